@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+FOLDERS := engine agents infra charts flows dashboards cli
+
+.PHONY: demo install test lint bench format
+
+demo: install
+	$(BIN)/sparring demo
+
+install: .venv/installed
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/installed-dev build/types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=build/types $(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit("Sparring needs Python 3.11 or newer: make PYTHON=..." if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Sparring into .venv; the first time takes about two minutes"
+	$(INSTALL) .
+	@touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[$*]"
+	@touch $@ .venv/installed
+
+# mypy and import-linter cannot follow setuptools' folder mapping, so show them the installed layout.
+build/types:
+	mkdir -p $@/sparring
+	for folder in $(FOLDERS); do ln -s ../../../$$folder $@/sparring/$$folder; done

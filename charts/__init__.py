@@ -1,0 +1,1 @@
+"""Data frame in, chart out."""

@@ -1,0 +1,1 @@
+"""Each kind of job, without Prefect."""

@@ -1,0 +1,1 @@
+"""The workspace's local servers."""
