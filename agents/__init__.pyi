@@ -1,0 +1,1 @@
+from .registry import make_agent as make_agent

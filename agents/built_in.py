@@ -1,0 +1,57 @@
+"""What built-in agents share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..engine.agent import Agent, Player
+from ..engine.compiled.policy import Policy
+from ..engine.compiled.rules import CompiledGame
+from ..engine.compiled.streams import stream_from
+from ..engine.game import Action, Game
+from ..engine.specs import Settings
+
+
+@dataclass(frozen=True)
+class PolicyPlayer:
+    """A compiled policy that is given a view, as a user's bot is: it plays on a state sampled from the view."""
+
+    game: CompiledGame
+    policy: Policy
+
+    def act(self, view: Any, rng: np.random.Generator) -> Action:
+        state = self.game.sample_state(view, rng)
+        return state.move_text(self.policy.choose(state.record, self.policy.memory, stream_from(rng)))
+
+
+class CompiledAgent(Agent):
+    @abstractmethod
+    def new_policy(self, game: Game) -> Policy | None: ...
+
+    def new_player(self, game: Game) -> Player:
+        policy = self.new_policy(game)
+        assert isinstance(game, CompiledGame)
+        assert policy is not None
+        return PolicyPlayer(game, policy)
+
+    def move_cost(self, game: Game) -> float:
+        return 3e-9
+
+
+class BuiltIn(Settings, CompiledAgent):
+    """An agent that is named in a spec. Its fields are its parameters."""
+
+    game_class: ClassVar[type[Game]]
+    """It plays this game and its subclasses."""
+    version: ClassVar[int] = 1
+    """Raised whenever the agent would play differently, so that old results are not pooled with new."""
+
+    @classmethod
+    def plays(cls, game: type[Game]) -> bool:
+        return issubclass(game, cls.game_class)
+
+    @property
+    def identity(self) -> str:
+        return f"{self.spec}#v{self.version}"

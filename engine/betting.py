@@ -1,0 +1,87 @@
+"""How betting games spell their actions.
+
+Agents answer "fold", "check", "call", or the total to bet or raise to. Kernels take one float: that total,
+or one of the negative codes.
+"""
+
+import math
+from numbers import Real
+from typing import Protocol
+
+from .errors import IllegalActionError
+from .game import Action
+
+FOLD = -1.0
+CALL = -2.0  # also a check
+
+
+class BettingView(Protocol):
+    @property
+    def legal_actions(self) -> tuple[str, ...]: ...
+
+    @property
+    def min_bet(self) -> float | None: ...
+
+    @property
+    def max_bet(self) -> float | None: ...
+
+
+def read_bet(action: Action, view: BettingView) -> float:
+    """The kernel's code for an action. A bare "bet" or "raise" is the smallest one."""
+    legal = view.legal_actions
+    if isinstance(action, str):
+        match action.lower().split():
+            case ["fold"] if "fold" in legal:
+                return FOLD
+            case ["check" | "call" as word] if word in legal:
+                return CALL
+            case ["call"] if "check" in legal:
+                return CALL
+            case ["bet" | "raise"] if view.min_bet is not None:
+                return view.min_bet
+            case ["bet" | "raise", "to", text] | ["bet" | "raise", text] | [text] if _is_number(text):
+                return _in_bounds(float(text), view)
+    elif isinstance(action, Real) and not isinstance(action, bool):
+        return _in_bounds(float(action), view)
+    raise IllegalActionError(f"{action!r} is not legal here; choose from {describe_choices(view)}")
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _in_bounds(amount: float, view: BettingView) -> float:
+    if view.min_bet is None or view.max_bet is None:
+        raise IllegalActionError(f"no bet or raise is allowed here; choose from {describe_choices(view)}")
+    if math.isnan(amount):
+        raise IllegalActionError("a bet must be a number, not NaN")
+    if amount < view.min_bet:
+        raise IllegalActionError(f"{amount_text(amount)} is below the minimum of {amount_text(view.min_bet)}")
+    if amount > view.max_bet:
+        raise IllegalActionError(f"{amount_text(amount)} is above the maximum of {amount_text(view.max_bet)}")
+    return amount
+
+
+def amount_text(amount: float) -> str:
+    """Exact, so that a stored move replays."""
+    return repr(float(amount)).removesuffix(".0")
+
+
+def bet_text(code: float, facing_bet: bool, opened: bool) -> str:
+    """The inverse of `read_bet`. `opened` tells a raise from a first bet."""
+    if code == FOLD:
+        return "fold"
+    if code == CALL:
+        return "call" if facing_bet else "check"
+    return f"{'raise' if opened else 'bet'} {amount_text(code)}"
+
+
+def describe_choices(view: BettingView) -> str:
+    return ", ".join(
+        f"{kind} {view.min_bet:.10g} to {view.max_bet:.10g}" if kind in ("bet", "raise") else kind
+        for kind in view.legal_actions
+    )

@@ -1,0 +1,69 @@
+"""Optional things that a game or an agent can do. An algorithm asks with `isinstance`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .game import Action, State
+
+
+@runtime_checkable
+class SamplesStates(Protocol):
+    def sample_state(self, view: Any, rng: np.random.Generator) -> State:
+        """A state that looks like `view` from its seat, with what is hidden drawn afresh."""
+
+
+@runtime_checkable
+class KeysInformationSets(Protocol):
+    def information_set(self, view: Any) -> Hashable:
+        """Equal for two views exactly when their seat cannot tell them apart."""
+
+
+@runtime_checkable
+class ListsChance(Protocol):
+    def starts(self) -> Sequence[tuple[State, float]]:
+        """Every deal, with its probability."""
+
+
+@runtime_checkable
+class EncodesViews(Protocol):
+    encoding_version: ClassVar[int]
+
+    def encode(self, view: Any, rng: np.random.Generator) -> NDArray[np.float32]:
+        """A network's inputs."""
+
+
+@runtime_checkable
+class StatesProbabilities(Protocol):
+    def action_probabilities(self, view: Any) -> dict[Action, float]:
+        """The chance that this agent takes each legal action."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One recorded game, played again by our rules."""
+
+    title: str
+    lines: Sequence[str]
+    returns: Sequence[float] | None
+    """None where the record stops before the game ends."""
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Replays:
+    games: Sequence[Replay]
+    skipped: dict[str, int] = field(default_factory=dict)
+    """How many records were passed over, by reason."""
+
+
+@runtime_checkable
+class ReadsRecords(Protocol):
+    record_suffixes: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def replay_file(cls, path: Path) -> Replays: ...

@@ -1,0 +1,66 @@
+"""The compiled match loop: policies at one table, every deal in every rotation."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from ..ratings.estimate import BUCKETS
+from .jit import Record, inlined, kernel
+from .pointers import copy_record, scratch
+from .policy import HANDLE, Choose, Policy, caller_for
+from .rules import OVER, CompiledGame, Rules
+from .streams import CARDS_LANE, FIRST_SEAT_LANE, SEATING_LANE, STREAM, open_stream, shuffle
+
+
+@inlined
+def draw_order(stream: Record, seed: int, deal: int, order: np.ndarray) -> None:
+    """The cyclic order of a table's slots for one deal. In rotation r, seat s has slot order[(s + r) % n]."""
+    for slot in range(len(order)):
+        order[slot] = slot
+    if len(order) > 2:
+        open_stream(stream, seed, deal, SEATING_LANE)
+        shuffle(stream, order)
+
+
+@cache
+def _match_kernel(rules: Rules, seats: int, call: Choose) -> Callable[..., None]:
+    layout, deal_cards, is_legal, apply, payoff = rules.state, rules.deal, rules.is_legal, rules.apply, rules.payoff
+
+    @kernel
+    def play_deals(blank: Record, players: np.ndarray, seed: int, first: int, last: int, totals: np.ndarray) -> None:
+        dealt, state, chance = scratch(1, layout)[0], scratch(1, layout)[0], scratch(1, STREAM)[0]
+        streams, order, returns = scratch(seats, STREAM), scratch(seats, np.int64), scratch(seats, np.float64)
+        for deal in range(first, last):
+            draw_order(chance, seed, deal, order)
+            copy_record(dealt, blank)
+            open_stream(chance, seed, deal, CARDS_LANE)
+            deal_cards(dealt, chance)
+            for rotation in range(seats):
+                copy_record(state, dealt)
+                for seat in range(seats):
+                    open_stream(streams[seat], seed, deal, FIRST_SEAT_LANE + seat)
+                while state.to_move != OVER:
+                    move = call(players[order[(state.to_move + rotation) % seats]], state, streams[state.to_move])
+                    if not is_legal(state, move):
+                        raise RuntimeError("a built-in agent made an illegal move")
+                    apply(state, move)
+                payoff(state, returns)
+                for seat in range(seats):
+                    totals[order[(seat + rotation) % seats], deal % BUCKETS] += returns[seat]
+
+    return play_deals
+
+
+class CompiledMatch:
+    """One table of policies, one to a slot."""
+
+    def __init__(self, game: CompiledGame, policies: Sequence[Policy], seed: int) -> None:
+        self._policies = policies  # their memories must stay alive
+        players = np.array([policy.handle(game.rules.state) for policy in policies], HANDLE)
+        self._table = game.blank_record(), players, seed
+        self._kernel = _match_kernel(game.rules, game.seats, caller_for(policies))
+
+    def play(self, first: int, last: int, totals: np.ndarray) -> None:
+        """Add the returns of deals [first, last) to totals[slot, bucket]."""
+        self._kernel(*self._table, first, last, totals)

@@ -1,0 +1,57 @@
+"""Records and arrays by address, and scratch space on the stack: what kernels use instead of allocating."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import make_array, populate_array
+
+
+def address_of(array: np.ndarray) -> int:
+    """Good for as long as the array lives."""
+    assert array.flags.c_contiguous
+    return array.ctypes.data
+
+
+def _flat_array(context: Any, builder: Any, kind: Any, pointer: Any, length: Any) -> Any:
+    array = make_array(kind)(context, builder)
+    size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    data = builder.bitcast(pointer, array.data.type)
+    return populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)._getvalue()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
+    """The flat array at an address."""
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _flat_array(context, builder, kind, builder.inttoptr(args[0], cgutils.voidptr_t), args[1])
+
+    return kind(types.int64, types.int64, dtype), build
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def scratch(context: Any, length: Any, dtype: Any) -> Any:
+    """A small array of constant length on the stack. It is not cleared, and is gone when the kernel returns."""
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        space = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), size=length.literal_value)
+        space.align = 8
+        return _flat_array(context, builder, kind, space, context.get_constant(types.intp, length.literal_value))
+
+    return (kind(length, dtype), build) if isinstance(length, types.IntegerLiteral) else None
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def copy_record(context: Any, target: Any, source: Any) -> Any:
+    """Plain assignment of a record can compile to a copy of one byte at a time."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cgutils.raw_memcpy(builder, *args, context.get_constant(types.intp, source.size), 1, align=8)
+        return context.get_dummy_value()
+
+    return (types.none(target, source), build) if target == source else None

@@ -1,0 +1,95 @@
+"""Games whose rules are kernels. The Python API here wraps the very kernels that compiled matches run."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..errors import IllegalActionError
+from ..game import Action, Game, Move, State, View
+from .jit import Record
+from .streams import new_stream, stream_from
+
+OVER = -1
+"""A finished state's `to_move`."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A game's kernels. A state is a record with a `to_move` field, and a move is a float."""
+
+    state: np.dtype[np.void]
+    deal: Callable[[Record, Record], None]
+    """(state, stream): start a game from a blank state. The game's chance comes from this stream."""
+    is_legal: Callable[[Record, float], bool]
+    apply: Callable[[Record, float], None]
+    """Play a legal move."""
+    payoff: Callable[[Record, np.ndarray], None]
+    """Write each seat's return."""
+    random_move: Callable[[Record, Record], float]
+    """(state, stream): a uniform kind of action, then a uniform size."""
+
+
+class CompiledState(State):
+    def __init__(self, game: "CompiledGame", record: Record) -> None:
+        self.game = game
+        self.record = record
+        self.history = []
+
+    @abstractmethod
+    def read_action(self, action: Action) -> float:
+        """The move for an action, or an IllegalActionError that names the broken rule."""
+
+    @abstractmethod
+    def move_text(self, move: float) -> str:
+        """A move that is about to be played, as an action."""
+
+    @property
+    def to_move(self) -> int | None:
+        seat = int(self.record["to_move"])
+        return None if seat == OVER else seat
+
+    def apply(self, action: Action) -> None:
+        if self.to_move is None:
+            raise IllegalActionError("the game is over")
+        self.apply_move(self.read_action(action))
+
+    def apply_move(self, move: float) -> None:
+        seat = self.to_move
+        if seat is None or not self.game.rules.is_legal(self.record, float(move)):
+            raise IllegalActionError(f"{self.move_text(move)} is not legal here")
+        self.history.append(Move(seat, self.move_text(move)))
+        self.game.rules.apply(self.record, float(move))
+
+    def returns(self) -> tuple[float, ...]:
+        if self.to_move is not None:
+            raise ValueError("the game is not over")
+        returns = np.zeros(self.game.seats)
+        self.game.rules.payoff(self.record, returns)
+        return tuple(returns.tolist())
+
+
+class CompiledGame(Game):
+    rules: ClassVar[Rules]
+    state_class: ClassVar[type[CompiledState]]
+    move_cost: ClassVar[float] = 15e-9
+    """Rough seconds that the rules take for a move. Only the size of chunks depends on it."""
+
+    @abstractmethod
+    def blank_record(self) -> Record:
+        """A state before the deal, with the game's parameters filled in."""
+
+    @abstractmethod
+    def sample_state(self, view: View, rng: np.random.Generator) -> CompiledState:
+        """A state that looks like `view`, the view of the seat to move, with what is hidden drawn afresh."""
+
+    def new_state(self, seed: int, deal: int = 0) -> CompiledState:
+        record = self.blank_record()
+        self.rules.deal(record, new_stream(seed, deal))
+        return self.state_class(self, record)
+
+    def random_action(self, view: View, rng: np.random.Generator) -> Action:
+        state = self.sample_state(view, rng)
+        return state.move_text(self.rules.random_move(state.record, stream_from(rng)))

@@ -1,0 +1,73 @@
+"""Counter-based random streams (SplitMix64).
+
+Each deal has a key, and each use of chance within it has its own lane: the cards, the seating, and every seat.
+So no draw depends on what else was drawn, or on which thread played the deal.
+"""
+
+import numpy as np
+
+from .bits import count_bits, nth_bit
+from .jit import Record, inlined, kernel, new_record, record_type
+
+STREAM = record_type(position=np.uint64)
+CARDS_LANE = 0
+SEATING_LANE = 1
+FIRST_SEAT_LANE = 2
+MAX_SEED = 2**63 - 1
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_LANE = np.uint64((int(_STEP) << 56) % 2**64)  # lanes lie 2**56 draws apart
+
+
+@inlined
+def _mix(value: np.uint64) -> np.uint64:
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@inlined
+def open_stream(stream: Record, seed: int, deal: int, lane: int) -> None:
+    key = _mix(_mix(np.uint64(seed) + _STEP) + np.uint64(deal) * _STEP)
+    stream.position = key + np.uint64(lane) * _LANE
+
+
+@inlined
+def _draw(stream: Record) -> np.uint64:
+    stream.position += _STEP
+    return _mix(stream.position)
+
+
+@inlined
+def uniform(stream: Record) -> float:
+    """A float in [0, 1)."""
+    return float(np.int64(_draw(stream) >> np.uint64(11))) * 2.0**-53
+
+
+@inlined
+def below(stream: Record, limit: int) -> int:
+    """An integer in [0, limit). Scaling 32 bits avoids a division; the bias is under limit / 2**32."""
+    return int(np.int64(((_draw(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))
+
+
+@inlined
+def random_bit(stream: Record, mask: int) -> int:
+    """The position of one of the mask's set bits."""
+    return int(nth_bit(mask, below(stream, count_bits(mask))))
+
+
+@kernel
+def shuffle(stream: Record, items: np.ndarray) -> None:
+    for last in range(len(items) - 1, 0, -1):
+        other = below(stream, last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+def new_stream(seed: int, deal: int = 0, lane: int = CARDS_LANE) -> Record:
+    stream = new_record(STREAM)
+    open_stream(stream, int(seed), int(deal), lane)
+    return stream
+
+
+def stream_from(rng: np.random.Generator) -> Record:
+    return new_record(STREAM, position=rng.integers(MAX_SEED))

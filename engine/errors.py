@@ -1,0 +1,31 @@
+"""Errors that are the user's to fix, and wording for them."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and is all that a command prints."""
+
+
+class IllegalActionError(InputError):
+    """An action that the rules forbid. The message names the rule."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among the valid ones, with the nearest."""
+    choices = sorted(valid)
+    nearest = difflib.get_close_matches(name, choices, n=2)
+    hint = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+    listing = f" Choose from: {', '.join(choices)}." if choices else " There are none to choose from."
+    return InputError(f"unknown {kind} {name!r}.{hint}{listing}")
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put a place, such as a file and line, before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None

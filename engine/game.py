@@ -1,0 +1,108 @@
+"""The game interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from .errors import InputError
+from .specs import Settings
+
+Action = Any
+"""What an agent answers with: an item of `view.legal_actions` or, in a betting game, an amount."""
+
+
+class Move(NamedTuple):
+    """An action that was played, as text that `State.apply` reads back."""
+
+    seat: int
+    action: str
+
+
+class View(Protocol):
+    """All that one seat knows. `str(view)` describes it to a person."""
+
+    @property
+    def seat(self) -> int: ...
+
+    @property
+    def legal_actions(self) -> Sequence[Action]:
+        """Empty unless it is this seat's turn."""
+
+
+class Unit(NamedTuple):
+    """What returns are counted in, and the customary unit that tables show: `shown` = raw × `scale`."""
+
+    raw: str
+    shown: str
+    scale: float = 1.0
+
+
+class State(ABC):
+    """One game in progress."""
+
+    history: list[Move]
+
+    @property
+    @abstractmethod
+    def to_move(self) -> int | None:
+        """The seat whose turn it is, or None when the game is over."""
+
+    @abstractmethod
+    def view(self, seat: int) -> View: ...
+
+    @abstractmethod
+    def apply(self, action: Action) -> None:
+        """Play an action, or raise IllegalActionError and change nothing."""
+
+    @abstractmethod
+    def returns(self) -> tuple[float, ...]:
+        """What each seat won, once the game is over."""
+
+    def default_action(self) -> Action:
+        """What the referee plays for a seat after a fault."""
+        assert self.to_move is not None
+        legal = self.view(self.to_move).legal_actions
+        return next((action for action in ("check", "fold") if action in legal), legal[0])
+
+
+class Game(Settings, ABC):
+    """A set of rules. Its fields are the game's parameters."""
+
+    rules_version: ClassVar[int] = 1
+    """Raised whenever the same seed and moves would give another result."""
+    win_lose: ClassVar[bool] = False
+    """Two seats with returns of +1, 0 or -1, so that Elo means something."""
+
+    @property
+    @abstractmethod
+    def seats(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def unit(self) -> Unit: ...
+
+    @property
+    def identity(self) -> str:
+        return f"{self.spec}#v{self.rules_version}"
+
+    @property
+    def typical_moves(self) -> float:
+        """About how many moves a game has. Only the size of chunks depends on it."""
+        return 10.0 * self.seats
+
+    @abstractmethod
+    def new_state(self, seed: int, deal: int = 0) -> State:
+        """A game's start. All of its chance depends on (seed, deal) alone."""
+
+    def random_action(self, view: View, rng: np.random.Generator) -> Action:
+        return view.legal_actions[rng.integers(len(view.legal_actions))]
+
+    def pair_details(self, mean: float, games: int) -> dict[str, float]:
+        """The game's own figures for one side of a head-to-head, if it has any."""
+        return {}
+
+    def check_seat(self, seat: int) -> None:
+        if not 0 <= seat < self.seats:
+            raise InputError(f"{self.name} has seats 0 to {self.seats - 1}, not {seat}")

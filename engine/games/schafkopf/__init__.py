@@ -1,0 +1,1 @@
+"""Schafkopf, the Bavarian trick-taking game."""

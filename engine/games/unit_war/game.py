@@ -1,0 +1,110 @@
+"""Unit War for Python code."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ...betting import CALL, bet_text, describe_choices, read_bet
+from ...compiled.jit import Record, new_record
+from ...compiled.rules import CompiledGame, CompiledState
+from ...game import Action, Move, Unit
+from .rules import BETTING, FOLLOWING, LEADER, RULES, STATE
+
+
+@dataclass(frozen=True, slots=True)
+class UnitWarView:
+    seat: int
+    strength: float
+    ante: float
+    bet: float | None
+    """The standing bet or raise, once there is one."""
+    history: tuple[Move, ...]
+    legal_actions: tuple[str, ...]
+    min_bet: float | None
+    max_bet: float | None
+    opponent_strength: float | None
+    """Known after a showdown."""
+
+    def __str__(self) -> str:
+        lines = [f"You {'lead' if self.seat == LEADER else 'follow'} with strength {self.strength:.3f}."]
+        for seat, action in self.history:
+            kind, _, amount = action.partition(" ")
+            size = f" {'to ' * (kind == 'raise')}{float(amount):.3f}" if amount else ""
+            lines.append(f"You {kind}{size}." if seat == self.seat else f"Your opponent {kind}s{size}.")
+        if self.opponent_strength is not None:
+            lines.append(f"Your opponent shows {self.opponent_strength:.3f}.")
+        if self.legal_actions:
+            lines.append(f"You may: {describe_choices(self)}")
+        return "\n".join(lines)
+
+
+class UnitWarState(CompiledState):
+    def view(self, seat: int) -> UnitWarView:
+        to_move, stage, ante, strength, _, bet, _ = self.record.item()
+        legal: tuple[str, ...] = ()
+        least = None
+        if seat == to_move:
+            if stage == BETTING:
+                legal, least = ("bet",), ante
+            elif stage == FOLLOWING and bet < 1:
+                legal, least = ("fold", "call", "raise"), math.nextafter(bet, 1)
+            else:
+                legal = ("fold", "call")
+        shown = stage != BETTING and self.history[-1].action == "call"
+        return UnitWarView(
+            seat=seat,
+            strength=float(strength[seat]),
+            ante=ante,
+            bet=None if stage == BETTING else bet,
+            history=tuple(self.history),
+            legal_actions=legal,
+            min_bet=least,
+            max_bet=None if least is None else 1.0,
+            opponent_strength=float(strength[1 - seat]) if shown else None,
+        )
+
+    def read_action(self, action: Action) -> float:
+        return read_bet(action, self.view(int(self.record["to_move"])))
+
+    def move_text(self, move: float) -> str:
+        return bet_text(move, facing_bet=move == CALL, opened=bool(self.history))
+
+
+class UnitWar(CompiledGame):
+    """One hand for two players, each with a private strength in [0, 1]: a bet, and at most one raise."""
+
+    name: ClassVar[str] = "unit_war"
+    rules = RULES
+    state_class = UnitWarState
+    move_cost = 4e-9
+
+    ante: float = Field(0.001, ge=0, le=1, description="The least bet, and what folding to the first bet costs")
+
+    @property
+    def seats(self) -> int:
+        return 2
+
+    @property
+    def unit(self) -> Unit:
+        return Unit("units", "units a hand")
+
+    @property
+    def typical_moves(self) -> float:
+        return 2.5
+
+    def blank_record(self) -> Record:
+        return new_record(STATE, ante=self.ante)
+
+    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
+        state = self.new_state(0)
+        state.record["strength"][view.seat] = view.strength
+        state.record["strength"][1 - view.seat] = rng.random()
+        for move in view.history:
+            state.apply(move.action)
+        return state
+
+    def pair_details(self, mean: float, games: int) -> dict[str, float]:
+        return {"reward": mean * games, "performance": (mean + 1) / 2}

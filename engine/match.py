@@ -1,0 +1,153 @@
+"""Playing a run of deals at one table, each deal in every rotation of the seats."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from .agent import Agent
+from .compiled.match import CompiledMatch, draw_order
+from .compiled.rules import CompiledGame
+from .compiled.streams import new_stream
+from .game import Game
+from .ratings.estimate import BUCKETS
+from .referee import Fault, Seat, play_game, take_seat
+
+MATCH_DEALS = 256
+"""A Python player lives for one such block of deals in one rotation, so it never meets a deal twice."""
+KEPT_DEALS = 2
+KEPT_FAULTY_GAMES = 5
+"""For each slot."""
+_SLICE_SECONDS = 0.05
+
+Pulse = Callable[[float], None]
+"""Told how much work was just done, every few hundredths of a second. It raises to stop the work."""
+
+
+class PlayedGame(BaseModel):
+    deal: int
+    rotation: int
+    slots: list[int]
+    """By seat."""
+    moves: list[str]
+    returns: list[float]
+    faults: list[Fault]
+
+
+class TableResult(BaseModel):
+    totals: list[list[float]]
+    """The sum of returns, by slot and bucket."""
+    faults: list[int]
+    """By slot."""
+    games: list[PlayedGame]
+    """The first deals, and the first games with a fault."""
+
+
+@dataclass(frozen=True)
+class Match:
+    game: Game
+    agents: Sequence[Agent]
+    """By slot."""
+    seed: int
+    move_seconds: float | None = None
+
+    def play(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
+        """Play deals [first, last), compiled if every agent is. `first` must be a multiple of MATCH_DEALS."""
+        compiled = self._compiled()
+        if compiled is None:
+            return self.play_refereed(first, last, pulse)
+        totals = np.zeros((self.game.seats, BUCKETS))
+        for start, stop in slices(first, last):
+            compiled.play(start, stop, totals)
+            pulse(stop - start)
+        kept = self.play_refereed(first, min(last, KEPT_DEALS)).games if first == 0 else []  # the same games again
+        return TableResult(totals=totals.tolist(), faults=[0] * self.game.seats, games=kept)
+
+    @property
+    def is_compiled(self) -> bool:
+        return all(agent.new_policy(self.game) for agent in self.agents)
+
+    def warm_up(self) -> None:
+        """Compile, or load from the cache, all that playing will need. No Python player sees a deal here."""
+        if compiled := self._compiled():
+            compiled.play(0, 0, np.zeros((self.game.seats, BUCKETS)))
+        for agent in self.agents:
+            if (policy := agent.new_policy(self.game)) and isinstance(self.game, CompiledGame):
+                policy.handle(self.game.rules.state)
+        state = self.game.new_state(self.seed)
+        while state.to_move is not None:
+            state.apply(state.default_action())
+        state.returns()
+        self._order(0)
+
+    def _compiled(self) -> CompiledMatch | None:
+        policies = [policy for agent in self.agents if (policy := agent.new_policy(self.game))]
+        if isinstance(self.game, CompiledGame) and len(policies) == len(self.agents):
+            return CompiledMatch(self.game, policies, self.seed)
+        return None
+
+    def play_refereed(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
+        """The same games a move at a time."""
+        size = self.game.seats
+        totals, faults = np.zeros((size, BUCKETS)), [0] * size
+        kept: list[PlayedGame] = []
+        room = [KEPT_FAULTY_GAMES] * size
+        for block in range(first, last, MATCH_DEALS):
+            deals = range(block, min(block + MATCH_DEALS, last))
+            orders = [self._order(deal) for deal in deals]
+            won = np.zeros((len(deals), size, size))  # by deal, rotation and slot
+            for rotation in range(size):
+                players = self._players(block, rotation)
+                for deal, order in zip(deals, orders, strict=True):
+                    slots = order[rotation:] + order[:rotation]
+                    state = self.game.new_state(self.seed, deal)
+                    found = play_game(state, [players[slot] for slot in slots], self.seed, deal)
+                    won[deal - block, rotation, slots] = returns = state.returns()
+                    for fault in found:
+                        faults[slots[fault.seat]] += 1
+                    offenders = {slots[fault.seat] for fault in found if room[slots[fault.seat]]}
+                    for slot in offenders:
+                        room[slot] -= 1
+                    if offenders or deal < KEPT_DEALS:
+                        moves = [move.action for move in state.history]
+                        kept.append(
+                            PlayedGame(
+                                deal=deal,
+                                rotation=rotation,
+                                slots=slots,
+                                moves=moves,
+                                returns=list(returns),
+                                faults=found,
+                            )
+                        )
+                    pulse(1 / size)
+            for deal, rotations in zip(deals, won, strict=True):
+                for by_slot in rotations:  # in the compiled loop's order, so that the sums agree to the last bit
+                    totals[:, deal % BUCKETS] += by_slot
+        kept.sort(key=lambda played: (played.deal, played.rotation))
+        return TableResult(totals=totals.tolist(), faults=faults, games=kept)
+
+    def _order(self, deal: int) -> list[int]:
+        order = np.arange(self.game.seats)
+        draw_order(new_stream(self.seed), self.seed, deal, order)
+        return [int(slot) for slot in order]
+
+    def _players(self, block: int, rotation: int) -> list[Seat]:
+        # With two seats, slot - rotation is the seat, so twins draw alike and tie exactly.
+        return [
+            take_seat(self.game, agent, (self.seed, block, (slot - rotation) % self.game.seats), self.move_seconds)
+            for slot, agent in enumerate(self.agents)
+        ]
+
+
+def slices(first: int, last: int) -> Iterator[tuple[int, int]]:
+    """Cut a range so that the caller's work on each piece is short, and a stop is noticed at once."""
+    size = 1
+    while first < last:
+        start, stop = time.perf_counter(), min(first + size, last)
+        yield first, stop
+        first = stop
+        seconds = time.perf_counter() - start
+        size = max(1, min(8 * size, int(size * _SLICE_SECONDS / max(seconds, 1e-9))))

@@ -1,0 +1,1 @@
+"""From sums of returns to standings with intervals."""

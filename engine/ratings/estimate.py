@@ -1,0 +1,91 @@
+"""Means that carry their own uncertainty.
+
+One deal, across all tables and rotations, is one sample. Deals fall into buckets by number, and buckets are
+independent of each other. An estimate keeps each bucket's share of its error, so any sum or difference of estimates
+has the right variance even where they share deals.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+BUCKETS = 128
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    errors: np.ndarray
+    """One for each bucket. Their squares add up to the variance of the mean."""
+    degrees: float
+    """Degrees of freedom for Student's t."""
+
+    @classmethod
+    def of_ratio(cls, totals: np.ndarray, counts: np.ndarray) -> "Estimate":
+        """The mean, from each bucket's total and count. At least two buckets must have samples."""
+        filled = int(np.count_nonzero(counts))
+        mean = float(totals.sum() / counts.sum())
+        return cls(mean, (totals - mean * counts) / counts.sum() * np.sqrt(filled / (filled - 1)), filled - 1)
+
+    @classmethod
+    def weighted_sum(cls, weights: Iterable[float], terms: Sequence["Estimate"]) -> "Estimate":
+        factors = np.fromiter(weights, float)
+        errors = factors[:, None] * np.array([term.errors for term in terms])
+        degrees = np.array([term.degrees for term in terms])
+        # Welch-Satterthwaite: terms from few deals lower the degrees only as far as they add to the variance.
+        variances = (errors**2).sum(axis=1)
+        spread = (variances**2 / degrees).sum()
+        pooled = min(variances.sum() ** 2 / spread, degrees.max()) if spread else degrees.max()
+        return cls(float(factors @ [term.mean for term in terms]), errors.sum(axis=0), float(pooled))
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate.weighted_sum((1, -1), (self, other))
+
+    def __neg__(self) -> "Estimate":
+        return Estimate(0.0 - self.mean, -self.errors, self.degrees)
+
+    @cached_property
+    def standard_error(self) -> float:
+        return float(np.sqrt((self.errors**2).sum()))
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        return float(special.stdtrit(self.degrees, 0.975)) * self.standard_error
+
+    @property
+    def ci95(self) -> tuple[float, float]:
+        return self.mean - self.margin, self.mean + self.margin
+
+    @property
+    def is_zero(self) -> bool:
+        """Zero but for rounding, as between identical agents."""
+        return abs(self.mean) < 1e-12
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, against a true mean of zero."""
+        if self.is_zero:
+            return 1.0
+        if not self.standard_error:
+            return 0.0
+        return 2 * float(special.stdtr(self.degrees, -abs(self.mean) / self.standard_error))
+
+
+def bucket_sizes(first: int, last: int) -> np.ndarray:
+    """How many of the deals [first, last) fall into each bucket."""
+    buckets = np.arange(BUCKETS)
+    return (last - buckets + BUCKETS - 1) // BUCKETS - (first - buckets + BUCKETS - 1) // BUCKETS
+
+
+def holm(p_values: Sequence[float], level: float = 0.05) -> list[bool]:
+    """Which tests are significant, with the chance of any false one held to `level`."""
+    significant = [False] * len(p_values)
+    for place, test in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        if p_values[test] > level / (len(p_values) - place):
+            break
+        significant[test] = True
+    return significant

@@ -1,0 +1,59 @@
+"""One number for each entrant, fitted to the results of pairs."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import optimize, special
+
+from .estimate import Estimate
+
+Pairs = Mapping[tuple[int, int], Estimate]
+ELO_PER_LOGIT = 400 / np.log(10)
+PRIOR_GAMES = 1.0
+
+
+def _incidence(size: int, pairs: Pairs) -> np.ndarray:
+    """A row for each pair: +1 for its first entrant and -1 for its second."""
+    unit = np.eye(size)
+    return np.array([unit[a] - unit[b] for a, b in pairs])
+
+
+def least_squares(size: int, pairs: Pairs, anchor: int | None = None) -> list[Estimate]:
+    """Ratings whose differences best fit the pair means. Each linked group averages zero, or `anchor` is zero."""
+    design = _incidence(size, pairs)
+    weights = np.linalg.pinv(design.T @ design, rtol=1e-10, hermitian=True) @ design.T
+    if anchor is not None:
+        weights = weights - weights[anchor]
+    return [Estimate.weighted_sum(row, list(pairs.values())) for row in weights]
+
+
+def elo(size: int, pairs: Pairs, games: Mapping[tuple[int, int], int]) -> list[tuple[float, float]]:
+    """Bradley-Terry ratings around zero, each with its 95% margin.
+
+    Every pair gets one drawn game as a prior, which keeps an unbeaten entrant's rating finite.
+    """
+    design = _incidence(size, pairs)
+    played = np.array([games[pair] for pair in pairs], float)
+    wins = played * (1 + np.array([pair.mean for pair in pairs.values()])) / 2 + PRIOR_GAMES / 2
+    trials = played + PRIOR_GAMES
+
+    def curvature(strength: np.ndarray) -> np.ndarray:
+        chance = special.expit(design @ strength)
+        return np.asarray(design.T @ ((trials * chance * (1 - chance))[:, None] * design))
+
+    def loss(strength: np.ndarray) -> tuple[float, np.ndarray]:
+        edge = design @ strength
+        value = -(wins @ special.log_expit(edge) + (trials - wins) @ special.log_expit(-edge))
+        return float(value), design.T @ (trials * special.expit(edge) - wins)
+
+    strength = optimize.minimize(loss, np.zeros(size), jac=True, hess=curvature, method="trust-ncg").x
+    # The delta method: how far each bucket's surplus of wins, and each prior game, moves each rating.
+    response = np.linalg.pinv(curvature(strength), rtol=1e-12, hermitian=True) @ design.T
+    margins = [
+        np.hypot(
+            Estimate.weighted_sum(row * played / 2, list(pairs.values())).margin,
+            np.sqrt(PRIOR_GAMES) * np.linalg.norm(row),
+        )
+        for row in response
+    ]
+    return [(float(s * ELO_PER_LOGIT), float(m * ELO_PER_LOGIT)) for s, m in zip(strength, margins, strict=True)]

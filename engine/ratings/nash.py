@@ -1,0 +1,47 @@
+"""Nash averaging: the mix of entrants that no entrant beats."""
+
+import numpy as np
+from scipy.optimize import linprog
+
+from .estimate import BUCKETS
+
+RESAMPLES = 200
+
+
+def nash_weights(means: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The equilibrium of means[a, b], averaged over bootstrap resamples of the buckets in errors[a, b, bucket].
+
+    A single solve flips on noise. Entrants with the same results share one weight evenly.
+    """
+    _, first, twin_of, twins = np.unique(
+        means.round(12) + 0.0, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    distinct = np.ix_(first, first)
+    means, errors = means[distinct], errors[distinct]
+    draws = np.random.default_rng(0).multinomial(BUCKETS, np.full(BUCKETS, 1 / BUCKETS), RESAMPLES)
+    weights, support = np.zeros(len(first)), np.zeros(1, int)
+    for drawn in draws:
+        matrix = means + errors @ (drawn - 1)
+        mix = _equilibrium_on(matrix, support)
+        if mix is None:
+            mix = equilibrium(matrix)
+            support = np.flatnonzero(mix > 1e-9)
+        weights += mix
+    return np.asarray((weights / RESAMPLES / twins)[twin_of])
+
+
+def equilibrium(matrix: np.ndarray) -> np.ndarray:
+    """A mix that no row of an antisymmetric matrix beats."""
+    size = len(matrix)
+    scaled = matrix / (np.abs(matrix).max() or 1)
+    solved = linprog(np.zeros(size), A_ub=scaled, b_ub=np.zeros(size), A_eq=np.ones((1, size)), b_eq=[1])
+    return np.asarray(np.maximum(np.asarray(solved.x), 0))
+
+
+def _equilibrium_on(matrix: np.ndarray, support: np.ndarray) -> np.ndarray | None:
+    """The equilibrium, if it uses just these entrants. Resamples mostly agree, and this is far quicker than an LP."""
+    mix = np.zeros(len(matrix))
+    system = np.vstack([matrix[np.ix_(support, support)], np.ones(len(support))])
+    mix[support] = np.linalg.lstsq(system, np.eye(len(system))[-1])[0]
+    unbeaten = (matrix @ mix).max() <= 1e-10 * np.abs(matrix).max()
+    return mix if unbeaten and mix.min() >= 0 and abs(mix.sum() - 1) < 1e-9 else None

@@ -1,0 +1,104 @@
+"""Spec strings, `name(key=literal, ...)`, and the settings models that check them."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from .errors import InputError, located, unknown
+
+MAX_SPEC_LENGTH = 20_000
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def plain_name(name: str) -> str:
+    """Case, spaces and `-` for `_` do not matter in names."""
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def parse_spec(text: str) -> tuple[str, dict[str, Any]]:
+    """The name as typed, and the arguments."""
+    if len(text) > MAX_SPEC_LENGTH:
+        raise InputError(f"a spec can be at most {MAX_SPEC_LENGTH:,} characters long")
+    name, bracket, rest = text.partition("(")
+    if not bracket:
+        return name.strip(), {}
+    try:
+        call = ast.parse(f"f({rest}".strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        call = None
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or call.args:
+        raise InputError(f"cannot read {text!r}: write it as name(key=value, ...), with text values in quotes")
+    arguments: dict[str, Any] = {}
+    for keyword in call.keywords:
+        if keyword.arg is None or keyword.arg in arguments:
+            raise InputError(f"cannot read {text!r}: give each key once, as key=value")
+        with located(f"{name.strip()}: {keyword.arg}"):
+            arguments[keyword.arg] = _literal(keyword.value)
+    return name.strip(), arguments
+
+
+def _literal(node: ast.expr) -> Any:
+    """Numbers, text, booleans and lists. A bare word is text."""
+    match node:
+        case ast.Name(id=word):
+            return _WORDS.get(word.lower(), word)
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return [_literal(item) for item in items]
+        case ast.Constant(value=int() | float() | str() | None as value):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
+    raise InputError(f"{ast.unparse(node)} is not a number, a list or text in quotes")
+
+
+def format_spec(name: str, arguments: Mapping[str, Any]) -> str:
+    """The inverse of `parse_spec`, with keys in order."""
+    pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in sorted(arguments.items())]
+    return f"{name}({', '.join(pairs)})" if pairs else name
+
+
+def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
+    """Build a model from a user's keys and values, or name the first thing wrong with them."""
+    plain = {plain_name(key): value for key, value in values.items()}
+    if len(plain) < len(values):
+        raise InputError("a key is given twice")
+    if model.model_config.get("extra") == "forbid" and (extra := [k for k in plain if k not in model.model_fields]):
+        raise unknown("key", extra[0], model.model_fields)
+    try:
+        # As JSON, strict mode lets a list fill a tuple but still refuses true or "1" for a number.
+        return model.model_validate_json(json.dumps(plain, default=str), strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = f"{first['loc'][0]}" if first["loc"] else ""
+        if first["type"] == "missing" and len(first["loc"]) == 1:
+            raise InputError(f"{key} is required") from None
+        if first["type"] == "value_error":
+            raise InputError(f"{key + ': ' if key else ''}{first['ctx']['error']}") from None
+        problem = first["msg"].removeprefix("Input ")
+        raise InputError(f"{key} {problem[0].lower()}{problem[1:]} (got {first['input']!r})") from None
+
+
+class Settings(BaseModel):
+    """Something that users name in a spec string. Its fields are the keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    name: ClassVar[str]
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        with located(cls.name):
+            return validate(cls, arguments)
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
+    @property
+    def spec(self) -> str:
+        """The canonical spec. Defaults are left out, so a key added later changes no stored identity."""
+        return format_spec(self.name, self.model_dump(mode="json", exclude_defaults=True))
