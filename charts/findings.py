@@ -1,0 +1,31 @@
+"""What a ranking shows, in words. The terminal and the dashboard say the same."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from ..engine.ratings.standings import Standing
+
+
+def with_margin(mean: float, interval: Sequence[float], scale: float = 1.0) -> str:
+    """`+0.0125 ± 0.0002`, with only the digits that the interval supports."""
+    margin = (interval[1] - interval[0]) / 2 * scale
+    decimals = min(8, max(0, 1 - math.floor(math.log10(margin)))) if margin > 1e-12 else 3
+    return f"{mean * scale:+z,.{decimals}f} ± {margin:,.{decimals}f}"
+
+
+def cycle_sentence(cycle: Sequence[str]) -> str:
+    return " beats ".join([*cycle, cycle[0]])
+
+
+def tie_sentences(standings: Sequence[Standing]) -> list[str]:
+    sentences = []
+    for row, below in itertools.pairwise(standings):
+        if row.tied_with_next:
+            more = (
+                f"; if the gap is real, about {row.deals_to_separate:,} more deals would"
+                if row.deals_to_separate
+                else ""
+            )
+            sentences.append(f"These games do not tell {row.agent} from {below.agent}{more}.")
+    return sentences

@@ -1,0 +1,60 @@
+"""The commands, as Python functions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from ..infra.results import frame
+from ..infra.workspace import Workspace
+from .jobs.job import Report
+from .jobs.registry import Any, job_from_file, make_job
+from .jobs.runner import Watcher
+from .launch import resume_run, run_recorded, run_unrecorded
+
+
+class Result:
+    """A job's report. It has the keys of the command's JSON as attributes, with tables as data frames."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in type(self._report).model_fields:
+            raise AttributeError(name)
+        value = getattr(self._report, name)
+        kinds = get_args(type(self._report).model_fields[name].annotation)
+        is_table = isinstance(value, list) and isinstance(kinds[0], type) and issubclass(kinds[0], BaseModel)
+        return frame(value) if is_table else value
+
+    def __dir__(self) -> list[str]:
+        return [*type(self._report).model_fields, "to_dict"]
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.kind} {self.game}, with {', '.join(type(self._report).model_fields)}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return self._report.model_dump(mode="json")
+
+
+def _run(job: AnyJob, record: bool, workspace: str | Path | None) -> Result:
+    return Result(run_recorded(job, Workspace.open(workspace), Watcher()) if record else run_unrecorded(job, Watcher()))
+
+
+def tournament(
+    game: str, agents: Sequence[str], *, record: bool = True, workspace: str | Path | None = None, **options: Any
+) -> Result:
+    """Rank agents. The options are `deals`, `against`, `move_seconds`, `seed` and `workers`."""
+    return _run(make_job("tournament", {"game": game, "agents": agents, **options}), record, workspace)
+
+
+def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
+    """Run the job in a TOML spec file. Options replace the file's values."""
+    return _run(job_from_file(Path(path), options), record, workspace)
+
+
+def resume(run_id: str, *, workers: int | None = None, workspace: str | Path | None = None) -> Result:
+    """Finish a run that was interrupted or failed."""
+    return Result(resume_run(Workspace.open(workspace), run_id, Watcher(), workers))

@@ -1,0 +1,85 @@
+"""What a job is given to do its work with. This runner is a plain thread pool, and records nothing."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from ...engine.match import Pulse
+
+
+class StoppedError(Exception):
+    """Raised in a worker, to end its chunk when the job is stopping."""
+
+
+class Watcher:
+    """Told how a job is going, from any thread. This one ignores it."""
+
+    def stage(self, text: str) -> None:
+        pass
+
+    def started(self, run_id: str) -> None:
+        pass
+
+    def progress(self, fraction: float) -> None:
+        pass
+
+
+class Chunk(Protocol):
+    @property
+    def name(self) -> str:
+        """The same whenever the work is the same."""
+
+    @property
+    def size(self) -> float:
+        """Its share of the job: what its pulses add up to."""
+
+
+_Chunk = TypeVar("_Chunk", bound=Chunk)
+_Done = TypeVar("_Done", bound=BaseModel)
+
+
+class Runner:
+    def __init__(self, workers: int, watcher: Watcher) -> None:
+        self.workers = workers
+        self.watcher = watcher
+        self._pool = ThreadPoolExecutor(workers)
+        self._stopping = threading.Event()
+        self._counting = threading.Lock()
+        self._done = 0.0
+
+    def pulse(self, share: float) -> None:
+        """Count a share of the job as done."""
+        if self._stopping.is_set():
+            raise StoppedError
+        with self._counting:
+            self._done += share
+            self._report(min(self._done, 1.0))
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def map(
+        self, work: Callable[[_Chunk, Pulse], _Done], chunks: Iterable[_Chunk], model: type[_Done]
+    ) -> Iterator[tuple[_Chunk, _Done]]:
+        """Work on chunks in parallel, and yield their results in order. Few are in memory at a time."""
+        waiting: deque[tuple[_Chunk, Callable[[], _Done]]] = deque()
+        for chunk in chunks:
+            waiting.append((chunk, self._start(chunk, partial(work, chunk, self.pulse), model)))
+            if len(waiting) >= 4 * self.workers:
+                oldest, result = waiting.popleft()
+                yield oldest, result()
+        for chunk, result in waiting:
+            yield chunk, result()
+
+    def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
+        """Returns a function that waits for the result."""
+        return self._pool.submit(work).result
+
+    def _report(self, fraction: float) -> None:
+        self.watcher.progress(fraction)

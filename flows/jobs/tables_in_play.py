@@ -1,0 +1,105 @@
+"""Playing many tables on the same deals: cutting the work into chunks, and adding up what comes back."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from ...engine.compiled.rules import CompiledGame
+from ...engine.match import KEPT_DEALS, KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, Pulse, TableResult
+from ...engine.ratings.estimate import BUCKETS
+from .runner import Runner
+
+CHUNK_SECONDS = 1.0
+MAX_STRETCHES = 2000
+"""For one table. Longer jobs get longer chunks."""
+_REFEREED_MOVE_SECONDS = 20e-6
+
+
+class Stretch(NamedTuple):
+    table: int
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Chunk:
+    stretches: Sequence[Stretch]
+    size: float
+
+    @property
+    def name(self) -> str:
+        start, end = self.stretches[0], self.stretches[-1]
+        return f"table-{start.table}-deal-{start.first}-to-table-{end.table}-deal-{end.last}"
+
+
+class ChunkResult(BaseModel):
+    stretches: list[TableResult]
+
+
+@dataclass
+class PlayedTable:
+    """By slot."""
+
+    totals: np.ndarray
+    faults: np.ndarray
+    games: list[PlayedGame] = field(default_factory=list)
+
+    def add(self, result: TableResult) -> None:
+        for game in result.games:
+            offenders = {game.slots[fault.seat] for fault in game.faults}
+            if game.deal < KEPT_DEALS or any(self.faults[slot] < KEPT_FAULTY_GAMES for slot in offenders):
+                self.games.append(game)
+        self.totals += result.totals
+        self.faults += result.faults
+
+
+def _deal_seconds(match: Match) -> float:
+    """A fixed guess, not a measurement: the plan must be the same on every machine."""
+    game = match.game
+    rules = game.move_cost if isinstance(game, CompiledGame) and match.is_compiled else _REFEREED_MOVE_SECONDS
+    return game.typical_moves * sum(rules + agent.move_cost(game) for agent in match.agents)
+
+
+def plan_chunks(matches: Sequence[Match], deals: int) -> Iterator[Chunk]:
+    """A table's stretches depend on that table alone, so one more entrant changes no sum. Short ones share a chunk."""
+    stretches: list[Stretch] = []
+    seconds = 0.0
+
+    def chunk() -> Chunk:
+        return Chunk(stretches, sum(last - first for _, first, last in stretches) / (deals * len(matches)))
+
+    for table, match in enumerate(matches):
+        cost = _deal_seconds(match)
+        count = min(math.ceil(deals * cost / CHUNK_SECONDS), MAX_STRETCHES)
+        block = 1 if match.is_compiled else MATCH_DEALS
+        length = math.ceil(deals / count / block) * block
+        for first in range(0, deals, length):
+            last = min(first + length, deals)
+            if stretches and seconds + (last - first) * cost > CHUNK_SECONDS:
+                yield chunk()
+                stretches, seconds = [], 0.0
+            stretches.append(Stretch(table, first, last))
+            seconds += (last - first) * cost + 0.002  # setting a table up, and keeping its first games
+    yield chunk()
+
+
+def play_tables(runner: Runner, matches: Sequence[Match], deals: int) -> list[PlayedTable]:
+    share = 1 / (deals * len(matches))
+
+    def play(chunk: Chunk, pulse: Pulse) -> ChunkResult:
+        return ChunkResult(
+            stretches=[
+                matches[table].play(first, last, lambda done: pulse(done * share))
+                for table, first, last in chunk.stretches
+            ]
+        )
+
+    tables = [PlayedTable(np.zeros((m.game.seats, BUCKETS)), np.zeros(m.game.seats, int)) for m in matches]
+    for chunk, result in runner.map(play, plan_chunks(matches, deals), ChunkResult):
+        for stretch, played in zip(chunk.stretches, result.stretches, strict=True):
+            tables[stretch.table].add(played)
+    return tables

@@ -1,0 +1,196 @@
+"""The round-robin tournament."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from ...agents.registry import split_label
+from ...engine.errors import InputError
+from ...engine.match import Match
+from ...engine.ratings.estimate import bucket_sizes
+from ...engine.ratings.standings import Ranking, Tally, rank
+from ...engine.seating import plan_tables
+from ...infra.tracking import metric_name
+from .job import Job, JobSpec, Outcome, Report
+from .pins import Pins
+from .runner import Runner
+from .tables_in_play import PlayedTable, play_tables
+
+if TYPE_CHECKING:
+    from ...charts.style import Chart
+
+MAX_ENTRANTS = 100
+MAX_DEALS = 10**12
+
+
+class TournamentSpec(JobSpec):
+    agents: list[str]
+    deals: int = Field(10_000, ge=2, le=MAX_DEALS)
+    against: str | None = None
+    move_seconds: float | None = Field(None, gt=0)
+
+
+class FirstFault(BaseModel):
+    agent: str
+    count: int
+    kind: str
+    message: str
+    traceback: str
+
+
+class TournamentReport(Ranking, Report):
+    deals: int
+    against: str | None
+    tables: int
+    compiled: bool
+    """Whether every game was played in compiled code."""
+    faults: list[FirstFault]
+
+
+def distinct_labels(texts: Sequence[str]) -> list[str]:
+    """An agent entered twice is numbered. Two agents cannot share a label."""
+    labels: list[str] = []
+    owners: dict[str, str] = {}
+    for label, spec in map(split_label, texts):
+        if owners.setdefault(label, spec) != spec:
+            raise InputError(f"the label {label!r} is given to both {owners[label]} and {spec}")
+        if not label.isprintable():
+            raise InputError(f"the label {label!r} has a character that cannot be printed")
+        numbered = (label if n == 1 else f"{label} #{n}" for n in range(1, len(texts) + 1))
+        labels.append(next(name for name in numbered if name not in labels))
+    return labels
+
+
+class Tournament(Job[TournamentSpec, TournamentReport]):
+    kind = "tournament"
+    spec_model = TournamentSpec
+    report_model = TournamentReport
+
+    def __init__(self, spec: TournamentSpec, pins: Pins) -> None:
+        super().__init__(spec, pins)
+        entered = spec.agents if spec.against is None else [*spec.agents, spec.against]
+        if len(entered) < 2:
+            raise InputError("a tournament needs at least two entrants, or one and --against")
+        if len(spec.agents) > MAX_ENTRANTS:
+            raise InputError(f"a tournament takes at most {MAX_ENTRANTS} entrants, not {len(spec.agents)}")
+        self.labels = distinct_labels(entered)
+        self.agents = [pins.agent(self.game, split_label(text)[1]) for text in entered]
+        self.against = None if spec.against is None else len(spec.agents)
+        self.tables = plan_tables([agent.identity for agent in self.agents], self.game.seats, self.against)
+        self.matches = [
+            Match(self.game, [self.agents[entrant] for entrant in table], spec.seed, spec.move_seconds)
+            for table in self.tables
+        ]
+
+    @property
+    def title(self) -> str:
+        field = ", ".join(self.labels[: self.against])
+        return field if self.against is None else f"{field} against {self.labels[self.against]}"
+
+    def warm_up(self) -> None:
+        for match in {tuple(sorted(type(agent).__name__ for agent in m.agents)): m for m in self.matches}.values():
+            match.warm_up()
+
+    def run(self, runner: Runner) -> Outcome[TournamentReport]:
+        played = play_tables(runner, self.matches, self.spec.deals)
+        games = bucket_sizes(0, self.spec.deals) * self.game.seats
+        tallies = [Tally(games, {}) for _ in played]
+        faults = [0] * len(self.agents)
+        for number, entrant, slots in self._places():
+            tallies[number].totals[entrant] = played[number].totals[slots].mean(axis=0)
+            faults[entrant] += int(played[number].faults[slots].sum())
+        ranking = rank(self.game, self.labels, tallies, self.against)
+        identities = {label: agent.identity for label, agent in zip(self.labels, self.agents, strict=True)}
+        for row in ranking.standings:
+            entrant = self.labels.index(row.agent)
+            row.faults, row.peeks = faults[entrant], self.agents[entrant].peeks
+        first_faults = {row["agent"]: row for row in reversed(list(self._fault_rows(played)))}
+        report = TournamentReport(
+            **self.heading(),
+            **dict(ranking),
+            deals=self.spec.deals,
+            against=None if self.against is None else self.labels[self.against],
+            tables=len(self.tables),
+            compiled=all(match.is_compiled for match in self.matches),
+            faults=[
+                FirstFault(count=n, **first_faults[label]) for label, n in zip(self.labels, faults, strict=True) if n
+            ],
+        )
+        tables = {
+            "standings": (row.model_dump() | {"identity": identities[row.agent]} for row in ranking.standings),
+            "pairs": (pair.model_dump() for pair in ranking.pairs),
+            "cycles": ({"agents": cycle} for cycle in ranking.cycles),
+            "buckets": self._bucket_rows(played, games),
+            "games": self._game_rows(played),
+            "faults": self._fault_rows(played),
+            "seats": self._seat_rows(played),  # last: leaderboards count a run once it has these
+        }
+        return Outcome(report, tables)
+
+    def _places(self) -> Iterator[tuple[int, int, list[int]]]:
+        """Each table's number, with each of its entrants and their slots."""
+        for number, table in enumerate(self.tables):
+            for entrant in dict.fromkeys(table):
+                yield number, entrant, [slot for slot, other in enumerate(table) if other == entrant]
+
+    def _seat_rows(self, played: Sequence[PlayedTable]) -> Iterator[dict[str, Any]]:
+        # With two seats, a match against the yardstick is the same match as in a round robin.
+        pool = "" if self.against is None or self.game.seats == 2 else self.agents[self.against].identity
+        for number, entrant, slots in self._places():
+            yield {
+                "table_id": number,
+                "agent": self.labels[entrant],
+                "identity": self.agents[entrant].identity,
+                "peeks": self.agents[entrant].peeks,
+                "seats": len(slots),
+                "faults": played[number].faults[slots].sum(),
+                "seed": self.spec.seed,
+                "deals": self.spec.deals,
+                "lineup": json.dumps([agent.identity for agent in self.matches[number].agents]),
+                "pool": pool,
+            }
+
+    def _bucket_rows(self, played: Sequence[PlayedTable], games: np.ndarray) -> Iterator[dict[str, Any]]:
+        for number, entrant, slots in self._places():
+            totals = played[number].totals[slots].sum(axis=0)
+            for bucket in np.flatnonzero(games):
+                yield {
+                    "table_id": number,
+                    "agent": self.labels[entrant],
+                    "bucket": bucket,
+                    "games": games[bucket],
+                    "total": totals[bucket],
+                }
+
+    def _game_rows(self, played: Sequence[PlayedTable]) -> Iterator[dict[str, Any]]:
+        for number, table in enumerate(played):
+            for game in table.games:
+                agents = [self.labels[self.tables[number][slot]] for slot in game.slots]
+                yield game.model_dump() | {"table_id": number, "seed": self.spec.seed, "agents": agents}
+
+    def _fault_rows(self, played: Sequence[PlayedTable]) -> Iterator[dict[str, Any]]:
+        for game in self._game_rows(played):
+            for fault in game["faults"]:
+                place = {key: game[key] for key in ("table_id", "deal", "rotation")}
+                yield fault | place | {"agent": game["agents"][fault["seat"]]}
+
+    def metrics(self, report: TournamentReport) -> dict[str, float]:
+        metrics = {"cycles": float(len(report.cycles))}
+        for row in report.standings:
+            figures = row.model_dump(include={"mean", "rating", "nash_weight", "elo", "faults"}, exclude_none=True)
+            figures |= {"ci95_low": row.ci95[0], "ci95_high": row.ci95[1]}
+            metrics |= {metric_name(measure, row.agent): value for measure, value in figures.items()}
+        return metrics
+
+    def charts(self, report: TournamentReport) -> dict[str, "Chart"]:
+        from ...charts.standings import cross_table_chart, ratings_chart
+        from ...infra.results import frame
+
+        order = [row.agent for row in report.standings]
+        return {
+            "ratings": ratings_chart(frame(report.standings), report.units),
+            "cross_table": cross_table_chart(frame(report.pairs), order, report.units),
+        }

@@ -1,0 +1,153 @@
+"""A job as a Prefect flow: each chunk is a task, and whatever is finished is stored at once."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+from uuid import UUID
+
+import httpx
+from prefect import flow, get_client, settings, tags, task
+from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import ObjectNotFound
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, Crashed
+from prefect.task_runners import ThreadPoolTaskRunner
+from pydantic import BaseModel
+
+from ..charts.style import to_svg
+from ..engine.errors import InputError
+from ..infra.results import write_table
+from ..infra.runs import Run, RunRecord
+from ..infra.servers.prefect_api import password_file
+from ..infra.tracking import Tracker
+from ..infra.workspace import Workspace, write_atomically
+from .jobs.job import Report
+from .jobs.registry import AnyJob
+from .jobs.runner import Chunk, Runner, Watcher
+
+_Done = TypeVar("_Done", bound=BaseModel)
+_PROGRESS_SECONDS = 1.0
+
+
+@task(name="chunk", cache_policy=NO_CACHE, persist_result=False)
+def _chunk_task(work: Callable[[], Any]) -> Any:
+    return work()
+
+
+class RecordedRun(Runner):
+    def __init__(
+        self, job: AnyJob, workspace: Workspace, run: Run, record: RunRecord, tracker: Tracker, watcher: Watcher
+    ) -> None:
+        super().__init__(job.spec.workers, watcher)
+        assert record.mlflow_run_id
+        self._job, self._workspace, self._run, self._record = job, workspace, run, record
+        self._tracker, self._mlflow_id = tracker, record.mlflow_run_id
+        self._clock = self._noted = time.perf_counter()
+
+    def as_flow(self, address: str) -> Report:
+        reports: list[Report] = []
+        pool: Any = ThreadPoolTaskRunner(max_workers=self.workers)
+        on_sigterm = signal.getsignal(signal.SIGTERM)
+
+        @flow(name=self._job.kind, flow_run_name=self._run.run_id, task_runner=pool, persist_result=False)
+        def job_flow(spec: dict[str, Any]) -> Any:
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, on_sigterm)  # Prefect has just put its own in place
+            try:
+                reports.append(self._work())
+            except KeyboardInterrupt:
+                return Cancelled(message="Interrupted; `sparring resume` finishes it.")
+            finally:
+                self.stop()
+
+        connection: dict[Any, Any] = {
+            settings.PREFECT_API_URL: f"{address}/api",
+            settings.PREFECT_API_AUTH_STRING: password_file(self._workspace).read_text(),
+            settings.PREFECT_CLIENT_MAX_RETRIES: 1,
+        }
+        with settings.temporary_settings(connection), tags(f"run:{self._run.run_id}", f"mlflow:{self._mlflow_id}"):
+            self._settle_killed_runs()
+            try:
+                ended = job_flow(self._record.spec, return_state=True)
+            except httpx.TransportError:
+                if not reports:
+                    raise
+                return reports[0]  # the server was stopped meanwhile, but the results are stored
+            if ended.is_cancelled():
+                raise KeyboardInterrupt
+            ended.result()
+        return reports[0]
+
+    def _work(self) -> Report:
+        record = self._record
+        record.prefect_flow_run_id = str(flow_run.id)
+        self._run.write(record)
+        self._tracker.set_tag(self._mlflow_id, "prefect.flow_run_id", record.prefect_flow_run_id)
+        self._clock = time.perf_counter() - record.seconds
+        outcome = self._job.run(self)
+        report: Report = outcome.report
+        report.run_id, report.seconds = record.run_id, time.perf_counter() - self._clock
+
+        self.watcher.stage("Recording")
+        for table, rows in outcome.tables.items():
+            write_table(self._workspace, record, table, rows)
+        text = report.model_dump_json(indent=1)
+        write_atomically(self._run.report, text)
+        self._tracker.log_metrics(self._mlflow_id, self._job.metrics(report) | {"seconds": report.seconds})
+        self._tracker.log_text(self._mlflow_id, "report.json", text)
+        for name, chart in self._job.charts(report).items():
+            self._tracker.log_text(self._mlflow_id, f"{name}.svg", to_svg(chart))
+        self._tracker.set_status(self._mlflow_id, "completed")
+        self._run.write(record.model_copy(update={"status": "completed", "progress": 1.0, "seconds": report.seconds}))
+        record.status = "completed"
+        self._run.clear_scratch()
+        return report
+
+    def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
+        path = self._run.scratch / f"{chunk.name}.json"
+        if path.exists():
+            self.pulse(chunk.size)
+            return lambda: model.model_validate_json(path.read_bytes())
+        future = _chunk_task.with_options(task_run_name=chunk.name).submit(work)
+
+        def result() -> _Done:
+            done: _Done = future.result()
+            write_atomically(path, done.model_dump_json())
+            return done
+
+        return result
+
+    def _report(self, fraction: float) -> None:
+        super()._report(fraction)
+        if (now := time.perf_counter()) - self._noted >= _PROGRESS_SECONDS:
+            self._noted = now
+            self._record.progress, self._record.seconds = fraction, now - self._clock
+            self._run.write(self._record)
+
+    def _settle_killed_runs(self) -> None:
+        """After `kill -9`, Prefect and MLflow would show a run as running for ever."""
+        self._crash_flow_run(self._record.prefect_flow_run_id)
+        for run in Run.all(self._workspace):
+            with suppress(InputError):  # damaged, or just being resumed
+                if run.stored().status == "running" and not run.is_alive:
+                    with run.claimed():
+                        self._settle(run)
+
+    def _settle(self, run: Run) -> None:
+        record = run.stored()
+        if record.status == "running":
+            self._crash_flow_run(record.prefect_flow_run_id)
+            if record.mlflow_run_id:
+                self._tracker.set_status(record.mlflow_run_id, "interrupted")
+            run.write(record.model_copy(update={"status": "interrupted"}))
+
+    @staticmethod
+    def _crash_flow_run(flow_run_id: str | None) -> None:
+        if flow_run_id:
+            with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+                state = client.read_flow_run(UUID(flow_run_id)).state
+                if state and not state.is_final():
+                    client.set_flow_run_state(flow_run_id, Crashed(message="Its process was killed."), force=True)

@@ -1,0 +1,2 @@
+from .leaderboard import leaderboard as leaderboard
+from .results import query as query

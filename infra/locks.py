@@ -1,0 +1,44 @@
+"""File locks. The system frees one when its process dies, so a held lock is proof of life.
+
+These are bare `flock` calls because asking whether a lock is held needs a shared lock: with exclusive ones, two
+processes that ask at once would see each other and both answer yes.
+"""
+
+import fcntl
+import time
+from pathlib import Path
+from typing import BinaryIO
+
+
+def lock(path: Path, *, shared: bool = False) -> BinaryIO:
+    """Wait for a lock. Closing the file frees it."""
+    file = path.open("ab")
+    fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+    return file
+
+
+def try_lock(path: Path, patience: float = 1.0) -> BinaryIO | None:
+    """An exclusive lock, or None if another has it. A little patience outlasts anyone who is only asking."""
+    file = path.open("ab")
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return file
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                file.close()
+                return None
+            time.sleep(0.02)
+
+
+def is_held(path: Path) -> bool:
+    """Whether anyone has the exclusive lock."""
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    return False

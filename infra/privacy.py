@@ -1,0 +1,21 @@
+"""Nothing phones home."""
+
+import os
+
+_SILENT = {
+    "DO_NOT_TRACK": "true",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false",
+}
+
+
+def private_settings() -> dict[str, str]:
+    """Environment variables that turn telemetry off, unless the user has set them, and keep loopback off proxies."""
+    bypass = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
+    return {name: os.environ.get(name, value) for name, value in _SILENT.items()} | {
+        "no_proxy": ",".join(host for host in dict.fromkeys([*bypass, "127.0.0.1"]) if host)
+    }

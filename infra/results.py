@@ -1,0 +1,80 @@
+"""Results: immutable Parquet files, one for each table and run, read through DuckDB.
+
+A DuckDB file that is open for writing shuts out every other process, so there is none. Each reader builds views in
+memory, and any number of jobs and readers can share a workspace.
+"""
+
+import itertools
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset
+import pyarrow.parquet
+from pydantic import BaseModel
+
+from ..engine.errors import InputError
+from .runs import RunRecord, list_runs
+from .tables import RUNS, TABLES
+from .workspace import Workspace, write_atomically
+
+Row = Mapping[str, Any]
+_BATCH_ROWS = 100_000
+
+
+def flatten(row: Row) -> dict[str, Any]:
+    """Intervals become two columns."""
+    flat = dict(row)
+    for key in row:
+        if key.endswith("ci95"):
+            flat[f"{key}_low"], flat[f"{key}_high"] = flat.pop(key) or (None, None)
+    return flat
+
+
+def frame(rows: Iterable[BaseModel]) -> pd.DataFrame:
+    return pd.DataFrame([flatten(row.model_dump()) for row in rows])
+
+
+def write_table(workspace: Workspace, run: RunRecord, table: str, rows: Iterable[Row]) -> None:
+    """Store a run's rows, replacing any that it stored before."""
+    ids = run.model_dump(include={"run_id", "mlflow_run_id", "prefect_flow_run_id", "game"})
+    stamped = (ids | flatten(row) for row in rows)
+    file = pa.BufferOutputStream()
+    with pyarrow.parquet.ParquetWriter(file, TABLES[table]) as writer:
+        while batch := list(itertools.islice(stamped, _BATCH_ROWS)):
+            writer.write_table(pa.Table.from_pylist(batch, TABLES[table]))
+    write_atomically(workspace.results / table / f"{run.run_id}.parquet", file.getvalue().to_pybytes())
+
+
+def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
+    """A connection with a view for each table. It can reach no other file, and no network."""
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    runs = [run.model_dump() | {"spec": json.dumps(run.spec)} for run in list_runs(workspace)]
+    connection.register("runs", pa.Table.from_pylist(runs, RUNS))
+    for name, schema in TABLES.items():
+        files = sorted(str(path) for path in (workspace.results / name).glob("*.parquet"))
+        connection.register(name, pyarrow.dataset.dataset(files, schema, format="parquet"))
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+    return connection
+
+
+def select(workspace: Workspace, sql: str, parameters: Sequence[Any] = ()) -> pa.Table:
+    with connect(workspace) as connection:
+        try:
+            statements = connection.extract_statements(sql)
+            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+                raise InputError("results are read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW statement")
+            return connection.sql(sql, params=list(parameters)).to_arrow_table()
+        except duckdb.CatalogException as error:
+            raise InputError(f"{str(error).splitlines()[0]} The tables are: runs, {', '.join(TABLES)}.") from None
+        except (duckdb.Error, pa.ArrowException) as error:
+            raise InputError(str(error)) from None
+
+
+def query(sql: str, parameters: Sequence[Any] = (), *, workspace: str | Path | None = None) -> pd.DataFrame:
+    """Run one read-only statement on the result tables. Each `?` takes the next parameter."""
+    return select(Workspace.open(workspace), sql, parameters).to_pandas()

@@ -1,0 +1,88 @@
+"""The workspace's Prefect server. `python -m` runs it."""
+
+import math
+import os
+import secrets
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from ...engine.errors import InputError
+from ..workspace import Workspace, write_atomically
+from .control import Server
+from .hosting import LOOPBACK, Host, bind
+
+_App = Callable[[Any, Any, Any], Awaitable[None]]
+
+
+def prefect_server(workspace: Workspace) -> Server:
+    return Server(workspace, "prefect")
+
+
+def use_prefect(workspace: Workspace) -> AbstractContextManager[Callable[[], str]]:
+    return prefect_server(workspace).in_use(__name__, str(idle_seconds()))
+
+
+def password_file(workspace: Workspace) -> Path:
+    return workspace.prefect / "password"
+
+
+def idle_seconds() -> float:
+    text = os.environ.get("SPARRING_IDLE_MINUTES") or "30"
+    try:
+        minutes = float(text)
+    except ValueError:
+        minutes = math.nan
+    if not minutes >= 0:
+        raise InputError(f"SPARRING_IDLE_MINUTES must be a number of minutes, not {text!r}")
+    return 60 * minutes
+
+
+def _own_pages_only(app: _App, port: int, note_use: Callable[[], None]) -> _App:
+    """Refuse other sites' requests. The API can run code, and any web page can send a request to loopback."""
+    hosts = {f"{host}:{port}".encode() for host in (LOOPBACK, "localhost")}
+    origins = {None, *(b"http://" + host for host in hosts)}
+
+    async def guarded(scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] != "lifespan":
+            headers = dict(scope["headers"])
+            if headers.get(b"host") not in hosts or headers.get(b"origin") not in origins:
+                if scope["type"] == "websocket":
+                    await send({"type": "websocket.close"})
+                else:
+                    await send({"type": "http.response.start", "status": 403, "headers": []})
+                    await send({"type": "http.response.body", "body": b"Only this server's own pages may call it."})
+                return
+            note_use()
+        await app(scope, receive, send)
+
+    return guarded
+
+
+def _serve(workspace: Workspace, idle: float) -> None:
+    host = Host(prefect_server(workspace), idle, grace_seconds=3)
+    write_atomically(password_file(workspace), f"sparring:{secrets.token_urlsafe(24)}")
+    listener = bind()
+    port = listener.getsockname()[1]
+    os.environ.update(
+        PREFECT_HOME=str(workspace.prefect),
+        PREFECT_API_URL=f"http://{LOOPBACK}:{port}/api",
+        PREFECT_SERVER_API_AUTH_STRING=password_file(workspace).read_text(),
+        PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=f"http://{LOOPBACK}:{port}",
+        PREFECT_SERVER_UI_API_URL="/api",
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(workspace.prefect / "ui"),
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE="100",
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL="0.5",
+    )
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    app = _own_pages_only(create_app(final=True), port, host.note_use)
+    host.announce_when_up(port, "/api/health")
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)).run([listener])
+
+
+if __name__ == "__main__":
+    _serve(Workspace(Path(sys.argv[1])), float(sys.argv[2]))

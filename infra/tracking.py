@@ -1,0 +1,114 @@
+"""MLflow tracking, on SQLite in the workspace."""
+
+import hashlib
+import logging
+import os
+import re
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from importlib.metadata import version
+from platform import python_version
+from typing import Any
+from urllib.parse import quote
+
+from .locks import lock
+from .privacy import private_settings
+from .runs import RunRecord, Status
+from .workspace import Workspace, write_atomically
+
+_STATUSES = {"running": "RUNNING", "completed": "FINISHED", "interrupted": "KILLED", "failed": "FAILED"}
+_MAX_PARAMETER = 6000
+
+
+def tracking_uri(workspace: Workspace) -> str:
+    return f"sqlite:///{quote(str(workspace.mlflow / 'mlflow.db'))}"
+
+
+def metric_name(measure: str, label: str) -> str:
+    """`measure/label`. Characters that MLflow refuses become `_`, and a short hash then keeps labels apart."""
+    safe = re.sub(r"[^\w-]+", "_", label).strip("_")[:100]
+    return (
+        f"{measure}/{safe}" if safe == label else f"{measure}/{safe}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"
+    )
+
+
+class Tracker:
+    """Run ids are always explicit: in a thread, MLflow's fluent API silently starts another run."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        os.environ.update(private_settings())
+        from mlflow import MlflowClient
+
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        logging.getLogger("alembic").setLevel(logging.ERROR)
+        self._folder = workspace.mlflow
+        self._artifacts = (self._folder / "artifacts").as_uri()
+        with lock(self._folder / "lock"):  # two first opens at once crash
+            self._client = MlflowClient(tracking_uri(workspace))
+            self._follow_move()
+
+    def _follow_move(self) -> None:
+        """MLflow stores absolute paths, so a copied workspace would write its artifacts into the original."""
+        note = self._folder / "artifact-root"
+        before = note.read_text() if note.exists() else None
+        if before == self._artifacts:
+            return
+        if before:
+            with closing(sqlite3.connect(self._folder / "mlflow.db", timeout=30)) as database, database:
+                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                    database.execute(
+                        f"UPDATE {table} SET {column} = :now || substr({column}, length(:before) + 1)"
+                        f" WHERE substr({column}, 1, length(:before)) = :before",
+                        {"now": self._artifacts, "before": before},
+                    )
+        write_atomically(note, self._artifacts)
+
+    def _experiment(self, name: str) -> str:
+        with lock(self._folder / "lock"):
+            experiment = self._client.get_experiment_by_name(name)
+            if experiment is None:
+                return str(self._client.create_experiment(name, f"{self._artifacts}/{quote(name)}"))
+            if experiment.lifecycle_stage == "deleted":  # its name cannot be used again
+                self._client.restore_experiment(experiment.experiment_id)
+            return str(experiment.experiment_id)
+
+    def start(self, record: RunRecord, game_name: str, parameters: Mapping[str, Any]) -> None:
+        """Give the record its MLflow run, or reopen the one that it has."""
+        record.mlflow_experiment_id = experiment = self._experiment(f"{game_name}/{record.kind}")
+        # Looked up by tag, since the process may have died before it could store the id.
+        found = self._client.search_runs([experiment], f"tags.`sparring.run_id` = '{record.run_id}'")
+        tags = {"sparring.run_id": record.run_id, "sparring.game": record.game}
+        run = found[0] if found else self._client.create_run(experiment, tags=tags, run_name=record.run_id)
+        record.mlflow_run_id = run.info.run_id
+        if not run.data.params:
+            versions = {f"version.{name}": version(name) for name in ("sparring", "numba", "numpy")}
+            self._log_parameters(run.info.run_id, {**parameters, **versions, "version.python": python_version()})
+        self.set_status(run.info.run_id, "running")
+
+    def _log_parameters(self, run_id: str, parameters: Mapping[str, Any]) -> None:
+        from mlflow.entities import Param
+
+        self._client.log_batch(run_id, params=[Param(k, str(v)[:_MAX_PARAMETER]) for k, v in parameters.items()])
+
+    def log_metrics(self, run_id: str, metrics: Mapping[str, float], step: int = 0) -> None:
+        """Safe to repeat: MLflow drops a value whose step and time it has seen, so the time is fixed by the step."""
+        from mlflow.entities import Metric
+
+        when = self._client.get_run(run_id).info.start_time + step
+        self._client.log_batch(run_id, [Metric(name, value, when, step) for name, value in metrics.items()])
+
+    def log_text(self, run_id: str, file_name: str, text: str) -> None:
+        self._client.log_text(run_id, text, file_name)
+
+    def set_tag(self, run_id: str, name: str, value: str) -> None:
+        self._client.set_tag(run_id, name, value)
+
+    def set_status(self, run_id: str, status: Status) -> None:
+        from mlflow.exceptions import MlflowException
+
+        with suppress(MlflowException):  # the user may have deleted the run in MLflow
+            if status == "running":
+                self._client.update_run(run_id, _STATUSES[status])
+            else:
+                self._client.set_terminated(run_id, _STATUSES[status])

@@ -1,0 +1,82 @@
+"""The one folder that holds all state."""
+
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..engine.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Readers see the old file or the new one, whenever the writer dies. Only the owner can read it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def open(cls, root: str | Path | None = None) -> "Workspace":
+        """`root`, else SPARRING_WORKSPACE, else ~/.sparring. Nothing is written until `create`."""
+        workspace = cls(Path(root or os.environ.get("SPARRING_WORKSPACE") or "~/.sparring").expanduser().resolve())
+        try:
+            version = int(json.loads(workspace._stamp.read_bytes())["format"])
+        except FileNotFoundError:
+            return workspace
+        except OSError as error:
+            raise InputError(f"cannot use {workspace.root} as the workspace: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f'{workspace._stamp} is damaged; it should read {{"format": {FORMAT_VERSION}}}') from None
+        if version > FORMAT_VERSION:
+            raise InputError(f"the workspace {workspace.root} has format {version}, which needs a newer Sparring")
+        return workspace
+
+    def create(self) -> None:
+        """Make the workspace if need be, and make sure that it can be written."""
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(self._stamp, json.dumps({"format": FORMAT_VERSION}))
+            for folder in (self.runs, self.results, self.servers, self.mlflow, self.prefect):
+                folder.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"cannot write to the workspace {self.root}: {error.strerror}. SPARRING_WORKSPACE sets another."
+            ) from None
+
+    @property
+    def _stamp(self) -> Path:
+        return self.root / "workspace.json"
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results"
+
+    @property
+    def servers(self) -> Path:
+        return self.root / "servers"
+
+    @property
+    def mlflow(self) -> Path:
+        return self.root / "mlflow"
+
+    @property
+    def prefect(self) -> Path:
+        return self.root / "prefect"
