@@ -25,6 +25,7 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     RamschRules,
 )
 
+_LABELLED = re.compile(r"((?:[^(=]|\([^()]*\))*)=(.*)", re.DOTALL)  # at the first = outside brackets
 _BOT_FILE = re.compile(r"(?P<path>.+?\.py)\s*(:(?P<call>.*))?", re.IGNORECASE | re.DOTALL)
 
 
@@ -34,9 +35,10 @@ def built_ins_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
 
 def split_label(text: str) -> tuple[str, str]:
     """The label and the spec of `label=spec`. Without a label, the text is both."""
-    label, equals, spec = text.partition("=")
-    if not equals or "(" in label:
+    found = _LABELLED.fullmatch(text)
+    if not found:
         return text.strip(), text.strip()
+    label, spec = found.groups()
     if not label.strip():
         raise InputError(f"{text!r} has an empty label before its =")
     return label.strip(), spec.strip()

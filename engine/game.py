@@ -97,7 +97,7 @@ class Game(Settings, ABC):
         """A game's start. All of its chance depends on (seed, deal) alone."""
 
     def random_action(self, view: View, rng: np.random.Generator) -> Action:
-        return view.legal_actions[rng.integers(len(view.legal_actions))]
+        return view.legal_actions[int(rng.integers(len(view.legal_actions)))]
 
     def pair_details(self, mean: float, games: int) -> dict[str, float]:
         """The game's own figures for one side of a head-to-head, if it has any."""

@@ -54,7 +54,7 @@ class Match:
     move_seconds: float | None = None
 
     def play(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
-        """Play deals [first, last), compiled if every agent is. `first` must be a multiple of MATCH_DEALS."""
+        """Play deals [first, last), compiled if every agent is. If not, start on a block's edge."""
         compiled = self._compiled()
         if compiled is None:
             return self.play_refereed(first, last, pulse)
@@ -62,7 +62,9 @@ class Match:
         for start, stop in slices(first, last):
             compiled.play(start, stop, totals)
             pulse(stop - start)
-        kept = self.play_refereed(first, min(last, KEPT_DEALS)).games if first == 0 else []  # the same games again
+        kept = (
+            self.play_refereed(first, min(last, KEPT_DEALS)).games if first < KEPT_DEALS else []
+        )  # the same games again
         return TableResult(totals=totals.tolist(), faults=[0] * self.game.seats, games=kept)
 
     @property

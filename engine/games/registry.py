@@ -30,7 +30,8 @@ def make_game(spec: str) -> Game:
 
 def replay_file(path: Path) -> Replays:
     """Replay a file of recorded games, by the game that reads its suffix."""
-    readers = {suffix: game for game in _GAMES if isinstance(game, ReadsRecords) for suffix in game.record_suffixes}
+    games: tuple[object, ...] = _GAMES
+    readers = {suffix: game for game in games if isinstance(game, ReadsRecords) for suffix in game.record_suffixes}
     if path.suffix.lower() not in readers:
         raise InputError(f"cannot tell what {path} holds: game records end in {', '.join(readers)}")
     return readers[path.suffix.lower()].replay_file(path)

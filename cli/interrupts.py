@@ -1,0 +1,41 @@
+"""Ctrl-C and SIGTERM: wind down, but not for long. A run resumes however it ends, and a bot may never return."""
+
+import os
+import signal
+import sys
+import threading
+from typing import NoReturn
+
+_WIND_DOWN_SECONDS = 3.0
+_last_words: list[str] = []
+
+
+def handle_interrupts() -> None:
+    _last_words.clear()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+
+
+def when_interrupted_say(text: str) -> None:
+    _last_words[:] = [text]
+
+
+def say_last_words() -> None:
+    if _last_words:
+        print(_last_words.pop(), file=sys.__stderr__, flush=True)
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: _leave())
+    deadline = threading.Timer(_WIND_DOWN_SECONDS, _leave)
+    deadline.daemon = True
+    deadline.start()
+    raise KeyboardInterrupt
+
+
+def _leave() -> NoReturn:
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h\n")  # the progress bar hides the cursor
+    say_last_words()
+    os._exit(130)

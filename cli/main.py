@@ -1,0 +1,37 @@
+"""The `sparring` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from ..engine.errors import InputError
+from . import job_commands, play_commands, server_commands, store_commands
+from .interrupts import handle_interrupts
+
+app = typer.Typer(
+    help="Train, solve and rank game-playing agents, with an error bar on every figure.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (job_commands, store_commands, play_commands, server_commands):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    handle_interrupts()
+    try:
+        app()
+    except InputError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from .terminal import printable
+
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

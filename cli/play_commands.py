@@ -1,0 +1,42 @@
+"""Commands for single games."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from .options import AsJson, GameSpec, Seed
+
+commands = Typer()
+
+
+@commands.command()
+def replay(file: Annotated[Path, Argument(metavar="FILE")], as_json: AsJson = False) -> None:
+    """Replay recorded games, checking every move against the rules."""
+    from ..engine.games.registry import replay_file
+    from .terminal import print_json, say
+
+    replays = replay_file(file)
+    if as_json:
+        games = [{"returns": game.returns, **game.details} for game in replays.games]
+        print_json({"games": games, "skipped": sum(replays.skipped.values())})
+    else:
+        for game in replays.games:
+            say(game.title, style="bold")
+            end = "Returns: " + ", ".join(f"{won:+z.10g}" for won in game.returns) if game.returns else "Unfinished"
+            say("\n".join([*game.lines, end, ""]))
+    for reason, count in replays.skipped.items():
+        say(f"Passed over {count:,} of the records: {reason}.", stderr=True)
+
+
+@commands.command()
+def play(
+    game: GameSpec,
+    agents: Annotated[list[str], Argument(metavar="AGENT...", help="They fill the other seats, repeating if need be.")],
+    games: Annotated[int | None, Option(min=1, help="Stop after this many. By default, when you type quit.")] = None,
+    seed: Seed = None,
+) -> None:
+    """Play against agents in the terminal."""
+    from .playing import play_in_terminal
+
+    play_in_terminal(game, agents, games, seed)

@@ -1,0 +1,91 @@
+"""Each job's report as tables and sentences."""
+
+from functools import singledispatch
+
+from rich.text import Text
+
+from ..charts.findings import cycle_sentence, tie_sentences, with_margin
+from ..flows.jobs.job import Report
+from ..flows.jobs.tournament import TournamentReport
+from .terminal import print_table, printable, say
+
+_MAX_LISTED_PAIRS = 45
+_MAX_CROSS_TABLE = 12
+
+
+def print_report(report: Report) -> None:
+    print_findings(report)
+    say()
+    recorded = f"Run {report.run_id}" if report.run_id else "Not recorded"
+    say(f"{recorded}; seed {report.seed}; {report.seconds:.2f} s of work.", style="dim")
+
+
+@singledispatch
+def print_findings(report: Report) -> None:
+    raise NotImplementedError(report.kind)
+
+
+@print_findings.register
+def _tournament(report: TournamentReport) -> None:
+    against = f" against {report.against}" if report.against else ""
+    say(f"{report.game}: {report.deals:,} deals{against}, in {report.shown_unit} with 95% intervals", style="bold")
+    say()
+    _standings(report)
+    if not report.against and 2 < len(report.standings) <= _MAX_CROSS_TABLE:
+        say()
+        _cross_table(report)
+    if len(report.pairs) <= _MAX_LISTED_PAIRS:
+        say()
+        _pairs(report)
+    notes = [f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles]
+    if notes:
+        notes.append("No single rating describes a cycle; the Nash weights allow for it.")
+    notes += [f"= {sentence}" for sentence in tie_sentences(report.standings)]
+    if notes:
+        say("\n" + "\n".join(notes))
+    for fault in report.faults:
+        say(f"\n{fault.agent} had {fault.count:,} faults. The first ({fault.kind}): {fault.message}", style="red")
+        if fault.traceback:
+            say(fault.traceback.rstrip(), style="dim")
+
+
+def _standings(report: TournamentReport) -> None:
+    rows, scale = report.standings, report.shown_scale
+    columns = {
+        "#": [f"{row.rank}{'=' if row.tied_with_next else ' '}" for row in rows],
+        "Agent": [row.agent + " (peeks)" * row.peeks for row in rows],
+        "Rating": [with_margin(row.rating, row.rating_ci95, scale) for row in rows],
+        "Mean": [with_margin(row.mean, row.ci95, scale) for row in rows],
+        "Elo": [with_margin(row.elo, row.elo_ci95) for row in rows if row.elo is not None and row.elo_ci95],
+        "Nash": [f"{row.nash_weight:.0%}" for row in rows if row.nash_weight is not None],
+        "Games": [f"{row.games:,}" for row in rows],
+        "Faults": [f"{row.faults:,}" for row in rows if report.faults],
+    }
+    shown = {header: cells for header, cells in columns.items() if cells}
+    print_table(list(shown), zip(*shown.values(), strict=True), left=[1])
+
+
+def _cross_table(report: TournamentReport) -> None:
+    cells: dict[tuple[str, str], Text] = {}
+    for pair in report.pairs:
+        clear = pair.ci95[0] > 0 or pair.ci95[1] < 0
+        for key, mean in (((pair.a, pair.b), pair.mean), ((pair.b, pair.a), -pair.mean)):
+            figure = f"{mean * report.shown_scale:+z.3g}"
+            cells[key] = Text(figure, "blue" if mean > 0 else "yellow") if clear else Text(f"({figure})", "dim")
+    order = [row.agent for row in report.standings]
+    rows = [[f"{n} {printable(a)}", *(cells.get((a, b), "") for b in order)] for n, a in enumerate(order, start=1)]
+    print_table(["Wins from", *(str(n + 1) for n in range(len(order)))], rows)
+
+
+def _pairs(report: TournamentReport) -> None:
+    extras = list(report.pairs[0].model_extra or {})
+    rows = [
+        [
+            f"{pair.a} v {pair.b}",
+            with_margin(pair.mean, pair.ci95, report.shown_scale),
+            *(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in (pair.model_extra or {}).values()),
+            pair.winner or "a draw",
+        ]
+        for pair in report.pairs
+    ]
+    print_table(["Pair", "Mean", *map(str.capitalize, extras), "Winner"], rows, left=[0, len(extras) + 2])

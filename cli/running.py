@@ -1,0 +1,92 @@
+"""Running a job from the terminal: the progress bar, and what is said when it ends."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+
+import typer
+from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from ..engine.errors import InputError
+from ..flows.jobs.job import Report
+from ..flows.jobs.registry import AnyJob
+from ..flows.jobs.runner import Watcher
+from ..flows.launch import run_recorded, run_unrecorded
+from ..infra.workspace import Workspace
+from .interrupts import say_last_words, when_interrupted_say
+from .reports import print_report
+from .terminal import console, print_json, say
+
+
+class TerminalWatcher(Watcher):
+    """A bar with the time left. In a log, a line for each stage."""
+
+    def __init__(self) -> None:
+        self.run_id: str | None = None
+        self._console = console(stderr=True)
+        self.bar = Progress(
+            SpinnerColumn(),
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeRemainingColumn(compact=True),
+            TextColumn("{task.fields[left]}"),
+            console=self._console,
+            transient=True,
+            disable=not self._console.is_terminal,
+        )
+        self._stage: str | None = "Starting"
+        self._task = self.bar.add_task(self._stage, total=None, left="")
+
+    def stage(self, text: str) -> None:
+        if text != self._stage:
+            self._show(text, total=None, left="")
+            self._stage = text
+            if self.bar.disable:
+                say(text, stderr=True)
+
+    def started(self, run_id: str) -> None:
+        self.run_id = run_id
+        when_interrupted_say(f"Interrupted. To finish: sparring resume {run_id}")
+        self._console.print(f"Run {run_id}", style="dim")
+
+    def progress(self, fraction: float) -> None:
+        if self._stage is not None:
+            self._show("Working", total=1.0, left="left")
+            self._stage = None
+        self.bar.update(self._task, completed=fraction)
+
+    def _show(self, text: str, total: float | None, left: str) -> None:
+        self.bar.remove_task(self._task)
+        self._task = self.bar.add_task(text, total=total, left=left)
+
+
+def watch(work: Callable[[Watcher], Report], as_json: bool) -> None:
+    """Do the work and print its report. Whatever a user's bot prints goes to stderr."""
+    watcher = TerminalWatcher()
+    when_interrupted_say("Interrupted.")
+    try:
+        with redirect_stdout(sys.stderr), watcher.bar:
+            report = work(watcher)
+    except KeyboardInterrupt:
+        say_last_words()
+        raise typer.Exit(130) from None
+    except Exception as error:
+        if isinstance(error, InputError) or watcher.run_id is None:
+            raise
+        say(f"Error: the run failed with {type(error).__name__}: {error}", stderr=True)
+        say(f"Its traceback is in {Workspace.open().runs / watcher.run_id}.", stderr=True)
+        say(f"To go on from where it stopped: sparring resume {watcher.run_id}", stderr=True)
+        raise typer.Exit(1) from None
+    if as_json:
+        print_json(report)
+    else:
+        print_report(report)
+
+
+def run_job(build: Callable[[], AnyJob], no_record: bool, as_json: bool) -> None:
+    def work(watcher: Watcher) -> Report:
+        job = build()
+        return run_unrecorded(job, watcher) if no_record else run_recorded(job, Workspace.open(), watcher)
+
+    watch(work, as_json)

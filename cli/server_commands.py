@@ -1,0 +1,64 @@
+"""Commands that start and stop servers."""
+
+import sys
+import time
+from typing import Annotated, Any
+
+from typer import Option, Typer
+
+from .job_commands import start_job
+from .options import Seed
+
+commands = Typer()
+Port = Annotated[int, Option(min=1, max=65535, help="For the dashboard. If it is taken, a free one is used.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
+
+_DEMO: list[dict[str, Any]] = [
+    {"game": "unit_war", "agents": ["broccoli", "carrot", "daikon", "eggplant", "ilama"], "deals": 10_000_000},
+    {"game": "schafkopf", "agents": ["rules", "random"], "deals": 200_000},
+]
+
+
+@commands.command()
+def demo(
+    no_dashboard: Annotated[bool, Option("--no-dashboard", help="Only run the jobs.")] = False, seed: Seed = None
+) -> None:
+    """Run a tournament of each game, then open the dashboard."""
+    for job in _DEMO:
+        start_job("tournament", no_record=False, as_json=False, seed=seed, **job)
+        print(flush=True)
+    if not no_dashboard:
+        dashboard()
+
+
+@commands.command()
+def dashboard(port: Port = 8501, no_browser: NoBrowser = False) -> None:
+    """Open the dashboard and MLflow's UI, until Ctrl-C."""
+    import webbrowser
+
+    from ..dashboards.server import dashboard_server, use_dashboard
+    from ..infra.servers.mlflow_ui import use_mlflow_ui
+    from ..infra.workspace import Workspace
+    from .terminal import say
+
+    workspace = Workspace.open()
+    workspace.create()
+    say("Starting the dashboard. Ctrl-C stops it.", style="dim", stderr=True)
+    with use_dashboard(workspace, port) as wait_for_dashboard, use_mlflow_ui(workspace) as wait_for_mlflow:
+        address = wait_for_dashboard()
+        say(f"Dashboard: {address}")
+        if sys.stdout.isatty() and not no_browser:
+            webbrowser.open(address)
+        say(f"MLflow:    {wait_for_mlflow()}")
+        while dashboard_server(workspace).is_alive:
+            time.sleep(0.3)
+
+
+@commands.command()
+def down() -> None:
+    """Stop the workspace's servers."""
+    from ..infra.servers.control import stop_all
+    from ..infra.workspace import Workspace
+
+    stopped = stop_all(Workspace.open())
+    print(f"Stopped: {', '.join(stopped)}." if stopped else "No server was running.")

@@ -1,0 +1,80 @@
+"""Commands that show what there is."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Typer
+
+from .options import AsJson
+
+commands = Typer()
+_MAX_PRINTED_ROWS = 1000
+
+
+@commands.command()
+def runs(as_json: AsJson = False) -> None:
+    """List the workspace's runs, newest first."""
+    from ..infra.runs import list_runs
+    from ..infra.servers.prefect_api import password_file, prefect_server
+    from ..infra.workspace import Workspace
+    from .terminal import print_json, print_table, say
+
+    workspace = Workspace.open()
+    records = list_runs(workspace)
+    if as_json:
+        return print_json({"runs": records})
+    if not records:
+        return say("No runs yet. Try: sparring tournament unit_war broccoli carrot eggplant")
+    rows = [
+        [
+            record.run_id,
+            f"{record.started.astimezone():%Y-%m-%d %H:%M}",
+            record.status + ("" if record.status == "completed" else f" at {record.progress:.0%}"),
+            f"{record.kind} {record.game.rpartition('#')[0]}: {record.title}",
+        ]
+        for record in records
+    ]
+    print_table(["Run", "Started", "Status", "Job"], rows, left=[2, 3])
+    if unfinished := [record for record in records if record.status in ("interrupted", "failed")]:
+        say(f"\nTo finish one: sparring resume {unfinished[0].run_id}")
+    if address := prefect_server(workspace).address:
+        say(f"\nPrefect's UI: {address} (the password is in {password_file(workspace)})", style="dim")
+
+
+@commands.command()
+def sql(query: Annotated[str, Argument(metavar="QUERY", help="Try 'SHOW TABLES'.")], as_json: AsJson = False) -> None:
+    """Ask the results a read-only question in DuckDB's SQL."""
+    from ..infra.results import select
+    from ..infra.workspace import Workspace
+    from .terminal import print_json, print_table, say
+
+    table = select(Workspace.open(), query)
+    names = table.column_names
+    table = table.rename_columns([f"{name}_{n}" if name in names[:n] else name for n, name in enumerate(names)])
+    if as_json:
+        return print_json({"columns": table.column_names, "rows": [_plain(row) for row in table.to_pylist()]})
+    rows = [
+        ["NULL" if value is None else f"{value:.6g}" if isinstance(value, float) else value for value in row.values()]
+        for row in table.slice(0, _MAX_PRINTED_ROWS).to_pylist()
+    ]
+    print_table(table.column_names, rows, left=range(len(names)))
+    if len(table) > len(rows):
+        say(f"The first {len(rows):,} of {len(table):,} rows; --json prints them all.", stderr=True)
+
+
+def _plain(row: dict[str, Any]) -> dict[str, Any]:
+    """DuckDB's sums of integers come as decimals, which JSON would put in quotes."""
+    from decimal import Decimal
+
+    return {k: (int(v) if v == int(v) else float(v)) if isinstance(v, Decimal) else v for k, v in row.items()}
+
+
+@commands.command("list")
+def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_json: AsJson = False) -> None:
+    """List the games and agents, with their parameters."""
+    from .catalogue import catalogue, print_catalogue
+    from .terminal import print_json
+
+    listing = catalogue(game)
+    if as_json:
+        return print_json(listing)
+    print_catalogue(listing, explain_keys=game is not None)

@@ -1,0 +1,44 @@
+"""The dashboard's server. `python -m` runs it."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from ..infra.servers.control import Server
+from ..infra.servers.hosting import LOOPBACK, Host, free_port
+from ..infra.workspace import Workspace
+
+ENTRY_SCRIPT = Path(__file__).with_name("entry.py")
+
+
+def dashboard_server(workspace: Workspace) -> Server:
+    return Server(workspace, "dashboard")
+
+
+def use_dashboard(workspace: Workspace, port: int) -> AbstractContextManager[Callable[[], str]]:
+    return dashboard_server(workspace).in_use(__name__, str(port))
+
+
+def _serve(workspace: Workspace, preferred_port: int) -> None:
+    host = Host(dashboard_server(workspace))
+    os.environ["SPARRING_WORKSPACE"] = str(workspace.root)
+    from streamlit.web.cli import main
+
+    port = free_port(preferred_port)
+    host.announce_when_up(port, "/_stcore/health")
+    options = {
+        "server.address": LOOPBACK,
+        "server.port": port,
+        "server.headless": "true",
+        "server.fileWatcherType": "none",
+        "client.toolbarMode": "viewer",
+        "theme.light.primaryColor": "#0072B2",
+        "theme.dark.primaryColor": "#56B4E9",
+    }
+    main(["run", str(ENTRY_SCRIPT), *(f"--{name}={value}" for name, value in options.items())])
+
+
+if __name__ == "__main__":
+    _serve(Workspace(Path(sys.argv[1])), int(sys.argv[2]))

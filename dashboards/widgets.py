@@ -1,0 +1,30 @@
+"""Pieces that pages share."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+import streamlit as st
+
+_Choice = TypeVar("_Choice")
+
+
+def plain(text: str) -> str:
+    """Text that Streamlit's Markdown shows as it is. A word joiner stops emoji codes, arrows and bare links."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda found: "\\" + found[0] + "\u2060" * (found[0] in ":.@-<>"), text)
+
+
+def nothing_yet(what: str, command: str) -> None:
+    st.info(f"This workspace has no {what} yet. Run this in a terminal, then reload the page:")
+    st.code(command, language="bash")
+
+
+def choose(label: str, choices: Mapping[str, _Choice]) -> _Choice:
+    """A selection that is kept in the URL, so that the page can be shared."""
+    key, names = label.lower(), list(choices)
+    if st.session_state.get(key) not in choices:
+        wanted = st.query_params.get(key)
+        st.session_state[key] = wanted if wanted in choices else names[0]
+    name = st.selectbox(label, names, key=key)
+    st.query_params[key] = name
+    return choices[name]
