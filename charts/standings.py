@@ -6,6 +6,7 @@ import altair as alt
 import pandas as pd
 
 from ..engine.game import Unit
+from .findings import with_margin
 from .style import BLUE, RED, WIDTH, Chart, zero_line
 
 
@@ -21,7 +22,7 @@ def ratings_chart(standings: pd.DataFrame, unit: Unit) -> Chart:
     ends = [base.mark_tick(color=BLUE, size=12, thickness=1.5).encode(x=f"{end}:Q") for end in figures[1:]]
     bars = base.mark_rule(color=BLUE, strokeWidth=2).encode(x=alt.X("rating_ci95_low:Q", title=title), x2=figures[2])
     dots = base.mark_circle(color=BLUE, size=60, opacity=1).encode(x="rating:Q")
-    return alt.layer(bars, *ends, dots, zero_line("x")).properties(width=WIDTH, height=alt.Step(32))
+    return alt.layer(bars, *ends, dots, zero_line("x")).properties(width=WIDTH, height=alt.Step(40))
 
 
 def both_ways(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -39,8 +40,9 @@ def cross_table_chart(pairs: pd.DataFrame, order: Sequence[str], unit: Unit) -> 
     data = data[data["a"].isin(order)].copy()
     data[["mean", "ci95_low", "ci95_high"]] *= unit.scale
     clear = (data["ci95_low"] > 0) | (data["ci95_high"] < 0)
-    data["text"] = [f"{m:+.3g}" if sure else f"({m:+.2g})" for m, sure in zip(data["mean"], clear, strict=True)]
-    data["margin"] = [f"± {margin:.2g}" for margin in data["ci95_high"] - data["mean"]]
+    figures = [with_margin(row.mean, (row.ci95_low, row.ci95_high)).split(" ", 1) for row in data.itertuples()]
+    data["text"] = [mean if sure else f"({mean})" for (mean, _), sure in zip(figures, clear, strict=True)]
+    data["margin"] = [margin for _, margin in figures]
     reach = float(data["mean"].abs().max()) or 1.0
     base = alt.Chart(data).encode(
         x=alt.X("b:N", sort=list(order), title="against", axis=alt.Axis(orient="top", labelAngle=-30, labelLimit=200)),

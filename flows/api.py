@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ..infra.results import frame
 from ..infra.workspace import Workspace
 from .jobs.job import Report
-from .jobs.registry import Any, job_from_file, make_job
+from .jobs.registry import AnyJob, job_from_file, make_job
 from .jobs.runner import Watcher
 from .launch import resume_run, run_recorded, run_unrecorded
 

@@ -19,6 +19,7 @@ from .workspace import Workspace, write_atomically
 
 _STATUSES = {"running": "RUNNING", "completed": "FINISHED", "interrupted": "KILLED", "failed": "FAILED"}
 _MAX_PARAMETER = 6000
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # the UI then opens on runs, not traces
 
 
 def tracking_uri(workspace: Workspace) -> str:
@@ -68,14 +69,14 @@ class Tracker:
         with lock(self._folder / "lock"):
             experiment = self._client.get_experiment_by_name(name)
             if experiment is None:
-                return str(self._client.create_experiment(name, f"{self._artifacts}/{quote(name)}"))
+                return str(self._client.create_experiment(name, f"{self._artifacts}/{quote(name)}", _EXPERIMENT_TAGS))
             if experiment.lifecycle_stage == "deleted":  # its name cannot be used again
                 self._client.restore_experiment(experiment.experiment_id)
             return str(experiment.experiment_id)
 
     def start(self, record: RunRecord, game_name: str, parameters: Mapping[str, Any]) -> None:
         """Give the record its MLflow run, or reopen the one that it has."""
-        record.mlflow_experiment_id = experiment = self._experiment(f"{game_name}/{record.kind}")
+        record.mlflow_experiment_id = experiment = self._experiment(f"{game_name}-{record.kind}")
         # Looked up by tag, since the process may have died before it could store the id.
         found = self._client.search_runs([experiment], f"tags.`sparring.run_id` = '{record.run_id}'")
         tags = {"sparring.run_id": record.run_id, "sparring.game": record.game}

@@ -1,0 +1,59 @@
+"""Timing. Load moves absolute figures a lot, so rivals take turns and the median ratio is what counts."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+
+def rate(work: Callable[[], float], seconds: float = 0.5) -> float:
+    """Units a CPU second, where `work` returns how many it did."""
+    start, units = time.process_time(), 0.0
+    while (spent := time.process_time() - start) < seconds:
+        units += work()
+    return units / spent
+
+
+def race(
+    what: str, ours: Callable[[], float], theirs: Callable[[], float], target: float | None, rounds: int = 7
+) -> None:
+    """Compare two rates."""
+    ours(), theirs()
+    rates = [(rate(ours), rate(theirs)) for _ in range(rounds)]
+    mine, peer = (median(column) for column in zip(*rates, strict=True))
+    show(f"{what}: {mine:,.0f}/s against {peer:,.0f}/s", median(a / b for a, b in rates), at_least=target)
+
+
+def show(
+    what: str, figure: float, unit: str = "×", at_least: float | None = None, at_most: float | None = None
+) -> None:
+    verdict = ""
+    if at_least is not None:
+        verdict = f" (target at least {at_least:g}: {'met' if figure >= at_least else 'MISSED'})"
+    if at_most is not None:
+        verdict = f" (target at most {at_most:g}: {'met' if figure <= at_most else 'MISSED'})"
+    print(f"  {what}: {figure:.3g}{unit}{verdict}", flush=True)
+
+
+class Command(NamedTuple):
+    printed: dict[str, Any]
+    wall_seconds: float
+    megabytes: float
+
+
+def sparring(*arguments: object, **environment: str) -> Command:
+    """Run the real command."""
+    command = [str(Path(sys.executable).with_name("sparring")), *map(str, arguments), "--json"]
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=os.environ | environment
+    ) as process:
+        printed = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Command(json.loads(printed), time.perf_counter() - start, megabytes)

@@ -1,0 +1,161 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from sparring.cli.main import main
+from sparring.infra.servers.control import stop_all
+from sparring.infra.workspace import Workspace
+
+ROOT = Path(__file__).parent.parent
+SPARRING = str(Path(sys.executable).with_name("sparring"))
+
+
+@dataclass
+class Ended:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    """Every test has its own workspace, which does not exist until something is stored."""
+    monkeypatch.setenv("SPARRING_WORKSPACE", str(tmp_path / "workspace"))
+    workspace = Workspace.open()
+    yield workspace
+    stop_all(workspace)
+
+
+@pytest.fixture(scope="session")
+def served_root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("served") / "it's a [work] space* 100%?"
+    yield root
+    stop_all(Workspace(root))
+
+
+@pytest.fixture
+def served(served_root, monkeypatch):
+    """One workspace for all recorded runs, since a Prefect server is slow to start. Its path is awkward on purpose."""
+    monkeypatch.setenv("SPARRING_WORKSPACE", str(served_root))
+    return Workspace.open()
+
+
+@pytest.fixture
+def sparring(capsys, monkeypatch):
+    """Run a command in this process."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["sparring", *map(str, arguments)])
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        return Ended(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refused(sparring, workspace):
+    """Check that a command exits 2 with one message that has these words, and stores nothing."""
+
+    def check(arguments, words):
+        ended = sparring(*arguments)
+        assert (ended.status, ended.out) == (2, ""), ended
+        assert words in ended.err
+        assert "Traceback" not in ended.err
+        assert not workspace.root.exists()
+
+    return check
+
+
+@pytest.fixture
+def spawn():
+    """Start a command in a process of its own."""
+    processes = []
+
+    def start(*arguments, **environment):
+        command = [SPARRING, *map(str, arguments)]
+        pipe = subprocess.PIPE
+        processes.append(subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, env=os.environ | environment))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def eventually():
+    def wait(condition, seconds=180):
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.05)
+        return value
+
+    return wait
+
+
+@pytest.fixture
+def bot(tmp_path):
+    """Write a file with a class Bot, and give its spec."""
+
+    def write(source, name="bot.py"):
+        (tmp_path / name).write_text(textwrap.dedent(source))
+        return f"{tmp_path / name}:Bot"
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def repository():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real games are other people's, and are not in this repository")
+    return folder
+
+
+@pytest.fixture
+def store(workspace):
+    """Run a job and store its rows, without the servers."""
+    from sparring.flows.jobs.registry import make_job
+    from sparring.flows.jobs.runner import Runner, Watcher
+    from sparring.infra.results import write_table
+    from sparring.infra.runs import Run, RunRecord
+
+    def run(kind, **spec):
+        workspace.create()
+        job, folder = make_job(kind, spec), Run.new(workspace)
+        record = RunRecord(
+            run_id=folder.run_id, kind=kind, game=job.game.identity, title=job.title, seed=job.spec.seed, spec=spec
+        )
+        outcome = job.run(Runner(1, Watcher()))
+        for table, rows in outcome.tables.items():
+            write_table(workspace, record, table, rows)
+        folder.report.write_text(outcome.report.model_dump_json())
+        folder.write(record.model_copy(update={"status": "completed"}))
+        return outcome.report
+
+    return run

@@ -1,0 +1,64 @@
+import re
+import signal
+
+import httpx
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from sparring.dashboards.app import PAGES
+from sparring.dashboards.server import ENTRY_SCRIPT, dashboard_server
+from sparring.infra.runs import Run
+from sparring.infra.servers.mlflow_ui import mlflow_server
+
+
+def page(title):
+    app = AppTest.from_string(
+        f"from sparring.dashboards.app import PAGES\nPAGES[{title!r}]()", default_timeout=60
+    ).run()
+    assert not app.exception
+    return app
+
+
+@pytest.mark.parametrize("title", PAGES)
+def test_an_empty_workspace_says_what_to_run(title):
+    assert page(title).code[0].value.startswith("sparring ")
+
+
+def test_the_leaderboard_has_a_table_for_each_game(store):
+    store("tournament", game="schafkopf", agents=["rules", "random"], deals=300, seed=1)
+    store("tournament", game="unit_war", agents=["broccoli", "**c**=carrot", "eggplant"], deals=100_000, seed=1)
+    app = AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run()
+    assert not app.exception
+    assert list(app.dataframe[0].value["Agent"]) == ["**c**", "eggplant", "broccoli"]
+    assert r"broccoli beats \*\*c\*\* beats eggplant" in app.info[0].value
+    app.selectbox[0].select("schafkopf").run()
+    assert list(app.dataframe[0].value["Agent"]) == ["rules", "random"]
+    assert "cents a game" in app.markdown[0].value
+    assert len(page("Cross-table").get("vega_lite_chart")) == 1
+
+
+def test_the_runs_page_tells_a_live_run_from_a_dead_one(store, workspace):
+    store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10)
+    (run,) = Run.all(workspace)
+    run.write(run.read().model_copy(update={"status": "running", "progress": 0.4}))
+    with run.claimed():
+        assert page("Runs").dataframe[0].value[["Status", "Progress"]].to_numpy().tolist() == [["running", 0.4]]
+    assert f"sparring resume {run.run_id}" in page("Runs").warning[0].value
+
+
+def test_the_command_serves_both_and_leaves_nothing_behind(spawn, workspace, eventually):
+    process = spawn("dashboard")
+    addresses = [re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0] for _ in range(2)]
+    assert [httpx.get(address).status_code for address in addresses] == [200, 200]
+    process.send_signal(signal.SIGKILL)
+    eventually(lambda: not dashboard_server(workspace).is_alive and not mlflow_server(workspace).is_alive, seconds=30)
+    for address in addresses:
+        eventually(lambda address=address: refuses(address), seconds=30)
+
+
+def refuses(address):
+    try:
+        httpx.get(address)
+    except httpx.TransportError:
+        return True
+    return False

@@ -1,0 +1,75 @@
+"""One suite over all games, and one over all agents."""
+
+import dataclasses
+from typing import ClassVar
+
+import pytest
+
+from sparring.agents import make_agent
+from sparring.agents.built_in import BuiltIn
+from sparring.agents.registry import built_ins_for
+from sparring.engine import make_game
+from sparring.engine.compiled.jit import kernel
+from sparring.engine.compiled.policy import Policy
+from sparring.engine.conformance import ContractError, check_agent, check_game
+from sparring.engine.games.registry import GAMES
+from sparring.engine.games.unit_war.game import UnitWar, UnitWarState
+
+VARIANTS = ["unit_war(ante=0)", "unit_war(ante=1)", "unit_war(ante=0.4)", "schafkopf(durchmarsch=61)"]
+
+
+@pytest.mark.parametrize("spec", [*GAMES, *VARIANTS])
+def test_every_game_keeps_the_contract(spec):
+    check_game(make_game(spec))
+
+
+@pytest.mark.parametrize(
+    ("spec", "agent"),
+    [(spec, agent) for spec in [*GAMES, *VARIANTS] for agent in built_ins_for(GAMES[spec.partition("(")[0]])],
+)
+def test_every_agent_keeps_the_contract(spec, agent):
+    game = make_game(spec)
+    check_agent(game, make_agent(game, agent), make_agent(game, "random"))
+
+
+class Leaky(UnitWarState):
+    def view(self, seat):
+        return dataclasses.replace(super().view(seat), opponent_strength=self.record["strength"][1 - seat])
+
+
+class Generous(UnitWarState):
+    def returns(self):
+        return (1.0, 1.0)
+
+
+class Lenient(UnitWarState):
+    def apply(self, action):
+        super().apply(self.default_action() if action is None else action)
+
+
+@pytest.mark.parametrize(
+    ("state", "rule"), [(Leaky, "hidden information"), (Generous, "sum to zero"), (Lenient, "must be refused")]
+)
+def test_a_broken_game_is_caught(state, rule):
+    class Broken(UnitWar):
+        state_class = state
+
+    with pytest.raises(ContractError, match=rule):
+        check_game(Broken())
+
+
+@kernel
+def _peek(state, memory, stream):
+    return max(state.ante, state.strength[1]) if state.stage == 0 else -1.0
+
+
+def test_an_agent_that_peeks_without_saying_so_is_caught():
+    class Cheat(BuiltIn):
+        name: ClassVar[str] = "cheat"
+
+        def new_policy(self, game):
+            return Policy.without_memory(_peek)
+
+    game = make_game("unit_war")
+    with pytest.raises(ContractError, match="look alike"):
+        check_agent(game, Cheat(), make_agent(game, "random"))

@@ -1,0 +1,189 @@
+"""Recorded runs, on a real Prefect server."""
+
+import json
+import shutil
+import signal
+import sqlite3
+import stat
+import time
+from contextlib import closing
+
+import httpx
+import pytest
+
+from sparring import flows
+from sparring.engine import InputError
+from sparring.infra import query
+from sparring.infra.runs import Run
+from sparring.infra.servers.control import stop_all
+from sparring.infra.servers.prefect_api import password_file, prefect_server
+from sparring.infra.tracking import Tracker
+from sparring.infra.workspace import Workspace
+
+# It waits at one strength in a late deal while a file exists, so a test can stop the run at a known point.
+GATED = """
+    import pathlib, time
+    from sparring.engine import make_game
+    GATE = pathlib.Path(__file__).with_name("gate")
+    LATE = make_game("unit_war").new_state(7, 14_000).view(0).strength
+    class Bot:
+        def act(self, view, rng):
+            if view.strength == LATE and GATE.exists():
+                GATE.with_name("waiting").touch()
+                while GATE.exists():
+                    time.sleep(0.02)
+            return rng.choice(view.legal_actions)
+"""
+
+
+def prefect(workspace, method, path, **options):
+    login = tuple(password_file(workspace).read_text().split(":"))
+    return httpx.request(method, f"{prefect_server(workspace).address}/api{path}", auth=login, **options).json()
+
+
+def mlflow(workspace):
+    return Tracker(workspace)._client
+
+
+def small_run(**options):
+    return flows.tournament("unit_war(ante=0.2)", ["carrot", "a/b (c)=daikon(bet=0.8)"], deals=500, seed=4, **options)
+
+
+def test_prefect_mlflow_and_the_rows_carry_each_others_ids(served, eventually):
+    result = small_run()
+    rows = query("FROM standings WHERE run_id = ? ORDER BY rank", [result.run_id])
+    assert list(rows["mean"]) == list(result.standings["mean"]) == list(small_run(record=False).standings["mean"])
+    mlflow_id, prefect_id = rows["mlflow_run_id"][0], rows["prefect_flow_run_id"][0]
+
+    flow_run = prefect(served, "GET", f"/flow_runs/{prefect_id}")
+    assert (flow_run["state_type"], flow_run["parameters"]["spec"]["deals"]) == ("COMPLETED", 500)
+    assert set(flow_run["tags"]) == {f"run:{result.run_id}", f"mlflow:{mlflow_id}"}
+    done = {"flow_runs": {"id": {"any_": [prefect_id]}}, "task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}}}
+    eventually(lambda: prefect(served, "POST", "/task_runs/count", json=done) == 1, seconds=30)
+
+    client = mlflow(served)
+    run = client.get_run(mlflow_id)
+    assert run.info.status == "FINISHED"
+    assert client.get_experiment(run.info.experiment_id).name == "unit_war-tournament"
+    assert (run.data.tags["sparring.run_id"], run.data.tags["prefect.flow_run_id"]) == (result.run_id, prefect_id)
+    assert {"game.ante": "0.2", "seed": "4", "deals": "500"}.items() <= run.data.params.items()
+    assert "version.sparring" in run.data.params
+    assert run.data.metrics["mean/carrot"] == rows.set_index("agent")["mean"]["carrot"]
+    assert {a.path for a in client.list_artifacts(mlflow_id)} == {"ratings.svg", "cross_table.svg", "report.json"}
+
+
+def test_stored_games_replay_and_faults_are_kept_up_to_a_cap(served, bot):
+    from sparring.engine import make_game
+
+    spec = bot("class Bot:\n    def act(self, view, rng):\n        return 'EO'")
+    result = flows.tournament("schafkopf", [f"bad={spec}"], against="rules", deals=40, seed=2)
+    games = query("FROM games WHERE run_id = ?", [result.run_id])
+    assert 8 <= len(games) <= 13
+    for game in games.itertuples():
+        state = make_game("schafkopf").new_state(game.seed, game.deal)
+        for move in game.moves:
+            state.apply(move)
+        assert state.returns() == tuple(game.returns)
+    assert set(query("FROM faults WHERE run_id = ?", [result.run_id])["agent"]) == {"bad"}
+
+
+def test_the_api_needs_the_owners_password_and_refuses_web_pages(served):
+    small_run()
+    url = f"{prefect_server(served).address}/api/flow_runs/count"
+    login = tuple(password_file(served).read_text().split(":"))
+    assert stat.S_IMODE(password_file(served).stat().st_mode) == 0o600
+    assert url.startswith("http://127.0.0.1:")
+    assert httpx.post(url, auth=login).status_code == 200
+    assert httpx.post(url).status_code == 401
+    assert httpx.post(url, auth=login, headers={"Origin": "https://example.org"}).status_code == 403
+    assert httpx.post(url, auth=login, headers={"Host": "example.org"}).status_code == 403
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
+def test_a_stopped_run_resumes_to_the_very_same_table(served, spawn, sparring, bot, tmp_path, eventually, how):
+    command = ["tournament", "unit_war", f"bot={bot(GATED)}", "ilama", "--deals", 15_000, "--seed", 7, "--json"]
+    unbroken = sparring(*command, "--no-record").json
+    (tmp_path / "gate").touch()
+    process = spawn(*command)
+    run = Run(served.runs / process.stderr.readline().split()[1])
+    eventually(lambda: (tmp_path / "waiting").exists() and list(run.scratch.glob("*.json")))
+    assert run.read().status == "running"
+    with pytest.raises(InputError, match="still running"):
+        flows.resume(run.run_id)
+
+    process.send_signal(how)
+    out, err = process.communicate(timeout=30)  # although the bot never returns
+    assert (process.returncode, out) == (-9 if how == signal.SIGKILL else 130, "")
+    assert "Traceback" not in err
+    assert how == signal.SIGKILL or f"sparring resume {run.run_id}" in err
+    listed = {row["run_id"]: row for row in sparring("runs", "--json").json["runs"]}[run.run_id]
+    assert listed["status"] == "interrupted"
+
+    bot("raise RuntimeError('edited since')")
+    (tmp_path / "gate").unlink()
+    resumed = sparring("resume", run.run_id[:6], "--workers", 1, "--json").json
+    assert (resumed["standings"], resumed["pairs"]) == (unbroken["standings"], unbroken["pairs"])
+    assert sparring("resume", run.run_id, "--json").json == resumed
+    assert query("SELECT count(*) AS n FROM standings WHERE run_id = ?", [run.run_id])["n"][0] == 2
+    assert run.read().mlflow_run_id == listed["mlflow_run_id"]
+    assert mlflow(served).get_run(listed["mlflow_run_id"]).info.status == "FINISHED"
+    assert prefect(served, "GET", f"/flow_runs/{listed['prefect_flow_run_id']}")["state_type"] in (
+        "CANCELLED",
+        "CRASHED",
+    )
+
+
+def test_a_failed_run_says_why_and_resumes_without_repeating_its_chunks(served, sparring, monkeypatch):
+    from sparring.engine.match import Match
+    from sparring.flows import recorded
+
+    with monkeypatch.context() as broken:
+        broken.setattr(recorded, "write_table", lambda *_: (_ for _ in ()).throw(OSError("No space left on device")))
+        ended = sparring("tournament", "unit_war", "carrot", "ilama")
+    assert ended.status == 1
+    assert "No space left on device" in ended.err
+    failed = sparring("runs", "--json").json["runs"][0]
+    assert failed["status"] == mlflow(served).get_run(failed["mlflow_run_id"]).info.status.lower() == "failed"
+    monkeypatch.delattr(Match, "play")
+    assert flows.resume(failed["run_id"]).deals == 10_000
+
+
+def test_two_first_commands_share_one_server_which_stops_when_idle(workspace, spawn, eventually):
+    jobs = [
+        spawn("tournament", "unit_war", "carrot", a, "--json", SPARRING_IDLE_MINUTES="0.1") for a in ("ilama", "daikon")
+    ]
+    while any(job.poll() is None for job in jobs):
+        query("FROM standings")  # a reader, as the dashboard is
+        time.sleep(1)
+    run_ids = {json.loads(job.communicate()[0])["run_id"] for job in jobs}
+    assert set(query("FROM standings")["run_id"]) == run_ids
+    eventually(lambda: not prefect_server(workspace).is_alive, seconds=60)
+    with closing(sqlite3.connect(workspace.prefect / "prefect.db")) as database:
+        assert database.execute("SELECT state_type FROM flow_run").fetchall() == [("COMPLETED",)] * 2
+
+
+def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
+    served, spawn, sparring, bot, tmp_path, eventually
+):
+    before = small_run().run_id
+    copy = Workspace(tmp_path / "copy")
+    shutil.copytree(served.root, copy.root, ignore=shutil.ignore_patterns("prefect.db*", "ui"))
+    files = sorted((served.mlflow / "artifacts").rglob("*"))
+    assert prefect_server(copy).address is None
+
+    (tmp_path / "gate").touch()
+    command = ["tournament", "unit_war", bot(GATED), "ilama", "--deals", 15_000, "--seed", 7, "--json"]
+    job = spawn(*command, SPARRING_WORKSPACE=str(copy.root))
+    try:
+        eventually((tmp_path / "waiting").exists)
+        assert prefect_server(copy).address != prefect_server(served).address
+        assert spawn("down", SPARRING_WORKSPACE=str(copy.root)).communicate()[0] == "Stopped: prefect.\n"
+        assert not prefect_server(copy).is_alive
+        (tmp_path / "gate").unlink()
+        out, err = job.communicate(timeout=120)
+    finally:
+        stop_all(copy)
+    assert job.returncode == 0, err
+    assert {before, json.loads(out)["run_id"]} <= set(query("FROM standings", workspace=copy.root)["run_id"])
+    assert sorted((served.mlflow / "artifacts").rglob("*")) == files
+    assert prefect_server(served).is_alive
