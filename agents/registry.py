@@ -10,6 +10,7 @@ from ..engine.files import read_text
 from ..engine.game import Game
 from ..engine.specs import parse_spec, plain_name
 from .built_in import BuiltIn
+from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
 from .ramsch_rules import RamschRules
 from .uniform import Random
 from .unit_war_fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
@@ -22,6 +23,10 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     Daikon,
     Eggplant,
     Ilama,
+    CheckCall,
+    CheckFold,
+    AllIn,
+    Equity,
     RamschRules,
 )
 
@@ -59,6 +64,8 @@ def resolve_agent(game: Game, spec: str, folder: Path, sources: Mapping[str, str
         agent.check()
         return agent
     name, arguments = parse_spec(spec)
+    if name.startswith("@"):
+        raise InputError(f"{name} is in a workspace: open it with sparring.infra.load_agent")
     available = built_ins_for(type(game))
     if plain_name(name) in available:
         return available[plain_name(name)].from_arguments(arguments)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .game import Action, State
+from .compiled.encoding import Encoding
+from .game import Action, Game, State
 
 
 @runtime_checkable
@@ -30,11 +30,22 @@ class ListsChance(Protocol):
 
 
 @runtime_checkable
-class EncodesViews(Protocol):
-    encoding_version: ClassVar[int]
+class SuppliesInputs(Protocol):
+    """A compiled game that small networks can play, and so can be evolved for."""
 
-    def encode(self, view: Any, rng: np.random.Generator) -> NDArray[np.float32]:
-        """A network's inputs."""
+    encoding: ClassVar[Encoding]
+
+    def training_tables(self) -> Sequence[tuple[Game, float]]:
+        """Variants of the game to learn on, with shares that add up to one."""
+
+    def knockout(self) -> Game:
+        """The variant in which one game decides a table's winner."""
+
+
+@runtime_checkable
+class CarriesStacks(Protocol):
+    def next_cash_game(self, ended: State | None) -> tuple[Game, list[int]]:
+        """The game after `ended`, with everyone one seat lower, and the seats that had to buy in again."""
 
 
 @runtime_checkable
@@ -67,3 +78,11 @@ class ReadsRecords(Protocol):
 
     @classmethod
     def replay_file(cls, path: Path) -> Replays: ...
+
+
+@runtime_checkable
+class WritesRecords(Protocol):
+    written_suffix: ClassVar[str]
+
+    def write_records(self, games: Sequence[tuple[State, Sequence[str]]]) -> str:
+        """A file's text, for finished games with their players' names by seat."""

@@ -52,6 +52,7 @@ class Match:
     """By slot."""
     seed: int
     move_seconds: float | None = None
+    kept_deals: int = KEPT_DEALS
 
     def play(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
         """Play deals [first, last), compiled if every agent is. If not, start on a block's edge."""
@@ -62,9 +63,7 @@ class Match:
         for start, stop in slices(first, last):
             compiled.play(start, stop, totals)
             pulse(stop - start)
-        kept = (
-            self.play_refereed(first, min(last, KEPT_DEALS)).games if first < KEPT_DEALS else []
-        )  # the same games again
+        kept = self.play_refereed(first, min(last, self.kept_deals)).games  # the same games again, with their moves
         return TableResult(totals=totals.tolist(), faults=[0] * self.game.seats, games=kept)
 
     @property
@@ -112,7 +111,7 @@ class Match:
                     offenders = {slots[fault.seat] for fault in found if room[slots[fault.seat]]}
                     for slot in offenders:
                         room[slot] -= 1
-                    if offenders or deal < KEPT_DEALS:
+                    if offenders or deal < self.kept_deals:
                         moves = [move.action for move in state.history]
                         kept.append(
                             PlayedGame(

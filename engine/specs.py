@@ -94,6 +94,9 @@ class Settings(BaseModel):
         with located(cls.name):
             return validate(cls, arguments)
 
+    def changed(self, arguments: Mapping[str, Any]) -> Self:
+        return self.from_arguments({**self.model_dump(mode="json"), **arguments}) if arguments else self
+
     @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or "").strip().partition("\n")[0]

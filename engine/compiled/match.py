@@ -9,7 +9,7 @@ from ..ratings.estimate import BUCKETS
 from .jit import Record, inlined, kernel
 from .pointers import copy_record, scratch
 from .policy import HANDLE, Choose, Policy, caller_for
-from .rules import OVER, CompiledGame, Rules
+from .rules import MAX_SEATS, OVER, CompiledGame, Rules
 from .streams import CARDS_LANE, FIRST_SEAT_LANE, SEATING_LANE, STREAM, open_stream, shuffle
 
 
@@ -24,15 +24,22 @@ def draw_order(stream: Record, seed: int, deal: int, order: np.ndarray) -> None:
 
 
 @cache
-def _match_kernel(rules: Rules, seats: int, call: Choose) -> Callable[..., None]:
+def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
     layout, deal_cards, is_legal, apply, payoff = rules.state, rules.deal, rules.is_legal, rules.apply, rules.payoff
+    fixed_seats, most_moves = rules.seats, rules.most_moves
 
     @kernel
     def play_deals(blank: Record, players: np.ndarray, seed: int, first: int, last: int, totals: np.ndarray) -> None:
         dealt, state, chance = scratch(1, layout)[0], scratch(1, layout)[0], scratch(1, STREAM)[0]
-        streams, order, returns = scratch(seats, STREAM), scratch(seats, np.int64), scratch(seats, np.float64)
+        streams, order, returns = (
+            scratch(MAX_SEATS, STREAM),
+            scratch(MAX_SEATS, np.int64),
+            scratch(MAX_SEATS, np.float64),
+        )
+        slots = scratch(MAX_SEATS, np.uint64)
+        seats = fixed_seats if fixed_seats else len(players)
         for deal in range(first, last):
-            draw_order(chance, seed, deal, order)
+            draw_order(chance, seed, deal, order[:seats])
             copy_record(dealt, blank)
             open_stream(chance, seed, deal, CARDS_LANE)
             deal_cards(dealt, chance)
@@ -40,14 +47,17 @@ def _match_kernel(rules: Rules, seats: int, call: Choose) -> Callable[..., None]
                 copy_record(state, dealt)
                 for seat in range(seats):
                     open_stream(streams[seat], seed, deal, FIRST_SEAT_LANE + seat)
-                while state.to_move != OVER:
-                    move = call(players[order[(state.to_move + rotation) % seats]], state, streams[state.to_move])
+                    slots[seat] = order[seat + rotation - seats * (seat + rotation >= seats)]
+                for _ in range(most_moves):
+                    if state.to_move == OVER:
+                        break
+                    move = call(players[slots[state.to_move]], state, streams[state.to_move])
                     if not is_legal(state, move):
                         raise RuntimeError("a built-in agent made an illegal move")
                     apply(state, move)
                 payoff(state, returns)
                 for seat in range(seats):
-                    totals[order[(seat + rotation) % seats], deal % BUCKETS] += returns[seat]
+                    totals[slots[seat], deal % BUCKETS] += returns[seat]
 
     return play_deals
 
@@ -59,7 +69,7 @@ class CompiledMatch:
         self._policies = policies  # their memories must stay alive
         players = np.array([policy.handle(game.rules.state) for policy in policies], HANDLE)
         self._table = game.blank_record(), players, seed
-        self._kernel = _match_kernel(game.rules, game.seats, caller_for(policies))
+        self._kernel = _match_kernel(game.rules, caller_for(policies))
 
     def play(self, first: int, last: int, totals: np.ndarray) -> None:
         """Add the returns of deals [first, last) to totals[slot, bucket]."""

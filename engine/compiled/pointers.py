@@ -2,11 +2,17 @@
 
 from typing import Any
 
+import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
+
+from .jit import Record, new_record, record_type
+
+SPAN = record_type(address=np.int64, length=np.int64)
+"""An array, as a field of a record."""
 
 
 def address_of(array: np.ndarray) -> int:
@@ -31,6 +37,16 @@ def array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
         return _flat_array(context, builder, kind, builder.inttoptr(args[0], cgutils.voidptr_t), args[1])
 
     return kind(types.int64, types.int64, dtype), build
+
+
+def span_of(array: np.ndarray) -> Record:
+    return new_record(SPAN, address=address_of(array), length=array.size)
+
+
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+def spanned(span: Record, dtype: Any) -> Any:
+    """Pasted into its callers, because a kernel cannot return an array."""
+    return array_at(span.address, span.length, dtype)
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]

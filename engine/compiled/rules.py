@@ -12,6 +12,7 @@ from ..game import Action, Game, Move, State, View
 from .jit import Record
 from .streams import new_stream, stream_from
 
+MAX_SEATS = 9
 OVER = -1
 """A finished state's `to_move`."""
 
@@ -30,6 +31,10 @@ class Rules:
     """Write each seat's return."""
     random_move: Callable[[Record, Record], float]
     """(state, stream): a uniform kind of action, then a uniform size."""
+    seats: int = 0
+    """Where it never varies, which lets the compiler unroll the match loop."""
+    most_moves: int = 2**62
+    """Likewise, for very short games."""
 
 
 class CompiledState(State):

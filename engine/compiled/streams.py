@@ -33,7 +33,7 @@ def open_stream(stream: Record, seed: int, deal: int, lane: int) -> None:
 
 
 @inlined
-def _draw(stream: Record) -> np.uint64:
+def random_word(stream: Record) -> np.uint64:
     stream.position += _STEP
     return _mix(stream.position)
 
@@ -41,13 +41,13 @@ def _draw(stream: Record) -> np.uint64:
 @inlined
 def uniform(stream: Record) -> float:
     """A float in [0, 1)."""
-    return float(np.int64(_draw(stream) >> np.uint64(11))) * 2.0**-53
+    return float(np.int64(random_word(stream) >> np.uint64(11))) * 2.0**-53
 
 
 @inlined
 def below(stream: Record, limit: int) -> int:
     """An integer in [0, limit). Scaling 32 bits avoids a division; the bias is under limit / 2**32."""
-    return int(np.int64(((_draw(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))
+    return int(np.int64(((random_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))
 
 
 @inlined

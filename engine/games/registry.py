@@ -6,11 +6,13 @@ from ..capabilities import ReadsRecords, Replays
 from ..errors import InputError, unknown
 from ..game import Game
 from ..specs import parse_spec, plain_name
+from .holdem.game import Holdem
 from .schafkopf.game import Schafkopf
 from .unit_war.game import UnitWar
 
 _GAMES: tuple[type[Game], ...] = (
     UnitWar,
+    Holdem,
     Schafkopf,
 )
 GAMES = {game.name: game for game in _GAMES}
@@ -26,6 +28,11 @@ def make_game(spec: str) -> Game:
     """The game that a spec such as `unit_war(ante=0.1)` names."""
     name, arguments = parse_spec(spec)
     return game_class(name).from_arguments(arguments)
+
+
+def game_of(identity: str) -> Game:
+    """The game of a stored result."""
+    return make_game(identity.rpartition("#")[0])
 
 
 def replay_file(path: Path) -> Replays:

@@ -121,4 +121,4 @@ def redeal(state: Record, seat: int, stream: Record) -> None:
             return
 
 
-RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move)
+RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move, seats=SEATS)

@@ -1,6 +1,7 @@
 """Unit War for Python code."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,7 +11,8 @@ from pydantic import Field
 from ...betting import CALL, bet_text, describe_choices, read_bet
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
-from ...game import Action, Move, Unit
+from ...game import Action, Game, Move, Unit
+from .encoding import ENCODING
 from .rules import BETTING, FOLLOWING, LEADER, RULES, STATE
 
 
@@ -79,6 +81,7 @@ class UnitWar(CompiledGame):
     name: ClassVar[str] = "unit_war"
     rules = RULES
     state_class = UnitWarState
+    encoding: ClassVar = ENCODING
     move_cost = 4e-9
 
     ante: float = Field(0.001, ge=0, le=1, description="The least bet, and what folding to the first bet costs")
@@ -105,6 +108,12 @@ class UnitWar(CompiledGame):
         for move in view.history:
             state.apply(move.action)
         return state
+
+    def training_tables(self) -> Sequence[tuple[Game, float]]:
+        return [(self, 1.0)]
+
+    def knockout(self) -> Game:
+        return self
 
     def pair_details(self, mean: float, games: int) -> dict[str, float]:
         return {"reward": mean * games, "performance": (mean + 1) / 2}

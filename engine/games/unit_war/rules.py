@@ -25,7 +25,7 @@ STATE = record_type(
 def deal(state: Record, stream: Record) -> None:
     state.strength[LEADER] = uniform(stream)
     state.strength[FOLLOWER] = uniform(stream)
-    state.bet = state.ante
+    state.to_move, state.stage, state.bet = LEADER, BETTING, state.ante
 
 
 @inlined
@@ -76,4 +76,4 @@ def random_move(state: Record, stream: Record) -> float:
     return FOLD if kind == 0 else CALL
 
 
-RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move)
+RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move, seats=2, most_moves=3)

@@ -1,0 +1,1 @@
+"""The 52-card deck: notation, hand strength, ranges and equity."""

@@ -1,0 +1,141 @@
+"""Hold'em's parameters and capabilities."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from ...capabilities import Replays
+from ...cards.deck import mask_of
+from ...compiled.jit import Record, new_record
+from ...compiled.rules import MAX_SEATS, CompiledGame, CompiledState
+from ...compiled.streams import new_stream, stream_from
+from ...game import Game, State, Unit
+from .encoding import ENCODING
+from .phh_reader import replay_histories
+from .phh_writer import write_histories
+from .rules import RULES, deal_cards
+from .state import HoldemState
+from .table import STATE, STREETS
+
+MAX_CHIPS = 10**8
+RUNOUTS = 24
+_Chips = Annotated[int, Field(ge=1, le=MAX_CHIPS)]
+
+
+class Holdem(CompiledGame):
+    """No-limit Texas hold'em for 2 to 9 players: one hand, or a freeze-out."""
+
+    name: ClassVar[str] = "holdem"
+    record_suffixes: ClassVar[tuple[str, ...]] = (".phh", ".phhs")
+    written_suffix: ClassVar[str] = ".phhs"
+    rules = RULES
+    encoding: ClassVar = ENCODING
+    move_cost = 40e-9
+
+    players: int = Field(2, ge=2, le=MAX_SEATS, description="How many seats")
+    stack: _Chips | tuple[_Chips, ...] = Field(200, description="Everyone's chips, or a list from the small blind on")
+    blinds: tuple[_Chips, _Chips] = Field((1, 2), description="The small and the big blind")
+    ante: int = Field(0, ge=0, le=MAX_CHIPS, description="Paid by everyone")
+    freezeout: bool = Field(False, description="Play hands until one player has all the chips")
+    level_hands: int = Field(20, ge=1, le=200, description="In a freeze-out, the blinds double after this many hands")
+    all_in_equity: bool = Field(True, description="Score an all-in before the river by its equity, in single hands")
+
+    @field_validator("stack", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: Any, check: Any) -> Any:
+        stacks = value if isinstance(value, list | tuple) else [value]
+        if not all(type(chips) is int and 1 <= chips <= MAX_CHIPS for chips in stacks):
+            raise ValueError(f"give whole chips from 1 to {MAX_CHIPS:,}, or a list of them (got {value!r})")
+        return tuple(value) if isinstance(value, list) else value
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if len(self.stacks) != self.players:
+            raise ValueError(f"stack lists {len(self.stacks)} stacks, but players is {self.players}")
+        if self.blinds[0] > self.blinds[1]:
+            raise ValueError(f"the small blind of {self.blinds[0]} is larger than the big blind of {self.blinds[1]}")
+        return self
+
+    @property
+    def seats(self) -> int:
+        return self.players
+
+    @property
+    def stacks(self) -> tuple[int, ...]:
+        return (self.stack,) * self.players if isinstance(self.stack, int) else self.stack
+
+    @property
+    def unit(self) -> Unit:
+        return Unit("chips", "chips a freeze-out") if self.freezeout else Unit("chips", "bb/100", 100 / self.blinds[1])
+
+    @property
+    def typical_moves(self) -> float:
+        return (3 + 2 * self.players) * (2 * self.level_hands if self.freezeout else 1)
+
+    def blank_record(self) -> Record:
+        stacks = self.stacks + (0,) * (MAX_SEATS - self.players)
+        return new_record(
+            STATE,
+            seats=self.players,
+            button=0 if self.players == 2 else self.players - 1,  # seat 0 posts the small blind
+            small_blind=self.blinds[0],
+            big_blind=self.blinds[1],
+            least_reopening=self.blinds[1],
+            ante=self.ante,
+            level_hands=self.level_hands * self.freezeout,
+            runouts=RUNOUTS * (self.all_in_equity and not self.freezeout),
+            bought=stacks,
+            stack=stacks,
+        )
+
+    def new_state(self, seed: int, deal: int = 0) -> HoldemState:
+        record = self.blank_record()
+        record["chance"] = new_stream(seed, deal)
+        return HoldemState(self, record)
+
+    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
+        record = self.blank_record()
+        record["chance"] = stream_from(rng)
+        record["stack"][: self.players] = view.starting_stacks
+        record["button"], record["ante"], record["hand"] = view.button, view.ante, view.hand_number
+        record["small_blind"], record["big_blind"] = view.blinds
+        record["least_reopening"] = view.blinds[1]
+        state = HoldemState(self, record)
+        street = STREETS.index(view.street)
+        record["hole"][view.seat] = mask_of("".join(view.hole))
+        record["boards"][1 : street + 1] = [mask_of("".join(view.board[:size])) for size in (3, 4, 5)[:street]]
+        deal_cards(record, view.seat, street)
+        for move in view.history:
+            state.apply(move.action)
+        return state
+
+    def _with(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def training_tables(self) -> Sequence[tuple[Game, float]]:
+        """Mostly this table, and every other size too, so that no input is constant. Always single hands."""
+        own = self._with(freezeout=False, all_in_equity=True)
+        sizes = [own._with(players=size, stack=max(self.stacks)) for size in range(2, MAX_SEATS + 1)]
+        return [(own, 0.7), (sizes[0], 0.16), *((table, 0.02) for table in sizes[1:])]
+
+    def knockout(self) -> Game:
+        return self._with(freezeout=True)
+
+    def next_cash_game(self, ended: State | None) -> tuple[Game, list[int]]:
+        if self.freezeout or ended is None:
+            return self._with(all_in_equity=False), []
+        assert isinstance(ended, HoldemState)
+        stacks = ended.view(0).stacks
+        stacks = stacks[1:] + stacks[:1]
+        carried = tuple(stack or max(self.stacks) for stack in stacks)
+        return self._with(all_in_equity=False, stack=carried), [seat for seat, stack in enumerate(stacks) if not stack]
+
+    @classmethod
+    def replay_file(cls, path: Path) -> Replays:
+        return replay_histories(path)
+
+    def write_records(self, games: Sequence[tuple[State, Sequence[str]]]) -> str:
+        return write_histories([(hand, names) for s, names in games if isinstance(s, HoldemState) for hand in s.hands])

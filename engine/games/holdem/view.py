@@ -1,0 +1,66 @@
+"""What one seat sees of a hand."""
+
+from dataclasses import dataclass, field
+
+from ...betting import describe_choices
+from ...cards.deck import mask_of
+from ...cards.evaluator import category_of
+from ...game import Move
+from .table import STREETS
+
+
+@dataclass(frozen=True, slots=True)
+class HoldemView:
+    seat: int
+    hole: tuple[str, ...]
+    board: tuple[str, ...]
+    street: str
+    pot: int
+    """With this street's bets."""
+    to_call: int
+    stacks: tuple[int, ...]
+    bets: tuple[int, ...]
+    """On this street."""
+    in_hand: tuple[bool, ...]
+    button: int
+    blinds: tuple[int, int]
+    ante: int
+    legal_actions: tuple[str, ...]
+    min_bet: int | None
+    max_bet: int | None
+    history: tuple[Move, ...]
+    """This hand's moves."""
+    streets: tuple[str, ...]
+    """The street of each move."""
+    starting_stacks: tuple[int, ...]
+    hand_number: int
+    is_over: bool
+    shown: dict[int, tuple[str, ...]]
+    """The hole cards at a showdown, by seat."""
+    previous: "HoldemView | None" = field(default=None, compare=False)
+    """In a freeze-out, how the last hand ended."""
+
+    def __str__(self) -> str:
+        unseen_ending = self.previous and not any(move.seat == self.seat for move in self.history)
+        lines = [f"{self.previous}\n"] if unseen_ending else []
+        lines.append(
+            f"Blinds {self.blinds[0]}/{self.blinds[1]}. Pot {self.pot}. Board: {' '.join(self.board) or 'none yet'}"
+        )
+        lines += [self._seat_line(seat) for seat, stack in enumerate(self.starting_stacks) if stack]
+        if self.legal_actions:
+            owed = f"{self.to_call} to call. " if self.to_call else ""
+            lines.append(f"You hold {' '.join(self.hole)}. {owed}You may: {describe_choices(self)}")
+        return "\n".join(lines)
+
+    def _seat_line(self, seat: int) -> str:
+        name = ("you" if seat == self.seat else f"seat {seat}") + " (button)" * (seat == self.button)
+        cards = self.shown.get(seat, self.hole if seat == self.seat else ("??", "??") * self.in_hand[seat])
+        moves = [
+            (street, move.action) for street, move in zip(self.streets, self.history, strict=True) if move.seat == seat
+        ]
+        story = " | ".join(filter(None, (", ".join(a for when, a in moves if when == street) for street in STREETS)))
+        if seat in self.shown:
+            story += f"; shows {category_of(mask_of(''.join(cards + self.board))).replace('_', ' ')}"
+        if self.is_over and self.stacks[seat] > self.starting_stacks[seat]:
+            story += f"; wins {self.stacks[seat] - self.starting_stacks[seat]}"
+        return f"  {name:<16}{self.stacks[seat]:>7}  {' '.join(cards):<6} {story.removeprefix('; ')}".rstrip()
