@@ -6,6 +6,12 @@ from collections.abc import Sequence
 
 from ..engine.ratings.standings import Standing
 
+_TITLES = {"champion/first": "against its first champion", "champion/halfway": "against the champion of half its age"}
+
+
+def metric_title(metric: str) -> str:
+    return _TITLES.get(metric, metric.replace("bot/", "against "))
+
 
 def with_margin(mean: float, interval: Sequence[float], scale: float = 1.0) -> str:
     """`+0.0125 ± 0.0002`, with only the digits that the interval supports."""

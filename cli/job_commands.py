@@ -11,9 +11,12 @@ commands = Typer()
 
 
 def start_job(kind: str, no_record: bool, as_json: bool, **values: Any) -> None:
+    from ..flows.jobs.grid import read_grid
     from ..flows.jobs.registry import make_job
     from .running import run_job
 
+    if values.get("grid"):
+        values["grid"] = read_grid(values["grid"])
     run_job(lambda: make_job(kind, values), no_record, as_json)
 
 
@@ -28,6 +31,7 @@ def tournament(
         str | None, Option(metavar="AGENT", help="Seat each entrant alone among copies of this.")
     ] = None,
     move_seconds: Annotated[float | None, Option(help="A slower move by a user's bot is a fault.")] = None,
+    keep_deals: Annotated[int | None, Option(help="Store the moves of each table's first deals. [default: 2]")] = None,
     seed: Seed = None,
     workers: Workers = None,
     no_record: NoRecord = False,

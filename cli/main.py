@@ -6,7 +6,7 @@ from typing import NoReturn
 import typer
 
 from ..engine.errors import InputError
-from . import job_commands, play_commands, server_commands, store_commands
+from . import job_commands, learning_commands, play_commands, server_commands, store_commands
 from .interrupts import handle_interrupts
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (job_commands, store_commands, play_commands, server_commands):
+for group in (job_commands, learning_commands, store_commands, play_commands, server_commands):
     app.add_typer(group.commands)
 
 

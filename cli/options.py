@@ -9,3 +9,8 @@ Seed = Annotated[int | None, Option(help="Fixes all chance. By default a fresh o
 Workers = Annotated[int | None, Option(help="Threads to work on. By default one for each core.")]
 NoRecord = Annotated[bool, Option("--no-record", help="A quick try: start no server and store nothing.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Minutes = Annotated[float | None, Option(help="Stop at the first checkpoint after this long.")]
+Name = Annotated[str | None, Option(help="Save the agent as @NAME. By default it is named after the run.")]
+Continue = Annotated[bool, Option("--continue", help="Go on from the last checkpoint of --name.")]
+Grid = Annotated[list[str] | None, Option(metavar="KEY=V,V", help="Try each of these values. Repeat it for more keys.")]
+Seeds = Annotated[int | None, Option(help="Train each setting from this many seeds.")]

@@ -40,3 +40,29 @@ def play(
     from .playing import play_in_terminal
 
     play_in_terminal(game, agents, games, seed)
+
+
+@commands.command()
+def equity(
+    ranges: Annotated[list[str], Argument(metavar="RANGE RANGE...", help="Such as AsKd, 'TT+, AQs+' or any.")],
+    board: Annotated[str, Option(metavar="CARDS", help="Such as Ts3h2h.")] = "",
+    seed: Annotated[int, Option(min=0, max=2**63 - 1, help="For when it has to sample.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Work out each hold'em hand's or range's share of the pot."""
+    from ..charts.findings import with_margin
+    from ..engine.cards.equity import equities
+    from .terminal import print_json, print_table, say
+
+    result = equities(ranges, board, seed)
+    if as_json:
+        return print_json(result)
+    shares = [
+        f"{100 * share:.3f}" if result.exact else with_margin(share, interval, 100).removeprefix("+")
+        for share, interval in zip(result.equities, result.ci95, strict=True)
+    ]
+    print_table(["Range", "Equity, %"], zip(ranges, shares, strict=True))
+    say(
+        f"\n{'Exact, over' if result.exact else '95% intervals, from a sample of'} {result.boards:,} deals.",
+        style="dim",
+    )

@@ -1,11 +1,14 @@
 """Each job's report as tables and sentences."""
 
+from collections.abc import Mapping
 from functools import singledispatch
 
 from rich.text import Text
 
-from ..charts.findings import cycle_sentence, tie_sentences, with_margin
+from ..charts.findings import cycle_sentence, metric_title, tie_sentences, with_margin
+from ..flows.jobs.evolve import EvolveReport
 from ..flows.jobs.job import Report
+from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.tournament import TournamentReport
 from .terminal import print_table, printable, say
 
@@ -16,6 +19,8 @@ _MAX_CROSS_TABLE = 12
 def print_report(report: Report) -> None:
     print_findings(report)
     say()
+    for note in report.notes:
+        say(f"Note: {note}")
     recorded = f"Run {report.run_id}" if report.run_id else "Not recorded"
     say(f"{recorded}; seed {report.seed}; {report.seconds:.2f} s of work.", style="dim")
 
@@ -89,3 +94,32 @@ def _pairs(report: TournamentReport) -> None:
         for pair in report.pairs
     ]
     print_table(["Pair", "Mean", *map(str.capitalize, extras), "Winner"], rows, left=[0, len(extras) + 2])
+
+
+@print_findings.register
+def _evolution(report: EvolveReport) -> None:
+    say(f"{report.game}: {report.epochs:,} epochs, and {report.hall_of_fame:,} in the hall of fame", style="bold")
+    seeds = len(report.trials) // len(report.settings)
+    spread = f"across {seeds} seeds" if seeds > 1 else "over fresh deals"
+    say(f"The champion alone at each table, in {report.shown_unit}, with 95% intervals {spread}:\n")
+    metrics = [metric for metric, figure in report.settings[0].figures.items() if figure.is_return]
+    columns = [
+        [
+            with_margin(f.value, f.ci95, report.shown_scale) if (f := s.figures.get(m)) and f.ci95 else ""
+            for m in metrics
+        ]
+        for s in report.settings
+    ]
+    headers = [setting_text(setting.parameters) or "Return" for setting in report.settings]
+    print_table(["Table", *headers], zip(map(metric_title, metrics), *columns, strict=True))
+    print_saved(report)
+
+
+def setting_text(parameters: Mapping[str, object]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in parameters.items())
+
+
+def print_saved(report: LearningReport) -> None:
+    if report.name:
+        last = f" to @{report.trials[-1].name}" * (len(report.trials) > 1)
+        say(f"\nSaved as @{report.name}{last}.")

@@ -1,8 +1,9 @@
 """Commands that show what there is."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 from .options import AsJson
 
@@ -70,7 +71,7 @@ def _plain(row: dict[str, Any]) -> dict[str, Any]:
 
 @commands.command("list")
 def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_json: AsJson = False) -> None:
-    """List the games and agents, with their parameters."""
+    """List the games and agents with their parameters, and the saved agents."""
     from .catalogue import catalogue, print_catalogue
     from .terminal import print_json
 
@@ -78,3 +79,16 @@ def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_jso
     if as_json:
         return print_json(listing)
     print_catalogue(listing, explain_keys=game is not None)
+
+
+@commands.command()
+def export(
+    file: Annotated[Path, Argument(metavar="FILE", help="A new file. Its suffix gives the format.")],
+    run: Annotated[str, Option(metavar="RUN_ID", help="Write this tournament's stored hold'em hands (.phhs).")],
+) -> None:
+    """Write stored results as a file for other tools."""
+    from ..flows.export import export_games
+    from ..infra.workspace import Workspace
+    from .terminal import say
+
+    say(f"Wrote {export_games(Workspace.open(), run, file):,} games to {file}.")

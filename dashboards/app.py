@@ -3,12 +3,13 @@
 import streamlit as st
 
 from ..engine.errors import InputError
-from . import ranking_pages, runs_page
+from . import learning_page, ranking_pages, runs_page
 from .widgets import plain
 
 PAGES = {
     "Leaderboard": ranking_pages.leaderboard,
     "Cross-table": ranking_pages.cross_table,
+    "Learning": learning_page.learning,
     "Runs": runs_page.runs,
 }
 

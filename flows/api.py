@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from ..infra.results import frame
 from ..infra.workspace import Workspace
 from .jobs.job import Report
+from .jobs.pins import Pins
 from .jobs.registry import AnyJob, job_from_file, make_job
 from .jobs.runner import Watcher
 from .launch import resume_run, run_recorded, run_unrecorded
@@ -39,20 +40,27 @@ class Result:
         return self._report.model_dump(mode="json")
 
 
-def _run(job: AnyJob, record: bool, workspace: str | Path | None) -> Result:
-    return Result(run_recorded(job, Workspace.open(workspace), Watcher()) if record else run_unrecorded(job, Watcher()))
+def _run(job: AnyJob, record: bool) -> Result:
+    return Result(run_recorded(job, job.pins.workspace, Watcher()) if record else run_unrecorded(job, Watcher()))
 
 
-def tournament(
-    game: str, agents: Sequence[str], *, record: bool = True, workspace: str | Path | None = None, **options: Any
-) -> Result:
-    """Rank agents. The options are `deals`, `against`, `move_seconds`, `seed` and `workers`."""
-    return _run(make_job("tournament", {"game": game, "agents": agents, **options}), record, workspace)
+def _start(kind: str, record: bool = True, workspace: str | Path | None = None, **values: Any) -> Result:
+    return _run(make_job(kind, values, Pins(root=Path(workspace) if workspace else None)), record)
+
+
+def tournament(game: str, agents: Sequence[str], **options: Any) -> Result:
+    """Rank agents. The options are the command's flags, `record` and `workspace`."""
+    return _start("tournament", game=game, agents=agents, **options)
+
+
+def evolve(game: str, method: str | None = None, **options: Any) -> Result:
+    """Evolve networks. The options are the command's flags (with `continue_`), `record` and `workspace`."""
+    return _start("evolve", game=game, method=method, **options)
 
 
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
     """Run the job in a TOML spec file. Options replace the file's values."""
-    return _run(job_from_file(Path(path), options), record, workspace)
+    return _run(job_from_file(Path(path), options, Path(workspace) if workspace else None), record)
 
 
 def resume(run_id: str, *, workers: int | None = None, workspace: str | Path | None = None) -> Result:

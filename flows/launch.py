@@ -16,6 +16,7 @@ from .prefect_setup import import_prefect
 
 
 def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
+    job.check_unrecorded()
     _warm_up(job, watcher)
     runner = Runner(job.spec.workers, watcher)
     start = time.perf_counter()
@@ -53,6 +54,7 @@ def resume_run(workspace: Workspace, run_id: str, watcher: Watcher, workers: int
             record = run.stored()
             if record.status != "completed":
                 pins = Pins.model_validate_json(run.pins.read_bytes())
+                pins.root = workspace.root
                 job = make_job(record.kind, record.spec | {"workers": workers}, pins)
                 return _carry_out(job, workspace, run, record, watcher)
     return stored_report(run)

@@ -27,8 +27,10 @@ from ..infra.workspace import Workspace, write_atomically
 from .jobs.job import Report
 from .jobs.registry import AnyJob
 from .jobs.runner import Chunk, Runner, Watcher
+from .journal import RecordingJournal
 
 _Done = TypeVar("_Done", bound=BaseModel)
+_Any = TypeVar("_Any")
 _PROGRESS_SECONDS = 1.0
 
 
@@ -45,6 +47,7 @@ class RecordedRun(Runner):
         assert record.mlflow_run_id
         self._job, self._workspace, self._run, self._record = job, workspace, run, record
         self._tracker, self._mlflow_id = tracker, record.mlflow_run_id
+        self.journal = RecordingJournal(workspace, record, tracker)
         self._clock = self._noted = time.perf_counter()
 
     def as_flow(self, address: str) -> Report:
@@ -105,6 +108,10 @@ class RecordedRun(Runner):
         record.status = "completed"
         self._run.clear_scratch()
         return report
+
+    def task(self, name: str, work: Callable[[], _Any]) -> _Any:
+        done: _Any = _chunk_task.with_options(task_run_name=name).submit(work).result()
+        return done
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
         path = self._run.scratch / f"{chunk.name}.json"

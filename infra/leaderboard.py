@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..engine.game import Game
-from ..engine.games.registry import make_game
+from ..engine.games.registry import game_of, make_game
 from ..engine.ratings.estimate import BUCKETS
 from ..engine.ratings.standings import Ranking, Tally, rank
 from .results import connect, frame, select
@@ -50,7 +50,7 @@ class Pool(NamedTuple):
 
     @property
     def game(self) -> Game:
-        return make_game(self.game_identity.rpartition("#")[0])
+        return game_of(self.game_identity)
 
 
 def list_pools(workspace: Workspace) -> list[Pool]:

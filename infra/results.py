@@ -1,4 +1,4 @@
-"""Results: immutable Parquet files, one for each table and run, read through DuckDB.
+"""Results: immutable Parquet files, a few for each table and run, read through DuckDB.
 
 A DuckDB file that is open for writing shuts out every other process, so there is none. Each reader builds views in
 memory, and any number of jobs and readers can share a workspace.
@@ -39,15 +39,15 @@ def frame(rows: Iterable[BaseModel]) -> pd.DataFrame:
     return pd.DataFrame([flatten(row.model_dump()) for row in rows])
 
 
-def write_table(workspace: Workspace, run: RunRecord, table: str, rows: Iterable[Row]) -> None:
-    """Store a run's rows, replacing any that it stored before."""
+def write_table(workspace: Workspace, run: RunRecord, table: str, rows: Iterable[Row], part: str = "all") -> None:
+    """Store a part of a run's rows, replacing any that it stored under that name before."""
     ids = run.model_dump(include={"run_id", "mlflow_run_id", "prefect_flow_run_id", "game"})
     stamped = (ids | flatten(row) for row in rows)
     file = pa.BufferOutputStream()
     with pyarrow.parquet.ParquetWriter(file, TABLES[table]) as writer:
         while batch := list(itertools.islice(stamped, _BATCH_ROWS)):
             writer.write_table(pa.Table.from_pylist(batch, TABLES[table]))
-    write_atomically(workspace.results / table / f"{run.run_id}.parquet", file.getvalue().to_pybytes())
+    write_atomically(workspace.results / table / f"{run.run_id}-{part}.parquet", file.getvalue().to_pybytes())
 
 
 def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:

@@ -76,16 +76,30 @@ class Tracker:
 
     def start(self, record: RunRecord, game_name: str, parameters: Mapping[str, Any]) -> None:
         """Give the record its MLflow run, or reopen the one that it has."""
-        record.mlflow_experiment_id = experiment = self._experiment(f"{game_name}-{record.kind}")
-        # Looked up by tag, since the process may have died before it could store the id.
-        found = self._client.search_runs([experiment], f"tags.`sparring.run_id` = '{record.run_id}'")
+        record.mlflow_experiment_id = self._experiment(f"{game_name}-{record.kind}")
         tags = {"sparring.run_id": record.run_id, "sparring.game": record.game}
-        run = found[0] if found else self._client.create_run(experiment, tags=tags, run_name=record.run_id)
-        record.mlflow_run_id = run.info.run_id
+        record.mlflow_run_id = self._open(record, record.run_id, tags, parameters)
+
+    def start_child(self, record: RunRecord, name: str, parameters: Mapping[str, Any]) -> str:
+        assert record.mlflow_run_id
+        return self._open(record, name, {"mlflow.parentRunId": record.mlflow_run_id}, parameters)
+
+    def _open(self, record: RunRecord, name: str, tags: dict[str, str], parameters: Mapping[str, Any]) -> str:
+        """Runs are looked up by a tag, since a process may die before it can store an id."""
+        assert record.mlflow_experiment_id
+        experiment, key = (
+            record.mlflow_experiment_id,
+            hashlib.sha256(f"{record.run_id}/{name}".encode()).hexdigest()[:16],
+        )
+        found = self._client.search_runs([experiment], f"tags.`sparring.key` = '{key}'")
+        run = (
+            found[0] if found else self._client.create_run(experiment, tags=tags | {"sparring.key": key}, run_name=name)
+        )
         if not run.data.params:
             versions = {f"version.{name}": version(name) for name in ("sparring", "numba", "numpy")}
             self._log_parameters(run.info.run_id, {**parameters, **versions, "version.python": python_version()})
         self.set_status(run.info.run_id, "running")
+        return str(run.info.run_id)
 
     def _log_parameters(self, run_id: str, parameters: Mapping[str, Any]) -> None:
         from mlflow.entities import Param

@@ -70,6 +70,10 @@ class Workspace:
         return self.root / "results"
 
     @property
+    def agents(self) -> Path:
+        return self.root / "agents"
+
+    @property
     def servers(self) -> Path:
         return self.root / "servers"
 

@@ -44,6 +44,7 @@ class Report(BaseModel):
     unit: str
     shown_unit: str
     shown_scale: float
+    notes: list[str] = []
 
     @property
     def units(self) -> Unit:
@@ -92,6 +93,9 @@ class Job(ABC, Generic[_Spec, _Report]):
     @abstractmethod
     def charts(self, report: _Report) -> dict[str, "Chart"]: ...
 
+    def check_unrecorded(self) -> None:
+        """Raise InputError if this job makes no sense without a workspace."""
+
     def parameters(self) -> dict[str, Any]:
         """Flat, so that MLflow can compare runs by any of them."""
         given = {k: ", ".join(map(str, v)) if isinstance(v, list) else v for k, v in self.spec.model_dump().items()}
@@ -101,4 +105,4 @@ class Job(ABC, Generic[_Spec, _Report]):
         """The fields that every report has."""
         unit = self.game.unit
         units = {"unit": unit.raw, "shown_unit": unit.shown, "shown_scale": unit.scale}
-        return {"kind": self.kind, "game": self.game.spec, "seed": self.spec.seed, **units}
+        return {"kind": self.kind, "game": self.game.spec, "seed": self.spec.seed, "notes": self.pins.notes, **units}

@@ -10,6 +10,9 @@ from ...engine.agent import Agent
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.games.registry import make_game
+from ...engine.specs import parse_spec
+from ...infra.library import find_checkpoint, is_saved, open_checkpoint
+from ...infra.workspace import Workspace
 
 
 class Pins(BaseModel):
@@ -17,6 +20,17 @@ class Pins(BaseModel):
     """Bot files are relative to it."""
     sources: dict[str, str] = {}
     identities: dict[str, str] = {}
+    checkpoints: dict[str, str] = {}
+    """For each saved agent's spec, its `@name:N`."""
+    steps_before: dict[str, int] = {}
+    """For each name that the job trains, how many checkpoints it had."""
+    notes: list[str] = Field([], exclude=True)
+    root: Path | None = Field(None, exclude=True)
+    """Of the workspace, which may move."""
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace.open(self.root)
 
     def game(self, spec: str) -> Game:
         game = make_game(spec)
@@ -24,10 +38,19 @@ class Pins(BaseModel):
         return game
 
     def agent(self, game: Game, spec: str) -> Agent:
-        agent = resolve_agent(game, spec, self.folder, self.sources)
+        agent = self._saved(game, spec) if is_saved(spec) else resolve_agent(game, spec, self.folder, self.sources)
         if isinstance(agent, UserBot):
             self.sources[spec] = agent.source
         self._pin(spec, agent.identity)
+        return agent
+
+    def _saved(self, game: Game, spec: str) -> Agent:
+        checkpoint = find_checkpoint(self.workspace, self.checkpoints.get(spec, spec))
+        self.checkpoints[spec] = f"@{checkpoint.name}:{checkpoint.step}"
+        agent = open_checkpoint(self.workspace, game, checkpoint, parse_spec(spec)[1])
+        note = f"@{checkpoint.name} was trained on {checkpoint.game}."
+        if checkpoint.game != game.spec and note not in self.notes:
+            self.notes.append(note)
         return agent
 
     def _pin(self, spec: str, identity: str) -> None:

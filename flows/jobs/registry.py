@@ -1,18 +1,20 @@
 """Every kind of job, and the ways to ask for one."""
 
 from collections.abc import Mapping
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
 from ...engine.errors import InputError, located, unknown
 from ...engine.files import read_toml
 from ...engine.specs import plain_name, validate
+from .evolve import Evolve
 from .job import Job
 from .pins import Pins
 from .tournament import Tournament
 
 AnyJob = Job[Any, Any]
-JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament,)}
+JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve)}
 
 
 def make_job(kind: str, values: Mapping[str, Any], pins: Pins | None = None) -> AnyJob:
@@ -20,11 +22,12 @@ def make_job(kind: str, values: Mapping[str, Any], pins: Pins | None = None) -> 
     if plain_name(kind) not in JOBS:
         raise unknown("kind of job", kind, JOBS)
     job = JOBS[plain_name(kind)]
-    spec = validate(job.spec_model, {key: value for key, value in values.items() if value is not None})
+    given = {key + "_" * iskeyword(key): value for key, value in values.items() if value is not None}  # `continue`
+    spec = validate(job.spec_model, given)
     return job(spec, pins or Pins())
 
 
-def job_from_file(path: Path, overrides: Mapping[str, Any]) -> AnyJob:
+def job_from_file(path: Path, overrides: Mapping[str, Any], workspace: Path | None = None) -> AnyJob:
     """The job in a TOML spec file. Bot files are relative to the file."""
     values = read_toml(path)
     with located(str(path)):
@@ -33,4 +36,4 @@ def job_from_file(path: Path, overrides: Mapping[str, Any]) -> AnyJob:
         if not isinstance(kind, str):
             raise InputError(f'say which job this is, as in kind = "tournament". Choose from: {", ".join(JOBS)}.')
         given = {key: value for key, value in overrides.items() if value is not None}
-        return make_job(kind, values | given, Pins(folder=path.resolve().parent))
+        return make_job(kind, values | given, Pins(folder=path.resolve().parent, root=workspace))

@@ -2,10 +2,11 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -29,6 +30,23 @@ class Watcher:
         pass
 
 
+class Journal:
+    """Where a job records as it goes. This one forgets."""
+
+    run_id: str | None = None
+
+    @contextmanager
+    def child(self, name: str | None, parameters: Mapping[str, Any]) -> Iterator[str | None]:
+        """The id of an MLflow run below the job's own, or without a name, of the job's own."""
+        yield None
+
+    def log(self, mlflow_run_id: str | None, metrics: Mapping[str, float], step: int = 0) -> None:
+        pass
+
+    def store(self, table: str, rows: Iterable[Mapping[str, Any]], part: str) -> None:
+        pass
+
+
 class Chunk(Protocol):
     @property
     def name(self) -> str:
@@ -41,12 +59,15 @@ class Chunk(Protocol):
 
 _Chunk = TypeVar("_Chunk", bound=Chunk)
 _Done = TypeVar("_Done", bound=BaseModel)
+_Item = TypeVar("_Item")
+_Any = TypeVar("_Any")
 
 
 class Runner:
     def __init__(self, workers: int, watcher: Watcher) -> None:
         self.workers = workers
         self.watcher = watcher
+        self.journal = Journal()
         self._pool = ThreadPoolExecutor(workers)
         self._stopping = threading.Event()
         self._counting = threading.Lock()
@@ -76,6 +97,14 @@ class Runner:
                 yield oldest, result()
         for chunk, result in waiting:
             yield chunk, result()
+
+    def task(self, name: str, work: Callable[[], _Any]) -> _Any:
+        """One step of a job that stores its own progress."""
+        return work()
+
+    def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item]) -> list[_Any]:
+        """Small pieces of work within a task."""
+        return list(self._pool.map(work, items))
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
         """Returns a function that waits for the result."""

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ...engine.compiled.rules import CompiledGame
-from ...engine.match import KEPT_DEALS, KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, Pulse, TableResult
+from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, Pulse, TableResult
 from ...engine.ratings.estimate import BUCKETS
 from .runner import Runner
 
@@ -48,10 +48,10 @@ class PlayedTable:
     faults: np.ndarray
     games: list[PlayedGame] = field(default_factory=list)
 
-    def add(self, result: TableResult) -> None:
+    def add(self, result: TableResult, kept_deals: int) -> None:
         for game in result.games:
             offenders = {game.slots[fault.seat] for fault in game.faults}
-            if game.deal < KEPT_DEALS or any(self.faults[slot] < KEPT_FAULTY_GAMES for slot in offenders):
+            if game.deal < kept_deals or any(self.faults[slot] < KEPT_FAULTY_GAMES for slot in offenders):
                 self.games.append(game)
         self.totals += result.totals
         self.faults += result.faults
@@ -101,5 +101,5 @@ def play_tables(runner: Runner, matches: Sequence[Match], deals: int) -> list[Pl
     tables = [PlayedTable(np.zeros((m.game.seats, BUCKETS)), np.zeros(m.game.seats, int)) for m in matches]
     for chunk, result in runner.map(play, plan_chunks(matches, deals), ChunkResult):
         for stretch, played in zip(chunk.stretches, result.stretches, strict=True):
-            tables[stretch.table].add(played)
+            tables[stretch.table].add(played, matches[stretch.table].kept_deals)
     return tables

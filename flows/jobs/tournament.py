@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from ...agents.registry import split_label
 from ...engine.errors import InputError
-from ...engine.match import Match
+from ...engine.match import KEPT_DEALS, Match
 from ...engine.ratings.estimate import bucket_sizes
 from ...engine.ratings.standings import Ranking, Tally, rank
 from ...engine.seating import plan_tables
@@ -31,6 +31,7 @@ class TournamentSpec(JobSpec):
     deals: int = Field(10_000, ge=2, le=MAX_DEALS)
     against: str | None = None
     move_seconds: float | None = Field(None, gt=0)
+    keep_deals: int = Field(KEPT_DEALS, ge=0, le=1000)
 
 
 class FirstFault(BaseModel):
@@ -81,7 +82,7 @@ class Tournament(Job[TournamentSpec, TournamentReport]):
         self.against = None if spec.against is None else len(spec.agents)
         self.tables = plan_tables([agent.identity for agent in self.agents], self.game.seats, self.against)
         self.matches = [
-            Match(self.game, [self.agents[entrant] for entrant in table], spec.seed, spec.move_seconds)
+            Match(self.game, [self.agents[entrant] for entrant in table], spec.seed, spec.move_seconds, spec.keep_deals)
             for table in self.tables
         ]
 

@@ -1,0 +1,1 @@
+"""Coevolution of small networks, with a hall of fame."""

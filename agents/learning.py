@@ -1,0 +1,110 @@
+"""What every learner and every trained agent looks like from outside."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol, Self, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, PrivateAttr
+
+from ..engine.game import Game
+from ..engine.specs import Settings
+from .built_in import CompiledAgent
+
+Tensors = dict[str, np.ndarray]
+_Item = TypeVar("_Item")
+_Done = TypeVar("_Done")
+
+
+class Figure(BaseModel):
+    value: float
+    ci95: tuple[float, float] | None = None
+    is_return: bool = False
+    """Whether it is in the game's unit."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What one step of learning leaves."""
+
+    weights: Tensors
+    """Kept for ever."""
+    state: Tensors
+    """All else that the next step needs. Only the last two are kept."""
+    figures: dict[str, Figure]
+    best: int
+    """The best step so far, by the learner's validation measure."""
+    rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """For the result tables."""
+    finished: bool = False
+
+
+class Bench(Protocol):
+    """What a learner is lent."""
+
+    def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item]) -> list[_Done]:
+        """The results, in order."""
+
+    def check(self) -> None:
+        """Raises if the job is stopping. Call it between short pieces of work."""
+
+    def weights(self, step: int) -> Tensors:
+        """An earlier step's."""
+
+
+class Learner(ABC):
+    @abstractmethod
+    def step(self, number: int) -> Progress:
+        """Steps count from 1. The result depends only on the seed, the number and the steps before."""
+
+    @abstractmethod
+    def warm_up(self) -> None:
+        """Compile what a step needs."""
+
+
+class TrainedAgent(Settings, CompiledAgent):
+    """An agent that plays from weights. Its fields say how, and `@name(key=value)` can change those not fixed."""
+
+    fixed_keys: ClassVar[tuple[str, ...]] = ()
+    _weights: Tensors = PrivateAttr()
+
+    @classmethod
+    @abstractmethod
+    def encoding_version(cls, game: Game) -> int:
+        """Weights only fit the version that they were trained with."""
+
+    @abstractmethod
+    def fitted(self, game: Game, weights: Tensors) -> Tensors:
+        """The tensors that it plays from, or an InputError if they do not fit the game."""
+
+    def with_weights(self, game: Game, weights: Tensors) -> Self:
+        agent = self.model_copy()
+        agent._weights = self.fitted(game, weights)
+        return agent
+
+    @property
+    def identity(self) -> str:
+        digest = hashlib.sha256(b"".join(tensor.tobytes() for _, tensor in sorted(self._weights.items())))
+        return f"{self.spec}#{digest.hexdigest()[:16]}"
+
+
+class Method(Settings, ABC):
+    """A way of learning. Its fields are its settings."""
+
+    fixed_keys: ClassVar[tuple[str, ...]] = ()
+    """The settings that cannot change when training is continued."""
+
+    @property
+    @abstractmethod
+    def player(self) -> TrainedAgent:
+        """What plays from the learner's weights."""
+
+    @abstractmethod
+    def check(self, game: Game) -> None:
+        """Raise InputError if it cannot learn this game."""
+
+    @abstractmethod
+    def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Learner:
+        """A new learner, or one that goes on from a step's state."""

@@ -1,0 +1,40 @@
+"""Writing stored results as files for other tools."""
+
+from pathlib import Path
+
+from ..engine.capabilities import WritesRecords
+from ..engine.errors import InputError
+from ..engine.games.registry import game_of
+from ..infra.results import select
+from ..infra.runs import Run
+from ..infra.workspace import Workspace
+
+
+def export_games(workspace: Workspace, run_id: str, path: Path) -> int:
+    """Write a run's stored games in their game's own format, and say how many there were."""
+    record = Run.find(workspace, run_id).read()
+    game = game_of(record.game)
+    if not isinstance(game, WritesRecords):
+        raise InputError(f"{game.name} has no file format for its games; `sparring sql 'FROM games'` shows them")
+    if path.suffix.lower() != game.written_suffix:
+        raise InputError(f"games of {game.name} are written to a file that ends in {game.written_suffix}")
+    games = []
+    for row in select(
+        workspace, "FROM games WHERE run_id = ? ORDER BY table_id, deal, rotation", [record.run_id]
+    ).to_pylist():
+        state = game.new_state(row["seed"], row["deal"])
+        for move in row["moves"]:
+            state.apply(move)
+        games.append((state, row["agents"]))
+    if not games:
+        raise InputError(f"run {record.run_id} has no stored games")
+    write_new(path, game.write_records(games))
+    return len(games)
+
+
+def write_new(path: Path, text: str) -> None:
+    try:
+        with path.open("x", encoding="utf-8", newline="") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

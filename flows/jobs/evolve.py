@@ -1,0 +1,55 @@
+"""Hall-of-fame neuroevolution."""
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from ...agents.evolution.settings import Coevolution
+from ...infra.library import Checkpoint
+from .learning import LearningJob, LearningReport, LearningSpec, best_of
+from .training import Budget
+
+if TYPE_CHECKING:
+    from ...charts.style import Chart
+
+DEFAULT_EPOCHS = 20
+
+
+class EvolveSpec(LearningSpec):
+    epochs: int | None = Field(None, ge=1, le=10**6)
+    population: int | None = None
+    scheme: str | None = None
+
+
+class EvolveReport(LearningReport):
+    epochs: int
+    """In all, with those of earlier runs."""
+    hall_of_fame: int
+
+
+class Evolve(LearningJob[EvolveSpec, EvolveReport]):
+    kind = "evolve"
+    spec_model = EvolveSpec
+    report_model = EvolveReport
+    method_class = Coevolution
+
+    @property
+    def budget(self) -> Budget:
+        epochs, minutes = self.spec.epochs, self.spec.minutes
+        return Budget(epochs or (None if minutes else DEFAULT_EPOCHS), minutes and 60 * minutes)
+
+    def flag_settings(self) -> dict[str, Any]:
+        return self.spec.model_dump(include={"population", "scheme"})
+
+    def report(self, common: dict[str, Any], best: Checkpoint) -> EvolveReport:
+        return EvolveReport(**common, epochs=best.step, hall_of_fame=int(best.figures["hall_of_fame"].value))
+
+    def charts(self, report: EvolveReport) -> dict[str, "Chart"]:
+        import pandas as pd
+
+        from ...charts.learning import curves_chart, style_chart
+
+        return {
+            "learning_curves": curves_chart(self.curves(), report.units),
+            "style": style_chart(pd.DataFrame(best_of(self.shelves[0]).rows["styles"])),
+        }

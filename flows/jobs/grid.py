@@ -1,0 +1,39 @@
+"""Grids of settings."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...engine.errors import InputError, located
+from ...engine.specs import parse_spec, plain_name
+
+MAX_CELLS = 500
+Grid = dict[str, list[Any]]
+
+
+def read_grid(flags: Sequence[str]) -> Grid:
+    """From `KEY=V,V` texts. Values are written as in a spec."""
+    grid: Grid = {}
+    for flag in flags:
+        key, equals, values = flag.partition("=")
+        with located(f"--grid {flag}"):
+            if not equals or not key.strip() or not all(value.strip() for value in values.split(",")):
+                raise InputError("write it as KEY=V,V with no empty value")
+            if key in grid:
+                raise InputError("this key is given twice")
+            grid[key] = parse_spec(f"grid(values=[{values}])")[1]["values"]
+    return grid
+
+
+def grid_cells(grid: Mapping[str, Sequence[Any]], repeats: int = 1) -> list[dict[str, Any]]:
+    keys = [plain_name(key) for key in grid]
+    if len(set(keys)) < len(keys):
+        raise InputError("the grid has a key twice")
+    count = repeats * math.prod(map(len, grid.values()))
+    if count > MAX_CELLS:
+        raise InputError(f"the grid has {count:,} cells, more than the limit of {MAX_CELLS}")
+    for key, values in grid.items():
+        if not values or any(value in values[:place] for place, value in enumerate(values)):
+            raise InputError(f"the grid's {key} needs one or more values, each once")
+    return [dict(zip(keys, values, strict=True)) for values in itertools.product(*grid.values())]

@@ -1,0 +1,227 @@
+"""What all jobs that learn share: names, budgets, continuing, and grids over seeds."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from ...agents.learning import Figure, Method
+from ...engine.compiled.streams import MAX_SEED
+from ...engine.errors import InputError, unknown
+from ...engine.game import Game
+from ...engine.ratings.estimate import Estimate
+from ...engine.specs import parse_spec, plain_name
+from ...infra.library import Checkpoint, MemoryShelf, Shelf, agent_name
+from .grid import Grid, grid_cells
+from .job import Job, JobSpec, Outcome, Report
+from .pins import Pins
+from .runner import Runner, Watcher
+from .training import Budget, LentBench, Training, Trial, curve_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CURVE_POINTS = 200
+MAX_SEEDS = 100
+
+
+class LearningSpec(JobSpec):
+    method: str | None = None
+    minutes: float | None = Field(None, gt=0)
+    name: str | None = None
+    continue_: bool = False
+    grid: Grid = Field(default_factory=dict)
+    seeds: int = Field(1, ge=1, le=MAX_SEEDS)
+
+
+class CurvePoint(BaseModel):
+    step: int
+    seconds: float
+    metrics: dict[str, float]
+
+
+class TrialReport(BaseModel):
+    name: str | None
+    parameters: dict[str, Any]
+    seed: int
+    steps: int
+    figures: dict[str, Figure]
+    """Of its best checkpoint."""
+
+
+class SettingReport(BaseModel):
+    parameters: dict[str, Any]
+    figures: dict[str, Figure]
+    """With several seeds, the intervals are across seeds."""
+
+
+class LearningReport(Report):
+    """With several trials, the name and the checkpoints are the first one's."""
+
+    name: str | None
+    method: str
+    checkpoints: list[CurvePoint]
+    trials: list[TrialReport]
+    settings: list[SettingReport]
+
+
+_Spec = TypeVar("_Spec", bound=LearningSpec)
+_Report = TypeVar("_Report", bound=LearningReport)
+
+
+class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
+    method_class: ClassVar[type[Method]]
+
+    def __init__(self, spec: _Spec, pins: Pins) -> None:
+        super().__init__(spec, pins)
+        if spec.continue_ and spec.name is None:
+            raise InputError("--continue needs the --name of a saved agent")
+        self.name = None if spec.name is None else agent_name(spec.name)
+        self.cells = grid_cells(spec.grid, spec.seeds)
+        plans = [(cell, (spec.seed + offset) % (MAX_SEED + 1)) for cell in self.cells for offset in range(spec.seeds)]
+        self.trials = [self._trial(f"_{n}" * (len(plans) > 1), *plan) for n, plan in enumerate(plans, start=1)]
+        self.shelves: list[Shelf] = []
+
+    @property
+    @abstractmethod
+    def budget(self) -> Budget: ...
+
+    @abstractmethod
+    def flag_settings(self) -> dict[str, Any]:
+        """The method's settings that have flags of their own; None where not given."""
+
+    @abstractmethod
+    def report(self, common: dict[str, Any], best: Checkpoint) -> _Report: ...
+
+    def _given_settings(self) -> dict[str, Any]:
+        name, arguments = parse_spec(self.spec.method or self.method_class.name)
+        if plain_name(name) != self.method_class.name:
+            raise unknown("method", name, [self.method_class.name])
+        flags = {key: value for key, value in self.flag_settings().items() if value is not None}
+        return {plain_name(key): value for key, value in arguments.items()} | flags
+
+    def _trial(self, suffix: str, cell: dict[str, Any], seed: int) -> Trial:
+        keys, game_keys = self.method_class.model_fields, type(self.game).model_fields
+        if strange := [key for key in cell if key not in keys and key not in game_keys]:
+            raise unknown("grid key", strange[0], [*keys, *game_keys])
+        game = self.game.changed({key: value for key, value in cell.items() if key not in keys})
+        given = self._given_settings() | {key: value for key, value in cell.items() if key in keys}
+        last = self._checkpoint_to_continue(self.name + suffix) if self.name else None
+        method = self._continued(last, game, given) if last else self.method_class.from_arguments(given)
+        method.check(game)
+        return Trial(suffix, game, method, seed, cell, last.step if last else 0)
+
+    def _checkpoint_to_continue(self, name: str) -> Checkpoint | None:
+        shelf = Shelf(self.pins.workspace, name)
+        if shelf.is_in_training:
+            raise InputError(f"@{name} is being trained by another run")
+        if name not in self.pins.steps_before:  # else this run is being resumed
+            if shelf.steps and not self.spec.continue_:
+                raise InputError(f"@{name} exists, and is never overwritten: add --continue, or choose another name")
+            self.pins.steps_before[name] = shelf.steps
+            if shelf.steps:
+                shelf.tensors(shelf.steps, "state")
+            elif self.spec.continue_:
+                self.pins.notes.append(f"There was no @{name} to continue, so it was started.")
+        return shelf.describe(self.pins.steps_before[name]) if self.pins.steps_before[name] else None
+
+    def _continued(self, last: Checkpoint, game: Game, given: Mapping[str, Any]) -> Method:
+        """Settings that are not given stay as they were."""
+        name, arguments = parse_spec(last.method)
+        if name != self.method_class.name or last.game != game.spec:
+            raise InputError(f"@{last.name} was trained by {name} on {last.game}, and can only be continued so")
+        before, method = (self.method_class.from_arguments(values) for values in (arguments, {**arguments, **given}))
+        for key in method.fixed_keys:
+            if getattr(method, key) != getattr(before, key):
+                raise InputError(f"@{last.name} was trained with {key}={getattr(before, key)!r}, which cannot change")
+        if method.player.encoding_version(game) != last.encoding_version:
+            raise InputError(f"@{last.name} has encoding version {last.encoding_version}, which cannot be continued")
+        return method
+
+    @property
+    def title(self) -> str:
+        trials = f", {len(self.trials)} trials" * (len(self.trials) > 1)
+        return self.trials[0].method.spec + (f" as @{self.name}" if self.name else "") + trials
+
+    def check_unrecorded(self) -> None:
+        if self.name:
+            raise InputError("--no-record stores nothing, so it cannot be used with --name")
+
+    def warm_up(self) -> None:
+        bench = LentBench(Runner(1, Watcher()), MemoryShelf("unused"))
+        for trial in {(trial.game.seats, trial.method.player.spec): trial for trial in self.trials}.values():
+            trial.method.learner(trial.game, trial.seed, bench, None).warm_up()
+
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters() | self.trials[0].method.model_dump(mode="json", exclude=set(self.cells[0]))
+
+    def run(self, runner: Runner) -> Outcome[_Report]:
+        journal, reports = runner.journal, []
+        self.shelves = []
+        for trial in self.trials:
+            name = (self.name or f"run_{journal.run_id}") + trial.suffix
+            shelf = Shelf(self.pins.workspace, name) if journal.run_id else MemoryShelf(f"trial{trial.suffix}")
+            parameters = self.parameters() | trial.parameters | {"seed": trial.seed, "name": name}
+            with journal.child(name if trial.suffix else None, parameters) as mlflow_run_id:
+                Training(trial, shelf, runner, mlflow_run_id).run(self.budget, 1 / len(self.trials))
+            self.shelves.append(shelf)
+            reports.append(
+                TrialReport(
+                    name=name if journal.run_id else None,
+                    parameters=trial.parameters,
+                    seed=trial.seed,
+                    steps=shelf.steps,
+                    figures=best_of(shelf).figures,
+                )
+            )
+        points = [
+            CurvePoint(step=point.step, seconds=point.seconds, metrics={k: f.value for k, f in point.figures.items()})
+            for point in curve_of(self.shelves[0])
+        ]
+        seeds = self.spec.seeds
+        common = self.heading() | {
+            "name": reports[0].name,
+            "method": self.trials[0].method.spec,
+            "checkpoints": points,
+            "trials": reports,
+            "settings": [_across_seeds(reports[n : n + seeds]) for n in range(0, len(reports), seeds)],
+        }
+        return Outcome(self.report(common, best_of(self.shelves[0])))
+
+    def metrics(self, report: _Report) -> dict[str, float]:
+        return {"steps": sum(trial.steps for trial in report.trials)}
+
+    def curves(self) -> "pd.DataFrame":
+        """After `run`, the rows of the curves table for every trial."""
+        import pandas as pd
+
+        from ...infra.results import flatten
+
+        return pd.DataFrame(
+            flatten(row) | {"game": trial.game.identity}
+            for trial, shelf in zip(self.trials, self.shelves, strict=True)
+            for point in curve_of(shelf)
+            for row in curve_rows(point)
+        )
+
+
+def best_of(shelf: Shelf) -> Checkpoint:
+    return shelf.describe(shelf.describe(shelf.steps).best)
+
+
+def curve_of(shelf: Shelf) -> list[Checkpoint]:
+    """A long curve is thinned evenly. The curves table has every point."""
+    return [shelf.describe(int(step)) for step in np.unique(np.linspace(1, shelf.steps, _CURVE_POINTS).round())]
+
+
+def _across_seeds(trials: list[TrialReport]) -> SettingReport:
+    """One run's interval says nothing about the luck of training."""
+    figures = dict(trials[0].figures)
+    if len(trials) > 1:
+        figures = {metric: figure for metric, figure in figures.items() if all(metric in t.figures for t in trials)}
+        for metric, figure in figures.items():
+            mean = Estimate.of_ratio(np.array([trial.figures[metric].value for trial in trials]), np.ones(len(trials)))
+            figures[metric] = Figure(value=mean.mean, ci95=mean.ci95, is_return=figure.is_return)
+    return SettingReport(parameters=trials[0].parameters, figures=figures)

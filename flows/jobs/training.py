@@ -1,0 +1,144 @@
+"""One learner's training: the one place that checkpoints, logs and resumes."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from ...agents.learning import Method, Tensors
+from ...engine.errors import InputError
+from ...engine.game import Game
+from ...infra.library import Checkpoint, Shelf
+from .runner import Runner
+
+_Item = TypeVar("_Item")
+_Done = TypeVar("_Done")
+_STEPS_A_FILE = 64
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One setting, from one seed."""
+
+    suffix: str
+    """Of its name. Empty unless the job has several trials."""
+    game: Game
+    method: Method
+    seed: int
+    parameters: dict[str, Any]
+    """Its cell of the grid."""
+    steps_before: int
+    """How many checkpoints its name had when the run started."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For one trial in this run. Training stops at whichever comes first."""
+
+    steps: int | None
+    seconds: float | None
+
+    def used(self, steps: int, seconds: float) -> float:
+        return min(1.0, max(steps / self.steps if self.steps else 0, seconds / self.seconds if self.seconds else 0))
+
+
+@dataclass(frozen=True)
+class LentBench:
+    runner: Runner
+    shelf: Shelf
+
+    def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item]) -> list[_Done]:
+        return self.runner.parallel(work, items)
+
+    def check(self) -> None:
+        self.runner.pulse(0)
+
+    def weights(self, step: int) -> Tensors:
+        return self.shelf.tensors(step)
+
+
+class Training:
+    def __init__(self, trial: Trial, shelf: Shelf, runner: Runner, mlflow_run_id: str | None) -> None:
+        self._trial, self._shelf, self._runner, self._mlflow_run_id = trial, shelf, runner, mlflow_run_id
+        self._unfiled: list[Checkpoint] = []
+
+    def run(self, budget: Budget, share: float) -> None:
+        """Go on from the shelf's last checkpoint. `share` is this trial's part of the job."""
+        trial, shelf, runner = self._trial, self._shelf, self._runner
+        with shelf.claimed():
+            last = self._pick_up()
+            state = shelf.tensors(last.step, "state") if last else None
+            learner = trial.method.learner(trial.game, trial.seed, LentBench(runner, shelf), state)
+            seconds_before = shelf.describe(trial.steps_before).seconds if trial.steps_before else 0.0
+            clock, reported = time.perf_counter() - (last.seconds if last else 0.0), 0.0
+            while True:
+                step, used = last.step if last else 0, 0.0
+                if last and step > trial.steps_before:
+                    used = (
+                        1.0 if last.finished else budget.used(step - trial.steps_before, last.seconds - seconds_before)
+                    )
+                runner.pulse(share * (used - reported))
+                reported = used
+                if used == 1:
+                    return
+                progress = runner.task(f"{shelf.name}-step-{step + 1}", partial(learner.step, step + 1))
+                last = Checkpoint(
+                    name=shelf.name,
+                    step=step + 1,
+                    best=progress.best,
+                    game=trial.game.spec,
+                    encoding_version=trial.method.player.encoding_version(trial.game),
+                    player=trial.method.player.spec,
+                    method=trial.method.spec,
+                    seed=trial.seed,
+                    run_id=runner.journal.run_id,
+                    mlflow_run_id=self._mlflow_run_id,
+                    seconds=time.perf_counter() - clock,
+                    finished=progress.finished,
+                    figures=progress.figures,
+                    rows=progress.rows,
+                )
+                shelf.save(last, progress.weights, progress.state)
+                self._publish(last)
+
+    def _pick_up(self) -> Checkpoint | None:
+        """The last checkpoint. If this run wrote it, it may have died before publishing it, so do that again."""
+        step, before = self._shelf.steps, self._trial.steps_before
+        last = self._shelf.describe(step) if step else None
+        if last and step > before:
+            if {last.run_id, self._shelf.describe(before + 1).run_id} != {self._runner.journal.run_id}:
+                raise InputError(f"another run has trained @{self._shelf.name} since this one started; use --continue")
+            first = max(before + 1, step // _STEPS_A_FILE * _STEPS_A_FILE)
+            self._unfiled = [self._shelf.describe(earlier) for earlier in range(first, step)]
+            self._publish(last)
+        return last
+
+    def _publish(self, checkpoint: Checkpoint) -> None:
+        """Safe to repeat. A block of steps shares a file, which is written again until it is full."""
+        block, journal = checkpoint.step // _STEPS_A_FILE, self._runner.journal
+        self._unfiled = [*(kept for kept in self._unfiled if kept.step // _STEPS_A_FILE == block), checkpoint]
+        journal.log(self._mlflow_run_id, flat_figures(checkpoint), checkpoint.step)
+        for table in ("curves", *checkpoint.rows):
+            journal.store(table, self._rows(table), part=f"{checkpoint.name}-{block}")
+
+    def _rows(self, table: str) -> Iterator[dict[str, Any]]:
+        for checkpoint in self._unfiled:
+            owner = checkpoint.model_dump(include={"name", "step", "mlflow_run_id"}) | {
+                "game": self._trial.game.identity
+            }
+            for row in curve_rows(checkpoint) if table == "curves" else checkpoint.rows.get(table, []):
+                yield owner | row
+
+
+def curve_rows(checkpoint: Checkpoint) -> list[dict[str, Any]]:
+    about = checkpoint.model_dump(include={"name", "step", "seconds", "method", "seed"})
+    return [about | {"metric": metric} | figure.model_dump() for metric, figure in checkpoint.figures.items()]
+
+
+def flat_figures(checkpoint: Checkpoint) -> dict[str, float]:
+    flat = {metric: figure.value for metric, figure in checkpoint.figures.items()}
+    for metric, figure in checkpoint.figures.items():
+        if figure.ci95:
+            flat[f"ci95_low/{metric}"], flat[f"ci95_high/{metric}"] = figure.ci95
+    return flat

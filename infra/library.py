@@ -1,0 +1,191 @@
+"""Saved agents: for each name a folder of checkpoints, which are never overwritten.
+
+A checkpoint is its weights in safetensors and a JSON description. The description is written last, so a checkpoint
+exists whole or not at all.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from pydantic import BaseModel
+
+from ..agents.learning import Figure, Tensors, TrainedAgent
+from ..agents.registry import resolve_agent
+from ..agents.trained import TRAINED
+from ..engine.agent import Agent
+from ..engine.errors import InputError, located, unknown
+from ..engine.game import Game
+from ..engine.specs import parse_spec, plain_name
+from .locks import is_held, try_lock
+from .workspace import Workspace, write_atomically
+
+FORMAT_VERSION = 1
+_KEPT_STATES = 2
+
+
+class Checkpoint(BaseModel):
+    format: int = FORMAT_VERSION
+    name: str
+    step: int
+    best: int
+    """The step that `@name` means, as of this one."""
+    game: str
+    """The spec that it was trained on."""
+    encoding_version: int
+    player: str
+    method: str
+    seed: int
+    run_id: str | None
+    mlflow_run_id: str | None
+    seconds: float
+    """Of training in all, up to this step."""
+    finished: bool
+    figures: dict[str, Figure]
+    rows: dict[str, list[dict[str, Any]]]
+    sha256: dict[str, str] = {}
+    """Of the weights and of the state."""
+
+
+def agent_name(text: str) -> str:
+    name = plain_name(text.strip().removeprefix("@"))
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,79}", name) or name.endswith(".py"):
+        raise InputError(f"{text!r} cannot name an agent: use up to 80 letters, digits, dots and underscores")
+    return name
+
+
+class Shelf:
+    """One name's checkpoints."""
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self.name = agent_name(name)
+        self.folder = workspace.agents / self.name
+
+    @property
+    def steps(self) -> int:
+        return max((int(path.stem) for path in self.folder.glob("*.json") if path.stem.isdecimal()), default=0)
+
+    @property
+    def is_in_training(self) -> bool:
+        return is_held(self.folder / "lock")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        held = try_lock(self.folder / "lock")
+        if held is None:
+            raise InputError(f"@{self.name} is being trained by another run")
+        with held:
+            yield
+
+    def _path(self, step: int, part: str) -> Path:
+        return self.folder / f"{step:06}.{part}"
+
+    def _read(self, step: int, part: str) -> bytes:
+        try:
+            return self._path(step, part).read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read {self._path(step, part)}: {error.strerror}") from None
+
+    def _write(self, step: int, part: str, content: bytes) -> None:
+        write_atomically(self._path(step, part), content)
+
+    def _drop(self, step: int, part: str) -> None:
+        self._path(step, part).unlink(missing_ok=True)
+
+    def describe(self, step: int) -> Checkpoint:
+        content = self._read(step, "json")
+        try:
+            fields = json.loads(content)
+            if fields["format"] <= FORMAT_VERSION:
+                return Checkpoint.model_validate(fields)
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{self._path(step, 'json')} is damaged") from None
+        raise InputError(f"@{self.name}:{step} has format {fields['format']}, which needs a newer Sparring")
+
+    def tensors(self, step: int, part: str = "weights") -> Tensors:
+        content = self._read(step, f"{part}.safetensors")
+        if hashlib.sha256(content).hexdigest() != self.describe(step).sha256.get(part):
+            raise InputError(f"{self._path(step, f'{part}.safetensors')} is damaged: it does not match its checksum")
+        return safetensors.numpy.load(content)
+
+    def save(self, checkpoint: Checkpoint, weights: Tensors, state: Tensors) -> None:
+        for part, tensors in (("weights", weights), ("state", state)):
+            content = safetensors.numpy.save({name: tensor.copy() for name, tensor in tensors.items()})
+            checkpoint.sha256[part] = hashlib.sha256(content).hexdigest()
+            self._write(checkpoint.step, f"{part}.safetensors", content)
+        self._write(checkpoint.step, "json", checkpoint.model_dump_json().encode())
+        self._drop(checkpoint.step - _KEPT_STATES, "state.safetensors")
+
+
+class MemoryShelf(Shelf):
+    """For a run that stores nothing."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.folder = name, Path(name)
+        self._files: dict[tuple[int, str], bytes] = {}
+
+    @property
+    def steps(self) -> int:
+        return max((step for step, _ in self._files), default=0)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        yield
+
+    def _read(self, step: int, part: str) -> bytes:
+        return self._files[step, part]
+
+    def _write(self, step: int, part: str, content: bytes) -> None:
+        self._files[step, part] = content
+
+    def _drop(self, step: int, part: str) -> None:
+        self._files.pop((step, part), None)
+
+
+def list_shelves(workspace: Workspace) -> list[Shelf]:
+    folders = sorted(path.parent for path in workspace.agents.glob("*/000001.json"))
+    return [Shelf(workspace, folder.name) for folder in folders]
+
+
+def is_saved(spec: str) -> bool:
+    return spec.lstrip().startswith("@")
+
+
+def find_checkpoint(workspace: Workspace, spec: str) -> Checkpoint:
+    """The one that `@name` or `@name:N` means."""
+    name, colon, number = parse_spec(spec)[0].partition(":")
+    shelf = Shelf(workspace, name)
+    if not (steps := shelf.steps):
+        raise unknown("saved agent", f"@{shelf.name}", [f"@{other.name}" for other in list_shelves(workspace)])
+    if colon and not (number.strip().isdecimal() and 1 <= int(number) <= steps):
+        raise InputError(f"@{shelf.name} has checkpoints 1 to {steps}, not {number!r}")
+    return shelf.describe(int(number) if colon else shelf.describe(steps).best)
+
+
+def open_checkpoint(
+    workspace: Workspace, game: Game, checkpoint: Checkpoint, arguments: dict[str, Any]
+) -> TrainedAgent:
+    with located(f"@{checkpoint.name}"):
+        if parse_spec(checkpoint.game)[0] != game.name:
+            raise InputError(f"it plays {checkpoint.game}, not {game.name}")
+        kind, saved = parse_spec(checkpoint.player)
+        if kind not in TRAINED or TRAINED[kind].encoding_version(game) != checkpoint.encoding_version:
+            raise InputError(f"this release cannot play a {kind} with encoding version {checkpoint.encoding_version}")
+        if fixed := set(map(plain_name, arguments)).intersection(TRAINED[kind].fixed_keys):
+            raise InputError(f"{fixed.pop()} is fixed by training")
+        weights = Shelf(workspace, checkpoint.name).tensors(checkpoint.step)
+        return TRAINED[kind].from_arguments(saved | arguments).with_weights(game, weights)
+
+
+def load_agent(game: Game, spec: str, *, workspace: str | Path | None = None) -> Agent:
+    """Like `make_agent`, and also for the workspace's saved agents: `@name` and `@name:N`."""
+    if not is_saved(spec):
+        return resolve_agent(game, spec, Path(), {})
+    opened = Workspace.open(workspace)
+    return open_checkpoint(opened, game, find_checkpoint(opened, spec), parse_spec(spec)[1])
