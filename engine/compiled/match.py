@@ -27,6 +27,7 @@ def draw_order(stream: Record, seed: int, deal: int, order: np.ndarray) -> None:
 def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
     layout, deal_cards, is_legal, apply, payoff = rules.state, rules.deal, rules.is_legal, rules.apply, rules.payoff
     fixed_seats, most_moves = rules.seats, rules.most_moves
+    deal_again = most_moves < 5  # no dearer than a copy, and the compiler then knows how each game starts
 
     @kernel
     def play_deals(blank: Record, players: np.ndarray, seed: int, first: int, last: int, totals: np.ndarray) -> None:
@@ -40,11 +41,14 @@ def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
         seats = fixed_seats if fixed_seats else len(players)
         for deal in range(first, last):
             draw_order(chance, seed, deal, order[:seats])
-            copy_record(dealt, blank)
-            open_stream(chance, seed, deal, CARDS_LANE)
-            deal_cards(dealt, chance)
             for rotation in range(seats):
-                copy_record(state, dealt)
+                if rotation == 0 or deal_again:
+                    copy_record(state, blank)
+                    open_stream(chance, seed, deal, CARDS_LANE)
+                    deal_cards(state, chance)
+                    copy_record(dealt, state)
+                else:
+                    copy_record(state, dealt)
                 for seat in range(seats):
                     open_stream(streams[seat], seed, deal, FIRST_SEAT_LANE + seat)
                     slots[seat] = order[seat + rotation - seats * (seat + rotation >= seats)]

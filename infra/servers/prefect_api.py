@@ -74,7 +74,8 @@ def _serve(workspace: Workspace, idle: float) -> None:
         PREFECT_SERVER_UI_API_URL="/api",
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(workspace.prefect / "ui"),
         PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE="100",
-        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL="0.5",
+        # Prefect rounds this down to whole seconds, and at zero it spins on a whole core.
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL="1",
     )
     import uvicorn
     from prefect.server.api.server import create_app

@@ -82,7 +82,7 @@ class UnitWar(CompiledGame):
     rules = RULES
     state_class = UnitWarState
     encoding: ClassVar = ENCODING
-    move_cost = 4e-9
+    move_cost = 2e-9
 
     ante: float = Field(0.001, ge=0, le=1, description="The least bet, and what folding to the first bet costs")
 
