@@ -151,7 +151,10 @@ def store(workspace):
         record = RunRecord(
             run_id=folder.run_id, kind=kind, game=job.game.identity, title=job.title, seed=job.spec.seed, spec=spec
         )
-        outcome = job.run(Runner(1, Watcher()))
+        runner = Runner(job.spec.workers, Watcher())
+        runner.journal.run_id = folder.run_id
+        runner.journal.store = lambda table, rows, part: write_table(workspace, record, table, rows, part)
+        outcome = job.run(runner)
         for table, rows in outcome.tables.items():
             write_table(workspace, record, table, rows)
         folder.report.write_text(outcome.report.model_dump_json())

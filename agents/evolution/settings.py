@@ -23,12 +23,12 @@ class Coevolution(Method):
     )
     population: int = Field(2000, ge=16, le=20_000, description="Networks in each epoch")
     hidden: int = Field(20, ge=1, le=64, description="Units in the hidden layer")
-    mutation: float = Field(0.15, ge=0, le=10, description="A child's noise, as a share of a newcomer's weights")
+    mutation: float = Field(0.3, ge=0, le=10, description="A child's noise, as a share of a newcomer's weights")
     parents: int = Field(8, ge=1, le=MAX_PARENTS, description="How many relatives a child is the mean of")
     deals: int = Field(
         1500, ge=10, le=10**6, description="In the first round; the next two have 4 and 12 times as many"
     )
-    bot_weight: float = Field(0.1, ge=0, le=100, description="How much returns count at tables with bots")
+    bot_weight: float = Field(0.25, ge=0, le=100, description="How much returns count at tables with bots")
     test_deals: int = Field(600, ge=2, le=10**7, description="For each point of each learning curve")
 
     @property

@@ -62,3 +62,13 @@ def refuses(address):
     except httpx.TransportError:
         return True
     return False
+
+
+def test_the_learning_page_shows_curves_style_and_hall(store):
+    store("evolve", game="unit_war", population=20, epochs=3, name="a", seeds=2)
+    app = page("Learning")
+    assert "After 3 checkpoints" in app.markdown[0].value
+    app.multiselect[0].select("a_2").run()
+    assert not app.exception
+    assert len(app.get("vega_lite_chart")) == 2
+    assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}

@@ -15,7 +15,14 @@ from sparring.engine.conformance import ContractError, check_agent, check_game
 from sparring.engine.games.registry import GAMES
 from sparring.engine.games.unit_war.game import UnitWar, UnitWarState
 
-VARIANTS = ["unit_war(ante=0)", "unit_war(ante=1)", "unit_war(ante=0.4)", "schafkopf(durchmarsch=61)"]
+VARIANTS = [
+    "unit_war(ante=0)",
+    "unit_war(ante=1)",
+    "unit_war(ante=0.4)",
+    "schafkopf(durchmarsch=61)",
+    "holdem(players=9, ante=1, stack=[1,2,3,5,8,13,21,34,200])",
+    "holdem(players=3, stack=20, freezeout=true, level_hands=2)",
+]
 
 
 @pytest.mark.parametrize("spec", [*GAMES, *VARIANTS])
