@@ -96,9 +96,8 @@ class Method(Settings, ABC):
     fixed_keys: ClassVar[tuple[str, ...]] = ()
     """The settings that cannot change when training is continued."""
 
-    @property
     @abstractmethod
-    def player(self) -> TrainedAgent:
+    def player(self, game: Game) -> TrainedAgent:
         """What plays from the learner's weights."""
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Every kind of trained agent, by the name in its saved description."""
 
+from .cfr.strategy import Strategy
 from .evolution.network import Network
 from .learning import TrainedAgent
 
-TRAINED: dict[str, type[TrainedAgent]] = {kind.name: kind for kind in (Network,)}
+TRAINED: dict[str, type[TrainedAgent]] = {kind.name: kind for kind in (Network, Strategy)}

@@ -1,15 +1,18 @@
 """The `random` agent."""
 
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from types import SimpleNamespace
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from ..engine.agent import Player
 from ..engine.compiled.jit import Record, kernel
 from ..engine.compiled.policy import Policy
 from ..engine.compiled.rules import CompiledGame, Rules
-from ..engine.game import Game
+from ..engine.game import Action, Game
 from .built_in import BuiltIn
 
 
@@ -34,4 +37,18 @@ class Random(BuiltIn):
         return Policy.without_memory(_policy_kernel(game.rules)) if isinstance(game, CompiledGame) else None
 
     def new_player(self, game: Game) -> Player:
-        return SimpleNamespace(act=game.random_action)
+        return RandomPlayer(game)
+
+
+@dataclass(frozen=True)
+class RandomPlayer:
+    game: Game
+
+    def act(self, view: Any, rng: np.random.Generator) -> Action:
+        return self.game.random_action(view, rng)
+
+    def action_probabilities(self, view: Any) -> dict[Action, float]:
+        """An action's kind is its first word."""
+        kinds = {action: str(action).split()[0] for action in view.legal_actions}
+        sizes = Counter(kinds.values())
+        return {action: 1 / (len(sizes) * sizes[kind]) for action, kind in kinds.items()}

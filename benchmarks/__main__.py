@@ -2,9 +2,9 @@
 
 import sys
 
-from . import holdem, tournament
+from . import cfr, holdem, tournament
 
-BENCHMARKS = {benchmark.__name__: benchmark for module in (tournament, holdem) for benchmark in module.BENCHMARKS}
+BENCHMARKS = {benchmark.__name__: benchmark for module in (tournament, holdem, cfr) for benchmark in module.BENCHMARKS}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")

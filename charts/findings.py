@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..engine.ratings.standings import Standing
 
@@ -11,6 +11,10 @@ _TITLES = {"champion/first": "against its first champion", "champion/halfway": "
 
 def metric_title(metric: str) -> str:
     return _TITLES.get(metric, metric.replace("bot/", "against "))
+
+
+def setting_text(parameters: Mapping[str, object]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in parameters.items())
 
 
 def with_margin(mean: float, interval: Sequence[float], scale: float = 1.0) -> str:

@@ -49,9 +49,10 @@ def curves_chart(curves: pd.DataFrame, unit: Unit, by_time: bool = False) -> Cha
     line = base.mark_line(point=bool(data["step"].nunique() < 15)).encode(y="value:Q", tooltip=tooltip)
     zero = alt.Chart().mark_rule(color="#8c8c8c", strokeDash=[4, 4]).encode(y=alt.datum(0))
     panels = alt.layer(band, zero, line, data=data).properties(width=250, height=150)
-    return panels.facet(alt.Facet("panel:N", title=None, header=alt.Header(labelFontSize=13)), columns=3).resolve_scale(
-        y="independent", x="independent"
-    )
+    chart: Chart = panels.facet(
+        alt.Facet("panel:N", title=None, header=alt.Header(labelFontSize=13)), columns=3
+    ).resolve_scale(y="independent", x="independent")
+    return chart
 
 
 def style_chart(styles: pd.DataFrame) -> Chart:

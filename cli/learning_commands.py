@@ -29,3 +29,38 @@ def evolve(
 ) -> None:
     """Evolve networks against their own hall of fame."""
     start_job("evolve", **locals())
+
+
+@commands.command()
+def solve(
+    game: GameSpec,
+    algorithm: Annotated[str | None, Option(help="cfr, cfr+, dcfr (the default), pcfr+ or sampled.")] = None,
+    target: Annotated[float | None, Option(help="Stop at this exploitability. [default: 0.005% of the pot]")] = None,
+    iterations: Annotated[int | None, Option(help="Stop after this many more.")] = None,
+    lock: Annotated[list[str] | None, Option(help="Hold a decision to a strategy: 'bet: call=22+; fold'.")] = None,
+    minutes: Minutes = None,
+    name: Name = None,
+    continue_: Continue = False,
+    grid: Grid = None,
+    seeds: Seeds = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    no_record: NoRecord = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find a small poker's equilibrium with CFR."""
+    start_job("solve", **locals())
+
+
+@commands.command()
+def exploit(
+    game: GameSpec,
+    agent: Annotated[str, Argument(metavar="AGENT", help="One that can state its action probabilities.")],
+    name: Name = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    no_record: NoRecord = False,
+    as_json: AsJson = False,
+) -> None:
+    """Work out the exact best response to an agent."""
+    start_job("exploit", **locals())

@@ -1,15 +1,15 @@
 """Each job's report as tables and sentences."""
 
-from collections.abc import Mapping
 from functools import singledispatch
 
 from rich.text import Text
 
-from ..charts.findings import cycle_sentence, metric_title, tie_sentences, with_margin
+from ..charts.findings import cycle_sentence, metric_title, setting_text, tie_sentences, with_margin
 from ..flows.jobs.evolve import EvolveReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.tournament import TournamentReport
+from .solve_reports import print_exploit, print_solve
 from .terminal import print_table, printable, say
 
 _MAX_LISTED_PAIRS = 45
@@ -18,6 +18,8 @@ _MAX_CROSS_TABLE = 12
 
 def print_report(report: Report) -> None:
     print_findings(report)
+    if isinstance(report, LearningReport):
+        _print_saved(report)
     say()
     for note in report.notes:
         say(f"Note: {note}")
@@ -28,6 +30,10 @@ def print_report(report: Report) -> None:
 @singledispatch
 def print_findings(report: Report) -> None:
     raise NotImplementedError(report.kind)
+
+
+print_findings.register(print_solve)
+print_findings.register(print_exploit)
 
 
 @print_findings.register
@@ -112,14 +118,9 @@ def _evolution(report: EvolveReport) -> None:
     ]
     headers = [setting_text(setting.parameters) or "Return" for setting in report.settings]
     print_table(["Table", *headers], zip(map(metric_title, metrics), *columns, strict=True))
-    print_saved(report)
 
 
-def setting_text(parameters: Mapping[str, object]) -> str:
-    return ", ".join(f"{key}={value}" for key, value in parameters.items())
-
-
-def print_saved(report: LearningReport) -> None:
+def _print_saved(report: LearningReport) -> None:
     if report.name:
         last = f" to @{report.trials[-1].name}" * (len(report.trials) > 1)
         say(f"\nSaved as @{report.name}{last}.")

@@ -84,11 +84,19 @@ def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_jso
 @commands.command()
 def export(
     file: Annotated[Path, Argument(metavar="FILE", help="A new file. Its suffix gives the format.")],
-    run: Annotated[str, Option(metavar="RUN_ID", help="Write this tournament's stored hold'em hands (.phhs).")],
+    run: Annotated[str | None, Option(metavar="RUN_ID", help="Write its stored hold'em hands (.phhs).")] = None,
+    agent: Annotated[str | None, Option(metavar="@NAME", help="Write this solved strategy (.csv or .json).")] = None,
 ) -> None:
     """Write stored results as a file for other tools."""
-    from ..flows.export import export_games
+    from ..engine.errors import InputError
+    from ..flows.export import export_games, export_strategy
     from ..infra.workspace import Workspace
     from .terminal import say
 
-    say(f"Wrote {export_games(Workspace.open(), run, file):,} games to {file}.")
+    if run and not agent:
+        say(f"Wrote {export_games(Workspace.open(), run, file):,} games to {file}.")
+    elif agent and not run:
+        export_strategy(Workspace.open(), agent, file)
+        say(f"Wrote {file}.")
+    else:
+        raise InputError("say what to write, with either --run or --agent")

@@ -3,13 +3,14 @@
 import streamlit as st
 
 from ..engine.errors import InputError
-from . import learning_page, ranking_pages, runs_page
+from . import learning_page, ranking_pages, runs_page, solves_page
 from .widgets import plain
 
 PAGES = {
     "Leaderboard": ranking_pages.leaderboard,
     "Cross-table": ranking_pages.cross_table,
     "Learning": learning_page.learning,
+    "Solves": solves_page.solves,
     "Runs": runs_page.runs,
 }
 

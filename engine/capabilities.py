@@ -9,6 +9,7 @@ import numpy as np
 
 from .compiled.encoding import Encoding
 from .game import Action, Game, State
+from .trees.public_tree import PublicTree
 
 
 @runtime_checkable
@@ -27,6 +28,17 @@ class KeysInformationSets(Protocol):
 class ListsChance(Protocol):
     def starts(self) -> Sequence[tuple[State, float]]:
         """Every deal, with its probability."""
+
+
+@runtime_checkable
+class HasPublicTree(Protocol):
+    """A two-player game that can be solved exactly."""
+
+    @property
+    def public_tree(self) -> PublicTree: ...
+
+    def view_at(self, node: int, seat: int, hand: int) -> Any:
+        """What a seat with this hand sees at this node."""
 
 
 @runtime_checkable

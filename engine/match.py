@@ -143,9 +143,9 @@ class Match:
         ]
 
 
-def slices(first: int, last: int) -> Iterator[tuple[int, int]]:
+def slices(first: int, last: int, start_with: int = 1) -> Iterator[tuple[int, int]]:
     """Cut a range so that the caller's work on each piece is short, and a stop is noticed at once."""
-    size = 1
+    size = start_with
     while first < last:
         start, stop = time.perf_counter(), min(first + size, last)
         yield first, stop

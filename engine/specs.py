@@ -58,8 +58,15 @@ def _literal(node: ast.expr) -> Any:
 
 def format_spec(name: str, arguments: Mapping[str, Any]) -> str:
     """The inverse of `parse_spec`, with keys in order."""
-    pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in sorted(arguments.items())]
+    pairs = [f"{key}={json.dumps(_tidy(value), ensure_ascii=False)}" for key, value in sorted(arguments.items())]
     return f"{name}({', '.join(pairs)})" if pairs else name
+
+
+def _tidy(value: Any) -> Any:
+    """Whole floats without their point, and tuples as lists."""
+    if isinstance(value, list | tuple):
+        return [_tidy(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
 
 
 def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:

@@ -58,6 +58,16 @@ def evolve(game: str, method: str | None = None, **options: Any) -> Result:
     return _start("evolve", game=game, method=method, **options)
 
 
+def solve(game: str, **options: Any) -> Result:
+    """Solve a small poker. The options are as for `evolve`."""
+    return _start("solve", game=game, **options)
+
+
+def exploit(game: str, agent: str, **options: Any) -> Result:
+    """The exact best response to an agent."""
+    return _start("exploit", game=game, agent=agent, **options)
+
+
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
     """Run the job in a TOML spec file. Options replace the file's values."""
     return _run(job_from_file(Path(path), options, Path(workspace) if workspace else None), record)

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+from ..agents.cfr.analysis import Analysis
+from ..agents.cfr.strategy import Strategy, solvable
 from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
-from ..engine.games.registry import game_of
+from ..engine.games.registry import game_of, make_game
+from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
 from ..infra.results import select
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
+from .jobs.strategy_files import strategy_csv, strategy_json
 
 
 def export_games(workspace: Workspace, run_id: str, path: Path) -> int:
@@ -30,6 +34,24 @@ def export_games(workspace: Workspace, run_id: str, path: Path) -> int:
         raise InputError(f"run {record.run_id} has no stored games")
     write_new(path, game.write_records(games))
     return len(games)
+
+
+def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
+    game = make_game(checkpoint.game)
+    agent = open_checkpoint(workspace, game, checkpoint, {})
+    if not isinstance(agent, Strategy):
+        raise InputError(f"@{checkpoint.name} is a {agent.name}, not a solved strategy")
+    return Analysis(solvable(game).public_tree, agent.table)
+
+
+def export_strategy(workspace: Workspace, spec: str, path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".json"):
+        raise InputError("a strategy is written to a file that ends in .csv or .json")
+    checkpoint = find_checkpoint(workspace, spec)
+    analysis = analysis_of(workspace, checkpoint)
+    write_new(
+        path, strategy_csv(analysis) if path.suffix.lower() == ".csv" else strategy_json(checkpoint.game, analysis)
+    )
 
 
 def write_new(path: Path, text: str) -> None:

@@ -100,7 +100,8 @@ class RecordedRun(Runner):
         text = report.model_dump_json(indent=1)
         write_atomically(self._run.report, text)
         self._tracker.log_metrics(self._mlflow_id, self._job.metrics(report) | {"seconds": report.seconds})
-        self._tracker.log_text(self._mlflow_id, "report.json", text)
+        for name, content in (self._job.files() | {"report.json": text}).items():
+            self._tracker.log_text(self._mlflow_id, name, content)
         for name, chart in self._job.charts(report).items():
             self._tracker.log_text(self._mlflow_id, f"{name}.svg", to_svg(chart))
         self._tracker.set_status(self._mlflow_id, "completed")

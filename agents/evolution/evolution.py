@@ -64,7 +64,7 @@ class Evolution(Learner):
         )
 
     def _player(self, weights: Tensors) -> Agent:
-        return self._settings.player.with_weights(self._game, weights)
+        return self._settings.player(self._game).with_weights(self._game, weights)
 
     def _match(self, champion: Agent, opponent: Agent, seed: int) -> Match:
         return Match(self._game, [champion, *[opponent] * (self._game.seats - 1)], seed, kept_deals=0)

@@ -145,7 +145,7 @@ def by_freezeouts(epoch: Epoch, stock: Networks | None) -> Ranked:
         winners = _knock_out(epoch, pool, epoch.rng.permutation(left))
         wins[winners] += 1
         left = winners
-    order = _best(wins, max(1, np.count_nonzero(wins)))
+    order = _best(wins, max(1, int(np.count_nonzero(wins))))
     return Ranked(pool.pick(order), wins[order], games[order], pool.pick(order[:1]))
 
 
@@ -155,7 +155,7 @@ def _knock_out(epoch: Epoch, pool: Networks, entrants: np.ndarray) -> np.ndarray
     game, bots = epoch.game.knockout(), epoch.bots(TRAINING_BOTS[:2])
     assert isinstance(game, CompiledGame)
     size = max(2, game.seats - len(bots))
-    lineups = []
+    lineups: list[list[tuple[int, Policy]]] = []
     for start in range(0, len(entrants), size):
         networks = [(int(n), epoch.shape.policy(pool.weights[n])) for n in entrants[start : start + size]]
         seated = networks + [(-1, bots[n % len(bots)]) for n in range(game.seats - len(networks))]

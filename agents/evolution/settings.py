@@ -31,8 +31,7 @@ class Coevolution(Method):
     bot_weight: float = Field(0.25, ge=0, le=100, description="How much returns count at tables with bots")
     test_deals: int = Field(600, ge=2, le=10**7, description="For each point of each learning curve")
 
-    @property
-    def player(self) -> Network:
+    def player(self, game: Game) -> Network:
         return Network(hidden=self.hidden)
 
     def check(self, game: Game) -> None:

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -27,12 +28,16 @@ def cell_name(cell: int) -> str:
     return RANKS[12 - min(row, column)] + RANKS[12 - max(row, column)] + suffix
 
 
-def read_range(text: str) -> np.ndarray:
-    """Where tokens overlap, the later one's weight counts."""
-    weights = np.zeros(len(HANDS))
+def read_range(
+    text: str, members: Callable[[str, str], np.ndarray] | None = None, size: int = len(HANDS)
+) -> np.ndarray:
+    """Where tokens overlap, the later one's weight counts. Games with other hands say which `members` a token has."""
+    weights = np.zeros(size)
     for token in re.findall(r"[^\s,]+", re.sub(r"\s*([:-])\s*", r"\1", text)):
         hands, colon, weight = token.partition(":")
-        weights[_members(hands.upper().replace("10", "T"), token)] = _weight(weight, token) if colon else 1.0
+        weights[(members or _members)(hands.upper().replace("10", "T"), token)] = (
+            _weight(weight, token) if colon else 1.0
+        )
     if not weights.any():
         raise InputError(f"the range {text!r} is empty")
     return weights

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
@@ -21,11 +20,12 @@ def address_of(array: np.ndarray) -> int:
     return array.ctypes.data
 
 
-def _flat_array(context: Any, builder: Any, kind: Any, pointer: Any, length: Any) -> Any:
+def _array(context: Any, builder: Any, kind: Any, pointer: Any, *shape: Any) -> Any:
     array = make_array(kind)(context, builder)
     size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))
     data = builder.bitcast(pointer, array.data.type)
-    return populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)._getvalue()
+    strides = [size] if len(shape) == 1 else [builder.mul(shape[1], size), size]
+    return populate_array(array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)._getvalue()
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -34,19 +34,40 @@ def array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _flat_array(context, builder, kind, builder.inttoptr(args[0], cgutils.voidptr_t), args[1])
+        return _array(context, builder, kind, builder.inttoptr(args[0], cgutils.voidptr_t), args[1])
 
     return kind(types.int64, types.int64, dtype), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def spanned_rows(context: Any, span: Any, dtype: Any, width: Any) -> Any:
+    """A span's array, as rows of this width."""
+    kind = types.Array(dtype.dtype, 2, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address, length = _span_fields(builder, args[0])
+        return _array(context, builder, kind, address, builder.udiv(length, args[2]), args[2])
+
+    return kind(span, dtype, types.int64), build
 
 
 def span_of(array: np.ndarray) -> Record:
     return new_record(SPAN, address=address_of(array), length=array.size)
 
 
-@numba.njit(inline="always")  # type: ignore[untyped-decorator]
-def spanned(span: Record, dtype: Any) -> Any:
-    """Pasted into its callers, because a kernel cannot return an array."""
-    return array_at(span.address, span.length, dtype)
+def _span_fields(builder: Any, span: Any) -> tuple[Any, Any]:
+    words = builder.bitcast(span, cgutils.intp_t.as_pointer())
+    address, length = (builder.load(cgutils.gep(builder, words, field)) for field in (0, 1))
+    return builder.inttoptr(address, cgutils.voidptr_t), length
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def spanned(context: Any, span: Any, dtype: Any) -> Any:
+    """A span's array, flat."""
+    kind = types.Array(dtype.dtype, 1, "C")
+    return kind(span, dtype), lambda context, builder, _, args: _array(
+        context, builder, kind, *_span_fields(builder, args[0])
+    )
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
@@ -57,7 +78,7 @@ def scratch(context: Any, length: Any, dtype: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         space = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), size=length.literal_value)
         space.align = 8
-        return _flat_array(context, builder, kind, space, context.get_constant(types.intp, length.literal_value))
+        return _array(context, builder, kind, space, context.get_constant(types.intp, length.literal_value))
 
     return (kind(length, dtype), build) if isinstance(length, types.IntegerLiteral) else None
 

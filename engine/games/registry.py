@@ -8,11 +8,17 @@ from ..game import Game
 from ..specs import parse_spec, plain_name
 from .holdem.game import Holdem
 from .schafkopf.game import Schafkopf
+from .small_poker.games import KuhnPoker, LeducPoker, OneCardPoker, RiverPoker, TwoCardPoker
 from .unit_war.game import UnitWar
 
 _GAMES: tuple[type[Game], ...] = (
     UnitWar,
     Holdem,
+    TwoCardPoker,
+    OneCardPoker,
+    KuhnPoker,
+    LeducPoker,
+    RiverPoker,
     Schafkopf,
 )
 GAMES = {game.name: game for game in _GAMES}

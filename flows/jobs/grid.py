@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,7 +23,8 @@ def read_grid(flags: Sequence[str]) -> Grid:
                 raise InputError("write it as KEY=V,V with no empty value")
             if key in grid:
                 raise InputError("this key is given twice")
-            grid[key] = parse_spec(f"grid(values=[{values}])")[1]["values"]
+            quoted = re.sub(r"(^|,)\s*(\w+\+)\s*(?=,|$)", r'\1"\2"', values)  # such as cfr+
+            grid[key] = parse_spec(f"grid(values=[{quoted}])")[1]["values"]
     return grid
 
 

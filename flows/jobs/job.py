@@ -93,6 +93,10 @@ class Job(ABC, Generic[_Spec, _Report]):
     @abstractmethod
     def charts(self, report: _Report) -> dict[str, "Chart"]: ...
 
+    def files(self) -> dict[str, str]:
+        """Further artifacts, after `run`."""
+        return {}
+
     def check_unrecorded(self) -> None:
         """Raise InputError if this job makes no sense without a workspace."""
 

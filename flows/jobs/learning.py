@@ -109,7 +109,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         game = self.game.changed({key: value for key, value in cell.items() if key not in keys})
         given = self._given_settings() | {key: value for key, value in cell.items() if key in keys}
         last = self._checkpoint_to_continue(self.name + suffix) if self.name else None
-        method = self._continued(last, game, given) if last else self.method_class.from_arguments(given)
+        method = self.method_for(game, given, last)
         method.check(game)
         return Trial(suffix, game, method, seed, cell, last.step if last else 0)
 
@@ -127,8 +127,10 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
                 self.pins.notes.append(f"There was no @{name} to continue, so it was started.")
         return shelf.describe(self.pins.steps_before[name]) if self.pins.steps_before[name] else None
 
-    def _continued(self, last: Checkpoint, game: Game, given: Mapping[str, Any]) -> Method:
-        """Settings that are not given stay as they were."""
+    def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
+        """When training is continued, settings that are not given stay as they were."""
+        if last is None:
+            return self.method_class.from_arguments(given)
         name, arguments = parse_spec(last.method)
         if name != self.method_class.name or last.game != game.spec:
             raise InputError(f"@{last.name} was trained by {name} on {last.game}, and can only be continued so")
@@ -136,7 +138,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         for key in method.fixed_keys:
             if getattr(method, key) != getattr(before, key):
                 raise InputError(f"@{last.name} was trained with {key}={getattr(before, key)!r}, which cannot change")
-        if method.player.encoding_version(game) != last.encoding_version:
+        if method.player(game).encoding_version(game) != last.encoding_version:
             raise InputError(f"@{last.name} has encoding version {last.encoding_version}, which cannot be continued")
         return method
 
@@ -151,7 +153,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
     def warm_up(self) -> None:
         bench = LentBench(Runner(1, Watcher()), MemoryShelf("unused"))
-        for trial in {(trial.game.seats, trial.method.player.spec): trial for trial in self.trials}.values():
+        for trial in {trial.method.spec: trial for trial in self.trials}.values():
             trial.method.learner(trial.game, trial.seed, bench, None).warm_up()
 
     def parameters(self) -> dict[str, Any]:

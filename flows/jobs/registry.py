@@ -11,10 +11,11 @@ from ...engine.specs import plain_name, validate
 from .evolve import Evolve
 from .job import Job
 from .pins import Pins
+from .solve import Exploit, Solve
 from .tournament import Tournament
 
 AnyJob = Job[Any, Any]
-JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve)}
+JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve, Solve, Exploit)}
 
 
 def make_job(kind: str, values: Mapping[str, Any], pins: Pins | None = None) -> AnyJob:

@@ -72,3 +72,15 @@ def test_the_learning_page_shows_curves_style_and_hall(store):
     assert not app.exception
     assert len(app.get("vega_lite_chart")) == 2
     assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}
+
+
+def test_the_solves_page_walks_the_tree_and_shows_every_view(store):
+    store("solve", game="two_card_poker", iterations=20, name="study", grid={"ante": [1, 2]})
+    app = page("Solves")
+    assert "Player 1** at *start*" in app.markdown[1].value
+    app.pills[0].set_value("check").run()
+    app.pills[1].set_value("bet 2").run()
+    assert "Player 1** at *check, bet 2*: fold" in app.markdown[1].value
+    for view in ("Lines", "Convergence", "Study"):
+        app.segmented_control[0].set_value(view).run()
+        assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 1)

@@ -61,8 +61,8 @@ def test_a_straight_and_a_flush_are_not_a_straight_flush():
 
 @pytest.mark.parametrize(
     ("text", "hands"),
-    [("AJo+", 36), ("KK+,A2s+", 60), ("QQ-88", 30), ("A9s-A6s", 16), ("98s-65s", 16), ("T9s+", 4), ("AK", 16), ("AsAh", 1),
-     ("any", 1326), ("any, AA:0", 1320), ("AA:0.5 KK", 9), ("AA, AA", 6)],
+    [("AJo+", 36), ("KK+,A2s+", 60), ("QQ-88", 30), ("A9s-A6s", 16), ("98s-65s", 16), ("T9s+", 4), ("AK", 16),
+     ("AsAh", 1), ("any", 1326), ("any, AA:0", 1320), ("AA:0.5 KK", 9), ("AA, AA", 6)],
 )  # fmt: skip
 def test_ranges_have_their_sizes(text, hands):
     assert read_range(text).sum() == hands

@@ -16,6 +16,8 @@ from sparring.engine.games.registry import GAMES
 from sparring.engine.games.unit_war.game import UnitWar, UnitWarState
 
 VARIANTS = [
+    "two_card_poker(bets=[[1,3],[2.5,9],[20]], range1='AsAh, KK:0.5, AKs', range2='AA, 72o')",
+    "one_card_poker(cards=30)",
     "unit_war(ante=0)",
     "unit_war(ante=1)",
     "unit_war(ante=0.4)",

@@ -100,7 +100,7 @@ def test_saved_agents_are_listed_and_checked(evolve, sparring, workspace):
     problems.append(tried("@a:1"))
     causes = [
         "not holdem",
-        "Did you mean @a",
+        "Choose from: @a",
         "1 to 2",
         "fixed by training",
         "checksum",

@@ -37,7 +37,7 @@ def test_different_identities_are_never_pooled(store, workspace):
     store("tournament", game="unit_war", agents=["x=daikon(bet=1)", "carrot"], deals=10)
     store("tournament", game="unit_war(ante=0.5)", agents=["ilama", "carrot"], deals=10)
     store("tournament", game="schafkopf", agents=["rules"], against="random", deals=10)
-    assert set(leaderboard("unit_war")["agent"]) == {"carrot", "x [daikon#v1]", "x [daikon(bet=1.0)#v1]"}
+    assert set(leaderboard("unit_war")["agent"]) == {"carrot", "x [daikon#v1]", "x [daikon(bet=1)#v1]"}
     assert leaderboard("schafkopf").empty
     assert [row.agent for row in pooled_ranking(workspace, list_pools(workspace)[0]).standings] == ["rules"]
 

@@ -1,0 +1,1 @@
+"""Counterfactual regret minimisation and best responses on public trees."""

@@ -1,0 +1,62 @@
+"""The exact best response to an agent, as a learner that is done in one step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from ...engine.agent import Agent
+from ...engine.game import Game
+from ...engine.trees.public_tree import PublicTree
+from ..learning import Bench, Figure, Learner, Method, Progress
+from .solver import check_memory
+from .strategy import Strategy, solvable, stated_strategy
+from .values import Evaluation
+
+
+@dataclass(frozen=True)
+class Responder(Learner):
+    tree: PublicTree
+    strategy: np.ndarray
+
+    def warm_up(self) -> None:
+        Evaluation(self.tree, self.strategy).value()
+
+    def step(self, number: int) -> Progress:
+        evaluation = Evaluation(self.tree, self.strategy)
+        first, second = evaluation.best_reply(0), evaluation.best_reply(1)
+        figures = {"exploitability": max(0.0, (first + second) / 2), "first_seat": first, "second_seat": second}
+        return Progress(
+            weights={"strategy": evaluation.best_response().astype(np.float32)},
+            state={},
+            figures={name: Figure(value=value) for name, value in figures.items()},
+            best=number,
+            finished=True,
+        )
+
+
+class BestResponse(Method):
+    """The pure strategy that wins the most from one agent."""
+
+    name: ClassVar[str] = "best_response"
+    to: str
+    """The agent's identity."""
+    _strategy: np.ndarray = PrivateAttr()
+
+    @classmethod
+    def against(cls, game: Game, agent: Agent) -> "BestResponse":
+        check_memory(game)
+        method = cls(to=agent.identity)
+        method._strategy = stated_strategy(game, agent)
+        return method
+
+    def player(self, game: Game) -> Strategy:
+        return Strategy(game=game.spec)
+
+    def check(self, game: Game) -> None:
+        solvable(game)
+
+    def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Responder:
+        return Responder(solvable(game).public_tree, self._strategy)

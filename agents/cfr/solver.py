@@ -1,0 +1,140 @@
+"""Solving as a learner. A step runs up to the next round number of iterations."""
+
+import os
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, PrivateAttr
+
+from ...engine.errors import InputError
+from ...engine.game import Game
+from ...engine.match import slices
+from ...engine.trees.public_tree import PublicTree
+from ..learning import Bench, Figure, Learner, Method, Progress
+from .iterations import VARIANTS, Tables, iterate, iterate_sampled
+from .locks import read_locks
+from .strategy import Strategy, solvable
+from .values import Evaluation, new_blocked, new_reach, spread_reach
+
+BYTES_A_CELL = 130
+"""For each node and hand: the solver's tables, an evaluation's, and a checkpoint's copies."""
+_STEP_CELLS = 10**10  # at most about half a minute between checkpoints
+_MILESTONES = (1, 2, 3, 5, 7, 10)
+
+
+def check_memory(game: Game) -> None:
+    nodes, hands = solvable(game).public_tree.shape
+    needed, limit = nodes * hands * BYTES_A_CELL, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    if needed > limit:
+        raise InputError(
+            f"the tree has {nodes:,} nodes and {hands:,} hands, which need {needed / 1e9:.1f} GB; the limit is half of"
+            f" this machine's memory, {limit / 1e9:.1f} GB. Use fewer bet sizes or narrower ranges."
+        )
+
+
+class Cfr(Method):
+    """Counterfactual regret minimisation. The result is the average strategy."""
+
+    name: ClassVar[str] = "cfr"
+    fixed_keys = ("algorithm", "locks")
+
+    algorithm: Literal["cfr", "cfr+", "dcfr", "pcfr+", "sampled"] = Field("dcfr", description="The variant")
+    locks: tuple[str, ...] = Field((), description="Decisions that are held to a given strategy")
+    _target: float = PrivateAttr(-1.0)
+    _last_iteration: int = PrivateAttr(2**62)
+
+    def stopping_at(self, target: float | None, last_iteration: int | None) -> "Cfr":
+        """These are a run's budget, not settings."""
+        method = self.model_copy()
+        method._target = -1.0 if target is None else target
+        method._last_iteration = last_iteration or 2**62
+        return method
+
+    def player(self, game: Game) -> Strategy:
+        return Strategy(game=game.spec)
+
+    def check(self, game: Game) -> None:
+        check_memory(game)
+        read_locks(solvable(game).public_tree, self.locks)
+
+    def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> "Solver":
+        return Solver(self, solvable(game).public_tree, seed, bench, state)
+
+
+class Solver(Learner):
+    def __init__(
+        self, method: Cfr, tree: PublicTree, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
+    ) -> None:
+        self._method, self._tree, self._seed, self._bench = method, tree, seed, bench
+        self._locks = read_locks(tree, method.locks)
+        self._locked = np.isin(np.arange(len(tree.nodes)), list(self._locks))
+        if state:
+            self._tables = Tables(*(state[name].copy() for name in Tables._fields))
+        else:
+            self._tables = Tables(np.zeros(tree.shape), self._strategy_from(np.zeros(tree.shape)), np.zeros(tree.shape))
+        self.iterations = int(state["iterations"][0]) if state else 0
+        self._reach, self._values = new_reach(tree), np.zeros(tree.shape)
+        self._scratch = new_blocked(tree), np.zeros(tree.shape[1])
+        for player in (0, 1):
+            spread_reach(tree.nodes, player, self._tables.strategy, self._reach)
+
+    def _strategy_from(self, weights: np.ndarray) -> np.ndarray:
+        strategy = self._tree.normalised(weights)
+        for node, chances in self._locks.items():
+            strategy[self._tree.children(node)] = chances
+        return strategy
+
+    def _iterate(self, first: int, last: int) -> None:
+        tree, tables = self._tree.arrays, self._tables
+        if self._method.algorithm == "sampled":
+            iterate_sampled(
+                tree, self._seed, self._locked, tables, first, last, self._reach.ravel(), self._values.ravel()
+            )
+        else:
+            variant = VARIANTS[self._method.algorithm]
+            iterate(tree, variant, self._locked, tables, first, last, self._reach, self._values, *self._scratch)
+
+    def warm_up(self) -> None:
+        self._iterate(0, 0)
+        Evaluation(self._tree, self._tables.strategy).value()
+
+    def step(self, number: int) -> Progress:
+        nodes, hands = self._tree.shape
+        sampled, target = self._method.algorithm == "sampled", self._method._target
+        most = max(1, _STEP_CELLS // (nodes * (10 if sampled else hands)))
+        stop = min(_next_milestone(self.iterations), self.iterations + most, self._method._last_iteration)
+        while True:
+            # A check costs a few iterations, so they come after each further 5%.
+            stride = max(10 * hands if sampled else 10, self.iterations // 20) if target >= 0 else stop
+            pause = min(stop, self.iterations + stride)
+            for first, last in slices(self.iterations, pause, start_with=1 + 10**6 // (nodes * hands)):
+                self._bench.check()
+                self._iterate(first, last)
+            self.iterations = pause
+            average = Evaluation(self._tree, self._strategy_from(self._tables.average))
+            exploitability = average.exploitability(self._locked)
+            if exploitability <= target or pause == stop:
+                break
+        figures = {"exploitability": exploitability, "value": average.value(), "iterations": self.iterations}
+        figures["bet_frequency"] = bet_frequency(self._tree, average.strategy)
+        if self._locks:
+            figures["unlocked_exploitability"] = average.exploitability()
+        return Progress(
+            weights={"strategy": average.strategy.astype(np.float32)},
+            state=self._tables._asdict() | {"iterations": np.array([self.iterations])},
+            figures={name: Figure(value=value) for name, value in figures.items()},
+            best=number,
+            finished=exploitability <= target or self.iterations >= self._method._last_iteration,
+        )
+
+
+def _next_milestone(iterations: int) -> int:
+    power = 10 ** (len(str(iterations)) - 1)
+    return next(int(power * factor) for factor in _MILESTONES if power * factor > iterations)
+
+
+def bet_frequency(tree: PublicTree, strategy: np.ndarray) -> float:
+    """How often the first player opens with a bet."""
+    weights = tree.holdings.deal_weights
+    return float((1 - strategy[tree.children(0)[0]]) @ weights / weights.sum())

@@ -1,0 +1,144 @@
+"""The solver. Our times include building the tree and checking the target; the peers' are their iterations alone."""
+
+import contextlib
+import io
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from statistics import median
+from unittest import mock
+
+import numpy as np
+import pyspiel
+
+from sparring.agents.cfr.solver import Cfr
+from sparring.agents.cfr.values import Evaluation
+from sparring.engine import make_game
+from sparring.engine.trees.nodes import FOLDED, SHOWDOWN
+from sparring.flows.jobs.runner import Runner, Watcher
+from sparring.flows.jobs.training import LentBench
+from sparring.infra.library import MemoryShelf
+
+from .measure import show, sparring
+
+TARGET = 1e-4
+RIVER = "river_poker(stack=500, bets=[[33, 75, 150], [250, 500], [500]]{})"
+
+
+def our_seconds(spec: str, target: float | None = TARGET, iterations: int | None = None) -> float:
+    def once() -> float:
+        start = time.process_time()
+        bench = LentBench(Runner(1, Watcher()), MemoryShelf("bench"))
+        solver = Cfr().stopping_at(target, iterations).learner(make_game(spec), 0, bench, None)
+        while not solver.step(1).finished:
+            pass
+        return time.process_time() - start
+
+    return median(once() for _ in range(7))
+
+
+def peer_seconds(iterate: Callable[[], object], exploitability: Callable[[], float]) -> float:
+    seconds, done = 0.0, 0
+    while not done or exploitability() > TARGET:
+        batch, start = max(10, done // 20), time.process_time()
+        for _ in range(batch):
+            iterate()
+        seconds, done = seconds + time.process_time() - start, done + batch
+    return seconds
+
+
+def liteefg_seconds(variant: str) -> float:
+    import importlib
+
+    import LiteEFG
+
+    with contextlib.redirect_stdout(io.StringIO()):
+        graph = importlib.import_module(f"LiteEFG.baselines.{variant}").graph()
+        env = LiteEFG.OpenSpielEnv(pyspiel.load_game("leduc_poker(suit_isomorphism=True)"), traverse_type="Enumerate")
+    env.set_graph(graph)
+    own_average = variant == "DCFR"
+
+    def iterate() -> None:
+        for player in (1, 2):
+            env.update(graph.strategy, upd_player=player)
+        if not own_average:
+            env.update_strategy(graph.strategy)
+
+    average = (graph.avg_strategy, "default") if own_average else (graph.strategy, "linear-avg-iterate")
+    return peer_seconds(iterate, lambda: sum(env.exploitability(*average)) / 2)
+
+
+def compare(peer: str, theirs: float, ours: float, target: float) -> None:
+    show(f"{peer}: {ours * 1000:.0f} ms against {theirs * 1000:,.0f} ms", theirs / ours, at_least=target)
+
+
+def leduc() -> None:
+    """CPU time to an exploitability of 1e-4."""
+    game = pyspiel.load_game("leduc_poker")
+    solver = pyspiel.CFRPlusSolver(game)
+    theirs = peer_seconds(
+        solver.evaluate_and_update_policy, lambda: pyspiel.exploitability(game, solver.average_policy())
+    )
+    compare("OpenSpiel's CFR+", theirs, our_seconds("leduc_poker"), 100)
+    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):  # it caches trees there
+        best = min(liteefg_seconds(variant) for variant in ("CFRplus", "DCFR", "PCFR"))
+    compare("LiteEFG's best of CFR+, DCFR and PCFR+, suits merged", best, our_seconds("leduc_poker"), 5)
+
+
+def numpy_dcfr_seconds() -> float:
+    """Plain DCFR with 169 × 169 matrices for folds and showdowns."""
+    tree = make_game("two_card_poker").public_tree
+    held, kinds, won = tree.holdings.boards[0], tree.nodes["kind"].tolist(), tree.nodes["won"].tolist()
+    folds = tree.holdings.unblocked()
+    showdowns = folds * np.sign(held["strength"][:, None] - held["strength"])
+    children = [tree.children(node) for node in range(len(kinds))]
+    regrets = {node: np.zeros((len(children[node]), 169)) for node in tree.decisions}
+    average, t = np.zeros(tree.shape), 0
+
+    def walk(node: int, player: int, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        if kinds[node] in (FOLDED, SHOWDOWN):
+            return won[node] * (showdowns @ other if kinds[node] == SHOWDOWN else (1 - 2 * player) * (folds @ other))
+        positive = np.maximum(regrets[node], 1e-300)
+        strategy = positive / positive.sum(axis=0)
+        if kinds[node] != player:
+            return sum(
+                walk(child, player, own, other * chance) for child, chance in zip(children[node], strategy, strict=True)
+            )
+        values = np.array(
+            [walk(child, player, own * chance, other) for child, chance in zip(children[node], strategy, strict=True)]
+        )
+        mixed = (strategy * values).sum(axis=0)
+        summed = regrets[node] + values - mixed
+        regrets[node] = summed * np.where(summed > 0, t**1.5 / (t**1.5 + 1), 0.5)
+        average[children[node].start : children[node].stop] += t**2 * own * strategy
+        return mixed
+
+    def iterate() -> None:
+        nonlocal t
+        t += 1
+        for player in (0, 1):
+            walk(0, player, np.ones(169), np.ones(169))
+
+    return peer_seconds(iterate, lambda: Evaluation(tree, tree.normalised(average)).exploitability())
+
+
+def two_card_poker() -> None:
+    """CPU time to an exploitability of 1e-4."""
+    compare("NumPy DCFR", median(numpy_dcfr_seconds() for _ in range(5)), our_seconds("two_card_poker"), 5)
+
+
+def river() -> None:
+    """Full ranges, three bet sizes and two raises, to 0.1% of the pot, with the real command."""
+    run = sparring("solve", RIVER.format(""), "--target", 0.1, "--no-record")
+    show(f"Time for {run.printed['iterations']} iterations", run.printed["seconds"], " s")
+    show("Memory", run.megabytes, " MB", at_most=500)
+    narrow = RIVER.format(", range1='{0}', range2='{0}'".format("77+, A8s+, KJs+, AJo+"))
+    hands, costs = [], []
+    for spec in (narrow, RIVER.format("")):
+        hands.append(make_game(spec).public_tree.shape[1])
+        costs.append(our_seconds(spec, None, 1000) - our_seconds(spec, None, 500))
+    show(f"An iteration with {hands[1]:,} hands against {hands[0]}", costs[1] / costs[0], at_most=15)
+
+
+BENCHMARKS = [leduc, two_card_poker, river]

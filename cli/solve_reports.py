@@ -1,0 +1,71 @@
+"""Solves and best responses in the terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from ..charts.findings import setting_text
+from ..engine.cards.deck import RANKS
+from ..flows.jobs.solve import ExploitReport, SolveReport
+from .terminal import console, print_table, say
+
+_SHADES = ["grey50", "black on #fee8c8", "black on #fdd49e", "black on #fdbb84", "black on #fc8d59", "black on #ef6548"]
+_STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
+
+
+def print_solve(report: SolveReport) -> None:
+    say(f"{report.game}, in {report.shown_unit}", style="bold")
+    say()
+    rows = []
+    for setting in report.settings:
+        figures = {name: figure.value for name, figure in setting.figures.items()}
+        row = {
+            "Setting": setting_text(setting.parameters),
+            "Value": f"{figures['value']:+z.5f}",
+            "Exploitability": f"{figures['exploitability']:.2e}",
+            "Without locks": f"{figures['unlocked_exploitability']:.2e}"
+            if "unlocked_exploitability" in figures
+            else "",
+            "Iterations": f"{figures['iterations']:,.0f}",
+            "Opens with a bet": f"{figures['bet_frequency']:.1%}",
+        }
+        rows.append(row)
+    headers = [header for header in rows[0] if any(row[header] for row in rows)]
+    print_table(headers, ([row[header] for header in headers] for row in rows), left=[0] * (len(rows) > 1))
+    say("\nThe value is the first player's. The true one is within twice the exploitability of it.", style="dim")
+    if len(report.trials) == 1:
+        say("\nHow often the first player opens with a bet, in %:")
+        _print_chart(report.opening)
+
+
+def _print_chart(cells: Sequence[Mapping[str, Any]]) -> None:
+    checks = [cell for cell in cells if cell["action"] == "check"]
+    is_square = [cell["hand"] for cell in checks[:2]] == ["AA", "AKs"]
+    lines = [
+        Text("  " + "".join(f"{rank:>4} " for rank in RANKS[::-1]) + " (suited above the diagonal)", "dim")
+    ] * is_square
+    for row, start in enumerate(range(0, len(checks), 13)):
+        hands = checks[start : start + 13]
+        if not is_square:
+            lines.append(Text("  " + "".join(f"{cell['hand']:>4} " for cell in hands), "dim"))
+        lines.append(Text.assemble((f"{RANKS[12 - row]} " if is_square else "  ", "dim"), *map(_cell, hands)))
+    console().print(*lines, sep="\n", soft_wrap=True)
+
+
+def _cell(cell: Mapping[str, Any]) -> tuple[str, str]:
+    bets = 1 - cell["frequency"]
+    return (
+        (f"{100 * bets:>z4.0f} ", _SHADES[sum(bets >= step for step in _STEPS)])
+        if cell["reached"]
+        else ("   . ", "grey50")
+    )
+
+
+def print_exploit(report: ExploitReport) -> None:
+    say(
+        f"{report.agent} is exploitable for {report.exploitability:.6g} {report.shown_unit} in {report.game}.",
+        style="bold",
+    )
+    first, second = report.by_seat
+    say(f"That is exact: the best reply wins {first:+.6g} in the first seat and {second:+.6g} in the second.")

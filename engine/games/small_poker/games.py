@@ -1,0 +1,191 @@
+"""Each small poker: its hands and its betting."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from ...cards.deck import RANKS, card_name, mask_of, read_cards
+from ...cards.evaluator import score_of
+from ...cards.ranges import HAND_CARDS, HANDS
+from ...compiled.jit import Record, new_record
+from ...compiled.pointers import span_of
+from ...compiled.rules import CompiledGame, CompiledState
+from ...compiled.streams import stream_from
+from ...errors import InputError
+from ...game import State, Unit
+from ...trees.holdings import Holdings, one_card, two_cards
+from ...trees.nodes import Betting, check_bets
+from ...trees.public_tree import PublicTree
+from .rules import RULES, STATE, redeal
+from .state import SmallPokerState, SmallPokerView, view_at
+
+_MAX_AMOUNT = 1e9
+_MAX_BETS = 50
+
+
+def _rising(bets: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...]:
+    check_bets(bets)
+    return tuple(tuple(sorted(sizes)) for sizes in bets)
+
+
+def _five_cards(board: str) -> str:
+    if len(cards := read_cards(board)) != 5:
+        raise InputError(f"a river has five cards, not {len(cards)}")
+    return "".join(map(card_name, cards))
+
+
+_Amount = Annotated[float, Field(gt=0, le=_MAX_AMOUNT)]
+_Bets = Annotated[
+    tuple[tuple[_Amount, ...], ...],
+    Field(max_length=_MAX_BETS, description="For the k-th bet, the totals that it may go to"),
+    AfterValidator(_rising),
+]
+_Range = Annotated[str, Field(description="A player's hands, with weights")]
+
+
+class SmallPoker(CompiledGame):
+    rules = RULES
+    state_class = SmallPokerState
+
+    @abstractmethod
+    def holdings(self) -> Holdings: ...
+
+    @abstractmethod
+    def betting(self) -> Betting: ...
+
+    @cached_property
+    def public_tree(self) -> PublicTree:
+        return PublicTree(self.betting(), self.holdings())
+
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        assert self.public_tree
+        return self
+
+    @property
+    def seats(self) -> int:
+        return 2
+
+    @property
+    def unit(self) -> Unit:
+        return Unit("chips", "chips a hand")
+
+    @property
+    def typical_moves(self) -> float:
+        return 5
+
+    def board_name(self, board: int) -> str:
+        return self.betting().boards[board - 1] if board else ""
+
+    def view_at(self, node: int, seat: int, hand: int, other_hand: int | None = None) -> SmallPokerView:
+        return view_at(self, node, seat, hand, other_hand)
+
+    def blank_record(self) -> Record:
+        arrays = self.public_tree.arrays
+        spans = {name: span_of(getattr(arrays, name)) for name in ("nodes", "boards", "weights", "dealing")}
+        return new_record(STATE, size=self.public_tree.shape[1], **spans)
+
+    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
+        state, tree = SmallPokerState(self, self.blank_record()), self.public_tree
+        state.record["node"], state.record["to_move"] = tree.find(view.line), view.seat
+        state.record["hands"][view.seat] = tree.holdings.names.index(view.hand)
+        state.history = list(view.history)
+        redeal(state.record, view.seat, stream_from(rng))
+        return state
+
+    def information_set(self, view: Any) -> Hashable:
+        return view.seat, view.hand, view.line
+
+    def starts(self) -> Sequence[tuple[State, float]]:
+        holdings, starts = self.public_tree.holdings, []
+        for board in range(len(holdings.boards) > 1, len(holdings.boards)):
+            first = holdings.weights[0] * holdings.boards["count"][0] * holdings.boards["scale"][board]
+            chances = first[:, None] * holdings.unblocked(board) * holdings.weights[1] / holdings.deal_weights.sum()
+            for hands in np.argwhere(chances > 0):
+                state = SmallPokerState(self, self.blank_record())
+                state.record["hands"], state.record["board"] = hands, board
+                starts.append((state, float(chances[tuple(hands)])))
+        return starts
+
+
+class KuhnPoker(SmallPoker):
+    """One of three cards each, an ante of 1 and one bet of 1."""
+
+    name: ClassVar[str] = "kuhn_poker"
+
+    def holdings(self) -> Holdings:
+        return one_card(list("JQK"))
+
+    def betting(self) -> Betting:
+        return Betting(1, ([[1]],))
+
+
+class OneCardPoker(KuhnPoker):
+    """Kuhn poker with a larger deck."""
+
+    name: ClassVar[str] = "one_card_poker"
+    cards: int = Field(13, ge=2, le=1000, description="In the deck")
+
+    def holdings(self) -> Holdings:
+        return one_card(list(RANKS[-self.cards :]) if self.cards <= 13 else [str(n + 1) for n in range(self.cards)])
+
+
+class LeducPoker(SmallPoker):
+    """Two suits of three ranks, one private and one board card, and two rounds of limit betting."""
+
+    name: ClassVar[str] = "leduc_poker"
+
+    def holdings(self) -> Holdings:
+        return one_card(list("JQK"), copies=2, with_board=True)
+
+    def betting(self) -> Betting:
+        return Betting(1, ([[2], [4]], [[4], [8]]), boards=tuple("JQK"))
+
+
+class TwoCardPoker(SmallPoker):
+    """Two of 52 cards each and one betting round. Pairs beat suited hands, which beat the rest."""
+
+    name: ClassVar[str] = "two_card_poker"
+    ante: _Amount = Field(1, description="Paid by both")
+    bets: _Bets = ((2,), (8,))
+    range1: _Range = "any"
+    range2: _Range = "any"
+
+    def holdings(self) -> Holdings:
+        def strength(hands: np.ndarray) -> Any:
+            suits, ranks = np.divmod(HAND_CARDS[hands], 13)
+            kind = 2 * (ranks[:, 0] == ranks[:, 1]) + (suits[:, 0] == suits[:, 1])
+            return 169 * kind + 13 * ranks.max(axis=1) + ranks.min(axis=1)
+
+        return two_cards((self.range1, self.range2), strength)
+
+    def betting(self) -> Betting:
+        return Betting(self.ante, (self.bets,))
+
+
+class RiverPoker(SmallPoker):
+    """A heads-up hold'em river between two ranges. Each player counts as having put in half the pot."""
+
+    name: ClassVar[str] = "river_poker"
+    board: Annotated[str, AfterValidator(_five_cards)] = Field("Ts3h2h5c9s", description="Five cards")
+    pot: _Amount = Field(100, description="Before the river's betting")
+    stack: _Amount = Field(200, description="Of each player. A larger bet becomes an all-in")
+    bets: _Bets = ((50, 100), (200,))
+    range1: _Range = "any"
+    range2: _Range = "any"
+
+    def holdings(self) -> Holdings:
+        board = mask_of(self.board)
+        return two_cards(
+            (self.range1, self.range2), lambda hands: [score_of(board | h) for h in HANDS[hands].tolist()], board
+        )
+
+    def betting(self) -> Betting:
+        return Betting(self.pot / 2, (self.bets,), self.stack)
+
+    def board_name(self, board: int) -> str:
+        return self.board

@@ -1,0 +1,1 @@
+"""Two-player poker as a public tree with a vector over private hands."""

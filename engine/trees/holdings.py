@@ -1,0 +1,112 @@
+"""The private hands of a game, with hands that play alike merged.
+
+Card removal is by inclusion and exclusion. A hand has two slots, which are its cards, or its ranks where suits are
+merged. Holding it blocks the opponent's combinations that contain either card, less the one that contains both.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..cards.deck import card_names
+from ..cards.ranges import CHART_CELLS, HAND_CARDS, HANDS, cell_name, read_range
+from ..compiled.jit import record_type
+from ..errors import InputError
+
+HOLDING = record_type(
+    count=np.float64,  # combinations of cards
+    share=np.float64,  # how many of them hold one given card of a slot; half that if both slots are the same card
+    scale=np.float64,  # the chance of this board, for a holder of this hand
+    slots=(np.uint32, 2),
+    strength=np.int64,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Holdings:
+    names: Sequence[str]
+    cells: np.ndarray
+    """Each hand's place in a chart that is 13 wide."""
+    chart_size: int
+    cell_name: Callable[[int], str]
+    weights: np.ndarray
+    """By player and hand, for each combination."""
+    boards: np.ndarray
+    """HOLDING by board and hand."""
+    read: Callable[[str], np.ndarray]
+    """A range's weight for each hand."""
+
+    def unblocked(self, board: int = 0) -> np.ndarray:
+        """[own, other]: how many combinations of the other hand are left."""
+        held = self.boards[board]
+        matches = sum(own[:, None] == other for own in held["slots"].T for other in held["slots"].T)
+        return np.asarray(held["count"] - held["share"] * matches + np.eye(len(held)))
+
+    @cached_property
+    def deal_weights(self) -> np.ndarray:
+        """For each of the first player's hands, the weight of all deals with it."""
+        return np.asarray(self.weights[0] * self.boards["count"][0] * (self.unblocked() @ self.weights[1]))
+
+
+def one_card(names: Sequence[str], copies: int = 1, with_board: bool = False) -> Holdings:
+    """Weakest first. Pairing the board beats any other card."""
+    size, ranks = len(names), np.arange(len(names))
+    boards = np.zeros((1 + size * with_board, size), HOLDING)
+    boards["count"], boards["share"], boards["scale"] = copies, 0.5, 1
+    boards["slots"], boards["strength"] = ranks[:, None], ranks
+    if with_board:
+        boards["count"][1:] -= np.eye(size)
+        boards["scale"][1:] = boards["count"][1:] / (size * copies - 2)
+        boards["strength"][1:] += size * np.eye(size, dtype=int)
+
+    def read(text: str) -> np.ndarray:
+        return read_range(text, lambda hands, token: _cards_named(names, hands, token), size)
+
+    return Holdings(
+        names, size - 1 - ranks, size, lambda cell: names[size - 1 - cell], np.ones((2, size)), boards, read
+    )
+
+
+def _cards_named(names: Sequence[str], hands: str, token: str) -> np.ndarray:
+    if hands == "ANY":
+        return np.full(len(names), True)
+    ends = [hands[:-1], names[-1]] if hands.endswith("+") else hands.split("-", 1)
+    known = [name.replace("10", "T") for name in names]  # as ranges are read
+    if not all(end.replace("10", "T") in known for end in ends):
+        raise InputError(f"unknown range token {token!r}; write cards like {names[1]}, {names[1]}+ or any")
+    places, ranks = [known.index(end.replace("10", "T")) for end in ends], np.arange(len(names))
+    return (min(places) <= ranks) & (ranks <= max(places))
+
+
+def two_cards(ranges: Sequence[str], strength: Callable[[np.ndarray], Sequence[int]], board: int = 0) -> Holdings:
+    """Those in either range. Without a board, suits are merged unless a range tells them apart."""
+    weights = np.array([read_range(text) * (HANDS & board == 0) for text in ranges])
+    for text, row in zip(ranges, weights, strict=True):
+        if not row.any():
+            raise InputError(f"every hand of {text!r} repeats a card of the board")
+    _, typical, counts = np.unique(CHART_CELLS, return_index=True, return_counts=True)
+    merged = not board and (weights == weights[:, typical[CHART_CELLS]]).all()
+    hands = typical if merged else np.arange(len(HANDS))
+    hands = hands[weights[:, hands].any(axis=0)]
+    strengths = np.array(strength(hands))
+    hands = hands[np.argsort(strengths, kind="stable")]
+
+    held = np.zeros((1, len(hands)), HOLDING)
+    held["count"], held["scale"], held["strength"] = counts[CHART_CELLS[hands]] if merged else 1, 1, np.sort(strengths)
+    held["share"] = held["count"] / 4 if merged else 1
+    held["slots"] = HAND_CARDS[hands] % 13 if merged else HAND_CARDS[hands]
+    names = [cell_name(CHART_CELLS[hand]) if merged else "".join(card_names(HANDS[hand])) for hand in hands]
+
+    def read(text: str) -> np.ndarray:
+        chosen = read_range(text)
+        if merged and (chosen != chosen[typical[CHART_CELLS]]).any():
+            raise InputError(f"{text!r} tells suits apart, which this game's ranges do not")
+        return np.asarray(chosen[hands])
+
+    scaled = np.ascontiguousarray(weights[:, hands] / weights.max(axis=1, keepdims=True))
+    holdings = Holdings(names, CHART_CELLS[hands], 169, cell_name, scaled, held, read)
+    if not holdings.deal_weights.any():
+        raise InputError("the ranges block each other: no deal gives both players a hand")
+    return holdings

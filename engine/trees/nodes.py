@@ -1,0 +1,139 @@
+"""The betting tree that both players see."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from ..betting import CALL, FOLD, bet_text
+from ..compiled.jit import record_type
+from ..errors import InputError
+
+CHANCE, FOLDED, SHOWDOWN = 2, 3, 4
+"""A node's kind, unless it is the player to move."""
+MAX_NODES = 300_000
+MAX_SIZES = 30
+
+NODE = record_type(
+    kind=np.int64,
+    parent=np.int64,
+    first_child=np.int64,
+    children=np.int64,
+    board=np.int64,  # 0 until a board card is turned
+    move=np.float64,  # that led here: FOLD, CALL, or the total bet in this round
+    stakes=(np.float64, 2),
+    won=np.float64,  # by the first player after a fold, or by the better hand at a showdown
+    last=(np.int64, 2),  # the node that each player's last move led to; before any, the size of the tree + the player
+)
+
+Bets = Sequence[Sequence[float]]
+
+
+class _Spot(NamedTuple):
+    """Within a round."""
+
+    player: int = 0
+    level: int = 0
+    """How many bets have been made."""
+    high: float = 0.0
+
+
+class _Draft(NamedTuple):
+    """A node while the tree is being built."""
+
+    kind: int
+    parent: int
+    board: int
+    move: float
+    stakes: tuple[float, float]
+    last: tuple[float, float]
+    text: str
+    stage: int
+    spot: _Spot | None
+
+
+def check_bets(bets: Bets) -> None:
+    for sizes in bets:
+        if not 1 <= len(sizes) <= MAX_SIZES or min(sizes) <= 0:
+            raise InputError(f"each bet needs from 1 to {MAX_SIZES} sizes, all above zero")
+        if len(set(sizes)) < len(sizes):
+            raise InputError(f"bets must rise, but a size is repeated in {list(sizes)}")
+    for before, sizes in itertools.pairwise(bets):
+        if min(sizes) <= min(before):
+            raise InputError(
+                f"bets must rise, but a raise to {min(sizes):g} follows a bet of {min(before):g}; sizes are totals"
+            )
+
+
+@dataclass(frozen=True)
+class Betting:
+    ante: float
+    rounds: tuple[Bets, ...]
+    """For each round, the totals that its k-th bet may go to."""
+    stack: float = inf
+    """Larger sizes become an all-in. For a single round."""
+    boards: tuple[str, ...] = ()
+    """One is turned after the first of two rounds."""
+
+    def _raises(self, stage: int, spot: _Spot) -> list[float]:
+        sizes = self.rounds[stage][spot.level] if spot.level < len(self.rounds[stage]) else ()
+        return sorted({min(size, self.stack) for size in sizes if min(size, self.stack) > spot.high})
+
+    def _options(self, stage: int, spot: _Spot) -> Iterator[tuple[float, _Spot | None]]:
+        """Each move, and the spot that follows unless it ends the round."""
+        if spot.high:
+            yield FOLD, None
+        yield CALL, _Spot(player=1) if spot == _Spot() else None
+        for size in self._raises(stage, spot):
+            yield size, _Spot(1 - spot.player, spot.level + 1, size)
+
+    def size(self) -> int:
+        """The number of nodes, without building them."""
+
+        @cache
+        def below(stage: int, spot: _Spot) -> int:
+            ended = 1 + len(self.boards) * below(stage + 1, _Spot()) if stage + 1 < len(self.rounds) else 1
+            options = self._options(stage, spot)
+            return 1 + sum(below(stage, then) if then else 1 if move == FOLD else ended for move, then in options)
+
+        return below(0, _Spot())
+
+    def build(self) -> tuple[np.ndarray, list[str]]:
+        """The nodes, breadth first, and the text of the move that leads to each."""
+        size = self.size()
+        if size > MAX_NODES:
+            raise InputError(
+                f"the betting tree has {size:,} nodes, more than the limit of {MAX_NODES:,}; use fewer bet sizes"
+            )
+        drafts = [_Draft(0, -1, 0, CALL, (self.ante, self.ante), (size, size + 1), "", 0, _Spot())]
+        for node in range(size):
+            drafts.extend(self._children(node, drafts[node], len(drafts)))
+        nodes = np.zeros(size, NODE)
+        for field in ("kind", "parent", "board", "move", "stakes", "last"):
+            nodes[field] = [getattr(draft, field) for draft in drafts]
+        nodes["children"] = np.bincount(nodes["parent"][1:], minlength=size)
+        nodes["first_child"] = 1 + np.cumsum(nodes["children"]) - nodes["children"]
+        first_folded = (nodes["kind"] == FOLDED) & (nodes["kind"][nodes["parent"]] == 0)
+        nodes["won"] = nodes["stakes"].min(axis=1) * np.where(first_folded, -1, 1)
+        return nodes, [draft.text for draft in drafts]
+
+    def _children(self, node: int, at: _Draft, first: int) -> Iterator[_Draft]:
+        if at.kind == CHANCE:
+            for board, card in enumerate(self.boards, start=1):
+                yield _Draft(0, node, board, CALL, at.stakes, at.last, f"board {card}", at.stage + 1, _Spot())
+        elif spot := at.spot:
+            for child, (move, then) in enumerate(self._options(at.stage, spot), start=first):
+                other = at.stakes[1 - spot.player]
+                stake = at.stakes[spot.player] if move == FOLD else other if move == CALL else other + move - spot.high
+                ending = FOLDED if move == FOLD else CHANCE if at.stage + 1 < len(self.rounds) else SHOWDOWN
+                stakes, last = _replaced(at.stakes, spot.player, stake), _replaced(at.last, spot.player, child)
+                text = bet_text(move, facing_bet=spot.high > 0, opened=spot.high > 0)
+                yield _Draft(then.player if then else ending, node, at.board, move, stakes, last, text, at.stage, then)
+
+
+def _replaced(pair: tuple[float, float], place: int, value: float) -> tuple[float, float]:
+    return (pair[0], value) if place else (value, pair[1])

@@ -1,0 +1,160 @@
+"""Solving a game, and finding the best response to an agent."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from ...agents.cfr.analysis import Analysis
+from ...agents.cfr.best_response import BestResponse
+from ...agents.cfr.solver import Cfr
+from ...agents.cfr.strategy import solvable
+from ...agents.learning import Method
+from ...agents.registry import split_label
+from ...engine.errors import InputError, located
+from ...engine.game import Game
+from ...infra.library import Checkpoint
+from .learning import LearningJob, LearningReport, LearningSpec
+from .strategy_files import MAX_ARTIFACT_CELLS, strategy_csv, strategy_json
+from .training import Budget
+
+if TYPE_CHECKING:
+    from ...charts.style import Chart
+
+DEFAULT_TARGET = 5e-5
+"""Of the pot."""
+DEFAULT_MOST_ITERATIONS = 10**6
+_CHARTED_DECISIONS = 6
+
+
+class SolveSpec(LearningSpec):
+    algorithm: str | None = None
+    target: float | None = Field(None, gt=0)
+    iterations: int | None = Field(None, ge=1, le=10**12)
+    lock: list[str] | None = None
+
+
+class SolveReport(LearningReport):
+    value: float
+    """The first player's."""
+    exploitability: float
+    """With locks, for a best reply that keeps to them."""
+    iterations: int
+    opening: list[dict[str, Any]]
+    """The first decision's chart."""
+
+
+class Solve(LearningJob[SolveSpec, SolveReport]):
+    kind = "solve"
+    spec_model = SolveSpec
+    report_model = SolveReport
+    method_class = Cfr
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(None, self.spec.minutes and 60 * self.spec.minutes)
+
+    def flag_settings(self) -> dict[str, Any]:
+        return {"algorithm": self.spec.algorithm and self.spec.algorithm.strip().lower(), "locks": self.spec.lock}
+
+    def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
+        method = super().method_for(game, given, last)
+        assert isinstance(method, Cfr)
+        target, iterations = self.spec.target, self.spec.iterations
+        if not (target or iterations or self.spec.minutes):
+            target, iterations = DEFAULT_TARGET * solvable(game).public_tree.pot, DEFAULT_MOST_ITERATIONS
+        done = int(last.figures["iterations"].value) if last else 0
+        return method.stopping_at(target, iterations and done + iterations)
+
+    def _analysis(self) -> Analysis:
+        tree, shelf = solvable(self.trials[0].game).public_tree, self.shelves[0]
+        return Analysis(tree, tree.normalised(shelf.tensors(shelf.steps)["strategy"]))
+
+    def report(self, common: dict[str, Any], best: Checkpoint) -> SolveReport:
+        figures = {name: best.figures[name].value for name in ("value", "exploitability", "iterations")}
+        return SolveReport(**common, **figures, opening=self._analysis().cells(0))
+
+    def files(self) -> dict[str, str]:
+        nodes, hands = solvable(self.trials[0].game).public_tree.shape
+        if len(self.trials) > 1 or nodes * hands > MAX_ARTIFACT_CELLS:
+            return {}
+        analysis = self._analysis()
+        return {
+            "strategy.csv": strategy_csv(analysis),
+            "strategy.json": strategy_json(self.trials[0].game.spec, analysis),
+        }
+
+    def charts(self, report: SolveReport) -> dict[str, "Chart"]:
+        from ...charts.ranges import MOST_LINES, decision_chart, lines_chart
+        from ...charts.solves import convergence_chart, study_chart
+
+        charts = {"convergence": convergence_chart(self.curves(), report.units)}
+        if len(report.settings) > 1:
+            return charts | {"study": study_chart([s.model_dump() for s in report.settings], report.units)}
+        analysis = self._analysis()
+        for node in analysis.tree.decisions[:_CHARTED_DECISIONS]:
+            line = analysis.tree.line(node)
+            title = f"Player {analysis.tree.player(node) + 1} at: {line}"
+            charts[f"decisions/{line.replace(', ', '-').replace(' ', '_')}"] = decision_chart(
+                analysis.cells(node), title
+            )
+        return charts | {f"lines_of_player_{n + 1}": lines_chart(analysis.lines(n, MOST_LINES)) for n in (0, 1)}
+
+
+class ExploitSpec(LearningSpec):
+    agent: str
+
+
+class ExploitReport(LearningReport):
+    agent: str
+    exploitability: float
+    """The best reply's return, averaged over the seats."""
+    by_seat: tuple[float, float]
+    exact: bool
+
+
+class Exploit(LearningJob[ExploitSpec, ExploitReport]):
+    kind = "exploit"
+    spec_model = ExploitSpec
+    report_model = ExploitReport
+    method_class = BestResponse
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(1, None)
+
+    @property
+    def title(self) -> str:
+        return self.spec.agent
+
+    def flag_settings(self) -> dict[str, Any]:
+        return {}
+
+    def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
+        if self.spec.continue_ or self.spec.grid or self.spec.seeds > 1 or given:
+            raise InputError("a best response is exact, so it has no settings, grid, seeds or continuation")
+        solvable(game)
+        label, spec = split_label(self.spec.agent)
+        agent = self.pins.agent(game, spec)
+        with located(label):
+            return BestResponse.against(game, agent)
+
+    def report(self, common: dict[str, Any], best: Checkpoint) -> ExploitReport:
+        figures = {name: figure.value for name, figure in best.figures.items()}
+        return ExploitReport(
+            **common,
+            agent=split_label(self.spec.agent)[0],
+            exploitability=figures["exploitability"],
+            by_seat=(figures["first_seat"], figures["second_seat"]),
+            exact=True,
+        )
+
+    def charts(self, report: ExploitReport) -> dict[str, "Chart"]:
+        from ...charts.ranges import decision_chart
+
+        tree = solvable(self.game).public_tree
+        analysis = Analysis(tree, tree.normalised(self.shelves[0].tensors(1)["strategy"]))
+        # Its EVs would be against itself, not against the agent.
+        return {
+            "opening": decision_chart([row | {"ev": None} for row in analysis.cells(0)], "The best reply's opening")
+        }

@@ -1,0 +1,195 @@
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from sparring import flows
+from sparring.agents.cfr.analysis import Analysis
+from sparring.agents.cfr.strategy import Strategy
+from sparring.agents.cfr.values import Evaluation
+from sparring.engine import make_game
+from sparring.engine.cards.deck import mask_of
+from sparring.engine.cards.evaluator import score_of
+from sparring.engine.conformance import check_agent
+
+# The first player's equilibrium values, by sequence-form linear programming; Leduc's is OpenSpiel's.
+VALUES = {
+    "kuhn_poker": -0.055555556,
+    "one_card_poker(cards=13)": -0.064102564,
+    "leduc_poker": -0.085606424,
+    "two_card_poker": -0.072109148,
+    "two_card_poker(bets=[[2],[10]])": -0.072388846,
+    "two_card_poker(bets=[[2]])": -0.075903384,
+    "two_card_poker(bets=[[1,2],[8]])": -0.065254263,
+    "two_card_poker(ante=2)": -0.117509619,
+    "two_card_poker(range1='AA,KK,QQ,72o,62o', range2='JJ,TT,AKs')": 0.185185185,
+    "river_poker(board='Ts3h2h5c9s', pot=100, stack=100, range1='AA,QQ', range2='KK', bets=[[100]])": 25.0,
+}
+# OpenSpiel's exploitabilities after 10, 100 and 1,000 iterations.
+CURVES = {
+    ("kuhn_poker", "cfr"): [0.0686987938, 0.0082259773, 0.0009376166],
+    ("kuhn_poker", "cfr+"): [0.0326870907, 0.0011944041, 8.73653e-05],
+    ("leduc_poker", "cfr"): [0.8885789832, 0.095716353, 0.0118178103],
+    ("leduc_poker", "cfr+"): [0.6104389016, 0.013415995, 0.0002571516],
+}
+RIVER = "river_poker(board='Ts3h2h5c9s', range1='AhKh, TT, A4s:0.3, 9h8h', range2='AA:0.5, T9s, Ah4h, KhQh', bets=[[50],[200]])"
+
+
+def solve(game, **options):
+    return flows.solve(game, record=False, seed=1, **options)
+
+
+def random_strategy(tree):
+    return tree.normalised(np.random.default_rng(0).random(tree.shape) ** 3)
+
+
+@pytest.mark.parametrize("game", VALUES)
+def test_every_known_value_is_reached_within_twice_the_exploitability(game):
+    result = solve(game, target=1e-5)
+    assert abs(result.value - VALUES[game]) <= 2 * result.exploitability + 1e-9 <= 2.001e-5
+
+
+@pytest.mark.parametrize(("game", "algorithm"), CURVES)
+def test_cfr_and_cfr_plus_follow_openspiel(game, algorithm):
+    curve = {
+        m["iterations"]: m["exploitability"]
+        for m in solve(game, algorithm=algorithm, iterations=1000).checkpoints["metrics"]
+    }
+    assert [curve[10], curve[100]] == pytest.approx(CURVES[game, algorithm][:2], rel=1e-6)
+    assert curve[1000] == pytest.approx(CURVES[game, algorithm][2], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("game", "algorithm", "iterations", "bound"),
+    [
+        ("kuhn_poker", "pcfr+", 200, 1e-5),
+        ("leduc_poker", "dcfr", 1000, 2e-4),
+        ("leduc_poker", "sampled", 300_000, 0.015),
+        ("two_card_poker(range1='AA,KK,QQ,72o,62o', range2='JJ,TT,AKs')", "sampled", 300_000, 0.004),
+    ],
+)
+def test_every_variant_converges(game, algorithm, iterations, bound):
+    result = solve(game, algorithm=algorithm, iterations=iterations)
+    assert abs(result.value - VALUES[game]) / 2 - 1e-9 <= result.exploitability < bound
+
+
+@pytest.mark.parametrize(("game", "exact"), [("kuhn_poker", 0.458333333), ("leduc_poker", 2.373611111)])
+def test_the_uniform_players_exploitability(game, exact):
+    result = flows.exploit(game, "random", record=False)
+    assert (result.exploitability, result.exact) == (pytest.approx(exact, abs=1e-8), True)
+
+
+def after(state, action):
+    twin = type(state)(state.game, state.record.copy())
+    twin.apply(action)
+    return twin
+
+
+def obvious_best_reply(game, states, seat, player):
+    """By the game's own states and views, with no vectors and no card-removal trick."""
+    total, groups = 0.0, defaultdict(list)
+    for state, weight in states:
+        if state.to_move is None:
+            total += weight * state.returns()[seat]
+        else:
+            groups[game.information_set(state.view(seat))].append((state, weight))
+    for group in groups.values():
+        mover = group[0][0].to_move
+        actions = group[0][0].view(mover).legal_actions
+        if mover == seat:
+            total += max(obvious_best_reply(game, [(after(s, a), w) for s, w in group], seat, player) for a in actions)
+        else:
+            onward = [
+                (after(s, a), w * p) for s, w in group for a, p in player.action_probabilities(s.view(mover)).items()
+            ]
+            total += obvious_best_reply(game, onward, seat, player)
+    return total
+
+
+@pytest.mark.parametrize("spec", ["leduc_poker", "two_card_poker(range1='AA,AKs,KQo:0.4', range2='AK,KK:2,QQ')", RIVER])
+def test_best_replies_match_the_obvious_ones(spec):
+    game = make_game(spec)
+    agent = Strategy(game=game.spec).with_weights(game, {"strategy": random_strategy(game.public_tree)})
+    for seat in (0, 1):
+        obvious = obvious_best_reply(game, game.starts(), seat, agent.new_player(game))
+        assert Evaluation(game.public_tree, agent.table).best_reply(seat) == pytest.approx(obvious)
+
+
+def test_a_rivers_deals_and_showdowns_are_holdems():
+    game = make_game(RIVER)
+    chances = {}
+    for state, chance in game.starts():
+        hands = tuple(state.view(seat).hand for seat in (0, 1))
+        first, second = (score_of(mask_of(game.board + hand)) for hand in hands)
+        assert mask_of(game.board + "".join(hands)).bit_count() == 9
+        assert after(after(state, "check"), "check").returns()[0] == 50 * np.sign(first - second)
+        chances[hands] = chance
+    assert chances["As4s", "AhAd"] / chances["9h8h", "KhQh"] == pytest.approx(0.3 * 0.5)
+    dealt = Counter(
+        tuple(s.view(seat).hand for seat in (0, 1)) for s in (game.new_state(1, deal) for deal in range(6000))
+    )
+    assert set(dealt) <= set(chances)
+    assert stats.chisquare([dealt[hands] for hands in chances], [6000 * c for c in chances.values()]).pvalue > 0.001
+
+
+def test_merging_suits_changes_nothing():
+    merged, apart = (
+        solve(f"two_card_poker(range1='{text}')", iterations=30) for text in ("any", "any, 7c2d:0.999999999")
+    )
+    assert make_game(apart.game).public_tree.shape[1] == 1326
+    assert (merged.value, merged.exploitability) == pytest.approx((apart.value, apart.exploitability), rel=1e-5)
+
+
+def test_all_in_for_less_than_a_raise_is_in_the_tree():
+    tree = make_game("river_poker(stack=500, bets=[[270], [540, 900]], range1='AA', range2='KK')").public_tree
+    assert [tree.actions[child] for child in tree.children(tree.find("bet 270"))] == ["fold", "call", "raise 500"]
+
+
+def test_different_bet_sizes_are_different_information_sets():
+    game = make_game("two_card_poker(bets=[[1, 2], [8]])")
+    views = [after(game.new_state(1), size).view(1) for size in (1, 2)]
+    assert game.information_set(views[0]) != game.information_set(views[1])
+
+
+def test_an_unvisited_decision_is_uniform_and_its_hands_are_greyed():
+    tree = make_game("kuhn_poker").public_tree
+    weights = np.zeros(tree.shape)
+    weights[tree.child(0, "bet"), 2] = weights[tree.child(0, "check"), :2] = 1
+    analysis = Analysis(tree, tree.normalised(weights))
+    calls = [cell for cell in analysis.cells(tree.find("check, bet")) if cell["action"] == "call"]
+    assert [(c["hand"], c["reached"], c["frequency"]) for c in calls] == [
+        ("K", False, 0.5),
+        ("Q", True, 0.5),
+        ("J", True, 0.5),
+    ]
+    assert [cell["ev"] for cell in calls] == pytest.approx([0.5, -0.5, -1.5])
+    lines = {(row["own"], row["hand"]): row["frequency"] for row in analysis.lines(0, 18)}
+    assert (lines["check-call", "Q"], lines["check-call", "K"], lines["bet", "K"]) == (0.5, 0, 1)
+
+
+def test_a_locked_mistake_is_punished():
+    """If the second player never calls with the queen, the jack always bluffs: 1/9 in place of -1/18."""
+    result = solve("kuhn_poker", lock=["bet: call=K; fold"], target=1e-6)
+    assert result.value == pytest.approx(1 / 9, abs=1e-5)
+    opening = {cell["hand"]: cell["frequency"] for cell in result.opening if cell["action"] == "bet 1"}
+    assert opening["J"] == pytest.approx(1, abs=1e-3)
+    assert result.checkpoints["metrics"].iloc[-1]["unlocked_exploitability"] > 0.05
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "two_card_poker",
+        "two_card_poker(ante=3, bets=[[1,5],[9],[30]])",
+        "two_card_poker(bets=[[2]], range1='AsAh, 72o')",
+    ],
+)
+def test_a_strategy_keeps_the_agents_contract_also_with_other_parameters(other):
+    tree, game = make_game("two_card_poker").public_tree, make_game(other)
+    strategy = random_strategy(tree)
+    agent = Strategy(game="two_card_poker").with_weights(game, {"strategy": strategy})
+    check_agent(game, agent, agent)
+    hand = game.public_tree.holdings.names[-1]
+    checks = agent.table[1, game.public_tree.holdings.names.index(hand)]
+    assert checks == pytest.approx(strategy[1, tree.holdings.names.index("AA")])
