@@ -76,7 +76,7 @@ def lines_chart(cells: Cells) -> Chart:
     data["panel"] = data["own"].where(data["own"] == data["line"], data["own"] + " (" + data["line"] + ")")
     across, down = _grid(data)
     steps = alt.Scale(type="threshold", domain=_STEPS, range=_STEP_COLOURS)
-    shade = alt.Color("frequency:Q", scale=steps, title="Frequency", legend=alt.Legend(format="%"))
+    shade = alt.Color("frequency:Q", scale=steps, title="Frequency", legend=alt.Legend(format=".0%"))
     boxes = (
         alt.Chart()
         .mark_rect(stroke="white", strokeWidth=0.5)

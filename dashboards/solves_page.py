@@ -37,7 +37,7 @@ def solves() -> None:
     locked = " given its locks" * ("unlocked_exploitability" in figures)
     st.markdown(
         f"In {plain(checkpoint.game)} the first player's value is **{figures['value']:+.6g}** {unit.shown}{locked}. "
-        f"After {figures['iterations']:,.0f} iterations the strategy is exploitable for {figures['exploitability']:.2g}."
+        f"After {figures['iterations']:,.0f} iterations it is exploitable for {figures['exploitability']:.2g}."
     )
     views = {
         "Decisions": lambda: _walk(analysis),

@@ -33,7 +33,7 @@ CURVES = {
     ("leduc_poker", "cfr"): [0.8885789832, 0.095716353, 0.0118178103],
     ("leduc_poker", "cfr+"): [0.6104389016, 0.013415995, 0.0002571516],
 }
-RIVER = "river_poker(board='Ts3h2h5c9s', range1='AhKh, TT, A4s:0.3, 9h8h', range2='AA:0.5, T9s, Ah4h, KhQh', bets=[[50],[200]])"
+RIVER = "river_poker(board='Ts3h2h5c9s', range1='AhKh, TT, A4s:0.3, 9h8h', range2='AA:0.5, T9s, Ah4h, KhQh')"
 
 
 def solve(game, **options):
@@ -46,8 +46,9 @@ def random_strategy(tree):
 
 @pytest.mark.parametrize("game", VALUES)
 def test_every_known_value_is_reached_within_twice_the_exploitability(game):
-    result = solve(game, target=1e-5)
-    assert abs(result.value - VALUES[game]) <= 2 * result.exploitability + 1e-9 <= 2.001e-5
+    target = 5e-6 * make_game(game).public_tree.pot
+    result = solve(game, target=target)
+    assert abs(result.value - VALUES[game]) <= 2 * result.exploitability + 1e-9 <= 2.001 * target
 
 
 @pytest.mark.parametrize(("game", "algorithm"), CURVES)

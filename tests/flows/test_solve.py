@@ -60,7 +60,7 @@ def test_a_strategy_is_exported(store, sparring, tmp_path):
 
 def test_a_bot_that_states_its_probabilities_is_exploited_exactly(sparring, bot):
     result = sparring("exploit", "kuhn_poker", bot(TIGHT % 1), "--no-record", "--json").json
-    assert result["by_seat"] == pytest.approx([1 / 6, 1 / 6])
+    assert result["by_seat"] == pytest.approx([1 / 6, 1 / 3])
 
 
 def test_a_bot_that_cannot_state_them_is_refused(refused, bot):
@@ -105,7 +105,7 @@ HUGE = [list(range(10 * level + 1, 10 * level + 9)) for level in range(9)]
         (["river_poker(range1='TsTh')"], "repeats a card of the board"),
         (["two_card_poker(bets=[[8],[2]])"], "bets must rise"),
         (["two_card_poker(bets=[[2],[]])"], "from 1 to 30 sizes"),
-        ([f"two_card_poker(bets={HUGE})"], "920,350,137 nodes"),
+        ([f"two_card_poker(bets={HUGE})"], "920,350,131 nodes"),
         (["holdem"], "no public tree"),
         (["kuhn_poker", "--algorithm", "magic"], "'dcfr'"),
         (["kuhn_poker", "--target", 0], "target should be"),

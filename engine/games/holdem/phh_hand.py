@@ -58,7 +58,7 @@ class RecordedHand:
         record["paid"] -= self._dead
         record["dead"] = self._dead.sum()
         for seat in seats:
-            post(record, seat, self._chips(abs(setup.blinds[seat])))
+            post(record, seat, min(self._chips(abs(setup.blinds[seat])), self._chips(setup.stacks[seat]) - antes[seat]))
         open_betting(record, max(seats, key=lambda seat: (record["bet"][seat] * (setup.blinds[seat] > 0), seat)))
 
     def _chips(self, amount: Decimal) -> int:
