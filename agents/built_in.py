@@ -45,12 +45,22 @@ class BuiltIn(Settings, CompiledAgent):
 
     game_class: ClassVar[type[Game]]
     """It plays this game and its subclasses."""
+    needs: ClassVar[str] = ""
+    """What it needs of a game, where that is not plain."""
     version: ClassVar[int] = 1
     """Raised whenever the agent would play differently, so that old results are not pooled with new."""
 
     @classmethod
     def plays(cls, game: type[Game]) -> bool:
         return issubclass(game, cls.game_class)
+
+    @classmethod
+    def shorthand(cls, name: str) -> dict[str, Any] | None:
+        """The arguments that another spelling of its name stands for."""
+        return None
+
+    def check(self, game: Game) -> None:
+        """Raise InputError if these parameters do not suit the game."""
 
     @property
     def identity(self) -> str:

@@ -45,9 +45,14 @@ def rule_card(state: Record) -> int:
     return best
 
 
+@inlined
+def rule_move(state: Record, stream: Record) -> float:
+    return float(rule_card(state))
+
+
 @kernel
 def _play_by_rules(state: Record, memory: Record, stream: Record) -> float:
-    return float(rule_card(state))
+    return rule_move(state, stream)
 
 
 class RamschRules(BuiltIn):

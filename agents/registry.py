@@ -3,15 +3,18 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ..engine.agent import Agent
 from ..engine.errors import InputError, unknown
 from ..engine.files import read_text
 from ..engine.game import Game
-from ..engine.specs import parse_spec, plain_name
+from ..engine.specs import format_spec, parse_spec, plain_name
 from .built_in import BuiltIn
 from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
+from .ramsch_expert import RamschExpert
 from .ramsch_rules import RamschRules
+from .search.agents import Ismcts, Mcts
 from .uniform import Random
 from .unit_war_fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
 from .user_bot import UserBot
@@ -28,6 +31,9 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     AllIn,
     Equity,
     RamschRules,
+    RamschExpert,
+    Mcts,
+    Ismcts,
 )
 
 _LABELLED = re.compile(r"((?:[^(=]|\([^()]*\))*)=(.*)", re.DOTALL)  # at the first = outside brackets
@@ -66,9 +72,30 @@ def resolve_agent(game: Game, spec: str, folder: Path, sources: Mapping[str, str
     name, arguments = parse_spec(spec)
     if name.startswith("@"):
         raise InputError(f"{name} is in a workspace: open it with sparring.infra.load_agent")
+    name, arguments = _spelt_out(name, arguments)
     available = built_ins_for(type(game))
-    if plain_name(name) in available:
-        return available[plain_name(name)].from_arguments(arguments)
-    if any(agent.name == plain_name(name) for agent in BUILT_INS):
-        raise InputError(f"{name} does not play {game.name}. Choose from: {', '.join(available)}.")
+    if name in available:
+        built_in = available[name].from_arguments(arguments)
+        built_in.check(game)
+        return built_in
+    for other in BUILT_INS:
+        if other.name == name:
+            reason = f": it needs {other.needs}" if other.needs else ""
+            raise InputError(f"{name} does not play {game.name}{reason}. Choose from: {', '.join(available)}.")
     raise unknown("agent", name, available)
+
+
+def _spelt_out(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    for agent in BUILT_INS:
+        if implied := agent.shorthand(plain_name(name)):
+            return agent.name, implied | {plain_name(key): value for key, value in arguments.items()}
+    return plain_name(name), arguments
+
+
+def with_arguments(spec: str, arguments: Mapping[str, Any]) -> str:
+    """Any agent's spec, with these arguments set."""
+    bot = _BOT_FILE.fullmatch(spec.strip())
+    file, call = (f"{bot['path']}:", bot["call"]) if bot and bot["call"] else ("", spec)
+    name, given = parse_spec(call)
+    replaced = set(map(plain_name, arguments))
+    return file + format_spec(name, {k: v for k, v in given.items() if plain_name(k) not in replaced} | dict(arguments))

@@ -2,9 +2,11 @@
 
 import sys
 
-from . import cfr, holdem, tournament
+from . import cfr, holdem, search, tournament
 
-BENCHMARKS = {benchmark.__name__: benchmark for module in (tournament, holdem, cfr) for benchmark in module.BENCHMARKS}
+BENCHMARKS = {
+    benchmark.__name__: benchmark for module in (tournament, holdem, cfr, search) for benchmark in module.BENCHMARKS
+}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")

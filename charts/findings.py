@@ -3,7 +3,9 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+from ..engine.game import Unit
 from ..engine.ratings.standings import Standing
 
 _TITLES = {"champion/first": "against its first champion", "champion/halfway": "against the champion of half its age"}
@@ -39,3 +41,14 @@ def tie_sentences(standings: Sequence[Standing]) -> list[str]:
             )
             sentences.append(f"These games do not tell {row.agent} from {below.agent}{more}.")
     return sentences
+
+
+def sweep_sentence(cells: Sequence[Mapping[str, Any]], unit: Unit) -> str:
+    best = max(cells, key=lambda cell: cell["mean"])
+    rivals = [cell for cell in cells if cell["could_be_best"] and cell is not best]
+    result = with_margin(best["mean"], best["ci95"], unit.scale)
+    found = f"The best is {setting_text(best['parameters'])}, at {result} {unit.shown}."
+    if not rivals:
+        return f"{found} It is significantly ahead of every other cell."
+    cheapest = setting_text(min([best, *rivals], key=lambda cell: cell["seconds_per_move"])["parameters"])
+    return f"{found} {len(rivals)} more cannot be told from it, and the cheapest of them all is {cheapest}."

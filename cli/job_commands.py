@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from .options import AsJson, GameSpec, NoRecord, Seed, Workers
+from .options import AsJson, GameSpec, Grid, NoRecord, Seed, Workers
 
 commands = Typer()
 
@@ -39,6 +39,22 @@ def tournament(
 ) -> None:
     """Rank agents in a round robin."""
     start_job("tournament", **locals())
+
+
+@commands.command()
+def sweep(
+    game: GameSpec,
+    agent: Annotated[str, Argument(metavar="AGENT", help="The grid sets its parameters.")],
+    grid: Grid = None,
+    against: Annotated[str | None, Option(metavar="AGENT", help="It fills the other seats. [default: random]")] = None,
+    deals: Annotated[int | None, Option(help="For each cell, in every rotation of the seats. [default: 2000]")] = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    no_record: NoRecord = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find out which of an agent's settings matter."""
+    start_job("sweep", **locals())
 
 
 @commands.command()

@@ -66,3 +66,21 @@ def equity(
         f"\n{'Exact, over' if result.exact else '95% intervals, from a sample of'} {result.boards:,} deals.",
         style="dim",
     )
+
+
+@commands.command()
+def search(
+    run_id: Annotated[str, Argument(metavar="RUN_ID", help="A tournament or a sweep.")],
+    agent: Annotated[str, Argument(metavar="AGENT", help="Such as 'ismcts(c=1)'.")],
+    stored_game: Annotated[int, Option("--game", min=1, help="Which of the run's stored games.")] = 1,
+    move: Annotated[int, Option(min=1, help="Search the position before this move.")] = 1,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the whole tree to a new .dot or .json file.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**63 - 1, help="For the search.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Show a search's tree for a position in a stored game."""
+    from .searching import show_search
+
+    show_search(run_id, agent, stored_game, move, out, seed, as_json)

@@ -17,7 +17,7 @@ from ..infra.workspace import Workspace
 from .terminal import say
 
 
-class HumanSeat:
+class HumanSeat(Seat):
     def begin(self, seed: int, deal: int, seat: int) -> None:
         self._seat = seat
 

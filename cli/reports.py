@@ -1,13 +1,16 @@
 """Each job's report as tables and sentences."""
 
+from collections.abc import Sequence
 from functools import singledispatch
 
 from rich.text import Text
 
-from ..charts.findings import cycle_sentence, metric_title, setting_text, tie_sentences, with_margin
+from ..charts.findings import cycle_sentence, metric_title, setting_text, sweep_sentence, tie_sentences, with_margin
 from ..flows.jobs.evolve import EvolveReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.learning import LearningReport
+from ..flows.jobs.stored_games import FirstFault
+from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.tournament import TournamentReport
 from .solve_reports import print_exploit, print_solve
 from .terminal import print_table, printable, say
@@ -54,7 +57,11 @@ def _tournament(report: TournamentReport) -> None:
     notes += [f"= {sentence}" for sentence in tie_sentences(report.standings)]
     if notes:
         say("\n" + "\n".join(notes))
-    for fault in report.faults:
+    _faults(report.faults)
+
+
+def _faults(faults: Sequence[FirstFault]) -> None:
+    for fault in faults:
         say(f"\n{fault.agent} had {fault.count:,} faults. The first ({fault.kind}): {fault.message}", style="red")
         if fault.traceback:
             say(fault.traceback.rstrip(), style="dim")
@@ -124,3 +131,23 @@ def _print_saved(report: LearningReport) -> None:
     if report.name:
         last = f" to @{report.trials[-1].name}" * (len(report.trials) > 1)
         say(f"\nSaved as @{report.name}{last}.")
+
+
+@print_findings.register
+def _sweep(report: SweepReport) -> None:
+    played = f"{report.agent} against {report.against} on {report.deals:,} deals"
+    say(f"{report.game}: {played}, in {report.shown_unit} with 95% intervals\n", style="bold")
+    rows = [
+        [
+            "*" * cell.could_be_best,
+            *cell.parameters.values(),
+            with_margin(cell.mean, cell.ci95, report.shown_scale) + " (peeks)" * cell.peeks,
+            with_margin(cell.behind, cell.behind_ci95, report.shown_scale).removeprefix("+") if cell.behind else "",
+            f"{1000 * cell.seconds_per_move:.3f}",
+        ]
+        for cell in sorted(report.cells, key=lambda cell: -cell.mean)
+    ]
+    print_table(["", *report.cells[0].parameters, "Mean", "Behind", "ms a move"], rows, left=[])
+    say("\n" + sweep_sentence([cell.model_dump() for cell in report.cells], report.units))
+    say("* could be the best, by paired differences and allowing for the many comparisons.", style="dim")
+    _faults(report.faults)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ..engine.errors import InputError
-from . import learning_page, ranking_pages, runs_page, solves_page
+from . import learning_page, ranking_pages, runs_page, search_pages, solves_page
 from .widgets import plain
 
 PAGES = {
@@ -11,6 +11,8 @@ PAGES = {
     "Cross-table": ranking_pages.cross_table,
     "Learning": learning_page.learning,
     "Solves": solves_page.solves,
+    "Sweeps": search_pages.sweeps,
+    "Search": search_pages.search,
     "Runs": runs_page.runs,
 }
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
+from .compiled.discrete import Discrete
 from .compiled.encoding import Encoding
 from .game import Action, Game, State
 from .trees.public_tree import PublicTree
@@ -28,6 +29,13 @@ class KeysInformationSets(Protocol):
 class ListsChance(Protocol):
     def starts(self) -> Sequence[tuple[State, float]]:
         """Every deal, with its probability."""
+
+
+@runtime_checkable
+class HasDiscreteMoves(Protocol):
+    """A compiled game that can be searched."""
+
+    discrete: ClassVar[Discrete]
 
 
 @runtime_checkable

@@ -77,7 +77,11 @@ def check_agent(game: Game, agent: Agent, opponent: Agent, deals: int = 6, seed:
     match = Match(game, [agent, *[opponent] * (game.seats - 1)], seed)
     refereed = match.play_refereed(0, deals)
     _require(not any(refereed.faults), "an agent must play without faults")
-    _require(match.play(0, deals) == refereed, "the same seed must give the same games, compiled or not")
+    played = match.play(0, deals)
+    _require(
+        (played.totals, played.games) == (refereed.totals, refereed.games),
+        "the same seed must give the same games, compiled or not",
+    )
     if isinstance(game, CompiledGame) and not agent.peeks:
         for deal in range(deals):
             _check_blind(game, agent, seed, deal)

@@ -1,8 +1,9 @@
 """The game interface."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -59,6 +60,9 @@ class State(ABC):
     @abstractmethod
     def returns(self) -> tuple[float, ...]:
         """What each seat won, once the game is over."""
+
+    def copy(self) -> Self:
+        return copy.deepcopy(self)
 
     def default_action(self) -> Action:
         """What the referee plays for a seat after a fault."""

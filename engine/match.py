@@ -43,6 +43,9 @@ class TableResult(BaseModel):
     """By slot."""
     games: list[PlayedGame]
     """The first deals, and the first games with a fault."""
+    seconds: list[float]
+    timed_moves: list[int]
+    """By slot. Only moves that the referee plays are timed."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,8 @@ class Match:
         for start, stop in slices(first, last):
             compiled.play(start, stop, totals)
             pulse(stop - start)
-        kept = self.play_refereed(first, min(last, self.kept_deals)).games  # the same games again, with their moves
-        return TableResult(totals=totals.tolist(), faults=[0] * self.game.seats, games=kept)
+        again = self.play_refereed(first, min(last, self.kept_deals), lambda _: pulse(0))  # for their moves and times
+        return again.model_copy(update={"totals": totals.tolist()})
 
     @property
     def is_compiled(self) -> bool:
@@ -94,6 +97,7 @@ class Match:
         size = self.game.seats
         totals, faults = np.zeros((size, BUCKETS)), [0] * size
         kept: list[PlayedGame] = []
+        seconds, moves_timed = np.zeros(size), np.zeros(size, int)
         room = [KEPT_FAULTY_GAMES] * size
         for block in range(first, last, MATCH_DEALS):
             deals = range(block, min(block + MATCH_DEALS, last))
@@ -124,11 +128,19 @@ class Match:
                             )
                         )
                     pulse(1 / size)
+                seconds += [player.seconds for player in players]
+                moves_timed += [player.moves for player in players]
             for deal, rotations in zip(deals, won, strict=True):
                 for by_slot in rotations:  # in the compiled loop's order, so that the sums agree to the last bit
                     totals[:, deal % BUCKETS] += by_slot
         kept.sort(key=lambda played: (played.deal, played.rotation))
-        return TableResult(totals=totals.tolist(), faults=faults, games=kept)
+        return TableResult(
+            totals=totals.tolist(),
+            faults=faults,
+            games=kept,
+            seconds=seconds.tolist(),
+            timed_moves=moves_timed.tolist(),
+        )
 
     def _order(self, deal: int) -> list[int]:
         order = np.arange(self.game.seats)

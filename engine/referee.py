@@ -3,8 +3,9 @@
 import hashlib
 import time
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -29,17 +30,28 @@ class Fault(BaseModel):
     traceback: str = ""
 
 
-class Seat(Protocol):
+class Seat(ABC):
     """A player as the referee drives it."""
 
+    seconds = 0.0
+    """The processor time that its moves took, and how many there were."""
+    moves = 0
+
+    @abstractmethod
     def begin(self, seed: int, deal: int, seat: int) -> None: ...
 
+    @abstractmethod
     def move(self, state: State) -> Fault | None: ...
 
-    def end(self, state: State) -> Fault | None: ...
+    def end(self, state: State) -> Fault | None:
+        return None
+
+    def _count_move(self, since: float) -> None:
+        self.seconds += time.thread_time() - since
+        self.moves += 1
 
 
-class PolicySeat:
+class PolicySeat(Seat):
     """A compiled agent, drawing from the stream that it would have in a compiled match."""
 
     def __init__(self, policy: Policy) -> None:
@@ -50,13 +62,13 @@ class PolicySeat:
 
     def move(self, state: State) -> None:
         assert isinstance(state, CompiledState)
-        state.apply_move(self._policy.choose(state.record, self._policy.memory, self._stream))
+        start = time.thread_time()
+        move = self._policy.choose(state.record, self._policy.memory, self._stream)
+        self._count_move(start)
+        state.apply_move(move)
 
-    def end(self, state: State) -> None:
-        pass
 
-
-class PlayerSeat:
+class PlayerSeat(Seat):
     """A Python player. It gets views only, and nothing that it does stops the game."""
 
     def __init__(self, create: Callable[[], Player], rng: np.random.Generator, move_seconds: float | None) -> None:
@@ -87,9 +99,10 @@ class PlayerSeat:
         try:
             if self._player is None:
                 self._player = self._create()
-            start = time.perf_counter()
+            start, thread_start = time.perf_counter(), time.thread_time()
             action = self._player.act(view, self._rng)
             seconds = time.perf_counter() - start
+            self._count_move(thread_start)
         except (Exception, SystemExit) as error:
             return self._crash(state, error)
         if self._move_seconds is not None and seconds > self._move_seconds:

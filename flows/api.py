@@ -1,6 +1,6 @@
 """The commands, as Python functions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -66,6 +66,11 @@ def solve(game: str, **options: Any) -> Result:
 def exploit(game: str, agent: str, **options: Any) -> Result:
     """The exact best response to an agent."""
     return _start("exploit", game=game, agent=agent, **options)
+
+
+def sweep(game: str, agent: str, grid: Mapping[str, Sequence[Any]], **options: Any) -> Result:
+    """Try an agent with each setting of a grid. The options are as for `tournament`."""
+    return _start("sweep", game=game, agent=agent, grid=grid, **options)
 
 
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:

@@ -6,34 +6,23 @@ from ..agents.cfr.analysis import Analysis
 from ..agents.cfr.strategy import Strategy, solvable
 from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
-from ..engine.games.registry import game_of, make_game
+from ..engine.games.registry import make_game
 from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
-from ..infra.results import select
 from ..infra.runs import Run
+from ..infra.stored_games import replayed, stored_games
 from ..infra.workspace import Workspace
 from .jobs.strategy_files import strategy_csv, strategy_json
 
 
 def export_games(workspace: Workspace, run_id: str, path: Path) -> int:
     """Write a run's stored games in their game's own format, and say how many there were."""
-    record = Run.find(workspace, run_id).read()
-    game = game_of(record.game)
+    game, rows = stored_games(workspace, Run.find(workspace, run_id).run_id)
     if not isinstance(game, WritesRecords):
         raise InputError(f"{game.name} has no file format for its games; `sparring sql 'FROM games'` shows them")
     if path.suffix.lower() != game.written_suffix:
         raise InputError(f"games of {game.name} are written to a file that ends in {game.written_suffix}")
-    games = []
-    for row in select(
-        workspace, "FROM games WHERE run_id = ? ORDER BY table_id, deal, rotation", [record.run_id]
-    ).to_pylist():
-        state = game.new_state(row["seed"], row["deal"])
-        for move in row["moves"]:
-            state.apply(move)
-        games.append((state, row["agents"]))
-    if not games:
-        raise InputError(f"run {record.run_id} has no stored games")
-    write_new(path, game.write_records(games))
-    return len(games)
+    write_new(path, game.write_records([(replayed(game, row), row["agents"]) for row in rows]))
+    return len(rows)
 
 
 def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:

@@ -1,9 +1,10 @@
 """Games whose rules are kernels. The Python API here wraps the very kernels that compiled matches run."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -67,6 +68,17 @@ class CompiledState(State):
             raise IllegalActionError(f"{self.move_text(move)} is not legal here")
         self.history.append(Move(seat, self.move_text(move)))
         self.game.rules.apply(self.record, float(move))
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.record, twin.history = self.record.copy(), list(self.history)
+        return twin
+
+    def suppose(self, move: float) -> tuple[str, Self]:
+        """A move's text and the state after it, even if only another deal of the hidden cards allows the move."""
+        after = self.copy()
+        self.game.rules.apply(after.record, move)
+        return self.move_text(move), after
 
     def returns(self) -> tuple[float, ...]:
         if self.to_move is not None:

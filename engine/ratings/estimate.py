@@ -81,6 +81,18 @@ def bucket_sizes(first: int, last: int) -> np.ndarray:
     return (last - buckets + BUCKETS - 1) // BUCKETS - (first - buckets + BUCKETS - 1) // BUCKETS
 
 
+def could_be_best(means: Sequence[Estimate]) -> list[bool]:
+    """Those that no other beats significantly. The truly best is among them at least 95% of the time.
+
+    It faces k - 1 one-sided paired tests, so each has that share of the 5%.
+    """
+    values, errors = np.array([mean.mean for mean in means]), np.array([mean.errors for mean in means])
+    critical = special.stdtrit(min(mean.degrees for mean in means), 1 - 0.05 / max(1, len(means) - 1))
+    return [
+        bool((values - m.mean <= critical * np.linalg.norm(errors - m.errors, axis=1) + 1e-12).all()) for m in means
+    ]
+
+
 def holm(p_values: Sequence[float], level: float = 0.05) -> list[bool]:
     """Which tests are significant, with the chance of any false one held to `level`."""
     significant = [False] * len(p_values)

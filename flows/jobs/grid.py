@@ -29,8 +29,8 @@ def read_grid(flags: Sequence[str]) -> Grid:
 
 
 def grid_cells(grid: Mapping[str, Sequence[Any]], repeats: int = 1) -> list[dict[str, Any]]:
-    keys = [plain_name(key) for key in grid]
-    if len(set(keys)) < len(keys):
+    keys = [re.sub(r"[\s-]+", "_", key.strip()) for key in grid]
+    if len(set(map(plain_name, keys))) < len(keys):
         raise InputError("the grid has a key twice")
     count = repeats * math.prod(map(len, grid.values()))
     if count > MAX_CELLS:

@@ -79,7 +79,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         if spec.continue_ and spec.name is None:
             raise InputError("--continue needs the --name of a saved agent")
         self.name = None if spec.name is None else agent_name(spec.name)
-        self.cells = grid_cells(spec.grid, spec.seeds)
+        self.cells = [{plain_name(k): v for k, v in cell.items()} for cell in grid_cells(spec.grid, spec.seeds)]
         plans = [(cell, (spec.seed + offset) % (MAX_SEED + 1)) for cell in self.cells for offset in range(spec.seeds)]
         self.trials = [self._trial(f"_{n}" * (len(plans) > 1), *plan) for n, plan in enumerate(plans, start=1)]
         self.shelves: list[Shelf] = []

@@ -12,10 +12,11 @@ from .evolve import Evolve
 from .job import Job
 from .pins import Pins
 from .solve import Exploit, Solve
+from .sweep import Sweep
 from .tournament import Tournament
 
 AnyJob = Job[Any, Any]
-JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve, Solve, Exploit)}
+JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve, Solve, Exploit, Sweep)}
 
 
 def make_job(kind: str, values: Mapping[str, Any], pins: Pins | None = None) -> AnyJob:

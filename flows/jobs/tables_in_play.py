@@ -13,6 +13,7 @@ from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, P
 from ...engine.ratings.estimate import BUCKETS
 from .runner import Runner
 
+MAX_DEALS = 10**12
 CHUNK_SECONDS = 1.0
 MAX_STRETCHES = 2000
 """For one table. Longer jobs get longer chunks."""
@@ -46,6 +47,8 @@ class PlayedTable:
 
     totals: np.ndarray
     faults: np.ndarray
+    seconds: np.ndarray
+    timed_moves: np.ndarray
     games: list[PlayedGame] = field(default_factory=list)
 
     def add(self, result: TableResult, kept_deals: int) -> None:
@@ -55,6 +58,8 @@ class PlayedTable:
                 self.games.append(game)
         self.totals += result.totals
         self.faults += result.faults
+        self.seconds += result.seconds
+        self.timed_moves += result.timed_moves
 
 
 def _deal_seconds(match: Match) -> float:
@@ -87,6 +92,18 @@ def plan_chunks(matches: Sequence[Match], deals: int) -> Iterator[Chunk]:
     yield chunk()
 
 
+def warm_up_matches(matches: Sequence[Match]) -> None:
+    """Once for each mix of kernels."""
+
+    def kernels(match: Match) -> frozenset[object]:
+        return frozenset(
+            policy and policy.choose for policy in (agent.new_policy(match.game) for agent in match.agents)
+        )
+
+    for match in {kernels(match): match for match in matches}.values():
+        match.warm_up()
+
+
 def play_tables(runner: Runner, matches: Sequence[Match], deals: int) -> list[PlayedTable]:
     share = 1 / (deals * len(matches))
 
@@ -98,7 +115,11 @@ def play_tables(runner: Runner, matches: Sequence[Match], deals: int) -> list[Pl
             ]
         )
 
-    tables = [PlayedTable(np.zeros((m.game.seats, BUCKETS)), np.zeros(m.game.seats, int)) for m in matches]
+    seats = matches[0].game.seats
+    tables = [
+        PlayedTable(np.zeros((seats, BUCKETS)), np.zeros(seats, int), np.zeros(seats), np.zeros(seats, int))
+        for _ in matches
+    ]
     for chunk, result in runner.map(play, plan_chunks(matches, deals), ChunkResult):
         for stretch, played in zip(chunk.stretches, result.stretches, strict=True):
             tables[stretch.table].add(played, matches[stretch.table].kept_deals)

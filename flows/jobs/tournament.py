@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ...agents.registry import split_label
 from ...engine.errors import InputError
@@ -17,13 +17,13 @@ from ...infra.tracking import metric_name
 from .job import Job, JobSpec, Outcome, Report
 from .pins import Pins
 from .runner import Runner
-from .tables_in_play import PlayedTable, play_tables
+from .stored_games import FirstFault, fault_rows, first_faults, game_rows
+from .tables_in_play import MAX_DEALS, PlayedTable, play_tables, warm_up_matches
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
 
 MAX_ENTRANTS = 100
-MAX_DEALS = 10**12
 
 
 class TournamentSpec(JobSpec):
@@ -32,14 +32,6 @@ class TournamentSpec(JobSpec):
     against: str | None = None
     move_seconds: float | None = Field(None, gt=0)
     keep_deals: int = Field(KEPT_DEALS, ge=0, le=1000)
-
-
-class FirstFault(BaseModel):
-    agent: str
-    count: int
-    kind: str
-    message: str
-    traceback: str
 
 
 class TournamentReport(Ranking, Report):
@@ -92,8 +84,7 @@ class Tournament(Job[TournamentSpec, TournamentReport]):
         return field if self.against is None else f"{field} against {self.labels[self.against]}"
 
     def warm_up(self) -> None:
-        for match in {tuple(sorted(type(agent).__name__ for agent in m.agents)): m for m in self.matches}.values():
-            match.warm_up()
+        warm_up_matches(self.matches)
 
     def run(self, runner: Runner) -> Outcome[TournamentReport]:
         played = play_tables(runner, self.matches, self.spec.deals)
@@ -108,7 +99,7 @@ class Tournament(Job[TournamentSpec, TournamentReport]):
         for row in ranking.standings:
             entrant = self.labels.index(row.agent)
             row.faults, row.peeks = faults[entrant], self.agents[entrant].peeks
-        first_faults = {row["agent"]: row for row in reversed(list(self._fault_rows(played)))}
+        labels = [[self.labels[entrant] for entrant in table] for table in self.tables]
         report = TournamentReport(
             **self.heading(),
             **dict(ranking),
@@ -116,17 +107,15 @@ class Tournament(Job[TournamentSpec, TournamentReport]):
             against=None if self.against is None else self.labels[self.against],
             tables=len(self.tables),
             compiled=all(match.is_compiled for match in self.matches),
-            faults=[
-                FirstFault(count=n, **first_faults[label]) for label, n in zip(self.labels, faults, strict=True) if n
-            ],
+            faults=first_faults(played, labels),
         )
         tables = {
             "standings": (row.model_dump() | {"identity": identities[row.agent]} for row in ranking.standings),
             "pairs": (pair.model_dump() for pair in ranking.pairs),
             "cycles": ({"agents": cycle} for cycle in ranking.cycles),
             "buckets": self._bucket_rows(played, games),
-            "games": self._game_rows(played),
-            "faults": self._fault_rows(played),
+            "games": game_rows(played, labels, self.spec.seed),
+            "faults": fault_rows(played, labels),
             "seats": self._seat_rows(played),  # last: leaderboards count a run once it has these
         }
         return Outcome(report, tables)
@@ -165,18 +154,6 @@ class Tournament(Job[TournamentSpec, TournamentReport]):
                     "games": games[bucket],
                     "total": totals[bucket],
                 }
-
-    def _game_rows(self, played: Sequence[PlayedTable]) -> Iterator[dict[str, Any]]:
-        for number, table in enumerate(played):
-            for game in table.games:
-                agents = [self.labels[self.tables[number][slot]] for slot in game.slots]
-                yield game.model_dump() | {"table_id": number, "seed": self.spec.seed, "agents": agents}
-
-    def _fault_rows(self, played: Sequence[PlayedTable]) -> Iterator[dict[str, Any]]:
-        for game in self._game_rows(played):
-            for fault in game["faults"]:
-                place = {key: game[key] for key in ("table_id", "deal", "rotation")}
-                yield fault | place | {"agent": game["agents"][fault["seat"]]}
 
     def metrics(self, report: TournamentReport) -> dict[str, float]:
         metrics = {"cycles": float(len(report.cycles))}

@@ -84,3 +84,17 @@ def test_the_solves_page_walks_the_tree_and_shows_every_view(store):
     for view in ("Lines", "Convergence", "Study"):
         app.segmented_control[0].set_value(view).run()
         assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 1)
+
+
+def test_the_sweep_and_search_pages(store):
+    store(
+        "sweep", game="schafkopf", agent="mcts(samples=1)", grid={"playouts": [2, 20], "c": [1, 100]}, deals=100, seed=1
+    )
+    app = page("Sweeps")
+    assert "The best is playouts\\=20" in app.markdown[0].value
+    assert len(app.get("vega_lite_chart")) == 3
+    app = page("Search")
+    deep, wide = (int(re.search(r"(\d+) moves", text.value)[1]) for text in app.markdown)
+    assert deep > wide
+    app.number_input[1].set_value(32).run()
+    assert not app.exception

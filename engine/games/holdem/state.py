@@ -1,6 +1,7 @@
 """A game of hold'em in progress."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ...betting import bet_text, read_bet
 from ...cards.deck import card_names
@@ -90,6 +91,11 @@ class HoldemState(CompiledState):
         self.hands = [Hand(record, self._stacks())]
         start_hand(record)
         self._play_on()
+
+    def copy(self) -> Self:
+        twin, hand = super().copy(), self.hands[-1]
+        twin.hands = [*self.hands[:-1], Hand(twin.record, hand.starting_stacks, list(hand.moves), list(hand.streets))]
+        return twin
 
     def _stacks(self) -> tuple[int, ...]:
         return tuple(self.record["stack"][: self.game.seats].tolist())

@@ -14,7 +14,7 @@ from ...compiled.streams import stream_from
 from ...game import Unit
 from .cards import DECK, read_card
 from .records import replay_records
-from .rules import RULES, SEATS, STATE, apply, redeal
+from .rules import DISCRETE, RULES, SEATS, STATE, apply, redeal
 from .state import SchafkopfState
 
 
@@ -24,6 +24,7 @@ class Schafkopf(CompiledGame):
     name: ClassVar[str] = "schafkopf"
     record_suffixes: ClassVar[tuple[str, ...]] = (".jsonl", ".json")
     rules = RULES
+    discrete: ClassVar = DISCRETE
     state_class = SchafkopfState
 
     durchmarsch: int = Field(91, ge=61, le=121, description="The fewest points that win outright; 121 turns it off")

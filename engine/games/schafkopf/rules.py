@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...compiled.bits import count_bits
+from ...compiled.discrete import Discrete
 from ...compiled.jit import Record, inlined, kernel, record_type
 from ...compiled.rules import OVER, Rules
 from ...compiled.streams import random_bit
@@ -121,4 +122,11 @@ def redeal(state: Record, seat: int, stream: Record) -> None:
             return
 
 
+@inlined
+def forget_voids(state: Record) -> None:
+    for seat in range(SEATS):
+        state.voids[seat] = 0
+
+
+DISCRETE = Discrete(legal_cards, redeal, forget_voids, longest=32)
 RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move, seats=SEATS)

@@ -20,7 +20,7 @@ from ...game import State, Unit
 from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import PublicTree
-from .rules import RULES, STATE, redeal
+from .rules import DISCRETE, RULES, STATE, redeal
 from .state import SmallPokerState, SmallPokerView, view_at
 
 _MAX_AMOUNT = 1e9
@@ -49,6 +49,7 @@ _Range = Annotated[str, Field(description="A player's hands, with weights")]
 
 class SmallPoker(CompiledGame):
     rules = RULES
+    discrete: ClassVar = DISCRETE
     state_class = SmallPokerState
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...compiled.discrete import Discrete
 from ...compiled.jit import Record, inlined, kernel, record_type
 from ...compiled.pointers import SPAN, spanned, spanned_rows
 from ...compiled.rules import OVER, Rules
@@ -81,4 +82,16 @@ def random_move(state: Record, stream: Record) -> float:
     return float(kind if kind < passive else passive + below(stream, node.children - passive))
 
 
+@inlined
+def legal_moves(state: Record) -> int:
+    return int((1 << spanned(state.nodes, NODE)[state.node].children) - 1)
+
+
+@inlined
+def revealed(state: Record) -> int:
+    nodes = spanned(state.nodes, NODE)
+    return int(state.board * (nodes[nodes[state.node].parent].kind == CHANCE))
+
+
+DISCRETE = Discrete(legal_moves, redeal, revealed=revealed)
 RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move, seats=2)

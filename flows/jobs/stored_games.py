@@ -1,0 +1,44 @@
+"""Rows for the games and faults that played tables kept. `labels` are by table and slot."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from .tables_in_play import PlayedTable
+
+Labels = Sequence[Sequence[str]]
+
+
+class FirstFault(BaseModel):
+    agent: str
+    count: int
+    kind: str
+    message: str
+    traceback: str
+
+
+def game_rows(played: Sequence[PlayedTable], labels: Labels, seed: int) -> Iterator[dict[str, Any]]:
+    for number, table in enumerate(played):
+        for game in table.games:
+            agents = [labels[number][slot] for slot in game.slots]
+            yield game.model_dump() | {"table_id": number, "seed": seed, "agents": agents}
+
+
+def fault_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict[str, Any]]:
+    for number, table in enumerate(played):
+        for game in table.games:
+            for fault in game.faults:
+                place = {"table_id": number, "deal": game.deal, "rotation": game.rotation}
+                yield fault.model_dump() | place | {"agent": labels[number][game.slots[fault.seat]]}
+
+
+def first_faults(played: Sequence[PlayedTable], labels: Labels) -> list[FirstFault]:
+    """One for each agent that had any, with its count."""
+    counts: Counter[str] = Counter()
+    for table, names in zip(played, labels, strict=True):
+        for name, count in zip(names, table.faults, strict=True):
+            counts[name] += int(count)
+    firsts = {row["agent"]: row for row in reversed(list(fault_rows(played, labels)))}
+    return [FirstFault(count=count, **firsts[name]) for name, count in counts.items() if count]

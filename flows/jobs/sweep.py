@@ -1,0 +1,135 @@
+"""A sweep: one agent with each setting of a grid, on the same deals against the same opponents."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, Field
+
+from ...agents.registry import split_label, with_arguments
+from ...engine.errors import InputError
+from ...engine.match import Match
+from ...engine.ratings.estimate import Estimate, bucket_sizes, could_be_best
+from .grid import Grid, grid_cells
+from .job import Job, JobSpec, Outcome, Report
+from .pins import Pins
+from .runner import Runner
+from .stored_games import FirstFault, fault_rows, first_faults, game_rows
+from .tables_in_play import MAX_DEALS, play_tables, warm_up_matches
+
+if TYPE_CHECKING:
+    from ...charts.style import Chart
+
+_TIMED_DEALS = 24
+
+
+class SweepSpec(JobSpec):
+    agent: str
+    grid: Grid
+    against: str = "random"
+    deals: int = Field(2000, ge=2, le=MAX_DEALS)
+
+
+class Cell(BaseModel):
+    agent: str
+    parameters: dict[str, Any]
+    mean: float
+    ci95: tuple[float, float]
+    behind: float
+    """The paired difference from the highest mean."""
+    behind_ci95: tuple[float, float]
+    could_be_best: bool
+    seconds_per_move: float
+    faults: int
+    peeks: bool
+
+
+class SweepReport(Report):
+    agent: str
+    against: str
+    deals: int
+    cells: list[Cell]
+    faults: list[FirstFault]
+
+
+class Sweep(Job[SweepSpec, SweepReport]):
+    kind = "sweep"
+    spec_model = SweepSpec
+    report_model = SweepReport
+
+    def __init__(self, spec: SweepSpec, pins: Pins) -> None:
+        super().__init__(spec, pins)
+        if not spec.grid:
+            raise InputError("a sweep needs a grid, such as --grid c=2,20,200")
+        self.cells = grid_cells(spec.grid)
+        self.specs = [with_arguments(split_label(spec.agent)[1], cell) for cell in self.cells]
+        self.against, opponent_spec = split_label(spec.against)
+        agents = [pins.agent(self.game, text) for text in self.specs]
+        opponents = [pins.agent(self.game, opponent_spec)] * (self.game.seats - 1)
+        self.matches = [Match(self.game, [agent, *opponents], spec.seed, kept_deals=_TIMED_DEALS) for agent in agents]
+
+    @property
+    def title(self) -> str:
+        return f"{self.spec.agent} by {', '.join(self.cells[0])} against {self.against}"
+
+    def warm_up(self) -> None:
+        warm_up_matches(self.matches)
+
+    def run(self, runner: Runner) -> Outcome[SweepReport]:
+        played = play_tables(runner, self.matches, self.spec.deals)
+        games = bucket_sizes(0, self.spec.deals) * self.game.seats
+        means = [Estimate.of_ratio(table.totals[0], games) for table in played]
+        best, contenders = max(means, key=lambda mean: mean.mean), could_be_best(means)
+        cells = [
+            Cell(
+                agent=self.specs[number],
+                parameters=self.cells[number],
+                mean=mean.mean,
+                ci95=mean.ci95,
+                behind=(best - mean).mean,
+                behind_ci95=(best - mean).ci95,
+                could_be_best=contenders[number],
+                seconds_per_move=played[number].seconds[0] / max(1, played[number].timed_moves[0]),
+                faults=played[number].faults[0],
+                peeks=self.matches[number].agents[0].peeks,
+            )
+            for number, mean in enumerate(means)
+        ]
+        labels = [[spec, *[self.against] * (self.game.seats - 1)] for spec in self.specs]
+        report = SweepReport(
+            **self.heading(),
+            agent=split_label(self.spec.agent)[0],
+            against=self.against,
+            deals=self.spec.deals,
+            cells=cells,
+            faults=first_faults(played, labels),
+        )
+        tables = {
+            "cells": self._cell_rows(runner, cells),
+            "games": game_rows(played, labels, self.spec.seed),
+            "faults": fault_rows(played, labels),
+        }
+        return Outcome(report, tables)
+
+    def _cell_rows(self, runner: Runner, cells: Sequence[Cell]) -> Iterator[dict[str, Any]]:
+        """Reading these also gives each cell its child run in MLflow."""
+        shared = {key: value for key, value in self.parameters().items() if key not in ("grid", "workers")}
+        for number, cell in enumerate(cells):
+            own = {f"agent.{key}": value for key, value in cell.parameters.items()}
+            with runner.journal.child(cell.agent, shared | own) as mlflow_run_id:
+                figures = cell.model_dump(include={"mean", "behind", "seconds_per_move", "could_be_best", "faults"})
+                figures |= {"ci95_low": cell.ci95[0], "ci95_high": cell.ci95[1]}
+                runner.journal.log(mlflow_run_id, {name: float(value) for name, value in figures.items()})
+            identity = self.matches[number].agents[0].identity
+            about = {"table_id": number, "identity": identity, "mlflow_run_id": mlflow_run_id, "against": self.against}
+            yield cell.model_dump() | about | {"parameters": json.dumps(cell.parameters)}
+
+    def metrics(self, report: SweepReport) -> dict[str, float]:
+        return {"best_mean": max(cell.mean for cell in report.cells), "cells": len(report.cells)}
+
+    def charts(self, report: SweepReport) -> dict[str, "Chart"]:
+        from ...charts.sweeps import cost_chart, key_curves, sweep_frame
+
+        cells = sweep_frame([cell.model_dump() for cell in report.cells], report.units)
+        curves = {f"by_{key}": key_curves(cells, key, report.units) for key in self.cells[0] if key.isidentifier()}
+        return {"strength_by_time": cost_chart(cells, report.units), **curves}
