@@ -116,15 +116,13 @@ def _play_expertly(position: Record, memory: Record, stream: Record) -> float:
 
 
 class RamschExpert(BuiltIn):
-    """Plays each card out on the same sampled deals with a quick fitted policy, and halves the candidates round by round."""
+    """Plays each card out on the same sampled deals, solving the last tricks, and keeps the better half."""
 
     name: ClassVar[str] = "expert"
     game_class = Schafkopf
 
-    playouts: int = Field(1000, ge=1, le=10**8, description="For each move")
-    exact_tricks: int = Field(
-        0, ge=0, le=_MOST_EXACT_TRICKS, description="How many of a playout's last tricks are solved exactly"
-    )
+    playouts: int = Field(350, ge=1, le=10**8, description="For each move")
+    exact_tricks: int = Field(2, ge=0, le=_MOST_EXACT_TRICKS, description="How many last tricks a playout solves")
 
     def new_policy(self, game: Game) -> Policy:
         return Policy(
@@ -132,4 +130,4 @@ class RamschExpert(BuiltIn):
         )
 
     def move_cost(self, game: Game) -> float:
-        return float(self.playouts * 400e-9 * 8 ** max(0, self.exact_tricks - 2))
+        return float(self.playouts * 700e-9 * 8 ** max(0, self.exact_tricks - 2))

@@ -49,7 +49,7 @@ def decision_chart(cells: Cells, title: str = "") -> Chart:
         data[data["reached"]].pivot(index="cell", columns="action", values="frequency").rename(columns=columns)
     )
     across, down = _grid(data)
-    rows = {"y": alt.Y("top:Q", **down), "y2": "bottom:Q"}
+    rows: dict[str, Any] = {"y": alt.Y("top:Q", **down), "y2": "bottom:Q"}
     tooltip = [
         "hand:N",
         *(alt.Tooltip(f"{column}:Q", title=action, format=".1%") for action, column in columns.items()),

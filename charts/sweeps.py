@@ -10,7 +10,7 @@ from ..engine.game import Unit
 from .findings import setting_text, with_margin
 from .style import BLUE, ORANGE, PALETTE, WIDTH, Chart
 
-_TOOLTIP = ["setting:N", "result:N", alt.Tooltip("milliseconds:Q", format=".3~g"), "verdict:N"]
+_TOOLTIP: list[Any] = ["setting:N", "result:N", alt.Tooltip("milliseconds:Q", format=".3~g"), "verdict:N"]
 _VERDICTS = ["could be the best", "is not the best"]
 
 

@@ -1,5 +1,6 @@
 """The `sparring` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import sys
 from typing import NoReturn
 
@@ -22,6 +23,8 @@ for group in (job_commands, learning_commands, store_commands, play_commands, se
 
 def main() -> None:
     handle_interrupts()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a finished job must not fail on a terminal without ±
     try:
         app()
     except InputError as error:

@@ -27,7 +27,11 @@ def say(text: str = "", style: str | None = None, stderr: bool = False) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(to_json(value, indent=2, inf_nan_mode="null", bytes_mode="hex", serialize_unknown=True).decode())
+    print(
+        to_json(
+            value, indent=2, ensure_ascii=True, inf_nan_mode="null", bytes_mode="hex", serialize_unknown=True
+        ).decode()
+    )
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Iterable[int] = (0,)) -> None:

@@ -1,6 +1,7 @@
 """Solved strategies: a walk through the tree, whole lines, convergence and studies."""
 
 import json
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -39,7 +40,7 @@ def solves() -> None:
         f"In {plain(checkpoint.game)} the first player's value is **{figures['value']:+.6g}** {unit.shown}{locked}. "
         f"After {figures['iterations']:,.0f} iterations it is exploitable for {figures['exploitability']:.2g}."
     )
-    views = {
+    views: dict[str, Callable[[], object]] = {
         "Decisions": lambda: _walk(analysis),
         "Lines": lambda: _lines(analysis),
         "Convergence": lambda: _convergence(name, names, unit),

@@ -69,6 +69,11 @@ def _tidy(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
 
 
+def _as_json(value: Any) -> Any:
+    """For Python callers, who pass NumPy's numbers and arrays, ranges and paths."""
+    return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else str(value)
+
+
 def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
     """Build a model from a user's keys and values, or name the first thing wrong with them."""
     plain = {plain_name(key): value for key, value in values.items()}
@@ -78,7 +83,9 @@ def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
         raise unknown("key", extra[0], model.model_fields)
     try:
         # As JSON, strict mode lets a list fill a tuple but still refuses true or "1" for a number.
-        return model.model_validate_json(json.dumps(plain, default=str), strict=True)
+        return model.model_validate_json(
+            json.dumps({key: _tidy(value) for key, value in plain.items()}, default=_as_json), strict=True
+        )
     except ValidationError as error:
         first = error.errors()[0]
         key = f"{first['loc'][0]}" if first["loc"] else ""

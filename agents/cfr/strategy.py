@@ -85,7 +85,7 @@ class Strategy(TrainedAgent):
 
 def _nearest(tree: PublicTree, node: int, move: float) -> int:
     """The child for the nearest move of the same kind. A move whose kind is not on offer becomes a call."""
-    moves = tree.nodes["move"][tree.children(node)].tolist()
+    moves: list[float] = tree.nodes["move"][tree.children(node)].tolist()
     kindred = [other for other in moves if other == move or min(other, move) > 0] or [CALL]
     return tree.children(node)[moves.index(min(kindred, key=lambda other: abs(other - move)))]
 

@@ -21,7 +21,7 @@ class Coevolution(Method):
     scheme: Literal["trials", "original"] = Field(
         "trials", description="Trials on shared deals, or the original's freeze-outs"
     )
-    population: int = Field(2000, ge=16, le=20_000, description="Networks in each epoch")
+    population: int = Field(2000, ge=4, le=20_000, description="Networks in each epoch")
     hidden: int = Field(20, ge=1, le=64, description="Units in the hidden layer")
     mutation: float = Field(0.3, ge=0, le=10, description="A child's noise, as a share of a newcomer's weights")
     parents: int = Field(8, ge=1, le=MAX_PARENTS, description="How many relatives a child is the mean of")

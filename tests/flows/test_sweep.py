@@ -18,7 +18,8 @@ def test_each_cell_plays_the_same_deals_as_a_tournament_would():
     alone = flows.tournament("unit_war", ["daikon"], against="carrot", deals=200_000, seed=1, record=False)
     assert cells["mean"][1] == pytest.approx(alone.standings["mean"][0], abs=1e-12)
     assert list(cells["parameters"]) == [{"bet": 0.2}, {"bet": 0.5}, {"bet": 0.5001}]
-    assert list(cells["could_be_best"]) == [True, False, False]
+    assert list(cells["could_be_best"]) == [False, False, True]
+    assert cells["ci95_high"][1] > cells["mean"][2]  # only pairing can tell those two apart
 
 
 def test_equal_cells_tie_and_more_work_costs_more():

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from sparring import flows
@@ -65,6 +66,8 @@ def test_against_seats_each_entrant_alone_and_gives_the_yardstick_no_row():
 def test_a_spec_file_gives_the_same_as_a_call_however_it_was_saved(tmp_path):
     path = tmp_path / "job.toml"
     path.write_bytes(
-        b'\xef\xbb\xbfKind = "Tournament"\r\n\r\n GAME="unit_war"\r\nagents=["ilama", " carrot"]\r\nseed=1\r\n'
+        b'\xef\xbb\xbfKind = "Tournament"\r\n\r\n GAME="unit_war"\r\nagents=["ilama", " carrot"]\r\nseed=1e0\r\n'
     )
-    assert flows.run_file(path, record=False, deals=3000).pairs.equals(play("unit_war", "ilama", "carrot").pairs)
+    assert flows.run_file(path, record=False, deals=np.int64(3000)).pairs.equals(
+        play("unit_war", "ilama", "carrot").pairs
+    )
