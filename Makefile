@@ -11,7 +11,7 @@ demo: install
 install: .venv/installed
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/installed-dev build/types
 	$(BIN)/ruff check .

@@ -14,9 +14,11 @@ commands = Typer()
 def replay(file: Annotated[Path, Argument(metavar="FILE")], as_json: AsJson = False) -> None:
     """Replay recorded games, checking every move against the rules."""
     from ..engine.games.registry import replay_file
+    from .compiling import compiling_notice
     from .terminal import print_json, say
 
-    replays = replay_file(file)
+    with compiling_notice():
+        replays = replay_file(file)
     if as_json:
         games = [{"returns": game.returns, **game.details} for game in replays.games]
         print_json({"games": games, "skipped": sum(replays.skipped.values())})
@@ -37,9 +39,11 @@ def play(
     seed: Seed = None,
 ) -> None:
     """Play against agents in the terminal."""
+    from .compiling import compiling_notice
     from .playing import play_in_terminal
 
-    play_in_terminal(game, agents, games, seed)
+    with compiling_notice():
+        play_in_terminal(game, agents, games, seed)
 
 
 @commands.command()
@@ -52,9 +56,11 @@ def equity(
     """Work out each hold'em hand's or range's share of the pot."""
     from ..charts.findings import with_margin
     from ..engine.cards.equity import equities
+    from .compiling import compiling_notice
     from .terminal import print_json, print_table, say
 
-    result = equities(ranges, board, seed)
+    with compiling_notice():
+        result = equities(ranges, board, seed)
     if as_json:
         return print_json(result)
     shares = [
@@ -81,6 +87,8 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Show a search's tree for a position in a stored game."""
+    from .compiling import compiling_notice
     from .searching import show_search
 
-    show_search(run_id, agent, stored_game, move, out, seed, as_json)
+    with compiling_notice():
+        show_search(run_id, agent, stored_game, move, out, seed, as_json)

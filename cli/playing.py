@@ -62,7 +62,7 @@ def play_in_terminal(game_spec: str, opponents: Sequence[str], games: int | None
         while played != games:
             you = -played % game.seats  # the first seat passes to the left after each game
             labels, seats = zip(*(table[(seat - you) % game.seats] for seat in range(game.seats)), strict=True)
-            say(f"\nGame {played + 1}. " + ", ".join(f"Seat {n}: {label}" for n, label in enumerate(labels)), "bold")
+            say(f"\nGame {played + 1}. From seat 0: {', '.join(labels)}", "bold")
             next_game, rebuys = game.next_cash_game(state) if isinstance(game, CarriesStacks) else (game, [])
             for seat in rebuys:
                 say(f"A new stack for seat {seat} ({labels[seat]}).")

@@ -23,7 +23,7 @@ _DEMO: list[dict[str, Any]] = [
 def demo(
     no_dashboard: Annotated[bool, Option("--no-dashboard", help="Only run the jobs.")] = False, seed: Seed = None
 ) -> None:
-    """Run a tournament of each game, then open the dashboard."""
+    """Run two tournaments, then open the dashboard."""
     for job in _DEMO:
         start_job("tournament", no_record=False, as_json=False, seed=seed, **job)
         print(flush=True)

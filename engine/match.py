@@ -11,7 +11,7 @@ from .agent import Agent
 from .compiled.match import CompiledMatch, draw_order
 from .compiled.rules import CompiledGame
 from .compiled.streams import new_stream
-from .game import Game
+from .game import Game, State
 from .ratings.estimate import BUCKETS
 from .referee import Fault, Seat, play_game, take_seat
 
@@ -46,6 +46,27 @@ class TableResult(BaseModel):
     seconds: list[float]
     timed_moves: list[int]
     """By slot. Only moves that the referee plays are timed."""
+
+
+class _GameLog:
+    """Counts every fault, and keeps the games that are worth storing."""
+
+    def __init__(self, slots: int, kept_deals: int) -> None:
+        self.faults = [0] * slots
+        self.games: list[PlayedGame] = []
+        self._room, self._kept_deals = [KEPT_FAULTY_GAMES] * slots, kept_deals
+
+    def note(self, deal: int, rotation: int, slots: list[int], state: State, faults: list[Fault]) -> None:
+        for fault in faults:
+            self.faults[slots[fault.seat]] += 1
+        offenders = {slots[fault.seat] for fault in faults if self._room[slots[fault.seat]]}
+        for slot in offenders:
+            self._room[slot] -= 1
+        if offenders or deal < self._kept_deals:
+            moves, returns = [move.action for move in state.history], list(state.returns())
+            self.games.append(
+                PlayedGame(deal=deal, rotation=rotation, slots=slots, moves=moves, returns=returns, faults=faults)
+            )
 
 
 @dataclass(frozen=True)
@@ -95,10 +116,8 @@ class Match:
     def play_refereed(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
         """The same games a move at a time."""
         size = self.game.seats
-        totals, faults = np.zeros((size, BUCKETS)), [0] * size
-        kept: list[PlayedGame] = []
-        seconds, moves_timed = np.zeros(size), np.zeros(size, int)
-        room = [KEPT_FAULTY_GAMES] * size
+        totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals)
+        seconds, timed_moves = np.zeros(size), np.zeros(size, int)
         for block in range(first, last, MATCH_DEALS):
             deals = range(block, min(block + MATCH_DEALS, last))
             orders = [self._order(deal) for deal in deals]
@@ -108,38 +127,21 @@ class Match:
                 for deal, order in zip(deals, orders, strict=True):
                     slots = order[rotation:] + order[:rotation]
                     state = self.game.new_state(self.seed, deal)
-                    found = play_game(state, [players[slot] for slot in slots], self.seed, deal)
-                    won[deal - block, rotation, slots] = returns = state.returns()
-                    for fault in found:
-                        faults[slots[fault.seat]] += 1
-                    offenders = {slots[fault.seat] for fault in found if room[slots[fault.seat]]}
-                    for slot in offenders:
-                        room[slot] -= 1
-                    if offenders or deal < self.kept_deals:
-                        moves = [move.action for move in state.history]
-                        kept.append(
-                            PlayedGame(
-                                deal=deal,
-                                rotation=rotation,
-                                slots=slots,
-                                moves=moves,
-                                returns=list(returns),
-                                faults=found,
-                            )
-                        )
+                    faults = play_game(state, [players[slot] for slot in slots], self.seed, deal)
+                    won[deal - block, rotation, slots] = state.returns()
+                    log.note(deal, rotation, slots, state, faults)
                     pulse(1 / size)
                 seconds += [player.seconds for player in players]
-                moves_timed += [player.moves for player in players]
+                timed_moves += [player.moves for player in players]
             for deal, rotations in zip(deals, won, strict=True):
                 for by_slot in rotations:  # in the compiled loop's order, so that the sums agree to the last bit
                     totals[:, deal % BUCKETS] += by_slot
-        kept.sort(key=lambda played: (played.deal, played.rotation))
         return TableResult(
             totals=totals.tolist(),
-            faults=faults,
-            games=kept,
+            faults=log.faults,
+            games=sorted(log.games, key=lambda played: (played.deal, played.rotation)),
             seconds=seconds.tolist(),
-            timed_moves=moves_timed.tolist(),
+            timed_moves=timed_moves.tolist(),
         )
 
     def _order(self, deal: int) -> list[int]:
