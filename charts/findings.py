@@ -49,6 +49,6 @@ def sweep_sentence(cells: Sequence[Mapping[str, Any]], unit: Unit) -> str:
     result = with_margin(best["mean"], best["ci95"], unit.scale)
     found = f"The best is {setting_text(best['parameters'])}, at {result} {unit.shown}."
     if not rivals:
-        return f"{found} It is significantly ahead of every other cell."
+        return found + " It is significantly ahead of every other cell." * (len(cells) > 1)
     cheapest = setting_text(min([best, *rivals], key=lambda cell: cell["seconds_per_move"])["parameters"])
     return f"{found} {len(rivals)} more cannot be told from it, and the cheapest of them all is {cheapest}."

@@ -17,8 +17,8 @@ from .locks import read_locks
 from .strategy import Strategy, solvable
 from .values import Evaluation, new_blocked, new_reach, spread_reach
 
-BYTES_A_CELL = 130
-"""For each node and hand: the solver's tables, an evaluation's, and a checkpoint's copies."""
+BYTES_A_CELL = 250
+"""For each node and hand: the solver's tables, an evaluation's, and the checkpoints that a run holds."""
 _STEP_CELLS = 10**10  # at most about half a minute between checkpoints
 _MILESTONES = (1, 2, 3, 5, 7, 10)
 

@@ -28,11 +28,11 @@ class SchafkopfView:
             return "you" if seat == self.seat else f"seat {seat}"
 
         def cards(moves: tuple[Move, ...]) -> str:
-            return ", ".join(f"{who(seat)} {card}" for seat, card in moves)
+            return ", ".join(f"{who(seat)}: {card}" for seat, card in moves)
 
         start = len(self.history) - len(self.trick)
         lines = [f"Last trick: {cards(self.history[start - SEATS : start])}"] if start else []
-        lines.append("Points:     " + ", ".join(f"{who(seat)} {points}" for seat, points in enumerate(self.points)))
+        lines.append("Points:     " + ", ".join(f"{who(seat)}: {points}" for seat, points in enumerate(self.points)))
         if self.hand:
             lines += [
                 f"This trick: {cards(self.history[start:]) or 'no card yet'}",
