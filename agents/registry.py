@@ -12,6 +12,7 @@ from ..engine.game import Game
 from ..engine.specs import format_spec, parse_spec, plain_name
 from .built_in import BuiltIn
 from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
+from .perfect import Perfect
 from .ramsch_expert import RamschExpert
 from .ramsch_rules import RamschRules
 from .search.agents import Ismcts, Mcts
@@ -32,6 +33,7 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     Equity,
     RamschRules,
     RamschExpert,
+    Perfect,
     Mcts,
     Ismcts,
 )

@@ -2,10 +2,12 @@
 
 import sys
 
-from . import cfr, holdem, search, tournament
+from . import cfr, holdem, search, tournament, upset_downset
 
 BENCHMARKS = {
-    benchmark.__name__: benchmark for module in (tournament, holdem, cfr, search) for benchmark in module.BENCHMARKS
+    benchmark.__name__: benchmark
+    for module in (tournament, holdem, cfr, search, upset_downset)
+    for benchmark in module.BENCHMARKS
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

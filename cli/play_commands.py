@@ -92,3 +92,19 @@ def search(
 
     with compiling_notice():
         show_search(run_id, agent, stored_game, move, out, seed, as_json)
+
+
+@commands.command()
+def outcome(
+    file: Annotated[Path, Argument(metavar="FILE", help="One position a line.")],
+    agent: Annotated[str | None, Option(metavar="AGENT", help="Predict by this agent's self-play instead.")] = None,
+    budget: Annotated[int | None, Option(min=1, help="Positions to search before giving up. [default: 10^8]")] = None,
+    seed: Annotated[int, Option(min=0, max=2**63 - 1, help="For the agent.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Solve Upset-Downset positions: who wins?"""
+    from .compiling import compiling_notice
+    from .outcomes import show_outcomes
+
+    with compiling_notice():
+        show_outcomes(file, agent, budget, seed, as_json)

@@ -96,6 +96,11 @@ class Game(Settings, ABC):
         """About how many moves a game has. Only the size of chunks depends on it."""
         return 10.0 * self.seats
 
+    @property
+    def deal_cost(self) -> float:
+        """Rough seconds to set a game up, where that is not trifling."""
+        return 0.0
+
     @abstractmethod
     def new_state(self, seed: int, deal: int = 0) -> State:
         """A game's start. All of its chance depends on (seed, deal) alone."""

@@ -13,7 +13,7 @@ def _nothing(state: Record) -> int:
 
 @dataclass(frozen=True)
 class Discrete:
-    """For a game whose moves are the numbers 0 to 62."""
+    """For a game whose moves are the numbers 0 to 63."""
 
     legal_moves: Callable[[Record], int]
     """As a bit mask."""

@@ -10,6 +10,7 @@ from .holdem.game import Holdem
 from .schafkopf.game import Schafkopf
 from .small_poker.games import KuhnPoker, LeducPoker, OneCardPoker, RiverPoker, TwoCardPoker
 from .unit_war.game import UnitWar
+from .upset_downset.game import UpsetDownset
 
 _GAMES: tuple[type[Game], ...] = (
     UnitWar,
@@ -20,6 +21,7 @@ _GAMES: tuple[type[Game], ...] = (
     LeducPoker,
     RiverPoker,
     Schafkopf,
+    UpsetDownset,
 )
 GAMES = {game.name: game for game in _GAMES}
 

@@ -66,7 +66,7 @@ def _deal_seconds(match: Match) -> float:
     """A fixed guess, not a measurement: the plan must be the same on every machine."""
     game = match.game
     rules = game.move_cost if isinstance(game, CompiledGame) and match.is_compiled else _REFEREED_MOVE_SECONDS
-    return game.typical_moves * sum(rules + agent.move_cost(game) for agent in match.agents)
+    return game.deal_cost + game.typical_moves * sum(rules + agent.move_cost(game) for agent in match.agents)
 
 
 def plan_chunks(matches: Sequence[Match], deals: int) -> Iterator[Chunk]:

@@ -16,6 +16,7 @@ from sparring.engine.games.registry import GAMES
 from sparring.engine.games.unit_war.game import UnitWar, UnitWarState
 
 VARIANTS = [
+    "upset_downset(nodes=3, green=0)",
     "two_card_poker(bets=[[1,3],[2.5,9],[20]], range1='AsAh, KK:0.5, AKs', range2='AA, 72o')",
     "one_card_poker(cards=30)",
     "unit_war(ante=0)",

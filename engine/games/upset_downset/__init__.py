@@ -1,0 +1,1 @@
+"""Upset-Downset, a combinatorial game on a coloured partial order."""

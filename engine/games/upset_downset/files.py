@@ -1,0 +1,27 @@
+"""Files of positions: one JSON object a line."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from ...errors import InputError, located
+from ...files import read_json_lines
+from ...specs import validate
+from .position import Position
+
+
+class _Line(BaseModel):
+    colors: str
+    edges: list[tuple[int, int]]
+
+
+def read_positions(path: Path) -> dict[int, Position]:
+    """By line."""
+    positions = {}
+    for number, fields in read_json_lines(path):
+        with located(f"{path}, line {number}"):
+            line = validate(_Line, fields)
+            positions[number] = Position.from_edges("".join(line.colors.lower().split()), line.edges)
+    if not positions:
+        raise InputError(f"{path} has no position")
+    return positions
