@@ -44,8 +44,8 @@ class Progress:
 class Bench(Protocol):
     """What a learner is lent."""
 
-    def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item]) -> list[_Done]:
-        """The results, in order."""
+    def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item], name: str | None = None) -> list[_Done]:
+        """The results, in order. With a name, each piece is a task of its own in the record."""
 
     def check(self) -> None:
         """Raises if the job is stopping. Call it between short pieces of work."""

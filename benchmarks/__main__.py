@@ -1,17 +1,14 @@
-"""`make bench` runs every benchmark; `make bench ONLY="playouts scaling"` runs some."""
+"""`make bench` runs all but the longest benchmarks; `make bench ONLY="playouts training_memory"` runs those named."""
 
 import sys
 
 from . import cfr, holdem, search, tournament, upset_downset
 
-BENCHMARKS = {
-    benchmark.__name__: benchmark
-    for module in (tournament, holdem, cfr, search, upset_downset)
-    for benchmark in module.BENCHMARKS
-}
+USUAL = [benchmark for module in (tournament, holdem, cfr, search, upset_downset) for benchmark in module.BENCHMARKS]
+BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + upset_downset.LONG_BENCHMARKS}
 
-if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
-    sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")
-for name in sys.argv[1:] or BENCHMARKS:
-    print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
-    BENCHMARKS[name]()
+if unknown := set(sys.argv[1:]) - set(BY_NAME):
+    sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(BY_NAME)}")
+for benchmark in [BY_NAME[name] for name in sys.argv[1:]] or USUAL:
+    print(f"\n{benchmark.__name__}: {benchmark.__doc__}", flush=True)
+    benchmark()

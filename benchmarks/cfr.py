@@ -15,6 +15,7 @@ import pyspiel
 from sparring.agents.cfr.solver import Cfr
 from sparring.agents.cfr.values import Evaluation
 from sparring.engine import make_game
+from sparring.engine.game import Game
 from sparring.engine.trees.nodes import FOLDED, SHOWDOWN
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.training import LentBench
@@ -134,11 +135,17 @@ def river() -> None:
     show(f"Time for {run.printed['iterations']} iterations", run.printed["seconds"], " s")
     show("Memory", run.megabytes, " MB", at_most=500)
     narrow = RIVER.format(", range1='{0}', range2='{0}'".format("77+, A8s+, KJs+, AJo+"))
-    hands, costs = [], []
-    for spec in (narrow, RIVER.format("")):
-        hands.append(make_game(spec).public_tree.shape[1])
-        costs.append(our_seconds(spec, None, 1000) - our_seconds(spec, None, 500))
-    show(f"An iteration with {hands[1]:,} hands against {hands[0]}", costs[1] / costs[0], at_most=15)
+    games = [make_game(spec) for spec in (narrow, RIVER.format(""))]
+
+    def seconds(game: Game) -> float:
+        solver = Cfr().learner(game, 0, LentBench(Runner(1, Watcher()), MemoryShelf("bench")), None)
+        start = time.process_time()
+        solver.iterate(0, 500)
+        return time.process_time() - start
+
+    few, many = (game.public_tree.shape[1] for game in games)
+    ratio = median(seconds(games[1]) / seconds(games[0]) for _ in range(7))
+    show(f"An iteration with {many:,} hands against {few}", ratio, at_most=15)
 
 
 BENCHMARKS = [leduc, two_card_poker, river]

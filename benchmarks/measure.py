@@ -10,6 +10,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+SPARRING = str(Path(sys.executable).with_name("sparring"))
+
 
 def rate(work: Callable[[], float], seconds: float = 0.5) -> float:
     """Units a CPU second, where `work` returns how many it did."""
@@ -48,7 +50,7 @@ class Command(NamedTuple):
 
 def sparring(*arguments: object, **environment: str) -> Command:
     """Run the real command."""
-    command = [str(Path(sys.executable).with_name("sparring")), *map(str, arguments), "--json"]
+    command = [SPARRING, *map(str, arguments), "--json"]
     start = time.perf_counter()
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=os.environ | environment

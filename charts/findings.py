@@ -15,6 +15,15 @@ def metric_title(metric: str) -> str:
     return _TITLES.get(metric, metric.replace("bot/", "against "))
 
 
+def search_title(simulations: int) -> str:
+    return f"{simulations} simulations" if simulations else "no search"
+
+
+def errors_text(errors: float, interval: Sequence[float] | None) -> str:
+    """These intervals are lopsided near zero, so both ends are given."""
+    return f"{errors:.1f}" + (f" ({max(0.0, interval[0]):.1f} to {interval[1]:.1f})" if interval else "")
+
+
 def setting_text(parameters: Mapping[str, object]) -> str:
     return ", ".join(f"{key}={value}" for key, value in parameters.items())
 

@@ -64,3 +64,22 @@ def exploit(
 ) -> None:
     """Work out the exact best response to an agent."""
     start_job("exploit", **locals())
+
+
+@commands.command()
+def train(
+    game: GameSpec,
+    method: Annotated[str, Argument(metavar="AGENT", help="The learner, such as 'alphazero(network=cnn)'.")],
+    steps: Annotated[int | None, Option(help="For this run. [default: 10, unless --minutes is given]")] = None,
+    minutes: Minutes = None,
+    name: Name = None,
+    continue_: Continue = False,
+    grid: Grid = None,
+    seeds: Seeds = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    no_record: NoRecord = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a network by self-play."""
+    start_job("train", **locals())

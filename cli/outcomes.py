@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.progress import track
 
-from ..agents.outcome_prediction import predict_outcome
+from ..agents.outcome_prediction import predict_outcomes
 from ..engine.errors import located
 from ..engine.games.upset_downset.files import read_positions
 from ..engine.games.upset_downset.game import UpsetDownset
@@ -20,13 +20,11 @@ def show_outcomes(path: Path, agent_spec: str | None, budget: int | None, seed: 
     game = UpsetDownset(nodes=max(2, *(len(position.colors) for position in positions.values())))
     with redirect_stdout(sys.stderr):
         agent = load_agent(game, agent_spec) if agent_spec else None
-        for line, position in track(
-            positions.items(), "Working", console=bar, transient=True, disable=not bar.is_terminal
-        ):
+        solved = (outcome(position, budget or BUDGET) for position in positions.values())
+        answers = predict_outcomes(game, agent, positions.values(), seed) if agent else solved
+        for line in track(positions, "Working", console=bar, transient=True, disable=not bar.is_terminal):
             with located(f"{path}, line {line}"):
-                outcomes.append(
-                    predict_outcome(game, agent, position, seed) if agent else outcome(position, budget or BUDGET)
-                )
+                outcomes.append(next(answers))
     if as_json:
         return print_json({"outcomes": outcomes, "exact": agent is None})
     rows = [

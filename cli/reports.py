@@ -5,13 +5,24 @@ from functools import singledispatch
 
 from rich.text import Text
 
-from ..charts.findings import cycle_sentence, metric_title, setting_text, sweep_sentence, tie_sentences, with_margin
+from ..agents.alphazero.accuracy import TESTED_SIMULATIONS
+from ..charts.findings import (
+    cycle_sentence,
+    errors_text,
+    metric_title,
+    search_title,
+    setting_text,
+    sweep_sentence,
+    tie_sentences,
+    with_margin,
+)
 from ..flows.jobs.evolve import EvolveReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.stored_games import FirstFault
 from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.tournament import TournamentReport
+from ..flows.jobs.train import TrainReport
 from .solve_reports import print_exploit, print_solve
 from .terminal import print_table, printable, say
 
@@ -151,3 +162,22 @@ def _sweep(report: SweepReport) -> None:
     say("\n" + sweep_sentence([cell.model_dump() for cell in report.cells], report.units))
     say("* could be the best, by paired differences and allowing for the many comparisons.", style="dim")
     _faults(report.faults)
+
+
+@print_findings.register
+def _training(report: TrainReport) -> None:
+    say(f"{report.game}: {report.steps:,} steps of {report.method}; the alpha is from step {report.best}", style="bold")
+    if "commonest" not in report.settings[0].figures:
+        return say("Positions of this size are too large to solve, so outcome accuracy is not measured.")
+    seeds = len(report.trials) // len(report.settings)
+    say(f"Wrong outcomes per 100 test positions, with 95% intervals{f' across {seeds} seeds' * (seeds > 1)}:\n")
+    metrics = {f"errors/{count}": search_title(count) for count in TESTED_SIMULATIONS}
+    metrics |= {f"untrained/{count}": f"untrained, {search_title(count)}" for count in TESTED_SIMULATIONS}
+    rows = [
+        [
+            title,
+            *(errors_text(setting.figures[metric].value, setting.figures[metric].ci95) for setting in report.settings),
+        ]
+        for metric, title in (metrics | {"commonest": "always the commonest outcome"}).items()
+    ]
+    print_table(["With", *(setting_text(setting.parameters) or "Errors" for setting in report.settings)], rows)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ..engine.errors import InputError
-from . import learning_page, ranking_pages, runs_page, search_pages, solves_page
+from . import learning_page, outcomes_page, ranking_pages, runs_page, search_pages, solves_page
 from .widgets import plain
 
 PAGES = {
@@ -13,6 +13,7 @@ PAGES = {
     "Solves": solves_page.solves,
     "Sweeps": search_pages.sweeps,
     "Search": search_pages.search,
+    "Outcomes": outcomes_page.outcomes,
     "Runs": runs_page.runs,
 }
 

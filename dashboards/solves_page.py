@@ -12,24 +12,17 @@ from ..engine.game import Unit
 from ..engine.games.registry import make_game
 from ..engine.trees.nodes import CHANCE
 from ..flows.export import analysis_of
-from ..infra.library import Checkpoint, find_checkpoint, list_shelves
+from ..infra.library import Checkpoint, find_checkpoint
 from ..infra.results import query
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
-from .widgets import choose, nothing_yet, plain
-
-_SOLVED = """
-    SELECT name FROM curves JOIN runs USING (run_id) WHERE metric = 'iterations'
-    GROUP BY name ORDER BY max(started) DESC, name
-"""
+from .widgets import choose, names_with, nothing_yet, plain
 
 
 def solves() -> None:
     st.title("Solves")
     workspace = Workspace.open()
-    saved = {shelf.name for shelf in list_shelves(workspace)}
-    names = [name for name in query(_SOLVED)["name"] if name in saved]
-    if not names:
+    if not (names := names_with(workspace, "iterations")):
         return nothing_yet("solved game", "sparring solve two_card_poker --name gto")
     name = choose("Strategy", {f"@{name}": name for name in names})
     checkpoint = find_checkpoint(workspace, f"@{name}")

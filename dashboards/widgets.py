@@ -6,6 +6,10 @@ from typing import TypeVar
 
 import streamlit as st
 
+from ..infra.library import list_shelves
+from ..infra.results import query
+from ..infra.workspace import Workspace
+
 _Choice = TypeVar("_Choice")
 
 
@@ -28,3 +32,10 @@ def choose(label: str, choices: Mapping[str, _Choice]) -> _Choice:
     name = st.selectbox(label, names, key=key)
     st.query_params[key] = name
     return choices[name]
+
+
+def names_with(workspace: Workspace, metric: str) -> list[str]:
+    """The saved agents whose curves have this metric, the most recently trained first."""
+    sql = "SELECT name FROM curves JOIN runs USING (run_id) WHERE metric = ? GROUP BY 1 ORDER BY max(started) DESC, 1"
+    saved = {shelf.name for shelf in list_shelves(workspace)}
+    return [name for name in query(sql, [metric], workspace=workspace.root)["name"] if name in saved]

@@ -1,6 +1,6 @@
 """Optional things that a game or an agent can do. An algorithm asks with `isinstance`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
@@ -9,6 +9,7 @@ import numpy as np
 
 from .compiled.discrete import Discrete
 from .compiled.encoding import Encoding
+from .compiled.tokens import TokenEncoding
 from .game import Action, Game, State
 from .trees.public_tree import PublicTree
 
@@ -60,6 +61,31 @@ class SuppliesInputs(Protocol):
 
     def knockout(self) -> Game:
         """The variant in which one game decides a table's winner."""
+
+
+@runtime_checkable
+class SuppliesTokens(Protocol):
+    """A compiled two-player game of perfect information, with returns from -1 to 1, that AlphaZero can learn."""
+
+    tokens: ClassVar[TokenEncoding]
+
+    @property
+    def most_tokens(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class OutcomeTest:
+    starts: np.ndarray
+    """Records, by position and starting seat."""
+    truths: Sequence[str]
+    name: Callable[[bool, bool], str]
+    """The outcome, from whether each seat wins when it starts."""
+
+
+@runtime_checkable
+class HasOutcomes(Protocol):
+    def outcome_test(self, positions: int) -> OutcomeTest | None:
+        """Always the same positions. None if they are too large to solve."""
 
 
 @runtime_checkable

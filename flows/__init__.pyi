@@ -6,3 +6,4 @@ from .api import run_file as run_file
 from .api import solve as solve
 from .api import sweep as sweep
 from .api import tournament as tournament
+from .api import train as train

@@ -73,6 +73,11 @@ def sweep(game: str, agent: str, grid: Mapping[str, Sequence[Any]], **options: A
     return _start("sweep", game=game, agent=agent, grid=grid, **options)
 
 
+def train(game: str, method: str, **options: Any) -> Result:
+    """Train a network. The options are as for `evolve`."""
+    return _start("train", game=game, method=method, **options)
+
+
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
     """Run the job in a TOML spec file. Options replace the file's values."""
     return _run(job_from_file(Path(path), options, Path(workspace) if workspace else None), record)

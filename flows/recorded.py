@@ -3,13 +3,15 @@
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
 import httpx
-from prefect import flow, get_client, settings, tags, task
+from prefect import flow, get_client, settings, task
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
@@ -30,6 +32,7 @@ from .jobs.runner import Chunk, Runner, Watcher
 from .journal import RecordingJournal
 
 _Done = TypeVar("_Done", bound=BaseModel)
+_Item = TypeVar("_Item")
 _Any = TypeVar("_Any")
 _PROGRESS_SECONDS = 1.0
 
@@ -69,9 +72,9 @@ class RecordedRun(Runner):
         connection: dict[Any, Any] = {
             settings.PREFECT_API_URL: f"{address}/api",
             settings.PREFECT_API_AUTH_STRING: password_file(self._workspace).read_text(),
-            settings.PREFECT_CLIENT_MAX_RETRIES: 1,
+            settings.PREFECT_CLIENT_MAX_RETRIES: 3,
         }
-        with settings.temporary_settings(connection), tags(f"run:{self._run.run_id}", f"mlflow:{self._mlflow_id}"):
+        with settings.temporary_settings(connection):
             self._settle_killed_runs()
             try:
                 ended = job_flow(self._record.spec, return_state=True)
@@ -88,6 +91,12 @@ class RecordedRun(Runner):
         record = self._record
         record.prefect_flow_run_id = str(flow_run.id)
         self._run.write(record)
+        # Not with Prefect's `tags` context: tasks would inherit them, and a tagged task must ask the server for a
+        # slot. Untagged, the work goes on however busy or absent the server is.
+        with get_client(sync_client=True) as client:
+            client.update_flow_run(
+                UUID(record.prefect_flow_run_id), tags=[f"run:{record.run_id}", f"mlflow:{self._mlflow_id}"]
+            )
         self._tracker.set_tag(self._mlflow_id, "prefect.flow_run_id", record.prefect_flow_run_id)
         self._clock = time.perf_counter() - record.seconds
         outcome = self._job.run(self)
@@ -113,6 +122,16 @@ class RecordedRun(Runner):
     def task(self, name: str, work: Callable[[], _Any]) -> _Any:
         done: _Any = _chunk_task.with_options(task_run_name=name).submit(work).result()
         return done
+
+    def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:
+        if name is None:
+            return super().parallel(work, items)
+        # Called, not submitted: Prefect's pool may have no free worker while the enclosing task waits.
+        calls = [
+            partial(copy_context().run, _chunk_task.with_options(task_run_name=f"{name}-{number}"), partial(work, item))
+            for number, item in enumerate(items, start=1)
+        ]
+        return super().parallel(lambda call: call(), calls)
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
         path = self._run.scratch / f"{chunk.name}.json"

@@ -112,5 +112,6 @@ TABLES = {
         score=_REAL,
         games=_WHOLE,
     ),
+    "confusions": _table(name=_TEXT, step=_WHOLE, simulations=_WHOLE, truth=_TEXT, prediction=_TEXT, positions=_WHOLE),
     "styles": _table(name=_TEXT, step=_WHOLE, equity=_REAL, action=_TEXT, moves=_WHOLE),
 }

@@ -85,7 +85,7 @@ class Solver(Learner):
             strategy[self._tree.children(node)] = chances
         return strategy
 
-    def _iterate(self, first: int, last: int) -> None:
+    def iterate(self, first: int, last: int) -> None:
         tree, tables = self._tree.arrays, self._tables
         if self._method.algorithm == "sampled":
             iterate_sampled(
@@ -96,7 +96,7 @@ class Solver(Learner):
             iterate(tree, variant, self._locked, tables, first, last, self._reach, self._values, *self._scratch)
 
     def warm_up(self) -> None:
-        self._iterate(0, 0)
+        self.iterate(0, 0)
         Evaluation(self._tree, self._tables.strategy).value()
 
     def step(self, number: int) -> Progress:
@@ -110,7 +110,7 @@ class Solver(Learner):
             pause = min(stop, self.iterations + stride)
             for first, last in slices(self.iterations, pause, start_with=1 + 10**6 // (nodes * hands)):
                 self._bench.check()
-                self._iterate(first, last)
+                self.iterate(first, last)
             self.iterations = pause
             average = Evaluation(self._tree, self._strategy_from(self._tables.average))
             exploitability = average.exploitability(self._locked)

@@ -21,7 +21,7 @@ from .tree import Budget, RolloutMove, search_policy
 
 RULE_MOVES: dict[type[Game], RolloutMove] = {Schafkopf: rule_move}
 """Each game's `rules` player, for rollouts."""
-_Work = Annotated[int, Field(ge=1, le=10**7)]
+_Work = Annotated[int, Field(ge=1, le=5 * 10**6)]
 
 
 class Searcher(BuiltIn):

@@ -22,6 +22,7 @@ NODE = record_type(
     child=np.int32,  # the newest; zero for none, since the root is nobody's child
     sibling=np.int32,
     tried=np.int64,  # the moves that have a child
+    links=np.int64,  # where its children are listed by move, so that a visit touches only the legal ones
     total=np.float64,
     mean=np.float64,
 )
@@ -34,7 +35,10 @@ _MEMORY = record_type(
     redeals_each_tree=np.bool_,
     redeals_each_simulation=np.bool_,
     blind=np.bool_,
+    width=np.int64,  # how many moves the game has
     used=np.int64,
+    linked=np.int64,
+    links=SPAN,
     nodes=SPAN,
     roots=SPAN,
 )
@@ -71,24 +75,27 @@ def _new_node(memory: Record, nodes: np.ndarray, parent: int, move: int, mover: 
 
 @inlined
 def _descend(memory: Record, nodes: np.ndarray, parent: int, legal: int, mover: int, stream: Record) -> int:
-    """A new child for a random untried move; else the child with the highest upper confidence bound."""
-    roots, best, best_score = spanned(memory.roots, _ROOTS), 0, -np.inf
-    child = nodes[parent].child
-    while child:
-        node = nodes[np.uint32(child)]
-        if legal >> node.move & 1:
-            node.offered += 1
-            # Over information sets a move is not always on offer, so its own count stands for the parent's.
-            chances = node.offered if memory.redeals_each_simulation else nodes[parent].visits
-            score = node.mean + memory.c * roots[np.uint32(chances)].of_log * roots[np.uint32(node.visits)].inverse
-            if score > best_score:
-                best, best_score = child, score
-        child = node.sibling
-    untried = legal & ~nodes[parent].tried
+    """A new child for a random untried move; else the child with the highest upper confidence bound, or the newest."""
+    roots, links, above = spanned(memory.roots, _ROOTS), spanned(memory.links, np.uint32), nodes[parent]
+    best, best_score, tried, untried = 0, -np.inf, legal & above.tried, legal & ~above.tried
+    while tried:
+        child = links[np.uint64(above.links + lowest_bit(tried))]
+        tried &= tried - 1
+        node = nodes[child]
+        node.offered += 1
+        # Over information sets a move is not always on offer, so its own count stands for the parent's.
+        chances = node.offered if memory.redeals_each_simulation else above.visits
+        score = node.mean + memory.c * roots[np.uint32(chances)].of_log * roots[np.uint32(node.visits)].inverse
+        better = (score > best_score) | ((score == best_score) & (child > best))
+        best, best_score = best + better * (child - best), max(score, best_score)
     if untried:
-        best = _new_node(memory, nodes, parent, random_bit(stream, untried), mover)
-        nodes[parent].tried |= 1 << nodes[best].move
-        nodes[best].offered = 1
+        if not above.tried:
+            above.links = memory.linked
+            memory.linked += memory.width
+        move = random_bit(stream, untried)
+        best = _new_node(memory, nodes, parent, move, mover)
+        links[above.links + move], nodes[best].offered = best, 1
+        above.tried |= 1 << move
     return int(best)
 
 
@@ -124,7 +131,7 @@ def _kernels(rules: Rules, discrete: Discrete, rollout_move: RolloutMove) -> tup
             forget(world)
         if memory.redeals_each_tree:
             redeal(world, world.to_move, stream)
-        memory.used, nodes[0].visits, nodes[0].child, nodes[0].tried = 1, 0, 0, 0
+        memory.used, memory.linked, nodes[0].visits, nodes[0].child, nodes[0].tried = 1, 0, 0, 0, 0
         for _ in range(memory.simulations):
             copy_record(state, world)
             if memory.redeals_each_simulation:
@@ -173,8 +180,10 @@ def _kernels(rules: Rules, discrete: Discrete, rollout_move: RolloutMove) -> tup
 def search_policy(rules: Rules, discrete: Discrete, rollout_move: RolloutMove, budget: Budget) -> Policy:
     """Its pool has room for a node and a turned card a simulation, and is used afresh for every tree."""
     nodes, roots = np.empty(2 * budget.simulations + 1, NODE), _square_roots(budget.simulations)
-    memory = new_record(_MEMORY, **budget._asdict(), nodes=span_of(nodes), roots=span_of(roots))
-    return Policy(_kernels(rules, discrete, rollout_move)[1], memory, [nodes, roots])
+    links = np.empty(budget.simulations * discrete.moves, np.uint32)
+    spans = {"nodes": span_of(nodes), "roots": span_of(roots), "links": span_of(links)}
+    memory = new_record(_MEMORY, **budget._asdict(), **spans, width=discrete.moves)
+    return Policy(_kernels(rules, discrete, rollout_move)[1], memory, [nodes, roots, links])
 
 
 def grown_tree(

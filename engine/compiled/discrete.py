@@ -13,7 +13,7 @@ def _nothing(state: Record) -> int:
 
 @dataclass(frozen=True)
 class Discrete:
-    """For a game whose moves are the numbers 0 to 63."""
+    """For a game whose moves are small whole numbers."""
 
     legal_moves: Callable[[Record], int]
     """As a bit mask."""
@@ -23,5 +23,7 @@ class Discrete:
     """Drop what the moves so far show about the hidden cards, so that `redeal` is blind."""
     revealed: Callable[[Record], int] = _nothing
     """Above zero if the last move turned up a public card: which one."""
+    moves: int = 32
+    """Every move is below this number, which is at most 64."""
     longest: int = 128
     """No game has more moves and turned cards than this."""

@@ -35,8 +35,7 @@ class Evolve(LearningJob[EvolveSpec, EvolveReport]):
 
     @property
     def budget(self) -> Budget:
-        epochs, minutes = self.spec.epochs, self.spec.minutes
-        return Budget(epochs or (None if minutes else DEFAULT_EPOCHS), minutes and 60 * minutes)
+        return Budget.asked(self.spec.epochs, self.spec.minutes, DEFAULT_EPOCHS)
 
     def flag_settings(self) -> dict[str, Any]:
         return self.spec.model_dump(include={"population", "scheme"})

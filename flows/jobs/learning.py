@@ -88,9 +88,9 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     @abstractmethod
     def budget(self) -> Budget: ...
 
-    @abstractmethod
     def flag_settings(self) -> dict[str, Any]:
         """The method's settings that have flags of their own; None where not given."""
+        return {}
 
     @abstractmethod
     def report(self, common: dict[str, Any], best: Checkpoint) -> _Report: ...

@@ -14,9 +14,10 @@ from .pins import Pins
 from .solve import Exploit, Solve
 from .sweep import Sweep
 from .tournament import Tournament
+from .train import Train
 
 AnyJob = Job[Any, Any]
-JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve, Solve, Exploit, Sweep)}
+JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve, Solve, Exploit, Sweep, Train)}
 
 
 def make_job(kind: str, values: Mapping[str, Any], pins: Pins | None = None) -> AnyJob:

@@ -102,8 +102,8 @@ class Runner:
         """One step of a job that stores its own progress."""
         return work()
 
-    def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item]) -> list[_Any]:
-        """Small pieces of work within a task."""
+    def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:
+        """Pieces of work within a task. With a name, a recorded run makes each a task too."""
         return list(self._pool.map(work, items))
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:

@@ -52,7 +52,7 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
 
     @property
     def budget(self) -> Budget:
-        return Budget(None, self.spec.minutes and 60 * self.spec.minutes)
+        return Budget.asked(None, self.spec.minutes)
 
     def flag_settings(self) -> dict[str, Any]:
         return {"algorithm": self.spec.algorithm and self.spec.algorithm.strip().lower(), "locks": self.spec.lock}
@@ -126,9 +126,6 @@ class Exploit(LearningJob[ExploitSpec, ExploitReport]):
     @property
     def title(self) -> str:
         return self.spec.agent
-
-    def flag_settings(self) -> dict[str, Any]:
-        return {}
 
     def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
         if self.spec.continue_ or self.spec.grid or self.spec.seeds > 1 or given:

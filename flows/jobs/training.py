@@ -39,6 +39,10 @@ class Budget:
     steps: int | None
     seconds: float | None
 
+    @classmethod
+    def asked(cls, steps: int | None, minutes: float | None, default_steps: int | None = None) -> "Budget":
+        return cls(steps or (None if minutes else default_steps), minutes and 60 * minutes)
+
     def used(self, steps: int, seconds: float) -> float:
         return min(1.0, max(steps / self.steps if self.steps else 0, seconds / self.seconds if self.seconds else 0))
 
@@ -48,8 +52,8 @@ class LentBench:
     runner: Runner
     shelf: Shelf
 
-    def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item]) -> list[_Done]:
-        return self.runner.parallel(work, items)
+    def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item], name: str | None = None) -> list[_Done]:
+        return self.runner.parallel(work, items, name)
 
     def check(self) -> None:
         self.runner.pulse(0)

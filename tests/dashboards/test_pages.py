@@ -98,3 +98,13 @@ def test_the_sweep_and_search_pages(store):
     assert deep > wide
     app.number_input[1].set_value(32).run()
     assert not app.exception
+
+
+def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(store):
+    method = "alphazero(games=16, width=4, layers=1, simulations=2, test_positions=10, gate_starts=8)"
+    store("train", game="upset_downset(nodes=4, green=1)", method=method, steps=2, name="z", seeds=2)
+    app = page("Outcomes")
+    app.multiselect[0].select("z_2").run()
+    assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 4)
+    moves = app.dataframe[0].value  # so small that the search proves every move
+    assert list(moves["The agent's value"]) == list(moves["The truth"].map({"wins": "+1.00", "loses": "-1.00"}))

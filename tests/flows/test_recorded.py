@@ -61,6 +61,8 @@ def test_prefect_mlflow_and_the_rows_carry_each_others_ids(served, eventually):
     done = {"flow_runs": {"id": {"any_": [prefect_id]}}, "task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}}}
     eventually(lambda: prefect(served, "POST", "/task_runs/count", json=done) == 1, seconds=30)
 
+    assert prefect(served, "POST", "/task_runs/filter", json=done)[0]["tags"] == []  # or each would call the server
+
     client = mlflow(served)
     run = client.get_run(mlflow_id)
     assert run.info.status == "FINISHED"
@@ -187,3 +189,15 @@ def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
     assert {before, json.loads(out)["run_id"]} <= set(query("FROM standings", workspace=copy.root)["run_id"])
     assert sorted((served.mlflow / "artifacts").rglob("*")) == files
     assert prefect_server(served).is_alive
+
+
+def test_self_play_chunks_are_tasks_even_with_one_worker(served, eventually):
+    method = "alphazero(games=1024, width=4, layers=1, simulations=1, test_positions=2, reuse=0.1)"
+    run = Run.find(served, flows.train("upset_downset(nodes=4)", method, steps=1, workers=1).run_id).read()
+    of_run = {"flow_runs": {"id": {"any_": [run.prefect_flow_run_id]}}}
+    expected = {f"run_{run.run_id}-step-1", "self-play-1-1", "self-play-1-2"}
+    eventually(
+        lambda: {task["name"] for task in prefect(served, "POST", "/task_runs/filter", json=of_run)} == expected,
+        seconds=30,
+    )
+    assert "outcome_accuracy.svg" in {artifact.path for artifact in mlflow(served).list_artifacts(run.mlflow_run_id)}

@@ -1,16 +1,23 @@
 """Upset-Downset's parameters and capabilities."""
 
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from ...capabilities import OutcomeTest
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...game import Unit
-from .position import MAX_NODES, Position
-from .rules import CHAIN_STEPS, DISCRETE, RULES, STATE, UP
+from .encoding import TOKENS
+from .position import MAX_NODES, Position, outcome_from
+from .rules import CHAIN_STEPS, DISCRETE, DOWN, RULES, STATE, UP
+from .solver import outcome
 from .state import UpsetDownsetState, record_of
+
+TEST_SEED = 2**62 + 1
+MAX_TESTED_NODES = 26
 
 
 class UpsetDownset(CompiledGame):
@@ -20,6 +27,7 @@ class UpsetDownset(CompiledGame):
     win_lose = True
     rules = RULES
     discrete: ClassVar = DISCRETE
+    tokens: ClassVar = TOKENS
     state_class = UpsetDownsetState
 
     nodes: int = Field(10, ge=2, le=MAX_NODES, description="In a random position")
@@ -41,8 +49,18 @@ class UpsetDownset(CompiledGame):
     def deal_cost(self) -> float:
         return 8e-9 * CHAIN_STEPS * self.nodes**3
 
+    @property
+    def most_tokens(self) -> int:
+        return self.nodes
+
+    def outcome_test(self, positions: int) -> OutcomeTest | None:
+        return _outcome_test(self, positions) if self.nodes <= MAX_TESTED_NODES else None
+
     def blank_record(self) -> Record:
         return new_record(STATE, nodes=self.nodes, green=self.green)
+
+    def new_state(self, seed: int, deal: int = 0) -> UpsetDownsetState:
+        return UpsetDownsetState(self, super().new_state(seed, deal).record)
 
     def state_at(self, position: Position, first: int = UP) -> UpsetDownsetState:
         return UpsetDownsetState(self, record_of(position, first))
@@ -52,3 +70,10 @@ class UpsetDownset(CompiledGame):
         for move in view.history:
             state.apply_move(float(move.action))
         return state
+
+
+@lru_cache(maxsize=4)
+def _outcome_test(game: UpsetDownset, count: int) -> OutcomeTest:
+    positions = [game.new_state(TEST_SEED, deal).position for deal in range(count)]
+    starts = np.array([[record_of(position, first) for first in (UP, DOWN)] for position in positions])
+    return OutcomeTest(starts, [outcome(position) for position in positions], outcome_from)

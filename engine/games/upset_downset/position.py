@@ -75,6 +75,11 @@ class Position:
         )
         return tuple((low, high) for low, high in pairs if not self.above[low] & below[high] & nodes)
 
+    def only(self, nodes: Sequence[int]) -> "Position":
+        """These nodes, numbered anew."""
+        above = (sum(1 << place for place, high in enumerate(nodes) if self.above[low] >> high & 1) for low in nodes)
+        return Position("".join(self.colors[node] for node in nodes), tuple(above))
+
     def __neg__(self) -> "Position":
         """Up and Down change places."""
         return Position(self.colors.translate(str.maketrans("br", "rb")), self.below)

@@ -86,5 +86,5 @@ def _hide_nothing(state: Record, seat: int, stream: Record) -> None:
     pass
 
 
-DISCRETE = Discrete(legal_nodes, _hide_nothing, longest=MAX_NODES)
+DISCRETE = Discrete(legal_nodes, _hide_nothing, moves=MAX_NODES, longest=MAX_NODES)
 RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move, seats=2)

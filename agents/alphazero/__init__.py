@@ -1,0 +1,1 @@
+"""AlphaZero, for two-player games of perfect information. Only some of its modules import torch."""

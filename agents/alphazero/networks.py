@@ -1,0 +1,131 @@
+"""The two networks. Each takes kinds [B, n] (0 for no token), relations [B, n, n] and seats [B], for any n."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...engine.errors import InputError
+from ..learning import Tensors
+from .forest import Leaves
+
+# Sparring's workers are the threads. One each also makes the same seed give the same weights with any number of them.
+torch.set_num_threads(1)
+
+CPU_BATCH = 192
+_SUM_SCALE = 0.25  # sums, not means: these games turn on counts
+
+
+class Heads(nn.Module):
+    """A logit for each token, and a value for the position."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.policy = nn.Linear(width, 1)
+        self.value = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 1), nn.Tanh())
+
+    def forward(self, tokens: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        tokens = tokens.relu() * present
+        pooled = torch.cat([tokens.sum(1) * _SUM_SCALE, tokens.amax(1)], dim=1)
+        return self.policy(tokens).squeeze(2), self.value(pooled).squeeze(1)
+
+
+class GraphLayer(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm, self.out = nn.LayerNorm(width), nn.Linear(width, width)
+        self.near, self.everyone = nn.Linear(3 * width, width), nn.Linear(width, width, bias=False)
+
+    def forward(self, tokens: Tensor, both_ways: Tensor, present: Tensor) -> Tensor:
+        seen = self.norm(tokens) * present
+        neighbours = (both_ways @ seen).view(*seen.shape[:2], -1)
+        mixed = self.near(torch.cat([seen, neighbours], dim=2)) + self.everyone(seen.sum(1, keepdim=True) * _SUM_SCALE)
+        updated: Tensor = tokens + self.out(mixed.relu_())
+        return updated
+
+
+class GraphNetwork(nn.Module):
+    """Each token hears from those that it is related to, either way, and from all. Labels cannot matter to it."""
+
+    def __init__(self, kinds: int, width: int, layers: int) -> None:
+        super().__init__()
+        self.embedding, self.norm, self.heads = nn.Embedding(kinds + 1, width), nn.LayerNorm(width), Heads(width)
+        self.layers = nn.ModuleList(GraphLayer(width) for _ in range(layers))
+
+    def forward(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
+        present, tokens = (kinds > 0).unsqueeze(2).float(), self.embedding(kinds)
+        both_ways = torch.stack([relations, relations.mT], dim=2).flatten(1, 2) * _SUM_SCALE
+        for layer in self.layers:
+            tokens = layer(tokens, both_ways, present)
+        answer: tuple[Tensor, Tensor] = self.heads(self.norm(tokens), present)
+        return answer
+
+
+class ResidualCnn(nn.Module):
+    """Convolutions over n × n planes: the relation with its diagonal, split by the row's kind, and the seat to move."""
+
+    def __init__(self, kinds: int, width: int, layers: int) -> None:
+        super().__init__()
+        self.kinds, self.first, self.heads = kinds, nn.Conv2d(kinds + 1, width, 3, padding=1), Heads(width)
+        self.convolutions = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2 * layers))
+
+    def forward(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
+        present = (kinds > 0).unsqueeze(2).float()
+        inside = (present * present.mT).unsqueeze(1)  # so that padding changes nothing
+        closure = (relations + torch.eye(kinds.shape[1], device=kinds.device)).unsqueeze(1)
+        by_kind = functional.one_hot(kinds, self.kinds + 1)[:, :, 1:].mT.unsqueeze(3)
+        planes = torch.cat([closure * by_kind, inside * seats.view(-1, 1, 1, 1)], dim=1) * inside
+        planes = self.first(planes).relu() * inside
+        for first, second in zip(self.convolutions[::2], self.convolutions[1::2], strict=True):
+            planes = (planes + second(first(planes).relu() * inside)).relu() * inside
+        answer: tuple[Tensor, Tensor] = self.heads(planes.sum(3).mT * _SUM_SCALE, present)
+        return answer
+
+
+NETWORKS = {"graph": GraphNetwork, "cnn": ResidualCnn}
+
+
+def find_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("there is no CUDA device here")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def randomise(network: nn.Module, rng: np.random.Generator) -> None:
+    """From our own generator, since torch's is global."""
+    for module in network.modules():
+        if isinstance(module, nn.Linear | nn.Conv2d | nn.Embedding):
+            bound = 1.5 if isinstance(module, nn.Embedding) else module.weight[0].numel() ** -0.5
+            for parameter in module.parameters():
+                parameter.data.copy_(torch.from_numpy(rng.uniform(-bound, bound, parameter.shape)))
+
+
+def weights_of(network: nn.Module) -> Tensors:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def load_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def answer(network: nn.Module, kinds: np.ndarray, relations: np.ndarray, seats: np.ndarray) -> tuple[Tensor, Tensor]:
+    device = next(network.parameters()).device
+    kind, relation, seat = (torch.from_numpy(array).to(device) for array in (kinds, relations, seats))
+    logits, values = network(kind.long(), relation.float(), seat.float())
+    return logits, values
+
+
+def evaluate(network: nn.Module, leaves: Leaves) -> tuple[np.ndarray, np.ndarray]:
+    """On a CPU, leaves of about one size go together, so that little is padding."""
+    logits, values = np.zeros(leaves.kinds.shape, np.float32), np.zeros(len(leaves.sizes), np.float32)
+    batches = 1 if next(network.parameters()).is_cuda else -(-len(values) // CPU_BATCH)
+    with torch.inference_mode():
+        for rows in np.array_split(np.argsort(leaves.sizes, kind="stable"), batches):
+            size = leaves.sizes[rows[-1]]
+            answers = answer(
+                network, leaves.kinds[rows, :size], leaves.relations[rows, :size, :size], leaves.seats[rows]
+            )
+            logits[rows, :size], values[rows] = (tensor.cpu().numpy() for tensor in answers)
+    return logits, values

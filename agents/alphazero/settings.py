@@ -1,0 +1,50 @@
+"""The settings of AlphaZero."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ...engine.game import Game
+from ..learning import Bench, Learner, Method
+from .player import MAX_SIMULATIONS, Architecture, Device, Zero, tokens_of
+from .search import Root
+
+
+class AlphaZero(Method):
+    """A network that learns from the searches of its own self-play."""
+
+    name: ClassVar[str] = "alphazero"
+    fixed_keys = ("network", "width", "layers", "test_positions")
+
+    network: Architecture = Field("graph", description="graph, or the original's cnn")
+    width: int = Field(48, ge=2, le=1024, description="Numbers for each token, or channels")
+    layers: int = Field(4, ge=1, le=64, description="Rounds of messages, or residual blocks")
+    root: Root = Field("gumbel", description="Self-play's search at the root: gumbel, or puct with Dirichlet noise")
+    simulations: int = Field(24, ge=1, le=MAX_SIMULATIONS, description="For each move of self-play")
+    games: int = Field(4096, ge=16, le=10**6, description="Of self-play in each step")
+    buffer: int = Field(100_000, ge=256, le=10**7, description="How many of the latest positions are kept")
+    reuse: float = Field(4, gt=0, le=1000, description="How often a position is trained on, on average")
+    batch: int = Field(256, ge=8, le=65_536, description="Positions in each update")
+    learning_rate: float = Field(0.002, gt=0, le=1, description="Adam's, at the start of each step; it then falls")
+    gate: bool = Field(True, description="Whether the apprentice must beat the alpha to replace it")
+    gate_starts: int = Field(512, ge=8, le=10**5, description="Each is played from both sides")
+    overlap: bool = Field(False, description="Self-play, train and match at once, at the price of exact replay")
+    test_positions: int = Field(200, ge=1, le=10**4, description="For outcome accuracy")
+    device: Device = Field("auto", description="auto uses a GPU where there is one")
+
+    def player(self, game: Game) -> Zero:
+        return Zero(network=self.network, width=self.width, layers=self.layers)
+
+    def check(self, game: Game) -> None:
+        tokens_of(game)
+        if self.device == "cuda":
+            from .networks import find_device
+
+            find_device(self.device)
+
+    def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Learner:
+        from .learner import ZeroLearner
+
+        return ZeroLearner(self, game, seed, bench, state)
