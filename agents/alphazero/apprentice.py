@@ -11,6 +11,7 @@ from .games import Samples
 from .networks import answer
 
 _SHARDS = 2  # of a batch, whatever the number of workers, so that gradients are summed alike
+_POLICY_WEIGHT = 0.25
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
@@ -21,7 +22,12 @@ def relabelled(samples: Samples, rng: np.random.Generator) -> Samples:
     rows = np.arange(len(order))[:, None]
     relations = samples.relations[rows[:, :, None], order[:, :, None], order[:, None, :]]
     return Samples(
-        samples.kinds[rows, order], relations, samples.legal[rows, order], samples.policy[rows, order], samples.value
+        samples.kinds[rows, order],
+        relations,
+        samples.legal[rows, order],
+        samples.policy[rows, order],
+        samples.move_values[rows, order],
+        samples.value,
     )
 
 
@@ -63,5 +69,13 @@ class Apprentice:
         assert values.shape == value.shape  # broadcasting would hide a mismatch, and teach only the mean
         policy_loss = -(policy * logits.masked_fill(~legal, -1e9).log_softmax(1)).sum(1).mean()
         value_loss = (values - value).square().mean()
-        gradients = torch.autograd.grad((policy_loss + value_loss) / _SHARDS, self._parameters)
+        # Every move that was tried also says how likely it is to win, which teaches far more than the best one alone.
+        chances = torch.from_numpy((samples.move_values + 1) / 2).to(values.device)
+        tried = ~chances.isnan()
+        move_loss = nn.functional.binary_cross_entropy_with_logits(
+            logits[tried], chances[tried], reduction="sum"
+        ) / len(value)
+        gradients = torch.autograd.grad(
+            (_POLICY_WEIGHT * policy_loss + value_loss + move_loss) / _SHARDS, self._parameters
+        )
         return gradients, [policy_loss.item(), value_loss.item()]

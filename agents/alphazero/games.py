@@ -16,6 +16,7 @@ from .search import Searcher
 AT_ONCE = 512
 _TRUST_IN_LATER = 0.5
 _NEARLY_BEST = 0.2
+_SMALL = 6  # positions with fewer tokens are few and come up all the time, so only some are kept
 
 
 class Samples(NamedTuple):
@@ -25,6 +26,9 @@ class Samples(NamedTuple):
     relations: np.ndarray
     legal: np.ndarray
     policy: np.ndarray
+    """All zero where every move is known to lose."""
+    move_values: np.ndarray
+    """NaN for moves that the search did not try."""
     value: np.ndarray
 
     def pick(self, chosen: np.ndarray | slice) -> "Samples":
@@ -98,9 +102,8 @@ def self_play(searcher: Searcher, count: int, rng: np.random.Generator) -> Sampl
         trust = _TRUST_IN_LATER * (~found.proven & (played_value >= found.best_value - _NEARLY_BEST))
         value = (1 - trust) * found.best_value + trust * later[games, seats]
         later[games, seats], later[games, 1 - seats] = value, -value
-        samples.append(
-            Samples(
-                found.roots.kinds, found.roots.relations, found.moves != ILLEGAL, found.policy, value.astype(np.float32)
-            )
-        )
+        policy = found.policy * ~(found.proven & (found.best_value < 0))[:, None]
+        shown = found.roots.kinds, found.roots.relations, found.moves != ILLEGAL
+        ply = Samples(*shown, policy, found.values.astype(np.float32), value.astype(np.float32))
+        samples.append(ply.pick(rng.random(len(games)) < (found.roots.sizes / _SMALL) ** 2))
     return Samples.join(samples)

@@ -65,12 +65,14 @@ class ZeroLearner(Learner):
             # ready. The match is of the last step's apprentice.
             with ThreadPoolExecutor(2) as pool:
                 match = pool.submit(self._match, copy.deepcopy(self._apprentice.network), number - 1, matching)
-                fit = pool.submit(self._train, training, alone=True)
+                fit = pool.submit(self._train, number, training, alone=True)
                 self._self_play(number, playing, add_at_once=True)
                 results = fit.result() | match.result()
         else:
             self._self_play(number, playing, add_at_once=False)
-            results = self._train(training, alone=False) | self._match(self._apprentice.network, number, matching)
+            results = self._train(number, training, alone=False) | self._match(
+                self._apprentice.network, number, matching
+            )
         results |= {name: self._counts[name] for name in ("promotions", "games")}
         tested, rows = self._test(self._apprentice.network, "errors")
         return Progress(
@@ -103,12 +105,14 @@ class ZeroLearner(Learner):
             joined = Samples.join([self._buffer, samples] if self._buffer else [samples])
             self._buffer = joined.pick(slice(-self._settings.buffer, None))
 
-    def _train(self, rng: np.random.Generator, alone: bool) -> dict[str, float]:
+    def _train(self, number: int, rng: np.random.Generator, alone: bool) -> dict[str, float]:
         settings, losses = self._settings, []
         updates = max(1, round(settings.reuse * self._counts["fresh"] / settings.batch))
         for update in range(updates):
             assert self._buffer
-            rate = settings.learning_rate * min((update + 1) / 10, 1 - 0.95 * update / updates)
+            rate = (
+                settings.learning_rate / (1 + number / 8) ** 0.5 * min((update + 1) / 10, 1 - 0.95 * update / updates)
+            )
             losses.append(self._apprentice.update(self._buffer, settings.batch, rate, rng, alone))
         return dict(zip(("policy_loss", "value_loss"), np.mean(losses, axis=0).tolist(), strict=True))
 

@@ -15,6 +15,7 @@ from .forest import Leaves
 torch.set_num_threads(1)
 
 CPU_BATCH = 192
+_EXACT_COUNTS = 16  # larger ones are only odd or even
 _SUM_SCALE = 0.25  # sums, not means: these games turn on counts
 
 
@@ -52,10 +53,16 @@ class GraphNetwork(nn.Module):
     def __init__(self, kinds: int, width: int, layers: int) -> None:
         super().__init__()
         self.embedding, self.norm, self.heads = nn.Embedding(kinds + 1, width), nn.LayerNorm(width), Heads(width)
+        self.counts = nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(5))
         self.layers = nn.ModuleList(GraphLayer(width) for _ in range(layers))
 
     def forward(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
         present, tokens = (kinds > 0).unsqueeze(2).float(), self.embedding(kinds)
+        # Sums hardly show whether a count is odd or even, so each token is told its counts outright.
+        related = relations * present * present.mT
+        out, into, others = related.sum(2).long(), related.sum(1).long(), (kinds > 0).sum(1, keepdim=True) - 1
+        for embedding, count in zip(self.counts, (out, into, others - out, others - into, others), strict=True):
+            tokens = tokens + embedding(torch.where(count < _EXACT_COUNTS, count, _EXACT_COUNTS + count % 2))
         both_ways = torch.stack([relations, relations.mT], dim=2).flatten(1, 2) * _SUM_SCALE
         for layer in self.layers:
             tokens = layer(tokens, both_ways, present)
@@ -97,7 +104,7 @@ def randomise(network: nn.Module, rng: np.random.Generator) -> None:
     """From our own generator, since torch's is global."""
     for module in network.modules():
         if isinstance(module, nn.Linear | nn.Conv2d | nn.Embedding):
-            bound = 1.5 if isinstance(module, nn.Embedding) else module.weight[0].numel() ** -0.5
+            bound = 0.7 if isinstance(module, nn.Embedding) else module.weight[0].numel() ** -0.5
             for parameter in module.parameters():
                 parameter.data.copy_(torch.from_numpy(rng.uniform(-bound, bound, parameter.shape)))
 

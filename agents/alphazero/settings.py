@@ -19,15 +19,17 @@ class AlphaZero(Method):
     fixed_keys = ("network", "width", "layers", "test_positions")
 
     network: Architecture = Field("graph", description="graph, or the original's cnn")
-    width: int = Field(48, ge=2, le=1024, description="Numbers for each token, or channels")
+    width: int = Field(32, ge=2, le=1024, description="Numbers for each token, or channels")
     layers: int = Field(4, ge=1, le=64, description="Rounds of messages, or residual blocks")
     root: Root = Field("gumbel", description="Self-play's search at the root: gumbel, or puct with Dirichlet noise")
     simulations: int = Field(24, ge=1, le=MAX_SIMULATIONS, description="For each move of self-play")
     games: int = Field(4096, ge=16, le=10**6, description="Of self-play in each step")
     buffer: int = Field(100_000, ge=256, le=10**7, description="How many of the latest positions are kept")
     reuse: float = Field(4, gt=0, le=1000, description="How often a position is trained on, on average")
-    batch: int = Field(256, ge=8, le=65_536, description="Positions in each update")
-    learning_rate: float = Field(0.002, gt=0, le=1, description="Adam's, at the start of each step; it then falls")
+    batch: int = Field(128, ge=8, le=65_536, description="Positions in each update")
+    learning_rate: float = Field(
+        0.004, gt=0, le=1, description="Adam's at first; it falls within each step, and slowly over the steps"
+    )
     gate: bool = Field(True, description="Whether the apprentice must beat the alpha to replace it")
     gate_starts: int = Field(512, ge=8, le=10**5, description="Each is played from both sides")
     overlap: bool = Field(False, description="Self-play, train and match at once, at the price of exact replay")

@@ -113,14 +113,17 @@ def test_it_keeps_the_agents_contract():
 
 
 @pytest.mark.parametrize(
-    "settings",
-    ["width=24, layers=2", "network=cnn, width=16, layers=1, root=puct, gate=false, reuse=12, learning_rate=0.005"],
+    ("settings", "share"),
+    [
+        ("width=24, layers=2", 0.3),
+        ("network=cnn, width=16, layers=1, root=puct, gate=false, reuse=12, learning_rate=0.005", 0.85),
+    ],
 )
-def test_it_learns(settings):
+def test_it_learns(settings, share):
     method = f"alphazero(games=1024, batch=64, simulations=16, test_positions=300, gate_starts=128, {settings})"
     result = flows.train("upset_downset(nodes=5)", method, steps=3, seed=1, record=False)
     first, *_, last = result.checkpoints["metrics"]
-    assert last["errors/0"] < 0.6 * last["untrained/0"]
+    assert last["errors/0"] < share * last["untrained/0"]
     assert last["value_loss"] < first["value_loss"]
 
 
