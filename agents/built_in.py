@@ -50,6 +50,9 @@ class BuiltIn(Settings, CompiledAgent):
     version: ClassVar[int] = 1
     """Raised whenever the agent would play differently, so that old results are not pooled with new."""
 
+    is_yardstick: ClassVar[bool] = True
+    """Whether learners are tested against it: it is quick, and means something."""
+
     @classmethod
     def plays(cls, game: type[Game]) -> bool:
         return issubclass(game, cls.game_class)

@@ -4,12 +4,17 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, PrivateAttr
 
+from ..engine.agent import Agent
+from ..engine.errors import InputError
 from ..engine.game import Game
+from ..engine.match import Match
+from ..engine.ratings.estimate import Estimate, bucket_sizes
 from ..engine.specs import Settings
 from .built_in import CompiledAgent
 
@@ -23,6 +28,10 @@ class Figure(BaseModel):
     ci95: tuple[float, float] | None = None
     is_return: bool = False
     """Whether it is in the game's unit."""
+
+    @classmethod
+    def of(cls, estimate: Estimate, is_return: bool = True) -> "Figure":
+        return cls(value=estimate.mean, ci95=estimate.ci95, is_return=is_return)
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,24 @@ class Bench(Protocol):
 
     def weights(self, step: int) -> Tensors:
         """An earlier step's."""
+
+
+def alone_against(game: Game, agent: Agent, opponent: Agent, seed: int) -> Match:
+    return Match(game, [agent, *[opponent] * (game.seats - 1)], seed, kept_deals=0)
+
+
+def first_slots_return(match: Match, deals: int, bench: Bench) -> Figure:
+    played = match.play(0, deals, lambda _: bench.check())
+    return Figure.of(Estimate.of_ratio(np.array(played.totals[0]), bucket_sizes(0, deals) * match.game.seats))
+
+
+def part_of(tensors: Mapping[str, np.ndarray] | None, name: str) -> Tensors:
+    """The inverse of `in_parts`, for one part."""
+    return {key.partition("/")[2]: value for key, value in (tensors or {}).items() if key.startswith(f"{name}/")}
+
+
+def in_parts(**parts: Mapping[str, np.ndarray]) -> Tensors:
+    return {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
 
 
 class Learner(ABC):
@@ -85,9 +112,27 @@ class TrainedAgent(Settings, CompiledAgent):
         return agent
 
     @property
+    def shape(self) -> dict[str, Any]:
+        return self.model_dump(include=set(self.fixed_keys))
+
+    @property
+    def weights(self) -> Tensors:
+        return self._weights
+
+    @property
     def identity(self) -> str:
         digest = hashlib.sha256(b"".join(tensor.tobytes() for _, tensor in sorted(self._weights.items())))
         return f"{self.spec}#{digest.hexdigest()[:16]}"
+
+
+@dataclass(frozen=True)
+class Materials:
+    """What a user gives a learner beside its settings."""
+
+    against: Mapping[str, Agent] = field(default_factory=dict)
+    """By label."""
+    start: TrainedAgent | None = None
+    histories: Path | None = None
 
 
 class Method(Settings, ABC):
@@ -95,6 +140,20 @@ class Method(Settings, ABC):
 
     fixed_keys: ClassVar[tuple[str, ...]] = ()
     """The settings that cannot change when training is continued."""
+    takes: ClassVar[tuple[str, ...]] = ()
+    """Which of the materials it can use."""
+    _materials: Materials = PrivateAttr(Materials())
+
+    def given(self, materials: Materials) -> Self:
+        if unused := [name for name, value in vars(materials).items() if value and name not in self.takes]:
+            raise InputError(f"{self.name} takes no --{unused[0]}")
+        method = self.model_copy()
+        method._materials = materials
+        return method
+
+    @property
+    def materials(self) -> Materials:
+        return self._materials
 
     @abstractmethod
     def player(self, game: Game) -> TrainedAgent:

@@ -1,7 +1,7 @@
 """Every built-in agent, and the spec strings that name agents."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,12 @@ from ..engine.specs import format_spec, parse_spec, plain_name
 from .built_in import BuiltIn
 from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
 from .perfect import Perfect
-from .ramsch_expert import RamschExpert
-from .ramsch_rules import RamschRules
+from .schafkopf.expert import RamschExpert
+from .schafkopf.rules import RamschRules
 from .search.agents import Ismcts, Mcts
 from .uniform import Random
-from .unit_war_fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
+from .unit_war.fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
+from .unit_war.networks import Artichoke, Fig, Grape, Habanero
 from .user_bot import UserBot
 
 BUILT_INS: tuple[type[BuiltIn], ...] = (
@@ -27,6 +28,10 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     Daikon,
     Eggplant,
     Ilama,
+    Artichoke,
+    Fig,
+    Grape,
+    Habanero,
     CheckCall,
     CheckFold,
     AllIn,
@@ -46,6 +51,10 @@ def built_ins_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
     return {agent.name: agent for agent in BUILT_INS if agent.plays(game)}
 
 
+def yardsticks(game: Game) -> dict[str, Agent]:
+    return {name: bot() for name, bot in built_ins_for(type(game)).items() if bot.is_yardstick}
+
+
 def split_label(text: str) -> tuple[str, str]:
     """The label and the spec of `label=spec`. Without a label, the text is both."""
     found = _LABELLED.fullmatch(text)
@@ -55,6 +64,20 @@ def split_label(text: str) -> tuple[str, str]:
     if not label.strip():
         raise InputError(f"{text!r} has an empty label before its =")
     return label.strip(), spec.strip()
+
+
+def distinct_labels(texts: Sequence[str]) -> list[str]:
+    """An agent entered twice is numbered. Two agents cannot share a label."""
+    labels: list[str] = []
+    owners: dict[str, str] = {}
+    for label, spec in map(split_label, texts):
+        if owners.setdefault(label, spec) != spec:
+            raise InputError(f"the label {label!r} is given to both {owners[label]} and {spec}")
+        if not label.isprintable():
+            raise InputError(f"the label {label!r} has a character that cannot be printed")
+        numbered = (label if n == 1 else f"{label} #{n}" for n in range(1, len(texts) + 1))
+        labels.append(next(name for name in numbered if name not in labels))
+    return labels
 
 
 def make_agent(game: Game, spec: str) -> Agent:

@@ -2,9 +2,10 @@
 
 import sys
 
-from . import cfr, holdem, search, tournament, upset_downset
+from . import cfr, holdem, search, tournament, unit_war, upset_downset
 
-USUAL = [benchmark for module in (tournament, holdem, cfr, search, upset_downset) for benchmark in module.BENCHMARKS]
+MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset)
+USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + upset_downset.LONG_BENCHMARKS}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

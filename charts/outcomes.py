@@ -10,7 +10,7 @@ from .findings import search_title
 from .learning import lines_with_bands
 from .style import BLUE, GREEN, GREY, PALETTE, RED, Chart
 
-_TRAINING = {
+TRAINING_METRICS = {
     "policy_loss": "Policy loss",
     "value_loss": "Value loss",
     "match_share": "The apprentice's share of the match",
@@ -61,10 +61,10 @@ def accuracy_chart(curves: pd.DataFrame) -> Chart:
 
 
 def training_chart(curves: pd.DataFrame) -> Chart:
-    data = lines_with_bands(curves[curves["metric"].isin(_TRAINING)])
-    data = data.assign(panel=data["metric"].map(_TRAINING)).astype({"ci95_low": float, "ci95_high": float})
+    data = lines_with_bands(curves[curves["metric"].isin(TRAINING_METRICS)])
+    data = data.assign(panel=data["metric"].map(TRAINING_METRICS)).astype({"ci95_low": float, "ci95_high": float})
     panel = alt.layer(*_curve_layers(None), data=data).properties(width=200, height=160)
-    facet = alt.Facet("panel:N", title=None, sort=list(_TRAINING.values()), header=alt.Header(labelFontSize=13))
+    facet = alt.Facet("panel:N", title=None, sort=list(TRAINING_METRICS.values()), header=alt.Header(labelFontSize=13))
     chart: Chart = panel.facet(facet, columns=4).resolve_scale(y="independent")
     return chart
 

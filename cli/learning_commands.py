@@ -48,28 +48,31 @@ def solve(
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
-    """Find a small poker's equilibrium with CFR."""
+    """Find a small game's equilibrium with CFR."""
     start_job("solve", **locals())
 
 
 @commands.command()
 def exploit(
     game: GameSpec,
-    agent: Annotated[str, Argument(metavar="AGENT", help="One that can state its action probabilities.")],
+    agent: Annotated[str, Argument(metavar="AGENT", help="Outside Unit War, it must state its probabilities.")],
     name: Name = None,
     seed: Seed = None,
     workers: Workers = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
-    """Work out the exact best response to an agent."""
+    """Work out the best response to an agent."""
     start_job("exploit", **locals())
 
 
 @commands.command()
 def train(
     game: GameSpec,
-    method: Annotated[str, Argument(metavar="AGENT", help="The learner, such as 'alphazero(network=cnn)'.")],
+    method: Annotated[str, Argument(metavar="AGENT", help="Such as ppo, grape or 'alphazero(network=cnn)'.")],
+    against: Annotated[list[str] | None, Option(metavar="AGENT", help="An opponent. Repeat it for more.")] = None,
+    start: Annotated[str | None, Option(metavar="@NAME", help="Begin with this saved agent's weights.")] = None,
+    histories: Annotated[str | None, Option(metavar="FILE", help="Hands to imitate (.phh or .phhs).")] = None,
     steps: Annotated[int | None, Option(help="For this run. [default: 10, unless --minutes is given]")] = None,
     minutes: Minutes = None,
     name: Name = None,
@@ -81,5 +84,5 @@ def train(
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train a network by self-play."""
+    """Train a network."""
     start_job("train", **locals())

@@ -123,9 +123,13 @@ def _pairs(report: TournamentReport) -> None:
 @print_findings.register
 def _evolution(report: EvolveReport) -> None:
     say(f"{report.game}: {report.epochs:,} epochs, and {report.hall_of_fame:,} in the hall of fame", style="bold")
+    _returns(report, "The champion")
+
+
+def _returns(report: LearningReport, who: str) -> None:
     seeds = len(report.trials) // len(report.settings)
     spread = f"across {seeds} seeds" if seeds > 1 else "over fresh deals"
-    say(f"The champion alone at each table, in {report.shown_unit}, with 95% intervals {spread}:\n")
+    say(f"{who} alone at each table, in {report.shown_unit}, with 95% intervals {spread}:\n")
     metrics = [metric for metric, figure in report.settings[0].figures.items() if figure.is_return]
     columns = [
         [
@@ -166,9 +170,15 @@ def _sweep(report: SweepReport) -> None:
 
 @print_findings.register
 def _training(report: TrainReport) -> None:
-    say(f"{report.game}: {report.steps:,} steps of {report.method}; the alpha is from step {report.best}", style="bold")
-    if "commonest" not in report.settings[0].figures:
-        return say("Positions of this size are too large to solve, so outcome accuracy is not measured.")
+    say(f"{report.game}: {report.steps:,} steps of {report.method}; the best is step {report.best}", style="bold")
+    figures = report.settings[0].figures
+    if any(figure.is_return for figure in figures.values()):
+        _returns(report, "The agent")
+    if "errors/0" in figures:
+        _outcome_errors(report)
+
+
+def _outcome_errors(report: TrainReport) -> None:
     seeds = len(report.trials) // len(report.settings)
     say(f"Wrong outcomes per 100 test positions, with 95% intervals{f' across {seeds} seeds' * (seeds > 1)}:\n")
     metrics = {f"errors/{count}": search_title(count) for count in TESTED_SIMULATIONS}

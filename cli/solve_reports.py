@@ -5,9 +5,10 @@ from typing import Any
 
 from rich.text import Text
 
-from ..charts.findings import setting_text
+from ..charts.findings import setting_text, with_margin
 from ..engine.cards.deck import RANKS
-from ..flows.jobs.solve import ExploitReport, SolveReport
+from ..flows.jobs.exploit import ExploitReport
+from ..flows.jobs.solve import SolveReport
 from .terminal import console, print_table, say
 
 _SHADES = ["grey50", "black on #fee8c8", "black on #fdd49e", "black on #fdbb84", "black on #fc8d59", "black on #ef6548"]
@@ -34,7 +35,7 @@ def print_solve(report: SolveReport) -> None:
     headers = [header for header in rows[0] if any(row[header] for row in rows)]
     print_table(headers, ([row[header] for header in headers] for row in rows), left=[0] * (len(rows) > 1))
     say("\nThe value is the first player's. The true one is within twice the exploitability of it.", style="dim")
-    if len(report.trials) == 1:
+    if len(report.trials) == 1 and report.opening:
         say("\nHow often the first player opens with a bet, in %:")
         _print_chart(report.opening)
 
@@ -63,9 +64,13 @@ def _cell(cell: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def print_exploit(report: ExploitReport) -> None:
-    say(
-        f"{report.agent} is exploitable for {report.exploitability:.6g} {report.shown_unit} in {report.game}.",
-        style="bold",
-    )
-    first, second = report.by_seat
-    say(f"That is exact: the best reply wins {first:+.6g} in the first seat and {second:+.6g} in the second.")
+    figure = with_margin(report.exploitability, report.ci95) if report.ci95 else f"{report.exploitability:.6g}"
+    amount = f"{'at least ' * report.lower_bound}{figure.removeprefix('+')} {report.shown_unit}"
+    say(f"{report.agent} is exploitable for {amount} in {report.game}.", style="bold")
+    seats = " and ".join(f"{value:+.6g} in seat {seat}" for seat, value in enumerate(report.by_seat))
+    if report.exact:
+        return say(f"That is exact: the best reply wins {seats}.")
+    predicted = sum(report.by_seat) / len(report.by_seat)
+    say(f"That is what the best reply on a grid won in real play. The grid predicted {predicted:.4f}: {seats}.")
+    if report.lower_bound:
+        say("The bot is a black box that could only be sampled, so the figure is a lower bound.")

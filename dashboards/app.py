@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ..engine.errors import InputError
-from . import learning_page, outcomes_page, ranking_pages, runs_page, search_pages, solves_page
+from . import learning_page, outcomes_page, policies_page, ranking_pages, runs_page, search_pages, solves_page
 from .widgets import plain
 
 PAGES = {
@@ -11,6 +11,7 @@ PAGES = {
     "Cross-table": ranking_pages.cross_table,
     "Learning": learning_page.learning,
     "Solves": solves_page.solves,
+    "Policies": policies_page.policies,
     "Sweeps": search_pages.sweeps,
     "Search": search_pages.search,
     "Outcomes": outcomes_page.outcomes,

@@ -6,6 +6,9 @@ from typing import TypeVar
 
 import streamlit as st
 
+from ..agents.registry import built_ins_for
+from ..engine.game import Game
+from ..engine.specs import parse_spec
 from ..infra.library import list_shelves
 from ..infra.results import query
 from ..infra.workspace import Workspace
@@ -39,3 +42,10 @@ def names_with(workspace: Workspace, metric: str) -> list[str]:
     sql = "SELECT name FROM curves JOIN runs USING (run_id) WHERE metric = ? GROUP BY 1 ORDER BY max(started) DESC, 1"
     saved = {shelf.name for shelf in list_shelves(workspace)}
     return [name for name in query(sql, [metric], workspace=workspace.root)["name"] if name in saved]
+
+
+def agent_choices(game: type[Game]) -> list[str]:
+    """The saved agents for a game, and then the built-in ones. Pages never take a path or a program."""
+    shelves = list_shelves(Workspace.open())
+    saved = [f"@{shelf.name}" for shelf in shelves if parse_spec(shelf.describe(1).game)[0] == game.name]
+    return [*saved, *built_ins_for(game)]

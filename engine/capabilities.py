@@ -41,10 +41,15 @@ class HasDiscreteMoves(Protocol):
 
 @runtime_checkable
 class HasPublicTree(Protocol):
-    """A two-player game that can be solved exactly."""
+    """A two-player betting game that can be solved, if need be on a grid."""
 
     @property
     def public_tree(self) -> PublicTree: ...
+
+
+@runtime_checkable
+class IsPublicTree(HasPublicTree, Protocol):
+    """The tree is the game itself, so a best response on it is exact."""
 
     def view_at(self, node: int, seat: int, hand: int) -> Any:
         """What a seat with this hand sees at this node."""

@@ -5,7 +5,7 @@ import time
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -44,6 +44,13 @@ class Seat(ABC):
     def move(self, state: State) -> Fault | None: ...
 
     def end(self, state: State) -> Fault | None:
+        return None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Let go of whatever the player holds."""
         return None
 
     def _count_move(self, since: float) -> None:

@@ -40,6 +40,8 @@ class Checkpoint(BaseModel):
     encoding_version: int
     player: str
     method: str
+    against: list[str] = []
+    """The opponents that it was given."""
     seed: int
     run_id: str | None
     mlflow_run_id: str | None

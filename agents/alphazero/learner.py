@@ -13,11 +13,11 @@ from torch import nn
 from ...engine.capabilities import HasOutcomes
 from ...engine.compiled.rules import CompiledGame
 from ...engine.game import Game
-from ..learning import Bench, Figure, Learner, Progress, Tensors
+from ..learning import Bench, Figure, Learner, Progress, Tensors, in_parts, part_of
 from .accuracy import TESTED_SIMULATIONS, commonest_rate, confusions, error_rate, starters_win
 from .apprentice import Apprentice
 from .games import AT_ONCE, Samples, fresh_games, play_out, self_play
-from .networks import randomise, weights_of
+from .networks import load_weights, randomise, weights_of
 from .player import searcher_for
 from .search import Root, Searcher
 from .settings import AlphaZero
@@ -27,25 +27,25 @@ GATE_SIMULATIONS = 4  # few, so that the networks decide the match and not the s
 _COUNTERS = ("best", "promotions", "games", "fresh")  # the last: how many positions the latest self-play made
 
 
-def _part(tensors: Mapping[str, np.ndarray] | None, name: str) -> Tensors:
-    return {key.partition("/")[2]: value for key, value in (tensors or {}).items() if key.startswith(f"{name}/")}
-
-
 class ZeroLearner(Learner):
     def __init__(
         self, settings: AlphaZero, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
     ) -> None:
         assert isinstance(game, CompiledGame)
         self._settings, self._game, self._seed, self._bench = settings, game, seed, bench
-        network = settings.player(game).build(game, _part(state, "apprentice") or None, settings.device)
-        if state is None:
+        network = settings.player(game).build(game, part_of(state, "apprentice") or None, settings.device)
+        if state is None and (start := settings.materials.start):
+            load_weights(network, start.weights)
+        elif state is None:
             randomise(network, np.random.default_rng([seed, 0]))
-        self._apprentice = Apprentice(network, bench, _part(state, "optimiser"))
+        self._apprentice = Apprentice(network, bench, part_of(state, "optimiser"))
         self._counts = dict(zip(_COUNTERS, state["counters"].tolist() if state else [0] * len(_COUNTERS), strict=True))
         alpha = bench.weights(self._counts["best"]) if state else weights_of(network)
         self._alpha = settings.player(game).build(game, alpha, settings.device)
-        self._buffer = Samples.from_tensors(_part(state, "buffer")) if state else None
-        self._baselines = {name: Figure(value=v[0], ci95=(v[1], v[2])) for name, v in _part(state, "baseline").items()}
+        self._buffer = Samples.from_tensors(part_of(state, "buffer")) if state else None
+        self._baselines = {
+            name: Figure(value=v[0], ci95=(v[1], v[2])) for name, v in part_of(state, "baseline").items()
+        }
         self._adding = threading.Lock()
 
     def warm_up(self) -> None:
@@ -155,5 +155,4 @@ class ZeroLearner(Learner):
             "buffer": self._buffer._asdict(),
             "baseline": {name: np.array([f.value, *(f.ci95 or ())]) for name, f in self._baselines.items()},
         }
-        tensors = {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
-        return tensors | {"counters": np.array(list(self._counts.values()))}
+        return in_parts(**parts) | {"counters": np.array(list(self._counts.values()))}

@@ -17,6 +17,7 @@ class AlphaZero(Method):
 
     name: ClassVar[str] = "alphazero"
     fixed_keys = ("network", "width", "layers", "test_positions")
+    takes = ("start",)
 
     network: Architecture = Field("graph", description="graph, or the original's cnn")
     width: int = Field(32, ge=2, le=1024, description="Numbers for each token, or channels")

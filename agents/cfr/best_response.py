@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import PrivateAttr
 
-from ...engine.agent import Agent
+from ...engine.errors import located
 from ...engine.game import Game
 from ...engine.trees.public_tree import PublicTree
 from ..learning import Bench, Figure, Learner, Method, Progress
@@ -27,7 +27,7 @@ class Responder(Learner):
     def step(self, number: int) -> Progress:
         evaluation = Evaluation(self.tree, self.strategy)
         first, second = evaluation.best_reply(0), evaluation.best_reply(1)
-        figures = {"exploitability": max(0.0, (first + second) / 2), "first_seat": first, "second_seat": second}
+        figures = {"exploitability": max(0.0, (first + second) / 2), "seat/0": first, "seat/1": second}
         return Progress(
             weights={"strategy": evaluation.best_response().astype(np.float32)},
             state={},
@@ -41,22 +41,17 @@ class BestResponse(Method):
     """The pure strategy that wins the most from one agent."""
 
     name: ClassVar[str] = "best_response"
-    to: str
-    """The agent's identity."""
+    takes = ("against",)
     _strategy: np.ndarray = PrivateAttr()
-
-    @classmethod
-    def against(cls, game: Game, agent: Agent) -> "BestResponse":
-        check_memory(game)
-        method = cls(to=agent.identity)
-        method._strategy = stated_strategy(game, agent)
-        return method
 
     def player(self, game: Game) -> Strategy:
         return Strategy(game=game.spec)
 
     def check(self, game: Game) -> None:
-        solvable(game)
+        check_memory(game)
+        ((label, agent),) = self.materials.against.items()
+        with located(label):
+            self._strategy = stated_strategy(game, agent)
 
     def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Responder:
         return Responder(solvable(game).public_tree, self._strategy)

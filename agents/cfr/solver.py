@@ -51,6 +51,9 @@ class Cfr(Method):
         method._last_iteration = last_iteration or 2**62
         return method
 
+    def default_target(self, game: Game) -> float:
+        return 5e-5 * solvable(game).public_tree.pot
+
     def player(self, game: Game) -> Strategy:
         return Strategy(game=game.spec)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engine.agent import Agent, Player
 from ...engine.betting import CALL
-from ...engine.capabilities import HasPublicTree, StatesProbabilities
+from ...engine.capabilities import HasPublicTree, IsPublicTree, StatesProbabilities
 from ...engine.compiled.jit import Record, kernel
 from ...engine.compiled.pointers import span_of, spanned, spanned_rows
 from ...engine.compiled.policy import Policy
@@ -22,7 +22,7 @@ from ..learning import Tensors, TrainedAgent
 
 def solvable(game: Game) -> HasPublicTree:
     if not isinstance(game, HasPublicTree):
-        raise InputError(f"{game.name} has no public tree to solve; the small pokers have")
+        raise InputError(f"{game.name} has no public tree to solve; Unit War and the small pokers have")
     return game
 
 
@@ -112,6 +112,7 @@ def stated_strategy(game: Game, agent: Agent) -> np.ndarray:
     if isinstance(agent, Strategy):
         return agent.table
     poker, player = solvable(game), agent.new_player(game)
+    assert isinstance(poker, IsPublicTree)
     if not isinstance(player, StatesProbabilities):
         raise InputError("it cannot state its probabilities; a bot needs a method action_probabilities(self, view)")
     tree, weights = poker.public_tree, np.zeros(poker.public_tree.shape)

@@ -9,10 +9,8 @@ from ...engine.agent import Agent
 from ...engine.compiled.rules import CompiledGame
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.game import Game
-from ...engine.match import Match
-from ...engine.ratings.estimate import Estimate, bucket_sizes
-from ..learning import Bench, Figure, Learner, Progress, Tensors
-from ..registry import built_ins_for
+from ..learning import Bench, Figure, Learner, Progress, Tensors, alone_against, first_slots_return
+from ..registry import yardsticks
 from .breeding import IDS_AN_EPOCH, Hall, Networks, Nursery
 from .network import Shape, encoding_of
 from .selection import Epoch, Ranked, by_freezeouts, by_trials
@@ -31,7 +29,7 @@ class Evolution(Learner):
         self._shape = Shape(encoding_of(game), settings.hidden)
         self._hall = Hall(bench, state["hall_sizes"] if state else np.zeros(1, np.int64))
         self._stock = Networks.from_tensors(state, "stock") if state else None
-        self._bots: dict[str, Agent] = {name: bot() for name, bot in built_ins_for(type(game)).items()}
+        self._bots = yardsticks(game)
 
     def warm_up(self) -> None:
         weights, memo = self._shape.scales, self._shape.encoding.memo
@@ -39,7 +37,7 @@ class Evolution(Learner):
         kernels_for(self._game.rules, self._shape).try_networks(tables, weights[None], memo, 0, 0, 0, np.zeros(1))
         self._style(weights, 0, deals=0)
         for opponent in (*self._bots.values(), self._player({"champion": weights})):
-            self._match(self._player({"champion": weights}), opponent, 0).warm_up()
+            alone_against(self._game, self._player({"champion": weights}), opponent, 0).warm_up()
 
     def step(self, number: int) -> Progress:
         rng = np.random.default_rng([self._seed, number])
@@ -66,21 +64,16 @@ class Evolution(Learner):
     def _player(self, weights: Tensors) -> Agent:
         return self._settings.player(self._game).with_weights(self._game, weights)
 
-    def _match(self, champion: Agent, opponent: Agent, seed: int) -> Match:
-        return Match(self._game, [champion, *[opponent] * (self._game.seats - 1)], seed, kept_deals=0)
-
     def _test(self, weights: Tensors, number: int, seed: int) -> dict[str, Figure]:
         """The champion alone at tables of each bot and of earlier champions, on deals that selection never sees."""
         opponents = {f"bot/{name}": bot for name, bot in self._bots.items()}
         if number > 1:
             opponents["champion/first"] = self._player(self._bench.weights(1))
             opponents["champion/halfway"] = self._player(self._bench.weights(number // 2))
-        deals = self._settings.test_deals
 
         def test(opponent: Agent) -> Figure:
-            played = self._match(self._player(weights), opponent, seed).play(0, deals, lambda _: self._bench.check())
-            mean = Estimate.of_ratio(np.array(played.totals[0]), bucket_sizes(0, deals) * self._game.seats)
-            return Figure(value=mean.mean, ci95=mean.ci95, is_return=True)
+            match = alone_against(self._game, self._player(weights), opponent, seed)
+            return first_slots_return(match, self._settings.test_deals, self._bench)
 
         return dict(zip(opponents, self._bench.parallel(test, list(opponents.values())), strict=True))
 

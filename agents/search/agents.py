@@ -15,7 +15,7 @@ from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.games.schafkopf.game import Schafkopf
 from ..built_in import BuiltIn
-from ..ramsch_rules import rule_move
+from ..schafkopf.rules import rule_move
 from .plain import PlainSearcher
 from .tree import Budget, RolloutMove, search_policy
 
@@ -26,6 +26,7 @@ _Work = Annotated[int, Field(ge=1, le=5 * 10**6)]
 
 class Searcher(BuiltIn):
     needs = "a game with discrete moves"
+    is_yardstick = False
 
     c: float = Field(20, ge=0, description="How much it explores, in the game's unit")
     rollouts: Literal["random", "rules"] = Field("random", description="Who plays a game out: random or rules")

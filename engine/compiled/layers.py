@@ -4,6 +4,7 @@ numba unrolls such short loops before it could vectorise them. Nothing here is f
 every processor gives the same bits.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -18,43 +19,65 @@ _CLAMP = 4.97
 _CHAINS = 4  # independent sums, so that additions overlap
 
 
-def _tanh(builder: Any, x: Any) -> Any:
-    def constant(value: float) -> Any:
-        return x.type([value] * x.type.count)
+def _constant(like: Any, value: float) -> Any:
+    return like.type([value] * like.type.count)
 
+
+def _clamped(builder: Any, x: Any, least: float, most: float) -> Any:
+    for test, limit in ((">", _constant(x, most)), ("<", _constant(x, least))):
+        x = builder.select(builder.fcmp_ordered(test, x, limit), limit, x)
+    return x
+
+
+def _tanh(builder: Any, x: Any) -> Any:
     def polynomial(coefficients: tuple[float, ...]) -> Any:
-        total = constant(coefficients[0])
+        total = _constant(x, coefficients[0])
         for coefficient in coefficients[1:]:
-            total = builder.fadd(builder.fmul(total, square), constant(coefficient))
+            total = builder.fadd(builder.fmul(total, square), _constant(x, coefficient))
         return total
 
-    for test, limit in ((">", constant(_CLAMP)), ("<", constant(-_CLAMP))):
-        x = builder.select(builder.fcmp_ordered(test, x, limit), limit, x)
+    x = _clamped(builder, x, -_CLAMP, _CLAMP)
     square = builder.fmul(x, x)
     return builder.fdiv(builder.fmul(x, polynomial(_NUMERATOR)), polynomial(_DENOMINATOR))
 
 
-@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def tanh_layer(context: Any, weights: Any, inputs: Any, size: Any, outputs: Any, width: Any) -> Any:
-    """outputs = tanh(inputs @ W + b), in float32. `weights` is W's `size` rows and then b; both sizes are constants."""
+def _sigmoid(builder: Any, x: Any) -> Any:
+    half = _constant(x, 0.5)
+    return _clamped(builder, builder.fadd(half, builder.fmul(half, _tanh(builder, builder.fmul(half, x)))), 0.0, 1.0)
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        rows, values, results = (make_array(signature.args[n])(context, builder, args[n]).data for n in (0, 1, 3))
-        vector, index = ir.VectorType(ir.FloatType(), width.literal_value), ir.IntType(32)
 
-        def row(number: int) -> Any:
-            start = builder.gep(rows, [index(number * vector.count)])
-            return builder.load(builder.bitcast(start, vector.as_pointer()), align=4)
+def _relu(builder: Any, x: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", x, x.type(None)), x, x.type(None))
 
-        sums = [row(size.literal_value)] + [vector(None)] * (_CHAINS - 1)
-        for number in range(size.literal_value):
-            value = builder.insert_element(vector(None), builder.load(builder.gep(values, [index(number)])), index(0))
-            spread = builder.shuffle_vector(value, value, ir.VectorType(index, vector.count)(None))
-            sums[number % _CHAINS] = builder.fadd(sums[number % _CHAINS], builder.fmul(spread, row(number)))
-        total = builder.fadd(builder.fadd(sums[0], sums[1]), builder.fadd(sums[2], sums[3]))
-        builder.store(_tanh(builder, total), builder.bitcast(results, vector.as_pointer()), align=4)
-        return context.get_dummy_value()
 
-    constant_sizes = isinstance(size, types.IntegerLiteral) and isinstance(width, types.IntegerLiteral)
-    flat_floats = all(array.dtype == types.float32 and array.layout == "C" for array in (weights, inputs, outputs))
-    return (types.none(weights, inputs, size, outputs, width), build) if constant_sizes and flat_floats else None
+def _layer(activate: Callable[[Any, Any], Any]) -> Any:
+    """outputs = activate(inputs @ W + b), in float32. `weights` is W's `size` rows and then b. Sizes are constants."""
+
+    def layer(context: Any, weights: Any, inputs: Any, size: Any, outputs: Any, width: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            rows, values, results = (make_array(signature.args[n])(context, builder, args[n]).data for n in (0, 1, 3))
+            vector, index = ir.VectorType(ir.FloatType(), width.literal_value), ir.IntType(32)
+
+            def row(number: int) -> Any:
+                start = builder.gep(rows, [index(number * vector.count)])
+                return builder.load(builder.bitcast(start, vector.as_pointer()), align=4)
+
+            sums = [row(size.literal_value)] + [vector(None)] * (_CHAINS - 1)
+            for number in range(size.literal_value):
+                value = builder.load(builder.gep(values, [index(number)]))
+                first = builder.insert_element(vector(None), value, index(0))
+                spread = builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
+                sums[number % _CHAINS] = builder.fadd(sums[number % _CHAINS], builder.fmul(spread, row(number)))
+            total = builder.fadd(builder.fadd(sums[0], sums[1]), builder.fadd(sums[2], sums[3]))
+            builder.store(activate(builder, total), builder.bitcast(results, vector.as_pointer()), align=4)
+            return context.get_dummy_value()
+
+        constant_sizes = isinstance(size, types.IntegerLiteral) and isinstance(width, types.IntegerLiteral)
+        flat = all(array.dtype == types.float32 and array.layout == "C" for array in (weights, inputs, outputs))
+        return (types.none(weights, inputs, size, outputs, width), build) if constant_sizes and flat else None
+
+    layer.__name__ += activate.__name__
+    return intrinsic(prefer_literal=True)(layer)
+
+
+tanh_layer, sigmoid_layer, relu_layer = map(_layer, (_tanh, _sigmoid, _relu))

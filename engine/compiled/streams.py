@@ -45,6 +45,15 @@ def uniform(stream: Record) -> float:
 
 
 @inlined
+def load_dice(stream: Record, point: float) -> None:
+    """Make the next `uniform` this point, by undoing each step of `_mix`."""
+    value = np.uint64(min(point * 2.0**53, 2.0**53 - 1)) << np.uint64(11)
+    value = (value ^ (value >> np.uint64(31)) ^ (value >> np.uint64(62))) * np.uint64(0x319642B2D24D8EC3)
+    value = (value ^ (value >> np.uint64(27)) ^ (value >> np.uint64(54))) * np.uint64(0x96DE1B173F119089)
+    stream.position = (value ^ (value >> np.uint64(30)) ^ (value >> np.uint64(60))) - _STEP
+
+
+@inlined
 def below(stream: Record, limit: int) -> int:
     """An integer in [0, limit). Scaling 32 bits avoids a division; the bias is under limit / 2**32."""
     return int(np.int64(((random_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))

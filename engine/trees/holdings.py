@@ -50,11 +50,12 @@ class Holdings:
         return np.asarray(self.weights[0] * self.boards["count"][0] * (self.unblocked() @ self.weights[1]))
 
 
-def one_card(names: Sequence[str], copies: int = 1, with_board: bool = False) -> Holdings:
-    """Weakest first. Pairing the board beats any other card."""
+def one_card(names: Sequence[str], copies: int = 1, with_board: bool = False, blocks: bool = True) -> Holdings:
+    """Weakest first. Pairing the board beats any other card. Unless it `blocks`, each player has their own deck."""
     size, ranks = len(names), np.arange(len(names))
     boards = np.zeros((1 + size * with_board, size), HOLDING)
-    boards["count"], boards["share"], boards["scale"] = copies, 0.5, 1
+    boards["count"], boards["scale"] = copies, 1
+    boards["share"] = 0.5 if blocks else 0.25  # a hand meets its own slots four times, and one is added back
     boards["slots"], boards["strength"] = ranks[:, None], ranks
     if with_board:
         boards["count"][1:] -= np.eye(size)

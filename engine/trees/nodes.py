@@ -78,6 +78,7 @@ class Betting:
     """Larger sizes become an all-in. For a single round."""
     boards: tuple[str, ...] = ()
     """One is turned after the first of two rounds."""
+    check_raises: bool = True
 
     def _raises(self, stage: int, spot: _Spot) -> list[float]:
         sizes = self.rounds[stage][spot.level] if spot.level < len(self.rounds[stage]) else ()
@@ -89,7 +90,8 @@ class Betting:
             yield FOLD, None
         yield CALL, _Spot(player=1) if spot == _Spot() else None
         for size in self._raises(stage, spot):
-            yield size, _Spot(1 - spot.player, spot.level + 1, size)
+            final = spot == _Spot(player=1) and not self.check_raises
+            yield size, _Spot(1 - spot.player, len(self.rounds[stage]) if final else spot.level + 1, size)
 
     def size(self) -> int:
         """The number of nodes, without building them."""

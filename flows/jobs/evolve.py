@@ -31,7 +31,9 @@ class Evolve(LearningJob[EvolveSpec, EvolveReport]):
     kind = "evolve"
     spec_model = EvolveSpec
     report_model = EvolveReport
-    method_class = Coevolution
+
+    def choose_method(self) -> type[Coevolution]:
+        return Coevolution
 
     @property
     def budget(self) -> Budget:
@@ -44,11 +46,8 @@ class Evolve(LearningJob[EvolveSpec, EvolveReport]):
         return EvolveReport(**common, epochs=best.step, hall_of_fame=int(best.figures["hall_of_fame"].value))
 
     def charts(self, report: EvolveReport) -> dict[str, "Chart"]:
-        import pandas as pd
+        from ...charts.policies import policy_charts
+        from ...charts.training import learner_charts
 
-        from ...charts.learning import curves_chart, style_chart
-
-        return {
-            "learning_curves": curves_chart(self.curves(), report.units),
-            "style": style_chart(pd.DataFrame(best_of(self.shelves[0]).rows["styles"])),
-        }
+        charts = learner_charts(self.curves(), best_of(self.shelves[0]).rows, report.units)
+        return charts | policy_charts(self.trials[0].game, self.trained())

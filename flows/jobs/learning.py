@@ -1,13 +1,14 @@
 """What all jobs that learn share: names, budgets, continuing, and grids over seeds."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from ...agents.learning import Figure, Method
+from ...agents.learning import Figure, Materials, Method, TrainedAgent
+from ...agents.registry import distinct_labels, split_label
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError, unknown
 from ...engine.game import Game
@@ -72,21 +73,35 @@ _Report = TypeVar("_Report", bound=LearningReport)
 
 
 class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
-    method_class: ClassVar[type[Method]]
-
     def __init__(self, spec: _Spec, pins: Pins) -> None:
         super().__init__(spec, pins)
         if spec.continue_ and spec.name is None:
             raise InputError("--continue needs the --name of a saved agent")
         self.name = None if spec.name is None else agent_name(spec.name)
+        self.method_class = self.choose_method()
         self.cells = [{plain_name(k): v for k, v in cell.items()} for cell in grid_cells(spec.grid, spec.seeds)]
         plans = [(cell, (spec.seed + offset) % (MAX_SEED + 1)) for cell in self.cells for offset in range(spec.seeds)]
         self.trials = [self._trial(f"_{n}" * (len(plans) > 1), *plan) for n, plan in enumerate(plans, start=1)]
+        for trial in self.trials:
+            self.check_trial(trial)
         self.shelves: list[Shelf] = []
+
+    @abstractmethod
+    def choose_method(self) -> type[Method]: ...
 
     @property
     @abstractmethod
     def budget(self) -> Budget: ...
+
+    def check_trial(self, trial: Trial) -> None:
+        """Raise InputError for what only this kind of job can tell."""
+
+    def opponents(self, last: Checkpoint | None) -> list[str]:
+        return []
+
+    def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
+        specs = [split_label(text)[1] for text in opponents]
+        return Materials(dict(zip(distinct_labels(opponents), (self.pins.agent(game, s) for s in specs), strict=True)))
 
     def flag_settings(self) -> dict[str, Any]:
         """The method's settings that have flags of their own; None where not given."""
@@ -95,7 +110,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     @abstractmethod
     def report(self, common: dict[str, Any], best: Checkpoint) -> _Report: ...
 
-    def _given_settings(self) -> dict[str, Any]:
+    def given_settings(self) -> dict[str, Any]:
         name, arguments = parse_spec(self.spec.method or self.method_class.name)
         if plain_name(name) != self.method_class.name:
             raise unknown("method", name, [self.method_class.name])
@@ -107,11 +122,11 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         if strange := [key for key in cell if key not in keys and key not in game_keys]:
             raise unknown("grid key", strange[0], [*keys, *game_keys])
         game = self.game.changed({key: value for key, value in cell.items() if key not in keys})
-        given = self._given_settings() | {key: value for key, value in cell.items() if key in keys}
+        given = self.given_settings() | {key: value for key, value in cell.items() if key in keys}
         last = self._checkpoint_to_continue(self.name + suffix) if self.name else None
-        method = self.method_for(game, given, last)
+        method = self.method_for(game, given, last).given(self.materials(game, self.opponents(last)))
         method.check(game)
-        return Trial(suffix, game, method, seed, cell, last.step if last else 0)
+        return Trial(suffix, game, method, seed, cell, last.step if last else 0, self.opponents(last))
 
     def _checkpoint_to_continue(self, name: str) -> Checkpoint | None:
         shelf = Shelf(self.pins.workspace, name)
@@ -195,6 +210,11 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def metrics(self, report: _Report) -> dict[str, float]:
         return {"steps": sum(trial.steps for trial in report.trials)}
 
+    def trained(self) -> TrainedAgent:
+        """After `run`, the first trial's best."""
+        trial, shelf = self.trials[0], self.shelves[0]
+        return trial.method.player(trial.game).with_weights(trial.game, shelf.tensors(best_of(shelf).step))
+
     def curves(self) -> "pd.DataFrame":
         """After `run`, the rows of the curves table for every trial."""
         import pandas as pd
@@ -225,5 +245,5 @@ def _across_seeds(trials: list[TrialReport]) -> SettingReport:
         figures = {metric: figure for metric, figure in figures.items() if all(metric in t.figures for t in trials)}
         for metric, figure in figures.items():
             mean = Estimate.of_ratio(np.array([trial.figures[metric].value for trial in trials]), np.ones(len(trials)))
-            figures[metric] = Figure(value=mean.mean, ci95=mean.ci95, is_return=figure.is_return)
+            figures[metric] = Figure.of(mean, figure.is_return)
     return SettingReport(parameters=trials[0].parameters, figures=figures)

@@ -11,7 +11,7 @@ from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.games.registry import make_game
 from ...engine.specs import parse_spec
-from ...infra.library import find_checkpoint, is_saved, open_checkpoint
+from ...infra.library import Checkpoint, find_checkpoint, is_saved, open_checkpoint
 from ...infra.workspace import Workspace
 
 
@@ -34,25 +34,29 @@ class Pins(BaseModel):
 
     def game(self, spec: str) -> Game:
         game = make_game(spec)
-        self._pin(spec, game.identity)
+        self.pin(spec, game.identity)
         return game
 
     def agent(self, game: Game, spec: str) -> Agent:
         agent = self._saved(game, spec) if is_saved(spec) else resolve_agent(game, spec, self.folder, self.sources)
         if isinstance(agent, UserBot):
             self.sources[spec] = agent.source
-        self._pin(spec, agent.identity)
+        self.pin(spec, agent.identity)
         return agent
 
-    def _saved(self, game: Game, spec: str) -> Agent:
+    def checkpoint(self, spec: str) -> Checkpoint:
         checkpoint = find_checkpoint(self.workspace, self.checkpoints.get(spec, spec))
         self.checkpoints[spec] = f"@{checkpoint.name}:{checkpoint.step}"
+        return checkpoint
+
+    def _saved(self, game: Game, spec: str) -> Agent:
+        checkpoint = self.checkpoint(spec)
         agent = open_checkpoint(self.workspace, game, checkpoint, parse_spec(spec)[1])
         note = f"@{checkpoint.name} was trained on {checkpoint.game}."
         if checkpoint.game != game.spec and note not in self.notes:
             self.notes.append(note)
         return agent
 
-    def _pin(self, spec: str, identity: str) -> None:
+    def pin(self, spec: str, identity: str) -> None:
         if (before := self.identities.setdefault(spec, identity)) != identity:
             raise InputError(f"{spec} was {before} when this run started and is {identity} now; start a new run")

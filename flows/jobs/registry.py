@@ -9,9 +9,10 @@ from ...engine.errors import InputError, located, unknown
 from ...engine.files import read_toml
 from ...engine.specs import plain_name, validate
 from .evolve import Evolve
+from .exploit import Exploit
 from .job import Job
 from .pins import Pins
-from .solve import Exploit, Solve
+from .solve import Solve
 from .sweep import Sweep
 from .tournament import Tournament
 from .train import Train

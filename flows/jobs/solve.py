@@ -1,4 +1,4 @@
-"""Solving a game, and finding the best response to an agent."""
+"""Solving a game."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from ...agents.cfr.analysis import Analysis
-from ...agents.cfr.best_response import BestResponse
 from ...agents.cfr.solver import Cfr
 from ...agents.cfr.strategy import solvable
 from ...agents.learning import Method
-from ...agents.registry import split_label
-from ...engine.errors import InputError, located
+from ...agents.trained import solver_for
+from ...engine.capabilities import IsPublicTree
 from ...engine.game import Game
 from ...infra.library import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
@@ -21,8 +20,6 @@ from .training import Budget
 if TYPE_CHECKING:
     from ...charts.style import Chart
 
-DEFAULT_TARGET = 5e-5
-"""Of the pot."""
 DEFAULT_MOST_ITERATIONS = 10**6
 _CHARTED_DECISIONS = 6
 
@@ -48,7 +45,9 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
     kind = "solve"
     spec_model = SolveSpec
     report_model = SolveReport
-    method_class = Cfr
+
+    def choose_method(self) -> type[Method]:
+        return solver_for(self.game)
 
     @property
     def budget(self) -> Budget:
@@ -62,7 +61,10 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         assert isinstance(method, Cfr)
         target, iterations = self.spec.target, self.spec.iterations
         if not (target or iterations or self.spec.minutes):
-            target, iterations = DEFAULT_TARGET * solvable(game).public_tree.pot, DEFAULT_MOST_ITERATIONS
+            target, iterations = (
+                method.default_target(game),
+                DEFAULT_MOST_ITERATIONS,
+            )
         done = int(last.figures["iterations"].value) if last else 0
         return method.stopping_at(target, iterations and done + iterations)
 
@@ -72,7 +74,10 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
 
     def report(self, common: dict[str, Any], best: Checkpoint) -> SolveReport:
         figures = {name: best.figures[name].value for name in ("value", "exploitability", "iterations")}
-        return SolveReport(**common, **figures, opening=self._analysis().cells(0))
+        if isinstance(self.game, IsPublicTree):
+            return SolveReport(**common, **figures, opening=self._analysis().cells(0))
+        note = "These figures are for the game on a grid. `sparring exploit` measures the agent in the real game."
+        return SolveReport(**common | {"notes": [*common["notes"], note]}, **figures, opening=[])
 
     def files(self) -> dict[str, str]:
         nodes, hands = solvable(self.trials[0].game).public_tree.shape
@@ -85,12 +90,15 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         }
 
     def charts(self, report: SolveReport) -> dict[str, "Chart"]:
+        from ...charts.policies import policy_charts
         from ...charts.ranges import MOST_LINES, decision_chart, lines_chart
         from ...charts.solves import convergence_chart, study_chart
 
         charts = {"convergence": convergence_chart(self.curves(), report.units)}
         if len(report.settings) > 1:
             return charts | {"study": study_chart([s.model_dump() for s in report.settings], report.units)}
+        if not report.opening:
+            return charts | policy_charts(self.game, self.trained())
         analysis = self._analysis()
         for node in analysis.tree.decisions[:_CHARTED_DECISIONS]:
             line = analysis.tree.line(node)
@@ -99,59 +107,3 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
                 analysis.cells(node), title
             )
         return charts | {f"lines_of_player_{n + 1}": lines_chart(analysis.lines(n, MOST_LINES)) for n in (0, 1)}
-
-
-class ExploitSpec(LearningSpec):
-    agent: str
-
-
-class ExploitReport(LearningReport):
-    agent: str
-    exploitability: float
-    """The best reply's return, averaged over the seats."""
-    by_seat: tuple[float, float]
-    exact: bool
-
-
-class Exploit(LearningJob[ExploitSpec, ExploitReport]):
-    kind = "exploit"
-    spec_model = ExploitSpec
-    report_model = ExploitReport
-    method_class = BestResponse
-
-    @property
-    def budget(self) -> Budget:
-        return Budget(1, None)
-
-    @property
-    def title(self) -> str:
-        return self.spec.agent
-
-    def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
-        if self.spec.continue_ or self.spec.grid or self.spec.seeds > 1 or given:
-            raise InputError("a best response is exact, so it has no settings, grid, seeds or continuation")
-        solvable(game)
-        label, spec = split_label(self.spec.agent)
-        agent = self.pins.agent(game, spec)
-        with located(label):
-            return BestResponse.against(game, agent)
-
-    def report(self, common: dict[str, Any], best: Checkpoint) -> ExploitReport:
-        figures = {name: figure.value for name, figure in best.figures.items()}
-        return ExploitReport(
-            **common,
-            agent=split_label(self.spec.agent)[0],
-            exploitability=figures["exploitability"],
-            by_seat=(figures["first_seat"], figures["second_seat"]),
-            exact=True,
-        )
-
-    def charts(self, report: ExploitReport) -> dict[str, "Chart"]:
-        from ...charts.ranges import decision_chart
-
-        tree = solvable(self.game).public_tree
-        analysis = Analysis(tree, tree.normalised(self.shelves[0].tensors(1)["strategy"]))
-        # Its EVs would be against itself, not against the agent.
-        return {
-            "opening": decision_chart([row | {"ev": None} for row in analysis.cells(0)], "The best reply's opening")
-        }

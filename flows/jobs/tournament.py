@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import Field
 
-from ...agents.registry import split_label
+from ...agents.registry import distinct_labels, split_label
 from ...engine.errors import InputError
 from ...engine.match import KEPT_DEALS, Match
 from ...engine.ratings.estimate import bucket_sizes
@@ -41,20 +41,6 @@ class TournamentReport(Ranking, Report):
     compiled: bool
     """Whether every game was played in compiled code."""
     faults: list[FirstFault]
-
-
-def distinct_labels(texts: Sequence[str]) -> list[str]:
-    """An agent entered twice is numbered. Two agents cannot share a label."""
-    labels: list[str] = []
-    owners: dict[str, str] = {}
-    for label, spec in map(split_label, texts):
-        if owners.setdefault(label, spec) != spec:
-            raise InputError(f"the label {label!r} is given to both {owners[label]} and {spec}")
-        if not label.isprintable():
-            raise InputError(f"the label {label!r} has a character that cannot be printed")
-        numbered = (label if n == 1 else f"{label} #{n}" for n in range(1, len(texts) + 1))
-        labels.append(next(name for name in numbered if name not in labels))
-    return labels
 
 
 class Tournament(Job[TournamentSpec, TournamentReport]):

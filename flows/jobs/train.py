@@ -1,13 +1,23 @@
 """Training a network."""
 
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from ...agents.alphazero.settings import AlphaZero
-from ...infra.library import Checkpoint
+from ...agents.learning import Materials, Method, TrainedAgent
+from ...agents.registry import built_ins_for
+from ...agents.trained import TRAINERS
+from ...engine.errors import InputError, unknown
+from ...engine.files import read_text
+from ...engine.game import Game
+from ...engine.specs import parse_spec, plain_name
+from ...infra.library import Checkpoint, is_saved
 from .learning import LearningJob, LearningReport, LearningSpec, best_of
-from .training import Budget
+from .training import Budget, Trial
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
@@ -16,7 +26,11 @@ DEFAULT_STEPS = 10
 
 
 class TrainSpec(LearningSpec):
+    method: str
     steps: int | None = Field(None, ge=1, le=10**6)
+    against: list[str] = Field([])
+    start: str | None = None
+    histories: str | None = None
 
 
 class TrainReport(LearningReport):
@@ -24,30 +38,64 @@ class TrainReport(LearningReport):
     """In all, with those of earlier runs."""
     best: int
     """The checkpoint that `@name` means."""
+    against: list[str] = Field([])
 
 
 class Train(LearningJob[TrainSpec, TrainReport]):
     kind = "train"
     spec_model = TrainSpec
     report_model = TrainReport
-    method_class = AlphaZero
+
+    def choose_method(self) -> type[Method]:
+        if is_saved(self.spec.method):  # short for its own method, with --start
+            if self.spec.start:
+                raise InputError("name the saved agent to start from once: as the agent, or with --start")
+            method = self.pins.checkpoint(self.spec.method).method
+            self.spec = self.spec.model_copy(update={"method": method, "start": self.spec.method})
+        name, trainers = plain_name(parse_spec(self.spec.method)[0]), {method.name: method for method in TRAINERS}
+        if name in trainers:
+            return trainers[name]
+        if name in built_ins_for(type(self.game)) or ".py" in name:
+            learners = ", ".join(trainers)
+            raise InputError(f"{self.spec.method} is a fixed agent, so there is nothing to train. Try: {learners}.")
+        raise unknown("learner", name, trainers)
 
     @property
     def budget(self) -> Budget:
         return Budget.asked(self.spec.steps, self.spec.minutes, DEFAULT_STEPS)
 
+    def _start(self, game: Game) -> TrainedAgent | None:
+        start = self.pins.agent(game, self.spec.start) if self.spec.start else None
+        if start and not isinstance(start, TrainedAgent):
+            raise InputError(f"--start takes a saved agent such as @name, not {self.spec.start}")
+        return start
+
+    def given_settings(self) -> dict[str, Any]:
+        """What shapes the weights is taken from the agent that it starts from."""
+        start, keys = self._start(self.game), self.method_class.model_fields
+        inherited = {key: getattr(start, key) for key in start.fixed_keys if key in keys} if start else {}
+        return inherited | super().given_settings()
+
+    def opponents(self, last: Checkpoint | None) -> list[str]:
+        return self.spec.against or (last.against if last else [])
+
+    def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
+        histories = self.pins.folder / Path(self.spec.histories).expanduser() if self.spec.histories else None
+        if histories:
+            self.pins.pin(str(histories), hashlib.sha256(read_text(histories).encode()).hexdigest()[:16])
+        return replace(super().materials(game, opponents), start=self._start(game), histories=histories)
+
+    def check_trial(self, trial: Trial) -> None:
+        start, player = trial.method.materials.start, trial.method.player(trial.game)
+        if start and (type(start), start.shape) != (type(player), player.shape):
+            raise InputError(f"{self.spec.start} is a {start.spec}, but {trial.method.spec} trains a {player.spec}")
+
     def report(self, common: dict[str, Any], best: Checkpoint) -> TrainReport:
-        return TrainReport(**common, steps=self.shelves[0].steps, best=best.step)
+        return TrainReport(**common, steps=self.shelves[0].steps, best=best.step, against=self.trials[0].against)
 
     def charts(self, report: TrainReport) -> dict[str, "Chart"]:
-        import pandas as pd
+        from ...charts.policies import policy_charts
+        from ...charts.training import learner_charts
 
-        from ...charts.outcomes import accuracy_chart, confusion_chart, training_chart
-
-        curves, confusions = self.curves(), best_of(self.shelves[0]).rows["confusions"]
-        tested = (
-            {"outcome_accuracy": accuracy_chart(curves), "confusions": confusion_chart(pd.DataFrame(confusions))}
-            if confusions
-            else {}
-        )
-        return {"training": training_chart(curves), **tested}
+        charts = learner_charts(self.curves(), best_of(self.shelves[0]).rows, report.units)
+        return charts | policy_charts(self.trials[0].game, self.trained())

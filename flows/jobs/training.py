@@ -10,6 +10,7 @@ from ...agents.learning import Method, Tensors
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ...infra.library import Checkpoint, Shelf
+from ...infra.tracking import metric_name
 from .runner import Runner
 
 _Item = TypeVar("_Item")
@@ -30,6 +31,7 @@ class Trial:
     """Its cell of the grid."""
     steps_before: int
     """How many checkpoints its name had when the run started."""
+    against: list[str]
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class Training:
                     encoding_version=trial.method.player(trial.game).encoding_version(trial.game),
                     player=trial.method.player(trial.game).spec,
                     method=trial.method.spec,
+                    against=trial.against,
                     seed=trial.seed,
                     run_id=runner.journal.run_id,
                     mlflow_run_id=self._mlflow_run_id,
@@ -141,8 +144,10 @@ def curve_rows(checkpoint: Checkpoint) -> list[dict[str, Any]]:
 
 
 def flat_figures(checkpoint: Checkpoint) -> dict[str, float]:
-    flat = {metric: figure.value for metric, figure in checkpoint.figures.items()}
-    for metric, figure in checkpoint.figures.items():
+    flat = {}
+    for name, figure in checkpoint.figures.items():
+        metric = metric_name(*name.split("/", 1)) if "/" in name else name
+        flat[metric] = figure.value
         if figure.ci95:
             flat[f"ci95_low/{metric}"], flat[f"ci95_high/{metric}"] = figure.ci95
     return flat

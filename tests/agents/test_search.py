@@ -8,7 +8,7 @@ import pytest
 
 from sparring import flows
 from sparring.agents import make_agent
-from sparring.agents.ramsch_expert import distinct_cards, solve_ending
+from sparring.agents.schafkopf.expert import distinct_cards, solve_ending
 from sparring.agents.search import plain
 from sparring.agents.search.inspection import search_tree
 from sparring.engine import IllegalActionError, make_game

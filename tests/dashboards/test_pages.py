@@ -19,7 +19,7 @@ def page(title):
     return app
 
 
-@pytest.mark.parametrize("title", PAGES)
+@pytest.mark.parametrize("title", sorted(set(PAGES) - {"Policies"}))
 def test_an_empty_workspace_says_what_to_run(title):
     assert page(title).code[0].value.startswith("sparring ")
 
@@ -108,3 +108,13 @@ def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(store):
     assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 4)
     moves = app.dataframe[0].value  # so small that the search proves every move
     assert list(moves["The agent's value"]) == list(moves["The truth"].map({"wins": "+1.00", "loses": "-1.00"}))
+
+
+def test_the_policies_page_draws_saved_and_built_in_agents(store):
+    store("train", game="unit_war", method="fig(cycles=2, test_deals=10)", steps=1, name="f")
+    app = page("Policies")
+    assert app.selectbox[0].options[:3] == ["@f", "random", "broccoli"]
+    before = app.get("vega_lite_chart")[0].proto.datasets[0].data.data
+    app.slider[0].set_value(0.9).run()
+    assert len(app.get("vega_lite_chart")) == 2
+    assert app.get("vega_lite_chart")[0].proto.datasets[0].data.data != before

@@ -12,7 +12,9 @@ from ...betting import CALL, bet_text, describe_choices, read_bet
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...game import Action, Game, Move, Unit
+from ...trees.public_tree import PublicTree
 from .encoding import ENCODING
+from .grid import grid_tree
 from .rules import BETTING, FOLLOWING, LEADER, RULES, STATE
 
 
@@ -108,6 +110,10 @@ class UnitWar(CompiledGame):
         for move in view.history:
             state.apply(move.action)
         return state
+
+    @property
+    def public_tree(self) -> PublicTree:
+        return grid_tree(self.ante)
 
     def training_tables(self) -> Sequence[tuple[Game, float]]:
         return [(self, 1.0)]

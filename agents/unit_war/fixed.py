@@ -9,14 +9,14 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from ..engine.betting import CALL, FOLD
-from ..engine.compiled.jit import Record, inlined, new_record, record_type
-from ..engine.compiled.policy import Policy
-from ..engine.compiled.streams import uniform
-from ..engine.game import Game
-from ..engine.games.unit_war.game import UnitWar
-from ..engine.games.unit_war.rules import BETTING, FOLLOWING
-from .built_in import BuiltIn
+from ...engine.betting import CALL, FOLD
+from ...engine.compiled.jit import Record, inlined, new_record, record_type
+from ...engine.compiled.policy import Policy
+from ...engine.compiled.streams import uniform
+from ...engine.game import Game
+from ...engine.games.unit_war.game import UnitWar
+from ...engine.games.unit_war.rules import BETTING, FOLLOWING
+from ..built_in import BuiltIn
 
 _BROCCOLI, _CARROT, _DAIKON, _EGGPLANT, _ILAMA = range(5)
 _MEMORY = record_type(style=np.int64, level=np.float64)

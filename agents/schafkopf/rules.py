@@ -2,14 +2,14 @@
 
 from typing import ClassVar
 
-from ..engine.compiled.bits import count_bits, lowest_bit
-from ..engine.compiled.jit import Record, inlined, kernel
-from ..engine.compiled.policy import Policy
-from ..engine.game import Game
-from ..engine.games.schafkopf.cards import POINTS, SUIT, TRUMPS
-from ..engine.games.schafkopf.game import Schafkopf
-from ..engine.games.schafkopf.rules import beating_cards, legal_cards, unseen_cards
-from .built_in import BuiltIn
+from ...engine.compiled.bits import count_bits, lowest_bit
+from ...engine.compiled.jit import Record, inlined, kernel
+from ...engine.compiled.policy import Policy
+from ...engine.game import Game
+from ...engine.games.schafkopf.cards import POINTS, SUIT, TRUMPS
+from ...engine.games.schafkopf.game import Schafkopf
+from ...engine.games.schafkopf.rules import beating_cards, legal_cards, unseen_cards
+from ..built_in import BuiltIn
 
 
 @inlined

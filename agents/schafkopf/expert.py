@@ -9,17 +9,17 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from ..engine.compiled.bits import count_bits, highest_bit, lowest_bit
-from ..engine.compiled.jit import Record, inlined, kernel, new_record, record_type
-from ..engine.compiled.pointers import copy_record, scratch
-from ..engine.compiled.policy import Policy
-from ..engine.compiled.rules import OVER
-from ..engine.game import Game
-from ..engine.games.schafkopf.cards import POINTS, SUIT
-from ..engine.games.schafkopf.game import Schafkopf
-from ..engine.games.schafkopf.rules import SEATS, STATE, apply, legal_cards, payoff, redeal, unseen_cards
-from .built_in import BuiltIn
-from .ramsch_instinct import WEIGHTS, instinct_card
+from ...engine.compiled.bits import count_bits, highest_bit, lowest_bit
+from ...engine.compiled.jit import Record, inlined, kernel, new_record, record_type
+from ...engine.compiled.pointers import copy_record, scratch
+from ...engine.compiled.policy import Policy
+from ...engine.compiled.rules import OVER
+from ...engine.game import Game
+from ...engine.games.schafkopf.cards import POINTS, SUIT
+from ...engine.games.schafkopf.game import Schafkopf
+from ...engine.games.schafkopf.rules import SEATS, STATE, apply, legal_cards, payoff, redeal, unseen_cards
+from ..built_in import BuiltIn
+from .instinct import WEIGHTS, instinct_card
 
 _MEMORY = record_type(playouts=np.int64, exact_from=np.int64)
 _MOST_EXACT_TRICKS = 4
@@ -120,6 +120,7 @@ class RamschExpert(BuiltIn):
 
     name: ClassVar[str] = "expert"
     game_class = Schafkopf
+    is_yardstick = False
 
     playouts: int = Field(350, ge=1, le=10**8, description="For each move")
     exact_tricks: int = Field(2, ge=0, le=_MOST_EXACT_TRICKS, description="How many last tricks a playout solves")

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..engine.compiled.bits import count_bits, lowest_bit
-from ..engine.compiled.jit import Record, inlined
-from ..engine.games.schafkopf.cards import POINTS, SUIT, TRUMPS
-from ..engine.games.schafkopf.rules import beating_cards, legal_cards, unseen_cards
+from ...engine.compiled.bits import count_bits, lowest_bit
+from ...engine.compiled.jit import Record, inlined
+from ...engine.games.schafkopf.cards import POINTS, SUIT, TRUMPS
+from ...engine.games.schafkopf.rules import beating_cards, legal_cards, unseen_cards
 
 _LEADS, _DUCKS, _DISCARDS, _WINS, _OVERTAKES = range(5)
 _INVERSE = 1 / (np.arange(33) + 0.5)

@@ -1,0 +1,1 @@
+"""Schafkopf's own players."""

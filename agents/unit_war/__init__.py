@@ -1,0 +1,1 @@
+"""Unit War's players: fixed ones, networks, the professional and best replies."""
