@@ -21,8 +21,9 @@ def predict_outcomes(game: UpsetDownset, agent: Agent, positions: Iterable[Posit
 
     def starter_wins(position: Position, first: int) -> bool:
         state = game.state_at(position, first)
-        seats = [take_seat(game, agent, (seed, first, seat)) for seat in (UP, DOWN)]
-        if faults := play_game(state, seats, seed, first):
+        with take_seat(game, agent, (seed, first, UP)) as up, take_seat(game, agent, (seed, first, DOWN)) as down:
+            faults = play_game(state, [up, down], seed, first)
+        if faults:
             raise InputError(f"the agent had a fault ({faults[0].kind}): {faults[0].message}")
         return state.returns()[first] > 0
 

@@ -1,17 +1,19 @@
 """Every built-in agent, and the spec strings that name agents."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..engine.agent import Agent
 from ..engine.errors import InputError, unknown
-from ..engine.files import read_text
 from ..engine.game import Game
+from ..engine.referee import Limits
 from ..engine.specs import format_spec, parse_spec, plain_name
 from .built_in import BuiltIn
 from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
+from .outside.bot import UserBot
+from .outside.snapshot import Snapshot
 from .perfect import Perfect
 from .schafkopf.expert import RamschExpert
 from .schafkopf.rules import RamschRules
@@ -19,7 +21,6 @@ from .search.agents import Ismcts, Mcts
 from .uniform import Random
 from .unit_war.fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
 from .unit_war.networks import Artichoke, Fig, Grape, Habanero
-from .user_bot import UserBot
 
 BUILT_INS: tuple[type[BuiltIn], ...] = (
     Random,
@@ -44,7 +45,7 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
 )
 
 _LABELLED = re.compile(r"((?:[^(=]|\([^()]*\))*)=(.*)", re.DOTALL)  # at the first = outside brackets
-_BOT_FILE = re.compile(r"(?P<path>.+?\.py)\s*(:(?P<call>.*))?", re.IGNORECASE | re.DOTALL)
+_BOT_FILE = re.compile(r"(?P<path>.+?)\s*(?::\s*(?P<call>\w+\s*(?:\(.*\))?)|(?P<bare>\(\s*\w+\s*=.*\)))?", re.DOTALL)
 
 
 def built_ins_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
@@ -82,17 +83,24 @@ def distinct_labels(texts: Sequence[str]) -> list[str]:
 
 def make_agent(game: Game, spec: str) -> Agent:
     """The agent that a spec such as `daikon(bet=0.8)` or `bots/mine.py:MyBot` names."""
-    return resolve_agent(game, spec, Path(), {})
+    return resolve_agent(game, spec, Path(), Snapshot.read, Limits())
 
 
-def resolve_agent(game: Game, spec: str, folder: Path, sources: Mapping[str, str]) -> Agent:
-    """Like `make_agent`. Bot files are relative to `folder`, unless `sources` already has the text for the spec."""
-    if bot := _BOT_FILE.fullmatch(spec.strip()):
-        path = folder / Path(bot["path"]).expanduser()
-        if not bot["call"]:
-            raise InputError(f"name the class too, as in {bot['path']}:MyBot")
-        agent = UserBot(path, sources[spec] if spec in sources else read_text(path), *parse_spec(bot["call"]))
-        agent.check()
+def split_bot(spec: str) -> tuple[str, str] | None:
+    """A user's bot's path, and its `Class(arguments)`. A path has a slash, or ends in a suffix such as .py."""
+    found = _BOT_FILE.fullmatch(spec.strip())
+    if not found or spec.lstrip().startswith("@"):
+        return None
+    is_path = "/" in found["path"] or re.search(r"\.[a-zA-Z]\w*$", found["path"])
+    return (found["path"], found["call"] or found["bare"] or "") if is_path else None
+
+
+def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Snapshot], limits: Limits) -> Agent:
+    """Like `make_agent`, with bots' paths relative to `folder`."""
+    if bot := split_bot(spec):
+        path, (class_name, arguments) = folder / Path(bot[0]).expanduser(), parse_spec(bot[1])
+        agent = UserBot(path, read(path), class_name or None, arguments)
+        agent.check(game, limits)
         return agent
     name, arguments = parse_spec(spec)
     if name.startswith("@"):
@@ -119,8 +127,8 @@ def _spelt_out(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any
 
 def with_arguments(spec: str, arguments: Mapping[str, Any]) -> str:
     """Any agent's spec, with these arguments set."""
-    bot = _BOT_FILE.fullmatch(spec.strip())
-    file, call = (f"{bot['path']}:", bot["call"]) if bot and bot["call"] else ("", spec)
-    name, given = parse_spec(call)
+    bot = split_bot(spec)
+    name, given = parse_spec(bot[1] if bot else spec)
+    file = bot[0] + ":" * bool(name) if bot else ""
     replaced = set(map(plain_name, arguments))
     return file + format_spec(name, {k: v for k, v in given.items() if plain_name(k) not in replaced} | dict(arguments))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import pandas as pd
 
-from ..engine.games.upset_downset.state import UpsetDownsetView
+from ..engine.games.upset_downset.view import UpsetDownsetView
 from .findings import search_title
 from .learning import lines_with_bands
 from .style import BLUE, GREEN, GREY, PALETTE, RED, Chart

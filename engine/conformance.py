@@ -9,7 +9,7 @@ from .capabilities import SamplesStates
 from .compiled.rules import CompiledGame
 from .compiled.streams import new_stream
 from .errors import IllegalActionError
-from .game import Game, State
+from .game import Game, State, view_adapter, view_json
 from .match import Match
 
 _MAX_MOVES = 100_000
@@ -64,6 +64,10 @@ def _check_turn(game: Game, state: State, seat: int) -> None:
     movers = [other for other in range(game.seats) if state.view(other).legal_actions]
     _require(movers == [seat], "the seat to move, and no other, must have legal actions", state)
     before = state.view(seat)
+    sent, kind = view_json(before), type(before)
+    _require(
+        view_json(view_adapter(kind).validate_json(sent)) == sent, "a view must pass through JSON unchanged", state
+    )
     for action in _NEVER_LEGAL:
         try:
             state.apply(action)

@@ -3,9 +3,11 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from .errors import InputError
 from .specs import Settings
@@ -30,6 +32,17 @@ class View(Protocol):
     @property
     def legal_actions(self) -> Sequence[Action]:
         """Empty unless it is this seat's turn."""
+
+
+@cache
+def view_adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def view_json(view: View) -> bytes:
+    """As a bot in another process gets it."""
+    kind: type = type(view)
+    return view_adapter(kind).serializer.to_json(view)
 
 
 class Unit(NamedTuple):
@@ -74,6 +87,8 @@ class State(ABC):
 class Game(Settings, ABC):
     """A set of rules. Its fields are the game's parameters."""
 
+    view_class: ClassVar[type]
+    """A dataclass. Its module must be quick to import, since every bot's process does so."""
     rules_version: ClassVar[int] = 1
     """Raised whenever the same seed and moves would give another result."""
     win_lose: ClassVar[bool] = False

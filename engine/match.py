@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 
 import numpy as np
 from pydantic import BaseModel
@@ -13,7 +14,7 @@ from .compiled.rules import CompiledGame
 from .compiled.streams import new_stream
 from .game import Game, State
 from .ratings.estimate import BUCKETS
-from .referee import Fault, Seat, play_game, take_seat
+from .referee import MAX_PRINTED, Fault, Limits, Seat, play_game, take_seat
 
 MATCH_DEALS = 256
 """A Python player lives for one such block of deals in one rotation, so it never meets a deal twice."""
@@ -46,6 +47,7 @@ class TableResult(BaseModel):
     seconds: list[float]
     timed_moves: list[int]
     """By slot. Only moves that the referee plays are timed."""
+    printed: list[str]
 
 
 class _GameLog:
@@ -75,7 +77,7 @@ class Match:
     agents: Sequence[Agent]
     """By slot."""
     seed: int
-    move_seconds: float | None = None
+    limits: Limits = field(default_factory=Limits)
     kept_deals: int = KEPT_DEALS
 
     def play(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
@@ -118,19 +120,22 @@ class Match:
         size = self.game.seats
         totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals)
         seconds, timed_moves = np.zeros(size), np.zeros(size, int)
+        printed = [""] * size
         for block in range(first, last, MATCH_DEALS):
             deals = range(block, min(block + MATCH_DEALS, last))
             orders = [self._order(deal) for deal in deals]
             won = np.zeros((len(deals), size, size))  # by deal, rotation and slot
             for rotation in range(size):
-                players = self._players(block, rotation)
-                for deal, order in zip(deals, orders, strict=True):
-                    slots = order[rotation:] + order[:rotation]
-                    state = self.game.new_state(self.seed, deal)
-                    faults = play_game(state, [players[slot] for slot in slots], self.seed, deal)
-                    won[deal - block, rotation, slots] = state.returns()
-                    log.note(deal, rotation, slots, state, faults)
-                    pulse(1 / size)
+                with ExitStack() as stack:
+                    players = [stack.enter_context(seat) for seat in self._players(block, rotation)]
+                    for deal, order in zip(deals, orders, strict=True):
+                        slots = order[rotation:] + order[:rotation]
+                        state = self.game.new_state(self.seed, deal)
+                        faults = play_game(state, [players[slot] for slot in slots], self.seed, deal)
+                        won[deal - block, rotation, slots] = state.returns()
+                        log.note(deal, rotation, slots, state, faults)
+                        pulse(1 / size)
+                printed = [(text + player.printed)[:MAX_PRINTED] for text, player in zip(printed, players, strict=True)]
                 seconds += [player.seconds for player in players]
                 timed_moves += [player.moves for player in players]
             for deal, rotations in zip(deals, won, strict=True):
@@ -142,6 +147,7 @@ class Match:
             games=sorted(log.games, key=lambda played: (played.deal, played.rotation)),
             seconds=seconds.tolist(),
             timed_moves=timed_moves.tolist(),
+            printed=printed,
         )
 
     def _order(self, deal: int) -> list[int]:
@@ -152,7 +158,7 @@ class Match:
     def _players(self, block: int, rotation: int) -> list[Seat]:
         # With two seats, slot - rotation is the seat, so twins draw alike and tie exactly.
         return [
-            take_seat(self.game, agent, (self.seed, block, (slot - rotation) % self.game.seats), self.move_seconds)
+            take_seat(self.game, agent, (self.seed, block, (slot - rotation) % self.game.seats), self.limits)
             for slot, agent in enumerate(self.agents)
         ]
 

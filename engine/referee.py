@@ -4,8 +4,9 @@ import hashlib
 import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from pydantic import BaseModel
@@ -15,9 +16,20 @@ from .compiled.policy import Policy
 from .compiled.rules import CompiledState
 from .compiled.streams import FIRST_SEAT_LANE, new_stream
 from .errors import IllegalActionError
-from .game import Game, State
+from .game import Action, Game, State, View
 
 MAX_FAULT_TEXT = 4000
+MAX_PRINTED = 20_000
+"""Characters that are kept of what a bot prints."""
+
+
+class Limits(NamedTuple):
+    """For users' bots. Built-in agents have budgets of work instead."""
+
+    move_seconds: float = 5.0
+    memory_mb: int = 2048
+    debug: bool = False
+    """Play them in this process, with no limits, and raise at their first fault."""
 
 
 class Fault(BaseModel):
@@ -25,7 +37,7 @@ class Fault(BaseModel):
     move: int
     """How many moves had been played."""
     kind: str
-    """crash, illegal or slow."""
+    """crash, exit, illegal or slow."""
     message: str
     traceback: str = ""
 
@@ -34,8 +46,9 @@ class Seat(ABC):
     """A player as the referee drives it."""
 
     seconds = 0.0
-    """The processor time that its moves took, and how many there were."""
+    """The time that its moves took, and how many there were."""
     moves = 0
+    printed = ""
 
     @abstractmethod
     def begin(self, seed: int, deal: int, seat: int) -> None: ...
@@ -53,10 +66,6 @@ class Seat(ABC):
         """Let go of whatever the player holds."""
         return None
 
-    def _count_move(self, since: float) -> None:
-        self.seconds += time.thread_time() - since
-        self.moves += 1
-
 
 class PolicySeat(Seat):
     """A compiled agent, drawing from the stream that it would have in a compiled match."""
@@ -71,85 +80,114 @@ class PolicySeat(Seat):
         assert isinstance(state, CompiledState)
         start = time.thread_time()
         move = self._policy.choose(state.record, self._policy.memory, self._stream)
-        self._count_move(start)
+        self.seconds, self.moves = self.seconds + time.thread_time() - start, self.moves + 1
         state.apply_move(move)
 
 
-class PlayerSeat(Seat):
-    """A Python player. It gets views only, and nothing that it does stops the game."""
+class PlayerError(Exception):
+    """(kind, message, traceback) of a fault."""
 
-    def __init__(self, create: Callable[[], Player], rng: np.random.Generator, move_seconds: float | None) -> None:
-        self._create = create
-        self._player: Player | None = None
-        self._rng = rng
-        self._move_seconds = move_seconds
+
+class GuardedSeat(Seat):
+    """A player that gets views only. Nothing that it does stops the game."""
+
+    raises = False
+
+    @abstractmethod
+    def act(self, view: View) -> Action:
+        """Or raise PlayerError."""
+
+    @abstractmethod
+    def observe(self, state: State) -> None: ...
 
     def begin(self, seed: int, deal: int, seat: int) -> None:
         self._seat = seat
 
     def move(self, state: State) -> Fault | None:
-        fault = self._try_move(state)
-        if fault:
+        self.moves += 1
+        try:
+            action = self.act(state.view(self._seat))
+            try:
+                state.apply(action)
+            except (IllegalActionError, OverflowError) as error:
+                raise PlayerError("illegal", str(error), "") from None
+        except PlayerError as error:
+            fault = self._fault(state, error)
             state.apply(state.default_action())
-        return fault
+            return fault
+        return None
 
     def end(self, state: State) -> Fault | None:
         try:
-            if observe := getattr(self._player, "observe", None):
-                observe(state.view(self._seat), state.returns())
-        except (Exception, SystemExit) as error:
-            return self._crash(state, error)
+            self.observe(state)
+        except PlayerError as error:
+            return self._fault(state, error)
         return None
 
-    def _try_move(self, state: State) -> Fault | None:
-        view = state.view(self._seat)
-        try:
-            if self._player is None:
-                self._player = self._create()
-            start, thread_start = time.perf_counter(), time.thread_time()
-            action = self._player.act(view, self._rng)
-            seconds = time.perf_counter() - start
-            self._count_move(thread_start)
-        except (Exception, SystemExit) as error:
-            return self._crash(state, error)
-        if self._move_seconds is not None and seconds > self._move_seconds:
-            return self._fault(state, "slow", f"took {seconds:.3g} s, over the limit of {self._move_seconds:g} s")
-        try:
-            state.apply(action)
-        except (IllegalActionError, OverflowError) as error:
-            return self._fault(state, "illegal", str(error))
-        return None
-
-    def _crash(self, state: State, error: BaseException) -> Fault:
-        frames = error.__traceback__.tb_next if error.__traceback__ else None  # without the referee's own
-        text = "".join(traceback.format_exception(type(error), error, frames))
-        return self._fault(state, "crash", f"{type(error).__name__}: {error}", text)
-
-    def _fault(self, state: State, kind: str, message: str, text: str = "") -> Fault:
+    def _fault(self, state: State, error: PlayerError) -> Fault:
+        kind, message, text = (part.encode(errors="backslashreplace").decode() for part in error.args)
+        if self.raises:
+            raised = error.__cause__ or RuntimeError(f"an illegal move: {message}")
+            raised.add_note(f"The bot saw: {state.view(self._seat)!r}")
+            raise raised from None
         return Fault(
             seat=self._seat,
             move=len(state.history),
             kind=kind,
-            message=_storable(message[:MAX_FAULT_TEXT]),
-            traceback=_storable(text[-MAX_FAULT_TEXT:]),
+            message=message[:MAX_FAULT_TEXT],
+            traceback=text[-MAX_FAULT_TEXT:],
         )
 
 
-def _storable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+class PlayerSeat(GuardedSeat):
+    """A Python player in this process."""
+
+    def __init__(self, create: Callable[[], Player], seed: int, raises: bool = False) -> None:
+        self._create, self._rng, self.raises = create, np.random.default_rng(seed), raises
+        self._player: Player | None = None
+
+    def act(self, view: View) -> Action:
+        with _crashes_caught():
+            self._player = self._player or self._create()
+            start = time.thread_time()
+            action = self._player.act(view, self._rng)
+            self.seconds += time.thread_time() - start
+            return action
+
+    def observe(self, state: State) -> None:
+        if observe := getattr(self._player, "observe", None):
+            with _crashes_caught():
+                observe(state.view(self._seat), state.returns())
 
 
-def private_rng(*key: Any) -> np.random.Generator:
-    """A generator from a one-way hash, so that a player cannot work back to the seed of the cards."""
-    return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(key).encode()).digest()))
+@contextmanager
+def _crashes_caught() -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise PlayerError("crash", f"{type(error).__name__}: {error}", traceback.format_exc()) from error
 
 
-def take_seat(game: Game, agent: Agent, key: Sequence[int], move_seconds: float | None = None) -> Seat:
-    """A fresh player of this agent. A Python player's randomness depends on `key` alone."""
-    policy = agent.new_policy(game)
-    if policy is not None:
+@runtime_checkable
+class SitsApart(Protocol):
+    """An agent whose players can run in processes of their own."""
+
+    def new_seat(self, game: Game, seed: int, limits: Limits) -> Seat: ...
+
+
+def private_seed(*key: Any) -> int:
+    """From a one-way hash, so that a player cannot work back to the seed of the cards. Any JSON reader can hold it."""
+    return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()) % 2**53
+
+
+def take_seat(game: Game, agent: Agent, key: Sequence[int], limits: Limits | None = None) -> Seat:
+    """A fresh player of this agent, to use in a `with`. A Python player's randomness depends on `key` alone."""
+    limits = limits or Limits()
+    if policy := agent.new_policy(game):
         return PolicySeat(policy)
-    return PlayerSeat(lambda: agent.new_player(game), private_rng(*key), move_seconds)
+    if isinstance(agent, SitsApart):
+        return agent.new_seat(game, private_seed(*key), limits)
+    return PlayerSeat(lambda: agent.new_player(game), private_seed(*key), limits.debug)
 
 
 def play_game(state: State, seats: Sequence[Seat], seed: int, deal: int) -> list[Fault]:

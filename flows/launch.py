@@ -41,7 +41,7 @@ def run_recorded(job: AnyJob, workspace: Workspace, watcher: Watcher) -> Report:
         spec=job.spec.model_dump(mode="json"),
     )
     with run.claimed():
-        write_atomically(run.pins, job.pins.model_dump_json())
+        job.pins.store(run.pins)
         return _carry_out(job, workspace, run, record, watcher)
 
 

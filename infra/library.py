@@ -16,7 +16,7 @@ import safetensors.numpy
 from pydantic import BaseModel
 
 from ..agents.learning import Figure, Tensors, TrainedAgent
-from ..agents.registry import resolve_agent
+from ..agents.registry import make_agent
 from ..agents.trained import TRAINED
 from ..engine.agent import Agent
 from ..engine.errors import InputError, located, unknown
@@ -188,6 +188,6 @@ def open_checkpoint(
 def load_agent(game: Game, spec: str, *, workspace: str | Path | None = None) -> Agent:
     """Like `make_agent`, and also for the workspace's saved agents: `@name` and `@name:N`."""
     if not is_saved(spec):
-        return resolve_agent(game, spec, Path(), {})
+        return make_agent(game, spec)
     opened = Workspace.open(workspace)
     return open_checkpoint(opened, game, find_checkpoint(opened, spec), parse_spec(spec)[1])

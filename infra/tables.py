@@ -75,6 +75,17 @@ TABLES = {
         message=_TEXT,
         traceback=_TEXT,
     ),
+    "printed": _table(agent=_TEXT, text=_TEXT),
+    "entries": _table(
+        league=_TEXT,
+        round=_WHOLE,
+        agent=_TEXT,
+        identity=_TEXT,
+        version=_WHOLE,
+        status=_TEXT,
+        reason=_TEXT,
+        fault_rate=_REAL,
+    ),
     "cells": _table(
         table_id=_WHOLE,
         agent=_TEXT,

@@ -74,6 +74,18 @@ class Workspace:
         return self.root / "agents"
 
     @property
+    def bots(self) -> Path:
+        return self.root / "bots"
+
+    @property
+    def leagues(self) -> Path:
+        return self.root / "leagues"
+
+    @property
+    def schedules(self) -> Path:
+        return self.root / "schedules"
+
+    @property
     def servers(self) -> Path:
         return self.root / "servers"
 

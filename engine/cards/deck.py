@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
-from ..compiled.bits import bits_of, nth_bit
+from ..compiled.bits import nth_bit
 from ..compiled.jit import Record, inlined
 from ..compiled.streams import random_word
 from ..errors import InputError
+from ..masks import bits_of
 
 RANKS = "23456789TJQKA"
 SUITS = "cdhs"

@@ -1,6 +1,5 @@
 """Sets of cards as bit masks, with one processor instruction for each operation."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import ir
@@ -45,11 +44,3 @@ def nth_bit(context: Any, mask: Any, n: Any) -> Any:
         return builder.cttz(builder.load(rest), cgutils.false_bit)
 
     return types.int64(types.int64, types.int64), build
-
-
-def bits_of(mask: int) -> Iterator[int]:
-    """The positions of the set bits, lowest first, for Python code."""
-    mask = int(mask)
-    while mask:
-        yield (mask & -mask).bit_length() - 1
-        mask &= mask - 1

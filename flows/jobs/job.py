@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.game import Unit
+from ...engine.referee import Limits
 from .pins import Pins
 from .runner import Runner
 
@@ -30,6 +31,19 @@ class JobSpec(BaseModel):
     game: str
     seed: int = Field(default_factory=lambda: secrets.randbelow(2**31), ge=0, le=MAX_SEED)
     workers: int = Field(default_factory=_cores, ge=1, le=1024)
+    cluster: str | None = None
+
+
+class BotsSpec(JobSpec):
+    """For jobs that users' bots enter."""
+
+    move_seconds: float = Field(Limits().move_seconds, gt=0)
+    memory_mb: int = Field(Limits().memory_mb, ge=128, le=2**24)
+    debug: bool = False
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.move_seconds, self.memory_mb, self.debug)
 
 
 class Report(BaseModel):

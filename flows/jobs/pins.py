@@ -2,23 +2,25 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PrivateAttr
 
+from ...agents.outside.snapshot import Snapshot
 from ...agents.registry import resolve_agent
-from ...agents.user_bot import UserBot
 from ...engine.agent import Agent
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.games.registry import make_game
+from ...engine.referee import Limits
 from ...engine.specs import parse_spec
 from ...infra.library import Checkpoint, find_checkpoint, is_saved, open_checkpoint
-from ...infra.workspace import Workspace
+from ...infra.workspace import Workspace, write_atomically
 
 
 class Pins(BaseModel):
     folder: Path = Field(default_factory=Path.cwd)
     """Bot files are relative to it."""
-    sources: dict[str, str] = {}
+    bots: dict[str, str] = {}
+    """For each bot's path, the hash of its snapshot in the workspace."""
     identities: dict[str, str] = {}
     checkpoints: dict[str, str] = {}
     """For each saved agent's spec, its `@name:N`."""
@@ -27,6 +29,7 @@ class Pins(BaseModel):
     notes: list[str] = Field([], exclude=True)
     root: Path | None = Field(None, exclude=True)
     """Of the workspace, which may move."""
+    _snapshots: dict[str, Snapshot] = PrivateAttr({})
 
     @property
     def workspace(self) -> Workspace:
@@ -37,12 +40,28 @@ class Pins(BaseModel):
         self.pin(spec, game.identity)
         return game
 
-    def agent(self, game: Game, spec: str) -> Agent:
-        agent = self._saved(game, spec) if is_saved(spec) else resolve_agent(game, spec, self.folder, self.sources)
-        if isinstance(agent, UserBot):
-            self.sources[spec] = agent.source
+    def agent(self, game: Game, spec: str, limits: Limits | None = None) -> Agent:
+        if is_saved(spec):
+            agent = self._saved(game, spec)
+        else:
+            agent = resolve_agent(game, spec, self.folder, self.snapshot, limits or Limits())
         self.pin(spec, agent.identity)
         return agent
+
+    def snapshot(self, path: Path) -> Snapshot:
+        key = str(path)
+        if key in self.bots and key not in self._snapshots:
+            self._snapshots[key] = Snapshot.from_zip((self.workspace.bots / f"{self.bots[key]}.zip").read_bytes())
+        elif key not in self.bots:
+            self._snapshots[key] = Snapshot.read(path)
+            self.bots[key] = self._snapshots[key].digest
+        return self._snapshots[key]
+
+    def store(self, path: Path) -> None:
+        for snapshot in self._snapshots.values():
+            if not (archive := self.workspace.bots / f"{snapshot.digest}.zip").exists():
+                write_atomically(archive, snapshot.to_zip())
+        write_atomically(path, self.model_dump_json())
 
     def checkpoint(self, spec: str) -> Checkpoint:
         checkpoint = find_checkpoint(self.workspace, self.checkpoints.get(spec, spec))

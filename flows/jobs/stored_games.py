@@ -1,11 +1,12 @@
 """Rows for the games and faults that played tables kept. `labels` are by table and slot."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 
+from ...engine.referee import MAX_PRINTED
 from .tables_in_play import PlayedTable
 
 Labels = Sequence[Sequence[str]]
@@ -32,6 +33,20 @@ def fault_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict[s
             for fault in game.faults:
                 place = {"table_id": number, "deal": game.deal, "rotation": game.rotation}
                 yield fault.model_dump() | place | {"agent": labels[number][game.slots[fault.seat]]}
+
+
+def printed_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict[str, Any]]:
+    texts: dict[str, str] = defaultdict(str)
+    for table, names in zip(played, labels, strict=True):
+        for name, text in zip(names, table.printed, strict=True):
+            texts[name] = (texts[name] + text)[:MAX_PRINTED]
+    return ({"agent": name, "text": text} for name, text in texts.items() if text)
+
+
+def story_rows(played: Sequence[PlayedTable], labels: Labels, seed: int) -> dict[str, Iterator[dict[str, Any]]]:
+    """By result table."""
+    games = game_rows(played, labels, seed)
+    return {"games": games, "faults": fault_rows(played, labels), "printed": printed_rows(played, labels)}
 
 
 def first_faults(played: Sequence[PlayedTable], labels: Labels) -> list[FirstFault]:

@@ -11,10 +11,10 @@ from ...engine.errors import InputError
 from ...engine.match import Match
 from ...engine.ratings.estimate import Estimate, bucket_sizes, could_be_best
 from .grid import Grid, grid_cells
-from .job import Job, JobSpec, Outcome, Report
+from .job import BotsSpec, Job, Outcome, Report
 from .pins import Pins
 from .runner import Runner
-from .stored_games import FirstFault, fault_rows, first_faults, game_rows
+from .stored_games import FirstFault, first_faults, story_rows
 from .tables_in_play import MAX_DEALS, play_tables, warm_up_matches
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _TIMED_DEALS = 24
 
 
-class SweepSpec(JobSpec):
+class SweepSpec(BotsSpec):
     agent: str
     grid: Grid
     against: str = "random"
@@ -64,9 +64,9 @@ class Sweep(Job[SweepSpec, SweepReport]):
         self.cells = grid_cells(spec.grid)
         self.specs = [with_arguments(split_label(spec.agent)[1], cell) for cell in self.cells]
         self.against, opponent_spec = split_label(spec.against)
-        agents = [pins.agent(self.game, text) for text in self.specs]
-        opponents = [pins.agent(self.game, opponent_spec)] * (self.game.seats - 1)
-        self.matches = [Match(self.game, [agent, *opponents], spec.seed, kept_deals=_TIMED_DEALS) for agent in agents]
+        agents = [pins.agent(self.game, text, spec.limits) for text in self.specs]
+        opponents = [pins.agent(self.game, opponent_spec, spec.limits)] * (self.game.seats - 1)
+        self.matches = [Match(self.game, [agent, *opponents], spec.seed, spec.limits, _TIMED_DEALS) for agent in agents]
 
     @property
     def title(self) -> str:
@@ -106,8 +106,7 @@ class Sweep(Job[SweepSpec, SweepReport]):
         )
         tables = {
             "cells": self._cell_rows(runner, cells),
-            "games": game_rows(played, labels, self.spec.seed),
-            "faults": fault_rows(played, labels),
+            **story_rows(played, labels, self.spec.seed),
         }
         return Outcome(report, tables)
 

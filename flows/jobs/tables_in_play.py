@@ -1,8 +1,10 @@
 """Playing many tables on the same deals: cutting the work into chunks, and adding up what comes back."""
 
+import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from pydantic import BaseModel
 from ...engine.compiled.rules import CompiledGame
 from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, Pulse, TableResult
 from ...engine.ratings.estimate import BUCKETS
+from ...engine.referee import MAX_PRINTED
 from .runner import Runner
 
 MAX_DEALS = 10**12
@@ -22,6 +25,7 @@ _REFEREED_MOVE_SECONDS = 20e-6
 
 class Stretch(NamedTuple):
     table: int
+    match: Match
     first: int
     last: int
 
@@ -31,10 +35,14 @@ class Chunk:
     stretches: Sequence[Stretch]
     size: float
 
-    @property
+    @cached_property
     def name(self) -> str:
         start, end = self.stretches[0], self.stretches[-1]
-        return f"table-{start.table}-deal-{start.first}-to-table-{end.table}-deal-{end.last}"
+        work = [
+            ([a.identity for a in match.agents], match.seed, first, last) for _, match, first, last in self.stretches
+        ]
+        digest = hashlib.sha256(repr(work).encode()).hexdigest()[:12]
+        return f"table-{start.table}-deal-{start.first}-to-table-{end.table}-deal-{end.last}-{digest}"
 
 
 class ChunkResult(BaseModel):
@@ -49,7 +57,17 @@ class PlayedTable:
     faults: np.ndarray
     seconds: np.ndarray
     timed_moves: np.ndarray
+    printed: list[str]
     games: list[PlayedGame] = field(default_factory=list)
+
+    @classmethod
+    def empty(cls, seats: int) -> "PlayedTable":
+        return cls(
+            np.zeros((seats, BUCKETS)), np.zeros(seats, int), np.zeros(seats), np.zeros(seats, int), [""] * seats
+        )
+
+    def result(self) -> TableResult:
+        return TableResult(**{k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()})
 
     def add(self, result: TableResult, kept_deals: int) -> None:
         for game in result.games:
@@ -60,6 +78,7 @@ class PlayedTable:
         self.faults += result.faults
         self.seconds += result.seconds
         self.timed_moves += result.timed_moves
+        self.printed = [(old + new)[:MAX_PRINTED] for old, new in zip(self.printed, result.printed, strict=True)]
 
 
 def _deal_seconds(match: Match) -> float:
@@ -69,25 +88,27 @@ def _deal_seconds(match: Match) -> float:
     return game.deal_cost + game.typical_moves * sum(rules + agent.move_cost(game) for agent in match.agents)
 
 
-def plan_chunks(matches: Sequence[Match], deals: int) -> Iterator[Chunk]:
+def plan_chunks(matches: Sequence[Match], deals: range, share: float = 1.0) -> Iterator[Chunk]:
     """A table's stretches depend on that table alone, so one more entrant changes no sum. Short ones share a chunk."""
     stretches: list[Stretch] = []
     seconds = 0.0
 
     def chunk() -> Chunk:
-        return Chunk(stretches, sum(last - first for _, first, last in stretches) / (deals * len(matches)))
+        return Chunk(
+            stretches, share * sum(last - first for *_, first, last in stretches) / (len(deals) * len(matches))
+        )
 
     for table, match in enumerate(matches):
         cost = _deal_seconds(match)
-        count = min(math.ceil(deals * cost / CHUNK_SECONDS), MAX_STRETCHES)
+        count = min(math.ceil(len(deals) * cost / CHUNK_SECONDS), MAX_STRETCHES)
         block = 1 if match.is_compiled else MATCH_DEALS
-        length = math.ceil(deals / count / block) * block
-        for first in range(0, deals, length):
-            last = min(first + length, deals)
+        length = math.ceil(len(deals) / count / block) * block
+        for first in deals[::length]:
+            last = min(first + length, deals.stop)
             if stretches and seconds + (last - first) * cost > CHUNK_SECONDS:
                 yield chunk()
                 stretches, seconds = [], 0.0
-            stretches.append(Stretch(table, first, last))
+            stretches.append(Stretch(table, match, first, last))
             seconds += (last - first) * cost + 0.002  # setting a table up, and keeping its first games
     yield chunk()
 
@@ -104,23 +125,22 @@ def warm_up_matches(matches: Sequence[Match]) -> None:
         match.warm_up()
 
 
-def play_tables(runner: Runner, matches: Sequence[Match], deals: int) -> list[PlayedTable]:
-    share = 1 / (deals * len(matches))
+def _play(chunk: Chunk, pulse: Pulse) -> ChunkResult:
+    each = chunk.size / sum(last - first for *_, first, last in chunk.stretches)
+    played = [match.play(first, last, lambda done: pulse(done * each)) for _, match, first, last in chunk.stretches]
+    return ChunkResult(stretches=played)
 
-    def play(chunk: Chunk, pulse: Pulse) -> ChunkResult:
-        return ChunkResult(
-            stretches=[
-                matches[table].play(first, last, lambda done: pulse(done * share))
-                for table, first, last in chunk.stretches
-            ]
-        )
 
-    seats = matches[0].game.seats
-    tables = [
-        PlayedTable(np.zeros((seats, BUCKETS)), np.zeros(seats, int), np.zeros(seats), np.zeros(seats, int))
-        for _ in matches
-    ]
-    for chunk, result in runner.map(play, plan_chunks(matches, deals), ChunkResult):
+def play_on(
+    runner: Runner, matches: Sequence[Match], tables: Sequence[PlayedTable], deals: range, share: float
+) -> None:
+    """Add these deals to each table. `share` is their part of the job."""
+    for chunk, result in runner.map(_play, plan_chunks(matches, deals, share), ChunkResult):
         for stretch, played in zip(chunk.stretches, result.stretches, strict=True):
-            tables[stretch.table].add(played, matches[stretch.table].kept_deals)
+            tables[stretch.table].add(played, stretch.match.kept_deals)
+
+
+def play_tables(runner: Runner, matches: Sequence[Match], deals: int) -> list[PlayedTable]:
+    tables = [PlayedTable.empty(match.game.seats) for match in matches]
+    play_on(runner, matches, tables, range(deals), 1.0)
     return tables

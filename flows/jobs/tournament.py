@@ -14,10 +14,10 @@ from ...engine.ratings.estimate import bucket_sizes
 from ...engine.ratings.standings import Ranking, Tally, rank
 from ...engine.seating import plan_tables
 from ...infra.tracking import metric_name
-from .job import Job, JobSpec, Outcome, Report
+from .job import BotsSpec, Job, Outcome, Report
 from .pins import Pins
 from .runner import Runner
-from .stored_games import FirstFault, fault_rows, first_faults, game_rows
+from .stored_games import FirstFault, first_faults, story_rows
 from .tables_in_play import MAX_DEALS, PlayedTable, play_tables, warm_up_matches
 
 if TYPE_CHECKING:
@@ -26,11 +26,10 @@ if TYPE_CHECKING:
 MAX_ENTRANTS = 100
 
 
-class TournamentSpec(JobSpec):
+class TournamentSpec(BotsSpec):
     agents: list[str]
     deals: int = Field(10_000, ge=2, le=MAX_DEALS)
     against: str | None = None
-    move_seconds: float | None = Field(None, gt=0)
     keep_deals: int = Field(KEPT_DEALS, ge=0, le=1000)
 
 
@@ -56,11 +55,11 @@ class Tournament(Job[TournamentSpec, TournamentReport]):
         if len(spec.agents) > MAX_ENTRANTS:
             raise InputError(f"a tournament takes at most {MAX_ENTRANTS} entrants, not {len(spec.agents)}")
         self.labels = distinct_labels(entered)
-        self.agents = [pins.agent(self.game, split_label(text)[1]) for text in entered]
+        self.agents = [pins.agent(self.game, split_label(text)[1], spec.limits) for text in entered]
         self.against = None if spec.against is None else len(spec.agents)
         self.tables = plan_tables([agent.identity for agent in self.agents], self.game.seats, self.against)
         self.matches = [
-            Match(self.game, [self.agents[entrant] for entrant in table], spec.seed, spec.move_seconds, spec.keep_deals)
+            Match(self.game, [self.agents[entrant] for entrant in table], spec.seed, spec.limits, spec.keep_deals)
             for table in self.tables
         ]
 
@@ -100,8 +99,7 @@ class Tournament(Job[TournamentSpec, TournamentReport]):
             "pairs": (pair.model_dump() for pair in ranking.pairs),
             "cycles": ({"agents": cycle} for cycle in ranking.cycles),
             "buckets": self._bucket_rows(played, games),
-            "games": game_rows(played, labels, self.spec.seed),
-            "faults": fault_rows(played, labels),
+            **story_rows(played, labels, self.spec.seed),
             "seats": self._seat_rows(played),  # last: leaderboards count a run once it has these
         }
         return Outcome(report, tables)

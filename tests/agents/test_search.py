@@ -12,11 +12,11 @@ from sparring.agents.schafkopf.expert import distinct_cards, solve_ending
 from sparring.agents.search import plain
 from sparring.agents.search.inspection import search_tree
 from sparring.engine import IllegalActionError, make_game
-from sparring.engine.compiled.bits import bits_of
 from sparring.engine.compiled.streams import below, new_stream
 from sparring.engine.game import Game, Move, State, Unit
 from sparring.engine.games.schafkopf.cards import read_card
 from sparring.engine.games.schafkopf.rules import forget_voids, legal_cards, redeal
+from sparring.engine.masks import bits_of
 from sparring.engine.match import Match
 
 GAME = make_game("schafkopf")

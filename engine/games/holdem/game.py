@@ -18,7 +18,8 @@ from .phh_reader import replay_histories
 from .phh_writer import write_histories
 from .rules import RULES, deal_cards
 from .state import HoldemState
-from .table import STATE, STREETS
+from .table import STATE
+from .view import STREETS, HoldemView
 
 MAX_CHIPS = 10**8
 RUNOUTS = 24
@@ -32,6 +33,7 @@ class Holdem(CompiledGame):
     record_suffixes: ClassVar[tuple[str, ...]] = (".phh", ".phhs")
     written_suffix: ClassVar[str] = ".phhs"
     rules = RULES
+    view_class = HoldemView
     encoding: ClassVar = ENCODING
     move_cost = 40e-9
 

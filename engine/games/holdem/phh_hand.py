@@ -18,7 +18,8 @@ from ...errors import IllegalActionError
 from .pots import award
 from .rules import apply, clear_table, open_betting, pay, post, raise_bounds
 from .state import why_no_raise
-from .table import STATE, STREETS, to_call
+from .table import STATE, to_call
+from .view import STREETS
 
 _BOARD_SIZES = (0, 3, 4, 5)
 

@@ -7,7 +7,7 @@ import tomli_w
 
 from ...cards.deck import card_names
 from .state import Hand
-from .table import STREETS
+from .view import STREETS
 
 
 def write_histories(hands: Sequence[tuple[Hand, Sequence[str]]]) -> str:

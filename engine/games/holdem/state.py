@@ -10,8 +10,8 @@ from ...compiled.rules import OVER, CompiledGame, CompiledState
 from ...errors import IllegalActionError
 from ...game import Action, Move
 from .rules import is_reopened, next_hand, raise_bounds, start_hand
-from .table import RIVER, STREETS
-from .view import HoldemView
+from .table import RIVER
+from .view import STREETS, HoldemView
 
 
 @dataclass

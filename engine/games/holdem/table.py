@@ -8,7 +8,6 @@ from ...compiled.rules import MAX_SEATS
 from ...compiled.streams import STREAM
 
 PREFLOP, RIVER = 0, 3
-STREETS = ("preflop", "flop", "turn", "river")
 NOT_ACTED = -1
 _BY_SEAT = (np.int64, MAX_SEATS)
 

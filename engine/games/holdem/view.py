@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 from ...betting import describe_choices
-from ...cards.deck import mask_of
-from ...cards.evaluator import category_of
 from ...game import Move
-from .table import STREETS
+
+STREETS = ("preflop", "flop", "turn", "river")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +39,13 @@ class HoldemView:
     previous: "HoldemView | None" = field(default=None, compare=False)
     """In a freeze-out, how the last hand ended."""
 
+    def category(self, seat: int) -> str:
+        """Of a hand that was shown."""
+        from ...cards.deck import mask_of  # these load the compiler, which a bot's process does without
+        from ...cards.evaluator import category_of
+
+        return category_of(mask_of("".join(self.shown[seat] + self.board))).replace("_", " ")
+
     def __str__(self) -> str:
         unseen_ending = self.previous and not any(move.seat == self.seat for move in self.history)
         lines = [f"{self.previous}\n"] if unseen_ending else []
@@ -60,7 +66,7 @@ class HoldemView:
         ]
         story = " | ".join(filter(None, (", ".join(a for when, a in moves if when == street) for street in STREETS)))
         if seat in self.shown:
-            story += f"; shows {category_of(mask_of(''.join(cards + self.board))).replace('_', ' ')}"
+            story += f"; shows {self.category(seat)}"
         if self.is_over and self.stacks[seat] > self.starting_stacks[seat]:
             story += f"; wins {self.stacks[seat] - self.starting_stacks[seat]}"
         return f"  {name:<16}{self.stacks[seat]:>7}  {' '.join(cards):<6} {story.removeprefix('; ')}".rstrip()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...compiled.bits import bits_of
 from ...errors import IllegalActionError
+from ...masks import bits_of
 
 _PLAIN = ("7", "8", "9", "K", "X", "A")
 _VALUES = {"A": 11, "X": 10, "K": 4, "O": 3, "U": 2}

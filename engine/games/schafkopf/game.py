@@ -7,15 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from ...capabilities import Replays
-from ...compiled.bits import bits_of
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...compiled.streams import stream_from
 from ...game import Unit
+from ...masks import bits_of
 from .cards import DECK, read_card
 from .records import replay_records
 from .rules import DISCRETE, RULES, SEATS, STATE, apply, redeal
 from .state import SchafkopfState
+from .view import SchafkopfView
 
 
 class Schafkopf(CompiledGame):
@@ -26,6 +27,7 @@ class Schafkopf(CompiledGame):
     rules = RULES
     discrete: ClassVar = DISCRETE
     state_class = SchafkopfState
+    view_class = SchafkopfView
 
     durchmarsch: int = Field(91, ge=61, le=121, description="The fewest points that win outright; 121 turns it off")
 

@@ -1,46 +1,13 @@
-"""A game of Schafkopf in progress, and what one seat sees of it."""
+"""A game of Schafkopf in progress."""
 
-from dataclasses import dataclass
-
-from ...compiled.bits import bits_of
 from ...compiled.jit import Record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...errors import IllegalActionError
-from ...game import Action, Move
+from ...game import Action
+from ...masks import bits_of
 from .cards import CARDS, card_names, read_card, suit_name
 from .rules import SEATS, legal_cards
-
-
-@dataclass(frozen=True, slots=True)
-class SchafkopfView:
-    seat: int
-    hand: tuple[str, ...]
-    """Strongest first."""
-    legal_actions: tuple[str, ...]
-    trick: tuple[str, ...]
-    """The cards of the trick in progress, in the order played."""
-    points: tuple[int, ...]
-    """Taken so far, by seat."""
-    history: tuple[Move, ...]
-
-    def __str__(self) -> str:
-        def who(seat: int) -> str:
-            return "you" if seat == self.seat else f"seat {seat}"
-
-        def cards(moves: tuple[Move, ...]) -> str:
-            return ", ".join(f"{who(seat)}: {card}" for seat, card in moves)
-
-        start = len(self.history) - len(self.trick)
-        lines = [f"Last trick: {cards(self.history[start - SEATS : start])}"] if start else []
-        lines.append("Points:     " + ", ".join(f"{who(seat)}: {points}" for seat, points in enumerate(self.points)))
-        if self.hand:
-            lines += [
-                f"This trick: {cards(self.history[start:]) or 'no card yet'}",
-                f"Your hand:  {' '.join(self.hand)}",
-            ]
-        if self.legal_actions:
-            lines.append(f"You may:    {' '.join(self.legal_actions)}")
-        return "\n".join(lines)
+from .view import SchafkopfView
 
 
 class SchafkopfState(CompiledState):

@@ -21,7 +21,8 @@ from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import PublicTree
 from .rules import DISCRETE, RULES, STATE, redeal
-from .state import SmallPokerState, SmallPokerView, view_at
+from .state import SmallPokerState, view_at
+from .view import SmallPokerView
 
 _MAX_AMOUNT = 1e9
 _MAX_BETS = 50
@@ -51,6 +52,7 @@ class SmallPoker(CompiledGame):
     rules = RULES
     discrete: ClassVar = DISCRETE
     state_class = SmallPokerState
+    view_class = SmallPokerView
 
     @abstractmethod
     def holdings(self) -> Holdings: ...

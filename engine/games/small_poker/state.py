@@ -1,6 +1,5 @@
-"""A hand of a small poker in progress, and what one seat sees of it."""
+"""A hand of a small poker in progress."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...betting import read_bet
@@ -8,36 +7,10 @@ from ...compiled.rules import CompiledState
 from ...errors import IllegalActionError
 from ...game import Action, Move
 from ...trees.nodes import CHANCE, SHOWDOWN
+from .view import SmallPokerView
 
 if TYPE_CHECKING:
     from .games import SmallPoker
-
-
-@dataclass(frozen=True, slots=True)
-class SmallPokerView:
-    seat: int
-    hand: str
-    board: str
-    pot: float
-    to_call: float
-    legal_actions: tuple[str, ...]
-    """With each size on offer, as in `bet 2`."""
-    min_bet: float | None
-    max_bet: float | None
-    history: tuple[Move, ...]
-    line: str
-    """All that is public, as in `check, bet 2`."""
-    opponent_hand: str | None
-    """Known after a showdown."""
-
-    def __str__(self) -> str:
-        lines = [f"You hold {self.hand}.{f' Board: {self.board}.' if self.board else ''} Pot {self.pot:g}."]
-        lines += [f"  {'you' if seat == self.seat else 'opponent':<9}{action}" for seat, action in self.history]
-        if self.opponent_hand:
-            lines.append(f"Your opponent shows {self.opponent_hand}.")
-        if self.legal_actions:
-            lines.append(f"You may: {', '.join(self.legal_actions)}")
-        return "\n".join(lines)
 
 
 class SmallPokerState(CompiledState):

@@ -2,47 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from ...betting import CALL, bet_text, describe_choices, read_bet
+from ...betting import CALL, bet_text, read_bet
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
-from ...game import Action, Game, Move, Unit
+from ...game import Action, Game, Unit
 from ...trees.public_tree import PublicTree
 from .encoding import ENCODING
 from .grid import grid_tree
-from .rules import BETTING, FOLLOWING, LEADER, RULES, STATE
-
-
-@dataclass(frozen=True, slots=True)
-class UnitWarView:
-    seat: int
-    strength: float
-    ante: float
-    bet: float | None
-    """The standing bet or raise, once there is one."""
-    history: tuple[Move, ...]
-    legal_actions: tuple[str, ...]
-    min_bet: float | None
-    max_bet: float | None
-    opponent_strength: float | None
-    """Known after a showdown."""
-
-    def __str__(self) -> str:
-        lines = [f"You {'lead' if self.seat == LEADER else 'follow'} with strength {self.strength:.3f}."]
-        for seat, action in self.history:
-            kind, _, amount = action.partition(" ")
-            size = f" {'to ' * (kind == 'raise')}{float(amount):.3f}" if amount else ""
-            lines.append(f"You {kind}{size}." if seat == self.seat else f"Your opponent {kind}s{size}.")
-        if self.opponent_strength is not None:
-            lines.append(f"Your opponent shows {self.opponent_strength:.3f}.")
-        if self.legal_actions:
-            lines.append(f"You may: {describe_choices(self)}")
-        return "\n".join(lines)
+from .rules import BETTING, FOLLOWING, RULES, STATE
+from .view import UnitWarView
 
 
 class UnitWarState(CompiledState):
@@ -83,6 +56,7 @@ class UnitWar(CompiledGame):
     name: ClassVar[str] = "unit_war"
     rules = RULES
     state_class = UnitWarState
+    view_class = UnitWarView
     encoding: ClassVar = ENCODING
     move_cost = 2e-9
 

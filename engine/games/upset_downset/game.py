@@ -15,6 +15,7 @@ from .position import MAX_NODES, Position, outcome_from
 from .rules import CHAIN_STEPS, DISCRETE, DOWN, RULES, STATE, UP
 from .solver import outcome
 from .state import UpsetDownsetState, record_of
+from .view import UpsetDownsetView
 
 TEST_SEED = 2**62 + 1
 MAX_TESTED_NODES = 26
@@ -29,6 +30,7 @@ class UpsetDownset(CompiledGame):
     discrete: ClassVar = DISCRETE
     tokens: ClassVar = TOKENS
     state_class = UpsetDownsetState
+    view_class = UpsetDownsetView
 
     nodes: int = Field(10, ge=2, le=MAX_NODES, description="In a random position")
     green: float = Field(0.75, ge=0, le=1, description="The share of positions that are all green")

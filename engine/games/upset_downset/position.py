@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
-from ...compiled.bits import bits_of
 from ...errors import InputError
+from ...masks import bits_of
 
 MAX_NODES = 64
 Outcome = Literal["next", "previous", "up", "down"]

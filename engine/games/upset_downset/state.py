@@ -1,21 +1,18 @@
 """A game of Upset-Downset in progress. Both seats see all of it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 
-from ...compiled.bits import bits_of
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledState
 from ...errors import IllegalActionError
-from ...game import Action, Move
+from ...game import Action
+from ...masks import bits_of
 from .position import MAX_NODES, Position
 from .rules import DOWN, STATE, UP, pass_turn
-
-SIDES = ("Up", "Down")
-COLOURS = {"b": "blue", "g": "green", "r": "red"}
+from .view import COLOURS, SIDES, UpsetDownsetView
 
 
 def _unsigned(mask: int) -> int:
@@ -31,43 +28,6 @@ def record_of(position: Position, first: int = UP) -> Record:
     record["beyond"][:, :size] = np.array([position.above, position.below], np.uint64).view(np.int64)
     pass_turn(record, first)
     return record
-
-
-@dataclass(frozen=True, slots=True)
-class UpsetDownsetView:
-    seat: int
-    """0 is Up and 1 is Down."""
-    position: Position
-    """As the game began."""
-    nodes: tuple[int, ...]
-    """Those that are left."""
-    legal_actions: tuple[int, ...]
-    history: tuple[Move, ...]
-
-    @property
-    def edges(self) -> tuple[tuple[int, int], ...]:
-        """The Hasse diagram of the nodes that are left."""
-        return self.position.covers(sum(1 << node for node in self.nodes))
-
-    @property
-    def levels(self) -> dict[int, int]:
-        """Each node's height in the Hasse diagram, from 1."""
-        edges, levels = self.edges, dict[int, int]()
-        for node in sorted(self.nodes, key=lambda node: -self.position.above[node].bit_count()):  # the lowest first
-            levels[node] = 1 + max((levels[low] for low, high in edges if high == node), default=0)
-        return levels
-
-    def __str__(self) -> str:
-        edges, heights = self.edges, self.levels
-        lines = [f"{SIDES[seat]} took {node}." for seat, node in self.history[-1:]]
-        for node in sorted(self.nodes, key=lambda node: (-heights[node], node)):
-            lower = " ".join(str(low) for low, high in edges if high == node)
-            line = f"  level {heights[node]}: {node:>2} {COLOURS[self.position.colors[node]]:<6}"
-            lines.append(f"{line}above {lower}" if lower else line.rstrip())
-        if self.legal_actions:
-            taken, choices = ("above", "below")[self.seat], " ".join(map(str, self.legal_actions))
-            lines.append(f"You are {SIDES[self.seat]}. Take a node, with all {taken} it: {choices}")
-        return "\n".join(lines)
 
 
 class UpsetDownsetState(CompiledState):

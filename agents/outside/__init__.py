@@ -1,0 +1,1 @@
+"""Users' bots: their files, and the processes that they play in."""

@@ -1,0 +1,32 @@
+"""What one seat sees of a hand."""
+
+from dataclasses import dataclass
+
+from ...game import Move
+
+
+@dataclass(frozen=True, slots=True)
+class SmallPokerView:
+    seat: int
+    hand: str
+    board: str
+    pot: float
+    to_call: float
+    legal_actions: tuple[str, ...]
+    """With each size on offer, as in `bet 2`."""
+    min_bet: float | None
+    max_bet: float | None
+    history: tuple[Move, ...]
+    line: str
+    """All that is public, as in `check, bet 2`."""
+    opponent_hand: str | None
+    """Known after a showdown."""
+
+    def __str__(self) -> str:
+        lines = [f"You hold {self.hand}.{f' Board: {self.board}.' if self.board else ''} Pot {self.pot:g}."]
+        lines += [f"  {'you' if seat == self.seat else 'opponent':<9}{action}" for seat, action in self.history]
+        if self.opponent_hand:
+            lines.append(f"Your opponent shows {self.opponent_hand}.")
+        if self.legal_actions:
+            lines.append(f"You may: {', '.join(self.legal_actions)}")
+        return "\n".join(lines)

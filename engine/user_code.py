@@ -1,0 +1,54 @@
+"""Running a user's Python file."""
+
+import linecache
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import decode_source
+from types import ModuleType
+from typing import Any
+
+from .errors import InputError, unknown
+
+_loading = threading.RLock()
+
+
+@contextmanager
+def users_errors(file: str) -> Iterator[None]:
+    """Whatever the user's code raises becomes one message, with the line of their file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except SyntaxError as error:
+        raise InputError(f"{error.filename or file}, line {error.lineno}: {error.msg}") from None
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        raise InputError(f"{file}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from None
+
+
+def load_class(source: bytes, file: str, name: str | None, method: str) -> Any:
+    """From a new module each time. Without a name it is the file's one class that has the method."""
+    module = ModuleType(f"sparring_user_{abs(hash(source)):x}")
+    module.__file__ = file
+    with users_errors(file), _loading:
+        code = compile(source, file, "exec", dont_inherit=True)
+        linecache.cache[file] = (len(source), None, decode_source(source).splitlines(keepends=True), file)
+        sys.modules[module.__name__] = module  # dataclasses look their module up
+        exec(code, vars(module))  # noqa: S102 - this is how Python imports a file
+    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    able = {key: value for key, value in classes.items() if callable(getattr(value, method, None))}
+    if name is None:
+        leaves = [key for key, value in able.items() if not any(value in other.__mro__[1:] for other in able.values())]
+        if len({able[key] for key in leaves}) > 1:
+            raise InputError(f"{file} has the classes {', '.join(leaves)}: name one, as in {file}:{leaves[0]}")
+        if not leaves:
+            raise InputError(f"{file} needs a class with a method {method}")
+        name = leaves[0]
+    if name not in classes:
+        raise unknown(f"class in {file}", name, able)
+    if name not in able:
+        raise InputError(f"{file}: {name} needs a method {method}")
+    return classes[name]
