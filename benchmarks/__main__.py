@@ -2,11 +2,12 @@
 
 import sys
 
-from . import cfr, holdem, search, tournament, unit_war, upset_downset
+from . import cfr, holdem, operations, search, tournament, unit_war, upset_downset
 
-MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset)
+MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations)
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + upset_downset.LONG_BENCHMARKS}
+LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS
+BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):
     sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(BY_NAME)}")

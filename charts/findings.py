@@ -35,6 +35,21 @@ def with_margin(mean: float, interval: Sequence[float], scale: float = 1.0) -> s
     return f"{mean * scale:+z,.{decimals}f} ± {margin:,.{decimals}f}"
 
 
+def standings_table(rows: Sequence[Standing], unit: Unit) -> list[dict[str, str]]:
+    """As text, without the columns that would be empty."""
+    columns = {
+        "#": [f"{row.rank}{'=' if row.tied_with_next else ' '}" for row in rows],
+        "Agent": [row.agent + " (peeks)" * row.peeks for row in rows],
+        "Rating": [with_margin(row.rating, row.rating_ci95, unit.scale) for row in rows],
+        "Mean": [with_margin(row.mean, row.ci95, unit.scale) for row in rows],
+        "Elo": [with_margin(row.elo, row.elo_ci95) for row in rows if row.elo is not None and row.elo_ci95],
+        "Nash": [f"{row.nash_weight:.0%}" for row in rows if row.nash_weight is not None],
+        "Games": [f"{row.games:,}" for row in rows],
+        "Faults": [f"{row.faults:,}" for row in rows] * any(row.faults for row in rows),
+    }
+    return [{header: cells[place] for header, cells in columns.items() if cells} for place in range(len(rows))]
+
+
 def cycle_sentence(cycle: Sequence[str]) -> str:
     return " beats ".join([*cycle, cycle[0]])
 

@@ -6,6 +6,8 @@ import altair as alt
 import pandas as pd
 
 from ..engine.game import Unit
+from ..engine.ratings.standings import Ranking
+from ..infra.results import frame
 from .findings import with_margin
 from .style import BLUE, RED, WIDTH, Chart, zero_line
 
@@ -57,3 +59,12 @@ def cross_table_chart(pairs: pd.DataFrame, order: Sequence[str], unit: Unit) -> 
     means = base.mark_text(dy=-7, fontSize=13).encode(text="text:N", color=ink)
     margins = base.mark_text(dy=9, fontSize=10).encode(text="margin:N", color=ink)
     return alt.layer(cells, means, margins).properties(width=alt.Step(88), height=alt.Step(48))
+
+
+def ranking_charts(ranking: Ranking, unit: Unit) -> dict[str, Chart]:
+    if not (order := [row.agent for row in ranking.standings]):
+        return {}
+    return {
+        "ratings": ratings_chart(frame(ranking.standings), unit),
+        "cross_table": cross_table_chart(frame(ranking.pairs), order, unit),
+    }

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 _WIND_DOWN_SECONDS = 3.0
 _last_words: list[str] = []
+_deadlines: list[threading.Timer] = []
 
 
 def handle_interrupts() -> None:
@@ -25,12 +26,18 @@ def say_last_words() -> None:
         print(_last_words.pop(), file=sys.__stderr__, flush=True)
 
 
+def wind_down_within(seconds: float) -> None:
+    while _deadlines:
+        _deadlines.pop().cancel()
+    _deadlines.append(threading.Timer(seconds, _leave))
+    _deadlines[0].daemon = True
+    _deadlines[0].start()
+
+
 def _interrupt(number: int, frame: object) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: _leave())
-    deadline = threading.Timer(_WIND_DOWN_SECONDS, _leave)
-    deadline.daemon = True
-    deadline.start()
+    wind_down_within(_WIND_DOWN_SECONDS)
     raise KeyboardInterrupt
 
 

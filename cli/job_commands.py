@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from .options import AsJson, GameSpec, Grid, NoRecord, Seed, Workers
+from .options import AsJson, Cluster, Debug, GameSpec, Grid, MemoryMb, MoveSeconds, NoRecord, Seed, Workers
 
 commands = Typer()
 
@@ -13,11 +13,11 @@ commands = Typer()
 def start_job(kind: str, no_record: bool, as_json: bool, **values: Any) -> None:
     from ..flows.jobs.grid import read_grid
     from ..flows.jobs.registry import make_job
-    from .running import run_job
+    from .running import run_jobs
 
     if values.get("grid"):
         values["grid"] = read_grid(values["grid"])
-    run_job(lambda: make_job(kind, values), no_record, as_json)
+    run_jobs(lambda: [make_job(kind, values)], no_record or values.get("debug", False), as_json)
 
 
 @commands.command()
@@ -30,15 +30,57 @@ def tournament(
     against: Annotated[
         str | None, Option(metavar="AGENT", help="Seat each entrant alone among copies of this.")
     ] = None,
-    move_seconds: Annotated[float | None, Option(help="A slower move by a user's bot is a fault.")] = None,
+    move_seconds: MoveSeconds = None,
+    memory_mb: MemoryMb = None,
+    debug: Debug = False,
     keep_deals: Annotated[int | None, Option(help="Store the moves of each table's first deals. [default: 2]")] = None,
     seed: Seed = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
     """Rank agents in a round robin."""
     start_job("tournament", **locals())
+
+
+@commands.command()
+def league(
+    game: GameSpec,
+    agents: Annotated[list[str] | None, Argument(metavar="[AGENT]...", help="Files, folders or any agents.")] = None,
+    entrants: Annotated[str | None, Option(metavar="FOLDER", help="Enter each file and folder in it.")] = None,
+    name: Annotated[str | None, Option(help="Of the league. [default: the game's]")] = None,
+    deals: Annotated[int | None, Option(help="For each table. [default: 1024]")] = None,
+    until_decided: Annotated[bool | None, Option("--until-decided/--all-deals", help="Stop clear pairings.")] = None,
+    max_fault_rate: Annotated[float | None, Option(help="Of a bot's moves; more disqualifies. [default: 0.05]")] = None,
+    move_seconds: MoveSeconds = None,
+    memory_mb: MemoryMb = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    no_record: NoRecord = False,
+    as_json: AsJson = False,
+) -> None:
+    """Play a league's next round. Only tables with a new or changed bot are played."""
+    start_job("league", **locals())
+
+
+@commands.command()
+def check(
+    game: GameSpec,
+    bot: Annotated[str | None, Argument(metavar="[BOT]", help="Without one, the game is checked.")] = None,
+    deals: Annotated[int, Option(min=2, max=10**6)] = 100,
+    move_seconds: MoveSeconds = None,
+    memory_mb: MemoryMb = None,
+    debug: Debug = False,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Try a bot before entering it, or hold a game to its contract."""
+    given = {key: value for key, value in locals().items() if value is not None}
+    from .checking import run_check
+
+    run_check(**given)
 
 
 @commands.command()
@@ -48,8 +90,12 @@ def sweep(
     grid: Grid = None,
     against: Annotated[str | None, Option(metavar="AGENT", help="It fills the other seats. [default: random]")] = None,
     deals: Annotated[int | None, Option(help="For each cell, in every rotation of the seats. [default: 2000]")] = None,
+    move_seconds: MoveSeconds = None,
+    memory_mb: MemoryMb = None,
+    debug: Debug = False,
     seed: Seed = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -62,20 +108,23 @@ def run(
     file: Annotated[Path, Argument(metavar="FILE.toml")],
     seed: Seed = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run the job in a spec file."""
-    from ..flows.jobs.registry import job_from_file
-    from .running import run_job
+    """Run the jobs in a spec file."""
+    from ..flows.jobs.spec_files import read_spec_file
+    from .running import run_jobs
 
-    run_job(lambda: job_from_file(file, {"seed": seed, "workers": workers}), no_record, as_json)
+    overrides = {"seed": seed, "workers": workers, "cluster": cluster}
+    run_jobs(lambda: read_spec_file(file)[0].changed(overrides), no_record, as_json)
 
 
 @commands.command()
 def resume(
     run_id: Annotated[str, Argument(metavar="RUN_ID", help="From `sparring runs`; its start is enough.")],
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Finish an interrupted run, or print a finished one again."""
@@ -83,4 +132,4 @@ def resume(
     from ..infra.workspace import Workspace
     from .running import watch
 
-    watch(lambda watcher: resume_run(Workspace.open(), run_id, watcher, workers), as_json)
+    watch(lambda watcher: [resume_run(Workspace.open(), run_id, watcher, workers, cluster)], as_json)

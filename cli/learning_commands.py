@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from .job_commands import start_job
-from .options import AsJson, Continue, GameSpec, Grid, Minutes, Name, NoRecord, Seed, Seeds, Workers
+from .options import AsJson, Cluster, Continue, GameSpec, Grid, Minutes, Name, NoRecord, Seed, Seeds, Workers
 
 commands = Typer()
 
@@ -24,6 +24,7 @@ def evolve(
     seeds: Seeds = None,
     seed: Seed = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -45,6 +46,7 @@ def solve(
     seeds: Seeds = None,
     seed: Seed = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -59,6 +61,7 @@ def exploit(
     name: Name = None,
     seed: Seed = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -81,6 +84,7 @@ def train(
     seeds: Seeds = None,
     seed: Seed = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:

@@ -7,7 +7,7 @@ from typing import NoReturn
 import typer
 
 from ..engine.errors import InputError
-from . import job_commands, learning_commands, play_commands, server_commands, store_commands
+from . import job_commands, learning_commands, play_commands, schedule_commands, server_commands, store_commands
 from .interrupts import handle_interrupts
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (job_commands, learning_commands, store_commands, play_commands, server_commands):
+for group in (job_commands, learning_commands, store_commands, play_commands, server_commands, schedule_commands):
     app.add_typer(group.commands)
 
 

@@ -14,3 +14,7 @@ Name = Annotated[str | None, Option(help="Save the agent as @NAME. By default it
 Continue = Annotated[bool, Option("--continue", help="Go on from the last checkpoint of --name.")]
 Grid = Annotated[list[str] | None, Option(metavar="KEY=V,V", help="Try each of these values. Repeat it for more keys.")]
 Seeds = Annotated[int | None, Option(help="Train each setting from this many seeds.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")]
+MoveSeconds = Annotated[float | None, Option(help="A slower move by a user's bot is a fault. [default: 5]")]
+MemoryMb = Annotated[int | None, Option(help="For each process of a user's bot. [default: 2048]")]
+Debug = Annotated[bool, Option("--debug", help="Play Python bots in this process, unrecorded, and raise at a fault.")]

@@ -12,13 +12,16 @@ from ..charts.findings import (
     metric_title,
     search_title,
     setting_text,
+    standings_table,
     sweep_sentence,
     tie_sentences,
     with_margin,
 )
 from ..flows.jobs.evolve import EvolveReport
 from ..flows.jobs.job import Report
+from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
+from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.stored_games import FirstFault
 from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.tournament import TournamentReport
@@ -62,6 +65,28 @@ def _tournament(report: TournamentReport) -> None:
     if len(report.pairs) <= _MAX_LISTED_PAIRS:
         say()
         _pairs(report)
+    _caveats(report)
+
+
+@print_findings.register
+def _league(report: LeagueReport) -> None:
+    deals = f"up to {report.deals:,}" if report.until_decided else f"{report.deals:,}"
+    intervals = f"95% {'anytime-valid ' * report.until_decided}intervals"
+    say(
+        f"{report.name}, round {report.round}: {report.game}, {deals} deals, in {report.shown_unit} with {intervals}",
+        "bold",
+    )
+    say(f"{report.replayed:,} tables were played now, and {report.tables:,} count.\n")
+    if report.standings:
+        _standings(report)
+    else:
+        say("Fewer than two entrants are left, so there is no table.")
+    for entry in (entry for entry in report.entries if entry.status != "entered"):
+        say(f"\n{entry.agent} is {entry.status}: {entry.reason}", style="yellow")
+    _caveats(report)
+
+
+def _caveats(report: RankingReport) -> None:
     notes = [f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles]
     if notes:
         notes.append("No single rating describes a cycle; the Nash weights allow for it.")
@@ -78,23 +103,12 @@ def _faults(faults: Sequence[FirstFault]) -> None:
             say(fault.traceback.rstrip(), style="dim")
 
 
-def _standings(report: TournamentReport) -> None:
-    rows, scale = report.standings, report.shown_scale
-    columns = {
-        "#": [f"{row.rank}{'=' if row.tied_with_next else ' '}" for row in rows],
-        "Agent": [row.agent + " (peeks)" * row.peeks for row in rows],
-        "Rating": [with_margin(row.rating, row.rating_ci95, scale) for row in rows],
-        "Mean": [with_margin(row.mean, row.ci95, scale) for row in rows],
-        "Elo": [with_margin(row.elo, row.elo_ci95) for row in rows if row.elo is not None and row.elo_ci95],
-        "Nash": [f"{row.nash_weight:.0%}" for row in rows if row.nash_weight is not None],
-        "Games": [f"{row.games:,}" for row in rows],
-        "Faults": [f"{row.faults:,}" for row in rows if report.faults],
-    }
-    shown = {header: cells for header, cells in columns.items() if cells}
-    print_table(list(shown), zip(*shown.values(), strict=True), left=[1])
+def _standings(report: RankingReport) -> None:
+    rows = standings_table(report.standings, report.units)
+    print_table(list(rows[0]), (list(row.values()) for row in rows), left=[1])
 
 
-def _cross_table(report: TournamentReport) -> None:
+def _cross_table(report: RankingReport) -> None:
     cells: dict[tuple[str, str], Text] = {}
     for pair in report.pairs:
         clear = pair.ci95[0] > 0 or pair.ci95[1] < 0

@@ -1,7 +1,7 @@
 """Running a job from the terminal: the progress bar, and what is said when it ends."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 
 import typer
@@ -45,6 +45,9 @@ class TerminalWatcher(Watcher):
             if self.bar.disable:
                 say(text, stderr=True)
 
+    def note(self, text: str) -> None:
+        self._console.print(text)
+
     def started(self, run_id: str) -> None:
         self.run_id = run_id
         when_interrupted_say(f"Interrupted. To finish: sparring resume {run_id}")
@@ -61,13 +64,13 @@ class TerminalWatcher(Watcher):
         self._task = self.bar.add_task(text, total=total, left=left)
 
 
-def watch(work: Callable[[Watcher], Report], as_json: bool) -> None:
-    """Do the work and print its report. Whatever a user's bot prints goes to stderr."""
+def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
+    """Do the work and print its reports. Whatever users' code prints goes to stderr."""
     watcher = TerminalWatcher()
     when_interrupted_say("Interrupted.")
     try:
         with redirect_stdout(sys.stderr), watcher.bar:
-            report = work(watcher)
+            reports = work(watcher)
     except KeyboardInterrupt:
         say_last_words()
         raise typer.Exit(130) from None
@@ -79,14 +82,15 @@ def watch(work: Callable[[Watcher], Report], as_json: bool) -> None:
         say(f"To go on from where it stopped: sparring resume {watcher.run_id}", stderr=True)
         raise typer.Exit(1) from None
     if as_json:
-        print_json(report)
-    else:
+        return print_json(reports[0] if len(reports) == 1 else {"jobs": reports})
+    for report in reports:
+        if report is not reports[0]:
+            say()
         print_report(report)
 
 
-def run_job(build: Callable[[], AnyJob], no_record: bool, as_json: bool) -> None:
-    def work(watcher: Watcher) -> Report:
-        job = build()
+def run_jobs(build: Callable[[], Iterable[AnyJob]], no_record: bool, as_json: bool) -> None:
+    def run(job: AnyJob, watcher: Watcher) -> Report:
         return run_unrecorded(job, watcher) if no_record else run_recorded(job, Workspace.open(), watcher)
 
-    watch(work, as_json)
+    watch(lambda watcher: [run(job, watcher) for job in build()], as_json)

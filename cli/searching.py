@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from ..agents.registry import make_agent
 from ..agents.search.inspection import search_tree, tree_dot
 from ..engine.errors import InputError
-from ..flows.export import write_new
+from ..infra.exports import write_new
 from ..infra.runs import Run
 from ..infra.stored_games import replayed, stored_games
 from ..infra.workspace import Workspace

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
+from .interrupts import wind_down_within
 from .job_commands import start_job
 from .options import Seed
 
@@ -52,6 +53,43 @@ def dashboard(port: Port = 8501, no_browser: NoBrowser = False) -> None:
         say(f"MLflow:    {wait_for_mlflow()}")
         while dashboard_server(workspace).is_alive:
             time.sleep(0.3)
+
+
+@commands.command()
+def up(
+    port: Port = 8501,
+    no_dashboard: Annotated[bool, Option("--no-dashboard", help="Leave the dashboard out.")] = False,
+    foreground: Annotated[bool, Option("--foreground", help="Stay, and stop all on Ctrl-C or SIGTERM.")] = False,
+) -> None:
+    """Keep Prefect, MLflow, the dashboard and the schedules running."""
+    from ..dashboards.server import dashboard_server
+    from ..infra.servers.control import stop_all
+    from ..infra.servers.mlflow_ui import mlflow_address
+    from ..infra.servers.prefect_api import idle_seconds, password_file, prefect_address, prefect_server
+    from ..infra.shared import check_shared_servers
+    from ..infra.workspace import Workspace
+    from . import supervisor
+    from .terminal import say
+
+    workspace = Workspace.open()
+    idle_seconds()
+    check_shared_servers()
+    workspace.create()
+    say("Starting the servers.", style="dim", stderr=True)
+    try:
+        with supervisor.supervisor(workspace).in_use(supervisor.__name__, "0" if no_dashboard else str(port)) as wait:
+            wait()
+        password = f" (the password is in {password_file(workspace)})" * prefect_server(workspace).is_alive
+        say(f"Dashboard: {dashboard_server(workspace).address or 'not running'}")
+        say(f"MLflow:    {mlflow_address(workspace) or 'no UI'}")
+        say(f"Prefect:   {prefect_address(workspace)}{password}")
+        say("Schedules are running. `sparring down` stops it all.")
+        while foreground and supervisor.supervisor(workspace).is_alive:
+            time.sleep(0.5)
+    except KeyboardInterrupt:
+        wind_down_within(60)
+        stop_all(workspace)
+        raise
 
 
 @commands.command()

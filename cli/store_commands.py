@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from .options import AsJson
 
@@ -11,9 +11,32 @@ commands = Typer()
 _MAX_PRINTED_ROWS = 1000
 
 
-@commands.command()
-def runs(as_json: AsJson = False) -> None:
-    """List the workspace's runs, newest first."""
+run_commands = Typer(rich_markup_mode=None)
+commands.add_typer(run_commands, name="runs")
+
+
+@run_commands.command()
+def delete(
+    run_id: Annotated[str, Argument(metavar="RUN_ID", help="From `sparring runs`; its start is enough.")],
+    with_agents: Annotated[bool, Option("--with-agents", help="Also those it trained that nothing uses.")] = False,
+) -> None:
+    """Remove a run with its results."""
+    from ..infra.removal import delete_run
+    from ..infra.runs import Run
+    from ..infra.workspace import Workspace
+
+    run = Run.find(Workspace.open(), run_id)
+    agents = delete_run(Workspace.open(), run, with_agents)
+    print(f"Deleted run {run.run_id}.")
+    for name, why in agents.items():
+        print(f"Kept @{name}: {why}." if why else f"Deleted @{name}.")
+
+
+@run_commands.callback(invoke_without_command=True)
+def runs(context: Context, as_json: AsJson = False) -> None:
+    """List the workspace's runs, newest first, or delete one."""
+    if context.invoked_subcommand:
+        return
     from ..infra.runs import list_runs
     from ..infra.servers.prefect_api import password_file, prefect_server
     from ..infra.workspace import Workspace
@@ -84,19 +107,22 @@ def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_jso
 @commands.command()
 def export(
     file: Annotated[Path, Argument(metavar="FILE", help="A new file. Its suffix gives the format.")],
-    run: Annotated[str | None, Option(metavar="RUN_ID", help="Write its stored hold'em hands (.phhs).")] = None,
+    run: Annotated[str | None, Option(metavar="RUN_ID", help="By default all, or the latest ranking.")] = None,
+    league: Annotated[str | None, Option(metavar="NAME", help="Its rounds, or the latest of them.")] = None,
+    entrant: Annotated[str | None, Option(metavar="NAME", help="In HTML, only this entrant's report.")] = None,
+    sql: Annotated[str | None, Option(metavar="QUERY", help="Write these rows as CSV.")] = None,
     agent: Annotated[str | None, Option(metavar="@NAME", help="Write this solved strategy (.csv or .json).")] = None,
 ) -> None:
-    """Write stored results as a file for other tools."""
+    """Write results as .duckdb, .csv, .html or .phhs."""
     from ..engine.errors import InputError
-    from ..flows.export import export_games, export_strategy
+    from ..flows.export import export_results, export_strategy
     from ..infra.workspace import Workspace
     from .terminal import say
 
-    if run and not agent:
-        say(f"Wrote {export_games(Workspace.open(), run, file):,} games to {file}.")
-    elif agent and not run:
+    if agent and (run or league or entrant or sql):
+        raise InputError("--agent writes a strategy, so it takes no other option")
+    if agent:
         export_strategy(Workspace.open(), agent, file)
-        say(f"Wrote {file}.")
     else:
-        raise InputError("say what to write, with either --run or --agent")
+        export_results(Workspace.open(), file, run, league, sql, entrant)
+    say(f"Wrote {file}.")

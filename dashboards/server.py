@@ -1,20 +1,19 @@
 """The dashboard's server. `python -m` runs it."""
 
-import os
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ..infra.servers.control import Server
-from ..infra.servers.hosting import LOOPBACK, Host, free_port
+from ..infra.servers.hosting import LOOPBACK, Host
 from ..infra.workspace import Workspace
 
 ENTRY_SCRIPT = Path(__file__).with_name("entry.py")
 
 
 def dashboard_server(workspace: Workspace) -> Server:
-    return Server(workspace, "dashboard")
+    return Server(workspace, "dashboard", is_client=True)
 
 
 def use_dashboard(workspace: Workspace, port: int) -> AbstractContextManager[Callable[[], str]]:
@@ -23,10 +22,9 @@ def use_dashboard(workspace: Workspace, port: int) -> AbstractContextManager[Cal
 
 def _serve(workspace: Workspace, preferred_port: int) -> None:
     host = Host(dashboard_server(workspace))
-    os.environ["SPARRING_WORKSPACE"] = str(workspace.root)
     from streamlit.web.cli import main
 
-    port = free_port(preferred_port)
+    port = host.free_port(preferred_port, keep_last=False)
     host.announce_when_up(port, "/_stcore/health")
     options = {
         "server.address": LOOPBACK,

@@ -29,3 +29,12 @@ def located(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{place}: {error}") from None
+
+
+@contextmanager
+def needs_extra(extra: str, what: str) -> Iterator[None]:
+    """Around the import of a package that is not always installed."""
+    try:
+        yield
+    except ImportError:
+        raise InputError(f"{what} needs an extra: run pip install '.[{extra}]' in Sparring's folder") from None

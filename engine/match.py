@@ -28,6 +28,7 @@ Pulse = Callable[[float], None]
 
 
 class PlayedGame(BaseModel):
+    seed: int
     deal: int
     rotation: int
     slots: list[int]
@@ -53,7 +54,8 @@ class TableResult(BaseModel):
 class _GameLog:
     """Counts every fault, and keeps the games that are worth storing."""
 
-    def __init__(self, slots: int, kept_deals: int) -> None:
+    def __init__(self, slots: int, kept_deals: int, seed: int) -> None:
+        self._seed = seed
         self.faults = [0] * slots
         self.games: list[PlayedGame] = []
         self._room, self._kept_deals = [KEPT_FAULTY_GAMES] * slots, kept_deals
@@ -67,7 +69,15 @@ class _GameLog:
         if offenders or deal < self._kept_deals:
             moves, returns = [move.action for move in state.history], list(state.returns())
             self.games.append(
-                PlayedGame(deal=deal, rotation=rotation, slots=slots, moves=moves, returns=returns, faults=faults)
+                PlayedGame(
+                    seed=self._seed,
+                    deal=deal,
+                    rotation=rotation,
+                    slots=slots,
+                    moves=moves,
+                    returns=returns,
+                    faults=faults,
+                )
             )
 
 
@@ -118,7 +128,7 @@ class Match:
     def play_refereed(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
         """The same games a move at a time."""
         size = self.game.seats
-        totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals)
+        totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals, self.seed)
         seconds, timed_moves = np.zeros(size), np.zeros(size, int)
         printed = [""] * size
         for block in range(first, last, MATCH_DEALS):

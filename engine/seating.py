@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import statistics
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,6 +27,29 @@ def plan_tables(identities: Sequence[str], seats: int, against: int | None = Non
         copies, spare = divmod(seats, len(field))
         tables = [(*field * copies, *(field[i] for i in extra)) for extra in _combinations(len(field), spare)]
     return [tuple(sorted(table, key=field.index)) for table in tables]
+
+
+def carry_tables(names: Sequence[str], seats: int, earlier: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
+    """A league's next tables: the earlier ones whose entrants are all still in, and more only for newcomers."""
+    names = sorted(names)
+    tables = [tuple(table) for table in earlier if len(set(table).intersection(names)) == seats]
+    if not tables:
+        return [tuple(names[entrant] for entrant in table) for table in plan_tables(names, seats)]
+    sittings = Counter(name for table in tables for name in table)
+    newcomers = [name for name in names if name not in sittings]
+    if seats == 2 or math.comb(len(names), seats) <= MAX_TABLES:
+        return tables + [table for table in itertools.combinations(names, seats) if set(table).intersection(newcomers)]
+    meetings = Counter(pair for table in tables for pair in itertools.permutations(table, 2))
+    wanted = max(statistics.median(sittings.values()), (len(names) - 1) / (seats - 1))
+    while newcomers and sittings[neediest := min(newcomers, key=sittings.__getitem__)] < wanted:
+        table = [neediest]
+        while len(table) < seats:  # those who have met the others least, and then have sat least
+            free = [(sum(meetings[name, other] for other in table), sittings[name], name) for name in names]
+            table.append(min(choice for choice in free if choice[2] not in table)[2])
+        tables.append(tuple(sorted(table)))
+        sittings.update(table)
+        meetings.update(itertools.permutations(table, 2))
+    return list(dict.fromkeys(tables))
 
 
 def _combinations(size: int, chosen: int) -> list[tuple[int, ...]]:

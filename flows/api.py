@@ -10,8 +10,9 @@ from ..infra.results import frame
 from ..infra.workspace import Workspace
 from .jobs.job import Report
 from .jobs.pins import Pins
-from .jobs.registry import AnyJob, job_from_file, make_job
+from .jobs.registry import AnyJob, make_job
 from .jobs.runner import Watcher
+from .jobs.spec_files import read_spec_file
 from .launch import resume_run, run_recorded, run_unrecorded
 
 
@@ -59,12 +60,12 @@ def evolve(game: str, method: str | None = None, **options: Any) -> Result:
 
 
 def solve(game: str, **options: Any) -> Result:
-    """Solve a small poker. The options are as for `evolve`."""
+    """Solve a small game. The options are as for `evolve`."""
     return _start("solve", game=game, **options)
 
 
 def exploit(game: str, agent: str, **options: Any) -> Result:
-    """The exact best response to an agent."""
+    """The best response to an agent."""
     return _start("exploit", game=game, agent=agent, **options)
 
 
@@ -78,11 +79,19 @@ def train(game: str, method: str, **options: Any) -> Result:
     return _start("train", game=game, method=method, **options)
 
 
+def league(game: str, agents: Sequence[str] = (), **options: Any) -> Result:
+    """Play a league's next round. The options are as for `tournament`."""
+    return _start("league", game=game, agents=agents, **options)
+
+
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
-    """Run the job in a TOML spec file. Options replace the file's values."""
-    return _run(job_from_file(Path(path), options, Path(workspace) if workspace else None), record)
+    """Run the jobs in a TOML spec file, and give the last one's result. Options replace the file's values."""
+    chain, _ = read_spec_file(Path(path), Path(workspace) if workspace else None)
+    return [_run(job, record) for job in chain.changed(options)][-1]
 
 
-def resume(run_id: str, *, workers: int | None = None, workspace: str | Path | None = None) -> Result:
+def resume(
+    run_id: str, *, workers: int | None = None, cluster: str | None = None, workspace: str | Path | None = None
+) -> Result:
     """Finish a run that was interrupted or failed."""
-    return Result(resume_run(Workspace.open(workspace), run_id, Watcher(), workers))
+    return Result(resume_run(Workspace.open(workspace), run_id, Watcher(), workers, cluster))

@@ -2,27 +2,82 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from ..agents.cfr.analysis import Analysis
 from ..agents.cfr.strategy import Strategy, solvable
 from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
-from ..engine.games.registry import make_game
+from ..engine.games.registry import WRITTEN_SUFFIXES, make_game
+from ..infra.exports import database, safe_csv, write_new
+from ..infra.leagues import rounds_of
 from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
-from ..infra.runs import Run
+from ..infra.results import frame, select
+from ..infra.runs import Run, list_runs
 from ..infra.stored_games import replayed, stored_games
 from ..infra.workspace import Workspace
+from .handout import handout
+from .jobs.job import Report
+from .jobs.league import LeagueReport
+from .jobs.learning import LearningReport
+from .jobs.ranking import RankingReport
+from .jobs.registry import JOBS
 from .jobs.strategy_files import strategy_csv, strategy_json
+from .launch import stored_report
 
 
-def export_games(workspace: Workspace, run_id: str, path: Path) -> int:
-    """Write a run's stored games in their game's own format, and say how many there were."""
-    game, rows = stored_games(workspace, Run.find(workspace, run_id).run_id)
+def export_results(
+    workspace: Workspace, path: Path, run_id: str | None, league: str | None, sql: str | None, entrant: str | None
+) -> None:
+    """The suffix says what to write. Without a run or a league, a table is of the latest ranking."""
+    suffix = path.suffix.lower()
+    if sum(choice is not None for choice in (run_id, league, sql)) > 1:
+        raise InputError("give only one of --run, --league and --sql")
+    if (sql and suffix != ".csv") or (entrant and suffix != ".html"):
+        raise InputError("--sql writes a .csv file, and --entrant an .html file")
+    run_ids = [played.run_id for played in rounds_of(workspace, league)] if league else None
+    run_ids = [Run.find(workspace, run_id).run_id] if run_id else run_ids
+    if sql:
+        return write_new(path, safe_csv(select(workspace, sql).to_pandas()))
+    if suffix == ".duckdb":
+        return write_new(path, database(workspace, run_ids))
+    if suffix not in (".csv", ".html", *WRITTEN_SUFFIXES):
+        raise InputError(f"the file must end in .duckdb, .csv, .html or {' or '.join(WRITTEN_SUFFIXES)}")
+    run = Run.find(workspace, run_ids[-1] if run_ids else _latest_ranking(workspace))
+    if suffix in WRITTEN_SUFFIXES:
+        return write_new(path, _records(workspace, run))
+    if not run.report.exists():
+        raise InputError(f"run {run.run_id} has not finished; see `sparring resume`")
+    report = stored_report(run)
+    if suffix == ".csv":
+        return write_new(path, safe_csv(_main_table(workspace, report)))
+    if not isinstance(report, RankingReport):
+        raise InputError(f"run {run.run_id} is no tournament or league, so it has no standings")
+    write_new(path, handout(workspace, report, entrant))
+
+
+def _latest_ranking(workspace: Workspace) -> str:
+    for record in list_runs(workspace):
+        if record.status == "completed" and issubclass(JOBS[record.kind].report_model, RankingReport):
+            return record.run_id
+    raise InputError("this workspace has no finished tournament or league; name another run with --run")
+
+
+def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
+    if isinstance(report, LeagueReport):
+        entries = frame(report.entries)
+        return frame(report.standings).merge(entries, how="right").sort_values("rank") if report.standings else entries
+    if isinstance(report, RankingReport):
+        return frame(report.standings)
+    table = "curves" if isinstance(report, LearningReport) else "cells"
+    return select(workspace, f"FROM {table} WHERE run_id = ?", [report.run_id]).to_pandas()
+
+
+def _records(workspace: Workspace, run: Run) -> str:
+    game, rows = stored_games(workspace, run.run_id)
     if not isinstance(game, WritesRecords):
         raise InputError(f"{game.name} has no file format for its games; `sparring sql 'FROM games'` shows them")
-    if path.suffix.lower() != game.written_suffix:
-        raise InputError(f"games of {game.name} are written to a file that ends in {game.written_suffix}")
-    write_new(path, game.write_records([(replayed(game, row), row["agents"]) for row in rows]))
-    return len(rows)
+    return game.write_records([(replayed(game, row), row["agents"]) for row in rows])
 
 
 def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
@@ -41,11 +96,3 @@ def export_strategy(workspace: Workspace, spec: str, path: Path) -> None:
     write_new(
         path, strategy_csv(analysis) if path.suffix.lower() == ".csv" else strategy_json(checkpoint.game, analysis)
     )
-
-
-def write_new(path: Path, text: str) -> None:
-    try:
-        with path.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -2,21 +2,28 @@
 
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
 from ..engine.compiled.jit import on_compiling
+from ..engine.errors import InputError
 from ..infra.runs import Run, RunRecord
 from ..infra.servers.prefect_api import idle_seconds, use_prefect
+from ..infra.shared import check_shared_servers
 from ..infra.tracking import Tracker
 from ..infra.workspace import Workspace, write_atomically
+from .cluster import joined
 from .jobs.job import Report
 from .jobs.pins import Pins
 from .jobs.registry import JOBS, AnyJob, make_job
-from .jobs.runner import Runner, Watcher
+from .jobs.runner import Cluster, Runner, Watcher
 from .prefect_setup import import_prefect
 
 
 def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
     job.check_unrecorded()
+    if job.spec.cluster:
+        raise InputError("--cluster is for recorded jobs, so it cannot be used with --no-record")
     _warm_up(job, watcher)
     runner = Runner(job.spec.workers, watcher)
     start = time.perf_counter()
@@ -30,9 +37,25 @@ def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
 
 def run_recorded(job: AnyJob, workspace: Workspace, watcher: Watcher) -> Report:
     idle_seconds()  # a bad setting is refused before anything is stored
+    with _prepared(job, workspace) as cluster:
+        run = Run.new(workspace)
+        with run.claimed():
+            job.pins.store(run.pins)
+            return _carry_out(job, workspace, run, _new_record(job, run), watcher, cluster)
+
+
+@contextmanager
+def _prepared(job: AnyJob, workspace: Workspace) -> Iterator[Cluster | None]:
+    check_shared_servers()
     workspace.create()
-    run = Run.new(workspace)
-    record = RunRecord(
+    if job.spec.cluster:
+        import_prefect(workspace)
+    with joined(job.spec.cluster) if job.spec.cluster else nullcontext() as cluster:
+        yield cluster
+
+
+def _new_record(job: AnyJob, run: Run) -> RunRecord:
+    return RunRecord(
         run_id=run.run_id,
         kind=job.kind,
         game=job.game.identity,
@@ -40,12 +63,11 @@ def run_recorded(job: AnyJob, workspace: Workspace, watcher: Watcher) -> Report:
         seed=job.spec.seed,
         spec=job.spec.model_dump(mode="json"),
     )
-    with run.claimed():
-        job.pins.store(run.pins)
-        return _carry_out(job, workspace, run, record, watcher)
 
 
-def resume_run(workspace: Workspace, run_id: str, watcher: Watcher, workers: int | None = None) -> Report:
+def resume_run(
+    workspace: Workspace, run_id: str, watcher: Watcher, workers: int | None = None, cluster: str | None = None
+) -> Report:
     """Finish a run. One that is complete just gives its report."""
     run = Run.find(workspace, run_id)
     if run.stored().status != "completed":
@@ -55,8 +77,9 @@ def resume_run(workspace: Workspace, run_id: str, watcher: Watcher, workers: int
             if record.status != "completed":
                 pins = Pins.model_validate_json(run.pins.read_bytes())
                 pins.root = workspace.root
-                job = make_job(record.kind, record.spec | {"workers": workers}, pins)
-                return _carry_out(job, workspace, run, record, watcher)
+                job = make_job(record.kind, record.spec | {"workers": workers, "cluster": cluster}, pins)
+                with _prepared(job, workspace) as machines:
+                    return _carry_out(job, workspace, run, record, watcher, machines)
     return stored_report(run)
 
 
@@ -70,7 +93,9 @@ def _warm_up(job: AnyJob, watcher: Watcher) -> None:
         job.warm_up()
 
 
-def _carry_out(job: AnyJob, workspace: Workspace, run: Run, record: RunRecord, watcher: Watcher) -> Report:
+def _carry_out(
+    job: AnyJob, workspace: Workspace, run: Run, record: RunRecord, watcher: Watcher, cluster: Cluster | None
+) -> Report:
     """However this ends, the record and MLflow say so. The caller holds the run's lock."""
     tracker = None
     try:
@@ -87,14 +112,15 @@ def _carry_out(job: AnyJob, workspace: Workspace, run: Run, record: RunRecord, w
             import_prefect(workspace)
             from .recorded import RecordedRun
 
-            return RecordedRun(job, workspace, run, record, tracker, watcher).as_flow(wait_for_prefect())
+            return RecordedRun(job, workspace, run, record, tracker, watcher, cluster).as_flow(wait_for_prefect())
     except BaseException as error:
         if record.status == "running":
             record.status = "failed" if isinstance(error, Exception) else "interrupted"
-            if isinstance(error, Exception):
-                record.error = f"{type(error).__name__}: {error}"
-                write_atomically(run.folder / "traceback.txt", traceback.format_exc())
-            run.write(record)
-            if tracker and record.mlflow_run_id:
-                tracker.set_status(record.mlflow_run_id, record.status)
+            record.error = f"{type(error).__name__}: {error}" if isinstance(error, Exception) else None
+            with suppress(OSError):  # on a full disk the run then shows as interrupted
+                run.write(record)
+                if record.error:
+                    write_atomically(run.folder / "traceback.txt", traceback.format_exc())
+                if tracker and record.mlflow_run_id:
+                    tracker.set_status(record.mlflow_run_id, record.status)
         raise

@@ -3,6 +3,9 @@
 import importlib
 import os
 import sys
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Any
 
 from ..infra.privacy import private_settings
 from ..infra.workspace import Workspace
@@ -15,3 +18,11 @@ def import_prefect(workspace: Workspace) -> None:
     # Logs still reach Prefect's UI. The terminal has the progress bar.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     importlib.import_module("prefect")
+
+
+def talking_to(connection: Mapping[str, str]) -> AbstractContextManager[Any]:
+    """With the settings that `use_prefect` gives."""
+    from prefect import settings
+
+    given = {**connection, "PREFECT_CLIENT_MAX_RETRIES": 3}
+    return settings.temporary_settings({getattr(settings, name): value for name, value in given.items()})

@@ -3,19 +3,19 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 import httpx
-from prefect import flow, get_client, settings, task
+from prefect import flow, get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
-from prefect.states import Cancelled, Crashed
+from prefect.states import Cancelled, Completed, Crashed
 from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import BaseModel
 
@@ -23,13 +23,13 @@ from ..charts.style import to_svg
 from ..engine.errors import InputError
 from ..infra.results import write_table
 from ..infra.runs import Run, RunRecord
-from ..infra.servers.prefect_api import password_file
 from ..infra.tracking import Tracker
 from ..infra.workspace import Workspace, write_atomically
 from .jobs.job import Report
 from .jobs.registry import AnyJob
-from .jobs.runner import Chunk, Runner, Watcher
+from .jobs.runner import Chunk, Cluster, Runner, Watcher
 from .journal import RecordingJournal
+from .prefect_setup import talking_to
 
 _Done = TypeVar("_Done", bound=BaseModel)
 _Item = TypeVar("_Item")
@@ -37,23 +37,54 @@ _Any = TypeVar("_Any")
 _PROGRESS_SECONDS = 1.0
 
 
+class _Parcel(Generic[_Any]):
+    """Prefect keeps every task's arguments and result until the flow ends. Both are taken out of this after use."""
+
+    def __init__(self, work: Callable[[], _Any]) -> None:
+        self.work, self.result = [work], list[_Any]()
+
+
 @task(name="chunk", cache_policy=NO_CACHE, persist_result=False)
-def _chunk_task(work: Callable[[], Any]) -> Any:
-    return work()
+def _chunk_task(parcel: Any) -> None:
+    parcel.result.append(parcel.work.pop()())
+
+
+def _submit(name: str, work: Callable[[], _Any]) -> Callable[[], _Any]:
+    """Returns a function that waits for the result."""
+    parcel = _Parcel(work)
+    future = _chunk_task.with_options(task_run_name=name).submit(parcel)
+
+    def result() -> _Any:
+        future.result()
+        return parcel.result.pop()
+
+    return result
+
+
+def _call(name: str, work: Callable[[], _Any]) -> _Any:
+    _chunk_task.with_options(task_run_name=name)(parcel := _Parcel(work))
+    return parcel.result.pop()
 
 
 class RecordedRun(Runner):
     def __init__(
-        self, job: AnyJob, workspace: Workspace, run: Run, record: RunRecord, tracker: Tracker, watcher: Watcher
+        self,
+        job: AnyJob,
+        workspace: Workspace,
+        run: Run,
+        record: RunRecord,
+        tracker: Tracker,
+        watcher: Watcher,
+        cluster: Cluster | None,
     ) -> None:
-        super().__init__(job.spec.workers, watcher)
+        super().__init__(job.spec.workers, watcher, cluster)
         assert record.mlflow_run_id
         self._job, self._workspace, self._run, self._record = job, workspace, run, record
         self._tracker, self._mlflow_id = tracker, record.mlflow_run_id
         self.journal = RecordingJournal(workspace, record, tracker)
         self._clock = self._noted = time.perf_counter()
 
-    def as_flow(self, address: str) -> Report:
+    def as_flow(self, connection: Mapping[str, str]) -> Report:
         reports: list[Report] = []
         pool: Any = ThreadPoolTaskRunner(max_workers=self.workers)
         on_sigterm = signal.getsignal(signal.SIGTERM)
@@ -69,19 +100,15 @@ class RecordedRun(Runner):
             finally:
                 self.stop()
 
-        connection: dict[Any, Any] = {
-            settings.PREFECT_API_URL: f"{address}/api",
-            settings.PREFECT_API_AUTH_STRING: password_file(self._workspace).read_text(),
-            settings.PREFECT_CLIENT_MAX_RETRIES: 3,
-        }
-        with settings.temporary_settings(connection):
+        with talking_to(connection):
             self._settle_killed_runs()
             try:
                 ended = job_flow(self._record.spec, return_state=True)
-            except httpx.TransportError:
+            except httpx.HTTPError:
                 if not reports:
                     raise
-                return reports[0]  # the server was stopped meanwhile, but the results are stored
+                self._run.unsettled.touch()  # the server was stopped meanwhile, but the results are stored
+                return reports[0]
             if ended.is_cancelled():
                 raise KeyboardInterrupt
             ended.result()
@@ -117,31 +144,29 @@ class RecordedRun(Runner):
         self._run.write(record.model_copy(update={"status": "completed", "progress": 1.0, "seconds": report.seconds}))
         record.status = "completed"
         self._run.clear_scratch()
+        if self._tracker.is_behind:
+            self.watcher.note("MLflow did not answer. What it missed is kept, and the next job delivers it.")
         return report
 
     def task(self, name: str, work: Callable[[], _Any]) -> _Any:
-        done: _Any = _chunk_task.with_options(task_run_name=name).submit(work).result()
-        return done
+        return _submit(name, work)()
 
     def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:
         if name is None:
             return super().parallel(work, items)
         # Called, not submitted: Prefect's pool may have no free worker while the enclosing task waits.
-        calls = [
-            partial(copy_context().run, _chunk_task.with_options(task_run_name=f"{name}-{number}"), partial(work, item))
-            for number, item in enumerate(items, start=1)
-        ]
-        return super().parallel(lambda call: call(), calls)
+        calls = [(copy_context(), f"{name}-{n}", partial(work, item)) for n, item in enumerate(items, start=1)]
+        return super().parallel(lambda call: call[0].run(_call, call[1], call[2]), calls)
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
         path = self._run.scratch / f"{chunk.name}.json"
         if path.exists():
             self.pulse(chunk.size)
             return lambda: model.model_validate_json(path.read_bytes())
-        future = _chunk_task.with_options(task_run_name=chunk.name).submit(work)
+        wait = _submit(chunk.name, work)
 
         def result() -> _Done:
-            done: _Done = future.result()
+            done = wait()
             write_atomically(path, done.model_dump_json())
             return done
 
@@ -156,25 +181,29 @@ class RecordedRun(Runner):
 
     def _settle_killed_runs(self) -> None:
         """After `kill -9`, Prefect and MLflow would show a run as running for ever."""
-        self._crash_flow_run(self._record.prefect_flow_run_id)
+        self._end_flow_run(self._record.prefect_flow_run_id)
         for run in Run.all(self._workspace):
             with suppress(InputError):  # damaged, or just being resumed
                 if run.stored().status == "running" and not run.is_alive:
                     with run.claimed():
                         self._settle(run)
+                elif run.unsettled.exists():
+                    self._end_flow_run(run.stored().prefect_flow_run_id, completed=True)
+                    run.unsettled.unlink(missing_ok=True)
 
     def _settle(self, run: Run) -> None:
         record = run.stored()
         if record.status == "running":
-            self._crash_flow_run(record.prefect_flow_run_id)
+            self._end_flow_run(record.prefect_flow_run_id)
             if record.mlflow_run_id:
                 self._tracker.set_status(record.mlflow_run_id, "interrupted")
             run.write(record.model_copy(update={"status": "interrupted"}))
 
     @staticmethod
-    def _crash_flow_run(flow_run_id: str | None) -> None:
+    def _end_flow_run(flow_run_id: str | None, completed: bool = False) -> None:
         if flow_run_id:
             with get_client(sync_client=True) as client, suppress(ObjectNotFound):
                 state = client.read_flow_run(UUID(flow_run_id)).state
                 if state and not state.is_final():
-                    client.set_flow_run_state(flow_run_id, Crashed(message="Its process was killed."), force=True)
+                    ending: Any = Completed() if completed else Crashed(message="Its process was killed.")
+                    client.set_flow_run_state(flow_run_id, ending, force=True)

@@ -6,7 +6,6 @@ exists whole or not at all.
 
 import hashlib
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,10 +22,11 @@ from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
 from ..engine.specs import parse_spec, plain_name
 from .locks import is_held, try_lock
-from .workspace import Workspace, write_atomically
+from .workspace import Workspace, folder_name, write_atomically
 
 FORMAT_VERSION = 1
 _KEPT_STATES = 2
+_CHAMPIONS = 8
 
 
 class Checkpoint(BaseModel):
@@ -55,10 +55,7 @@ class Checkpoint(BaseModel):
 
 
 def agent_name(text: str) -> str:
-    name = plain_name(text.strip().removeprefix("@"))
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,79}", name) or name.endswith(".py"):
-        raise InputError(f"{text!r} cannot name an agent: use up to 80 letters, digits, dots and underscores")
-    return name
+    return folder_name(text.strip().removeprefix("@"), "an agent")
 
 
 class Shelf:
@@ -110,11 +107,14 @@ class Shelf:
             raise InputError(f"{self._path(step, 'json')} is damaged") from None
         raise InputError(f"@{self.name}:{step} has format {fields['format']}, which needs a newer Sparring")
 
-    def tensors(self, step: int, part: str = "weights") -> Tensors:
+    def content(self, step: int, part: str = "weights") -> bytes:
         content = self._read(step, f"{part}.safetensors")
         if hashlib.sha256(content).hexdigest() != self.describe(step).sha256.get(part):
             raise InputError(f"{self._path(step, f'{part}.safetensors')} is damaged: it does not match its checksum")
-        return safetensors.numpy.load(content)
+        return content
+
+    def tensors(self, step: int, part: str = "weights") -> Tensors:
+        return safetensors.numpy.load(self.content(step, part))
 
     def save(self, checkpoint: Checkpoint, weights: Tensors, state: Tensors) -> None:
         for part, tensors in (("weights", weights), ("state", state)):
@@ -168,6 +168,17 @@ def find_checkpoint(workspace: Workspace, spec: str) -> Checkpoint:
     if colon and not (number.strip().isdecimal() and 1 <= int(number) <= steps):
         raise InputError(f"@{shelf.name} has checkpoints 1 to {steps}, not {number!r}")
     return shelf.describe(int(number) if colon else shelf.describe(steps).best)
+
+
+def champions(workspace: Workspace, name: str) -> list[str]:
+    """What `@name:*` means: the best after each of the last runs that trained it, or else its first too."""
+    shelf, ends = Shelf(workspace, find_checkpoint(workspace, name).name), dict[str | None, int]()
+    for step in range(shelf.steps, 0, -1):
+        checkpoint = shelf.describe(step)
+        ends.setdefault(checkpoint.run_id, checkpoint.best)
+        if len(ends) == _CHAMPIONS:
+            break
+    return [f"@{shelf.name}:{step}" for step in dict.fromkeys([*ends.values(), *[1] * (len(ends) == 1)])]
 
 
 def open_checkpoint(

@@ -80,6 +80,11 @@ class Run:
         return self.folder / "report.json"
 
     @property
+    def unsettled(self) -> Path:
+        """It exists while Prefect has not heard that the run is complete."""
+        return self.folder / "unsettled"
+
+    @property
     def is_alive(self) -> bool:
         return is_held(self.folder / "lock")
 

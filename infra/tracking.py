@@ -1,11 +1,13 @@
-"""MLflow tracking, on SQLite in the workspace."""
+"""MLflow tracking: on SQLite in the workspace, or on the user's server."""
 
 import hashlib
+import json
 import logging
 import os
 import re
 import sqlite3
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from importlib.metadata import version
 from platform import python_version
@@ -15,10 +17,12 @@ from urllib.parse import quote
 from .locks import lock
 from .privacy import private_settings
 from .runs import RunRecord, Status
+from .shared import shared_mlflow
 from .workspace import Workspace, write_atomically
 
 _STATUSES = {"running": "RUNNING", "completed": "FINISHED", "interrupted": "KILLED", "failed": "FAILED"}
 _MAX_PARAMETER = 6000
+_RETRY_SECONDS = 30
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # the UI then opens on runs, not traces
 
 
@@ -39,15 +43,20 @@ class Tracker:
 
     def __init__(self, workspace: Workspace) -> None:
         os.environ.update(private_settings())
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
+        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
         from mlflow import MlflowClient
 
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         logging.getLogger("alembic").setLevel(logging.ERROR)
-        self._folder = workspace.mlflow
+        self._folder, self._shared, self._next_try = workspace.mlflow, shared_mlflow(), 0.0
+        self._outbox = self._folder / "outbox" / hashlib.sha256(str(self._shared).encode()).hexdigest()[:12]
         self._artifacts = (self._folder / "artifacts").as_uri()
         with lock(self._folder / "lock"):  # two first opens at once crash
-            self._client = MlflowClient(tracking_uri(workspace))
-            self._follow_move()
+            self._client = MlflowClient(self._shared or tracking_uri(workspace))
+            if not self._shared:
+                self._follow_move()
 
     def _follow_move(self) -> None:
         """MLflow stores absolute paths, so a copied workspace would write its artifacts into the original."""
@@ -69,7 +78,9 @@ class Tracker:
         with lock(self._folder / "lock"):
             experiment = self._client.get_experiment_by_name(name)
             if experiment is None:
-                return str(self._client.create_experiment(name, f"{self._artifacts}/{quote(name)}", _EXPERIMENT_TAGS))
+                is_remote = self._shared and self._shared.startswith("http")
+                artifacts = None if is_remote else f"{self._artifacts}/{quote(name)}"
+                return str(self._client.create_experiment(name, artifacts, _EXPERIMENT_TAGS))
             if experiment.lifecycle_stage == "deleted":  # its name cannot be used again
                 self._client.restore_experiment(experiment.experiment_id)
             return str(experiment.experiment_id)
@@ -108,22 +119,67 @@ class Tracker:
 
     def log_metrics(self, run_id: str, metrics: Mapping[str, float], step: int = 0) -> None:
         """Safe to repeat: MLflow drops a value whose step and time it has seen, so the time is fixed by the step."""
-        from mlflow.entities import Metric
-
-        when = self._client.get_run(run_id).info.start_time + step
-        self._client.log_batch(run_id, [Metric(name, value, when, step) for name, value in metrics.items()])
+        self._post("metrics", run_id, {name: float(value) for name, value in metrics.items()}, step)
 
     def log_text(self, run_id: str, file_name: str, text: str) -> None:
-        self._client.log_text(run_id, text, file_name)
+        self._post("text", run_id, file_name, text)
 
     def set_tag(self, run_id: str, name: str, value: str) -> None:
-        self._client.set_tag(run_id, name, value)
+        self._post("tag", run_id, name, value)
 
     def set_status(self, run_id: str, status: Status) -> None:
+        self._post("status", run_id, status)
+
+    def delete(self, run_id: str) -> None:
+        """With its children. MLflow keeps deleted runs until `mlflow gc`."""
+        self._post("delete", run_id)
+
+    @property
+    def is_behind(self) -> bool:
+        return any(self._outbox.glob("*.json"))
+
+    def _post(self, *message: Any) -> None:
+        """What a server does not take waits in the outbox, in order, for this job or a later one to deliver."""
+        if not (time.monotonic() >= self._next_try and self._catch_up() and self._delivered(message)):
+            write_atomically(self._outbox / f"{time.time_ns()}-{os.getpid()}.json", json.dumps(message))
+
+    def _catch_up(self) -> bool:
+        for path in sorted(self._outbox.glob("*.json")):
+            with suppress(FileNotFoundError):  # another job has delivered it
+                if not self._delivered(json.loads(path.read_bytes())):
+                    return False
+                path.unlink()
+        return True
+
+    def _delivered(self, message: Sequence[Any]) -> bool:
         from mlflow.exceptions import MlflowException
 
-        with suppress(MlflowException):  # the user may have deleted the run in MLflow
-            if status == "running":
-                self._client.update_run(run_id, _STATUSES[status])
-            else:
+        try:
+            self._deliver(message)
+        except (MlflowException, OSError) as error:
+            # A refusal is final: the user may have deleted the run in MLflow.
+            if not isinstance(error, MlflowException) or error.get_http_status_code() not in (400, 404):
+                self._next_try = time.monotonic() + _RETRY_SECONDS
+                return False
+        return True
+
+    def _deliver(self, message: Sequence[Any]) -> None:
+        from mlflow.entities import Metric
+
+        match message:
+            case ["metrics", run_id, metrics, step]:
+                when = self._client.get_run(run_id).info.start_time + step
+                self._client.log_batch(run_id, [Metric(name, value, when, step) for name, value in metrics.items()])
+            case ["text", run_id, file_name, text]:
+                self._client.log_text(run_id, text, file_name)
+            case ["tag", run_id, name, value]:
+                self._client.set_tag(run_id, name, value)
+            case ["status", run_id, "running"]:
+                self._client.update_run(run_id, _STATUSES["running"])
+            case ["status", run_id, status]:
                 self._client.set_terminated(run_id, _STATUSES[status])
+            case ["delete", run_id]:
+                experiment = self._client.get_run(run_id).info.experiment_id
+                for child in self._client.search_runs([experiment], f"tags.`mlflow.parentRunId` = '{run_id}'"):
+                    self._client.delete_run(child.info.run_id)
+                self._client.delete_run(run_id)

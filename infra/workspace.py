@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import InputError
+from ..engine.specs import plain_name
 
 FORMAT_VERSION = 1
 
@@ -23,6 +25,14 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         Path(temporary).replace(path)
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def folder_name(text: str, what: str) -> str:
+    """A user's name for something, in its one spelling. It is safe in a path."""
+    name = plain_name(text)
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,79}", name):
+        raise InputError(f"{text!r} cannot name {what}: use up to 80 letters, digits, dots and underscores")
+    return name
 
 
 @dataclass(frozen=True)

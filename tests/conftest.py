@@ -8,10 +8,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import pytest
 
 from sparring.cli.main import main
 from sparring.infra.servers.control import stop_all
+from sparring.infra.servers.prefect_api import password_file, prefect_server
 from sparring.infra.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
@@ -34,6 +36,9 @@ class Ended:
 def workspace(tmp_path, monkeypatch):
     """Every test has its own workspace, which does not exist until something is stored."""
     monkeypatch.setenv("SPARRING_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.setenv("PREFECT_PROFILES_PATH", str(tmp_path / "profiles.toml"))
+    for shared in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI"):
+        monkeypatch.delenv(shared, raising=False)
     workspace = Workspace.open()
     yield workspace
     stop_all(workspace)
@@ -102,6 +107,17 @@ def spawn():
 
 
 @pytest.fixture
+def prefect():
+    """Call a workspace's Prefect API."""
+
+    def call(workspace, method, path, **options):
+        login = tuple(password_file(workspace).read_text().split(":"))
+        return httpx.request(method, f"{prefect_server(workspace).address}/api{path}", auth=login, **options).json()
+
+    return call
+
+
+@pytest.fixture
 def eventually():
     def wait(condition, seconds=180):
         deadline = time.monotonic() + seconds
@@ -118,7 +134,8 @@ def bot(tmp_path):
     """Write a file with a class Bot, and give its spec."""
 
     def write(source, name="bot.py"):
-        (tmp_path / name).write_text(textwrap.dedent(source))
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(textwrap.dedent(source).replace("TMP_PATH", repr(str(tmp_path))))
         return f"{tmp_path / name}:Bot"
 
     return write
@@ -154,10 +171,12 @@ def store(workspace):
         runner = Runner(job.spec.workers, Watcher())
         runner.journal.run_id = folder.run_id
         runner.journal.store = lambda table, rows, part: write_table(workspace, record, table, rows, part)
+        job.pins.store(folder.pins)
         job.warm_up()
         outcome = job.run(runner)
         for table, rows in outcome.tables.items():
             write_table(workspace, record, table, rows)
+        outcome.report.run_id = folder.run_id
         folder.report.write_text(outcome.report.model_dump_json())
         folder.write(record.model_copy(update={"status": "completed"}))
         return outcome.report

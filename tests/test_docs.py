@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sparring import flows
-from sparring.flows.jobs.registry import job_from_file
+from sparring.flows.jobs.spec_files import read_spec_file
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -36,7 +36,9 @@ def test_links_lead_somewhere():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name)
 def test_example_spec_files_are_valid(path):
-    assert job_from_file(path, {}).title
+    chain, _ = read_spec_file(path)
+    chain.check()
+    assert chain.build(0).title
 
 
 def test_the_example_bot_plays_without_faults():

@@ -48,7 +48,7 @@ class Host:
                     host.__name__,
                     json.dumps(bot | {"entry": snapshot.entry, "folder": folder}),
                 ],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd=folder,

@@ -68,7 +68,7 @@ class Snapshot:
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    found = {}
+    found: dict[str, Path] = {}
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_litter(name)]
         paths = [Path(parent, name) for name in names if not is_litter(name)]

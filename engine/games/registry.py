@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..capabilities import ReadsRecords, Replays
+from ..capabilities import ReadsRecords, Replays, WritesRecords
 from ..errors import InputError, unknown
 from ..game import Game
 from ..specs import parse_spec, plain_name
@@ -24,6 +24,8 @@ _GAMES: tuple[type[Game], ...] = (
     UpsetDownset,
 )
 GAMES = {game.name: game for game in _GAMES}
+_KINDS: tuple[object, ...] = _GAMES
+WRITTEN_SUFFIXES = [game.written_suffix for game in _KINDS if isinstance(game, WritesRecords)]
 
 
 def game_class(name: str) -> type[Game]:
@@ -45,8 +47,7 @@ def game_of(identity: str) -> Game:
 
 def replay_file(path: Path) -> Replays:
     """Replay a file of recorded games, by the game that reads its suffix."""
-    games: tuple[object, ...] = _GAMES
-    readers = {suffix: game for game in games if isinstance(game, ReadsRecords) for suffix in game.record_suffixes}
+    readers = {suffix: game for game in _KINDS if isinstance(game, ReadsRecords) for suffix in game.record_suffixes}
     if path.suffix.lower() not in readers:
         raise InputError(f"cannot tell what {path} holds: game records end in {', '.join(readers)}")
     return readers[path.suffix.lower()].replay_file(path)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ...charts.style import Chart
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -30,7 +30,7 @@ class JobSpec(BaseModel):
 
     game: str
     seed: int = Field(default_factory=lambda: secrets.randbelow(2**31), ge=0, le=MAX_SEED)
-    workers: int = Field(default_factory=_cores, ge=1, le=1024)
+    workers: int = Field(default_factory=cores, ge=1, le=1024)
     cluster: str | None = None
 
 

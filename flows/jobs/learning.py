@@ -167,7 +167,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             raise InputError("--no-record stores nothing, so it cannot be used with --name")
 
     def warm_up(self) -> None:
-        bench = LentBench(Runner(1, Watcher()), MemoryShelf("unused"))
+        bench = LentBench(Runner(1, Watcher()), MemoryShelf("unused").content)
         for trial in {trial.method.spec: trial for trial in self.trials}.values():
             trial.method.learner(trial.game, trial.seed, bench, None).warm_up()
 
@@ -175,24 +175,27 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return super().parameters() | self.trials[0].method.model_dump(mode="json", exclude=set(self.cells[0]))
 
     def run(self, runner: Runner) -> Outcome[_Report]:
-        journal, reports = runner.journal, []
-        self.shelves = []
-        for trial in self.trials:
+        journal = runner.journal
+
+        def train(trial: Trial) -> Shelf:
             name = (self.name or f"run_{journal.run_id}") + trial.suffix
             shelf = Shelf(self.pins.workspace, name) if journal.run_id else MemoryShelf(f"trial{trial.suffix}")
             parameters = self.parameters() | trial.parameters | {"seed": trial.seed, "name": name}
             with journal.child(name if trial.suffix else None, parameters) as mlflow_run_id:
                 Training(trial, shelf, runner, mlflow_run_id).run(self.budget, 1 / len(self.trials))
-            self.shelves.append(shelf)
-            reports.append(
-                TrialReport(
-                    name=name if journal.run_id else None,
-                    parameters=trial.parameters,
-                    seed=trial.seed,
-                    steps=shelf.steps,
-                    figures=best_of(shelf).figures,
-                )
+            return shelf
+
+        self.shelves = runner.parallel(train, self.trials, "trial") if runner.cluster else list(map(train, self.trials))
+        reports = [
+            TrialReport(
+                name=shelf.name if journal.run_id else None,
+                parameters=trial.parameters,
+                seed=trial.seed,
+                steps=shelf.steps,
+                figures=best_of(shelf).figures,
             )
+            for trial, shelf in zip(self.trials, self.shelves, strict=True)
+        ]
         points = [
             CurvePoint(step=point.step, seconds=point.seconds, metrics={k: f.value for k, f in point.figures.items()})
             for point in curve_of(self.shelves[0])

@@ -1,5 +1,6 @@
 """What a job's names meant when it started, so that a resumed run plays the very same agents."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, Field, PrivateAttr
@@ -12,7 +13,7 @@ from ...engine.game import Game
 from ...engine.games.registry import make_game
 from ...engine.referee import Limits
 from ...engine.specs import parse_spec
-from ...infra.library import Checkpoint, find_checkpoint, is_saved, open_checkpoint
+from ...infra.library import Checkpoint, champions, find_checkpoint, is_saved, open_checkpoint
 from ...infra.workspace import Workspace, write_atomically
 
 
@@ -26,6 +27,11 @@ class Pins(BaseModel):
     """For each saved agent's spec, its `@name:N`."""
     steps_before: dict[str, int] = {}
     """For each name that the job trains, how many checkpoints it had."""
+    lists: dict[str, list[str]] = {}
+    """For each `@name:*` or folder of entrants, what it stood for."""
+    left_out: dict[str, str] = {}
+    """Why each of a league's bots did not load."""
+    round_number: int | None = None
     notes: list[str] = Field([], exclude=True)
     root: Path | None = Field(None, exclude=True)
     """Of the workspace, which may move."""
@@ -47,6 +53,13 @@ class Pins(BaseModel):
             agent = resolve_agent(game, spec, self.folder, self.snapshot, limits or Limits())
         self.pin(spec, agent.identity)
         return agent
+
+    def spelt_out(self, texts: Sequence[str]) -> list[str]:
+        """With each `@name:*` replaced by its champions."""
+        for text in texts:
+            if is_saved(text) and text.rstrip().endswith(":*") and text not in self.lists:
+                self.lists[text] = champions(self.workspace, text.rpartition(":")[0])
+        return [spec for text in texts for spec in self.lists.get(text, [text])]
 
     def snapshot(self, path: Path) -> Snapshot:
         key = str(path)

@@ -23,6 +23,9 @@ class Watcher:
     def stage(self, text: str) -> None:
         pass
 
+    def note(self, text: str) -> None:
+        pass
+
     def started(self, run_id: str) -> None:
         pass
 
@@ -63,9 +66,29 @@ _Item = TypeVar("_Item")
 _Any = TypeVar("_Any")
 
 
+Fetch = Callable[[int], bytes]
+"""An earlier step's weights."""
+
+
+class Cluster(Protocol):
+    """Other machines. Work is pickled, and `check` raises to give it up."""
+
+    @property
+    def threads(self) -> int: ...
+
+    def call(self, work: Callable[[], _Any], check: Callable[[], None]) -> _Any: ...
+
+    def call_fetching(self, work: Callable[[Fetch], _Any], check: Callable[[], None], fetch: Fetch) -> _Any: ...
+
+
+def _unwatched(share: float) -> None:
+    pass
+
+
 class Runner:
-    def __init__(self, workers: int, watcher: Watcher) -> None:
-        self.workers = workers
+    def __init__(self, workers: int, watcher: Watcher, cluster: Cluster | None = None) -> None:
+        self.workers = workers = 2 * cluster.threads + 2 if cluster else workers  # so that no worker waits for work
+        self.cluster = cluster
         self.watcher = watcher
         self.journal = Journal()
         self._pool = ThreadPoolExecutor(workers)
@@ -81,6 +104,9 @@ class Runner:
             self._done += share
             self._report(min(self._done, 1.0))
 
+    def check(self) -> None:
+        self.pulse(0)
+
     def stop(self) -> None:
         self._stopping.set()
         self._pool.shutdown(wait=False, cancel_futures=True)
@@ -91,7 +117,7 @@ class Runner:
         """Work on chunks in parallel, and yield their results in order. Few are in memory at a time."""
         waiting: deque[tuple[_Chunk, Callable[[], _Done]]] = deque()
         for chunk in chunks:
-            waiting.append((chunk, self._start(chunk, partial(work, chunk, self.pulse), model)))
+            waiting.append((chunk, self._start(chunk, partial(self._work_on, work, chunk), model)))
             if len(waiting) >= 4 * self.workers:
                 oldest, result = waiting.popleft()
                 yield oldest, result()
@@ -105,6 +131,13 @@ class Runner:
     def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:
         """Pieces of work within a task. With a name, a recorded run makes each a task too."""
         return list(self._pool.map(work, items))
+
+    def _work_on(self, work: Callable[[_Chunk, Pulse], _Done], chunk: _Chunk) -> _Done:
+        if self.cluster is None:
+            return work(chunk, self.pulse)
+        done = self.cluster.call(partial(work, chunk, _unwatched), self.check)
+        self.pulse(chunk.size)
+        return done
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
         """Returns a function that waits for the result."""

@@ -20,11 +20,11 @@ class FirstFault(BaseModel):
     traceback: str
 
 
-def game_rows(played: Sequence[PlayedTable], labels: Labels, seed: int) -> Iterator[dict[str, Any]]:
+def game_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict[str, Any]]:
     for number, table in enumerate(played):
         for game in table.games:
             agents = [labels[number][slot] for slot in game.slots]
-            yield game.model_dump() | {"table_id": number, "seed": seed, "agents": agents}
+            yield game.model_dump() | {"table_id": number, "agents": agents}
 
 
 def fault_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict[str, Any]]:
@@ -43,10 +43,13 @@ def printed_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict
     return ({"agent": name, "text": text} for name, text in texts.items() if text)
 
 
-def story_rows(played: Sequence[PlayedTable], labels: Labels, seed: int) -> dict[str, Iterator[dict[str, Any]]]:
+def story_rows(played: Sequence[PlayedTable], labels: Labels) -> dict[str, Iterator[dict[str, Any]]]:
     """By result table."""
-    games = game_rows(played, labels, seed)
-    return {"games": games, "faults": fault_rows(played, labels), "printed": printed_rows(played, labels)}
+    return {
+        "games": game_rows(played, labels),
+        "faults": fault_rows(played, labels),
+        "printed": printed_rows(played, labels),
+    }
 
 
 def first_faults(played: Sequence[PlayedTable], labels: Labels) -> list[FirstFault]:

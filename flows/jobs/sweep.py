@@ -106,7 +106,7 @@ class Sweep(Job[SweepSpec, SweepReport]):
         )
         tables = {
             "cells": self._cell_rows(runner, cells),
-            **story_rows(played, labels, self.spec.seed),
+            **story_rows(played, labels),
         }
         return Outcome(report, tables)
 

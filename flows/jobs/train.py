@@ -66,7 +66,7 @@ class Train(LearningJob[TrainSpec, TrainReport]):
 
     def _start(self, game: Game) -> TrainedAgent | None:
         start = self.pins.agent(game, self.spec.start) if self.spec.start else None
-        if start and not isinstance(start, TrainedAgent):
+        if start is not None and not isinstance(start, TrainedAgent):
             raise InputError(f"--start takes a saved agent such as @name, not {self.spec.start}")
         return start
 

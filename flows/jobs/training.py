@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from ...agents.learning import Method, Tensors
+import safetensors.numpy
+
+from ...agents.learning import Method, Progress, Tensors
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ...infra.library import Checkpoint, Shelf
 from ...infra.tracking import metric_name
-from .runner import Runner
+from .job import cores
+from .runner import Fetch, Runner, Watcher
 
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
@@ -52,16 +55,25 @@ class Budget:
 @dataclass(frozen=True)
 class LentBench:
     runner: Runner
-    shelf: Shelf
+    fetch: Fetch
 
     def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item], name: str | None = None) -> list[_Done]:
         return self.runner.parallel(work, items, name)
 
     def check(self) -> None:
-        self.runner.pulse(0)
+        self.runner.check()
 
     def weights(self, step: int) -> Tensors:
-        return self.shelf.tensors(step)
+        return safetensors.numpy.load(self.fetch(step))
+
+
+def _step_afar(trial: Trial, number: int, state: Tensors | None, fetch: Fetch) -> Progress:
+    """On a cluster's worker, which resumes the learner for this one step."""
+    runner = Runner(cores(), Watcher())
+    try:
+        return trial.method.learner(trial.game, trial.seed, LentBench(runner, fetch), state).step(number)
+    finally:
+        runner.stop()
 
 
 class Training:
@@ -74,8 +86,7 @@ class Training:
         trial, shelf, runner = self._trial, self._shelf, self._runner
         with shelf.claimed():
             last = self._pick_up()
-            state = shelf.tensors(last.step, "state") if last else None
-            learner = trial.method.learner(trial.game, trial.seed, LentBench(runner, shelf), state)
+            take_step = self._stepper(last.step if last else 0)
             seconds_before = shelf.describe(trial.steps_before).seconds if trial.steps_before else 0.0
             clock, reported = time.perf_counter() - (last.seconds if last else 0.0), 0.0
             while True:
@@ -88,7 +99,7 @@ class Training:
                 reported = used
                 if used == 1:
                     return
-                progress = runner.task(f"{shelf.name}-step-{step + 1}", partial(learner.step, step + 1))
+                progress = runner.task(f"{shelf.name}-step-{step + 1}", partial(take_step, step + 1))
                 last = Checkpoint(
                     name=shelf.name,
                     step=step + 1,
@@ -108,6 +119,18 @@ class Training:
                 )
                 shelf.save(last, progress.weights, progress.state)
                 self._publish(last)
+
+    def _stepper(self, done: int) -> Callable[[int], Progress]:
+        trial, shelf, runner = self._trial, self._shelf, self._runner
+
+        def state(step: int) -> Tensors | None:
+            return shelf.tensors(step, "state") if step else None
+
+        if cluster := runner.cluster:
+            return lambda number: cluster.call_fetching(
+                partial(_step_afar, trial, number, state(number - 1)), runner.check, shelf.content
+            )
+        return trial.method.learner(trial.game, trial.seed, LentBench(runner, shelf.content), state(done)).step
 
     def _pick_up(self) -> Checkpoint | None:
         """The last checkpoint. If this run wrote it, it may have died before publishing it, so do that again."""

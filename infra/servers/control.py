@@ -5,11 +5,12 @@ copy of the workspace cannot mistake the original's servers for its own.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from ..workspace import Workspace
 
 START_SECONDS = 300
 STOP_SECONDS = 60
+_MAX_LOG_BYTES = 10_000_000
+_STOPPED_FIRST = ("supervisor", "scheduler", "job")  # each can start those after it
 
 
 class ServerError(OSError):
@@ -29,6 +32,8 @@ class ServerError(OSError):
 class Server:
     workspace: Workspace
     name: str
+    is_client: bool = False
+    """Whether it gets the user's Prefect and MLflow settings. They could point a server at another database."""
 
     def file(self, suffix: str) -> Path:
         """`alive` and `ready` are held by the server, `used` by its users and `stop` by whoever wants it gone."""
@@ -43,41 +48,46 @@ class Server:
         """Its URL, if it is answering."""
         return self.file("ready").read_text() if is_held(self.file("ready")) else None
 
+    def launch(self, module: str, *arguments: str) -> subprocess.Popen[bytes] | None:
+        """Run `module` as this server, unless it is running."""
+        if self.is_alive:
+            return None
+        kept = {k: v for k, v in os.environ.items() if self.is_client or not k.startswith(("PREFECT_", "MLFLOW_"))}
+        log = self.file("log")
+        with log.open("wb" if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else "ab") as file:
+            return subprocess.Popen(
+                [sys.executable, "-P", "-m", module, str(self.workspace.root), *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                cwd=self.workspace.servers,
+                env=kept | private_settings() | {"SPARRING_WORKSPACE": str(self.workspace.root)},
+                start_new_session=True,
+            )
+
     @contextmanager
     def in_use(self, module: str, *arguments: str) -> Iterator[Callable[[], str]]:
-        """Keep the server up, starting `module` as it if need be. Yields a function that waits for its address."""
-
+        """Keep the server up. Yields a function that waits for its address, and starts it again if need be."""
         process: subprocess.Popen[bytes] | None = None
-
-        def launch() -> subprocess.Popen[bytes] | None:
-            if self.is_alive:
-                return None
-            # The user's own settings for these tools could point a server at another database.
-            environment = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "MLFLOW_"))}
-            with self.file("log").open("ab") as log:
-                return subprocess.Popen(
-                    [sys.executable, "-P", "-m", module, str(self.workspace.root), *arguments],
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    cwd=self.workspace.servers,
-                    env=environment | private_settings(),
-                    start_new_session=True,
-                )
 
         def wait() -> str:
             nonlocal process
             deadline = time.monotonic() + START_SECONDS
             while (address := self.address) is None:
-                if (process and (process.poll() or 0) > 0) or time.monotonic() > deadline:
+                status = process.poll() if process else 0
+                if process and status:
+                    with suppress(OSError):
+                        os.killpg(process.pid, signal.SIGKILL)  # whatever it left behind
+                if (status or 0) > 0 or time.monotonic() > deadline:
+                    process = None
                     raise ServerError(f"the {self.name} server did not start; see {self.file('log')}")
-                if not process or process.poll() is not None:  # another that was starting has gone
-                    process = launch()
+                if status is not None:  # it was killed, or another that was starting has gone
+                    process = self.launch(module, *arguments)
                 time.sleep(0.1)
             return address
 
         with lock(self.file("used"), shared=True):
-            process = launch()
+            process = self.launch(module, *arguments)
             yield wait
 
     def stop(self) -> bool:
@@ -95,8 +105,9 @@ class Server:
 
 def stop_all(workspace: Workspace) -> list[str]:
     """The names of the servers that were running."""
-    servers = [Server(workspace, path.stem) for path in sorted(workspace.servers.glob("*.alive"))]
-    running = [server for server in servers if server.is_alive]
-    for server in running:
-        server.stop()
-    return [server.name for server in running]
+    stopped = []
+    for prefix in (*_STOPPED_FIRST, ""):
+        for path in sorted(workspace.servers.glob(f"{prefix}*.alive")):
+            if Server(workspace, path.stem).stop():
+                stopped.append(path.stem)
+    return stopped

@@ -7,6 +7,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -14,19 +16,6 @@ from ..locks import is_held, lock, try_lock
 from .control import Server
 
 LOOPBACK = "127.0.0.1"
-
-
-def bind(preferred_port: int = 0) -> socket.socket:
-    """A loopback socket on the preferred port or, if that is taken, on any."""
-    try:
-        return socket.create_server((LOOPBACK, preferred_port))
-    except OSError:
-        return socket.create_server((LOOPBACK, 0))
-
-
-def free_port(preferred_port: int = 0) -> int:
-    with bind(preferred_port) as probe:
-        return int(probe.getsockname()[1])
 
 
 class Host:
@@ -44,13 +33,29 @@ class Host:
     def note_use(self) -> None:
         self._last_use = time.monotonic()
 
+    def bind(self, usual_port: int, keep_last: bool = True) -> socket.socket:
+        """A loopback socket on the port that this server last had, else on the usual one, else on any."""
+        ready = self._server.file("ready")
+        last = urlsplit(ready.read_text()).port if keep_last and ready.exists() else None
+        for port in (last or usual_port, usual_port):
+            with suppress(OSError):
+                return socket.create_server((LOOPBACK, port))
+        return socket.create_server((LOOPBACK, 0))
+
+    def free_port(self, usual_port: int, keep_last: bool = True) -> int:
+        with self.bind(usual_port, keep_last) as probe:
+            return int(probe.getsockname()[1])
+
+    def announce(self, address: str) -> None:
+        self._server.file("ready").write_text(address)
+        self._locks.append(lock(self._server.file("ready")))
+
     def announce_when_up(self, port: int, health_path: str) -> None:
         def announce() -> None:
             address = f"http://{LOOPBACK}:{port}"
             while not _answers(address + health_path):
                 time.sleep(0.1)
-            self._server.file("ready").write_text(address)
-            self._locks.append(lock(self._server.file("ready")))
+            self.announce(address)
 
         _in_background(announce)
 

@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from ..shared import shared_mlflow
 from ..tracking import Tracker, tracking_uri
 from ..workspace import Workspace
 from .control import Server
-from .hosting import LOOPBACK, Host, free_port
+from .hosting import LOOPBACK, Host
 
 
 def mlflow_server(workspace: Workspace) -> Server:
@@ -17,7 +18,13 @@ def mlflow_server(workspace: Workspace) -> Server:
 
 
 def use_mlflow_ui(workspace: Workspace) -> AbstractContextManager[Callable[[], str]]:
-    return mlflow_server(workspace).in_use(__name__)
+    shared = shared_mlflow()
+    return nullcontext(lambda: shared) if shared else mlflow_server(workspace).in_use(__name__)
+
+
+def mlflow_address(workspace: Workspace) -> str | None:
+    shared = os.environ.get("SPARRING_MLFLOW_UI") or shared_mlflow()
+    return (shared.rstrip("/") if shared.startswith("http") else None) if shared else mlflow_server(workspace).address
 
 
 def _serve(workspace: Workspace) -> None:
@@ -26,7 +33,7 @@ def _serve(workspace: Workspace) -> None:
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # with one worker: 2 processes instead of 16
     from mlflow.cli import cli
 
-    port = free_port()
+    port = host.free_port(5000)
     host.announce_when_up(port, "/health")
     cli(
         [

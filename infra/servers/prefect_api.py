@@ -4,15 +4,16 @@ import math
 import os
 import secrets
 import sys
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ...engine.errors import InputError
+from ..shared import shared_prefect
 from ..workspace import Workspace, write_atomically
 from .control import Server
-from .hosting import LOOPBACK, Host, bind
+from .hosting import LOOPBACK, Host
 
 _App = Callable[[Any, Any, Any], Awaitable[None]]
 
@@ -21,8 +22,23 @@ def prefect_server(workspace: Workspace) -> Server:
     return Server(workspace, "prefect")
 
 
-def use_prefect(workspace: Workspace) -> AbstractContextManager[Callable[[], str]]:
-    return prefect_server(workspace).in_use(__name__, str(idle_seconds()))
+@contextmanager
+def use_prefect(workspace: Workspace) -> Iterator[Callable[[], dict[str, str]]]:
+    """Yields a function that waits for the server, and gives the settings that reach it."""
+    if shared := shared_prefect():
+        yield lambda: shared
+        return
+    with prefect_server(workspace).in_use(__name__, str(idle_seconds())) as wait:
+        yield lambda: {
+            "PREFECT_API_URL": f"{wait()}/api",
+            "PREFECT_API_AUTH_STRING": password_file(workspace).read_text(),
+        }
+
+
+def prefect_address(workspace: Workspace) -> str | None:
+    """Of the UI."""
+    shared = shared_prefect().get("PREFECT_API_URL", "").rstrip("/").removesuffix("/api")
+    return os.environ.get("SPARRING_PREFECT_UI") or shared or prefect_server(workspace).address
 
 
 def password_file(workspace: Workspace) -> Path:
@@ -63,8 +79,12 @@ def _own_pages_only(app: _App, port: int, note_use: Callable[[], None]) -> _App:
 
 def _serve(workspace: Workspace, idle: float) -> None:
     host = Host(prefect_server(workspace), idle, grace_seconds=3)
-    write_atomically(password_file(workspace), f"sparring:{secrets.token_urlsafe(24)}")
-    listener = bind()
+    # The password and the port outlast a restart, so that running jobs find the server again. A copy gets its own.
+    owner = workspace.prefect / "password-of"
+    if not (password_file(workspace).exists() and owner.exists() and owner.read_bytes() == bytes(workspace.root)):
+        write_atomically(password_file(workspace), f"sparring:{secrets.token_urlsafe(24)}")
+        write_atomically(owner, bytes(workspace.root))
+    listener = host.bind(4200)
     port = listener.getsockname()[1]
     os.environ.update(
         PREFECT_HOME=str(workspace.prefect),

@@ -1,8 +1,14 @@
+import os
+import shutil
+import signal
+
+import psutil
 import pytest
 
 from sparring import flows
 from sparring.agents import make_agent
 from sparring.engine import make_game
+from sparring.engine.games.registry import GAMES
 
 
 def against_carrot(spec, deals=20, **options):
@@ -34,7 +40,11 @@ def test_a_python_twin_of_a_built_in_plays_the_same_games(bot):
         ("return 7", "illegal", "above the maximum of 1"),
         ("return 10**999", "illegal", "too large"),
         ("return None", "illegal", "None is not legal"),
-        ("import time; time.sleep(0.06); return 'bet'", "slow", "over the limit"),
+        ("while True: pass", "slow", "within the limit of 0.05 s"),
+        ("import os; os._exit(3)", "exit", "exited with status 3"),
+        ("import ctypes; ctypes.string_at(0)", "exit", "Segmentation fault"),
+        ("return len(bytearray(3 << 30))", "crash", "MemoryError"),
+        ("return input()", "crash", "EOFError"),
     ],
 )
 def test_a_mistake_is_counted_and_shown(bot, body, kind, words):
@@ -91,7 +101,7 @@ def test_what_a_bot_prints_stays_out_of_the_results(bot, sparring):
     )
     ended = sparring("tournament", "schafkopf", spec, "rules", "--deals", 2, "--no-record", "--json")
     assert ended.json["faults"] == []
-    assert "hm" in ended.err
+    assert "hm" in sparring("check", "schafkopf", spec, "--deals", 2).out
 
 
 def test_identity_follows_the_content_not_the_path(bot):
@@ -111,9 +121,104 @@ def test_identity_follows_the_content_not_the_path(bot):
         ("\nimport no_such_module", "line 2: ModuleNotFoundError"),
         ("class Bots:\n    def act(self, view, rng): ...", "Did you mean Bots"),
         ("class Bot: ...", "needs a method act"),
-        ("class Bot:\n    def __init__(self, depth): ...", "depth"),
+        ("import os; os.abort()", "while it was loading"),
+        ("class Bot:\n    def __init__(self, depth): ...\n    def act(self, view, rng): ...", "depth"),
         ("raise SystemExit", "SystemExit"),
     ],
 )
 def test_a_broken_bot_file_is_refused(bot, refused, source, words):
     refused(["tournament", "unit_war", bot(source), "carrot"], words)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_bot_plays_alike_in_its_own_process_and_in_ours(bot, game):
+    spec = bot("""
+        import zlib
+        class Bot:
+            def act(self, view, rng):
+                return view.legal_actions[(zlib.crc32(repr(view).encode()) + rng.integers(9)) % len(view.legal_actions)]
+    """)
+    apart, within = (
+        flows.tournament(game, [spec, "random"], deals=10, seed=1, record=False, debug=d) for d in (False, True)
+    )
+    assert apart.standings.equals(within.standings)
+    assert apart.faults.empty
+
+
+def test_debugging_raises_the_bots_own_error(bot):
+    with pytest.raises(ZeroDivisionError, match="The bot saw: UnitWarView"):
+        against_carrot(bot("class Bot:\n    def act(self, view, rng):\n        return 1 / 0"), debug=True)
+
+
+def test_a_bot_that_hangs_once_plays_on_and_one_that_always_does_sits_out(bot, store):
+    from sparring.infra import query
+
+    once = bot("""
+        import pathlib, time
+        class Bot:
+            def act(self, view, rng):
+                if not (mark := pathlib.Path(TMP_PATH, "hung")).exists():
+                    mark.touch()
+                    time.sleep(60)
+                return view.legal_actions[0]
+    """)
+    assert list(against_carrot(once, move_seconds=1).faults["count"]) == [1]
+    always = bot("class Bot:\n    def act(self, view, rng):\n        while True: print('x' * 999)", "always.py")
+    report = store("tournament", game="unit_war", agents=[always, "carrot"], deals=200, move_seconds=0.1)
+    assert report.faults[0].count >= 400
+    assert query("FROM faults")["message"].str.contains("sits out this match after 3 failures").any()
+    assert len(query("FROM printed")["text"][0]) == 20_000
+
+
+def test_a_folder_is_one_bot_and_is_hashed_whole(bot, tmp_path):
+    bot("SIZE = 0.8", "team/helpers/size.py")
+    bot(
+        """
+        from helpers.size import SIZE
+        class Mine:
+            def act(self, view, rng):
+                return float(open("least.txt").read()) + SIZE if view.bet is None else "call"
+    """,
+        "team/bot.py",
+    )
+    folder, game = tmp_path / "team", make_game("unit_war")
+    (folder / "least.txt").write_text("0.1")
+    assert against_carrot(folder).faults.empty
+    before = make_agent(game, str(folder)).identity
+    (folder / ".DS_Store").write_text("litter")
+    assert make_agent(game, str(folder)).identity == before
+    (folder / "least.txt").write_text("0.2")
+    assert make_agent(game, str(folder)).identity != before
+
+
+@pytest.mark.skipif(not shutil.which("perl"), reason="the example program is in Perl")
+def test_a_program_plays_like_its_python_twin(bot, repository):
+    twin = bot("""
+        class Bot:
+            def act(self, view, rng):
+                return "bet" if view.bet is None else "call" if view.strength > 0.5 + view.bet / 4 else "fold"
+    """)
+    program = against_carrot(repository / "examples" / "bots" / "timid.pl", 300)
+    assert program.faults.empty
+    assert abs(program.pairs["mean"][0]) == pytest.approx(abs(against_carrot(twin, 300).pairs["mean"][0]), abs=1e-12)
+
+
+def test_a_programs_stray_lines_are_printing_and_a_wrong_answer_is_a_fault(tmp_path, sparring, refused):
+    (tmp_path / "bot.sh").write_text("#!/bin/sh\nwhile read line; do echo thinking; echo '{}'; done\n")
+    ended = sparring("check", "unit_war", tmp_path / "bot.sh", "--deals", 2)
+    assert (ended.status, "thinking" in ended.out, 'needs the key "action"' in ended.out) == (1, True, True)
+    (tmp_path / "bot.sh").write_bytes(b"#!/bin/sh\r\n")
+    refused(["check", "unit_war", tmp_path / "bot.sh"], "Unix line endings")
+
+
+def test_no_bot_outlives_a_killed_run(bot, spawn, tmp_path, eventually):
+    spec = bot(
+        "class Bot:\n    def act(self, view, rng):\n        open(TMP_PATH + '/up', 'w')\n        while True: pass"
+    )
+    process = spawn("tournament", "unit_war", spec, "carrot", "--no-record", "--move-seconds", 600)
+    eventually((tmp_path / "up").exists)
+    children = psutil.Process(process.pid).children(recursive=True)
+    folder = children[0].cwd()
+    process.send_signal(signal.SIGKILL)
+    eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), seconds=20)
+    assert (len(children) >= 2, os.access(folder, os.F_OK)) == (True, False)

@@ -1,11 +1,13 @@
 """Recorded runs, on a real Prefect server."""
 
+import gc
 import json
 import shutil
 import signal
 import sqlite3
 import stat
 import time
+import weakref
 from contextlib import closing
 
 import httpx
@@ -24,7 +26,7 @@ from sparring.infra.workspace import Workspace
 GATED = """
     import pathlib, time
     from sparring.engine import make_game
-    GATE = pathlib.Path(__file__).with_name("gate")
+    GATE = pathlib.Path(TMP_PATH, "gate")
     LATE = make_game("unit_war").new_state(7, 14_000).view(0).strength
     class Bot:
         def act(self, view, rng):
@@ -36,9 +38,7 @@ GATED = """
 """
 
 
-def prefect(workspace, method, path, **options):
-    login = tuple(password_file(workspace).read_text().split(":"))
-    return httpx.request(method, f"{prefect_server(workspace).address}/api{path}", auth=login, **options).json()
+PATIENT = ["--move-seconds", 600, "--json"]
 
 
 def mlflow(workspace):
@@ -49,7 +49,7 @@ def small_run(**options):
     return flows.tournament("unit_war(ante=0.2)", ["carrot", "a/b (c)=daikon(bet=0.8)"], deals=500, seed=4, **options)
 
 
-def test_prefect_mlflow_and_the_rows_carry_each_others_ids(served, eventually):
+def test_prefect_mlflow_and_the_rows_carry_each_others_ids(served, eventually, prefect):
     result = small_run()
     rows = query("FROM standings WHERE run_id = ? ORDER BY rank", [result.run_id])
     assert list(rows["mean"]) == list(result.standings["mean"]) == list(small_run(record=False).standings["mean"])
@@ -102,8 +102,8 @@ def test_the_api_needs_the_owners_password_and_refuses_web_pages(served):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
-def test_a_stopped_run_resumes_to_the_very_same_table(served, spawn, sparring, bot, tmp_path, eventually, how):
-    command = ["tournament", "unit_war", f"bot={bot(GATED)}", "ilama", "--deals", 15_000, "--seed", 7, "--json"]
+def test_a_stopped_run_resumes_to_the_very_same_table(served, spawn, sparring, bot, tmp_path, eventually, prefect, how):
+    command = ["tournament", "unit_war", f"bot={bot(GATED)}", "ilama", "--deals", 15_000, "--seed", 7, *PATIENT]
     unbroken = sparring(*command, "--no-record").json
     (tmp_path / "gate").touch()
     process = spawn(*command)
@@ -174,7 +174,7 @@ def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
     assert prefect_server(copy).address is None
 
     (tmp_path / "gate").touch()
-    command = ["tournament", "unit_war", bot(GATED), "ilama", "--deals", 15_000, "--seed", 7, "--json"]
+    command = ["tournament", "unit_war", bot(GATED), "ilama", "--deals", 15_000, "--seed", 7, *PATIENT]
     job = spawn(*command, SPARRING_WORKSPACE=str(copy.root))
     try:
         eventually((tmp_path / "waiting").exists)
@@ -191,7 +191,7 @@ def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
     assert prefect_server(served).is_alive
 
 
-def test_self_play_chunks_are_tasks_even_with_one_worker(served, eventually):
+def test_self_play_chunks_are_tasks_even_with_one_worker(served, eventually, prefect):
     method = "alphazero(games=1024, width=4, layers=1, simulations=1, test_positions=2, reuse=0.1)"
     run = Run.find(served, flows.train("upset_downset(nodes=4)", method, steps=1, workers=1).run_id).read()
     of_run = {"flow_runs": {"id": {"any_": [run.prefect_flow_run_id]}}}
@@ -201,3 +201,19 @@ def test_self_play_chunks_are_tasks_even_with_one_worker(served, eventually):
         seconds=30,
     )
     assert "outcome_accuracy.svg" in {artifact.path for artifact in mlflow(served).list_artifacts(run.mlflow_run_id)}
+
+
+def test_a_flow_does_not_keep_its_tasks_results(served, monkeypatch):
+    from sparring.agents.cfr.solver import Solver
+
+    results, alive, step = [], [], Solver.step
+
+    def watched(self, number):
+        gc.collect()
+        alive.append(sum(result() is not None for result in results))
+        results.append(weakref.ref(progress := step(self, number)))
+        return progress
+
+    monkeypatch.setattr(Solver, "step", watched)
+    flows.solve("kuhn_poker", iterations=100)
+    assert (len(alive), max(alive)) == (11, 1)

@@ -1,0 +1,131 @@
+"""Bots in their own processes, a cluster, a full workspace and a league."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from sparring import flows
+from sparring.flows.jobs.registry import make_job
+from sparring.flows.jobs.runner import Runner, Watcher
+from sparring.infra import leaderboard
+from sparring.infra.results import write_table
+from sparring.infra.runs import Run, RunRecord
+from sparring.infra.servers.control import stop_all
+from sparring.infra.workspace import Workspace
+
+from .measure import show, sparring
+
+ECHO = "import os\nwhile line := os.read(0, 999): os.write(1, line)"
+STUDENT = """
+class Bot:
+    def act(self, view, rng):
+        strong = sum("23456789TJQKA".index(card[0]) for card in view.hole) > {}
+        return view.legal_actions[-1] if strong and view.pot < 12 else "call" if strong else view.legal_actions[0]
+"""
+
+
+@contextmanager
+def scratch_workspace() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            yield Path(folder)
+        finally:
+            stop_all(Workspace.open(folder))
+
+
+def _round_trip(trips: int = 20_000) -> float:
+    with subprocess.Popen([sys.executable, "-c", ECHO], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as echo:
+        for count in (1, trips):  # the first waits for it to start
+            start = time.perf_counter()
+            for _ in range(count):
+                os.write(echo.stdin.fileno(), b"x" * 200)
+                os.read(echo.stdout.fileno(), 999)
+        return (time.perf_counter() - start) / trips
+
+
+def isolation() -> None:
+    """What its own process adds to a Python bot's move, with starting one for each match, against a bare pipe."""
+    with tempfile.TemporaryDirectory() as folder:
+        bot, deals, ratios = Path(folder) / "bot.py", 1024, []
+        bot.write_text("class Bot:\n    def act(self, view, rng):\n        return view.legal_actions[0]")
+        for game, moves in (("schafkopf", 32 * deals), ("unit_war", None)):
+            for _ in range(5):
+                options = {"against": "random" if moves else "daikon(bet=0)", "deals": deals * (1 if moves else 8)}
+                apart, within = (
+                    flows.tournament(game, [str(bot)], workers=1, debug=debug, record=False, **options).seconds
+                    for debug in (False, True)
+                )
+                ratios.append(((apart - within) / (moves or 16 * deals), _round_trip()))
+            added, trip = (1e6 * median(column) for column in zip(*ratios[-5:], strict=True))
+            show(f"{game}: {added:.0f} µs against {trip:.0f} µs", added / trip, at_most=5)
+
+
+def _on_workers(count: int, deals: int, folder: Path) -> float:
+    dask, about = str(Path(sys.executable).with_name("dask")), folder / f"scheduler-{count}.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", about]
+    commands = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * count]
+    processes = [subprocess.Popen([dask, *command, *local], stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        time.sleep(8)
+        job = ["tournament", "schafkopf", "expert", "rules", "--cluster", json.loads(about.read_text())["address"]]
+        sparring(*job, "--deals", 400, SPARRING_WORKSPACE=str(folder))
+        return sparring(*job, "--deals", deals, SPARRING_WORKSPACE=str(folder)).printed["seconds"]
+    finally:
+        for process in processes:
+            process.kill()
+
+
+def cluster() -> None:
+    """A recorded job of two minutes on one Dask worker, and on two."""
+    trial = sparring("tournament", "schafkopf", "expert", "rules", "--deals", 300, "--workers", 1, "--no-record")
+    with scratch_workspace() as folder:
+        one, two = (_on_workers(count, int(120 * 300 / trial.printed["seconds"]), folder) for count in (1, 2))
+    show(f"Two workers ({two:.0f} s) against one ({one:.0f} s)", one / two, at_least=1.6)
+
+
+def full_workspace() -> None:
+    """The leaderboard of 100 agents, from 100 and from 1,000 stored tournaments of five."""
+    rng, seconds = np.random.default_rng(1), []
+    with scratch_workspace() as folder:
+        workspace = Workspace.open(folder)
+        workspace.create()
+        for number in range(1000):
+            field = [*rng.choice(np.delete(np.arange(100), number % 100), 4, replace=False), number % 100]
+            values = {"game": "unit_war", "agents": [f"daikon(bet={n / 100})" for n in field], "keep_deals": 0}
+            job, run = make_job("tournament", values | {"deals": 256}), Run.new(workspace)
+            about = {"kind": job.kind, "game": job.game.identity, "title": job.title, "seed": job.spec.seed}
+            run.write(record := RunRecord(run_id=run.run_id, spec=values, status="completed", **about))
+            for table, rows in job.run(Runner(1, Watcher())).tables.items():
+                write_table(workspace, record, table, rows)
+            if number + 1 in (100, 1000):
+                start = time.perf_counter()
+                assert len(leaderboard("unit_war", workspace=folder)) == 100
+                seconds.append(time.perf_counter() - start)
+    show(f"1,000 runs ({seconds[1]:.1f} s) against 100 ({seconds[0]:.1f} s)", seconds[1] / seconds[0], at_most=10)
+
+
+def league() -> None:
+    """Thirty Python bots at heads-up hold'em, 256 deals a pair; and the next round, with one of them changed."""
+    with scratch_workspace() as folder:
+        (folder / "class").mkdir()
+        for student in range(30):
+            (folder / "class" / f"s{student}.py").write_text(STUDENT.format(5 + student / 2))
+        for name in ("First round", "One bot changed"):
+            run = sparring(
+                "league", "holdem", "--entrants", folder / "class", "--deals", 256, SPARRING_WORKSPACE=str(folder)
+            )
+            show(f"{name}: {run.printed['replayed']} tables", run.wall_seconds, " s")
+            (folder / "class" / "s0.py").write_text(STUDENT.format(1))
+
+
+BENCHMARKS = [isolation]
+LONG_BENCHMARKS = [cluster, full_workspace, league]

@@ -1,0 +1,65 @@
+"""`sparring check`: a bot's try-out, or a game's conformance."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+import typer
+
+from ..agents.registry import split_label
+from ..charts.findings import with_margin
+from ..engine.conformance import check_game
+from ..engine.game import Game
+from ..engine.ratings.estimate import Estimate, bucket_sizes
+from ..engine.specs import validate
+from ..flows.jobs.entrants import try_out
+from ..flows.jobs.job import BotsSpec
+from ..flows.jobs.pins import Pins
+from .compiling import compiling_notice
+from .terminal import print_json, say
+
+
+def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) -> None:
+    spec, pins = validate(BotsSpec, values), Pins()
+    with compiling_notice(), redirect_stdout(sys.stderr):
+        game = pins.game(spec.game)
+        if bot is None:
+            check_game(game, deals, spec.seed)
+        found = _try(game, pins, split_label(bot)[1], spec, deals) if bot else {}
+    if as_json:
+        print_json({"game": game.spec, "seed": spec.seed, "deals": deals, "passed": not found.get("faults"), **found})
+    elif bot is None:
+        say(f"{game.spec} kept its contract in {deals:,} random games (seed {spec.seed}).")
+    else:
+        _print(found, game, deals, spec.seed)
+    raise typer.Exit(1 if found.get("faults") else 0)
+
+
+def _try(game: Game, pins: Pins, bot: str, spec: BotsSpec, deals: int) -> dict[str, Any]:
+    played = try_out(game, pins.agent(game, bot, spec.limits), spec.seed, spec.limits).play_refereed(0, deals)
+    mean = Estimate.of_ratio(np.array(played.totals[0]), bucket_sizes(0, deals) * game.seats)
+    faults = ({**dict(fault), "moves": game.moves[: fault.move]} for game in played.games for fault in game.faults)
+    return {
+        "agent": bot,
+        "mean": mean.mean,
+        "ci95": mean.ci95,
+        "moves": played.timed_moves[0],
+        "seconds_per_move": played.seconds[0] / max(1, played.timed_moves[0]),
+        "faults": played.faults[0],
+        "first_fault": next(faults, None),
+        "printed": played.printed[0],
+    }
+
+
+def _print(found: dict[str, Any], game: Game, deals: int, seed: int) -> None:
+    if found["printed"]:
+        say(f"It printed:\n{found['printed'][:2000].rstrip()}\n", style="dim")
+    result = f"{with_margin(found['mean'], found['ci95'], game.unit.scale)} {game.unit.shown}"
+    say(f"{found['agent']} made {found['moves']:,} moves at {1000 * found['seconds_per_move']:.2g} ms each.")
+    say(f"Against random, on {deals:,} deals from seed {seed}, it won {result}.")
+    if not (fault := found["first_fault"]):
+        return say("No faults.", style="green")
+    say(f"\n{found['faults']:,} faults. The first ({fault['kind']}): {fault['message']}", style="red")
+    say(f"It was in seat {fault['seat']}, after: {', '.join(fault['moves']) or 'no move'}")
+    say(fault["traceback"].rstrip(), style="dim")

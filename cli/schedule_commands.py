@@ -1,0 +1,98 @@
+"""Commands for schedules."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from .options import AsJson
+
+if TYPE_CHECKING:
+    from ..infra.schedules import ScheduleFolder
+
+commands = Typer()
+schedule = Typer(help="Run spec files at set times.", no_args_is_help=True, rich_markup_mode=None)
+commands.add_typer(schedule, name="schedule")
+ScheduleName = Annotated[str, Argument(metavar="NAME", help="From `sparring schedule list`.")]
+
+
+def _folder(name: str) -> "ScheduleFolder":
+    from ..infra.schedules import ScheduleFolder
+    from ..infra.workspace import Workspace
+
+    return ScheduleFolder(Workspace.open(), name)
+
+
+def _remind() -> None:
+    from ..flows.scheduling.scheduler import scheduler_server
+    from ..infra.workspace import Workspace
+
+    if not scheduler_server(Workspace.open()).is_alive:
+        print("Schedules fire only while `sparring up` runs, and it is not running.")
+
+
+@schedule.command()
+def add(
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="With a [schedule] table.")],
+    name: Annotated[str | None, Option(help="By default the file's.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace a schedule of that name.")] = False,
+) -> None:
+    """Schedule a copy of a spec file."""
+    from ..flows.scheduling.adding import add_schedule
+    from ..infra.workspace import Workspace
+
+    added, notes = add_schedule(Workspace.open(), file, name, replace)
+    when = added.next_time()
+    assert when
+    print(f"Added {added.name}: {added.timing}, next at {when.astimezone():%Y-%m-%d %H:%M}.", *notes, sep="\n")
+    _remind()
+
+
+@schedule.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the schedules, with how each last went."""
+    from ..infra.schedules import schedule_rows
+    from ..infra.workspace import Workspace
+    from .terminal import print_json, print_table, say
+
+    rows = schedule_rows(Workspace.open())
+    if as_json:
+        return print_json({"schedules": rows})
+    if not rows:
+        return say("No schedules yet. Try: sparring schedule add examples/nightly.toml")
+    cells = [
+        [
+            row["name"],
+            row["when"],
+            ", ".join(row["jobs"]),
+            f"{row['next'].astimezone():%Y-%m-%d %H:%M}" if row["next"] else "paused",
+            "".join(last.status + f": {last.error}" * bool(last.error) for last in row["firings"][:1]),
+        ]
+        for row in rows
+    ]
+    print_table(["Schedule", "When", "Jobs", "Next", "Last"], cells, left=range(5))
+    _remind()
+
+
+@schedule.command()
+def pause(name: ScheduleName) -> None:
+    """Keep a schedule from firing."""
+    folder = _folder(name)
+    folder.write(folder.read().model_copy(update={"paused": True}))
+    print(f"Paused {folder.name}. To go on: sparring schedule resume {folder.name}")
+
+
+@schedule.command()
+def resume(name: ScheduleName) -> None:
+    """Let a paused schedule fire again."""
+    folder = _folder(name)
+    folder.write(folder.read().model_copy(update={"paused": False}))
+    print(f"Resumed {folder.name}.")
+    _remind()
+
+
+@schedule.command()
+def remove(name: ScheduleName) -> None:
+    """Remove a schedule. Its runs stay."""
+    _folder(name).remove()
+    print(f"Removed {_folder(name).name}.")

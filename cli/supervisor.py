@@ -1,0 +1,46 @@
+"""The process behind `sparring up`, which starts each server again when it dies. `python -m` runs it."""
+
+import math
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..dashboards.server import use_dashboard
+from ..flows.scheduling.scheduler import use_scheduler
+from ..infra.servers.control import Server
+from ..infra.servers.hosting import Host
+from ..infra.servers.mlflow_ui import use_mlflow_ui
+from ..infra.servers.prefect_api import use_prefect
+from ..infra.workspace import Workspace
+
+
+def supervisor(workspace: Workspace) -> Server:
+    return Server(workspace, "supervisor", is_client=True)
+
+
+def _supervise(workspace: Workspace, dashboard_port: int) -> None:
+    """A port of zero means no dashboard."""
+    host = Host(supervisor(workspace), idle_seconds=math.inf)
+    with ExitStack() as stack:
+        waits: list[Callable[[], object]] = [stack.enter_context(use_prefect(workspace))]
+        waits += [stack.enter_context(use(workspace)) for use in (use_scheduler, use_mlflow_ui)]
+        if dashboard_port:
+            waits.append(stack.enter_context(use_dashboard(workspace, dashboard_port)))
+        for wait in waits:
+            wait()
+        host.announce("running")
+        while True:
+            for wait in waits:
+                try:
+                    wait()
+                except OSError:
+                    traceback.print_exc(limit=0)
+                    time.sleep(10)
+            time.sleep(1)
+
+
+if __name__ == "__main__":
+    _supervise(Workspace(Path(sys.argv[1])), int(sys.argv[2]))

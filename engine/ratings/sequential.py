@@ -1,0 +1,32 @@
+"""Intervals that hold however often they are looked at, so that a match may stop as soon as one leaves zero."""
+
+import itertools
+import math
+
+import numpy as np
+
+from .estimate import Estimate
+from .standings import Tally
+
+_LEVEL = 0.05
+_TIGHTEST_AT = 1024
+"""Deals."""
+
+
+def widening(deals: int) -> float:
+    """How much wider than a fixed 95% interval: Robbins's normal mixture, with the variance estimated."""
+    logarithm = -2 * math.log(_LEVEL)
+    information = deals * (logarithm + math.log(logarithm + 1)) / _TIGHTEST_AT
+    return math.sqrt((1 + 1 / information) * math.log((information + 1) / _LEVEL**2)) / 1.96
+
+
+def widened(tally: Tally, deals: int) -> Tally:
+    """The same means with the buckets' errors stretched, so that every interval made from them is anytime-valid."""
+    expected = {entrant: totals.sum() / tally.games.sum() * tally.games for entrant, totals in tally.totals.items()}
+    return Tally(tally.games, {e: even + widening(deals) * (tally.totals[e] - even) for e, even in expected.items()})
+
+
+def is_decided(tally: Tally, deals: int) -> bool:
+    """Whether every pair at a table is told apart."""
+    totals: list[np.ndarray] = list(widened(tally, deals).totals.values())
+    return all(Estimate.of_ratio(a - b, tally.games).p_value <= _LEVEL for a, b in itertools.combinations(totals, 2))

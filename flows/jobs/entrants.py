@@ -1,0 +1,71 @@
+"""A league's entrants, and the short try-out that each gets against `random`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from scipy import special
+
+from ...agents.outside.snapshot import is_litter
+from ...agents.registry import split_bot, split_label
+from ...agents.uniform import Random
+from ...engine.agent import Agent
+from ...engine.errors import InputError
+from ...engine.game import Game
+from ...engine.match import Match
+from ...engine.referee import Limits, private_seed
+from .pins import Pins
+from .ranking import MAX_ENTRANTS
+
+TRY_OUT_DEALS = 32
+
+
+def named_entrants(pins: Pins, texts: Sequence[str], folder: str | None) -> dict[str, str]:
+    """Specs by name. A file or a folder is named after itself."""
+    labelled = [split_label(text) for text in pins.spelt_out(texts)]
+    if folder is not None:
+        labelled += [(spec, spec) for spec in _listing(pins, folder)]
+    entrants: dict[str, str] = {}
+    for label, spec in labelled:
+        path = pins.folder / spec
+        spec = f"{spec}/" if not split_bot(spec) and spec.isidentifier() and path.is_dir() else spec
+        if label == spec.removesuffix("/") or label == spec:
+            bot = split_bot(spec)
+            label = (Path(bot[0]).name if path.is_dir() else Path(bot[0]).stem) if bot else label
+        name = "".join(letter if letter.isprintable() else "?" for letter in label)
+        if name in entrants:
+            raise InputError(f"{entrants[name]} and {spec} are both called {name}; label one, as in NAME={spec}")
+        entrants[name] = spec
+    if not 2 <= len(entrants) <= MAX_ENTRANTS:
+        raise InputError(f"a league takes from 2 to {MAX_ENTRANTS} entrants, not {len(entrants)}")
+    return dict(sorted(entrants.items()))
+
+
+def _listing(pins: Pins, folder: str) -> list[str]:
+    if folder not in pins.lists:
+        try:
+            paths = sorted((pins.folder / Path(folder).expanduser()).absolute().iterdir())
+        except OSError as error:
+            raise InputError(f"cannot list the entrants in {folder}: {error.strerror}") from None
+        pins.lists[folder] = [str(path) for path in paths if not is_litter(path.name)]
+    return pins.lists[folder]
+
+
+def load_entrant(pins: Pins, game: Game, spec: str, limits: Limits) -> Agent | None:
+    """None for a user's bot that does not load. The pins then say why."""
+    try:
+        return None if spec in pins.left_out else pins.agent(game, spec, limits)
+    except InputError as error:
+        if not split_bot(spec):
+            raise
+        pins.left_out[spec] = str(error)
+        return None
+
+
+def try_out(game: Game, agent: Agent, seed: int, limits: Limits) -> Match:
+    """On other deals than the league's. Its games are kept, so that compiled agents are timed too."""
+    return Match(game, [agent, *[Random()] * (game.seats - 1)], private_seed(seed, "try-out"), limits, TRY_OUT_DEALS)
+
+
+def is_surely_over(faults: int, moves: int, rate: float) -> bool:
+    """Whether so many faults would have less than one chance in a thousand at this rate."""
+    return faults > 0 and bool(special.bdtrc(min(faults, moves) - 1, moves, rate) < 0.001)

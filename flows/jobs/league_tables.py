@@ -1,0 +1,64 @@
+"""A league's tables: those that it has played before are read, and the others played."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...engine.match import MATCH_DEALS, Match
+from ...engine.ratings.sequential import is_decided
+from ...infra.leagues import LeagueFolder, StoredTable
+from .ranking import tally_of
+from .runner import Runner
+from .tables_in_play import PlayedTable, play_on
+
+
+class Finished(NamedTuple):
+    played: PlayedTable
+    deals: int
+
+
+@dataclass
+class TableBook:
+    runner: Runner
+    folder: LeagueFolder | None
+    deals: int
+    until_decided: bool = False
+
+    def __post_init__(self) -> None:
+        self._finished: dict[str, Finished] = {}
+
+    def _key(self, match: Match) -> str:
+        lineup = [agent.identity for agent in match.agents]
+        terms = match.game.identity, lineup, match.seed, tuple(match.limits), self.deals, self.until_decided
+        return hashlib.sha256(repr(terms).encode()).hexdigest()[:24]
+
+    def unplayed(self, matches: Sequence[Match]) -> dict[str, Match]:
+        keyed = {self._key(match): match for match in matches}
+        for key, match in keyed.items():
+            if key not in self._finished and self.folder and (stored := self.folder.table(key)):
+                self._finished[key] = Finished(PlayedTable.empty(match.game.seats), stored.deals)
+                self._finished[key].played.add(stored.result, match.kept_deals)
+        return {key: match for key, match in keyed.items() if key not in self._finished}
+
+    def results(self, matches: Sequence[Match], share: float) -> list[Finished]:
+        """Until decided, a table is looked at whenever its deals have doubled."""
+        waiting = self.unplayed(matches)
+        tables = {key: PlayedTable.empty(match.game.seats) for key, match in waiting.items()}
+        done, each = 0, share / max(1, len(waiting) * self.deals)
+        while waiting:
+            deals = range(done, min(self.deals, max(2 * done, MATCH_DEALS)) if self.until_decided else self.deals)
+            playing = [tables[key] for key in waiting]
+            play_on(self.runner, list(waiting.values()), playing, deals, each * len(waiting) * len(deals))
+            done = deals.stop
+            for key, match in list(waiting.items()):
+                lineup = [agent.identity for agent in match.agents]
+                if done == self.deals or is_decided(
+                    tally_of(tuple(map(lineup.index, lineup)), tables[key], done), done
+                ):
+                    self.runner.pulse(each * (self.deals - done))
+                    self._finished[key] = Finished(tables[key], done)
+                    if self.folder:
+                        self.folder.keep(key, StoredTable(deals=done, result=tables[key].result()))
+                    del waiting[key]
+        return [self._finished[self._key(match)] for match in matches]

@@ -1,0 +1,68 @@
+"""What tournaments and leagues share: from played tables to a ranking, its rows and its charts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from ...engine.agent import Agent
+from ...engine.ratings.estimate import bucket_sizes
+from ...engine.ratings.standings import Ranking, Tally
+from ...engine.seating import Table
+from ...infra.tracking import metric_name
+from .job import Job, JobSpec, Report
+from .stored_games import FirstFault
+from .tables_in_play import PlayedTable
+
+if TYPE_CHECKING:
+    from ...charts.style import Chart
+
+MAX_ENTRANTS = 100
+
+
+class RankingReport(Ranking, Report):
+    deals: int
+    against: str | None = None
+    tables: int
+    faults: list[FirstFault]
+
+
+def slots_of(table: Table) -> dict[int, list[int]]:
+    """By entrant."""
+    return {entrant: [slot for slot, other in enumerate(table) if other == entrant] for entrant in table}
+
+
+def tally_of(table: Table, played: PlayedTable, deals: int) -> Tally:
+    totals = {entrant: played.totals[slots].mean(axis=0) for entrant, slots in slots_of(table).items()}
+    return Tally(bucket_sizes(0, deals) * len(table), totals)
+
+
+def annotate(ranking: Ranking, agents: Mapping[str, Agent], faults: Sequence[FirstFault]) -> None:
+    counts = {fault.agent: fault.count for fault in faults}
+    for row in ranking.standings:
+        row.faults, row.peeks = counts.get(row.agent, 0), agents[row.agent].peeks
+
+
+def ranking_rows(ranking: Ranking, agents: Mapping[str, Agent]) -> dict[str, Iterator[dict[str, Any]]]:
+    return {
+        "standings": (row.model_dump() | {"identity": agents[row.agent].identity} for row in ranking.standings),
+        "pairs": (pair.model_dump() for pair in ranking.pairs),
+        "cycles": ({"agents": cycle} for cycle in ranking.cycles),
+    }
+
+
+_Spec = TypeVar("_Spec", bound=JobSpec)
+_Report = TypeVar("_Report", bound=RankingReport)
+
+
+class RankingJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
+    def metrics(self, report: _Report) -> dict[str, float]:
+        metrics = {"cycles": float(len(report.cycles))}
+        for row in report.standings:
+            figures = row.model_dump(include={"mean", "rating", "nash_weight", "elo", "faults"}, exclude_none=True)
+            figures |= {"ci95_low": row.ci95[0], "ci95_high": row.ci95[1]}
+            metrics |= {metric_name(measure, row.agent): value for measure, value in figures.items()}
+        return metrics
+
+    def charts(self, report: _Report) -> dict[str, "Chart"]:
+        from ...charts.standings import ranking_charts
+
+        return ranking_charts(report, report.units)

@@ -1,0 +1,76 @@
+"""Spec files: one job or a chain of them, and perhaps a schedule."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...engine.errors import InputError, located
+from ...engine.files import read_toml
+from ...engine.specs import plain_name
+from .pins import Pins
+from .registry import AnyJob, make_job, make_spec
+
+
+def _plain_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    plain = {plain_name(key): value for key, value in values.items()}
+    if len(plain) < len(values):
+        raise InputError("a key is given twice")
+    return plain
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Jobs that run in order. Each is built only when its turn comes, since it may use what an earlier one saved."""
+
+    title: str
+    jobs: list[dict[str, Any]]
+    folder: Path
+    workspace: Path | None = None
+
+    @classmethod
+    def of(cls, title: str, values: Mapping[str, Any], folder: Path, workspace: Path | None = None) -> "Chain":
+        """Keys beside `jobs` hold for every job that does not set them."""
+        with located(title):
+            shared = _plain_keys(values)
+            jobs = shared.pop("jobs", [{}])
+            if not jobs or not isinstance(jobs, list) or not all(isinstance(job, dict) for job in jobs):
+                raise InputError("start each job of a chain with a line [[jobs]]")
+            return cls(title, [shared | _plain_keys(job) for job in jobs], folder, workspace)
+
+    def changed(self, overrides: Mapping[str, Any]) -> "Chain":
+        given = {key: value for key, value in overrides.items() if value is not None}
+        return Chain(self.title, [job | given for job in self.jobs], self.folder, self.workspace)
+
+    def _place(self, number: int) -> str:
+        return self.title + f", job {number + 1}" * (len(self.jobs) > 1)
+
+    def build(self, number: int) -> AnyJob:
+        values = dict(self.jobs[number])
+        with located(self._place(number)):
+            return make_job(values.pop("kind", None), values, Pins(folder=self.folder, root=self.workspace))
+
+    def check(self, first: int = 0) -> None:
+        """As far as can be told before any has run."""
+        for number in range(first, len(self.jobs)):
+            values = dict(self.jobs[number])
+            saved = {plain_name(str(job.get("name", "")).removeprefix("@")) for job in self.jobs[:number]}
+            if saved.intersection(map(plain_name, re.findall(r"@([\w.-]+)", repr(values)))):
+                with located(self._place(number)):
+                    make_spec(values.pop("kind", None), values)
+            else:
+                self.build(number)
+
+    def __iter__(self) -> Iterator[AnyJob]:
+        self.check(first=1)
+        return map(self.build, range(len(self.jobs)))
+
+
+def read_spec_file(path: Path, workspace: Path | None = None) -> tuple[Chain, Any]:
+    """Its jobs, and its `schedule` table if it has one. Paths in it are relative to the file."""
+    values = read_toml(path)
+    with located(str(path)):
+        values = _plain_keys(values)
+    timing = values.pop("schedule", None)
+    return Chain.of(str(path), values, path.resolve().parent, workspace), timing

@@ -1,0 +1,1 @@
+"""Schedules as Prefect deployments, and the processes that run them."""

@@ -1,0 +1,54 @@
+"""Removing a run."""
+
+import re
+import shutil
+
+from ..engine.errors import InputError
+from ..engine.specs import plain_name
+from .leagues import LeagueFolder, league_names
+from .library import Shelf, list_shelves
+from .runs import Run
+from .schedules import schedule_folders
+from .tracking import Tracker
+from .workspace import Workspace
+
+
+def _use_of(workspace: Workspace, shelf: Shelf, run: Run) -> str | None:
+    """Who else needs this saved agent, if anyone."""
+    if shelf.is_in_training:
+        return "it is being trained"
+    if others := {shelf.describe(step).run_id for step in (1, shelf.steps)} - {run.run_id}:
+        return f"run {others.pop()} trained it too"
+    users = {f"run {other.run_id}": other.pins for other in Run.all(workspace) if other != run and other.pins.exists()}
+    texts = {user: path.read_text() for user, path in users.items()}
+    texts |= {f"the schedule {folder.name}": folder.read().model_dump_json() for folder in schedule_folders(workspace)}
+    for user, text in texts.items():
+        if shelf.name in map(plain_name, re.findall(r'(?:@|"name":")([\w.-]+)', text)):
+            return f"{user} uses it"
+    return None
+
+
+def delete_run(workspace: Workspace, run: Run, with_agents: bool) -> dict[str, str | None]:
+    """For each saved agent that it trained, why that was kept, or None if it went too."""
+    with run.claimed():
+        record, kept = run.stored(), dict[str, str | None]()
+        for name in league_names(workspace):
+            if LeagueFolder(workspace, name).rounds()[-1].run_id == run.run_id:
+                raise InputError(
+                    f"run {run.run_id} is the current round of the league {name}; play another round first"
+                )
+        if record.mlflow_run_id:
+            Tracker(workspace).delete(record.mlflow_run_id)
+        for shelf in list_shelves(workspace):
+            if run.run_id in {shelf.describe(step).run_id for step in (1, shelf.steps)}:
+                kept[shelf.name] = _use_of(workspace, shelf, run) or (
+                    None if with_agents else "agents stay without --with-agents"
+                )
+                if not kept[shelf.name]:
+                    with shelf.claimed():
+                        shutil.rmtree(shelf.folder)
+        # Seats go first, since leaderboards count a run by them, and the record last, so that this can be repeated.
+        for path in sorted(workspace.results.glob(f"*/{run.run_id}-*"), key=lambda path: path.parent.name != "seats"):
+            path.unlink()
+        shutil.rmtree(run.folder)
+    return kept
