@@ -4,14 +4,14 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, PrivateAttr
 
 from ..engine.agent import Agent
 from ..engine.errors import InputError
+from ..engine.files import TextFile
 from ..engine.game import Game
 from ..engine.match import Match
 from ..engine.ratings.estimate import Estimate, bucket_sizes
@@ -19,6 +19,7 @@ from ..engine.specs import Settings
 from .built_in import CompiledAgent
 
 Tensors = dict[str, np.ndarray]
+Device = Literal["auto", "cpu", "cuda"]
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
 
@@ -61,6 +62,13 @@ class Bench(Protocol):
 
     def weights(self, step: int) -> Tensors:
         """An earlier step's."""
+
+
+def check_device(device: Device) -> None:
+    if device == "cuda":
+        from .torch_tools import find_device
+
+        find_device(device)
 
 
 def alone_against(game: Game, agent: Agent, opponent: Agent, seed: int) -> Match:
@@ -132,7 +140,7 @@ class Materials:
     against: Mapping[str, Agent] = field(default_factory=dict)
     """By label."""
     start: TrainedAgent | None = None
-    histories: Path | None = None
+    histories: TextFile | None = None
 
 
 class Method(Settings, ABC):

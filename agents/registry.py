@@ -16,7 +16,7 @@ from .outside.bot import UserBot
 from .outside.snapshot import Snapshot
 from .perfect import Perfect
 from .schafkopf.expert import RamschExpert
-from .schafkopf.rules import RamschRules
+from .schafkopf.rules import SchafkopfRules
 from .search.agents import Ismcts, Mcts
 from .uniform import Random
 from .unit_war.fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
@@ -37,7 +37,7 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     CheckFold,
     AllIn,
     Equity,
-    RamschRules,
+    SchafkopfRules,
     RamschExpert,
     Perfect,
     Mcts,

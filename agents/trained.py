@@ -9,14 +9,16 @@ from .cfr.solver import Cfr
 from .cfr.strategy import Strategy
 from .evolution.network import Network
 from .learning import Method, TrainedAgent
+from .ppo.player import PolicyAgent
+from .ppo.settings import Imitation, Ppo
 from .unit_war.best_reply import BestReply, GridReply
 from .unit_war.networks import NetworkPair
 from .unit_war.professional import GridCfr, Professional
 from .unit_war.training import TrainArtichoke, TrainFig, TrainGrape, TrainHabanero
 
-_TRAINED: tuple[type[TrainedAgent], ...] = (Network, Strategy, Zero, NetworkPair, GridReply, Professional)
+_TRAINED: tuple[type[TrainedAgent], ...] = (Network, Strategy, Zero, NetworkPair, GridReply, Professional, PolicyAgent)
 TRAINED = {kind.name: kind for kind in _TRAINED}
-TRAINERS: tuple[type[Method], ...] = (AlphaZero, TrainArtichoke, TrainFig, TrainGrape, TrainHabanero)
+TRAINERS: tuple[type[Method], ...] = (AlphaZero, Ppo, Imitation, TrainArtichoke, TrainFig, TrainGrape, TrainHabanero)
 """For `sparring train`."""
 
 

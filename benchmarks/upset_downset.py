@@ -14,6 +14,7 @@ from statistics import median
 import numpy as np
 import torch
 
+from sparring.agents import torch_tools
 from sparring.agents.alphazero import networks
 from sparring.agents.alphazero.forest import Leaves
 from sparring.agents.alphazero.games import AT_ONCE, self_play
@@ -84,7 +85,7 @@ def self_play_rate() -> None:
     """Leaves evaluated in self-play at 18 nodes, against the bare network on the same leaves at its best batch size."""
     game, method, rng = make_game("upset_downset(nodes=18)"), AlphaZero(), np.random.default_rng(1)
     network, seen = method.player(game).build(game), []
-    networks.randomise(network, rng)
+    torch_tools.randomise(network, rng)
 
     def evaluate(leaves: Leaves) -> tuple[np.ndarray, np.ndarray]:
         seen.append(Leaves(*(column.copy() for column in leaves)))

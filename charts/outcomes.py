@@ -11,7 +11,11 @@ from .learning import lines_with_bands
 from .style import BLUE, GREEN, GREY, PALETTE, RED, Chart
 
 TRAINING_METRICS = {
+    "accuracy": "Held-out moves predicted, %",
+    "commonest_action": "Always the commonest action, %",
     "policy_loss": "Policy loss",
+    "validation_loss": "Validation loss",
+    "entropy": "Entropy of the policy",
     "value_loss": "Value loss",
     "match_share": "The apprentice's share of the match",
     "promotions": "Promotions",

@@ -190,6 +190,11 @@ def _training(report: TrainReport) -> None:
         _returns(report, "The agent")
     if "errors/0" in figures:
         _outcome_errors(report)
+    if "accuracy" in figures:
+        right, commonest = (
+            errors_text(figures[name].value, figures[name].ci95) for name in ("accuracy", "commonest_action")
+        )
+        say(f"Of 100 moves in held-out hands it predicts {right}. The commonest action alone gets {commonest}.")
 
 
 def _outcome_errors(report: TrainReport) -> None:

@@ -1,15 +1,18 @@
 """Optional things that a game or an agent can do. An algorithm asks with `isinstance`."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from .compiled.discrete import Discrete
 from .compiled.encoding import Encoding
+from .compiled.jit import Record
+from .compiled.options import OptionEncoding
 from .compiled.tokens import TokenEncoding
+from .files import TextFile
 from .game import Action, Game, State
 from .trees.public_tree import PublicTree
 
@@ -18,18 +21,6 @@ from .trees.public_tree import PublicTree
 class SamplesStates(Protocol):
     def sample_state(self, view: Any, rng: np.random.Generator) -> State:
         """A state that looks like `view` from its seat, with what is hidden drawn afresh."""
-
-
-@runtime_checkable
-class KeysInformationSets(Protocol):
-    def information_set(self, view: Any) -> Hashable:
-        """Equal for two views exactly when their seat cannot tell them apart."""
-
-
-@runtime_checkable
-class ListsChance(Protocol):
-    def starts(self) -> Sequence[tuple[State, float]]:
-        """Every deal, with its probability."""
 
 
 @runtime_checkable
@@ -66,6 +57,28 @@ class SuppliesInputs(Protocol):
 
     def knockout(self) -> Game:
         """The variant in which one game decides a table's winner."""
+
+
+@runtime_checkable
+class SuppliesOptions(Protocol):
+    """A compiled game that PPO can learn."""
+
+    options: ClassVar[OptionEncoding]
+
+
+class Lesson(NamedTuple):
+    """A move in a recorded game."""
+
+    before: Record
+    move: float
+    is_known: bool
+    """Whether the record has all that the mover saw."""
+
+
+@runtime_checkable
+class ReadsLessons(Protocol):
+    def lessons(self, file: TextFile) -> Iterator[Sequence[Lesson]]:
+        """By game."""
 
 
 @runtime_checkable

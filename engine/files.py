@@ -4,7 +4,7 @@ import json
 import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import InputError
 
@@ -22,11 +22,23 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
-def read_toml(path: Path, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path), parse_float=parse_float)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+class TextFile(NamedTuple):
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, path: Path) -> "TextFile":
+        return cls(str(path), read_text(path))
+
+    def toml(self, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text, parse_float=parse_float)
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{self.name} is not valid TOML: {error}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return TextFile.read(path).toml()
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -14,10 +14,10 @@ from ...engine.capabilities import HasOutcomes
 from ...engine.compiled.rules import CompiledGame
 from ...engine.game import Game
 from ..learning import Bench, Figure, Learner, Progress, Tensors, in_parts, part_of
+from ..torch_tools import load_weights, randomise, weights_of
 from .accuracy import TESTED_SIMULATIONS, commonest_rate, confusions, error_rate, starters_win
 from .apprentice import Apprentice
 from .games import AT_ONCE, Samples, fresh_games, play_out, self_play
-from .networks import load_weights, randomise, weights_of
 from .player import searcher_for
 from .search import Root, Searcher
 from .settings import AlphaZero
@@ -151,7 +151,7 @@ class ZeroLearner(Learner):
         assert self._buffer
         parts = {
             "apprentice": weights_of(self._apprentice.network),
-            "optimiser": self._apprentice.moments(),
+            "optimiser": self._apprentice.optimiser.moments(),
             "buffer": self._buffer._asdict(),
             "baseline": {name: np.array([f.value, *(f.ci95 or ())]) for name, f in self._baselines.items()},
         }

@@ -1,18 +1,11 @@
 """The two networks. Each takes kinds [B, n] (0 for no token), relations [B, n, n] and seats [B], for any n."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...engine.errors import InputError
-from ..learning import Tensors
 from .forest import Leaves
-
-# Sparring's workers are the threads. One each also makes the same seed give the same weights with any number of them.
-torch.set_num_threads(1)
 
 CPU_BATCH = 192
 _EXACT_COUNTS = 16  # larger ones are only odd or even
@@ -92,29 +85,6 @@ class ResidualCnn(nn.Module):
 
 
 NETWORKS = {"graph": GraphNetwork, "cnn": ResidualCnn}
-
-
-def find_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("there is no CUDA device here")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def randomise(network: nn.Module, rng: np.random.Generator) -> None:
-    """From our own generator, since torch's is global."""
-    for module in network.modules():
-        if isinstance(module, nn.Linear | nn.Conv2d | nn.Embedding):
-            bound = 0.7 if isinstance(module, nn.Embedding) else module.weight[0].numel() ** -0.5
-            for parameter in module.parameters():
-                parameter.data.copy_(torch.from_numpy(rng.uniform(-bound, bound, parameter.shape)))
-
-
-def weights_of(network: nn.Module) -> Tensors:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
-
-
-def load_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
 def answer(network: nn.Module, kinds: np.ndarray, relations: np.ndarray, seats: np.ndarray) -> tuple[Tensor, Tensor]:

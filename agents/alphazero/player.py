@@ -14,14 +14,13 @@ from ...engine.compiled.rules import CompiledGame
 from ...engine.compiled.tokens import TokenEncoding
 from ...engine.errors import InputError
 from ...engine.game import Action, Game
-from ..learning import Tensors, TrainedAgent
+from ..learning import Device, Tensors, TrainedAgent
 from .search import Root, Searcher
 
 if TYPE_CHECKING:
     from torch import nn
 
 Architecture = Literal["graph", "cnn"]
-Device = Literal["auto", "cpu", "cuda"]
 MAX_SIMULATIONS = 2000
 
 
@@ -66,7 +65,8 @@ class Zero(TrainedAgent):
         return tokens_of(game).version
 
     def build(self, game: Game, weights: Tensors | None = None, device: Device = "cpu") -> "nn.Module":
-        from .networks import NETWORKS, find_device, load_weights
+        from ..torch_tools import find_device, load_weights
+        from .networks import NETWORKS
 
         network: nn.Module = NETWORKS[self.network](tokens_of(game).kinds, self.width, self.layers)
         if weights is not None:

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from ...engine.game import Game
-from ..learning import Bench, Learner, Method
-from .player import MAX_SIMULATIONS, Architecture, Device, Zero, tokens_of
+from ..learning import Bench, Device, Learner, Method, check_device
+from .player import MAX_SIMULATIONS, Architecture, Zero, tokens_of
 from .search import Root
 
 
@@ -42,10 +42,7 @@ class AlphaZero(Method):
 
     def check(self, game: Game) -> None:
         tokens_of(game)
-        if self.device == "cuda":
-            from .networks import find_device
-
-            find_device(self.device)
+        check_device(self.device)
 
     def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Learner:
         from .learner import ZeroLearner

@@ -120,10 +120,15 @@ class RamschExpert(BuiltIn):
 
     name: ClassVar[str] = "expert"
     game_class = Schafkopf
+    needs = "Schafkopf's Ramsch alone"
     is_yardstick = False
 
     playouts: int = Field(350, ge=1, le=10**8, description="For each move")
     exact_tricks: int = Field(2, ge=0, le=_MOST_EXACT_TRICKS, description="How many last tricks a playout solves")
+
+    @classmethod
+    def plays(cls, game: type[Game]) -> bool:
+        return game is Schafkopf
 
     def new_policy(self, game: Game) -> Policy:
         return Policy(

@@ -2,25 +2,41 @@
 
 import re
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
 from ...engine.agent import Player
 from ...engine.capabilities import HasDiscreteMoves, SamplesStates
 from ...engine.compiled.discrete import Discrete
+from ...engine.compiled.jit import Record
 from ...engine.compiled.policy import Policy
 from ...engine.compiled.rules import CompiledGame, Rules
 from ...engine.errors import InputError
 from ...engine.game import Game
-from ...engine.games.schafkopf.game import Schafkopf
+from ...engine.games.schafkopf.game import FullSchafkopf, Schafkopf
 from ..built_in import BuiltIn
-from ..schafkopf.rules import rule_move
+from ..schafkopf.bidding import sensible_moves
+from ..schafkopf.ramsch import rule_move
+from ..schafkopf.rules import full_rule_move, random_card
 from .plain import PlainSearcher
 from .tree import Budget, RolloutMove, search_policy
 
-RULE_MOVES: dict[type[Game], RolloutMove] = {Schafkopf: rule_move}
-"""Each game's `rules` player, for rollouts."""
+
+class Guide(NamedTuple):
+    """What a game's rule player lends to search."""
+
+    rules: RolloutMove
+    random: RolloutMove | None = None
+    considered: Callable[[Record], int] | None = None
+
+
+GUIDES: dict[type[Game], Guide] = {
+    Schafkopf: Guide(rule_move),
+    FullSchafkopf: Guide(full_rule_move, random_card, sensible_moves),
+}
 _Work = Annotated[int, Field(ge=1, le=5 * 10**6)]
 
 
@@ -42,14 +58,16 @@ class Searcher(BuiltIn):
         return isinstance(kind, HasDiscreteMoves if issubclass(game, CompiledGame) else SamplesStates)
 
     def check(self, game: Game) -> None:
-        if self.rollouts == "rules" and type(game) not in RULE_MOVES:
+        if self.rollouts == "rules" and type(game) not in GUIDES:
             raise InputError(f"{game.name} has no rules player for rollouts")
 
     def ingredients(self, game: Game) -> tuple[Rules, Discrete, RolloutMove, Budget]:
         assert isinstance(game, CompiledGame)
         assert isinstance(game, HasDiscreteMoves)
-        rollout_move = RULE_MOVES[type(game)] if self.rollouts == "rules" else game.rules.random_move
-        return game.rules, game.discrete, rollout_move, self.budget
+        guide = GUIDES.get(type(game), Guide(game.rules.random_move))
+        rollout_move = guide.rules if self.rollouts == "rules" else guide.random or game.rules.random_move
+        discrete = replace(game.discrete, legal_moves=guide.considered or game.discrete.legal_moves)
+        return game.rules, discrete, rollout_move, self.budget
 
     def new_policy(self, game: Game) -> Policy | None:
         return search_policy(*self.ingredients(game)) if isinstance(game, CompiledGame) else None

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ...engine.agent import Agent
 from ...engine.betting import CALL, FOLD
@@ -45,6 +45,7 @@ class Deal:
 
     def __init__(self, side: str, opponent: Probe, ante: float, draws: np.ndarray) -> None:
         self._side, self._opponent, self._ante, self._theirs = side, opponent, ante, draws[:, 2:]
+        self.least_logit = float(logit(max(ante, 1e-4) / 2))
         strength, noise = draws[:, :1], draws[:, 1:2]
         self._showdown = np.sign(strength - self._theirs[:, STRENGTH, None])
         self._bets = None if side == "leader" else opponent.bets(self._theirs)[:, None]
@@ -88,6 +89,8 @@ class Network:
         nudges = rng.standard_normal(logits.shape, np.float32)
         returns = deal.returns(expit(np.stack([logits + spread * nudges, logits - spread * nudges], axis=1)))
         upper = nudges * ((returns[:, :1] - returns[:, 1:]) / (2 * spread * len(logits))).astype(np.float32)
+        # Far beyond the amounts that differ, nudges change nothing, and an output would be stuck for good.
+        upper -= 0.02 * (logits - logits.clip(deal.least_logit, 7)) / len(logits)
         slopes = hidden > 0 if self._shape.activation == "relu" else hidden * (1 - hidden)
         lower = np.dot(upper, self._second[:-1].T) * slopes
         parts = (inputs.T @ lower, lower.sum(axis=0), hidden.T @ upper, upper.sum(axis=0))

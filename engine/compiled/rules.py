@@ -4,7 +4,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -99,8 +99,15 @@ class CompiledGame(Game):
         """A state before the deal, with the game's parameters filled in."""
 
     @abstractmethod
-    def sample_state(self, view: View, rng: np.random.Generator) -> CompiledState:
-        """A state that looks like `view`, the view of the seat to move, with what is hidden drawn afresh."""
+    def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
+        """A start from which the moves of `view` lead to a state that looks like it. What is hidden is drawn afresh."""
+
+    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
+        """For the view of the seat to move."""
+        state = self.opening(view, rng)
+        for move in view.history:
+            state.apply(move.action)
+        return state
 
     def new_state(self, seed: int, deal: int = 0) -> CompiledState:
         record = self.blank_record()

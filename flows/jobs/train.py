@@ -12,7 +12,7 @@ from ...agents.learning import Materials, Method, TrainedAgent
 from ...agents.registry import built_ins_for, split_bot
 from ...agents.trained import TRAINERS
 from ...engine.errors import InputError, unknown
-from ...engine.files import read_text
+from ...engine.files import TextFile
 from ...engine.game import Game
 from ...engine.specs import parse_spec, plain_name
 from ...infra.library import Checkpoint, is_saved
@@ -80,9 +80,9 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return self.spec.against or (last.against if last else [])
 
     def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
-        histories = self.pins.folder / Path(self.spec.histories).expanduser() if self.spec.histories else None
+        histories = TextFile.read(self.pins.folder / Path(path).expanduser()) if (path := self.spec.histories) else None
         if histories:
-            self.pins.pin(str(histories), hashlib.sha256(read_text(histories).encode()).hexdigest()[:16])
+            self.pins.pin(histories.name, hashlib.sha256(histories.text.encode()).hexdigest()[:16])
         return replace(super().materials(game, opponents), start=self._start(game), histories=histories)
 
     def check_trial(self, trial: Trial) -> None:

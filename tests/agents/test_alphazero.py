@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sparring import flows
+from sparring.agents import torch_tools
 from sparring.agents.alphazero import networks
 from sparring.agents.alphazero.apprentice import relabelled
 from sparring.agents.alphazero.forest import NOISE_SHARE, halving_schedule
@@ -29,7 +30,7 @@ def starts(count, seed=0):
 
 def untrained(kind):
     network = Zero(network=kind, width=8, layers=2).build(GAME)
-    networks.randomise(network, np.random.default_rng(0))
+    torch_tools.randomise(network, np.random.default_rng(0))
     return network
 
 

@@ -1,20 +1,22 @@
 """Hold'em's parameters and capabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from ...capabilities import Replays
+from ...capabilities import Lesson, Replays
 from ...cards.deck import mask_of
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import MAX_SEATS, CompiledGame, CompiledState
 from ...compiled.streams import new_stream, stream_from
+from ...files import TextFile
 from ...game import Game, State, Unit
 from .encoding import ENCODING
-from .phh_reader import replay_histories
+from .options import OPTIONS
+from .phh_reader import read_lessons, replay_histories
 from .phh_writer import write_histories
 from .rules import RULES, deal_cards
 from .state import HoldemState
@@ -35,6 +37,7 @@ class Holdem(CompiledGame):
     rules = RULES
     view_class = HoldemView
     encoding: ClassVar = ENCODING
+    options: ClassVar = OPTIONS
     move_cost = 40e-9
 
     players: int = Field(2, ge=2, le=MAX_SEATS, description="How many seats")
@@ -98,7 +101,7 @@ class Holdem(CompiledGame):
         record["chance"] = new_stream(seed, deal)
         return HoldemState(self, record)
 
-    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
+    def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
         record = self.blank_record()
         record["chance"] = stream_from(rng)
         record["stack"][: self.players] = view.starting_stacks
@@ -110,8 +113,6 @@ class Holdem(CompiledGame):
         record["hole"][view.seat] = mask_of("".join(view.hole))
         record["boards"][1 : street + 1] = [mask_of("".join(view.board[:size])) for size in (3, 4, 5)[:street]]
         deal_cards(record, view.seat, street)
-        for move in view.history:
-            state.apply(move.action)
         return state
 
     def _with(self, **changes: Any) -> Self:
@@ -137,7 +138,10 @@ class Holdem(CompiledGame):
 
     @classmethod
     def replay_file(cls, path: Path) -> Replays:
-        return replay_histories(path)
+        return replay_histories(TextFile.read(path))
+
+    def lessons(self, file: TextFile) -> Iterator[Sequence[Lesson]]:
+        return read_lessons(file)
 
     def write_records(self, games: Sequence[tuple[State, Sequence[str]]]) -> str:
         return write_histories([(hand, names) for s, names in games if isinstance(s, HoldemState) for hand in s.hands])

@@ -10,6 +10,7 @@ from decimal import Decimal
 import numpy as np
 
 from ...betting import CALL, FOLD
+from ...capabilities import Lesson
 from ...cards.deck import card_name, read_cards
 from ...cards.evaluator import score_of
 from ...compiled.jit import new_record
@@ -43,6 +44,7 @@ class RecordedHand:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.story = [f"Stacks: {', '.join(f'{n} {s}' for n, s in zip(setup.names, setup.stacks, strict=True))}"]
+        self.lessons: list[Lesson] = []
         self._holes: dict[int, list[int]] = {}
         self._board: list[int] = []
         self._board_size = 0  # with unknown cards
@@ -127,6 +129,12 @@ class RecordedHand:
 
     def _act(self, seat: int, move: float, words: str) -> None:
         self.story.append(f"{self.setup.names[seat]} {words}")
+        seen, hole = self._record.copy(), self._holes.get(seat, [])
+        board = self._board[: _BOARD_SIZES[seen["street"]]]
+        seen["hole"][seat], seen["boards"][seen["street"]] = (
+            sum(1 << card for card in cards) for cards in (hole, board)
+        )
+        self.lessons.append(Lesson(seen, move, len(hole) == 2 and len(self._board) == self._board_size))
         apply(self._record, move)
 
     def fold(self, seat: int) -> None:

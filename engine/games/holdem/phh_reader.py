@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
-from ...capabilities import Replay, Replays
+from ...capabilities import Lesson, Replay, Replays
 from ...compiled.rules import MAX_SEATS
 from ...errors import InputError, located
-from ...files import read_toml
+from ...files import TextFile
 from .phh_hand import RecordedHand, Setup
 
 _AMOUNT = r"\d+(?:\.\d*)?|\.\d+"
@@ -17,21 +17,28 @@ _MAX_UNITS = 10**14
 _MAX_DECIMALS = 8
 
 
-def replay_histories(path: Path) -> Replays:
-    document = _lower_keys(read_toml(path, parse_float=Decimal))
+def _hands(file: TextFile, skipped: Counter[str]) -> Iterator[tuple[RecordedHand, Replay]]:
+    document = _lower_keys(file.toml(parse_float=Decimal))
     many = all(isinstance(value, dict) for value in document.values())
-    games: list[Replay] = []
-    skipped: Counter[str] = Counter()
-    for name, fields in (document if many else {"1": document}).items():
-        with located(f"{path}, hand {name}"):
+    for name, fields in (hands := document if many else {"1": document}).items():
+        with located(f"{file.name}, hand {name}"):
             fields = _lower_keys(fields)
             if str(_required(fields, "variant")).strip().upper() == "NT":
-                games.append(_replay(name, fields))
+                hand = _played(fields)
+                yield hand, _replay(name, fields, hand)
             else:
                 skipped["only no-limit hold'em (variant NT) can be replayed"] += 1
-    if not games:
-        raise InputError(f"{path} has no hand of no-limit hold'em (variant NT)")
-    return Replays(games, dict(skipped))
+    if skipped.total() == len(hands):
+        raise InputError(f"{file.name} has no hand of no-limit hold'em (variant NT)")
+
+
+def replay_histories(file: TextFile) -> Replays:
+    skipped: Counter[str] = Counter()
+    return Replays([replay for _, replay in _hands(file, skipped)], dict(skipped))
+
+
+def read_lessons(file: TextFile) -> Iterator[Sequence[Lesson]]:
+    return (hand.lessons for hand, _ in _hands(file, Counter()))
 
 
 def _lower_keys(fields: dict[str, Any]) -> dict[str, Any]:
@@ -120,12 +127,16 @@ def _number(amount: Decimal) -> int | float:
     return int(amount) if amount == int(amount) else float(amount)
 
 
-def _replay(name: str, fields: dict[str, Any]) -> Replay:
+def _played(fields: dict[str, Any]) -> RecordedHand:
     actions = _actions(fields)
     hand = RecordedHand(_setup(fields, actions))
     for number, action in enumerate(actions, start=1):
         with located(f"action {number} {action!r}"):
             _play(hand, action)
+    return hand
+
+
+def _replay(name: str, fields: dict[str, Any], hand: RecordedHand) -> Replay:
     stacks = hand.finishing_stacks()
     if stacks is None:
         return Replay(f"Hand {name}", hand.story, None, {"hand": name, "finishing_stacks": None})

@@ -7,7 +7,7 @@ from ...masks import bits_of
 
 _PLAIN = ("7", "8", "9", "K", "X", "A")
 _VALUES = {"A": 11, "X": 10, "K": 4, "O": 3, "U": 2}
-SUIT_NAMES = {"S": "Schellen", "G": "Gras", "E": "Eichel"}
+SUIT_NAMES = {"S": "Schellen", "G": "Gras", "E": "Eichel", "H": "Herz"}
 
 # Weakest first, so that the highest bit among the led suit and the trumps wins a trick.
 CARDS = (
@@ -33,7 +33,3 @@ def read_card(name: object) -> int:
 def card_names(mask: int) -> tuple[str, ...]:
     """Strongest first."""
     return tuple(CARDS[card] for card in bits_of(mask))[::-1]
-
-
-def suit_name(card: int) -> str:
-    return "trump" if TRUMPS >> card & 1 else SUIT_NAMES[CARDS[card][0]]

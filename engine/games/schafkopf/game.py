@@ -1,35 +1,48 @@
 """Schafkopf's parameters and capabilities."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from pydantic import Field
 
 from ...capabilities import Replays
+from ...compiled.discrete import Discrete
 from ...compiled.jit import Record, new_record
-from ...compiled.rules import CompiledGame, CompiledState
+from ...compiled.options import OptionEncoding
+from ...compiled.rules import CompiledGame
 from ...compiled.streams import stream_from
 from ...game import Unit
 from ...masks import bits_of
-from .cards import DECK, read_card
+from . import full_rules
+from .cards import CARDS, DECK
+from .options import FULL_OPTIONS, RAMSCH_OPTIONS
 from .records import replay_records
-from .rules import DISCRETE, RULES, SEATS, STATE, apply, redeal
-from .state import SchafkopfState
+from .rules import DISCRETE, RULES, SEATS
+from .state import MOVES, BiddingState, SchafkopfState
 from .view import SchafkopfView
 
 
 class Schafkopf(CompiledGame):
-    """Schafkopf's Ramsch: four players take eight tricks, each alone, and try to avoid points."""
+    """Four players take eight tricks: in a Ramsch each alone, to avoid points; or with all contracts, after bidding."""
 
     name: ClassVar[str] = "schafkopf"
     record_suffixes: ClassVar[tuple[str, ...]] = (".jsonl", ".json")
     rules = RULES
-    discrete: ClassVar = DISCRETE
-    state_class = SchafkopfState
+    discrete: ClassVar[Discrete] = DISCRETE
+    options: ClassVar[OptionEncoding] = RAMSCH_OPTIONS
+    state_class: ClassVar[type[SchafkopfState]] = SchafkopfState
     view_class = SchafkopfView
 
-    durchmarsch: int = Field(91, ge=61, le=121, description="The fewest points that win outright; 121 turns it off")
+    contracts: Literal["ramsch", "all"] = Field("ramsch", description="all adds Rufspiel, Solo, Wenz and Geier")
+    durchmarsch: int = Field(91, ge=61, le=121, description="The fewest points that win a Ramsch; 121 turns it off")
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        """Each variant has a class of its own, since each has its own kernels."""
+        game = super().from_arguments(arguments)
+        return cast(Self, (FullSchafkopf if game.contracts == "all" else Schafkopf)(**dict(game)))
 
     @property
     def seats(self) -> int:
@@ -44,23 +57,43 @@ class Schafkopf(CompiledGame):
         return 32
 
     def blank_record(self) -> Record:
-        return new_record(STATE, durchmarsch=self.durchmarsch)
+        return new_record(self.rules.state, durchmarsch=self.durchmarsch)
 
-    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
-        hands = [0] * SEATS
-        for seat, name in [*view.history, *((view.seat, name) for name in view.hand)]:
-            hands[seat] |= 1 << read_card(name)
+    def state_from(self, hands: list[int]) -> SchafkopfState:
+        state = self.state_class(self, self.new_state(0).record)
+        state.record["hands"] = hands
+        return state
+
+    def _played(self, view: Any) -> list[int]:
+        played = [0] * SEATS
+        for seat, name in view.history:
+            played[seat] |= 1 << MOVES.index(name) & DECK
+        return played
+
+    def sample_state(self, view: Any, rng: np.random.Generator) -> SchafkopfState:
+        hands = self._played(view)
+        hands[view.seat] |= sum(1 << CARDS.index(name) for name in view.hand)
         unseen = bits_of(DECK ^ sum(hands))
         for seat in range(SEATS):  # any filling will do, since the unseen cards are dealt again below
             while hands[seat].bit_count() < 8:
                 hands[seat] |= 1 << next(unseen)
-        state = SchafkopfState.from_hands(self, hands)
+        state = self.state_from(hands)
         for move in view.history:
-            apply(state.record, float(read_card(move.action)))
+            self.rules.apply(state.record, float(MOVES.index(move.action)))
         state.history = list(view.history)
-        redeal(state.record, view.seat, stream_from(rng))
+        self.discrete.redeal(state.record, view.seat, stream_from(rng))
         return state
+
+    def opening(self, view: Any, rng: np.random.Generator) -> SchafkopfState:
+        return self.state_from(list(self.sample_state(view, rng).record["hands"] | self._played(view)))
 
     @classmethod
     def replay_file(cls, path: Path) -> Replays:
-        return replay_records(cls(), path)
+        return replay_records(FullSchafkopf(contracts="all").state_from, path)
+
+
+class FullSchafkopf(Schafkopf):
+    rules = full_rules.RULES
+    discrete = full_rules.DISCRETE
+    options = FULL_OPTIONS
+    state_class = BiddingState

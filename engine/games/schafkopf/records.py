@@ -1,48 +1,44 @@
 """Recorded Schafkopf games: one JSON object a line."""
 
 import re
-from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from ...capabilities import Replay, Replays
-from ...compiled.rules import CompiledGame
 from ...errors import InputError, located, unknown
 from ...files import read_json_lines
 from ...specs import validate
 from .cards import CARDS, card_names, read_card
+from .contracts import CONTRACTS
+from .full_rules import declaring_seats
 from .rules import SEATS
 from .state import SchafkopfState
 
-_CONTRACTS = ("ramsch", "wenz", "geier", *(f"ruf-{suit}" for suit in "egs"), *(f"solo-{suit}" for suit in "eghs"))
+_SPELT = {name.lower(): name for name in CONTRACTS}
+Dealer = Callable[[list[int]], SchafkopfState]
 
 
 class GameRecord(BaseModel):
     hands: list[str | list[str]] = Field(min_length=SEATS, max_length=SEATS)
     tricks: list[str | list[str]] = Field(min_length=8, max_length=8)
     contract: str
+    declarer: int | None = Field(None, ge=0, lt=SEATS)
+    defender_points: int | None = None
     source: str | None = None
     leaders: list[int] | None = None
     top_points: int | None = None
 
 
-def replay_records(game: CompiledGame, path: Path) -> Replays:
-    games: list[Replay] = []
-    skipped: Counter[str] = Counter()
+def replay_records(deal: Dealer, path: Path) -> Replays:
+    games = []
     for line, fields in read_json_lines(path):
         with located(f"{path}, line {line}"):
-            record = validate(GameRecord, fields)
-            contract = record.contract.strip().lower()
-            if contract not in _CONTRACTS:
-                raise unknown("contract", record.contract, _CONTRACTS)
-            if contract == "ramsch":
-                games.append(_replay(game, record, line))
-            else:
-                skipped["only Ramsch can be replayed"] += 1
+            games.append(_replay(deal, validate(GameRecord, fields), line))
     if not games:
-        raise InputError(f"{path} has no Ramsch game" + (", the only contract that can be replayed" if skipped else ""))
-    return Replays(games, dict(skipped))
+        raise InputError(f"{path} has no game")
+    return Replays(games)
 
 
 def _cards(cards: str | list[str], count: int) -> list[int]:
@@ -63,10 +59,22 @@ def _hands(record: GameRecord) -> list[int]:
     return hands
 
 
-def _replay(game: CompiledGame, record: GameRecord, line: int) -> Replay:
+def _bid(state: SchafkopfState, record: GameRecord) -> str:
+    """A record has only the winning bid, so the others pass."""
+    if (contract := _SPELT.get(re.sub(r"[\s_-]+", "-", record.contract.strip().lower()))) is None:
+        raise unknown("contract", record.contract, CONTRACTS)
+    if contract != "ramsch" and record.declarer is None:
+        raise InputError(f"a {contract} needs a declarer")
+    for seat in range(SEATS):
+        state.apply(contract if seat == record.declarer and contract != "ramsch" else "pass")
+    return f"Seat {record.declarer} plays {contract}" if state.contract else "All pass, so it is a Ramsch"
+
+
+def _replay(deal: Dealer, record: GameRecord, line: int) -> Replay:
     hands = _hands(record)
-    state = SchafkopfState.from_hands(game, hands)
+    state = deal(hands)
     lines = [f"Seat {seat} holds {' '.join(card_names(hand))}" for seat, hand in enumerate(hands)]
+    lines.append(_bid(state, record))
     leaders = []
     for number, trick in enumerate(record.tricks, start=1):
         leaders.append(state.to_move)
@@ -80,6 +88,14 @@ def _replay(game: CompiledGame, record: GameRecord, line: int) -> Replay:
         raise InputError(f"the tricks are led by seats {leaders}, but the record says {record.leaders}")
     if record.top_points not in (None, max(state.points)):
         raise InputError(f"the top score is {max(state.points)}, but the record says {record.top_points}")
+    defended = sum(won for seat, won in enumerate(state.points) if not declaring_seats(state.record) >> seat & 1)
+    if state.contract and record.defender_points not in (None, defended):
+        raise InputError(f"the defenders take {defended} points, but the record says {record.defender_points}")
     lines.append(f"Points: {', '.join(map(str, state.points))}")
-    details = {"line": line, "source": record.source, "points": list(state.points)}
+    details = {
+        "line": line,
+        "source": record.source,
+        "points": list(state.points),
+        "contract": CONTRACTS[state.contract],
+    }
     return Replay(record.source or f"Line {line}", lines, state.returns(), details)

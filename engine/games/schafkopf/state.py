@@ -1,32 +1,48 @@
 """A game of Schafkopf in progress."""
 
-from ...compiled.jit import Record
-from ...compiled.rules import CompiledGame, CompiledState
+from dataclasses import replace
+from functools import cache
+
+from ...compiled.rules import CompiledState
 from ...errors import IllegalActionError
 from ...game import Action
 from ...masks import bits_of
-from .cards import CARDS, card_names, read_card, suit_name
+from . import full_rules
+from .cards import CARDS, SUIT_NAMES, read_card
+from .contracts import CONTRACTS, GROUPS, PASS, RAMSCH, RANK, groups_of
 from .rules import SEATS, legal_cards
 from .view import SchafkopfView
 
+BIDS = ("pass", *CONTRACTS[1:])
+MOVES = (*CARDS, *BIDS)
+
+
+@cache
+def _order(contract: int) -> list[int]:
+    return [card for group in groups_of(CONTRACTS[contract]) for card in group]
+
 
 class SchafkopfState(CompiledState):
-    @classmethod
-    def from_hands(cls, game: CompiledGame, hands: list[int]) -> "SchafkopfState":
-        record: Record = game.blank_record()
-        record["hands"] = hands
-        return cls(game, record)
-
     @property
     def points(self) -> tuple[int, ...]:
         return tuple(self.record["points"].tolist())
 
+    @property
+    def contract(self) -> int:
+        return RAMSCH
+
+    def _legal(self) -> int:
+        return legal_cards(self.record)
+
+    def _names(self, cards: int) -> tuple[str, ...]:
+        return tuple([CARDS[card] for card in _order(self.contract) if cards >> card & 1])
+
     def view(self, seat: int) -> SchafkopfView:
-        start = len(self.history) // SEATS * SEATS
+        start = len(self.history) - int(self.record["played"]) % SEATS
         return SchafkopfView(
             seat=seat,
-            hand=card_names(self.record["hands"][seat]),
-            legal_actions=card_names(legal_cards(self.record)) if seat == self.to_move else (),
+            hand=self._names(int(self.record["hands"][seat])),
+            legal_actions=self._names(self._legal()) if seat == self.to_move else (),
             trick=tuple(move.action for move in self.history[start:]),
             points=self.points,
             history=tuple(self.history),
@@ -36,13 +52,45 @@ class SchafkopfState(CompiledState):
         card, seat = read_card(action), self.to_move
         if not self.record["hands"][seat] >> card & 1:
             raise IllegalActionError(f"seat {seat} does not hold {CARDS[card]}")
-        legal = legal_cards(self.record)
-        if not legal >> card & 1:
-            raise IllegalActionError(
-                f"seat {seat} must follow {suit_name(next(bits_of(legal)))} with one of {' '.join(card_names(legal))},"
-                f" not {CARDS[card]}"
-            )
+        if not (legal := self._legal()) >> card & 1:
+            led = self.record["led"]
+            suit = "trump" if led == GROUPS[self.contract, 0] else SUIT_NAMES[self._names(legal)[0][0]]
+            rule = f"follow {suit}" if legal & led and not led >> card & 1 else "keep to the rules of the called ace"
+            choices = " ".join(self._names(legal))
+            raise IllegalActionError(f"seat {seat} must {rule} with one of {choices}, not {CARDS[card]}")
         return card
 
     def move_text(self, move: float) -> str:
-        return CARDS[int(move)]
+        return MOVES[int(move)]
+
+
+class BiddingState(SchafkopfState):
+    """With all contracts."""
+
+    @property
+    def contract(self) -> int:
+        return int(self.record["contract"])
+
+    def _legal(self) -> int:
+        return full_rules.legal_moves(self.record)
+
+    def view(self, seat: int) -> SchafkopfView:
+        view, bidding = super().view(seat), bool(self.record["bids"] < SEATS)
+        if bidding and seat == self.to_move:
+            view = replace(view, legal_actions=tuple(MOVES[move] for move in bits_of(self._legal())))
+        declarer = int(self.record["declarer"]) if self.contract else None
+        return replace(view, contract=CONTRACTS[self.contract], declarer=declarer, bidding=bidding)
+
+    def read_action(self, action: Action) -> float:
+        if self.record["bids"] == SEATS:
+            return super().read_action(action)
+        typed = "-".join(action.lower().replace("_", " ").split()) if isinstance(action, str) else ""
+        bids = {name.lower(): number for number, name in enumerate(BIDS)} | {"weg": 0}
+        if typed not in bids:
+            choices = " ".join(self.view(int(self.record["to_move"])).legal_actions)
+            raise IllegalActionError(f"{action!r} is not a bid; choose from {choices}")
+        if not self._legal() >> PASS + bids[typed] & 1:
+            if RANK[bids[typed]] <= RANK[self.contract]:
+                raise IllegalActionError(f"{BIDS[bids[typed]]} does not outrank {CONTRACTS[self.contract]}")
+            raise IllegalActionError(f"{BIDS[bids[typed]]} needs a plain card of that suit, and not its ace")
+        return PASS + bids[typed]

@@ -18,22 +18,34 @@ class SchafkopfView:
     points: tuple[int, ...]
     """Taken so far, by seat."""
     history: tuple[Move, ...]
+    """The bids, if the game has any, and then the cards."""
+    contract: str = "ramsch"
+    """While the bidding lasts, the one that stands."""
+    declarer: int | None = None
+    bidding: bool = False
+
+    def last_tricks(self) -> tuple[tuple[Move, ...], tuple[Move, ...]]:
+        """The last whole one, and the one in progress."""
+        cards = tuple(move for move in self.history if len(move.action) == 2)
+        start = len(cards) - len(self.trick)
+        return cards[max(0, start - SEATS) : start], cards[start:]
 
     def __str__(self) -> str:
         def who(seat: int) -> str:
             return "you" if seat == self.seat else f"seat {seat}"
 
-        def cards(moves: tuple[Move, ...]) -> str:
-            return ", ".join(f"{who(seat)}: {card}" for seat, card in moves)
+        def listed(moves: tuple[Move, ...]) -> str:
+            return ", ".join(f"{who(seat)}: {action}" for seat, action in moves)
 
-        start = len(self.history) - len(self.trick)
-        lines = [f"Last trick: {cards(self.history[start - SEATS : start])}"] if start else []
-        lines.append("Points:     " + ", ".join(f"{who(seat)}: {points}" for seat, points in enumerate(self.points)))
-        if self.hand:
-            lines += [
-                f"This trick: {cards(self.history[start:]) or 'no card yet'}",
-                f"Your hand:  {' '.join(self.hand)}",
-            ]
-        if self.legal_actions:
-            lines.append(f"You may:    {' '.join(self.legal_actions)}")
-        return "\n".join(lines)
+        last, now = self.last_tricks()
+        lines = {
+            "Bids": self.bidding and (listed(self.history) or "none yet"),
+            "Contract": not self.bidding
+            and self.contract + (f" by {who(self.declarer)}" if self.declarer is not None else ""),
+            "Last trick": listed(last),
+            "Points": not self.bidding and ", ".join(f"{who(seat)}: {won}" for seat, won in enumerate(self.points)),
+            "This trick": self.hand and not self.bidding and (listed(now) or "no card yet"),
+            "Your hand": " ".join(self.hand),
+            "You may": " ".join(self.legal_actions),
+        }
+        return "\n".join(f"{title + ':':<12}{text}" for title, text in lines.items() if text)

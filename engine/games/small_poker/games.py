@@ -1,7 +1,6 @@
 """Each small poker: its hands and its betting."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
@@ -16,10 +15,11 @@ from ...compiled.pointers import span_of
 from ...compiled.rules import CompiledGame, CompiledState
 from ...compiled.streams import stream_from
 from ...errors import InputError
-from ...game import State, Unit
+from ...game import Unit
 from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import PublicTree
+from .options import OPTIONS
 from .rules import DISCRETE, RULES, STATE, redeal
 from .state import SmallPokerState, view_at
 from .view import SmallPokerView
@@ -51,6 +51,7 @@ _Range = Annotated[str, Field(description="A player's hands, with weights")]
 class SmallPoker(CompiledGame):
     rules = RULES
     discrete: ClassVar = DISCRETE
+    options: ClassVar = OPTIONS
     state_class = SmallPokerState
     view_class = SmallPokerView
 
@@ -100,19 +101,10 @@ class SmallPoker(CompiledGame):
         redeal(state.record, view.seat, stream_from(rng))
         return state
 
-    def information_set(self, view: Any) -> Hashable:
-        return view.seat, view.hand, view.line
-
-    def starts(self) -> Sequence[tuple[State, float]]:
-        holdings, starts = self.public_tree.holdings, []
-        for board in range(len(holdings.boards) > 1, len(holdings.boards)):
-            first = holdings.weights[0] * holdings.boards["count"][0] * holdings.boards["scale"][board]
-            chances = first[:, None] * holdings.unblocked(board) * holdings.weights[1] / holdings.deal_weights.sum()
-            for hands in np.argwhere(chances > 0):
-                state = SmallPokerState(self, self.blank_record())
-                state.record["hands"], state.record["board"] = hands, board
-                starts.append((state, float(chances[tuple(hands)])))
-        return starts
+    def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
+        record = self.sample_state(view, rng).record
+        record["node"] = record["to_move"] = 0
+        return SmallPokerState(self, record)
 
 
 class KuhnPoker(SmallPoker):

@@ -1,11 +1,12 @@
-"""Unit War for a small network."""
+"""Unit War for networks."""
 
 import numpy as np
 
 from ...betting import CALL, FOLD
 from ...compiled.encoding import Encoding, betting_style
-from ...compiled.jit import Record, inlined
-from .rules import BETTING, FACING_RAISE, can_raise
+from ...compiled.jit import Record, inlined, kernel
+from ...compiled.options import OptionEncoding
+from .rules import BETTING, FACING_RAISE, can_raise, is_legal
 
 _STRENGTH, _BET, _STAKE, _LEADING, _RAISED = range(5)
 _RAISE, _CALL, _FOLD, _SIZE = range(4)
@@ -40,3 +41,33 @@ def style(state: Record, memo: np.ndarray, move: float) -> tuple[float, int]:
 
 
 ENCODING = Encoding(1, (1.0,) * 5, 4, encode, decode, is_out, style)
+_STEPS = 8
+"""A policy network's amounts lie evenly from the standing bet to 1."""
+
+
+@inlined
+def _step_of(state: Record, move: float) -> int:
+    return int(move == CALL) if move < 0 else 2 + int(0.5 + _STEPS * (move - state.bet) / max(1e-12, 1 - state.bet))
+
+
+@kernel
+def _list_options(
+    state: Record, memo: np.ndarray, inputs: np.ndarray, features: np.ndarray, options: np.ndarray
+) -> int:
+    encode(state, memo, inputs)
+    count = 0
+    for action in range(_STEPS + 3):
+        move = (
+            FOLD
+            if action == 0
+            else CALL
+            if action == 1
+            else min(1.0, state.bet + (1 - state.bet) * (action - 2) / _STEPS)
+        )
+        if is_legal(state, move) and _step_of(state, move) == action:
+            features[4 * count + min(2, action)], features[4 * count + 3] = 1, max(0.0, move)
+            options[count].move, options[count].action, count = move, action, count + 1
+    return count
+
+
+OPTIONS = OptionEncoding(1, ENCODING.inputs, 4, _STEPS + 2, _STEPS + 3, _list_options, _step_of)

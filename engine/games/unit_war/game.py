@@ -12,7 +12,7 @@ from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...game import Action, Game, Unit
 from ...trees.public_tree import PublicTree
-from .encoding import ENCODING
+from .encoding import ENCODING, OPTIONS
 from .grid import grid_tree
 from .rules import BETTING, FOLLOWING, RULES, STATE
 from .view import UnitWarView
@@ -58,6 +58,7 @@ class UnitWar(CompiledGame):
     state_class = UnitWarState
     view_class = UnitWarView
     encoding: ClassVar = ENCODING
+    options: ClassVar = OPTIONS
     move_cost = 2e-9
 
     ante: float = Field(0.001, ge=0, le=1, description="The least bet, and what folding to the first bet costs")
@@ -77,12 +78,10 @@ class UnitWar(CompiledGame):
     def blank_record(self) -> Record:
         return new_record(STATE, ante=self.ante)
 
-    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
+    def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
         state = self.new_state(0)
         state.record["strength"][view.seat] = view.strength
         state.record["strength"][1 - view.seat] = rng.random()
-        for move in view.history:
-            state.apply(move.action)
         return state
 
     @property

@@ -67,11 +67,8 @@ class UpsetDownset(CompiledGame):
     def state_at(self, position: Position, first: int = UP) -> UpsetDownsetState:
         return UpsetDownsetState(self, record_of(position, first))
 
-    def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
-        state = self.state_at(view.position, view.history[0].seat if view.history else view.seat)
-        for move in view.history:
-            state.apply_move(float(move.action))
-        return state
+    def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
+        return self.state_at(view.position, view.history[0].seat if view.history else view.seat)
 
 
 @lru_cache(maxsize=4)
