@@ -9,10 +9,12 @@ from ..engine.agent import Agent
 from ..engine.errors import InputError, unknown
 from ..engine.game import Game
 from ..engine.referee import Limits
-from ..engine.specs import format_spec, parse_spec, plain_name
+from ..engine.specs import format_spec, parse_spec, plain_name, split_path
 from .built_in import BuiltIn
 from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
+from .open_spiel import OpenSpielBot
 from .outside.bot import UserBot
+from .outside.installed import installed_agents
 from .outside.snapshot import Snapshot
 from .perfect import Perfect
 from .schafkopf.expert import RamschExpert
@@ -42,14 +44,19 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     Perfect,
     Mcts,
     Ismcts,
+    OpenSpielBot,
 )
 
 _LABELLED = re.compile(r"((?:[^(=]|\([^()]*\))*)=(.*)", re.DOTALL)  # at the first = outside brackets
-_BOT_FILE = re.compile(r"(?P<path>.+?)\s*(?::\s*(?P<call>\w+\s*(?:\(.*\))?)|(?P<bare>\(\s*\w+\s*=.*\)))?", re.DOTALL)
 
 
 def built_ins_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
     return {agent.name: agent for agent in BUILT_INS if agent.plays(game)}
+
+
+def agents_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
+    """With those that installed packages add."""
+    return {name: agent for name, agent in installed_agents().items() if agent.plays(game)} | built_ins_for(game)
 
 
 def yardsticks(game: Game) -> dict[str, Agent]:
@@ -86,18 +93,9 @@ def make_agent(game: Game, spec: str) -> Agent:
     return resolve_agent(game, spec, Path(), Snapshot.read, Limits())
 
 
-def split_bot(spec: str) -> tuple[str, str] | None:
-    """A user's bot's path, and its `Class(arguments)`. A path has a slash, or ends in a suffix such as .py."""
-    found = _BOT_FILE.fullmatch(spec.strip())
-    if not found or spec.lstrip().startswith("@"):
-        return None
-    is_path = "/" in found["path"] or re.search(r"\.[a-zA-Z]\w*$", found["path"])
-    return (found["path"], found["call"] or found["bare"] or "") if is_path else None
-
-
 def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Snapshot], limits: Limits) -> Agent:
     """Like `make_agent`, with bots' paths relative to `folder`."""
-    if bot := split_bot(spec):
+    if bot := split_path(spec):
         path, (class_name, arguments) = folder / Path(bot[0]).expanduser(), parse_spec(bot[1])
         agent = UserBot(path, read(path), class_name or None, arguments)
         agent.check(game, limits)
@@ -107,6 +105,7 @@ def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Sn
         raise InputError(f"{name} is in a workspace: open it with sparring.infra.load_agent")
     name, arguments = _spelt_out(name, arguments)
     available = built_ins_for(type(game))
+    available = available if name in available else agents_for(type(game))
     if name in available:
         built_in = available[name].from_arguments(arguments)
         built_in.check(game)
@@ -127,7 +126,7 @@ def _spelt_out(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any
 
 def with_arguments(spec: str, arguments: Mapping[str, Any]) -> str:
     """Any agent's spec, with these arguments set."""
-    bot = split_bot(spec)
+    bot = split_path(spec)
     name, given = parse_spec(bot[1] if bot else spec)
     file = bot[0] + ":" * bool(name) if bot else ""
     replaced = set(map(plain_name, arguments))

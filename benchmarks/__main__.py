@@ -2,9 +2,9 @@
 
 import sys
 
-from . import cfr, holdem, operations, search, tournament, unit_war, upset_downset
+from . import cfr, holdem, open_platform, operations, search, tournament, unit_war, upset_downset
 
-MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations)
+MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations, open_platform)
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
 LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}

@@ -50,6 +50,12 @@ def standings_table(rows: Sequence[Standing], unit: Unit) -> list[dict[str, str]
     return [{header: cells[place] for header, cells in columns.items() if cells} for place in range(len(rows))]
 
 
+def leader_sentence(rows: Sequence[Standing], unit: Unit) -> str:
+    lead = "leads, though not significantly," if rows[0].tied_with_next else "leads"
+    rating = with_margin(rows[0].rating, rows[0].rating_ci95, unit.scale)
+    return f"{rows[0].agent} {lead} with a rating of {rating} {unit.shown}."
+
+
 def cycle_sentence(cycle: Sequence[str]) -> str:
     return " beats ".join([*cycle, cycle[0]])
 

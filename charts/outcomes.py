@@ -1,14 +1,11 @@
-"""Charts of AlphaZero: outcome accuracy, training, and a position."""
-
-from collections.abc import Mapping, Sequence
+"""Charts of outcome accuracy, and the course of training."""
 
 import altair as alt
 import pandas as pd
 
-from ..engine.games.upset_downset.view import UpsetDownsetView
 from .findings import search_title
 from .learning import lines_with_bands
-from .style import BLUE, GREEN, GREY, PALETTE, RED, Chart
+from .style import GREY, PALETTE, Chart
 
 TRAINING_METRICS = {
     "accuracy": "Held-out moves predicted, %",
@@ -94,36 +91,3 @@ def confusion_chart(confusions: pd.DataFrame) -> Chart:
         alt.Facet("panel:N", title=None, sort=panels, header=alt.Header(labelFontSize=13)), columns=3
     )
     return chart
-
-
-def hasse_chart(view: UpsetDownsetView) -> Chart:
-    """The Hasse diagram of the nodes that are left. Shape tells the colours apart as well."""
-    levels, places = view.levels, dict[int, float]()
-    for level in sorted(set(levels.values())):
-        row = sorted(
-            (node for node in levels if levels[node] == level), key=lambda node: _pull(node, view.edges, places)
-        )
-        places |= {node: (place + 0.5) / len(row) for place, node in enumerate(row)}
-    nodes = pd.DataFrame({"node": n, "x": places[n], "y": levels[n], "colour": view.position.colors[n]} for n in levels)
-    edges = pd.DataFrame(
-        [(places[a], levels[a], places[b], levels[b]) for a, b in view.edges], columns=["x", "y", "x2", "y2"]
-    )
-    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, 1]))
-    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0.6, max(levels.values()) + 0.4], nice=False, zero=False))
-    base = alt.Chart(nodes).encode(x=x, y=y)
-    return alt.layer(
-        alt.Chart(edges).mark_rule(color=GREY).encode(x=x, y=y, x2="x2:Q", y2="y2:Q"),
-        base.mark_point(size=750, filled=True, opacity=1).encode(
-            color=alt.Color("colour:N", scale=alt.Scale(domain=list("bgr"), range=[BLUE, GREEN, RED]), legend=None),
-            shape=alt.Shape(
-                "colour:N", scale=alt.Scale(domain=list("bgr"), range=["square", "circle", "diamond"]), legend=None
-            ),
-        ),
-        base.mark_text(color="white", fontWeight="bold").encode(text="node:N"),
-    ).properties(width=480, height=90 * max(levels.values()))
-
-
-def _pull(node: int, edges: Sequence[tuple[int, int]], places: Mapping[int, float]) -> float:
-    """Where the nodes beneath it lie, on average, so that few edges cross."""
-    beneath = [places[low] for low, high in edges if high == node]
-    return sum(beneath) / len(beneath) if beneath else node

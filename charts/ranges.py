@@ -6,9 +6,10 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .style import Chart
+from ..agents.cfr.analysis import Analysis
+from .style import Chart, captioned
 
-MOST_LINES = 18
+_MOST_LINES = 18
 _WIDTH = 13
 _UNREACHED = "#d9d9d9"
 # Passive moves are cool and bets are warm, and each differs from its neighbours in lightness too.
@@ -103,3 +104,18 @@ def lines_chart(cells: Cells) -> Chart:
     return panel.facet(
         alt.Facet("panel:N", title=None, sort=list(dict.fromkeys(data["panel"])), header=header), columns=3
     )
+
+
+def strategy_charts(analysis: Analysis, decisions: int = 6) -> dict[str, Chart]:
+    """The first decisions, and both players' lines."""
+    tree, charts = analysis.tree, {}
+    for node in tree.decisions[:decisions]:
+        line = tree.line(node)
+        chart = decision_chart(analysis.cells(node), f"Player {tree.player(node) + 1} at: {line}")
+        charts[f"decisions/{line.replace(', ', '-').replace(' ', '_')}"] = captioned(
+            chart, "Grey hands do not get here."
+        )
+    lines = "For the shortest lines: how often each hand makes all of its own moves, if the opponent makes theirs."
+    return charts | {
+        f"lines_of_player_{n + 1}": captioned(lines_chart(analysis.lines(n, _MOST_LINES)), lines) for n in (0, 1)
+    }

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from .style import BLUE, GREY, RED, Chart
+from .style import BLUE, GREY, RED, WIDTH, Chart, captioned
 
 _LABELLED_SHARE = 0.04
 
@@ -37,8 +37,9 @@ def search_tree_chart(branches: pd.DataFrame, depth: int) -> Chart:
         tooltip=["move:N", "seat:N", "visits:Q", alt.Tooltip("mean:Q", format="+.3~g")],
     )
     names = base.mark_text(align="left", dx=9, color=GREY, fontWeight="bold").encode(text="move:N")
-    return alt.layer(
+    chart = alt.layer(
         edges.transform_filter(alt.datum.depth > 0),
         nodes.transform_filter(alt.datum.depth > 0),
         names.transform_filter(alt.datum.share >= _LABELLED_SHARE),
-    ).properties(height=520)
+    ).properties(width=WIDTH, height=520)
+    return captioned(chart, "A branch is as wide as its share of the visits.")

@@ -9,7 +9,7 @@ import pandas as pd
 from ..engine.game import Unit
 from ..engine.specs import parse_spec
 from .findings import setting_text
-from .style import BLUE, PALETTE, WIDTH, Chart
+from .style import BLUE, PALETTE, WIDTH, Chart, captioned
 
 
 def convergence_chart(curves: pd.DataFrame, unit: Unit) -> Chart:
@@ -59,4 +59,5 @@ def study_chart(settings: Sequence[Mapping[str, Any]], unit: Unit) -> Chart:
         y=alt.Y("setting:N", sort=None, axis=None),
         x=alt.X("bet_frequency:Q", title="Opens with a bet", axis=alt.Axis(format="%")),
     )
-    return alt.hconcat(value, frequency)
+    chart = alt.hconcat(value, frequency) if "bet_frequency" in data else value.encode(tooltip=["setting:N", "value:Q"])
+    return captioned(chart, "A bar is twice the exploitability each way, so the true value lies within it.")

@@ -1,6 +1,6 @@
 """Charts of a ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import altair as alt
 import pandas as pd
@@ -9,7 +9,7 @@ from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking
 from ..infra.results import frame
 from .findings import with_margin
-from .style import BLUE, RED, WIDTH, Chart, zero_line
+from .style import BLUE, PALETTE, RED, WIDTH, Chart, captioned, zero_line
 
 
 def ratings_chart(standings: pd.DataFrame, unit: Unit) -> Chart:
@@ -36,7 +36,9 @@ def both_ways(pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pairs, turned], ignore_index=True)
 
 
-def cross_table_chart(pairs: pd.DataFrame, order: Sequence[str], unit: Unit) -> Chart:
+def cross_table_chart(
+    pairs: pd.DataFrame, order: Sequence[str], unit: Unit, links: Mapping[tuple[str, str], str]
+) -> Chart:
     """What each row's agent wins from each column's. Cells whose interval holds zero are in brackets."""
     data = both_ways(pairs)
     data = data[data["a"].isin(order)].copy()
@@ -51,6 +53,9 @@ def cross_table_chart(pairs: pd.DataFrame, order: Sequence[str], unit: Unit) -> 
         y=alt.Y("a:N", sort=list(order), title=None, axis=alt.Axis(labelLimit=320)),
         tooltip=["a:N", "b:N", alt.Tooltip("mean:Q", format=".4~g"), "margin:N", "games:Q"],
     )
+    if links:
+        data["link"] = [links.get(pair) for pair in zip(data["a"], data["b"], strict=True)]
+        base = base.encode(href="link:N")
     scale = alt.Scale(domain=[-reach, 0, reach], range=[RED, "#f4f4f4", BLUE], interpolate="lab")
     cells: alt.Chart = base.mark_rect(stroke="white").encode(color=alt.Color("mean:Q", scale=scale, title=unit.shown))
     if len(order) > 16:  # too many for figures in the cells
@@ -61,10 +66,32 @@ def cross_table_chart(pairs: pd.DataFrame, order: Sequence[str], unit: Unit) -> 
     return alt.layer(cells, means, margins).properties(width=alt.Step(88), height=alt.Step(48))
 
 
-def ranking_charts(ranking: Ranking, unit: Unit) -> dict[str, Chart]:
+def ranking_charts(
+    ranking: Ranking, unit: Unit, links: Mapping[tuple[str, str], str] | None = None
+) -> dict[str, Chart]:
+    """`links` lead from the cross-table's cells."""
     if not (order := [row.agent for row in ranking.standings]):
         return {}
+    ratings = "Bars are 95% intervals over the deals. Ratings are the least-squares fit of the cross-table."
+    cells = f"What the row wins from the column, in {unit.shown}, with its 95% margin. In brackets: it may be zero."
     return {
-        "ratings": ratings_chart(frame(ranking.standings), unit),
-        "cross_table": cross_table_chart(frame(ranking.pairs), order, unit),
+        "ratings": captioned(ratings_chart(frame(ranking.standings), unit), ratings),
+        "cross_table": captioned(cross_table_chart(frame(ranking.pairs), order, unit, links or {}), cells),
     }
+
+
+def history_chart(history: pd.DataFrame, unit: Unit) -> Chart:
+    """Each entrant's rating in each round of a league."""
+    figures = ["rating", "rating_ci95_low", "rating_ci95_high"]
+    data = history[["round", "agent", "version"]].join(history[figures] * unit.scale).dropna()
+    colours = alt.Scale(range=PALETTE) if data["agent"].nunique() <= len(PALETTE) else alt.Scale(scheme="tableau20")
+    base = alt.Chart(data).encode(
+        x=alt.X("round:O", title="Round", axis=alt.Axis(labelAngle=0)),
+        color=alt.Color("agent:N", title=None, scale=colours),
+        tooltip=["agent:N", "version:Q", alt.Tooltip("rating:Q", format=".4~g")],
+    )
+    bars = base.mark_rule().encode(
+        y=alt.Y("rating_ci95_low:Q", title=f"Rating in {unit.shown}"), y2="rating_ci95_high:Q"
+    )
+    chart = alt.layer(bars, base.mark_line(point=True).encode(y="rating:Q")).properties(width=WIDTH, height=320)
+    return captioned(chart, "Bars are 95% intervals. A rating is relative to that round's field.")

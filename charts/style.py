@@ -1,8 +1,10 @@
 """What all charts share. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
+import textwrap
 from typing import Any
 
 import altair as alt
+import pandas as pd
 import vl_convert
 
 Chart = alt.Chart | alt.LayerChart | alt.VConcatChart | alt.HConcatChart | alt.FacetChart
@@ -19,6 +21,8 @@ GREY = "#8c8c8c"
 PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY]
 ACTION_COLOURS = {"fold": "#bdbdbd", "check": SKY, "call": BLUE, "raise": ORANGE}
 WIDTH = 600
+IMAGE_SUFFIXES = (".svg", ".pdf", ".png")
+alt.data_transformers.disable_max_rows()
 
 
 def zero_line(channel: str) -> alt.Chart:
@@ -26,7 +30,43 @@ def zero_line(channel: str) -> alt.Chart:
     return alt.Chart(alt.Data(values=[{}])).mark_rule(color=GREY, strokeDash=[4, 4]).encode(**position)  # type: ignore[no-any-return,no-untyped-call]
 
 
+def captioned(chart: Chart, caption: str) -> Chart:
+    """The caption says what its bands or bars mean."""
+    chart.description = caption
+    return chart
+
+
+def caption_of(chart: Chart) -> str:
+    return "" if chart.description is alt.Undefined else str(chart.description)
+
+
+def data_of(chart: Any) -> pd.DataFrame:
+    """The largest table that it draws."""
+    parts = [part for key in ("layer", "hconcat", "vconcat", "spec") for part in _listed(getattr(chart, key, None))]
+    tables = [chart.data] * isinstance(chart.data, pd.DataFrame) + list(map(data_of, parts))
+    return max(tables, key=len, default=pd.DataFrame())
+
+
+def _listed(parts: Any) -> list[Any]:
+    return parts if isinstance(parts, list) else [parts] * isinstance(parts, alt.SchemaBase)
+
+
+def to_spec(chart: Chart) -> dict[str, Any]:
+    return chart.to_dict(validate=False)
+
+
+def to_image(chart: Chart, suffix: str) -> bytes:
+    """With its caption beneath. It is drawn offline: an HTML export would load its scripts from the internet."""
+    caption = {"text": textwrap.wrap(caption_of(chart), 100), "orient": "bottom", "anchor": "start", "offset": 12}
+    spec = to_spec(chart) | {"background": "white"}
+    if caption["text"] and "title" not in spec:
+        spec["title"] = caption | {"fontSize": 11, "fontWeight": "normal", "color": "#555555"}
+    if suffix == ".png":
+        return vl_convert.vegalite_to_png(spec, scale=3, ppi=72, allowed_base_urls=[])
+    if suffix == ".pdf":
+        return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
+
+
 def to_svg(chart: Chart) -> str:
-    """Drawn offline. An HTML export would load its scripts from the internet."""
-    with alt.data_transformers.enable(max_rows=None):
-        return vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
+    return to_image(chart, ".svg").decode()

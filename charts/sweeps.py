@@ -1,5 +1,6 @@
 """Charts of a sweep."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from ..engine.game import Unit
 from .findings import setting_text, with_margin
-from .style import BLUE, ORANGE, PALETTE, WIDTH, Chart
+from .style import BLUE, ORANGE, PALETTE, WIDTH, Chart, captioned
 
 _TOOLTIP: list[Any] = ["setting:N", "result:N", alt.Tooltip("milliseconds:Q", format=".3~g"), "verdict:N"]
 _VERDICTS = ["could be the best", "is not the best"]
@@ -88,3 +89,14 @@ def cost_chart(cells: pd.DataFrame, unit: Unit) -> Chart:
     y = alt.Y("low:Q", title=f"Mean in {unit.shown}", scale=alt.Scale(zero=False))
     bars, dots = base.mark_rule().encode(y=y, y2="high:Q"), base.mark_circle(size=60, opacity=1).encode(y="mean:Q")
     return alt.layer(bars, dots).properties(width=WIDTH, height=340)
+
+
+def sweep_charts(rows: Sequence[Mapping[str, Any]], unit: Unit) -> dict[str, Chart]:
+    cells, keys = sweep_frame(rows, unit), [key for key in rows[0]["parameters"] if key.isidentifier()]
+    bars = (
+        "Bars are 95% intervals. All cells play the same deals, so their differences are surer than the bars suggest."
+    )
+    frames = "With 95% margins. Framed cells could be the best, by paired differences and allowing for their number."
+    maps = {f"{a}_by_{b}": captioned(heat_map(cells, a, b, unit), frames) for a, b in itertools.permutations(keys, 2)}
+    curves = {f"by_{key}": captioned(key_curves(cells, key, unit), bars) for key in keys}
+    return {"strength_by_time": captioned(cost_chart(cells, unit), bars), **curves, **maps}

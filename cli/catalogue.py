@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..agents.registry import built_ins_for
-from ..engine.games.registry import GAMES, game_class
-from ..engine.specs import Settings, format_spec, parse_spec
-from ..infra.library import list_shelves
+from ..agents.registry import agents_for
+from ..engine.games.registry import all_games, game_class, game_name
+from ..engine.specs import Settings, fields_of, format_spec
+from ..infra.library import house_agents, list_shelves
 from ..infra.workspace import Workspace
 from .terminal import print_table, say
 
@@ -13,21 +13,24 @@ from .terminal import print_table, say
 def _entry(kind: type[Settings]) -> dict[str, Any]:
     parameters = {
         key: {"default": None if field.is_required() else field.default, "description": field.description}
-        for key, field in kind.model_fields.items()
+        for key, field in fields_of(kind).items()
     }
     return {"name": kind.name, "description": kind.summary(), "parameters": parameters}
 
 
 def catalogue(only: str | None) -> dict[str, Any]:
-    games = list(GAMES.values()) if only is None else [game_class(parse_spec(only)[0])]
+    games = list(all_games().values()) if only is None else [game_class(only)[0]]
     latest = [shelf.describe(shelf.steps) for shelf in list_shelves(Workspace.open())]
     shown = {"name", "game", "method", "best", "run_id", "mlflow_run_id"}
     return {
-        "games": [_entry(game) | {"agents": list(map(_entry, built_ins_for(game).values()))} for game in games],
+        "games": [_entry(game) | {"agents": list(map(_entry, agents_for(game).values()))} for game in games],
+        "house_agents": {
+            name: spec for name, spec in house_agents().items() if only is None or game_name(spec) == games[0].name
+        },
         "saved_agents": [
             checkpoint.model_dump(include=shown) | {"checkpoints": checkpoint.step}
             for checkpoint in latest
-            if parse_spec(checkpoint.game)[0] in {game.name for game in games}
+            if only is None or game_name(checkpoint.game) == games[0].name
         ],
     }
 
@@ -37,7 +40,7 @@ def _signature(entry: dict[str, Any]) -> str:
 
 
 def _keys(entry: dict[str, Any]) -> list[str]:
-    return [f"  {key}: {about['description']}" for key, about in entry["parameters"].items()]
+    return [f"  {key}: {about['description'] or ''}" for key, about in entry["parameters"].items()]
 
 
 def print_catalogue(listing: dict[str, Any], explain_keys: bool) -> None:
@@ -52,6 +55,9 @@ def print_catalogue(listing: dict[str, Any], explain_keys: bool) -> None:
             for agent in game["agents"]
         ]
         print_table(["Agent", "How it plays"], rows, left=[0, 1])
+        say()
+    if house := listing["house_agents"]:
+        print_table(["Comes with Sparring", "Trained on"], house.items(), left=[0, 1])
         say()
     if saved := listing["saved_agents"]:
         rows = [

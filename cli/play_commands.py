@@ -13,12 +13,13 @@ commands = Typer()
 @commands.command()
 def replay(file: Annotated[Path, Argument(metavar="FILE")], as_json: AsJson = False) -> None:
     """Replay recorded games, checking every move against the rules."""
+    from ..engine.files import TextFile
     from ..engine.games.registry import replay_file
     from .compiling import compiling_notice
     from .terminal import print_json, say
 
     with compiling_notice():
-        replays = replay_file(file)
+        replays = replay_file(TextFile.read(file))
     if as_json:
         games = [{"returns": game.returns, **game.details} for game in replays.games]
         print_json({"games": games, "skipped": sum(replays.skipped.values())})
@@ -34,16 +35,19 @@ def replay(file: Annotated[Path, Argument(metavar="FILE")], as_json: AsJson = Fa
 @commands.command()
 def play(
     game: GameSpec,
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help="They fill the other seats, repeating if need be.")],
+    agents: Annotated[
+        list[str] | None, Argument(metavar="[AGENT]...", help="They fill the other seats, in turn.")
+    ] = None,
+    hints: Annotated[str | None, Option(metavar="AGENT", help="Who answers `hint`. [default: the house's]")] = None,
     games: Annotated[int | None, Option(min=1, help="Stop after this many. By default, when you type quit.")] = None,
     seed: Seed = None,
 ) -> None:
-    """Play against agents in the terminal."""
+    """Play in the terminal, by default against the house's agent."""
     from .compiling import compiling_notice
     from .playing import play_in_terminal
 
     with compiling_notice():
-        play_in_terminal(game, agents, games, seed)
+        play_in_terminal(game, agents or [], games, hints, seed)
 
 
 @commands.command()
@@ -80,9 +84,7 @@ def search(
     agent: Annotated[str, Argument(metavar="AGENT", help="Such as 'ismcts(c=1)'.")],
     stored_game: Annotated[int, Option("--game", min=1, help="Which of the run's stored games.")] = 1,
     move: Annotated[int, Option(min=1, help="Search the position before this move.")] = 1,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the whole tree to a new .dot or .json file.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the tree: .dot, .json, .svg, .pdf or .png.")] = None,
     seed: Annotated[int, Option(min=0, max=2**63 - 1, help="For the search.")] = 0,
     as_json: AsJson = False,
 ) -> None:

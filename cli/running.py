@@ -15,13 +15,14 @@ from ..flows.launch import run_recorded, run_unrecorded
 from ..infra.workspace import Workspace
 from .interrupts import say_last_words, when_interrupted_say
 from .reports import print_report
-from .terminal import console, print_json, say
+from .terminal import console, print_json, printable, say
 
 
 class TerminalWatcher(Watcher):
     """A bar with the time left. In a log, a line for each stage."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
         self.run_id: str | None = None
         self._console = console(stderr=True)
         self.bar = Progress(
@@ -42,16 +43,17 @@ class TerminalWatcher(Watcher):
         if text != self._stage:
             self._show(text, total=None, left="")
             self._stage = text
-            if self.bar.disable:
+            if self.bar.disable and not self._quiet:
                 say(text, stderr=True)
 
     def note(self, text: str) -> None:
-        self._console.print(text)
+        self._console.print(printable(text), soft_wrap=True)
 
     def started(self, run_id: str) -> None:
         self.run_id = run_id
         when_interrupted_say(f"Interrupted. To finish: sparring resume {run_id}")
-        self._console.print(f"Run {run_id}", style="dim")
+        if not self._quiet:
+            self._console.print(f"Run {run_id}", style="dim")
 
     def progress(self, fraction: float) -> None:
         if self._stage is not None:
@@ -64,13 +66,13 @@ class TerminalWatcher(Watcher):
         self._task = self.bar.add_task(text, total=total, left=left)
 
 
-def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
-    """Do the work and print its reports. Whatever users' code prints goes to stderr."""
-    watcher = TerminalWatcher()
+def watched(work: Callable[[Watcher], list[Report]], quiet: bool = False) -> list[Report]:
+    """Do the work under a progress bar. Whatever users' code prints goes to stderr."""
+    watcher = TerminalWatcher(quiet)
     when_interrupted_say("Interrupted.")
     try:
         with redirect_stdout(sys.stderr), watcher.bar:
-            reports = work(watcher)
+            return work(watcher)
     except KeyboardInterrupt:
         say_last_words()
         raise typer.Exit(130) from None
@@ -81,6 +83,10 @@ def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
         say(f"Its traceback is in {Workspace.open().runs / watcher.run_id}.", stderr=True)
         say(f"To go on from where it stopped: sparring resume {watcher.run_id}", stderr=True)
         raise typer.Exit(1) from None
+
+
+def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
+    reports = watched(work)
     if as_json:
         return print_json(reports[0] if len(reports) == 1 else {"jobs": reports})
     for report in reports:

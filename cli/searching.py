@@ -6,8 +6,12 @@ from pydantic_core import to_json
 
 from ..agents.registry import make_agent
 from ..agents.search.inspection import search_tree, tree_dot
+from ..charts.search_tree import search_tree_chart
+from ..charts.style import IMAGE_SUFFIXES
 from ..engine.errors import InputError
+from ..flows.figures import write_chart
 from ..infra.exports import write_new
+from ..infra.results import frame
 from ..infra.runs import Run
 from ..infra.stored_games import replayed, stored_games
 from ..infra.workspace import Workspace
@@ -15,8 +19,8 @@ from .terminal import print_json, print_table, say
 
 
 def show_search(run_id: str, agent: str, number: int, move: int, out: Path | None, seed: int, as_json: bool) -> None:
-    if out and out.suffix.lower() not in (".dot", ".json"):
-        raise InputError("a tree is written to a file that ends in .dot or .json")
+    if out and out.suffix.lower() not in (".dot", ".json", *IMAGE_SUFFIXES):
+        raise InputError("a tree is written to a file that ends in .dot, .json, .svg, .pdf or .png")
     workspace = Workspace.open()
     game, rows = stored_games(workspace, Run.find(workspace, run_id).run_id)
     if number > len(rows):
@@ -25,7 +29,9 @@ def show_search(run_id: str, agent: str, number: int, move: int, out: Path | Non
         raise InputError(f"that game has moves 1 to {len(rows[number - 1]['moves'])}, not {move}")
     state = replayed(game, rows[number - 1], move - 1)
     tree = search_tree(state, make_agent(game, agent), seed)
-    if out:
+    if out and out.suffix.lower() in IMAGE_SUFFIXES:
+        write_chart(search_tree_chart(frame(tree), max(branch.depth for branch in tree)), out)
+    elif out:
         write_new(out, tree_dot(tree) if out.suffix.lower() == ".dot" else to_json({"nodes": tree}, indent=1).decode())
     if as_json:
         return print_json({"nodes": tree})

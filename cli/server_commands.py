@@ -2,32 +2,26 @@
 
 import sys
 import time
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, Typer
 
 from .interrupts import wind_down_within
-from .job_commands import start_job
 from .options import Seed
 
 commands = Typer()
 Port = Annotated[int, Option(min=1, max=65535, help="For the dashboard. If it is taken, a free one is used.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 
-_DEMO: list[dict[str, Any]] = [
-    {"game": "unit_war", "agents": ["broccoli", "carrot", "daikon", "eggplant", "ilama"], "deals": 10_000_000},
-    {"game": "schafkopf", "agents": ["rules", "random"], "deals": 200_000},
-]
-
 
 @commands.command()
 def demo(
     no_dashboard: Annotated[bool, Option("--no-dashboard", help="Only run the jobs.")] = False, seed: Seed = None
 ) -> None:
-    """Run two tournaments, then open the dashboard."""
-    for job in _DEMO:
-        start_job("tournament", no_record=False, as_json=False, seed=seed, **job)
-        print(flush=True)
+    """Run a small version of every study, then open the dashboard."""
+    from .demo import run_demo
+
+    run_demo(seed)
     if not no_dashboard:
         dashboard()
 

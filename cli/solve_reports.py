@@ -29,7 +29,7 @@ def print_solve(report: SolveReport) -> None:
             if "unlocked_exploitability" in figures
             else "",
             "Iterations": f"{figures['iterations']:,.0f}",
-            "Opens with a bet": f"{figures['bet_frequency']:.1%}",
+            "Opens with a bet": f"{figures['bet_frequency']:.1%}" if "bet_frequency" in figures else "",
         }
         rows.append(row)
     headers = [header for header in rows[0] if any(row[header] for row in rows)]
@@ -67,7 +67,7 @@ def print_exploit(report: ExploitReport) -> None:
     figure = with_margin(report.exploitability, report.ci95) if report.ci95 else f"{report.exploitability:.6g}"
     amount = f"{'at least ' * report.lower_bound}{figure.removeprefix('+')} {report.shown_unit}"
     say(f"{report.agent} is exploitable for {amount} in {report.game}.", style="bold")
-    seats = " and ".join(f"{value:+.6g} in seat {seat}" for seat, value in enumerate(report.by_seat))
+    seats = ", ".join(f"{value:+.6g} in seat {seat}" for seat, value in enumerate(report.by_seat))
     if report.exact:
         return say(f"That is exact: the best reply wins {seats}.")
     predicted = sum(report.by_seat) / len(report.by_seat)

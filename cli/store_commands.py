@@ -105,6 +105,29 @@ def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_jso
 
 
 @commands.command()
+def plot(
+    subjects: Annotated[list[str], Argument(metavar="SUBJECT...", help="A RUN_ID, @names, a GAME, or GAME AGENT.")],
+    chart: Annotated[str | None, Option(metavar="NAME", help="Which one. [default: the first]")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="A new .svg, .pdf or .png. Without it, list them.")] = None,
+) -> None:
+    """Write a chart, with its data as CSV."""
+    from ..charts.style import caption_of
+    from ..engine.errors import InputError, unknown
+    from ..flows.figures import charts_of, write_chart
+    from ..infra.workspace import Workspace
+    from .terminal import print_table, say
+
+    if not (charts := charts_of(Workspace.open(), subjects)):
+        raise InputError(f"there is no chart of {' '.join(subjects)}")
+    if (name := chart or next(iter(charts))) not in charts:
+        raise unknown("chart", name, charts)
+    if out is None:
+        print_table(["Chart", "Caption"], [(key, caption_of(each)) for key, each in charts.items()], left=[0, 1])
+        return say("\nTo write one, add: --chart NAME --out FILE.svg", style="dim")
+    say(f"Wrote {out} and {write_chart(charts[name], out)}. {caption_of(charts[name])}")
+
+
+@commands.command()
 def export(
     file: Annotated[Path, Argument(metavar="FILE", help="A new file. Its suffix gives the format.")],
     run: Annotated[str | None, Option(metavar="RUN_ID", help="By default all, or the latest ranking.")] = None,

@@ -3,26 +3,50 @@
 import streamlit as st
 
 from ..engine.errors import InputError
-from . import learning_page, outcomes_page, policies_page, ranking_pages, runs_page, search_pages, solves_page
+from . import (
+    learning_page,
+    outcomes_page,
+    overview_page,
+    play_page,
+    policies_page,
+    ranking_pages,
+    runs_page,
+    search_pages,
+    solves_page,
+    start_page,
+    watch_page,
+)
 from .widgets import plain
 
-PAGES = {
-    "Leaderboard": ranking_pages.leaderboard,
-    "Cross-table": ranking_pages.cross_table,
-    "Learning": learning_page.learning,
-    "Solves": solves_page.solves,
-    "Policies": policies_page.policies,
-    "Sweeps": search_pages.sweeps,
-    "Search": search_pages.search,
-    "Outcomes": outcomes_page.outcomes,
-    "Runs": runs_page.runs,
+SECTIONS = {
+    "": {"Overview": overview_page.overview},
+    "Rankings": {
+        "Leaderboard": ranking_pages.leaderboard,
+        "Head-to-head": ranking_pages.head_to_head,
+        "Leagues": ranking_pages.leagues,
+    },
+    "Studies": {
+        "Learning": learning_page.learning,
+        "Solves": solves_page.solves,
+        "Policies": policies_page.policies,
+        "Sweeps": search_pages.sweeps,
+        "Search": search_pages.search,
+        "Outcomes": outcomes_page.outcomes,
+    },
+    "Games": {"Play": play_page.play, "Watch": watch_page.watch},
+    "Jobs": {"Start": start_page.start, "Runs": runs_page.runs},
 }
+PAGES = {title: page for pages in SECTIONS.values() for title, page in pages.items()}
 
 
 def main() -> None:
-    st.set_page_config(page_title="Sparring", layout="wide")
-    pages = [st.Page(page, title=title, url_path=title.lower().replace(" ", "-")) for title, page in PAGES.items()]
+    st.set_page_config(page_title="Sparring", page_icon="♠", layout="wide", initial_sidebar_state=200)
+    st.html("<style>[data-testid=stMainBlockContainer] { padding-top: 2.5rem; max-width: 1300px; }</style>")
+    sections = {
+        section: [st.Page(page, title=title, url_path=title.lower()) for title, page in pages.items()]
+        for section, pages in SECTIONS.items()
+    }
     try:
-        st.navigation(pages, position="top").run()
+        st.navigation(sections, expanded=True).run()
     except InputError as error:
         st.error(plain(str(error)))

@@ -1,71 +1,64 @@
-"""Learning curves, the hall of fame and a champion's style."""
+"""Learning curves, a champion's style and the hall of fame."""
 
+import pandas as pd
 import streamlit as st
 
-from ..charts.findings import metric_title, with_margin
-from ..charts.learning import curves_chart, style_chart
-from ..engine.game import Unit
-from ..engine.games.registry import game_of
-from ..infra.results import query
-from .widgets import choose, nothing_yet, plain
+from ..charts.findings import errors_text, metric_title, with_margin
+from ..flows.figures import training_charts
+from ..infra.library import Checkpoint, find_checkpoint
+from ..infra.workspace import Workspace
+from .data import ask, drawn, trained_names
+from .widgets import choose_agents, heading, nothing_yet, show, show_table
 
-_CURVES = """
-    FROM curves WHERE is_return AND list_contains(?, name)
-    QUALIFY step % (1 + max(step) OVER () // 300) = 0 OR step IN (1, max(step) OVER (PARTITION BY name))
-    ORDER BY name, step
+_HALL = """
+    SELECT step AS epoch, place, network, family, score, games, parents FROM hall WHERE name = ?
+    ORDER BY step DESC, place LIMIT 500
 """
-_HALL_ROWS = 500
 
 
 def learning() -> None:
-    st.title("Learning")
-    trained = query(
-        "SELECT curves.game, name FROM curves JOIN runs USING (run_id) WHERE is_return GROUP BY ALL"
-        " ORDER BY max(started) DESC, name"
-    )
-    if trained.empty:
+    finding = heading("Learning")
+    if not (names := trained_names("is_return OR metric = 'accuracy'")):
         return nothing_yet("trained agent", 'sparring evolve "holdem(players=8)" --minutes 2 --name champ')
-    game = choose("Game", {identity.rpartition("#")[0]: identity for identity in trained["game"]})
-    names, unit = list(trained[trained["game"] == game]["name"]), game_of(game).unit
-    name = choose("Agent", {f"@{name}": name for name in names})
-    others = st.multiselect("Compare with", [other for other in names if other != name], format_func="@{}".format)
-    curves = query(_CURVES, [[name, *others]])
-    own = curves[curves["name"] == name]
-    latest = own[own["step"] == own["step"].max()]
-    beaten = latest[latest["ci95_low"] > 0]
-    st.markdown(
-        f"After {latest['step'].iloc[0]:,} checkpoints, **{plain('@' + name)}** is significantly ahead at {len(beaten)}"
-        f" of the {len(latest)} tables that it is tested at, on fresh deals."
-    )
-    by_time = st.toggle("By training time")
-    st.altair_chart(curves_chart(curves, unit, by_time), width="content")
-    st.caption(
-        "Bands are 95% intervals: over the deals for one agent, and across seeds for several with the same settings."
-    )
-    figures = [with_margin(row.value, (row.ci95_low, row.ci95_high), unit.scale) for row in latest.itertuples()]
-    st.dataframe({"Now": latest["metric"].map(metric_title), unit.shown: figures}, hide_index=True)
-    _style(name)
-    _hall(name, unit)
-
-
-def _style(name: str) -> None:
-    styles = query("FROM styles WHERE name = ? QUALIFY step = max(step) OVER ()", [name])
-    if not styles.empty:
-        st.header("Style")
-        st.markdown(f"What the champion did in {styles['moves'].sum():,} moves at a table of its own copies.")
-        st.altair_chart(style_chart(styles), width="stretch")
-
-
-def _hall(name: str, unit: Unit) -> None:
-    hall = query(
-        "SELECT step AS epoch, place, network, family, score, games, parents, count(*) OVER () AS members"
-        " FROM hall WHERE name = ? ORDER BY step DESC, place LIMIT ?",
-        [name, _HALL_ROWS],
-    )
-    if not hall.empty:
-        st.header("Hall of fame")
-        st.markdown(
-            f"{hall['members'][0]:,} members; here are the newest {len(hall):,}. A score is the weighted return in"
-            f" {unit.raw} in that epoch's play-off, or the tables won in the original scheme."
+    specs = choose_agents(list(names))
+    best, charts = find_checkpoint(Workspace.open(), specs[0]), drawn(training_charts, specs)
+    if len({names[spec] for spec in specs}) > 1:
+        st.warning("These agents were trained on different games, so their curves may be in different units.")
+    if "accuracy" in best.figures:
+        right, plainest = (best.figures[name] for name in ("accuracy", "commonest_action"))
+        finding(
+            f"{specs[0]} predicts {errors_text(right.value, right.ci95)}% of held-out moves;"
+            f" the commonest action is {plainest.value:.1f}% of them."
         )
-        st.dataframe(hall.drop(columns="members").rename(columns=str.capitalize), hide_index=True)
+    else:
+        returns = {metric: figure for metric, figure in best.figures.items() if figure.is_return and figure.ci95}
+        ahead = sum(figure.ci95[0] > 0 for figure in returns.values() if figure.ci95)
+        finding(
+            f"At checkpoint {best.step:,}, {specs[0]} is significantly ahead at {ahead} of its {len(returns)}"
+            f" test tables in {best.game}."
+        )
+        by_time = st.toggle("By training time", key="by_time", bind="query-params")
+        show(charts["learning_by_time" if by_time else "learning_curves"])
+        _latest(best)
+    for name, title in (("training", "Training"), ("style", "Style")):
+        if name in charts:
+            st.header(title)
+            show(charts[name], "stretch" if name == "style" else "content")
+    if not (hall := ask(_HALL, best.name)).empty:
+        st.header("Hall of fame")
+        caption = "The newest members. A score is the weighted return in that epoch's play-off, or the tables won."
+        show_table("hall", hall.rename(columns=str.capitalize), caption=caption)
+
+
+def _latest(best: Checkpoint) -> None:
+    unit = Workspace.open().game(best.game).unit
+    rows = [
+        (metric_title(m), with_margin(f.value, f.ci95, unit.scale))
+        for m, f in best.figures.items()
+        if f.is_return and f.ci95
+    ]
+    show_table(
+        "best_checkpoint",
+        pd.DataFrame(rows, columns=["Its best checkpoint", unit.shown]),
+        caption="On fresh deals, with 95% margins.",
+    )

@@ -3,17 +3,29 @@
 import streamlit as st
 
 from ..charts.policies import policy_charts
+from ..charts.style import data_of
 from ..engine.games.unit_war.game import UnitWar
+from ..flows.figures import Charts
 from ..infra.library import load_agent
-from .widgets import agent_choices, choose, plain
+from ..infra.workspace import Workspace
+from .data import agent_choices, drawn
+from .widgets import choose, heading, show
+
+
+def _charts(workspace: Workspace, ante: float, spec: str, noise: float) -> Charts:
+    return policy_charts(game := UnitWar(ante=ante), load_agent(game, spec), noise)
 
 
 def policies() -> None:
-    st.title("Policies")
-    with st.container(horizontal=True):
-        spec = choose("Agent", {spec: spec for spec in agent_choices(UnitWar)})
-        game = UnitWar(ante=st.number_input("Ante", 0.0, 0.99, 0.1, format="%g", key="ante", bind="query-params"))
+    finding = heading("Policies")
+    with st.container(horizontal=True, gap="medium"):
+        spec = choose("Agent", agent_choices(UnitWar))
+        ante = st.number_input("Ante", 0.0, 0.99, 0.1, format="%g", key="ante", bind="query-params")
         noise = st.slider("Noise input", 0.0, 1.0, 0.5, key="noise", bind="query-params")
-    st.markdown(f"What **{plain(spec)}** does in Unit War with each strength, when its random draws are {noise:g}.")
-    for column, chart in zip(st.columns(2), policy_charts(game, load_agent(game, spec), noise).values(), strict=True):
-        column.altair_chart(chart, width="content")
+    charts = drawn(_charts, ante, spec, noise)
+    shares = data_of(charts["following"].chart)["action"].value_counts(normalize=True)
+    mix = ", ".join(f"{action}s {shares.get(action, 0):.0%}" for action in ("fold", "call", "raise"))
+    finding(f"Following in Unit War, over all strengths and bets, {spec} {mix}.")
+    for column, chart in zip(st.columns(2), charts.values(), strict=True):
+        with column:
+            show(chart)

@@ -1,92 +1,132 @@
-"""The leaderboard and the cross-table, pooled over all runs."""
+"""The leaderboard and the cross-table, pooled over all tournaments, and leagues."""
+
+import itertools
 
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import cycle_sentence, tie_sentences, with_margin
-from ..charts.standings import cross_table_chart, ratings_chart
+from ..charts.findings import cycle_sentence, leader_sentence, standings_table, tie_sentences, with_margin
+from ..charts.standings import ranking_charts
 from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing
+from ..flows.figures import Charts, run_charts
+from ..flows.jobs.league import LeagueReport
+from ..flows.launch import stored_report
 from ..infra.leaderboard import Pool, list_pools, pooled_ranking
 from ..infra.results import frame
+from ..infra.runs import Run
 from ..infra.workspace import Workspace
-from .widgets import choose, nothing_yet, plain
+from .data import ask, drawn, remembered
+from .widgets import choose, heading, link, nothing_yet, plain, show, show_table
 
 FIRST_COMMAND = "sparring tournament unit_war broccoli carrot daikon eggplant ilama --deals 1000000"
+_SHARED_TABLES = """
+    SELECT run_id, table_id, list(identity) AS identities FROM seats JOIN runs USING (run_id)
+    SEMI JOIN games USING (run_id, table_id) WHERE seats.game = ? AND pool = ? GROUP BY ALL ORDER BY max(started)
+"""
 
 
-def _pool_name(pool: Pool) -> str:
-    game = pool.game.spec if pool.game.identity == pool.game_identity else f"{pool.game_identity} (older rules)"
-    return f"{game} against {pool.against.removesuffix('#v1')}" if pool.against else game
+@remembered
+def pools() -> dict[str, Pool]:
+    """By name."""
+    found = {}
+    for pool in list_pools(Workspace.open()):
+        game = Workspace.open().game(pool.game_identity)
+        name = game.spec if game.identity == pool.game_identity else f"{pool.game_identity} (older rules)"
+        found[f"{name} against {pool.against.removesuffix('#v1')}" if pool.against else name] = pool
+    return found
 
 
-def _chosen_ranking() -> tuple[Ranking, Unit] | None:
-    workspace = Workspace.open()
-    if pools := list_pools(workspace):
-        pool = choose("Game", {_pool_name(pool): pool for pool in pools})
-        ranking = pooled_ranking(workspace, pool)
-        if ranking.standings:
-            return ranking, pool.game.unit
-    nothing_yet("finished tournament between different agents", FIRST_COMMAND)
-    return None
+@remembered
+def ranking_of(pool: Pool) -> tuple[Ranking, Unit]:
+    return pooled_ranking(Workspace.open(), pool), Workspace.open().game(pool.game_identity).unit
 
 
-def leaderboard() -> None:
-    st.title("Leaderboard")
-    if not (chosen := _chosen_ranking()):
-        return
-    ranking, unit = chosen
-    groups = sorted({row.group for row in ranking.standings})
-    if len(groups) > 1:
-        st.warning("No chain of games links these groups, so they are not ranked against each other.")
-    for group in groups:
-        _group([row for row in ranking.standings if row.group == group], unit)
-    _cycles(ranking)
-    st.caption(
-        "Every tournament of this game counts, and the same games count once. Ratings are the least-squares fit of the"
-        " cross-table. The Nash weight is an agent's share of the mix that no entrant beats."
-    )
+def _pool_charts(workspace: Workspace, pool: Pool) -> Charts:
+    ranking, unit = ranking_of(pool)
+    labels = {row.identity: row.agent for row in ranking.standings}
+    links = {
+        (labels[a], labels[b]): link("watch", run=table.run_id, table=table.table_id)
+        for table in ask(_SHARED_TABLES, *pool).itertuples()
+        for a, b in itertools.permutations([identity for identity in table.identities if identity in labels], 2)
+    }
+    return ranking_charts(ranking, unit, links)
 
 
-def _group(rows: list[Standing], unit: Unit) -> None:
-    best = rows[0]
-    lead = "leads, though not significantly," if best.tied_with_next else "leads"
-    rating = with_margin(best.rating, best.rating_ci95, unit.scale)
-    st.markdown(f"**{plain(best.agent)}** {lead} with a rating of {rating} {unit.shown}.")
-    st.altair_chart(ratings_chart(frame(rows), unit), width="stretch")
-    table = [
-        {
-            "Rank": f"{row.rank}{'=' * row.tied_with_next}",
-            "Agent": row.agent + " (peeks)" * row.peeks,
-            f"Rating ({unit.shown})": with_margin(row.rating, row.rating_ci95, unit.scale),
-            f"Mean ({unit.shown})": with_margin(row.mean, row.ci95, unit.scale),
-            "Elo": with_margin(row.elo, row.elo_ci95) if row.elo is not None and row.elo_ci95 else None,
-            "Nash weight": None if row.nash_weight is None else f"{row.nash_weight:.0%}",
-            "Games": f"{row.games:,}",
-            "Faults": f"{row.faults:,}",
-        }
-        for row in rows
-    ]
-    st.dataframe(pd.DataFrame(table).dropna(axis="columns", how="all"), hide_index=True)
-    for sentence in tie_sentences(rows):
+def _chosen_pool() -> Pool | None:
+    if not pools():
+        nothing_yet("finished tournament between different agents", FIRST_COMMAND)
+        return None
+    return pools()[choose("Game", list(pools()))]
+
+
+def _standings(rows: list[Standing], unit: Unit, name: str = "standings") -> None:
+    caption = f"In {unit.shown}, with 95% margins. Nash is the agent's share of the mix that no entrant beats."
+    show_table(name, pd.DataFrame(standings_table(rows, unit)), frame(rows), caption)
+    for sentence in tie_sentences(rows)[:5]:
         st.caption(plain(f"= {sentence}"))
-
-
-def cross_table() -> None:
-    st.title("Cross-table")
-    if not (chosen := _chosen_ranking()):
-        return
-    ranking, unit = chosen
-    st.markdown(
-        f"What each row's agent wins from each column's, in {unit.shown}, with 95% intervals."
-        " A figure in brackets cannot be told from zero."
-    )
-    order = [row.agent for row in ranking.standings]
-    st.altair_chart(cross_table_chart(frame(ranking.pairs), order, unit), width="content")
-    _cycles(ranking)
 
 
 def _cycles(ranking: Ranking) -> None:
     if ranking.cycles:
         lines = "".join(f"\n- {plain(cycle_sentence(cycle))}" for cycle in ranking.cycles)
         st.info(f"No single rating describes a cycle, and these are significant:\n{lines}")
+
+
+def leaderboard() -> None:
+    finding = heading("Leaderboard")
+    if not (pool := _chosen_pool()):
+        return
+    ranking, unit = ranking_of(pool)
+    finding(leader_sentence(ranking.standings, unit))
+    show(drawn(_pool_charts, pool)["ratings"], "stretch")
+    groups = [list(rows) for _, rows in itertools.groupby(ranking.standings, lambda row: row.group)]
+    if len(groups) > 1:
+        st.warning("No chain of games links these groups, so they are not ranked against each other.")
+    for number, rows in enumerate(groups, start=1):
+        _standings(rows, unit, f"standings_{number}")
+    _cycles(ranking)
+    st.caption("Every tournament of this game counts, and the same games count once.")
+
+
+def head_to_head() -> None:
+    finding = heading("Head-to-head")
+    if not (pool := _chosen_pool()):
+        return
+    ranking, unit = ranking_of(pool)
+    widest = max(ranking.pairs, key=lambda pair: abs(pair.mean))
+    clear, loser = (
+        sum(pair.ci95[0] * pair.ci95[1] > 0 for pair in ranking.pairs),
+        widest.b if widest.mean > 0 else widest.a,
+    )
+    margin = with_margin(abs(widest.mean), widest.ci95, unit.scale)
+    finding(
+        f"{clear} of {len(ranking.pairs)} pairs are decided. The widest gap is {margin} {unit.shown}, against {loser}."
+    )
+    show(drawn(_pool_charts, pool)["cross_table"])
+    st.caption("Click a cell to watch a game between the two.")
+    _cycles(ranking)
+
+
+def leagues() -> None:
+    finding = heading("Leagues")
+    rounds = ask("SELECT DISTINCT league, round, run_id FROM entries JOIN runs USING (run_id) ORDER BY started DESC")
+    if rounds.empty:
+        return nothing_yet("league", "sparring league unit_war carrot eggplant examples/bots/cautious.py")
+    with st.container(horizontal=True):
+        rounds = rounds[rounds["league"] == choose("League", rounds["league"].unique())]
+        run_id = rounds.set_index("round")["run_id"][int(choose("Round", rounds["round"].astype(str)))]
+    report = stored_report(Run.find(Workspace.open(), run_id))
+    assert isinstance(report, LeagueReport)
+    if report.standings:
+        finding(f"In round {report.round} of {report.game}, {leader_sentence(report.standings, report.units)}")
+        _standings(report.standings, report.units)
+        show(drawn(run_charts, run_id)["history"], "stretch")
+    else:
+        finding("Fewer than two entrants were left in this round.")
+    st.header("Entries")
+    show_table(
+        "entries",
+        frame(report.entries).drop(columns="identity").rename(columns=lambda key: key.replace("_", " ").capitalize()),
+    )
+    st.markdown(f"[Watch this round's games and faults]({link('watch', run=run_id)})")

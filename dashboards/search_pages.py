@@ -1,83 +1,104 @@
 """Sweeps, and a look at a search."""
 
+from functools import partial
+
 import streamlit as st
 
 from ..agents.registry import make_agent
 from ..agents.search.agents import Ismcts
-from ..agents.search.inspection import search_tree, tree_dot
+from ..agents.search.inspection import Branch, search_tree, tree_dot
 from ..charts.findings import sweep_sentence
 from ..charts.search_tree import search_tree_chart
-from ..charts.sweeps import cost_chart, heat_map, key_curves, sweep_frame
-from ..engine.game import Game, State
-from ..engine.games.registry import game_of
+from ..engine.compiled.rules import CompiledGame
+from ..flows.figures import Charts, run_charts
 from ..flows.jobs.sweep import SweepReport
-from ..infra.results import frame, query
+from ..infra.results import frame
 from ..infra.runs import Run, list_runs
-from ..infra.stored_games import replayed, stored_games
+from ..infra.stored_games import replayed
 from ..infra.workspace import Workspace
-from .widgets import choose, nothing_yet, plain
+from .data import drawn, remembered
+from .watch_page import games_of, runs_with_games
+from .widgets import choose, heading, nothing_yet, plain, show, show_picture
 
 _SWEEP_COMMAND = "sparring sweep schafkopf ismcts --grid simulations=30,300 --grid c=2,20,200 --deals 500"
+_Spot = tuple[str, int, int]
+"""A run, one of its stored games, and how many moves have been played."""
 
 
 def sweeps() -> None:
-    st.title("Sweeps")
-    workspace = Workspace.open()
+    finding, workspace = heading("Sweeps"), Workspace.open()
     runs = [run for run in list_runs(workspace) if (run.kind, run.status) == ("sweep", "completed")]
     if not runs:
         return nothing_yet("finished sweep", _SWEEP_COMMAND)
-    run_id = choose("Sweep", {f"{run.run_id}: {run.title}": run.run_id for run in runs})
-    report = SweepReport.model_validate_json(Run.find(workspace, run_id).report.read_bytes())
-    rows, unit = [cell.model_dump() for cell in report.cells], report.units
-    cells, keys = sweep_frame(rows, unit), list(report.cells[0].parameters)
-    st.markdown(
-        plain(f"In {report.game}, on {report.deals:,} deals against {report.against}. {sweep_sentence(rows, unit)}")
-    )
-    left, right = st.columns(2)
-    across = left.selectbox("Across", keys, index=len(keys) - 1)
-    if len(keys) > 1:
-        down = right.selectbox("Down", [key for key in keys if key != across])
-        st.altair_chart(heat_map(cells, across, down, unit), width="content")
-        st.caption("Framed cells could be the best, by paired differences and allowing for the many comparisons.")
-    st.altair_chart(key_curves(cells, across, unit), width="stretch")
-    st.header("Strength against time")
-    st.altair_chart(cost_chart(cells, unit), width="stretch")
-    st.caption(
-        "Bars are 95% intervals. All cells play the same deals, so their differences are surer than the bars suggest."
-    )
+    with st.container(horizontal=True):
+        run_id = choose("Sweep", {run.run_id: f"{run.title} ({run.run_id})" for run in runs})
+        report = SweepReport.model_validate_json(Run.find(workspace, run_id).report.read_bytes())
+        keys = list(report.cells[0].parameters)
+        across = choose("Across", keys, default=keys[-1])
+        down = choose("Down", [key for key in keys if key != across]) if len(keys) > 1 else None
+    finding(sweep_sentence([cell.model_dump() for cell in report.cells], report.units))
+    st.caption(plain(f"In {report.game}, on {report.deals:,} deals against {report.against}."))
+    charts = drawn(run_charts, run_id)
+    if down:
+        show(charts[f"{across}_by_{down}"])
+    for column, name in zip(st.columns(2), (f"by_{across}", "strength_by_time"), strict=True):
+        with column:
+            show(charts[name], "stretch")
+
+
+@remembered
+def _searchable() -> dict[str, str]:
+    runs = runs_with_games()
+    games = {identity: Workspace.open().game(identity) for identity in set(runs["game"])}
+    able = {key for key, game in games.items() if isinstance(game, CompiledGame) and Ismcts.plays(type(game))}
+    return {run.run_id: run.name for run in runs.itertuples() if run.game in able}
+
+
+@remembered
+def _tree(spot: _Spot, spec: str) -> list[Branch]:
+    game, rows = games_of(spot[0])
+    return search_tree(replayed(game, rows[spot[1]], spot[2]), make_agent(game, spec))
+
+
+def _tree_charts(workspace: Workspace, spot: _Spot, specs: tuple[str, ...]) -> Charts:
+    depth = max(branch.depth for spec in specs for branch in _tree(spot, spec))
+    return {
+        f"search_{side}": search_tree_chart(frame(_tree(spot, spec)), depth) for side, spec in enumerate(specs, start=1)
+    }
 
 
 def search() -> None:
-    st.title("Search")
-    runs = query(
-        "SELECT run_id, game, title FROM runs WHERE run_id IN (SELECT run_id FROM games) ORDER BY started DESC"
-    )
-    runs = runs[runs["game"].map({game: Ismcts.plays(type(game_of(game))) for game in set(runs["game"])}).astype(bool)]
-    if runs.empty:
+    finding = heading("Search")
+    if not (runs := _searchable()):
         return nothing_yet("stored game that can be searched", "sparring tournament schafkopf rules random")
-    run_id = choose("Run", {f"{run.run_id}: {run.title}": run.run_id for run in runs.itertuples()})
-    game, rows = stored_games(Workspace.open(), run_id)
     left, right = st.columns(2)
-    row = rows[left.number_input("Stored game", 1, len(rows)) - 1]
-    state = replayed(game, row, right.number_input("Before move", 1, len(row["moves"])) - 1)
-    assert state.to_move is not None
-    st.code(f"Seat {state.to_move} is to move.\n{state.view(state.to_move)}", language=None)
-    with st.container(horizontal=True):
-        kind = st.radio("Search", ("mcts, on one sampled deal", "ismcts"), horizontal=True)
-        simulations = st.select_slider("Simulations", (100, 300, 1000, 3000), 1000)
-    spec = f"ismcts(simulations={simulations}, " if kind == "ismcts" else f"mcts(samples=1, playouts={simulations}, "
-    _side_by_side(state, spec, game)
-
-
-def _side_by_side(state: State, spec: str, game: Game) -> None:
-    columns = st.columns(2)
-    settings = [
-        column.number_input("c", 0.0, value=c, key=f"c {c}") for column, c in zip(columns, (1.0, 1000.0), strict=True)
-    ]
-    trees = [search_tree(state, make_agent(game, f"{spec}c={c})")) for c in settings]
+    with left:
+        game, rows = games_of(run_id := choose("Run", runs))
+        with st.container(horizontal=True):
+            number = int(choose("Game", [str(n + 1) for n, row in enumerate(rows) if row["moves"]] or ["1"])) - 1
+            move = int(choose("Before move", map(str, range(1, len(rows[number]["moves"]) + 1)))) - 1
+        with st.container(horizontal=True):
+            kind = choose("Search", {"mcts": "mcts, on one sampled deal", "ismcts": "ismcts"})
+            simulations = choose("Simulations", ("100", "300", "1000", "3000"), default="1000")
+        with st.container(horizontal=True):
+            settings = [
+                st.number_input(f"c on the {side}", 0.0, value=c, format="%g", key=side, bind="query-params")
+                for side, c in (("left", 1.0), ("right", 1000.0))
+            ]
+    with right:
+        state = replayed(game, rows[number], move)
+        show_picture(game.draw(state.view(state.to_move or 0), rows[number]["agents"]))
+    start = f"ismcts(simulations={simulations}" if kind == "ismcts" else f"mcts(samples=1, playouts={simulations}"
+    spot, specs = (run_id, number, move), tuple(f"{start}, c={c})" for c in settings)
+    trees = [_tree(spot, spec) for spec in specs]
     depths = [max(branch.depth for branch in tree) for tree in trees]
-    for side, (column, tree) in enumerate(zip(columns, trees, strict=True)):
-        favourite = f"{tree[1].move} gets {tree[1].visits / tree[0].visits:.0%} of the visits"
-        column.markdown(f"It looks **{depths[side]} moves** ahead, and {favourite}.")
-        column.altair_chart(search_tree_chart(frame(tree), max(depths)), width="stretch")
-        column.download_button("Download as DOT", tree_dot(tree), "search.dot", key=f"dot {side}")
+    finding(
+        f"With c = {settings[0]:g} the search looks {depths[0]} moves ahead, and with c = {settings[1]:g}, {depths[1]}."
+    )
+    for column, tree, chart in zip(st.columns(2), trees, drawn(_tree_charts, spot, specs).values(), strict=True):
+        with column:
+            st.markdown(
+                plain(f"Its favourite, {tree[1].move}, gets {tree[1].visits / tree[0].visits:.0%} of the visits.")
+            )
+            show(chart, "stretch")
+            st.download_button("Download as DOT", partial(tree_dot, tree), "search.dot", key=f"dot {chart.name}")

@@ -1,93 +1,83 @@
 """Solved strategies: a walk through the tree, whole lines, convergence and studies."""
 
-import json
 from collections.abc import Callable
 
 import streamlit as st
 
 from ..agents.cfr.analysis import Analysis
-from ..charts.ranges import MOST_LINES, decision_chart, lines_chart
-from ..charts.solves import convergence_chart, study_chart
-from ..engine.game import Unit
-from ..engine.games.registry import make_game
+from ..charts.ranges import decision_chart
+from ..charts.style import captioned
+from ..engine.capabilities import IsPublicTree
 from ..engine.trees.nodes import CHANCE
 from ..flows.export import analysis_of
-from ..infra.library import Checkpoint, find_checkpoint
-from ..infra.results import query
+from ..flows.figures import Charts, run_charts, saved_agent_charts, training_charts
+from ..flows.launch import stored_report
+from ..infra.library import find_checkpoint
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
-from .widgets import choose, names_with, nothing_yet, plain
+from .data import drawn, remembered, trained_names
+from .widgets import choose_agents, heading, nothing_yet, plain, show
 
 
 def solves() -> None:
-    st.title("Solves")
-    workspace = Workspace.open()
-    if not (names := names_with(workspace, "iterations")):
+    finding, workspace = heading("Solves"), Workspace.open()
+    if not (names := trained_names("metric = 'iterations'")):
         return nothing_yet("solved game", "sparring solve two_card_poker --name gto")
-    name = choose("Strategy", {f"@{name}": name for name in names})
-    checkpoint = find_checkpoint(workspace, f"@{name}")
-    figures = {metric: figure.value for metric, figure in checkpoint.figures.items()}
-    unit, analysis = make_game(checkpoint.game).unit, analysis_of(workspace, checkpoint)
-    locked = " given its locks" * ("unlocked_exploitability" in figures)
-    st.markdown(
-        f"In {plain(checkpoint.game)} the first player's value is **{figures['value']:+.6g}** {unit.shown}{locked}. "
-        f"After {figures['iterations']:,.0f} iterations it is exploitable for {figures['exploitability']:.2g}."
+    spec, *_ = specs = choose_agents(list(names))
+    checkpoint = find_checkpoint(workspace, spec)
+    game, figures = workspace.game(checkpoint.game), {name: f.value for name, f in checkpoint.figures.items()}
+    finding(
+        f"In {checkpoint.game} the first player's value is {figures['value']:+.5g}"
+        f" ± {2 * figures['exploitability']:.1g}"
+        f" {game.unit.shown}{' given its locks' * ('unlocked_exploitability' in figures)}."
     )
-    views: dict[str, Callable[[], object]] = {
-        "Decisions": lambda: _walk(analysis),
-        "Lines": lambda: _lines(analysis),
-        "Convergence": lambda: _convergence(name, names, unit),
-    }
-    if len(settings := _settings_of(workspace, checkpoint)) > 1:
-        views["Study"] = lambda: st.altair_chart(study_chart(settings, unit), width="content")
-    views[
-        st.segmented_control("View", list(views), default="Decisions", required=True, bind="query-params", key="view")
-    ]()
+    views: dict[str, Callable[[], object]] = {}
+    if isinstance(game, IsPublicTree):
+        views = {"Decisions": lambda: _walk(spec), "Lines": lambda: _lines(spec)}
+    views["Convergence"] = lambda: show(drawn(training_charts, specs)["convergence"], "stretch")
+    if _is_study(str(checkpoint.run_id), Run(workspace.runs / str(checkpoint.run_id)).report.exists()):
+        views["Study"] = lambda: show(drawn(run_charts, checkpoint.run_id)["study"])
+    first = next(iter(views))
+    views[st.segmented_control("View", list(views), default=first, required=True, bind="query-params", key="view")]()
 
 
-def _walk(analysis: Analysis) -> None:
-    tree, node, shown = analysis.tree, 0, 0
+@remembered
+def _is_study(run_id: str, is_complete: bool) -> bool:
+    return is_complete and len(getattr(stored_report(Run.find(Workspace.open(), run_id)), "settings", ())) > 1
+
+
+@remembered
+def _analysis(spec: str) -> Analysis:
+    return analysis_of(Workspace.open(), find_checkpoint(Workspace.open(), spec))
+
+
+def _decision(workspace: Workspace, spec: str, node: int) -> Charts:
+    caption = "Pick a move to walk on. Hover for frequencies and the EV of the whole hand. Grey hands do not get here."
+    return {"decision": captioned(decision_chart(_analysis(spec).cells(node)), caption)}
+
+
+def _walk(spec: str) -> None:
+    tree, node, shown, line = _analysis(spec).tree, 0, 0, st.query_params.get("line", "").split(", ")
     with st.container(horizontal=True):
-        while True:
-            onward = {tree.actions[child]: child for child in tree.children(node) if tree.children(child)}
-            if not onward:
-                break
-            mover = "Board" if tree.player(node) == CHANCE else f"Player {tree.player(node) + 1}"
-            first = next(iter(onward)) if tree.player(node) == CHANCE else None
-            picked = st.pills(mover, list(onward), default=first, key=f"after {tree.line(node)} of {list(onward)}")
-            if picked is None:
+        while onward := {tree.actions[child]: child for child in tree.children(node) if tree.children(child)}:
+            is_board, wanted = tree.player(node) == CHANCE, line[len(tree.path(node)) :][:1]
+            key = f"after {tree.line(node)} of {list(onward)}"
+            if key not in st.session_state:
+                st.session_state[key] = next(
+                    (move for move in [*wanted, *list(onward) * is_board] if move in onward), None
+                )
+            if (
+                picked := st.pills("Board" if is_board else f"Player {tree.player(node) + 1}", list(onward), key=key)
+            ) is None:
                 break
             node = onward[picked]
             shown = shown if tree.player(node) == CHANCE else node
-    mix = ", ".join(f"{action} {share:.1%}" for action, share in analysis.frequencies(shown).items())
-    st.markdown(f"**Player {tree.player(shown) + 1}** at *{tree.line(shown)}*: {mix}.")
-    st.altair_chart(decision_chart(analysis.cells(shown)), width="content")
-    st.caption(
-        "Pick a move to walk on. Hover for frequencies and the EV of the whole hand. Grey hands do not get here."
-    )
+    st.query_params["line"] = tree.line(shown)
+    mix = ", ".join(f"{action} {share:.1%}" for action, share in _analysis(spec).frequencies(shown).items())
+    st.markdown(f"**Player {tree.player(shown) + 1}** at *{tree.line(shown)}*: {plain(mix)}.")
+    show(drawn(_decision, spec, shown)["decision"])
 
 
-def _lines(analysis: Analysis) -> None:
-    player = st.radio(
-        "Player",
-        (0, 1),
-        format_func=lambda player: f"Player {player + 1}",
-        horizontal=True,
-        label_visibility="collapsed",
-    )
-    st.altair_chart(lines_chart(analysis.lines(player, MOST_LINES)), width="content")
-    st.caption("For the shortest lines: how often each hand makes all of its own moves, if the opponent makes theirs.")
-
-
-def _convergence(name: str, names: list[str], unit: Unit) -> None:
-    others = [other for other in names if other != name]
-    chosen = st.multiselect("Compare with", others, default=others[:4], format_func="@{}".format)
-    st.altair_chart(
-        convergence_chart(query("FROM curves WHERE list_contains(?, name)", [[name, *chosen]]), unit), width="stretch"
-    )
-
-
-def _settings_of(workspace: Workspace, checkpoint: Checkpoint) -> list[dict[str, object]]:
-    """Of the run that made it, once that is complete."""
-    report = Run(workspace.runs / str(checkpoint.run_id)).report
-    return list(json.loads(report.read_bytes())["settings"]) if report.exists() else []
+def _lines(spec: str) -> None:
+    player = st.radio("Player", ("1", "2"), horizontal=True, key="player", bind="query-params")
+    show(drawn(saved_agent_charts, (spec,))[f"lines_of_player_{player}"])

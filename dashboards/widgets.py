@@ -1,19 +1,23 @@
 """Pieces that pages share."""
 
 import re
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlencode
 
+import pandas as pd
 import streamlit as st
 
-from ..agents.registry import built_ins_for
-from ..engine.game import Game
-from ..engine.specs import parse_spec
-from ..infra.library import list_shelves
-from ..infra.results import query
-from ..infra.workspace import Workspace
+from ..infra.exports import safe_csv
+from .data import Drawn
 
-_Choice = TypeVar("_Choice")
+_PICTURE_SCRIPT = Path(__file__).with_name("picture.js").read_text()
+_PICTURE_STYLE = """
+    svg { width: 100%; max-width: 880px; max-height: 68vh; display: block; color: var(--st-text-color); }
+    [data-action] { cursor: pointer; outline: none; }
+    [data-action]:hover, [data-action]:focus { filter: drop-shadow(0 0 5px #f2c14e); }
+"""
 
 
 def plain(text: str) -> str:
@@ -21,31 +25,81 @@ def plain(text: str) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", lambda found: "\\" + found[0] + "\u2060" * (found[0] in ":.@-<>"), text)
 
 
+def heading(title: str) -> Callable[[str], object]:
+    """Returns the function that writes the page's finding beneath its title."""
+    st.title(title)
+    place = st.empty()
+    return lambda finding: place.markdown(f"##### {plain(finding)}", anchors=False)
+
+
 def nothing_yet(what: str, command: str) -> None:
     st.info(f"This workspace has no {what} yet. Run this in a terminal, then reload the page:")
     st.code(command, language="bash")
 
 
-def choose(label: str, choices: Mapping[str, _Choice]) -> _Choice:
-    """A selection that is kept in the URL, so that the page can be shared."""
-    key, names = label.lower(), list(choices)
-    if st.session_state.get(key) not in choices:
+def link(page: str, **parameters: object) -> str:
+    return f"{page}?{urlencode(parameters)}"
+
+
+def choose(label: str, choices: Iterable[str] | Mapping[str, str], default: str | None = None) -> str:
+    """One of the choices, which a mapping gives names to. It is kept in the URL, which can offer no others."""
+    key, values = label.lower().replace(" ", "_"), list(choices)
+    if st.session_state.get(key) not in values:
         wanted = st.query_params.get(key)
-        st.session_state[key] = wanted if wanted in choices else names[0]
-    name = st.selectbox(label, names, key=key)
-    st.query_params[key] = name
-    return choices[name]
+        st.session_state[key] = wanted if wanted in values else default or values[0]
+    chosen: str = st.selectbox(
+        label, values, key=key, format_func=choices.__getitem__ if isinstance(choices, Mapping) else str
+    )
+    if st.query_params.get(key) != chosen:
+        st.query_params[key] = chosen
+    return chosen
 
 
-def names_with(workspace: Workspace, metric: str) -> list[str]:
-    """The saved agents whose curves have this metric, the most recently trained first."""
-    sql = "SELECT name FROM curves JOIN runs USING (run_id) WHERE metric = ? GROUP BY 1 ORDER BY max(started) DESC, 1"
-    saved = {shelf.name for shelf in list_shelves(workspace)}
-    return [name for name in query(sql, [metric], workspace=workspace.root)["name"] if name in saved]
+def choose_agents(names: Sequence[str]) -> tuple[str, ...]:
+    """One saved agent, and those to overlay."""
+    left, right = st.columns(2)
+    with left:
+        name = choose("Agent", names)
+    others = right.multiselect(
+        "Compare with", [other for other in names if other != name], key="with", bind="query-params"
+    )
+    return name, *others
 
 
-def agent_choices(game: type[Game]) -> list[str]:
-    """The saved agents for a game, and then the built-in ones. Pages never take a path or a program."""
-    shelves = list_shelves(Workspace.open())
-    saved = [f"@{shelf.name}" for shelf in shelves if parse_spec(shelf.describe(1).game)[0] == game.name]
-    return [*saved, *built_ins_for(game)]
+def _download(name: str, content: Callable[[], str], caption: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            "CSV",
+            content,
+            f"{name.replace('/', '_')}.csv",
+            "text/csv",
+            f"csv {name}",
+            icon=":material/download:",
+            on_click="ignore",
+            type="tertiary",
+        )
+        st.caption(plain(caption))
+
+
+def show(chart: Drawn, width: Literal["stretch", "content"] = "content") -> None:
+    st.vega_lite_chart(spec=dict(chart.spec), width=width)
+    _download(chart.name, chart.csv, chart.caption)
+
+
+def show_table(
+    name: str, table: pd.DataFrame, data: pd.DataFrame | None = None, caption: str = "", **columns: Any
+) -> None:
+    """The download has `data`, where the table is only its text."""
+    st.dataframe(table, hide_index=True, column_config=columns, height=min(38 + 35 * len(table), 600))
+    _download(name, lambda: safe_csv(table if data is None else data), caption)
+
+
+def show_picture(svg: str, on_action: Callable[[str], None] | None = None) -> None:
+    """A game's own drawing. A click on a part of it is an action."""
+
+    def clicked() -> None:
+        if on_action and (action := st.session_state["picture"].get("action")) is not None:
+            on_action(action)
+
+    component = st.components.v2.component("sparring_picture", css=_PICTURE_STYLE, js=_PICTURE_SCRIPT)
+    component(data={"svg": svg, "clickable": bool(on_action)}, key="picture", on_action_change=clicked)

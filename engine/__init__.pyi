@@ -5,3 +5,4 @@ from .games.registry import make_game as make_game
 from .games.upset_downset.position import Position as Position
 from .games.upset_downset.solver import compare as compare
 from .games.upset_downset.solver import outcome as outcome
+from .zoo import pettingzoo_env as pettingzoo_env

@@ -5,6 +5,7 @@ or one of the negative codes.
 """
 
 import math
+import re
 from numbers import Real
 from typing import Protocol
 
@@ -69,6 +70,11 @@ def _in_bounds(amount: float, view: BettingView) -> float:
 def amount_text(amount: float) -> str:
     """Exact, so that a stored move replays."""
     return repr(float(amount)).removesuffix(".0")
+
+
+def rounded(action: Action) -> str:
+    """For people to read."""
+    return re.sub(r"\d*\.\d{5,}", lambda amount: f"{float(amount[0]):.3g}", str(action))
 
 
 def bet_text(code: float, facing_bet: bool, opened: bool) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -19,6 +18,8 @@ from .trees.public_tree import PublicTree
 
 @runtime_checkable
 class SamplesStates(Protocol):
+    """A game that is not compiled, but can be searched."""
+
     def sample_state(self, view: Any, rng: np.random.Generator) -> State:
         """A state that looks like `view` from its seat, with what is hidden drawn afresh."""
 
@@ -126,7 +127,9 @@ class Replay:
     lines: Sequence[str]
     returns: Sequence[float] | None
     """None where the record stops before the game ends."""
-    details: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any]
+    scenes: Callable[[], Sequence[tuple[str, str]]]
+    """What happened, and a picture of the table after it."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,7 @@ class ReadsRecords(Protocol):
     record_suffixes: ClassVar[tuple[str, ...]]
 
     @classmethod
-    def replay_file(cls, path: Path) -> Replays: ...
+    def replay_file(cls, file: TextFile) -> Replays: ...
 
 
 @runtime_checkable

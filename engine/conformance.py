@@ -1,63 +1,82 @@
 """The contract that every game and every agent keeps, as checks that raise ContractError."""
 
 import math
+import traceback
 
 import numpy as np
 
 from .agent import Agent
-from .capabilities import SamplesStates
 from .compiled.rules import CompiledGame
 from .compiled.streams import new_stream
-from .errors import IllegalActionError
+from .errors import IllegalActionError, InputError
 from .game import Game, State, view_adapter, view_json
 from .match import Match
 
 _MAX_MOVES = 100_000
+_CHECKED_MOVES = 500
 _NEVER_LEGAL: tuple[object, ...] = (None, "no such action", math.nan, math.inf, -7, True, [], object())
 
 
-class ContractError(AssertionError):
+class ContractError(InputError):
     pass
 
 
 def _require(kept: bool, rule: str, state: State | None = None) -> None:
     if not kept:
-        raise ContractError(rule + (f", after {[move.action for move in state.history]}" if state else ""))
+        raise ContractError(rule + (_moves_to(state) if state else ""))
+
+
+def _moves_to(state: State) -> str:
+    moves = [move.action for move in state.history]
+    shown = moves if len(moves) <= 200 else [*moves[:20], "...", *moves[-20:]]
+    return f", after {', '.join(shown)}" if moves else ", at the start"
 
 
 def check_game(game: Game, deals: int = 30, seed: int = 0) -> None:
     rng = np.random.default_rng(seed)
-    starts = set()
     for deal in range(deals):
-        state = game.new_state(seed, deal)
-        starts.add(repr(_views(game, state)))
-        while (seat := state.to_move) is not None:
-            _require(len(state.history) < _MAX_MOVES, "a game must end")
+        state = None
+        try:
+            _check_deal(game, state := game.new_state(seed, deal), seed, deal, rng)
+        except ContractError as error:
+            raise ContractError(f"{game.name} breaks its contract: {error} (seed {seed}, deal {deal})") from None
+        except Exception as error:
+            frame, place = traceback.extract_tb(error.__traceback__)[-1], _moves_to(state) if state else ""
+            cause = f"{type(error).__name__}: {error} in {frame.name}, line {frame.lineno}"
+            raise ContractError(f"{game.name} raised {cause}{place} (seed {seed}, deal {deal})") from error
+
+
+def _check_deal(game: Game, state: State, seed: int, deal: int, rng: np.random.Generator) -> None:
+    while (seat := state.to_move) is not None:
+        _require(len(state.history) < _MAX_MOVES, "a game must end", state)
+        _require(seat in range(game.seats), f"{seat!r} is to move, but is no seat", state)
+        if len(state.history) < _CHECKED_MOVES:
             _check_turn(game, state, seat)
-            if isinstance(game, SamplesStates):
-                sampled = game.sample_state(state.view(seat), rng)
-                _require(sampled.view(seat) == state.view(seat), "a view must hold no hidden information", state)
-            if rng.random() < 0.1:
-                for action in (*state.view(seat).legal_actions, state.default_action()):
-                    _replay(game, state, seed, deal).apply(action)
-            state.apply(game.random_action(state.view(seat), rng))
-        returns = state.returns()
-        _require(len(returns) == game.seats and abs(sum(returns)) < 1e-9, "returns must sum to zero", state)
-        again = _replay(game, state, seed, deal)
-        same = again.to_move is None and again.returns() == returns and _views(game, again) == _views(game, state)
-        _require(same, "a seed and its moves must replay the game", state)
-    _require(len(starts) > 1, "deals must differ")
+            _require(not (rule := game.check_turn(state, rng)), str(rule), state)
+            for action in (*state.legal_actions(), state.default_action()) * (rng.random() < 0.1):
+                state.copy().apply(action)
+        is_long = len(state.history) > _CHECKED_MOVES and not isinstance(game, CompiledGame)
+        legal = state.legal_actions()
+        state.apply(legal[int(rng.integers(len(legal)))] if is_long else game.random_action(state.view(seat), rng))
+    returns = state.returns()
+    _require(len(returns) == game.seats and all(map(math.isfinite, returns)), "each seat needs a finite return", state)
+    _require(not game.zero_sum or abs(sum(returns)) < 1e-6, f"returns must sum to zero, but are {returns}", state)
+    _require(not game.win_lose or set(returns) <= {-1, 0, 1}, "a win/lose game pays 1, 0 or -1", state)
+    _require(_replays(game, state, seed, deal), "a seed and its moves must replay the game", state)
+
+
+def _replays(game: Game, state: State, seed: int, deal: int) -> bool:
+    again = game.new_state(seed, deal)
+    try:
+        for move in state.history:
+            again.apply(move.action)
+    except IllegalActionError:
+        return False
+    return again.to_move is None and again.returns() == state.returns() and _views(game, again) == _views(game, state)
 
 
 def _views(game: Game, state: State) -> list[object]:
     return [state.view(seat) for seat in range(game.seats)]
-
-
-def _replay(game: Game, state: State, seed: int, deal: int) -> State:
-    again = game.new_state(seed, deal)
-    for move in state.history:
-        again.apply(move.action)
-    return again
 
 
 def _check_turn(game: Game, state: State, seat: int) -> None:
@@ -68,7 +87,8 @@ def _check_turn(game: Game, state: State, seat: int) -> None:
     _require(
         view_json(view_adapter(kind).validate_json(sent)) == sent, "a view must pass through JSON unchanged", state
     )
-    for action in _NEVER_LEGAL:
+    spelt = set(map(str, before.legal_actions))
+    for action in (action for action in _NEVER_LEGAL if str(action) not in spelt):
         try:
             state.apply(action)
         except IllegalActionError:

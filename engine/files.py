@@ -1,5 +1,6 @@
 """Reading the text files that users bring."""
 
+import io
 import json
 import tomllib
 from collections.abc import Callable, Iterator
@@ -15,11 +16,16 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-        return path.read_text(encoding="utf-8-sig")
+        return decoded(str(path), path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def decoded(name: str, content: bytes) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{name} is not UTF-8 text; save it as UTF-8") from None
 
 
 class TextFile(NamedTuple):
@@ -41,9 +47,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     return TextFile.read(path).toml()
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_json_lines(file: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and object. Blank lines are passed over."""
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    path = file.name
+    for number, line in enumerate(file.text.split("\n"), start=1):
         if not line.strip():
             continue
         try:

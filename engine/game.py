@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from pydantic import TypeAdapter
 
-from .errors import InputError
+from .drawing import text_picture
 from .specs import Settings
 
 Action = Any
@@ -74,13 +74,17 @@ class State(ABC):
     def returns(self) -> tuple[float, ...]:
         """What each seat won, once the game is over."""
 
+    def legal_actions(self) -> Sequence[Action]:
+        """Of the seat to move."""
+        assert self.to_move is not None
+        return self.view(self.to_move).legal_actions
+
     def copy(self) -> Self:
         return copy.deepcopy(self)
 
     def default_action(self) -> Action:
         """What the referee plays for a seat after a fault."""
-        assert self.to_move is not None
-        legal = self.view(self.to_move).legal_actions
+        legal = self.legal_actions()
         return next((action for action in ("check", "fold") if action in legal), legal[0])
 
 
@@ -89,6 +93,8 @@ class Game(Settings, ABC):
 
     view_class: ClassVar[type]
     """A dataclass. Its module must be quick to import, since every bot's process does so."""
+    tutorial: ClassVar[str] = ""
+    """How to play, in a few lines of Markdown."""
     rules_version: ClassVar[int] = 1
     """Raised whenever the same seed and moves would give another result."""
     win_lose: ClassVar[bool] = False
@@ -101,6 +107,10 @@ class Game(Settings, ABC):
     @property
     @abstractmethod
     def unit(self) -> Unit: ...
+
+    @property
+    def zero_sum(self) -> bool:
+        return True
 
     @property
     def identity(self) -> str:
@@ -120,6 +130,10 @@ class Game(Settings, ABC):
     def new_state(self, seed: int, deal: int = 0) -> State:
         """A game's start. All of its chance depends on (seed, deal) alone."""
 
+    def draw(self, view: Any, names: Sequence[str]) -> str:
+        """The view as SVG, with the players' names by seat."""
+        return text_picture(str(view))
+
     def random_action(self, view: View, rng: np.random.Generator) -> Action:
         return view.legal_actions[int(rng.integers(len(view.legal_actions)))]
 
@@ -127,6 +141,6 @@ class Game(Settings, ABC):
         """The game's own figures for one side of a head-to-head, if it has any."""
         return {}
 
-    def check_seat(self, seat: int) -> None:
-        if not 0 <= seat < self.seats:
-            raise InputError(f"{self.name} has seats 0 to {self.seats - 1}, not {seat}")
+    def check_turn(self, state: State, rng: np.random.Generator) -> str | None:
+        """The rule that is broken at this turn, of those that only this kind of game has."""
+        return None

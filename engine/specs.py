@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
 
 from .errors import InputError, located, unknown
 
 MAX_SPEC_LENGTH = 20_000
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+_PATH_SPEC = re.compile(r"(?P<path>.+?)\s*(?::\s*(?P<call>\w+\s*(?:\(.*\))?)|(?P<bare>\(\s*\w+\s*=.*\)))?", re.DOTALL)
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -40,6 +42,15 @@ def parse_spec(text: str) -> tuple[str, dict[str, Any]]:
         with located(f"{name.strip()}: {keyword.arg}"):
             arguments[keyword.arg] = _literal(keyword.value)
     return name.strip(), arguments
+
+
+def split_path(spec: str) -> tuple[str, str] | None:
+    """The path and the `Class(arguments)` of a user's file or folder. A path has a slash, or a suffix such as .py."""
+    found = _PATH_SPEC.fullmatch(spec.strip())
+    if not found or spec.lstrip().startswith("@"):
+        return None
+    is_path = "/" in found["path"] or re.search(r"\.[a-zA-Z]\w*$", found["path"])
+    return (found["path"], found["call"] or found["bare"] or "") if is_path else None
 
 
 def _literal(node: ast.expr) -> Any:
@@ -74,13 +85,18 @@ def _as_json(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else str(value)
 
 
+def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    """By the keys that users write."""
+    return {field.alias or key: field for key, field in model.model_fields.items()}
+
+
 def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
     """Build a model from a user's keys and values, or name the first thing wrong with them."""
     plain = {plain_name(key): value for key, value in values.items()}
     if len(plain) < len(values):
         raise InputError("a key is given twice")
-    if model.model_config.get("extra") == "forbid" and (extra := [k for k in plain if k not in model.model_fields]):
-        raise unknown("key", extra[0], model.model_fields)
+    if model.model_config.get("extra") == "forbid" and (extra := [k for k in plain if k not in fields_of(model)]):
+        raise unknown("key", extra[0], fields_of(model))
     try:
         # As JSON, strict mode lets a list fill a tuple but still refuses true or "1" for a number.
         return model.model_validate_json(

@@ -1,16 +1,20 @@
-"""Running a user's Python file."""
+"""Users' Python code: a class in a file, or in an installed package."""
 
+import inspect
 import linecache
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import entry_points
 from importlib.util import decode_source
 from types import ModuleType
 from typing import Any
 
 from .errors import InputError, unknown
+from .specs import plain_name
 
 _loading = threading.RLock()
 
@@ -52,3 +56,23 @@ def load_class(source: bytes, file: str, name: str | None, method: str) -> Any:
     if name not in able:
         raise InputError(f"{file}: {name} needs a method {method}")
     return classes[name]
+
+
+def constructor_fields(kind: type) -> dict[str, Any]:
+    """A class's parameters, as fields for Pydantic's `create_model`."""
+    return {
+        key: (Any, ... if about.default is about.empty else about.default)
+        for key, about in inspect.signature(kind).parameters.items()
+        if about.kind not in (about.VAR_KEYWORD, about.VAR_POSITIONAL)
+    }
+
+
+def installed_classes(group: str) -> dict[str, type]:
+    """What packages register by entry point. One that is broken must not take the others with it."""
+    classes = {}
+    for entry in entry_points(group=group):
+        try:
+            classes[plain_name(entry.name)] = entry.load()
+        except Exception as error:
+            warnings.warn(f"the entry point {entry.name} = {entry.value} does not load: {error}", stacklevel=1)
+    return classes

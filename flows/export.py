@@ -8,7 +8,7 @@ from ..agents.cfr.analysis import Analysis
 from ..agents.cfr.strategy import Strategy, solvable
 from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
-from ..engine.games.registry import WRITTEN_SUFFIXES, make_game
+from ..engine.games.registry import WRITTEN_SUFFIXES
 from ..infra.exports import database, safe_csv, write_new
 from ..infra.leagues import rounds_of
 from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
@@ -46,8 +46,6 @@ def export_results(
     run = Run.find(workspace, run_ids[-1] if run_ids else _latest_ranking(workspace))
     if suffix in WRITTEN_SUFFIXES:
         return write_new(path, _records(workspace, run))
-    if not run.report.exists():
-        raise InputError(f"run {run.run_id} has not finished; see `sparring resume`")
     report = stored_report(run)
     if suffix == ".csv":
         return write_new(path, safe_csv(_main_table(workspace, report)))
@@ -66,7 +64,11 @@ def _latest_ranking(workspace: Workspace) -> str:
 def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
     if isinstance(report, LeagueReport):
         entries = frame(report.entries)
-        return frame(report.standings).merge(entries, how="right").sort_values("rank") if report.standings else entries
+        return (
+            frame(report.standings).merge(entries, how="right", on=["agent", "identity"]).sort_values("rank")
+            if report.standings
+            else entries
+        )
     if isinstance(report, RankingReport):
         return frame(report.standings)
     table = "curves" if isinstance(report, LearningReport) else "cells"
@@ -81,7 +83,7 @@ def _records(workspace: Workspace, run: Run) -> str:
 
 
 def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
-    game = make_game(checkpoint.game)
+    game = workspace.game(checkpoint.game)
     agent = open_checkpoint(workspace, game, checkpoint, {})
     if not isinstance(agent, Strategy):
         raise InputError(f"@{checkpoint.name} is a {agent.name}, not a solved strategy")

@@ -84,6 +84,8 @@ def resume_run(
 
 
 def stored_report(run: Run) -> Report:
+    if not run.report.exists():
+        raise InputError(f"run {run.run_id} has not finished; see `sparring resume`")
     report: Report = JOBS[run.stored().kind].report_model.model_validate_json(run.report.read_bytes())
     return report
 

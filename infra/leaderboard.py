@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..engine.game import Game
-from ..engine.games.registry import game_of, make_game
+from ..engine.games.registry import make_game
 from ..engine.ratings.estimate import BUCKETS
 from ..engine.ratings.standings import Ranking, Tally, rank
 from .results import connect, frame, select
@@ -48,14 +47,15 @@ class Pool(NamedTuple):
     against: str
     """Empty, except for `--against` runs with more than two seats: the yardstick's identity."""
 
-    @property
-    def game(self) -> Game:
-        return game_of(self.game_identity)
-
 
 def list_pools(workspace: Workspace) -> list[Pool]:
-    """The most recently played first."""
-    sql = "SELECT seats.game, pool FROM seats JOIN runs USING (run_id) GROUP BY ALL ORDER BY max(started) DESC"
+    """Those in which different agents have met, the most recently played first."""
+    sql = """
+        SELECT game, pool FROM (
+            SELECT seats.game, pool, started, run_id, table_id FROM seats JOIN runs USING (run_id)
+            GROUP BY ALL HAVING count(DISTINCT identity) > 1
+        ) GROUP BY ALL ORDER BY max(started) DESC
+    """
     return [Pool(row["game"], row["pool"]) for row in select(workspace, sql).to_pylist()]
 
 
@@ -73,9 +73,9 @@ def pooled_ranking(workspace: Workspace, pool: Pool) -> Ranking:
     for lineup, identity, buckets, games, totals in sums:
         tally = tallies.setdefault(lineup, Tally(np.bincount(buckets, games, BUCKETS), {}))
         tally.totals[numbers[identity]] = np.bincount(buckets, totals, BUCKETS)
-    ranking = rank(pool.game, labels, list(tallies.values()), numbers.get(pool.against))
+    ranking = rank(workspace.game(pool.game_identity), labels, list(tallies.values()), numbers.get(pool.against))
     for row in ranking.standings:
-        _, _, row.peeks, row.faults = entrants[labels.index(row.agent)]
+        row.identity, _, row.peeks, row.faults = entrants[labels.index(row.agent)]
     return ranking
 
 

@@ -7,7 +7,7 @@ exists whole or not at all.
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from ..agents.trained import TRAINED
 from ..engine.agent import Agent
 from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
+from ..engine.games.registry import game_name
 from ..engine.specs import parse_spec, plain_name
 from .locks import is_held, try_lock
 from .workspace import Workspace, folder_name, write_atomically
@@ -27,6 +28,8 @@ from .workspace import Workspace, folder_name, write_atomically
 FORMAT_VERSION = 1
 _KEPT_STATES = 2
 _CHAMPIONS = 8
+SHIPPED = Path(__file__).with_name("house")
+"""The agents that come with Sparring."""
 
 
 class Checkpoint(BaseModel):
@@ -63,7 +66,8 @@ class Shelf:
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.name = agent_name(name)
-        self.folder = workspace.agents / self.name
+        self.is_shipped = (SHIPPED / self.name).is_dir() and not (workspace.agents / self.name).exists()
+        self.folder = (SHIPPED if self.is_shipped else workspace.agents) / self.name
 
     @property
     def steps(self) -> int:
@@ -155,6 +159,22 @@ def list_shelves(workspace: Workspace) -> list[Shelf]:
     return [Shelf(workspace, folder.name) for folder in folders]
 
 
+def house_agents() -> dict[str, str]:
+    """For each one's spec, the game that it was trained on."""
+    paths = sorted(SHIPPED.glob("*/000001.json"))
+    return {f"@{path.parent.name}": Checkpoint.model_validate_json(path.read_bytes()).game for path in paths}
+
+
+def house_agent(game: Game) -> str:
+    """A real opponent, for the game's own variant if there is one."""
+    fitting = {spec: trained for spec, trained in house_agents().items() if game_name(trained) == game.name}
+    for spec in sorted(fitting, key=lambda spec: fitting[spec] != game.spec):
+        with suppress(InputError):
+            load_agent(game, spec)
+            return spec
+    return "mcts(c=1.4)" if game.win_lose else "random"
+
+
 def is_saved(spec: str) -> bool:
     return spec.lstrip().startswith("@")
 
@@ -164,7 +184,9 @@ def find_checkpoint(workspace: Workspace, spec: str) -> Checkpoint:
     name, colon, number = parse_spec(spec)[0].partition(":")
     shelf = Shelf(workspace, name)
     if not (steps := shelf.steps):
-        raise unknown("saved agent", f"@{shelf.name}", [f"@{other.name}" for other in list_shelves(workspace)])
+        raise unknown(
+            "saved agent", f"@{shelf.name}", [*(f"@{other.name}" for other in list_shelves(workspace)), *house_agents()]
+        )
     if colon and not (number.strip().isdecimal() and 1 <= int(number) <= steps):
         raise InputError(f"@{shelf.name} has checkpoints 1 to {steps}, not {number!r}")
     return shelf.describe(int(number) if colon else shelf.describe(steps).best)
@@ -185,7 +207,7 @@ def open_checkpoint(
     workspace: Workspace, game: Game, checkpoint: Checkpoint, arguments: dict[str, Any]
 ) -> TrainedAgent:
     with located(f"@{checkpoint.name}"):
-        if parse_spec(checkpoint.game)[0] != game.name:
+        if game_name(checkpoint.game) != game.name:
             raise InputError(f"it plays {checkpoint.game}, not {game.name}")
         kind, saved = parse_spec(checkpoint.player)
         if kind not in TRAINED or TRAINED[kind].encoding_version(game) != checkpoint.encoding_version:

@@ -5,7 +5,6 @@ from typing import Any
 
 from ..engine.errors import InputError
 from ..engine.game import Game, State
-from ..engine.games.registry import game_of
 from .results import select
 from .workspace import Workspace
 
@@ -15,7 +14,7 @@ def stored_games(workspace: Workspace, run_id: str) -> tuple[Game, list[dict[str
     rows = select(workspace, "FROM games WHERE run_id = ? ORDER BY table_id, deal, rotation", [run_id]).to_pylist()
     if not rows:
         raise InputError(f"run {run_id} has no stored games")
-    game = game_of(rows[0]["game"])
+    game = workspace.game(rows[0]["game"])
     if game.identity != rows[0]["game"]:
         raise InputError(
             f"run {run_id} was played by the older rules {rows[0]['game']}, so its games cannot be dealt again"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import InputError
+from ..engine.game import Game
 from ..engine.specs import plain_name
 
 FORMAT_VERSION = 1
@@ -82,6 +83,16 @@ class Workspace:
     @property
     def agents(self) -> Path:
         return self.root / "agents"
+
+    def game(self, stored: str) -> Game:
+        """From a stored spec or identity. A user's game is read from the workspace's copy."""
+        from ..engine.games.registry import make_game  # servers use a workspace too, and need no compiler
+
+        return make_game(re.sub(r"#v\w+$", "", stored), self.games)
+
+    @property
+    def games(self) -> Path:
+        return self.root / "games"
 
     @property
     def bots(self) -> Path:

@@ -1,6 +1,6 @@
 """The exact best response to an agent, as a learner that is done in one step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,10 +10,15 @@ from pydantic import PrivateAttr
 from ...engine.errors import located
 from ...engine.game import Game
 from ...engine.trees.public_tree import PublicTree
-from ..learning import Bench, Figure, Learner, Method, Progress
+from ..learning import Bench, Figure, Learner, Method, Progress, Tensors
 from .solver import check_memory
 from .strategy import Strategy, solvable, stated_strategy
 from .values import Evaluation
+
+
+def response_progress(weights: Tensors, exploitability: float, by_seat: Sequence[float]) -> Progress:
+    figures = {"exploitability": exploitability} | {f"seat/{seat}": value for seat, value in enumerate(by_seat)}
+    return Progress(weights, {}, {name: Figure(value=value) for name, value in figures.items()}, best=1, finished=True)
 
 
 @dataclass(frozen=True)
@@ -27,14 +32,8 @@ class Responder(Learner):
     def step(self, number: int) -> Progress:
         evaluation = Evaluation(self.tree, self.strategy)
         first, second = evaluation.best_reply(0), evaluation.best_reply(1)
-        figures = {"exploitability": max(0.0, (first + second) / 2), "seat/0": first, "seat/1": second}
-        return Progress(
-            weights={"strategy": evaluation.best_response().astype(np.float32)},
-            state={},
-            figures={name: Figure(value=value) for name, value in figures.items()},
-            best=number,
-            finished=True,
-        )
+        weights = {"strategy": evaluation.best_response().astype(np.float32)}
+        return response_progress(weights, max(0.0, (first + second) / 2), [first, second])
 
 
 class BestResponse(Method):

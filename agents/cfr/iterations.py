@@ -42,7 +42,14 @@ class Tables(NamedTuple):
 
 
 @inlined
-def _update(
+def weights_at(variant: Variant, t: int) -> tuple[float, float]:
+    """The share of a positive regret that outlasts iteration t, and its weight in the average."""
+    growth = t * np.sqrt(t)
+    return growth / (growth + 1) if variant.discounts else 1.0, float(t) ** variant.averaging_power
+
+
+@inlined
+def update_regrets(
     node: Record,
     variant: Variant,
     positive_kept: float,
@@ -76,8 +83,7 @@ def iterate(
 ) -> None:  # fmt: skip
     """Iterations first + 1 to last. `reach` must match the strategy, and is kept so."""
     for t in range(first + 1, last + 1):
-        growth = t * np.sqrt(t)
-        positive_kept, weight = growth / (growth + 1) if variant.discounts else 1.0, float(t) ** variant.averaging_power
+        positive_kept, weight = weights_at(variant, t)
         for player in range(2):
             for number in range(len(tree.nodes) - 1, -1, -1):
                 node = tree.nodes[number]
@@ -90,7 +96,7 @@ def iterate(
                     for hand in range(len(totals)):
                         average[hand] += weight * reached[hand]
                 if not locked[number]:
-                    _update(node, variant, positive_kept, tables, values, values[number], totals)
+                    update_regrets(node, variant, positive_kept, tables, values, values[number], totals)
             spread_reach(tree.nodes, player, tables.strategy, reach)
 
 

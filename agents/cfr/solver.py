@@ -1,6 +1,7 @@
 """Solving as a learner. A step runs up to the next round number of iterations."""
 
 import os
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
@@ -11,7 +12,7 @@ from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.match import slices
 from ...engine.trees.public_tree import PublicTree
-from ..learning import Bench, Figure, Learner, Method, Progress
+from ..learning import Bench, Figure, Learner, Method, Progress, Tensors, TrainedAgent
 from .iterations import VARIANTS, Tables, iterate, iterate_sampled
 from .locks import read_locks
 from .strategy import Strategy, solvable
@@ -54,7 +55,7 @@ class Cfr(Method):
     def default_target(self, game: Game) -> float:
         return 5e-5 * solvable(game).public_tree.pot
 
-    def player(self, game: Game) -> Strategy:
+    def player(self, game: Game) -> TrainedAgent:
         return Strategy(game=game.spec)
 
     def check(self, game: Game) -> None:
@@ -62,25 +63,78 @@ class Cfr(Method):
         read_locks(solvable(game).public_tree, self.locks)
 
     def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> "Solver":
-        return Solver(self, solvable(game).public_tree, seed, bench, state)
+        return PublicSolver(self, solvable(game).public_tree, seed, bench, state)
 
 
 class Solver(Learner):
+    """The schedule of iterations and checks, for any kind of tree."""
+
+    cells: int
+    """The work of one iteration."""
+    least_stride = 10
+    """Iterations between checks."""
+
+    def __init__(self, method: Cfr, first: np.ndarray, bench: Bench, state: Mapping[str, np.ndarray] | None) -> None:
+        self.method, self._bench = method, bench
+        self.iterations = int(state["iterations"][0]) if state else 0
+        self.tables = (
+            Tables(*(state[name].copy() for name in Tables._fields)) if state else Tables(0 * first, first, 0 * first)
+        )
+
+    @abstractmethod
+    def iterate(self, first: int, last: int) -> None: ...
+
+    @abstractmethod
+    def exploitability(self) -> float: ...
+
+    @abstractmethod
+    def result(self) -> tuple[Tensors, dict[str, float]]:
+        """The average strategy as weights, and its other figures."""
+
+    def warm_up(self) -> None:
+        self.iterate(0, 0)
+        self.exploitability()
+
+    def step(self, number: int) -> Progress:
+        target, last_iteration = self.method._target, self.method._last_iteration
+        stop = min(
+            _next_milestone(self.iterations), self.iterations + max(1, _STEP_CELLS // self.cells), last_iteration
+        )
+        while True:
+            # A check costs a few iterations, so they come after each further 5%.
+            pause = min(
+                stop, self.iterations + (max(self.least_stride, self.iterations // 20) if target >= 0 else stop)
+            )
+            for first, last in slices(self.iterations, pause, start_with=1 + 10**6 // self.cells):
+                self._bench.check()
+                self.iterate(first, last)
+            self.iterations, exploitability = pause, self.exploitability()
+            if exploitability <= target or pause == stop:
+                break
+        weights, figures = self.result()
+        figures |= {"exploitability": exploitability, "iterations": self.iterations}
+        return Progress(
+            weights=weights,
+            state=self.tables._asdict() | {"iterations": np.array([self.iterations])},
+            figures={name: Figure(value=value) for name, value in figures.items()},
+            best=number,
+            finished=exploitability <= target or self.iterations >= last_iteration,
+        )
+
+
+class PublicSolver(Solver):
     def __init__(
         self, method: Cfr, tree: PublicTree, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
     ) -> None:
-        self._method, self._tree, self._seed, self._bench = method, tree, seed, bench
-        self._locks = read_locks(tree, method.locks)
-        self._locked = np.isin(np.arange(len(tree.nodes)), list(self._locks))
-        if state:
-            self._tables = Tables(*(state[name].copy() for name in Tables._fields))
-        else:
-            self._tables = Tables(np.zeros(tree.shape), self._strategy_from(np.zeros(tree.shape)), np.zeros(tree.shape))
-        self.iterations = int(state["iterations"][0]) if state else 0
+        self._tree, self._seed, self._locks = tree, seed, read_locks(tree, method.locks)
+        super().__init__(method, self._strategy_from(np.zeros(tree.shape)), bench, state)
+        (nodes, hands), sampled = tree.shape, method.algorithm == "sampled"
+        self.cells, self.least_stride = (10 * nodes, 10 * hands) if sampled else (nodes * hands, 10)
+        self._locked = np.isin(np.arange(nodes), list(self._locks))
         self._reach, self._values = new_reach(tree), np.zeros(tree.shape)
-        self._scratch = new_blocked(tree), np.zeros(tree.shape[1])
+        self._scratch = new_blocked(tree), np.zeros(hands)
         for player in (0, 1):
-            spread_reach(tree.nodes, player, self._tables.strategy, self._reach)
+            spread_reach(tree.nodes, player, self.tables.strategy, self._reach)
 
     def _strategy_from(self, weights: np.ndarray) -> np.ndarray:
         strategy = self._tree.normalised(weights)
@@ -89,47 +143,24 @@ class Solver(Learner):
         return strategy
 
     def iterate(self, first: int, last: int) -> None:
-        tree, tables = self._tree.arrays, self._tables
-        if self._method.algorithm == "sampled":
+        tree, tables = self._tree.arrays, self.tables
+        if self.method.algorithm == "sampled":
             iterate_sampled(
                 tree, self._seed, self._locked, tables, first, last, self._reach.ravel(), self._values.ravel()
             )
         else:
-            variant = VARIANTS[self._method.algorithm]
+            variant = VARIANTS[self.method.algorithm]
             iterate(tree, variant, self._locked, tables, first, last, self._reach, self._values, *self._scratch)
 
-    def warm_up(self) -> None:
-        self.iterate(0, 0)
-        Evaluation(self._tree, self._tables.strategy).value()
+    def exploitability(self) -> float:
+        return Evaluation(self._tree, self._strategy_from(self.tables.average)).exploitability(self._locked)
 
-    def step(self, number: int) -> Progress:
-        nodes, hands = self._tree.shape
-        sampled, target = self._method.algorithm == "sampled", self._method._target
-        most = max(1, _STEP_CELLS // (nodes * (10 if sampled else hands)))
-        stop = min(_next_milestone(self.iterations), self.iterations + most, self._method._last_iteration)
-        while True:
-            # A check costs a few iterations, so they come after each further 5%.
-            stride = max(10 * hands if sampled else 10, self.iterations // 20) if target >= 0 else stop
-            pause = min(stop, self.iterations + stride)
-            for first, last in slices(self.iterations, pause, start_with=1 + 10**6 // (nodes * hands)):
-                self._bench.check()
-                self.iterate(first, last)
-            self.iterations = pause
-            average = Evaluation(self._tree, self._strategy_from(self._tables.average))
-            exploitability = average.exploitability(self._locked)
-            if exploitability <= target or pause == stop:
-                break
-        figures = {"exploitability": exploitability, "value": average.value(), "iterations": self.iterations}
-        figures["bet_frequency"] = bet_frequency(self._tree, average.strategy)
+    def result(self) -> tuple[Tensors, dict[str, float]]:
+        average = Evaluation(self._tree, self._strategy_from(self.tables.average))
+        figures = {"value": average.value(), "bet_frequency": bet_frequency(self._tree, average.strategy)}
         if self._locks:
             figures["unlocked_exploitability"] = average.exploitability()
-        return Progress(
-            weights={"strategy": average.strategy.astype(np.float32)},
-            state=self._tables._asdict() | {"iterations": np.array([self.iterations])},
-            figures={name: Figure(value=value) for name, value in figures.items()},
-            best=number,
-            finished=exploitability <= target or self.iterations >= self._method._last_iteration,
-        )
+        return {"strategy": average.strategy.astype(np.float32)}, figures
 
 
 def _next_milestone(iterations: int) -> int:

@@ -1,6 +1,8 @@
 """The agent that plays a table of probabilities."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,7 +24,9 @@ from ..learning import Tensors, TrainedAgent
 
 def solvable(game: Game) -> HasPublicTree:
     if not isinstance(game, HasPublicTree):
-        raise InputError(f"{game.name} has no public tree to solve; Unit War and the small pokers have")
+        raise InputError(
+            f"{game.name} has no public tree to solve; Unit War, the small pokers and small plain games can be"
+        )
     return game
 
 
@@ -107,25 +111,40 @@ def _translated(strategy: np.ndarray, source: PublicTree, target: PublicTree) ->
     return target.normalised(weights)
 
 
+def stating_player(game: Game, agent: Agent) -> StatesProbabilities:
+    player = agent.new_player(game)
+    if not isinstance(player, StatesProbabilities):
+        raise InputError("it cannot state its probabilities; a bot needs a method action_probabilities(self, view)")
+    return player
+
+
+def stated_chances(player: StatesProbabilities, view: Any, place_of: Callable[[str], int], where: str) -> np.ndarray:
+    """For each legal action."""
+    chances = np.zeros(len(view.legal_actions))
+    try:
+        for action, chance in player.action_probabilities(view).items():
+            chances[place_of(str(action))] += float(chance)
+        if not (abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0):
+            raise InputError(f"{chances.tolist()} are not probabilities that add up to 1")
+    except (Exception, SystemExit) as error:
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"action_probabilities {where}: {cause}") from None
+    return chances
+
+
 def stated_strategy(game: Game, agent: Agent) -> np.ndarray:
     """Ask an agent for its probabilities at every decision."""
     if isinstance(agent, Strategy):
         return agent.table
-    poker, player = solvable(game), agent.new_player(game)
-    assert isinstance(poker, IsPublicTree)
-    if not isinstance(player, StatesProbabilities):
-        raise InputError("it cannot state its probabilities; a bot needs a method action_probabilities(self, view)")
-    tree, weights = poker.public_tree, np.zeros(poker.public_tree.shape)
+    assert isinstance(game, IsPublicTree)
+    player, tree, weights = stating_player(game, agent), game.public_tree, np.zeros(game.public_tree.shape)
+
+    def place_of(node: int, action: str) -> int:
+        return tree.child(node, action) - tree.children(node).start
+
     for node in tree.decisions:
         for hand in np.flatnonzero(tree.holdings.weights[tree.player(node)]):
-            view = poker.view_at(node, tree.player(node), int(hand))
-            try:
-                for action, chance in player.action_probabilities(view).items():
-                    weights[tree.child(node, str(action)), hand] += float(chance)
-                chances = weights[tree.children(node), hand]
-                if not (abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0):
-                    raise InputError(f"{chances.tolist()} are not probabilities that add up to 1")
-            except (Exception, SystemExit) as error:
-                cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-                raise InputError(f"action_probabilities with {view.hand} at '{view.line}': {cause}") from None
+            view = game.view_at(node, tree.player(node), int(hand))
+            where = f"with {view.hand} at '{view.line}'"
+            weights[tree.children(node), hand] = stated_chances(player, view, partial(place_of, node), where)
     return tree.normalised(weights)

@@ -16,6 +16,7 @@ from ...engine.compiled.policy import Policy
 from ...engine.compiled.rules import CompiledGame, Rules
 from ...engine.errors import InputError
 from ...engine.game import Game
+from ...engine.games.plain.game import PlainGame
 from ...engine.games.schafkopf.game import FullSchafkopf, Schafkopf
 from ..built_in import BuiltIn
 from ..schafkopf.bidding import sensible_moves
@@ -60,6 +61,10 @@ class Searcher(BuiltIn):
     def check(self, game: Game) -> None:
         if self.rollouts == "rules" and type(game) not in GUIDES:
             raise InputError(f"{game.name} has no rules player for rollouts")
+        if isinstance(game, PlainGame):
+            game.check_sampling()
+        if self.peeks and not isinstance(game, CompiledGame):
+            raise InputError(f"samples=0 looks at hidden cards, which {game.name} does not offer")
 
     def ingredients(self, game: Game) -> tuple[Rules, Discrete, RolloutMove, Budget]:
         assert isinstance(game, CompiledGame)

@@ -31,11 +31,6 @@ class Node:
         )
 
 
-def legal_actions(state: State) -> Sequence[Action]:
-    assert state.to_move is not None
-    return state.view(state.to_move).legal_actions
-
-
 def grow(next_world: Callable[[], State], budget: Budget, pick: Callable[[Sequence[Action]], Action]) -> Node:
     """`next_world` gives a state to play out, and `pick` one of some actions at random."""
     root = Node()
@@ -46,7 +41,7 @@ def grow(next_world: Callable[[], State], budget: Budget, pick: Callable[[Sequen
             path.append(path[-1].children[action])
             state.apply(action)
         while state.to_move is not None:
-            state.apply(pick(legal_actions(state)))
+            state.apply(pick(state.legal_actions()))
         returns = state.returns()
         for node in path:
             node.visits += 1
@@ -56,7 +51,7 @@ def grow(next_world: Callable[[], State], budget: Budget, pick: Callable[[Sequen
 
 def _choose(parent: Node, state: State, budget: Budget, pick: Callable[[Sequence[Action]], Action]) -> Action:
     assert state.to_move is not None
-    legal = legal_actions(state)
+    legal = state.legal_actions()
     offered = {action: child for action, child in reversed(parent.children.items()) if action in legal}
     for child in offered.values():
         child.offered += 1

@@ -114,6 +114,13 @@ class CompiledGame(Game):
         self.rules.deal(record, new_stream(seed, deal))
         return self.state_class(self, record)
 
+    def check_turn(self, state: State, rng: np.random.Generator) -> str | None:
+        assert state.to_move is not None
+        view = state.view(state.to_move)
+        return (
+            None if self.sample_state(view, rng).view(view.seat) == view else "a view must hold no hidden information"
+        )
+
     def random_action(self, view: View, rng: np.random.Generator) -> Action:
         state = self.sample_state(view, rng)
         return state.move_text(self.rules.random_move(state.record, stream_from(rng)))

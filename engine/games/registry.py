@@ -1,12 +1,19 @@
 """Every game, by name."""
 
+import re
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ..capabilities import ReadsRecords, Replays, WritesRecords
 from ..errors import InputError, unknown
+from ..files import TextFile
 from ..game import Game
-from ..specs import parse_spec, plain_name
+from ..specs import parse_spec, plain_name, split_path
+from ..user_code import installed_classes
 from .holdem.game import Holdem
+from .plain.open_spiel import OpenSpiel
+from .plain.users import class_in_file, game_class_for
 from .schafkopf.game import Schafkopf
 from .small_poker.games import KuhnPoker, LeducPoker, OneCardPoker, RiverPoker, TwoCardPoker
 from .unit_war.game import UnitWar
@@ -22,32 +29,45 @@ _GAMES: tuple[type[Game], ...] = (
     RiverPoker,
     Schafkopf,
     UpsetDownset,
+    OpenSpiel,
 )
 GAMES = {game.name: game for game in _GAMES}
 _KINDS: tuple[object, ...] = _GAMES
+READERS = {suffix: game for game in _KINDS if isinstance(game, ReadsRecords) for suffix in game.record_suffixes}
 WRITTEN_SUFFIXES = [game.written_suffix for game in _KINDS if isinstance(game, WritesRecords)]
 
 
-def game_class(name: str) -> type[Game]:
-    if plain_name(name) not in GAMES:
-        raise unknown("game", name, GAMES)
-    return GAMES[plain_name(name)]
+@cache
+def all_games() -> dict[str, type[Game]]:
+    """With those that installed packages add."""
+    installed = {name: game_class_for(rules, name) for name, rules in installed_classes("sparring.games").items()}
+    return GAMES | {name: game for name, game in installed.items() if name not in GAMES}
 
 
-def make_game(spec: str) -> Game:
-    """The game that a spec such as `unit_war(ante=0.1)` names."""
+def game_class(spec: str, folder: Path = Path()) -> tuple[type[Game], dict[str, Any]]:
+    """And the spec's arguments."""
+    if file := split_path(spec):
+        name, arguments = parse_spec(file[1])
+        return class_in_file(folder / Path(file[0]).expanduser(), name or None), arguments
     name, arguments = parse_spec(spec)
-    return game_class(name).from_arguments(arguments)
+    if not (kind := GAMES.get(plain_name(name)) or all_games().get(plain_name(name))):
+        raise unknown("game", name, all_games())
+    return kind, arguments
 
 
-def game_of(identity: str) -> Game:
-    """The game of a stored result."""
-    return make_game(identity.rpartition("#")[0])
+def make_game(spec: str, folder: Path = Path()) -> Game:
+    """The game that a spec such as `unit_war(ante=0.1)` or `nim.py:Nim` names. A file is relative to `folder`."""
+    kind, arguments = game_class(spec, folder)
+    return kind.from_arguments(arguments)
 
 
-def replay_file(path: Path) -> Replays:
+def game_name(spec: str) -> str:
+    """From a canonical spec, without loading the game."""
+    return re.split(r"[.(#]", spec)[0]
+
+
+def replay_file(file: TextFile) -> Replays:
     """Replay a file of recorded games, by the game that reads its suffix."""
-    readers = {suffix: game for game in _KINDS if isinstance(game, ReadsRecords) for suffix in game.record_suffixes}
-    if path.suffix.lower() not in readers:
-        raise InputError(f"cannot tell what {path} holds: game records end in {', '.join(readers)}")
-    return readers[path.suffix.lower()].replay_file(path)
+    if (suffix := Path(file.name).suffix.lower()) not in READERS:
+        raise InputError(f"cannot tell what {file.name} holds: game records end in {', '.join(READERS)}")
+    return READERS[suffix].replay_file(file)

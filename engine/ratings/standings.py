@@ -46,6 +46,7 @@ class Standing(BaseModel):
     elo_ci95: Interval | None = None
     faults: int = 0
     peeks: bool = False
+    identity: str = ""
 
 
 class Pair(BaseModel):

@@ -6,13 +6,14 @@ from pathlib import Path
 from scipy import special
 
 from ...agents.outside.snapshot import is_litter
-from ...agents.registry import split_bot, split_label
+from ...agents.registry import split_label
 from ...agents.uniform import Random
 from ...engine.agent import Agent
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.match import Match
 from ...engine.referee import Limits, private_seed
+from ...engine.specs import split_path
 from .pins import Pins
 from .ranking import MAX_ENTRANTS
 
@@ -27,9 +28,9 @@ def named_entrants(pins: Pins, texts: Sequence[str], folder: str | None) -> dict
     entrants: dict[str, str] = {}
     for label, spec in labelled:
         path = pins.folder / spec
-        spec = f"{spec}/" if not split_bot(spec) and spec.isidentifier() and path.is_dir() else spec
+        spec = f"{spec}/" if not split_path(spec) and spec.isidentifier() and path.is_dir() else spec
         if label == spec.removesuffix("/") or label == spec:
-            bot = split_bot(spec)
+            bot = split_path(spec)
             label = (Path(bot[0]).name if path.is_dir() else Path(bot[0]).stem) if bot else label
         name = "".join(letter if letter.isprintable() else "?" for letter in label)
         if name in entrants:
@@ -55,7 +56,7 @@ def load_entrant(pins: Pins, game: Game, spec: str, limits: Limits) -> Agent | N
     try:
         return None if spec in pins.left_out else pins.agent(game, spec, limits)
     except InputError as error:
-        if not split_bot(spec):
+        if not split_path(spec):
             raise
         pins.left_out[spec] = str(error)
         return None

@@ -180,7 +180,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
             faults=first_faults(played, labels),
         )
         rows = (entry.model_dump() | {"league": report.name, "round": report.round} for entry in entries)
-        return Outcome(report, {**ranking_rows(ranking, agents), **story_rows(played, labels), "entries": rows})
+        return Outcome(report, {**ranking_rows(ranking), **story_rows(played, labels), "entries": rows})
 
 
 def _by_name(tables: Sequence[tuple[Lineup, Finished]], figure: str) -> Counter[str]:

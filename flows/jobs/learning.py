@@ -13,7 +13,7 @@ from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError, unknown
 from ...engine.game import Game
 from ...engine.ratings.estimate import Estimate
-from ...engine.specs import parse_spec, plain_name
+from ...engine.specs import fields_of, parse_spec, plain_name
 from ...infra.library import Checkpoint, MemoryShelf, Shelf, agent_name
 from .grid import Grid, grid_cells
 from .job import Job, JobSpec, Outcome, Report
@@ -118,7 +118,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return {plain_name(key): value for key, value in arguments.items()} | flags
 
     def _trial(self, suffix: str, cell: dict[str, Any], seed: int) -> Trial:
-        keys, game_keys = self.method_class.model_fields, type(self.game).model_fields
+        keys, game_keys = self.method_class.model_fields, fields_of(type(self.game))
         if strange := [key for key in cell if key not in keys and key not in game_keys]:
             raise unknown("grid key", strange[0], [*keys, *game_keys])
         game = self.game.changed({key: value for key, value in cell.items() if key not in keys})
@@ -130,6 +130,8 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
     def _checkpoint_to_continue(self, name: str) -> Checkpoint | None:
         shelf = Shelf(self.pins.workspace, name)
+        if shelf.is_shipped:
+            raise InputError(f"@{name} comes with Sparring; choose another name")
         if shelf.is_in_training:
             raise InputError(f"@{name} is being trained by another run")
         if name not in self.pins.steps_before:  # else this run is being resumed

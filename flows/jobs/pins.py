@@ -8,11 +8,13 @@ from pydantic import BaseModel, Field, PrivateAttr
 from ...agents.outside.snapshot import Snapshot
 from ...agents.registry import resolve_agent
 from ...engine.agent import Agent
+from ...engine.conformance import check_game
 from ...engine.errors import InputError
 from ...engine.game import Game
+from ...engine.games.plain.users import UsersGame
 from ...engine.games.registry import make_game
 from ...engine.referee import Limits
-from ...engine.specs import parse_spec
+from ...engine.specs import parse_spec, split_path
 from ...infra.library import Checkpoint, champions, find_checkpoint, is_saved, open_checkpoint
 from ...infra.workspace import Workspace, write_atomically
 
@@ -36,13 +38,21 @@ class Pins(BaseModel):
     root: Path | None = Field(None, exclude=True)
     """Of the workspace, which may move."""
     _snapshots: dict[str, Snapshot] = PrivateAttr({})
+    _game: Game | None = PrivateAttr(None)
 
     @property
     def workspace(self) -> Workspace:
         return Workspace.open(self.root)
 
     def game(self, spec: str) -> Game:
-        game = make_game(spec)
+        """A user's game is tried first, and a resumed run takes it from the workspace's copy."""
+        self._game = game = (
+            self.workspace.game(self.identities[spec])
+            if split_path(spec) and spec in self.identities
+            else make_game(spec, self.folder)
+        )
+        if isinstance(game, UsersGame):
+            check_game(game, deals=10)
         self.pin(spec, game.identity)
         return game
 
@@ -71,6 +81,8 @@ class Pins(BaseModel):
         return self._snapshots[key]
 
     def store(self, path: Path) -> None:
+        if isinstance(self._game, UsersGame) and self._game.source:
+            write_atomically(self.workspace.games / self._game.file, self._game.source)
         for snapshot in self._snapshots.values():
             if not (archive := self.workspace.bots / f"{snapshot.digest}.zip").exists():
                 write_atomically(archive, snapshot.to_zip())

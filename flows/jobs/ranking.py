@@ -38,12 +38,13 @@ def tally_of(table: Table, played: PlayedTable, deals: int) -> Tally:
 def annotate(ranking: Ranking, agents: Mapping[str, Agent], faults: Sequence[FirstFault]) -> None:
     counts = {fault.agent: fault.count for fault in faults}
     for row in ranking.standings:
-        row.faults, row.peeks = counts.get(row.agent, 0), agents[row.agent].peeks
+        row.faults = counts.get(row.agent, 0)
+        row.peeks, row.identity = agents[row.agent].peeks, agents[row.agent].identity
 
 
-def ranking_rows(ranking: Ranking, agents: Mapping[str, Agent]) -> dict[str, Iterator[dict[str, Any]]]:
+def ranking_rows(ranking: Ranking) -> dict[str, Iterator[dict[str, Any]]]:
     return {
-        "standings": (row.model_dump() | {"identity": agents[row.agent].identity} for row in ranking.standings),
+        "standings": (row.model_dump() for row in ranking.standings),
         "pairs": (pair.model_dump() for pair in ranking.pairs),
         "cycles": ({"agents": cycle} for cycle in ranking.cycles),
     }

@@ -1,5 +1,6 @@
 """Solving a game."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from ...agents.cfr.solver import Cfr
 from ...agents.cfr.strategy import solvable
 from ...agents.learning import Method
 from ...agents.trained import solver_for
-from ...engine.capabilities import IsPublicTree
+from ...engine.capabilities import HasPublicTree, IsPublicTree
 from ...engine.game import Game
 from ...infra.library import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from ...charts.style import Chart
 
 DEFAULT_MOST_ITERATIONS = 10**6
-_CHARTED_DECISIONS = 6
 
 
 class SolveSpec(LearningSpec):
@@ -74,14 +74,21 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
 
     def report(self, common: dict[str, Any], best: Checkpoint) -> SolveReport:
         figures = {name: best.figures[name].value for name in ("value", "exploitability", "iterations")}
-        if isinstance(self.game, IsPublicTree):
-            return SolveReport(**common, **figures, opening=self._analysis().cells(0))
-        note = "These figures are for the game on a grid. `sparring exploit` measures the agent in the real game."
-        return SolveReport(**common | {"notes": [*common["notes"], note]}, **figures, opening=[])
+        opening = self._analysis().cells(0) if isinstance(self.game, IsPublicTree) else []
+        report = SolveReport(**common, **figures, opening=opening)
+        if isinstance(self.game, HasPublicTree) and not opening:
+            report.notes.append("These figures are for the game on a grid. `sparring exploit` measures the real one.")
+        if self.game.seats > 2 or not self.game.zero_sum:
+            report.notes.append("CFR is only sure to find an equilibrium in zero-sum games for two.")
+        return report
 
     def files(self) -> dict[str, str]:
-        nodes, hands = solvable(self.trials[0].game).public_tree.shape
-        if len(self.trials) > 1 or nodes * hands > MAX_ARTIFACT_CELLS:
+        game = self.trials[0].game
+        if (
+            len(self.trials) > 1
+            or not isinstance(game, HasPublicTree)
+            or math.prod(game.public_tree.shape) > MAX_ARTIFACT_CELLS
+        ):
             return {}
         analysis = self._analysis()
         return {
@@ -91,19 +98,13 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
 
     def charts(self, report: SolveReport) -> dict[str, "Chart"]:
         from ...charts.policies import policy_charts
-        from ...charts.ranges import MOST_LINES, decision_chart, lines_chart
-        from ...charts.solves import convergence_chart, study_chart
+        from ...charts.ranges import strategy_charts
+        from ...charts.solves import study_chart
+        from ...charts.training import learner_charts
 
-        charts = {"convergence": convergence_chart(self.curves(), report.units)}
+        charts = learner_charts(self.curves(), {}, report.units)
         if len(report.settings) > 1:
             return charts | {"study": study_chart([s.model_dump() for s in report.settings], report.units)}
-        if not report.opening:
-            return charts | policy_charts(self.game, self.trained())
-        analysis = self._analysis()
-        for node in analysis.tree.decisions[:_CHARTED_DECISIONS]:
-            line = analysis.tree.line(node)
-            title = f"Player {analysis.tree.player(node) + 1} at: {line}"
-            charts[f"decisions/{line.replace(', ', '-').replace(' ', '_')}"] = decision_chart(
-                analysis.cells(node), title
-            )
-        return charts | {f"lines_of_player_{n + 1}": lines_chart(analysis.lines(n, MOST_LINES)) for n in (0, 1)}
+        return charts | (
+            strategy_charts(self._analysis()) if report.opening else policy_charts(self.game, self.trained())
+        )

@@ -1,5 +1,6 @@
 """A sweep: one agent with each setting of a grid, on the same deals against the same opponents."""
 
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -127,8 +128,7 @@ class Sweep(Job[SweepSpec, SweepReport]):
         return {"best_mean": max(cell.mean for cell in report.cells), "cells": len(report.cells)}
 
     def charts(self, report: SweepReport) -> dict[str, "Chart"]:
-        from ...charts.sweeps import cost_chart, key_curves, sweep_frame
+        from ...charts.sweeps import sweep_charts
 
-        cells = sweep_frame([cell.model_dump() for cell in report.cells], report.units)
-        curves = {f"by_{key}": key_curves(cells, key, report.units) for key in self.cells[0] if key.isidentifier()}
-        return {"strength_by_time": cost_chart(cells, report.units), **curves}
+        charts = sweep_charts([cell.model_dump() for cell in report.cells], report.units)
+        return dict(itertools.islice(charts.items(), 2 + len(self.cells[0])))  # the first of the heat maps will do

@@ -79,7 +79,7 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
             faults=faults,
         )
         tables = {
-            **ranking_rows(ranking, agents),
+            **ranking_rows(ranking),
             "buckets": self._bucket_rows(played, tallies[0].games),
             **story_rows(played, labels),
             "seats": self._seat_rows(played),  # last: leaderboards count a run once it has these

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from ...agents.learning import Materials, Method, TrainedAgent
-from ...agents.registry import built_ins_for, split_bot
+from ...agents.registry import built_ins_for
 from ...agents.trained import TRAINERS
 from ...engine.errors import InputError, unknown
 from ...engine.files import TextFile
 from ...engine.game import Game
-from ...engine.specs import parse_spec, plain_name
+from ...engine.specs import parse_spec, plain_name, split_path
 from ...infra.library import Checkpoint, is_saved
 from .learning import LearningJob, LearningReport, LearningSpec, best_of
 from .training import Budget, Trial
@@ -55,7 +55,7 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         name, trainers = plain_name(parse_spec(self.spec.method)[0]), {method.name: method for method in TRAINERS}
         if name in trainers:
             return trainers[name]
-        if name in built_ins_for(type(self.game)) or split_bot(self.spec.method):
+        if name in built_ins_for(type(self.game)) or split_path(self.spec.method):
             learners = ", ".join(trainers)
             raise InputError(f"{self.spec.method} is a fixed agent, so there is nothing to train. Try: {learners}.")
         raise unknown("learner", name, trainers)

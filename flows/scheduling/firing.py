@@ -82,7 +82,7 @@ def _run_as(workspace: Workspace, flow_run_id: UUID, schedule: ScheduleFolder | 
         def deployed() -> None:
             _run_jobs(workspace, flow_run.parameters, schedule)
 
-        run_flow(deployed, flow_run, parameters={})
+        run_flow(deployed, flow_run.model_copy(update={"parameters": {}}))  # they are the jobs' to check
 
 
 def _main(workspace: Workspace, name: str, order: dict[str, Any]) -> None:

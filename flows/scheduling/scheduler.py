@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from ...infra.schedules import ScheduleFolder
+from ...infra.schedules import Firing, ScheduleFolder
 from ...infra.servers.control import Server
 from ...infra.servers.hosting import Host
 from ...infra.servers.prefect_api import use_prefect
@@ -72,6 +72,9 @@ class Dispatcher:
                 mark(run, Cancelled())
             elif run.deployment_id not in busy:
                 mark(run, Crashed(message="Its process was killed."))
+                if run.state and run.state.is_pending() and (deployed := deployments[run.deployment_id]).is_schedule:
+                    error = f"it did not start; see {processes[run.deployment_id].file('log')}"
+                    ScheduleFolder(self._workspace, deployed.name).note(Firing(status="failed", error=error))
 
         due = client.get_scheduled_flow_runs_for_deployments(list(processes), datetime.now(UTC))
         for number, process in processes.items():

@@ -87,6 +87,18 @@ def after(state, action):
     return twin
 
 
+def starts(game):
+    """Every deal, with its probability."""
+    holdings = game.public_tree.holdings
+    for board in range(len(holdings.boards) > 1, len(holdings.boards)):
+        first = holdings.weights[0] * holdings.boards["count"][0] * holdings.boards["scale"][board]
+        chances = first[:, None] * holdings.unblocked(board) * holdings.weights[1] / holdings.deal_weights.sum()
+        for hands in np.argwhere(chances > 0):
+            state = game.state_class(game, game.blank_record())
+            state.record["hands"], state.record["board"] = hands, board
+            yield state, float(chances[tuple(hands)])
+
+
 def obvious_best_reply(game, states, seat, player):
     """By the game's own states and views, with no vectors and no card-removal trick."""
     total, groups = 0.0, defaultdict(list)
@@ -94,7 +106,7 @@ def obvious_best_reply(game, states, seat, player):
         if state.to_move is None:
             total += weight * state.returns()[seat]
         else:
-            groups[game.information_set(state.view(seat))].append((state, weight))
+            groups[state.view(seat)].append((state, weight))
     for group in groups.values():
         mover = group[0][0].to_move
         actions = group[0][0].view(mover).legal_actions
@@ -113,14 +125,14 @@ def test_best_replies_match_the_obvious_ones(spec):
     game = make_game(spec)
     agent = Strategy(game=game.spec).with_weights(game, {"strategy": random_strategy(game.public_tree)})
     for seat in (0, 1):
-        obvious = obvious_best_reply(game, game.starts(), seat, agent.new_player(game))
+        obvious = obvious_best_reply(game, starts(game), seat, agent.new_player(game))
         assert Evaluation(game.public_tree, agent.table).best_reply(seat) == pytest.approx(obvious)
 
 
 def test_a_rivers_deals_and_showdowns_are_holdems():
     game = make_game(RIVER)
     chances = {}
-    for state, chance in game.starts():
+    for state, chance in starts(game):
         hands = tuple(state.view(seat).hand for seat in (0, 1))
         first, second = (score_of(mask_of(game.board + hand)) for hand in hands)
         assert mask_of(game.board + "".join(hands)).bit_count() == 9
@@ -150,7 +162,7 @@ def test_all_in_for_less_than_a_raise_is_in_the_tree():
 def test_different_bet_sizes_are_different_information_sets():
     game = make_game("two_card_poker(bets=[[1, 2], [8]])")
     views = [after(game.new_state(1), size).view(1) for size in (1, 2)]
-    assert game.information_set(views[0]) != game.information_set(views[1])
+    assert views[0].line != views[1].line
 
 
 def test_an_unvisited_decision_is_uniform_and_its_hands_are_greyed():

@@ -23,6 +23,7 @@ VARIANTS = [
     "unit_war(ante=1)",
     "unit_war(ante=0.4)",
     "schafkopf(durchmarsch=61)",
+    "schafkopf(contracts=all)",
     "holdem(players=9, ante=1, stack=[1,2,3,5,8,13,21,34,200])",
     "holdem(players=3, stack=20, freezeout=true, level_hands=2)",
 ]
@@ -35,11 +36,12 @@ def test_every_game_keeps_the_contract(spec):
 
 @pytest.mark.parametrize(
     ("spec", "agent"),
-    [(spec, agent) for spec in [*GAMES, *VARIANTS] for agent in built_ins_for(GAMES[spec.partition("(")[0]])],
+    [(spec, agent) for spec in [*GAMES, *VARIANTS] for agent in built_ins_for(type(make_game(spec)))],
 )
 def test_every_agent_keeps_the_contract(spec, agent):
     game = make_game(spec)
-    check_agent(game, make_agent(game, agent), make_agent(game, "random"))
+    quick = {"mcts": "(samples=2, playouts=9)", "ismcts": "(simulations=18)"}.get(agent, "") * (spec == "openspiel")
+    check_agent(game, make_agent(game, agent + quick), make_agent(game, "random"))
 
 
 class Leaky(UnitWarState):

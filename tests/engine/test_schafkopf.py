@@ -127,9 +127,9 @@ def test_sampled_deals_are_uniform_over_those_that_fit_the_history(deal):
 def test_real_games_replay_with_their_recorded_points(sparring, shared_data):
     path = shared_data / "schafkopf-games.jsonl"
     records = [record for record in map(json.loads, path.read_text().splitlines()) if record["contract"] == "ramsch"]
-    replayed = sparring("replay", path, "--json").json
-    assert (len(records), replayed["skipped"]) == (127, 302)
-    assert [max(game["points"]) for game in replayed["games"]] == [record["top_points"] for record in records]
+    games = [game for game in sparring("replay", path, "--json").json["games"] if game["contract"] == "ramsch"]
+    assert len(records) == 127
+    assert [max(game["points"]) for game in games] == [record["top_points"] for record in records]
 
 
 def test_a_record_reads_the_same_however_it_was_saved(sparring, repository, tmp_path):
@@ -147,7 +147,7 @@ def test_a_record_reads_the_same_however_it_was_saved(sparring, repository, tmp_
         (lambda r: r.update(top_points=1), "but the record says 1"),
         (lambda r: r.update(leaders=[0] * 8), "the tricks are led by"),
         (lambda r: r.update(contract="bettel"), "unknown contract"),
-        (lambda r: r.update(contract="wenz"), "no Ramsch game"),
+        (lambda r: r.update(contract="wenz"), "a wenz needs a declarer"),
         (lambda r: r.pop("hands"), "line 1: hands is required"),
         (lambda r: r["hands"].__setitem__(1, r["hands"][0]), "is dealt twice"),
         (lambda r: r["tricks"].__setitem__(2, "EO GO HO"), "trick 3: expected 4 cards"),

@@ -63,7 +63,7 @@ def test_bad_bots_leave_a_correct_table(bot, store, tmp_path, sparring):
     table = pd.read_csv(tmp_path / "table.csv")
     assert ("'=bob <b>" in set(table["agent"]), len(table), table["rating"].min() < 0) == (True, 8, True)
     with duckdb.connect(tmp_path / "term.duckdb") as database:
-        assert database.sql("SELECT count(*) FROM entries JOIN runs USING (run_id)").fetchone() == (8,)
+        assert database.sql("SELECT count(*) FROM entries JOIN runs USING (run_id)").fetchall() == [(8,)]
     assert "File exists" in sparring("export", tmp_path / "table.csv").err
 
 

@@ -1,7 +1,6 @@
 """Hold'em's parameters and capabilities."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ from .encoding import ENCODING
 from .options import OPTIONS
 from .phh_reader import read_lessons, replay_histories
 from .phh_writer import write_histories
+from .picture import draw
 from .rules import RULES, deal_cards
 from .state import HoldemState
 from .table import STATE
@@ -36,6 +36,11 @@ class Holdem(CompiledGame):
     written_suffix: ClassVar[str] = ".phhs"
     rules = RULES
     view_class = HoldemView
+    tutorial = """
+        Make the best five cards from your two and the five on the board, or get everyone else to fold. There is betting
+        before the flop and after each street, and an amount is the total that you raise *to*. Stacks carry over, and a
+        player who goes broke buys in again.
+    """
     encoding: ClassVar = ENCODING
     options: ClassVar = OPTIONS
     move_cost = 40e-9
@@ -115,6 +120,9 @@ class Holdem(CompiledGame):
         deal_cards(record, view.seat, street)
         return state
 
+    def draw(self, view: Any, names: Sequence[str]) -> str:
+        return draw(view, names)
+
     def _with(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
@@ -137,8 +145,8 @@ class Holdem(CompiledGame):
         return self._with(all_in_equity=False, stack=carried), [seat for seat, stack in enumerate(stacks) if not stack]
 
     @classmethod
-    def replay_file(cls, path: Path) -> Replays:
-        return replay_histories(TextFile.read(path))
+    def replay_file(cls, file: TextFile) -> Replays:
+        return replay_histories(file)
 
     def lessons(self, file: TextFile) -> Iterator[Sequence[Lesson]]:
         return read_lessons(file)

@@ -15,6 +15,7 @@ from ...cards.deck import card_name, read_cards
 from ...cards.evaluator import score_of
 from ...compiled.jit import new_record
 from ...compiled.rules import MAX_SEATS, OVER
+from ...drawing import FACE_DOWN, Gambler, poker_table
 from ...errors import IllegalActionError
 from .pots import award
 from .rules import apply, clear_table, open_betting, pay, post, raise_bounds
@@ -49,6 +50,7 @@ class RecordedHand:
         self._board: list[int] = []
         self._board_size = 0  # with unknown cards
         self._mucked: list[int] = []
+        self._is_awarded = False
         self._record = record = new_record(STATE, seats=len(setup.stacks), big_blind=self._chips(setup.min_bet))
         seats = range(len(setup.stacks))
         record["button"] = seats[-1]
@@ -66,6 +68,10 @@ class RecordedHand:
 
     def _chips(self, amount: Decimal) -> int:
         return int(amount / self.setup.chip)
+
+    def _unpaid(self) -> np.ndarray:
+        stacks = [self._chips(stack) for stack in self.setup.stacks]
+        return np.asarray(stacks - (self._record["paid"] + self._dead)[: len(stacks)])
 
     @property
     def _live(self) -> list[int]:
@@ -172,6 +178,23 @@ class RecordedHand:
         self._mucked.append(seat)
         self.story.append(f"{self.setup.names[seat]} mucks")
 
+    def picture(self) -> str:
+        """With every card that the record has shown so far."""
+        record, chip = self._record, self.setup.chip
+        is_over, stacks = record["to_move"] == OVER, record["stack"] if self._is_awarded else self._unpaid()
+        players = [
+            Gambler(
+                name=name,
+                cards=[*map(card_name, self._holes.get(seat, [])), FACE_DOWN, FACE_DOWN][: 2 * (seat in self._live)],
+                detail=f"{int(stacks[seat]) * chip:,}",
+                bet=0 if is_over else float(int(record["bet"][seat]) * chip),
+                has_button=seat == record["button"],
+                is_to_move=seat == record["to_move"],
+            )
+            for seat, name in enumerate(self.setup.names)
+        ]
+        return poker_table(players, 0, list(map(card_name, self._board)), float(int(record["pot"]) * chip))
+
     def finishing_stacks(self) -> list[Decimal] | None:
         """None if the record stops early, or the winner depends on unknown cards."""
         record = self._record
@@ -187,8 +210,7 @@ class RecordedHand:
                 if len(cards) < 7:
                     return None
                 scores[seat] = score_of(sum(1 << card for card in cards))
-        size = len(self.setup.stacks)
-        record["stack"][:size] = [self._chips(stack) for stack in self.setup.stacks]
-        record["stack"] -= record["paid"] + self._dead
+        size, self._is_awarded = len(self.setup.stacks), True
+        record["stack"][:size] = self._unpaid()
         award(record, scores)
         return [stack * self.setup.chip for stack in record["stack"][:size].tolist()]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from ...capabilities import Lesson, Replay, Replays
@@ -136,10 +137,21 @@ def _played(fields: dict[str, Any]) -> RecordedHand:
     return hand
 
 
+def _scenes(fields: dict[str, Any]) -> list[tuple[str, str]]:
+    hand, scenes = RecordedHand(_setup(fields, _actions(fields))), []
+    for action in filter(None, _actions(fields)):
+        _play(hand, action)
+        scenes.append((hand.story[-1], hand.picture()))
+    stacks = hand.finishing_stacks()
+    return scenes + [("The end", hand.picture())] * (stacks is not None or not scenes)
+
+
 def _replay(name: str, fields: dict[str, Any], hand: RecordedHand) -> Replay:
     stacks = hand.finishing_stacks()
     if stacks is None:
-        return Replay(f"Hand {name}", hand.story, None, {"hand": name, "finishing_stacks": None})
+        return Replay(
+            f"Hand {name}", hand.story, None, {"hand": name, "finishing_stacks": None}, partial(_scenes, fields)
+        )
     details: dict[str, Any] = {"hand": name, "finishing_stacks": [_number(stack) for stack in stacks]}
     hand.story.append(f"Finishing stacks: {', '.join(map(str, stacks))}")
     if "finishing_stacks" in fields:  # they may differ by a rake, so this is no error
@@ -148,4 +160,4 @@ def _replay(name: str, fields: dict[str, Any], hand: RecordedHand) -> Replay:
         if not details["agrees"]:
             hand.story.append(f"The record differs: {', '.join(map(str, recorded))}")
     returns = [_number(end - start) for end, start in zip(stacks, hand.setup.stacks, strict=True)]
-    return Replay(f"Hand {name}", hand.story, returns, details)
+    return Replay(f"Hand {name}", hand.story, returns, details, partial(_scenes, fields))

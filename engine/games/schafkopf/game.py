@@ -1,7 +1,6 @@
 """Schafkopf's parameters and capabilities."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
@@ -13,11 +12,13 @@ from ...compiled.jit import Record, new_record
 from ...compiled.options import OptionEncoding
 from ...compiled.rules import CompiledGame
 from ...compiled.streams import stream_from
+from ...files import TextFile
 from ...game import Unit
 from ...masks import bits_of
 from . import full_rules
 from .cards import CARDS, DECK
 from .options import FULL_OPTIONS, RAMSCH_OPTIONS
+from .picture import draw
 from .records import replay_records
 from .rules import DISCRETE, RULES, SEATS
 from .state import MOVES, BiddingState, SchafkopfState
@@ -34,6 +35,15 @@ class Schafkopf(CompiledGame):
     options: ClassVar[OptionEncoding] = RAMSCH_OPTIONS
     state_class: ClassVar[type[SchafkopfState]] = SchafkopfState
     view_class = SchafkopfView
+    tutorial = """
+        The suits are Eichel (acorns), Gras (leaves), Herz and Schellen (bells). A, 10, K, O and U are worth 11, 10, 4,
+        3 and 2. The Obers, then the Unters, then the hearts are trumps, and count as a suit of their own. Follow suit
+        if you can. Your hand is sorted with the strongest on the left.
+
+        In a **Ramsch** whoever takes the most points pays the others. With bidding, the declarer's side needs 61: a
+        **Ruf** calls an ace's holder as a secret partner, a **Solo** names the trump suit, and in a **Wenz** or a
+        **Geier** only the Unters or only the Obers are trumps.
+    """
 
     contracts: Literal["ramsch", "all"] = Field("ramsch", description="all adds Rufspiel, Solo, Wenz and Geier")
     durchmarsch: int = Field(91, ge=61, le=121, description="The fewest points that win a Ramsch; 121 turns it off")
@@ -58,6 +68,9 @@ class Schafkopf(CompiledGame):
 
     def blank_record(self) -> Record:
         return new_record(self.rules.state, durchmarsch=self.durchmarsch)
+
+    def draw(self, view: Any, names: Sequence[str]) -> str:
+        return draw(view, names)
 
     def state_from(self, hands: list[int]) -> SchafkopfState:
         state = self.state_class(self, self.new_state(0).record)
@@ -88,8 +101,8 @@ class Schafkopf(CompiledGame):
         return self.state_from(list(self.sample_state(view, rng).record["hands"] | self._played(view)))
 
     @classmethod
-    def replay_file(cls, path: Path) -> Replays:
-        return replay_records(FullSchafkopf(contracts="all").state_from, path)
+    def replay_file(cls, file: TextFile) -> Replays:
+        return replay_records(FullSchafkopf(contracts="all").state_from, file)
 
 
 class FullSchafkopf(Schafkopf):

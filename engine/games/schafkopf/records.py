@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 from pydantic import BaseModel, Field
 
 from ...capabilities import Replay, Replays
 from ...errors import InputError, located, unknown
-from ...files import read_json_lines
+from ...files import TextFile, read_json_lines
 from ...specs import validate
 from .cards import CARDS, card_names, read_card
 from .contracts import CONTRACTS
 from .full_rules import declaring_seats
+from .picture import draw
 from .rules import SEATS
 from .state import SchafkopfState
 
@@ -31,13 +32,13 @@ class GameRecord(BaseModel):
     top_points: int | None = None
 
 
-def replay_records(deal: Dealer, path: Path) -> Replays:
+def replay_records(deal: Dealer, file: TextFile) -> Replays:
     games = []
-    for line, fields in read_json_lines(path):
-        with located(f"{path}, line {line}"):
+    for line, fields in read_json_lines(file):
+        with located(f"{file.name}, line {line}"):
             games.append(_replay(deal, validate(GameRecord, fields), line))
     if not games:
-        raise InputError(f"{path} has no game")
+        raise InputError(f"{file.name} has no game")
     return Replays(games)
 
 
@@ -98,4 +99,18 @@ def _replay(deal: Dealer, record: GameRecord, line: int) -> Replay:
         "points": list(state.points),
         "contract": CONTRACTS[state.contract],
     }
-    return Replay(record.source or f"Line {line}", lines, state.returns(), details)
+    return Replay(
+        record.source or f"Line {line}", lines, state.returns(), details, partial(_scenes, deal(hands), state)
+    )
+
+
+def _scenes(start: SchafkopfState, end: SchafkopfState) -> list[tuple[str, str]]:
+    """Each from the side of the seat that is to move."""
+    names, state = [f"Seat {seat}" for seat in range(SEATS)], start.copy()
+    scenes = [("The deal", draw(state.view(0), names))]
+    for seat, action in end.history:
+        state.apply(action)
+        scenes.append(
+            (f"{names[seat]}: {action}", draw(state.view(seat if state.to_move is None else state.to_move), names))
+        )
+    return scenes

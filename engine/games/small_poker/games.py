@@ -1,6 +1,7 @@
 """Each small poker: its hands and its betting."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
@@ -20,6 +21,7 @@ from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import PublicTree
 from .options import OPTIONS
+from .picture import draw
 from .rules import DISCRETE, RULES, STATE, redeal
 from .state import SmallPokerState, view_at
 from .view import SmallPokerView
@@ -54,6 +56,10 @@ class SmallPoker(CompiledGame):
     options: ClassVar = OPTIONS
     state_class = SmallPokerState
     view_class = SmallPokerView
+    tutorial = """
+        Both players ante. In turn, check or bet; facing a bet, fold, call, or raise if that is on offer. At a showdown
+        the better hand takes the pot.
+    """
 
     @abstractmethod
     def holdings(self) -> Holdings: ...
@@ -81,6 +87,9 @@ class SmallPoker(CompiledGame):
     @property
     def typical_moves(self) -> float:
         return 5
+
+    def draw(self, view: Any, names: Sequence[str]) -> str:
+        return draw(view, names, one_card=not hasattr(self, "range1"))
 
     def board_name(self, board: int) -> str:
         return self.betting().boards[board - 1] if board else ""

@@ -14,6 +14,7 @@ from ...game import Action, Game, Unit
 from ...trees.public_tree import PublicTree
 from .encoding import ENCODING, OPTIONS
 from .grid import grid_tree
+from .picture import draw
 from .rules import BETTING, FOLLOWING, RULES, STATE
 from .view import UnitWarView
 
@@ -57,6 +58,11 @@ class UnitWar(CompiledGame):
     rules = RULES
     state_class = UnitWarState
     view_class = UnitWarView
+    tutorial = """
+        You each hold a secret strength between 0 and 1. The leader bets, from the ante to 1. The follower folds and
+        pays the ante, calls, or raises once; the leader then folds and pays the bet, or calls. At a showdown the
+        higher strength wins the stake.
+    """
     encoding: ClassVar = ENCODING
     options: ClassVar = OPTIONS
     move_cost = 2e-9
@@ -87,6 +93,9 @@ class UnitWar(CompiledGame):
     @property
     def public_tree(self) -> PublicTree:
         return grid_tree(self.ante)
+
+    def draw(self, view: Any, names: Sequence[str]) -> str:
+        return draw(view, names)
 
     def training_tables(self) -> Sequence[tuple[Game, float]]:
         return [(self, 1.0)]

@@ -1,5 +1,6 @@
 """Upset-Downset's parameters and capabilities."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -11,6 +12,7 @@ from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...game import Unit
 from .encoding import TOKENS
+from .picture import draw
 from .position import MAX_NODES, Position, outcome_from
 from .rules import CHAIN_STEPS, DISCRETE, DOWN, RULES, STATE, UP
 from .solver import outcome
@@ -31,6 +33,14 @@ class UpsetDownset(CompiledGame):
     tokens: ClassVar = TOKENS
     state_class = UpsetDownsetState
     view_class = UpsetDownsetView
+    tutorial = """
+        1. A line joins a node to one just above it. The matrix shows the same order in full.
+        2. **Up** takes a blue (square) or green (round) node, *with everything above it*.
+        3. **Down** takes a red (diamond) or green node, *with everything below it*.
+        4. Whoever cannot move loses, so try to make the last move. Point at a node to see what goes with it.
+
+        If you leave an even number of lone green nodes and nothing else, you win.
+    """
 
     nodes: int = Field(10, ge=2, le=MAX_NODES, description="In a random position")
     green: float = Field(0.75, ge=0, le=1, description="The share of positions that are all green")
@@ -63,6 +73,9 @@ class UpsetDownset(CompiledGame):
 
     def new_state(self, seed: int, deal: int = 0) -> UpsetDownsetState:
         return UpsetDownsetState(self, super().new_state(seed, deal).record)
+
+    def draw(self, view: Any, names: Sequence[str]) -> str:
+        return draw(view, names)
 
     def state_at(self, position: Position, first: int = UP) -> UpsetDownsetState:
         return UpsetDownsetState(self, record_of(position, first))

@@ -1,0 +1,73 @@
+"""What pages read. It is remembered until the workspace's results change, so that a redraw is quick."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache, wraps
+from typing import Any, TypeVar, cast
+
+import pandas as pd
+
+from ..agents.registry import agents_for
+from ..charts.style import Chart, caption_of, data_of, to_spec
+from ..engine.game import Game
+from ..engine.games.registry import game_name
+from ..infra.exports import safe_csv
+from ..infra.library import house_agents, list_shelves
+from ..infra.results import select
+from ..infra.workspace import Workspace
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _stamp() -> tuple[object, ...]:
+    workspace = Workspace.open()
+    folders = [*workspace.results.glob("*"), workspace.agents, workspace.runs]
+    return workspace.root, *(folder.stat().st_mtime_ns for folder in folders if folder.exists())
+
+
+def remembered(function: _Function) -> _Function:
+    """Arguments must be hashable, and callers must not change what they get."""
+    recall = lru_cache(maxsize=32)(lambda stamp, *arguments: function(*arguments))
+    return cast(_Function, wraps(function)(lambda *arguments: recall(_stamp(), *arguments)))
+
+
+class Drawn:
+    """A chart, made ready for the browser when it is first shown."""
+
+    def __init__(self, name: str, chart: Chart) -> None:
+        self.name, self.caption, self.chart = name, caption_of(chart), chart
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        return to_spec(self.chart)
+
+    def csv(self) -> str:
+        return safe_csv(data_of(self.chart))
+
+
+@remembered
+def drawn(build: Callable[..., dict[str, Chart]], *arguments: Any) -> dict[str, Drawn]:
+    """`build` takes the workspace, and then the arguments."""
+    return {name: Drawn(name, chart) for name, chart in build(Workspace.open(), *arguments).items()}
+
+
+@remembered
+def ask(sql: str, *parameters: Any) -> pd.DataFrame:
+    return select(Workspace.open(), sql, parameters).to_pandas()
+
+
+@remembered
+def trained_names(where: str) -> dict[str, str]:
+    """The saved agents with such rows of curves, the latest first, and each one's game."""
+    rows = ask(
+        f"SELECT name, curves.game FROM curves JOIN runs USING (run_id) WHERE {where}"
+        " GROUP BY ALL ORDER BY max(started) DESC, 1"
+    )
+    saved = {shelf.name for shelf in list_shelves(Workspace.open())}
+    return {f"@{name}": game for name, game in zip(rows["name"], rows["game"], strict=True) if name in saved}
+
+
+@remembered
+def agent_choices(game: type[Game]) -> list[str]:
+    """Saved and built-in agents. Pages never take a path or a program."""
+    saved = {f"@{shelf.name}": shelf.describe(1).game for shelf in list_shelves(Workspace.open())} | house_agents()
+    return [*(spec for spec, trained_on in saved.items() if game_name(trained_on) == game.name), *agents_for(game)]

@@ -1,0 +1,71 @@
+"""A form that starts a tournament or a training run, as a Prefect flow in a process of its own."""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+import tomli_w
+
+from ..agents.evolution.settings import Coevolution
+from ..agents.learning import Method
+from ..agents.registry import agents_for
+from ..agents.trained import TRAINERS
+from ..engine.errors import InputError
+from ..engine.game import Game
+from ..flows.jobs.registry import make_job
+from ..flows.scheduling.firing import start_in_background
+from ..infra.workspace import Workspace
+from .data import agent_choices
+from .forms import choose_game, spec_form
+from .widgets import choose, heading, plain
+
+
+def _tournament(game: Game) -> dict[str, Any]:
+    built_in, choices = agents_for(type(game)), agent_choices(type(game))
+    first = [name for name, agent in built_in.items() if agent.is_yardstick]
+    agents = st.multiselect("Agents", choices, first if len(first) > 1 else choices[:2], key=f"agents of {game.name}")
+    for place, name in enumerate(agents):
+        if name in built_in and built_in[name].model_fields:
+            with st.expander(f"Settings of {plain(name)}"):
+                agents[place] = spec_form(built_in[name])
+    return {"kind": "tournament", "agents": agents, "deals": st.number_input("Deals", 2, 10**9, 10_000, width=200)}
+
+
+def _learners(game: Game) -> dict[str, type[Method]]:
+    able, kinds = {}, list[type[Method]]([Coevolution, *TRAINERS])
+    for kind in kinds:
+        with suppress(InputError):
+            kind().check(game)
+            able[kind.name] = kind
+    return able
+
+
+def _training(game: Game) -> dict[str, Any]:
+    if not (learners := _learners(game)):
+        raise InputError(f"no learner plays {game.name}")
+    kind = learners[choose("Learner", list(learners))]
+    with st.expander("Its settings"):
+        values: dict[str, Any] = {
+            "kind": "evolve" if kind is Coevolution else "train",
+            "method": spec_form(kind, "train."),
+        }
+    if "against" in kind.takes:
+        values["against"] = st.multiselect("Against", agent_choices(type(game)), placeholder="Its usual opponents")
+    with st.container(horizontal=True):
+        values["minutes"] = st.number_input("Minutes", 0.1, 10_000.0, 2.0, 1.0, format="%g", width=200)
+        values["name"] = st.text_input("Save it as", placeholder="Named after the run", width=300).strip() or None
+    return values
+
+
+def start() -> None:
+    heading("Start a job")("It runs as a Prefect flow, and goes on if you close this page.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        job = choose("Job", {"tournament": "A tournament", "training": "A training run"})
+        game = choose_game(stored=False)
+    values = {"game": game.spec} | (_tournament if job == "tournament" else _training)(game)
+    with st.expander("As a spec file"):
+        st.code(tomli_w.dumps({key: value for key, value in values.items() if value}), language="toml")
+    if st.button("Start", type="primary"):
+        make_job(values["kind"], {key: value for key, value in values.items() if key != "kind"})
+        start_in_background(Workspace.open(), values)
+        st.success("Started. It will appear under [Runs](runs) in a few seconds.")

@@ -1,0 +1,170 @@
+"""The adapter from plain rules to Sparring's game interface. docs/own-game.md says what the rules provide."""
+
+import copy
+import random
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic_core import to_json
+
+from ...errors import IllegalActionError, InputError
+from ...game import Action, Game, Move, State, Unit
+from .flat_tree import CHANCE, FlatTree, flatten, hides, information_set
+from .view import PlainView
+
+MAX_CHANCE_EVENTS = 100_000
+
+
+class PlainState(State):
+    def __init__(self, game: "PlainGame", position: Any, seed: int, history: Sequence[Move] = ()) -> None:
+        self.game, self.history, self._seed, self._draws = game, list(history), seed, 0
+        self._arrive(position)
+
+    def _arrive(self, position: Any) -> None:
+        """Chance plays at once. Its n-th draw depends on the seed and n alone."""
+        rules = self.game.rules
+        while (mover := rules.to_move(position)) == CHANCE:
+            self._draws += 1
+            if self._draws > MAX_CHANCE_EVENTS:
+                raise InputError("a game must end")
+            if hasattr(rules, "chances"):
+                outcomes, chances = zip(*rules.chances(position), strict=True)
+                outcome = random.Random(self._seed << 20 | self._draws).choices(outcomes, chances)[0]
+            else:
+                outcome = rules.draw(position, np.random.default_rng([self._seed, self._draws]))
+            position = rules.apply(position, outcome)
+        self.position, self._mover = position, mover
+        self._legal = () if mover is None else tuple(rules.legal_actions(position))
+
+    @property
+    def to_move(self) -> int | None:
+        mover: int | None = self._mover
+        return mover
+
+    def legal_actions(self) -> Sequence[Action]:
+        return self._legal
+
+    def view(self, seat: int) -> PlainView:
+        rules, is_open = self.game.rules, not self.game.hides
+        return PlainView(
+            seat=seat,
+            observation=rules.observe(self.position, seat) if hasattr(rules, "observe") else self.position,
+            legal_actions=self._legal if seat == self._mover else (),
+            history=tuple(move for move in self.history if move.seat == seat or is_open),
+            describe=getattr(rules, "describe", str),
+            hidden=self.position,
+        )
+
+    def _read(self, action: Action) -> Action:
+        """An action may come back as text, or through JSON."""
+        for legal in self._legal:
+            if legal is action:
+                return legal
+        typed = str(tuple(action) if isinstance(action, list) else action)
+        for spell in (str, lambda text: "".join(str(text).lower().split())):
+            if found := [legal for legal in self._legal if spell(legal) == spell(typed)]:
+                return found[0]
+        choices = ", ".join(map(str, self._legal)) or "nothing: the game is over"
+        raise IllegalActionError(f"{action!r} is not legal here; choose from {choices}")
+
+    def apply(self, action: Action) -> None:
+        move = Move(self._mover, str(action := self._read(action)))
+        self.history.append(move)
+        self._arrive(self.game.rules.apply(self.position, action))
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.history = list(self.history)
+        return twin
+
+    def returns(self) -> tuple[float, ...]:
+        return tuple(map(float, self.game.rules.returns(self.position)))
+
+
+class PlainGame(Game):
+    view_class: ClassVar[type] = PlainView
+
+    @abstractmethod
+    def make_rules(self) -> Any: ...
+
+    @cached_property
+    def rules(self) -> Any:
+        return self.make_rules()
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """Without what is cached, which a cluster's worker makes for itself."""
+        return super().__getstate__() | {"__dict__": {key: vars(self)[key] for key in type(self).model_fields}}
+
+    @property
+    def seats(self) -> int:
+        return int(self.rules.seats)
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(name := getattr(self.rules, "unit", "points"), f"{name} a game")
+
+    @property
+    def zero_sum(self) -> bool:
+        return bool(getattr(self.rules, "zero_sum", True))
+
+    @property
+    def hides(self) -> bool:
+        return hides(self.rules)
+
+    @cached_property
+    def flat_tree(self) -> FlatTree:
+        return flatten(self.rules)
+
+    @cached_property
+    def _members(self) -> dict[int, list[tuple[Any, float]]]:
+        """Each information set's states, with their chances."""
+        members: dict[int, list[tuple[Any, float]]] = {}
+        flatten(self.rules, members)
+        return members
+
+    def new_state(self, seed: int, deal: int = 0) -> PlainState:
+        return PlainState(self, self.rules.start(), seed << 64 | deal)
+
+    def information_set(self, view: Any) -> int:
+        return information_set(view.seat, view.observation, [move.action for move in view.history])
+
+    def check_sampling(self) -> None:
+        try:
+            assert self._knows_how_to_sample or self._members
+        except InputError as error:
+            raise InputError(
+                f"to be searched, {self.name} needs a method sample(view, rng), or a small tree: {error}"
+            ) from None
+
+    @property
+    def _knows_how_to_sample(self) -> bool:
+        return not self.hides or getattr(self.rules, "sample", None) is not None
+
+    def sample_state(self, view: Any, rng: np.random.Generator) -> PlainState:
+        if not self._knows_how_to_sample:
+            positions, chances = zip(*self._members[self.information_set(view)], strict=True)
+            position = random.Random(rng.random()).choices(positions, chances)[0]
+        else:
+            position = self.rules.sample(view, rng) if self.hides else view.hidden
+        return PlainState(self, position, int(rng.integers(2**62)), view.history)
+
+    def check_turn(self, state: State, rng: np.random.Generator) -> str | None:
+        assert isinstance(state, PlainState)
+        position, legal, seat = state.position, state.legal_actions(), state.to_move
+        if len(set(map(str, legal))) < len(legal):
+            return "legal actions must differ as text"
+        before = to_json(position, fallback=repr)
+        after = self.rules.apply(position, legal[int(rng.integers(len(legal)))])
+        if to_json(position, fallback=repr) != before or after is None:
+            return "apply must return a new state, and leave the old one as it was"
+        if self.rules.to_move(after) == CHANCE and hasattr(self.rules, "chances"):
+            chances = [chance for _, chance in self.rules.chances(after)]
+            if abs(sum(chances) - 1) > 1e-6 or min(chances) < 0:
+                return "chances must add up to one"
+        assert seat is not None
+        if self._knows_how_to_sample and self.sample_state(state.view(seat), rng).view(seat) != state.view(seat):
+            return "a sampled state must look like the view"
+        return None

@@ -1,0 +1,75 @@
+"""A game from a user's file, or from an installed package."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import create_model
+
+from ...errors import InputError
+from ...files import read_text
+from ...specs import format_spec
+from ...user_code import constructor_fields, load_class, users_errors
+from .game import PlainGame
+
+_METHODS = ("start", "to_move", "legal_actions", "apply", "returns")
+
+
+class UsersGame(PlainGame):
+    """Its fields are the parameters of the rules' `__init__`."""
+
+    rules_class: ClassVar[Any]
+    source: ClassVar[str | None] = None
+    file: ClassVar[str]
+    """What its file is called in a workspace, which tells its versions apart."""
+
+    def make_rules(self) -> Any:
+        with users_errors(self.file):
+            rules = self.rules_class(**dict(self))
+        if not isinstance(getattr(rules, "seats", None), int) or rules.seats < 2:
+            raise InputError(f"{self.rules_class.__name__} needs `seats`, a whole number from 2")
+        return rules
+
+    @property
+    def spec(self) -> str:
+        arguments = self.model_dump(mode="json", exclude_defaults=True)
+        return format_spec(f"{self.file}:{self.rules_class.__name__}" if self.source else self.name, arguments)
+
+    def __iter__(self) -> Any:
+        return ((key, getattr(self, key)) for key in type(self).model_fields)
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
+        return _rebuilt, (
+            self.source,
+            self.rules_class.__name__ if self.source else self.rules_class,
+            self.name,
+            dict(self),
+        )
+
+
+def _rebuilt(source: str | None, rules: Any, name: str, arguments: dict[str, Any]) -> Any:
+    return (class_in_text(source, rules, name) if source else game_class_for(rules, name))(**arguments)
+
+
+@cache
+def game_class_for(rules: type, name: str, source: str | None = None) -> type[UsersGame]:
+    if missing := [method for method in _METHODS if not callable(getattr(rules, method, None))]:
+        raise InputError(f"the game {rules.__name__} needs the methods {', '.join(missing)}")
+    kind = create_model(rules.__name__, __base__=UsersGame, __doc__=rules.__doc__, **constructor_fields(rules))
+    kind.name, kind.rules_class, kind.source, kind.win_lose = name, rules, source, getattr(rules, "win_lose", False)
+    kind.rules_version = getattr(rules, "version", 1)
+    kind.file = f"{name}.{hashlib.sha256((source or '').encode()).hexdigest()[:10]}.py"
+    return kind
+
+
+@cache
+def class_in_text(source: str, class_name: str | None, file: str) -> type[UsersGame]:
+    rules = load_class(source.encode(), file, class_name, "legal_actions")
+    return game_class_for(rules, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", rules.__name__).lower(), source)
+
+
+def class_in_file(path: Path, class_name: str | None) -> type[UsersGame]:
+    return class_in_text(read_text(path), class_name, str(path))

@@ -1,0 +1,25 @@
+"""What one seat sees of a plain game."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ...game import Move
+
+
+@dataclass(frozen=True, slots=True)
+class PlainView:
+    seat: int
+    observation: Any
+    """What the rules' `observe` gives, or the whole state."""
+    legal_actions: tuple[Any, ...]
+    history: tuple[Move, ...]
+    """Where the game hides anything, only this seat's own moves."""
+    describe: Annotated[Any, Field(exclude=True)] = field(default=str, compare=False, repr=False)
+    hidden: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    """The rules' state, for the game to sample from. It never reaches a bot's process."""
+
+    def __str__(self) -> str:
+        choices = [f"You may: {', '.join(map(str, self.legal_actions))}"] * bool(self.legal_actions)
+        return "\n".join([self.describe(self.observation), *choices])
