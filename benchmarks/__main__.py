@@ -2,11 +2,11 @@
 
 import sys
 
-from . import cfr, holdem, open_platform, operations, search, tournament, unit_war, upset_downset
+from . import cfr, holdem, interface, open_platform, operations, search, tournament, unit_war, upset_downset
 
-MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations, open_platform)
+MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations, open_platform, interface)
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS
+LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS + interface.LONG_BENCHMARKS
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

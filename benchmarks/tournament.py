@@ -130,7 +130,7 @@ def scaling() -> None:
 
 def recording() -> None:
     """A one-minute job, recorded on a running server, against --no-record."""
-    deals = int(60 * 10**7 / _field(10**7, "--no-record").printed["seconds"])
+    deals = int(60 * 10**8 / _field(10**8, "--no-record").printed["seconds"])
     with tempfile.TemporaryDirectory() as folder:
         try:
             _field(100, SPARRING_WORKSPACE=folder)

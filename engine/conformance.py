@@ -10,9 +10,9 @@ from .compiled.rules import CompiledGame
 from .compiled.streams import new_stream
 from .errors import IllegalActionError, InputError
 from .game import Game, State, view_adapter, view_json
+from .games.plain.game import MAX_MOVES
 from .match import Match
 
-_MAX_MOVES = 100_000
 _CHECKED_MOVES = 500
 _NEVER_LEGAL: tuple[object, ...] = (None, "no such action", math.nan, math.inf, -7, True, [], object())
 
@@ -48,16 +48,14 @@ def check_game(game: Game, deals: int = 30, seed: int = 0) -> None:
 
 def _check_deal(game: Game, state: State, seed: int, deal: int, rng: np.random.Generator) -> None:
     while (seat := state.to_move) is not None:
-        _require(len(state.history) < _MAX_MOVES, "a game must end", state)
         _require(seat in range(game.seats), f"{seat!r} is to move, but is no seat", state)
         if len(state.history) < _CHECKED_MOVES:
             _check_turn(game, state, seat)
             _require(not (rule := game.check_turn(state, rng)), str(rule), state)
             for action in (*state.legal_actions(), state.default_action()) * (rng.random() < 0.1):
                 state.copy().apply(action)
-        is_long = len(state.history) > _CHECKED_MOVES and not isinstance(game, CompiledGame)
-        legal = state.legal_actions()
-        state.apply(legal[int(rng.integers(len(legal)))] if is_long else game.random_action(state.view(seat), rng))
+        state.apply(game.random_action(state.view(seat), rng))
+        _require(len(state.history) < MAX_MOVES, f"a game must end within {MAX_MOVES:,} moves", state)
     returns = state.returns()
     _require(len(returns) == game.seats and all(map(math.isfinite, returns)), "each seat needs a finite return", state)
     _require(not game.zero_sum or abs(sum(returns)) < 1e-6, f"returns must sum to zero, but are {returns}", state)

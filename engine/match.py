@@ -113,9 +113,10 @@ class Match:
         for agent in self.agents:
             if (policy := agent.new_policy(self.game)) and isinstance(self.game, CompiledGame):
                 policy.handle(self.game.rules.state)
-        state = self.game.new_state(self.seed)
+        state, rng = self.game.new_state(self.seed), np.random.default_rng(0)
         while state.to_move is not None:
-            state.apply(state.default_action())
+            legal = state.legal_actions()
+            state.apply(legal[int(rng.integers(len(legal)))])
         state.returns()
         self._order(0)
 

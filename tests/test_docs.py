@@ -2,11 +2,14 @@
 
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from sparring import flows
+from sparring.cli.main import app
 from sparring.flows.jobs.spec_files import read_spec_file
 
 ROOT = Path(__file__).parent.parent
@@ -34,7 +37,7 @@ def test_links_lead_somewhere():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.toml")), ids=lambda path: path.name)
 def test_example_spec_files_are_valid(path):
     chain, _ = read_spec_file(path)
     chain.check()
@@ -43,3 +46,35 @@ def test_example_spec_files_are_valid(path):
 
 def test_the_example_bot_plays_without_faults():
     assert flows.run_file(ROOT / "examples" / "own_bot.toml", record=False, deals=300).standings["faults"].sum() == 0
+
+
+def test_the_tour_runs(capsys):
+    runpy.run_path(str(ROOT / "examples" / "tour.py"))
+    assert "Kuhn poker is worth -0.0555" in capsys.readouterr().out
+
+
+def test_the_docs_game_is_the_example():
+    shown = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "own-game.md").read_text(), re.DOTALL)[1]
+    assert (ROOT / "examples" / "games" / "pig.py").read_text().endswith(shown)
+
+
+COMMANDS = [
+    line
+    for page in PAGES
+    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+    for line in block.splitlines()
+    if line.startswith("sparring ")
+]
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_every_command_in_the_docs_is_understood(line, monkeypatch, sparring):
+    """Its flags are parsed and its job is built, but the job is not run. Other commands are."""
+    _, name, *arguments = shlex.split(line, comments=True)
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr("sparring.cli.running.run_jobs", lambda build, *_: next(iter(build())))
+    needs_the_readers_own = re.search(r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring", line)
+    if needs_the_readers_own or name in ("play", "dashboard", "up"):
+        get_command(app).commands[name].make_context(name, arguments)
+    else:
+        assert sparring(name, *arguments).status == 0

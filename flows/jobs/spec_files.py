@@ -56,7 +56,8 @@ class Chain:
         for number in range(first, len(self.jobs)):
             values = dict(self.jobs[number])
             saved = {plain_name(str(job.get("name", "")).removeprefix("@")) for job in self.jobs[:number]}
-            if saved.intersection(map(plain_name, re.findall(r"@([\w.-]+)", repr(values)))):
+            used = set(map(plain_name, re.findall(r"@([\w.-]+)", repr(values))))
+            if saved & (used | {re.sub(r"_\d+$", "", name) for name in used}):  # a grid numbers its trials
                 with located(self._place(number)):
                     make_spec(values.pop("kind", None), values)
             else:

@@ -1,5 +1,6 @@
 import re
 import signal
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import pytest
@@ -8,18 +9,18 @@ from streamlit.testing.v1 import AppTest
 from sparring.dashboards.app import PAGES
 from sparring.dashboards.server import ENTRY_SCRIPT, dashboard_server
 from sparring.infra.runs import Run
+from sparring.infra.schedules import Firing, ScheduleFolder
 from sparring.infra.servers.mlflow_ui import mlflow_server
 
 
-def page(title):
-    app = AppTest.from_string(
-        f"from sparring.dashboards.app import PAGES\nPAGES[{title!r}]()", default_timeout=60
-    ).run()
-    assert not app.exception
+def page(title, **url):
+    app = AppTest.from_string(f"from sparring.dashboards.app import PAGES\nPAGES[{title!r}]()", default_timeout=60)
+    app.query_params.update(url)
+    assert not app.run().exception
     return app
 
 
-@pytest.mark.parametrize("title", sorted(set(PAGES) - {"Policies"}))
+@pytest.mark.parametrize("title", sorted(set(PAGES) - {"Policies", "Play", "Start"}))
 def test_an_empty_workspace_says_what_to_run(title):
     assert page(title).code[0].value.startswith("sparring ")
 
@@ -27,14 +28,14 @@ def test_an_empty_workspace_says_what_to_run(title):
 def test_the_leaderboard_has_a_table_for_each_game(store):
     store("tournament", game="schafkopf", agents=["rules", "random"], deals=300, seed=1)
     store("tournament", game="unit_war", agents=["broccoli", "**c**=carrot", "eggplant"], deals=100_000, seed=1)
-    app = AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run()
-    assert not app.exception
+    assert "Runs so far" in AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run().markdown[0].value
+    app = page("Leaderboard")
     assert list(app.dataframe[0].value["Agent"]) == ["**c**", "eggplant", "broccoli"]
     assert r"broccoli beats \*\*c\*\* beats eggplant" in app.info[0].value
     app.selectbox[0].select("schafkopf").run()
     assert list(app.dataframe[0].value["Agent"]) == ["rules", "random"]
     assert "cents a game" in app.markdown[0].value
-    assert len(page("Cross-table").get("vega_lite_chart")) == 1
+    assert "3 of 3 pairs are decided" in page("Head-to-head").markdown[0].value
 
 
 def test_the_runs_page_tells_a_live_run_from_a_dead_one(store, workspace):
@@ -42,7 +43,7 @@ def test_the_runs_page_tells_a_live_run_from_a_dead_one(store, workspace):
     (run,) = Run.all(workspace)
     run.write(run.read().model_copy(update={"status": "running", "progress": 0.4}))
     with run.claimed():
-        assert page("Runs").dataframe[0].value[["Status", "Progress"]].to_numpy().tolist() == [["running", 0.4]]
+        assert page("Runs").dataframe[0].value["Status"].tolist() == ["running at 40%"]
     assert f"sparring resume {run.run_id}" in page("Runs").warning[0].value
 
 
@@ -67,8 +68,8 @@ def refuses(address):
 def test_the_learning_page_shows_curves_style_and_hall(store):
     store("evolve", game="unit_war", population=20, epochs=3, name="a", seeds=2)
     app = page("Learning")
-    assert "After 3 checkpoints" in app.markdown[0].value
-    app.multiselect[0].select("a_2").run()
+    assert "At checkpoint 3" in app.markdown[0].value
+    app.multiselect[0].select("@a_2").run()
     assert not app.exception
     assert len(app.get("vega_lite_chart")) == 2
     assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}
@@ -94,9 +95,9 @@ def test_the_sweep_and_search_pages(store):
     assert "The best is playouts\\=20" in app.markdown[0].value
     assert len(app.get("vega_lite_chart")) == 3
     app = page("Search")
-    deep, wide = (int(re.search(r"(\d+) moves", text.value)[1]) for text in app.markdown)
+    deep, wide = map(int, re.search(r"looks (\d+) moves.* (\d+)", app.markdown[0].value).groups())
     assert deep > wide
-    app.number_input[1].set_value(32).run()
+    app.selectbox(key="before_move").select("32").run()
     assert not app.exception
 
 
@@ -104,8 +105,8 @@ def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(store):
     method = "alphazero(games=16, width=4, layers=1, simulations=2, test_positions=10, gate_starts=8)"
     store("train", game="upset_downset(nodes=4, green=1)", method=method, steps=2, name="z", seeds=2)
     app = page("Outcomes")
-    app.multiselect[0].select("z_2").run()
-    assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 4)
+    app.multiselect[0].select("@z_2").run()
+    assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 3)
     moves = app.dataframe[0].value  # so small that the search proves every move
     assert list(moves["The agent's value"]) == list(moves["The truth"].map({"wins": "+1.00", "loses": "-1.00"}))
 
@@ -113,8 +114,45 @@ def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(store):
 def test_the_policies_page_draws_saved_and_built_in_agents(store):
     store("train", game="unit_war", method="fig(cycles=2, test_deals=10)", steps=1, name="f")
     app = page("Policies")
-    assert app.selectbox[0].options[:3] == ["@f", "random", "broccoli"]
+    assert app.selectbox[0].options[:3] == ["@f", "@house_unit_war", "random"]
     before = app.get("vega_lite_chart")[0].proto.datasets[0].data.data
     app.slider[0].set_value(0.9).run()
     assert len(app.get("vega_lite_chart")) == 2
     assert app.get("vega_lite_chart")[0].proto.datasets[0].data.data != before
+
+
+def test_a_fault_leads_to_its_game_and_a_league_keeps_its_rounds(store, bot):
+    crasher = bot("class Bot:\n    def act(self, view, rng):\n        return 1 / 0")
+    for _ in range(2):
+        run = store("league", game="unit_war", agents=[f"[x](y)={crasher}", "carrot", "ilama"], deals=20)
+    assert list(page("Leagues", round="1").dataframe[1].value["Status"]) == ["disqualified", "entered", "entered"]
+    link = page("Watch", run=run.run_id).dataframe[1].value["Game"][0]
+    app = page("Watch", **dict(parse_qsl(urlsplit(link).query)))
+    assert app.error[0].value.startswith(r"Here \[x\]\(y\) has a fault")
+    assert "return 1 / 0" in app.code[0].value
+
+
+def test_a_failed_schedule_is_plain_to_see(sparring, repository, workspace):
+    sparring("schedule", "add", repository / "examples" / "nightly.toml")
+    ScheduleFolder(workspace, "nightly").note(Firing(status="failed", error="no such bot"))
+    assert ["no such bot" in page(title).error[0].value for title in ("Overview", "Runs")] == [True, True]
+
+
+def test_a_url_cannot_name_a_file(bot, tmp_path):
+    spec = bot("open(TMP_PATH + '/ran', 'w')")
+    for title in ("Play", "Policies", "Start"):
+        page(title, game=spec, opponent=spec, agent=spec, hints_from=spec, **{"and": spec})
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_form_builds_the_spec_that_it_starts(monkeypatch):
+    started = []
+    monkeypatch.setattr("sparring.dashboards.start_page.start_in_background", lambda _, values: started.append(values))
+    app = page("Start", game="unit_war")
+    app.number_input(key="unit_war.ante").set_value(0.1)
+    app.number_input(key="daikon.bet").set_value(0.8)
+    app.button[0].click().run()
+    app.selectbox(key="job").select("training").run()
+    app.selectbox(key="learner").select("grape").run().button[0].click().run()
+    assert (started[0]["game"], started[0]["agents"][3]) == ("unit_war(ante=0.1)", "daikon(bet=0.8)")
+    assert (started[1]["kind"], started[1]["method"]) == ("train", "grape")

@@ -162,3 +162,8 @@ def test_a_bots_process_loads_no_compiler():
     subprocess.run(
         [sys.executable, "-c", f"import sys, {', '.join(modules)}; assert 'numba' not in sys.modules"], check=True
     )
+
+
+def test_bots_that_never_end_a_game_draw(bot):
+    stubborn = bot("class Bot:\n    def act(self, view, rng):\n        return 'roll'")
+    assert flows.tournament(PIG, [stubborn, stubborn], deals=2, record=False, debug=True).standings["mean"].eq(0).all()

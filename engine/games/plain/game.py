@@ -15,7 +15,9 @@ from ...game import Action, Game, Move, State, Unit
 from .flat_tree import CHANCE, FlatTree, flatten, hides, information_set
 from .view import PlainView
 
-MAX_CHANCE_EVENTS = 100_000
+MAX_MOVES = 10_000
+"""A longer game is a draw, so that stubborn bots cannot hold up a run."""
+_MAX_CHANCE_EVENTS = 20 * MAX_MOVES
 
 
 class PlainState(State):
@@ -28,7 +30,7 @@ class PlainState(State):
         rules = self.game.rules
         while (mover := rules.to_move(position)) == CHANCE:
             self._draws += 1
-            if self._draws > MAX_CHANCE_EVENTS:
+            if self._draws > _MAX_CHANCE_EVENTS:
                 raise InputError("a game must end")
             if hasattr(rules, "chances"):
                 outcomes, chances = zip(*rules.chances(position), strict=True)
@@ -36,8 +38,9 @@ class PlainState(State):
             else:
                 outcome = rules.draw(position, np.random.default_rng([self._seed, self._draws]))
             position = rules.apply(position, outcome)
-        self.position, self._mover = position, mover
-        self._legal = () if mover is None else tuple(rules.legal_actions(position))
+        self._is_cut_short = mover is not None and len(self.history) >= MAX_MOVES
+        self.position, self._mover = position, None if self._is_cut_short else mover
+        self._legal = () if self._mover is None else tuple(rules.legal_actions(position))
 
     @property
     def to_move(self) -> int | None:
@@ -81,7 +84,11 @@ class PlainState(State):
         return twin
 
     def returns(self) -> tuple[float, ...]:
-        return tuple(map(float, self.game.rules.returns(self.position)))
+        return (
+            (0.0,) * self.game.seats
+            if self._is_cut_short
+            else tuple(map(float, self.game.rules.returns(self.position)))
+        )
 
 
 class PlainGame(Game):

@@ -15,8 +15,8 @@ from .rules import SEATS
 _CONTRACTS = len(CONTRACTS)
 
 STATE = record_type(
+    bids=np.int64,  # first, or numba would take this layout for a kind of Ramsch's
     **{name: ramsch.STATE[name] for name in ramsch.STATE.names or ()},
-    bids=np.int64,
     contract=np.int64,
     declarer=np.int64,
     gone=(np.int64, SEATS),  # the cards that each seat has played
