@@ -53,7 +53,9 @@ def standings_table(rows: Sequence[Standing], unit: Unit) -> list[dict[str, str]
 def leader_sentence(rows: Sequence[Standing], unit: Unit) -> str:
     lead = "leads, though not significantly," if rows[0].tied_with_next else "leads"
     rating = with_margin(rows[0].rating, rows[0].rating_ci95, unit.scale)
-    return f"{rows[0].agent} {lead} with a rating of {rating} {unit.shown}."
+    safest = max(rows, key=lambda row: row.nash_weight or 0)
+    but = f", but {safest.agent} is the hardest to beat" * (safest is not rows[0] and (safest.nash_weight or 0) > 0.9)
+    return f"{rows[0].agent} {lead} with a rating of {rating} {unit.shown}{but}."
 
 
 def cycle_sentence(cycle: Sequence[str]) -> str:

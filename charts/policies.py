@@ -55,7 +55,9 @@ def _unit_war(game: UnitWar, agent: Agent, noise: float = 0.5) -> dict[str, Char
         .properties(width=_SIDE, height=_SIDE)
     )
     return {
-        name: chart.configure_legend(orient="bottom").properties(description=f"With every random draw at {noise:g}.")
+        name: chart.configure_legend(orient="bottom", columns=2).properties(
+            description=f"With every random draw at {noise:g}.", autosize="pad"
+        )
         for name, chart in (("leading", leader), ("following", follower))
     }
 

@@ -49,8 +49,13 @@ def cross_table_chart(
     data["margin"] = [margin for _, margin in figures]
     reach = float(data["mean"].abs().max()) or 1.0
     base = alt.Chart(data).encode(
-        x=alt.X("b:N", sort=list(order), title="against", axis=alt.Axis(orient="top", labelAngle=-30, labelLimit=200)),
-        y=alt.Y("a:N", sort=list(order), title=None, axis=alt.Axis(labelLimit=320)),
+        x=alt.X(
+            "b:N",
+            sort=list(order),
+            title="against",
+            axis=alt.Axis(orient="top", labelAngle=-30, labelLimit=200, labelOverlap=False, labelAlign="left"),
+        ),
+        y=alt.Y("a:N", sort=list(order), title=None, axis=alt.Axis(labelLimit=320, labelOverlap=False)),
         tooltip=["a:N", "b:N", alt.Tooltip("mean:Q", format=".4~g"), "margin:N", "games:Q"],
     )
     if links:

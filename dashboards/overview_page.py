@@ -25,7 +25,7 @@ def _leaders() -> None:
                 st.markdown(f"#### {plain(best.agent)}", anchors=False)
                 tie = ", though not significantly" * best.tied_with_next
                 rating = with_margin(best.rating, best.rating_ci95, unit.scale)
-                st.markdown(f"leads {len(ranking.standings)} agents{tie}  \n**{rating}** {plain(unit.shown)}")
+                st.markdown(f"leads a field of {len(ranking.standings)}{tie}  \n**{rating}** {plain(unit.shown)}")
                 st.markdown(
                     f"[Leaderboard]({link('leaderboard', game=name)}) · "
                     f"[Head-to-head]({link('head-to-head', game=name)})"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from ..agents.cfr.analysis import Analysis
+from ..charts.findings import with_margin
 from ..charts.ranges import decision_chart
 from ..charts.style import captioned
 from ..engine.capabilities import IsPublicTree
@@ -26,11 +27,9 @@ def solves() -> None:
     spec, *_ = specs = choose_agents(list(names))
     checkpoint = find_checkpoint(workspace, spec)
     game, figures = workspace.game(checkpoint.game), {name: f.value for name, f in checkpoint.figures.items()}
-    finding(
-        f"In {checkpoint.game} the first player's value is {figures['value']:+.5g}"
-        f" ± {2 * figures['exploitability']:.1g}"
-        f" {game.unit.shown}{' given its locks' * ('unlocked_exploitability' in figures)}."
-    )
+    value = with_margin(figures["value"], (-2 * figures["exploitability"], 2 * figures["exploitability"]))
+    locks = " given its locks" * ("unlocked_exploitability" in figures)
+    finding(f"In {checkpoint.game} the first player's value is {value} {game.unit.shown}{locks}.")
     views: dict[str, Callable[[], object]] = {}
     if isinstance(game, IsPublicTree):
         views = {"Decisions": lambda: _walk(spec), "Lines": lambda: _lines(spec)}

@@ -13,7 +13,8 @@ from ...engine.compiled.streams import CARDS_LANE, MAX_SEED, STREAM, open_stream
 from ...engine.compiled.tokens import ILLEGAL
 from .search import Searcher
 
-AT_ONCE = 512
+AT_ONCE = 2048
+_MOST_NODES = 80_000
 _TRUST_IN_LATER = 0.5
 _NEARLY_BEST = 0.2
 _SMALL = 6  # positions with fewer tokens are few and come up all the time, so only some are kept
@@ -68,6 +69,11 @@ def _kernels(rules: Rules) -> tuple[Callable[..., None], Callable[..., None], Ca
     return deal_all, apply_all, pay_all
 
 
+def games_at_once(simulations: int) -> int:
+    """Many, so that leaves of one size fill the network's batches; fewer where their trees would be large."""
+    return min(AT_ONCE, _MOST_NODES // (simulations + 1))
+
+
 def fresh_games(game: CompiledGame, count: int, rng: np.random.Generator) -> np.ndarray:
     states = np.zeros(count, game.rules.state)
     _kernels(game.rules)[0](states, game.blank_record(), int(rng.integers(MAX_SEED)))
@@ -80,8 +86,8 @@ def play_out(searchers: Sequence[Searcher], starts: np.ndarray) -> np.ndarray:
     while (states["to_move"] != OVER).any():
         for seat, searcher in enumerate(searchers):
             waiting = np.flatnonzero(states["to_move"] == seat)
-            for start in range(0, len(waiting), AT_ONCE):
-                games = waiting[start : start + AT_ONCE]
+            for start in range(0, len(waiting), size := games_at_once(searcher.simulations)):
+                games = waiting[start : start + size]
                 apply_all(states, games, searcher.search(states[games]).played)
     returns = np.zeros((len(states), 2))
     pay_all(states, returns)

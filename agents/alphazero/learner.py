@@ -14,10 +14,10 @@ from ...engine.capabilities import HasOutcomes
 from ...engine.compiled.rules import CompiledGame
 from ...engine.game import Game
 from ..learning import Bench, Figure, Learner, Progress, Tensors, in_parts, part_of
-from ..torch_tools import load_weights, randomise, weights_of
+from ..torch_tools import SHARDS, load_weights, randomise, weights_of
 from .accuracy import TESTED_SIMULATIONS, commonest_rate, confusions, error_rate, starters_win
 from .apprentice import Apprentice
-from .games import AT_ONCE, Samples, fresh_games, play_out, self_play
+from .games import Samples, fresh_games, games_at_once, play_out, self_play
 from .player import searcher_for
 from .search import Root, Searcher
 from .settings import AlphaZero
@@ -85,7 +85,8 @@ class ZeroLearner(Learner):
 
     def _self_play(self, number: int, rng: np.random.Generator, add_at_once: bool) -> None:
         settings = self._settings
-        sizes = [len(games) for games in np.array_split(np.arange(settings.games), -(-settings.games // AT_ONCE))]
+        count = max(SHARDS, -(-settings.games // games_at_once(settings.simulations)))
+        sizes = [len(games) for games in np.array_split(np.arange(settings.games), count)]
 
         def play(chunk: tuple[int, np.random.Generator]) -> Samples:
             samples = self_play(self._searcher(self._alpha, settings.simulations, settings.root), *chunk)

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from .forest import Leaves
 
-CPU_BATCH = 192
+CPU_BATCH = 320
 _EXACT_COUNTS = 16  # larger ones are only odd or even
 _SUM_SCALE = 0.25  # sums, not means: these games turn on counts
 

@@ -54,7 +54,7 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         return Budget.asked(None, self.spec.minutes)
 
     def flag_settings(self) -> dict[str, Any]:
-        return {"algorithm": self.spec.algorithm and self.spec.algorithm.strip().lower(), "locks": self.spec.lock}
+        return {"algorithm": self.spec.algorithm, "locks": self.spec.lock}
 
     def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
         method = super().method_for(game, given, last)

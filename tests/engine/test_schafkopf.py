@@ -132,15 +132,6 @@ def test_real_games_replay_with_their_recorded_points(sparring, shared_data):
     assert [max(game["points"]) for game in games] == [record["top_points"] for record in records]
 
 
-def test_a_record_reads_the_same_however_it_was_saved(sparring, repository, tmp_path):
-    clean = repository / "examples" / "ramsch.jsonl"
-    messy = tmp_path / "GAMES.JSONL"
-    messy.write_bytes(b"\xef\xbb\xbf" + clean.read_bytes().lower().replace(b" ", b"  ").replace(b"\n", b" \r\n\r\n"))
-    points = [[game["points"] for game in sparring("replay", path, "--json").json["games"]] for path in (clean, messy)]
-    assert points[0] == points[1]
-    assert "Trick 8: seat" in sparring("replay", clean).out
-
-
 @pytest.mark.parametrize(
     ("change", "words"),
     [

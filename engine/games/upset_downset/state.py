@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from ...compiled.jit import Record, new_record
+from ...compiled.jit import Record, kernel, new_record
 from ...compiled.rules import CompiledState
 from ...errors import IllegalActionError
 from ...game import Action
@@ -19,13 +19,21 @@ def _unsigned(mask: int) -> int:
     return int(mask) % (1 << MAX_NODES)
 
 
+@kernel
+def _fill_below(state: Record) -> None:
+    for low in range(state.nodes):
+        for high in range(state.nodes):
+            state.beyond[DOWN, high] |= (state.beyond[UP, low] >> high & 1) << low
+
+
 def record_of(position: Position, first: int = UP) -> Record:
     size = len(position.colors)
     record = new_record(STATE, nodes=size)
     usable = [sum(1 << node for node, colour in enumerate(position.colors) if colour != barred) for barred in "rb"]
     record["usable"] = np.array(usable, np.uint64).view(np.int64)
     record["alive"] = record["usable"][UP] | record["usable"][DOWN]
-    record["beyond"][:, :size] = np.array([position.above, position.below], np.uint64).view(np.int64)
+    record["beyond"][UP, :size] = np.array(position.above, np.uint64).view(np.int64)
+    _fill_below(record)
     pass_turn(record, first)
     return record
 
