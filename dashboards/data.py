@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..agents.registry import agents_for
 from ..charts.style import Chart, caption_of, data_of, to_spec
+from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import game_name
 from ..infra.exports import safe_csv
@@ -53,6 +54,15 @@ def drawn(build: Callable[..., dict[str, Chart]], *arguments: Any) -> dict[str, 
 @remembered
 def ask(sql: str, *parameters: Any) -> pd.DataFrame:
     return select(Workspace.open(), sql, parameters).to_pandas()
+
+
+@remembered
+def loadable(identity: str) -> Game | None:
+    """None for a game whose package is gone, so that it does not take a page with it."""
+    try:
+        return Workspace.open().game(identity)
+    except InputError:
+        return None
 
 
 @remembered

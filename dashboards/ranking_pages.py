@@ -16,7 +16,7 @@ from ..infra.leaderboard import Pool, list_pools, pooled_ranking
 from ..infra.results import frame
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
-from .data import ask, drawn, remembered
+from .data import ask, drawn, loadable, remembered
 from .widgets import choose, heading, link, nothing_yet, plain, show, show_table
 
 FIRST_COMMAND = "sparring tournament unit_war broccoli carrot daikon eggplant ilama --deals 1000000"
@@ -31,7 +31,8 @@ def pools() -> dict[str, Pool]:
     """By name."""
     found = {}
     for pool in list_pools(Workspace.open()):
-        game = Workspace.open().game(pool.game_identity)
+        if not (game := loadable(pool.game_identity)):
+            continue
         name = game.spec if game.identity == pool.game_identity else f"{pool.game_identity} (older rules)"
         found[f"{name} against {pool.against.removesuffix('#v1')}" if pool.against else name] = pool
     return found

@@ -16,7 +16,7 @@ from ..infra.results import frame
 from ..infra.runs import Run, list_runs
 from ..infra.stored_games import replayed
 from ..infra.workspace import Workspace
-from .data import drawn, remembered
+from .data import drawn, loadable, remembered
 from .watch_page import games_of, runs_with_games
 from .widgets import choose, heading, nothing_yet, plain, show, show_picture
 
@@ -49,7 +49,7 @@ def sweeps() -> None:
 @remembered
 def _searchable() -> dict[str, str]:
     runs = runs_with_games()
-    games = {identity: Workspace.open().game(identity) for identity in set(runs["game"])}
+    games = {identity: loadable(identity) for identity in set(runs["game"])}
     able = {key for key, game in games.items() if isinstance(game, CompiledGame) and Ismcts.plays(type(game))}
     return {run.run_id: run.name for run in runs.itertuples() if run.game in able}
 

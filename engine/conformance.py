@@ -73,8 +73,8 @@ def _replays(game: Game, state: State, seed: int, deal: int) -> bool:
     return again.to_move is None and again.returns() == state.returns() and _views(game, again) == _views(game, state)
 
 
-def _views(game: Game, state: State) -> list[object]:
-    return [state.view(seat) for seat in range(game.seats)]
+def _views(game: Game, state: State) -> list[bytes]:
+    return [view_json(state.view(seat)) for seat in range(game.seats)]
 
 
 def _check_turn(game: Game, state: State, seat: int) -> None:
@@ -92,7 +92,7 @@ def _check_turn(game: Game, state: State, seat: int) -> None:
         except IllegalActionError:
             continue
         _require(False, f"{action!r} must be refused", state)
-    _require(state.view(seat) == before, "a refused action must change nothing", state)
+    _require(view_json(state.view(seat)) == sent, "a refused action must change nothing", state)
 
 
 def check_agent(game: Game, agent: Agent, opponent: Agent, deals: int = 6, seed: int = 0) -> None:

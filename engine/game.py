@@ -39,10 +39,15 @@ def view_adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
+def as_plain(value: Any) -> Any:
+    """For JSON: NumPy's arrays and numbers, and a user's own objects."""
+    return value.tolist() if hasattr(value, "tolist") else vars(value)
+
+
 def view_json(view: View) -> bytes:
     """As a bot in another process gets it."""
     kind: type = type(view)
-    return view_adapter(kind).serializer.to_json(view)
+    return view_adapter(kind).serializer.to_json(view, fallback=as_plain)
 
 
 class Unit(NamedTuple):

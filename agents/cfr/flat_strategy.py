@@ -61,8 +61,8 @@ class FlatStrategy(TrainedAgent):
         return 1
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
-        if set(weights) != {"keys", "rows", "strategy"}:
-            raise InputError("its weights are not those of a strategy")
+        if set(weights) != {"keys", "rows", "strategy"} or not isinstance(game, PlainGame):
+            raise InputError(f"its weights are not a strategy for {game.spec}")
         return weights
 
     def new_policy(self, game: Game) -> None:

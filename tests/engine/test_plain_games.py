@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import textwrap
 from collections import Counter
 from pathlib import Path
 
@@ -167,3 +168,21 @@ def test_a_bots_process_loads_no_compiler():
 def test_bots_that_never_end_a_game_draw(bot):
     stubborn = bot("class Bot:\n    def act(self, view, rng):\n        return 'roll'")
     assert flows.tournament(PIG, [stubborn, stubborn], deals=2, record=False, debug=True).standings["mean"].eq(0).all()
+
+
+def test_a_state_may_be_an_array_and_an_action_a_tuple(tmp_path, bot):
+    (tmp_path / "nim.py").write_text(
+        textwrap.dedent("""
+        import numpy as np
+        class Nim:
+            seats = 2
+            def start(self): return np.array([1, 2, 0])  # two heaps, and the turn
+            def to_move(self, state): return int(state[2]) if state[:2].any() else None
+            def legal_actions(self, state): return [(heap, n + 1) for heap in (0, 1) for n in range(state[heap])]
+            def apply(self, state, move): return state - np.eye(3, dtype=int)[move[0]] * move[1] ^ [0, 0, 1]
+            def returns(self, state): return (1, -1) if state[2] else (-1, 1)
+        """)
+    )
+    assert flows.solve(f"{tmp_path}/nim.py", record=False).value == pytest.approx(1, abs=1e-3)
+    first = bot("class Bot:\n    def act(self, view, rng):\n        return view.legal_actions[0]")
+    assert flows.tournament(f"{tmp_path}/nim.py", [first, "random"], deals=9, record=False).faults.empty

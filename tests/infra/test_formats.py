@@ -5,7 +5,11 @@ import shutil
 import pytest
 
 from sparring import flows
+from sparring.flows.jobs.pins import Pins
+from sparring.flows.jobs.registry import make_job
 from sparring.infra import leaderboard, query
+from sparring.infra.library import find_checkpoint
+from sparring.infra.runs import Run
 
 
 @pytest.fixture(autouse=True)
@@ -15,8 +19,8 @@ def format_1(repository, workspace):
 
 def test_runs_and_results_open():
     runs = query("FROM runs ORDER BY started")
-    assert list(runs["kind"]) == ["tournament", "solve", "evolve"]
-    reports = [flows.resume(run_id) for run_id in runs["run_id"]]
+    assert list(runs["kind"][:4]) == ["tournament", "solve", "evolve", "league"]
+    reports = [flows.resume(run_id) for run_id in runs.query("status == 'completed'")["run_id"]]
     again = flows.tournament("unit_war", ["carrot", "ilama"], deals=8, seed=1, record=False)
     for standings in (reports[0].standings, leaderboard("unit_war"), again.standings):
         assert standings["mean"][0] == pytest.approx(0.055634112012943146)
@@ -28,3 +32,28 @@ def test_saved_agents_play_as_they_did_and_can_be_continued(store):
     assert played.pairs["mean"][0] == pytest.approx(28.92)
     assert store("solve", game="kuhn_poker", name="kuhn", continue_=True, iterations=3).iterations == 5
     assert store("evolve", game="holdem", name="tiny", continue_=True, epochs=1).epochs == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "mean"), [("fig", -0.028222778), ("policy", 0.05), ("zero", 0.475), ("bluff", 0.3625)]
+)
+def test_every_kind_of_learner_plays_as_it_did_and_can_be_continued(store, workspace, name, mean):
+    saved = find_checkpoint(workspace, f"@{name}")
+    game = f"{workspace.games}/{saved.game}" if ".py" in saved.game else saved.game
+    played = flows.tournament(game, [f"@{name}"], against="random", deals=40, seed=1, record=False)
+    assert played.standings["mean"][0] == pytest.approx(mean, abs=1e-6)
+    job = (
+        {"kind": "solve", "iterations": 1} if name == "bluff" else {"kind": "train", "method": saved.method, "steps": 1}
+    )
+    assert store(**job, game=game, name=name, continue_=True).checkpoints[-1].step == saved.step + 1
+
+
+def test_leagues_schedules_and_unfinished_runs_go_on(store, sparring, workspace):
+    (snapshot,) = workspace.bots.iterdir()
+    shutil.unpack_archive(snapshot, workspace.root)
+    again = store("league", game="unit_war", name="term", agents=[f"{workspace.root}/cautious.py", "carrot"])
+    assert (again.round, again.replayed, again.deals) == (2, 0, 8)
+    assert "failed: an example" in sparring("schedule", "list").out
+    run = Run.find(workspace, query("FROM runs WHERE status = 'interrupted'")["run_id"][0])
+    pins = Pins.model_validate_json(run.pins.read_bytes()).model_copy(update={"folder": workspace.root / "gone"})
+    assert make_job(run.read().kind, run.read().spec, pins).title == "@bluff, random"

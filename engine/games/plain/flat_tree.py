@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from ...compiled.jit import record_type
 from ...errors import InputError
+from ...game import as_plain
 
 CHANCE = "chance"
 MAX_STATES = 3_000_000
@@ -26,7 +27,7 @@ def hides(rules: Any) -> bool:
 
 def information_set(seat: int, observation: Any, known_moves: Sequence[str]) -> int:
     """A hash that is the same in every process."""
-    text = to_json([seat, observation, known_moves], fallback=repr)
+    text = to_json([seat, observation, known_moves], fallback=as_plain)
     return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
 
 

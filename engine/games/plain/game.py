@@ -11,7 +11,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from ...errors import IllegalActionError, InputError
-from ...game import Action, Game, Move, State, Unit
+from ...game import Action, Game, Move, State, Unit, as_plain, view_json
 from .flat_tree import CHANCE, FlatTree, flatten, hides, information_set
 from .view import PlainView
 
@@ -163,15 +163,16 @@ class PlainGame(Game):
         position, legal, seat = state.position, state.legal_actions(), state.to_move
         if len(set(map(str, legal))) < len(legal):
             return "legal actions must differ as text"
-        before = to_json(position, fallback=repr)
+        before = to_json(position, fallback=as_plain)
         after = self.rules.apply(position, legal[int(rng.integers(len(legal)))])
-        if to_json(position, fallback=repr) != before or after is None:
+        if to_json(position, fallback=as_plain) != before or after is None:
             return "apply must return a new state, and leave the old one as it was"
         if self.rules.to_move(after) == CHANCE and hasattr(self.rules, "chances"):
             chances = [chance for _, chance in self.rules.chances(after)]
             if abs(sum(chances) - 1) > 1e-6 or min(chances) < 0:
                 return "chances must add up to one"
         assert seat is not None
-        if self._knows_how_to_sample and self.sample_state(state.view(seat), rng).view(seat) != state.view(seat):
+        view = state.view(seat)
+        if self._knows_how_to_sample and view_json(self.sample_state(view, rng).view(seat)) != view_json(view):
             return "a sampled state must look like the view"
         return None

@@ -52,8 +52,7 @@ class UpsetDownsetState(CompiledState):
 
     def read_action(self, action: Action) -> float:
         view = self.view(int(self.record["to_move"]))
-        is_number = isinstance(action, Integral | str) and str(action).strip().isdecimal()
-        if not is_number or int(action) not in view.nodes:
+        if not isinstance(action, Integral | str) or str(action).strip() not in map(str, view.nodes):
             raise IllegalActionError(
                 f"{action!r} is not a node that is left; choose from {' '.join(map(str, view.legal_actions))}"
             )
