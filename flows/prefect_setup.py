@@ -26,3 +26,12 @@ def talking_to(connection: Mapping[str, str]) -> AbstractContextManager[Any]:
 
     given = {**connection, "PREFECT_CLIENT_MAX_RETRIES": 3}
     return settings.temporary_settings({getattr(settings, name): value for name, value in given.items()})
+
+
+def drop_unsent_events() -> None:
+    """For a server that has gone. At exit Prefect would retry each for ten seconds, and it has no switch for that."""
+    from prefect.events.worker import EventsWorker
+
+    for service in list(EventsWorker._instances.values()):
+        with service._queue.mutex:
+            service._queue.queue.clear()

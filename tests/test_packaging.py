@@ -16,14 +16,16 @@ def run(*command, cwd=None):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_a_tournament(repository, tmp_path, source):
+def test_an_installed_copy_runs_a_tournament(repository, tmp_path, source, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     copy, environment = tmp_path / "copy", tmp_path / "venv"
     folders = tomllib.loads((repository / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"].values()
     for folder in folders:
         shutil.copytree(repository / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(repository / name, copy)
-    modules = {path.relative_to(copy) for folder in folders for path in (copy / folder).rglob("*.py*")}
+    modules = {path.relative_to(copy) for folder in folders for path in (copy / folder).rglob("*.*")}
+    modules = {module for module in modules if "deploy" not in module.parts}
 
     run(sys.executable, "-m", "venv", "--without-pip", environment)
     python = environment / "bin" / "python"

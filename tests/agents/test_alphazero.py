@@ -16,7 +16,7 @@ from sparring.infra import load_agent, query
 from sparring.infra.library import Shelf
 
 GAME = make_game("upset_downset(nodes=8, green=0.4)")
-TINY = "alphazero(games=32, width=8, layers=1, simulations=4, gate_starts=16, test_positions=4, batch=32, buffer=256{})"
+TINY = "alphazero(games=48, width=8, layers=1, simulations=4, gate_starts=16, test_positions=4, batch=32, buffer=256{})"
 
 
 def indifferent(leaves):
@@ -108,7 +108,7 @@ def test_padding_changes_nothing(kind):
 
 def test_it_keeps_the_agents_contract():
     agent = Zero(network="graph", width=8, layers=2, simulations=5).with_weights(
-        GAME, networks.weights_of(untrained("graph"))
+        GAME, torch_tools.weights_of(untrained("graph"))
     )
     check_agent(GAME, agent, agent, deals=3)
 
@@ -179,7 +179,7 @@ def test_a_saved_agent_predicts_outcomes_at_any_size(store, sparring, repository
     [
         (["schafkopf", "alphazero"], "perfect information"),
         (["upset_downset", "alphazero(network=mlp)"], "'graph' or 'cnn'"),
-        (["upset_downset", "perfect"], "Choose from: alphazero"),
+        (["upset_downset", "perfect"], "nothing to train"),
         (["upset_downset", "alphazero", "--steps", 0], "steps should be"),
     ],
 )

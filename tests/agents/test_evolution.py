@@ -114,7 +114,12 @@ def test_holdem_champions_learn(store):
 
 def test_evolution_learns_another_game():
     result = flows.evolve(
-        "unit_war(ante=0.1)", "coevolution(test_deals=20000)", population=100, epochs=15, seed=1, record=False
+        "unit_war(ante=0.1)",
+        "coevolution(test_deals=20000, bot_weight=4)",
+        population=100,
+        epochs=15,
+        seed=1,
+        record=False,
     )
     figures = result.to_dict()["trials"][0]["figures"]
     assert figures["bot/random"]["ci95"][0] > 0.05

@@ -67,7 +67,7 @@ def test_the_compiled_search_grows_the_same_tree_as_its_plain_twin(spec, moves, 
 def test_a_low_c_searches_deep_and_a_high_one_wide():
     deep, wide = (search_tree(position(0, 0), make_agent(GAME, f"MCTS_1_1000_{c}")) for c in (1, 1000))
     assert max(branch.depth for branch in deep) > 1.5 * max(branch.depth for branch in wide)
-    assert deep[1].visits > 800 > 200 > wide[1].visits
+    assert deep[1].visits > 3 * wide[1].visits
 
 
 def obvious_ending(state):

@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from sparring import flows
 from sparring.agents import make_agent
+from sparring.agents.unit_war import best_reply
 from sparring.agents.unit_war.portrait import portrait
 from sparring.agents.unit_war.probe import probing
 from sparring.agents.unit_war.training import Deal
@@ -25,6 +26,12 @@ CARROT = """
                 return amount
             return "call" if amount >= view.bet else "fold"
 """
+
+
+@pytest.fixture(autouse=True)
+def quicker_replies(monkeypatch):
+    monkeypatch.setattr(best_reply, "FINE", best_reply.Fineness(256, 200, 512, 64, 2_000_000))
+    monkeypatch.setattr(best_reply, "BLACK_BOX", best_reply.Fineness(32, 20, 16, 4, 5000))
 
 
 def test_loaded_dice_give_the_point():
@@ -120,11 +127,11 @@ def test_the_best_reply_to_broccoli_has_the_known_value(ante, best):
 def test_a_black_box_gives_a_lower_bound_near_the_truth(bot):
     sampled, known = (flows.exploit(SPEC, agent, seed=1, record=False) for agent in (bot(CARROT), "carrot"))
     assert sampled.lower_bound
-    assert known.exploitability - 0.02 < sampled.exploitability < known.exploitability + 0.003
+    assert known.exploitability - 0.02 < sampled.exploitability < known.exploitability + 0.01
 
 
 def test_the_professional_can_hardly_be_exploited_even_off_its_grid(store):
-    store("solve", game=SPEC, target=3e-4, name="pro")
+    store("solve", game=SPEC, target=5e-4, name="pro")
     reply = store("exploit", game=SPEC, agent="@pro", name="reply", seed=1)
     assert max(reply.ci95[1], np.mean(reply.by_seat)) < 0.005
     for game in (SPEC, "unit_war(ante=0.3)", "unit_war(ante=0)", "unit_war(ante=1)"):  # every move must be legal

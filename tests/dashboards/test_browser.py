@@ -71,9 +71,8 @@ def test_every_page_opens_with_its_finding_and_labels_stay_text(store, browse, r
     with tab.expect_download() as download:
         tab.get_by_role("button", name="CSV").click()
     assert f"watch?run={run.run_id}" in download.value.path().read_text()
-    with tab.context.expect_page() as opened:
-        tab.locator("[data-testid=stVegaLiteChart] g.mark-rect path").first.click(position={"x": 5, "y": 5})
-    expect(opened.value.locator("h1")).to_have_text("Watch")
+    tab.locator("[data-testid=stVegaLiteChart] g.mark-rect.role-mark path").first.click(position={"x": 5, "y": 5})
+    expect(tab.locator("h1")).to_have_text("Watch")
 
     tab = browse("watch")
     tab.get_by_text("From a file").click()

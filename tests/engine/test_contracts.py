@@ -153,6 +153,6 @@ def test_a_sampled_deal_respects_what_the_call_reveals(moves):
 
 def test_rules_beats_random_and_search_beats_rules():
     result = flows.tournament(
-        SPEC, ["random", "ismcts(simulations=2000)"], against="rules", deals=500, seed=1, record=False
+        SPEC, ["random", "ismcts(simulations=400, rollouts=rules)"], against="rules", deals=500, seed=1, record=False
     )
     assert result.standings["ci95_low"][0] > 0 > -50 > result.standings["ci95_high"][1]

@@ -141,6 +141,6 @@ def test_pokerkit_reads_our_random_hands(sparring, tmp_path, spec):
 def test_stored_hands_are_exported_and_no_file_is_overwritten(store, sparring, tmp_path):
     store("tournament", game="holdem(players=3)", agents=["equity", "random"], deals=50, keep_deals=5)
     command = ["export", tmp_path / "out.phhs", "--run", sparring("runs", "--json").json["runs"][0]["run_id"]]
-    assert "Wrote 30 games" in sparring(*command).out
-    assert all(game["agrees"] for game in sparring("replay", tmp_path / "out.phhs", "--json").json["games"])
+    assert sparring(*command).status == 0
+    assert [game["agrees"] for game in sparring("replay", tmp_path / "out.phhs", "--json").json["games"]] == [True] * 30
     assert "File exists" in sparring(*command).err

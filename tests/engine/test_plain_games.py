@@ -165,7 +165,8 @@ def test_a_bots_process_loads_no_compiler():
     )
 
 
-def test_bots_that_never_end_a_game_draw(bot):
+def test_bots_that_never_end_a_game_draw(bot, monkeypatch):
+    monkeypatch.setattr("sparring.engine.games.plain.game.MAX_MOVES", 300)
     stubborn = bot("class Bot:\n    def act(self, view, rng):\n        return 'roll'")
     assert flows.tournament(PIG, [stubborn, stubborn], deals=2, record=False, debug=True).standings["mean"].eq(0).all()
 

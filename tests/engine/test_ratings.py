@@ -40,8 +40,9 @@ def test_bucket_sizes(first, last):
     assert list(bucket_sizes(first, last)) == list(np.bincount(np.arange(first, last) % BUCKETS, minlength=BUCKETS))
 
 
-def test_95_percent_intervals_hold_the_truth_95_percent_of_the_time():
+def test_95_percent_intervals_hold_the_truth_95_percent_of_the_time(monkeypatch):
     """Tables share their deals here. Adding up their variances instead would cover about 90%."""
+    monkeypatch.setattr("sparring.engine.ratings.nash.RESAMPLES", 1)  # for speed: Nash weights have no interval
     exact = np.zeros((4, 4))
     exact[np.triu_indices(4, 1)] = [0.0125, 0.0937, -0.0657, 0.0625, 0.0624, -0.0625]
     exact -= exact.T

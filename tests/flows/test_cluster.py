@@ -48,9 +48,9 @@ def test_results_are_the_local_ones_even_when_a_worker_is_killed(served, cluster
                 return rng.choice(view.legal_actions)
     """)
     field = [spec, "@afar_1", "ilama"]
-    local = flows.tournament("unit_war", field, deals=6000, seed=3, record=False).to_dict()
+    local = flows.tournament("unit_war", field, deals=3000, seed=3, record=False).to_dict()
     (tmp_path / "gate").touch()
-    job = spawn("tournament", "unit_war", *field, "--deals", 6000, "--seed", 3, "--cluster", address, "--json")
+    job = spawn("tournament", "unit_war", *field, "--deals", 3000, "--seed", 3, "--cluster", address, "--json")
     busy = eventually(lambda: [worker for worker in workers if (tmp_path / f"worker-{worker.pid}").exists()])
     Path(spec.removesuffix(":Bot")).unlink()
     busy[0].kill()

@@ -23,12 +23,12 @@ from sparring.infra.servers.prefect_api import password_file, prefect_server
 from sparring.infra.tracking import Tracker
 
 JOBS = {
-    "tournament": ["schafkopf", "expert(playouts=60)", "rules", "--deals", 2500],
-    "league": ["schafkopf", "expert(playouts=60)", "rules", "--deals", 2500],
-    "sweep": ["schafkopf", "ismcts", "--grid", "simulations=20,40", "--deals", 4000],
-    "solve": ["leduc_poker", "--iterations", 20_000],
-    "evolve": ["unit_war", "--population", 200, "--epochs", 8],
-    "train": ["unit_war", "fig(cycles=50, test_deals=100)", "--steps", 8],
+    "tournament": ["schafkopf", "expert(playouts=60)", "rules", "--deals", 1200],
+    "league": ["schafkopf", "expert(playouts=60)", "rules", "--deals", 1200],
+    "sweep": ["schafkopf", "ismcts", "--grid", "simulations=20,40", "--deals", 2000],
+    "solve": ["leduc_poker", "--iterations", 10_000],
+    "evolve": ["unit_war", "--population", 100, "--epochs", 5],
+    "train": ["unit_war", "fig(cycles=50, test_deals=100)", "--against", "carrot", "--steps", 8],
 }
 
 

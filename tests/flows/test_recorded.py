@@ -27,7 +27,7 @@ GATED = """
     import pathlib, time
     from sparring.engine import make_game
     GATE = pathlib.Path(TMP_PATH, "gate")
-    LATE = make_game("unit_war").new_state(7, 14_000).view(0).strength
+    LATE = make_game("unit_war").new_state(7, 4_300).view(0).strength
     class Bot:
         def act(self, view, rng):
             if view.strength == LATE and GATE.exists():
@@ -103,7 +103,7 @@ def test_the_api_needs_the_owners_password_and_refuses_web_pages(served):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 def test_a_stopped_run_resumes_to_the_very_same_table(served, spawn, sparring, bot, tmp_path, eventually, prefect, how):
-    command = ["tournament", "unit_war", f"bot={bot(GATED)}", "ilama", "--deals", 15_000, "--seed", 7, *PATIENT]
+    command = ["tournament", "unit_war", f"bot={bot(GATED)}", "ilama", "--deals", 4_400, "--seed", 7, *PATIENT]
     unbroken = sparring(*command, "--no-record").json
     (tmp_path / "gate").touch()
     process = spawn(*command)
@@ -174,7 +174,7 @@ def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
     assert prefect_server(copy).address is None
 
     (tmp_path / "gate").touch()
-    command = ["tournament", "unit_war", bot(GATED), "ilama", "--deals", 15_000, "--seed", 7, *PATIENT]
+    command = ["tournament", "unit_war", bot(GATED), "ilama", "--deals", 4_400, "--seed", 7, *PATIENT]
     job = spawn(*command, SPARRING_WORKSPACE=str(copy.root))
     try:
         eventually((tmp_path / "waiting").exists)
@@ -182,7 +182,7 @@ def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
         assert spawn("down", SPARRING_WORKSPACE=str(copy.root)).communicate()[0] == "Stopped: prefect.\n"
         assert not prefect_server(copy).is_alive
         (tmp_path / "gate").unlink()
-        out, err = job.communicate(timeout=120)
+        out, err = job.communicate(timeout=75)
     finally:
         stop_all(copy)
     assert job.returncode == 0, err
