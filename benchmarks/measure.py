@@ -48,14 +48,18 @@ class Command(NamedTuple):
     megabytes: float
 
 
+# A child's peak memory starts at its parent's, so a small process goes between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
+
+
 def sparring(*arguments: object, **environment: str) -> Command:
     """Run the real command."""
-    command = [SPARRING, *map(str, arguments), "--json"]
+    command = [sys.executable, "-Sc", _LAUNCHER, SPARRING, *map(str, arguments), "--json"]
     start = time.perf_counter()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=os.environ | environment
-    ) as process:
-        printed = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Command(json.loads(printed), time.perf_counter() - start, megabytes)
+    ended = subprocess.run(command, capture_output=True, env=os.environ | environment, check=True)
+    megabytes = int(ended.stderr) / (1e6 if sys.platform == "darwin" else 1e3)
+    return Command(json.loads(ended.stdout), time.perf_counter() - start, megabytes)
