@@ -42,8 +42,17 @@ def _tanh(builder: Any, x: Any) -> Any:
 
 
 def _sigmoid(builder: Any, x: Any) -> Any:
-    half = _constant(x, 0.5)
-    return _clamped(builder, builder.fadd(half, builder.fmul(half, _tanh(builder, builder.fmul(half, x)))), 0.0, 1.0)
+    """(1 + tanh(x / 2)) / 2, from the same fraction. Summing in pairs shortens the wait, and it stays within [0, 1]."""
+
+    def polynomial(coefficients: tuple[float, ...], scale: float) -> Any:
+        d, c, b, a = (_constant(x, scale * k / 4 ** (3 - place)) for place, k in enumerate(coefficients))
+        low, high = builder.fadd(a, builder.fmul(b, square)), builder.fadd(c, builder.fmul(d, square))
+        return builder.fadd(low, builder.fmul(builder.fmul(square, square), high))
+
+    x = _clamped(builder, x, -9.9, 9.9)
+    square = builder.fmul(x, x)
+    fraction = builder.fdiv(builder.fmul(x, polynomial(_NUMERATOR, 0.25)), polynomial(_DENOMINATOR, 1.0))
+    return builder.fadd(_constant(x, 0.5), fraction)
 
 
 def _relu(builder: Any, x: Any) -> Any:
