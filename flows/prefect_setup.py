@@ -32,6 +32,6 @@ def drop_unsent_events() -> None:
     """For a server that has gone. At exit Prefect would retry each for ten seconds, and it has no switch for that."""
     from prefect.events.worker import EventsWorker
 
-    for service in list(EventsWorker._instances.values()):
+    for service in list(EventsWorker._instances.values()):  # type: ignore[misc]
         with service._queue.mutex:
             service._queue.queue.clear()

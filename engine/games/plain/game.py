@@ -74,8 +74,9 @@ class PlainState(State):
         raise IllegalActionError(f"{action!r} is not legal here; choose from {choices}")
 
     def apply(self, action: Action) -> None:
-        move = Move(self._mover, str(action := self._read(action)))
-        self.history.append(move)
+        action = self._read(action)
+        assert self._mover is not None
+        self.history.append(Move(self._mover, str(action)))
         self._arrive(self.game.rules.apply(self.position, action))
 
     def copy(self) -> Self:
