@@ -75,6 +75,7 @@ class _Tables(NamedTuple):
     returns: np.ndarray
     waiting: np.ndarray
     """The game of each decision."""
+    seats: np.ndarray
     options: np.ndarray
     memo: np.ndarray
 
@@ -82,7 +83,6 @@ class _Tables(NamedTuple):
 @cache
 def _kernels(rules: Rules, encoding: OptionEncoding) -> tuple[Callable[..., None], Callable[..., int]]:
     deal, apply, payoff, encode, action_of = rules.deal, rules.apply, rules.payoff, encoding.encode, encoding.action
-    features = encoding.features
 
     @kernel
     def start(tables: _Tables, blank: Record, seed: int) -> None:
@@ -101,6 +101,7 @@ def _kernels(rules: Rules, encoding: OptionEncoding) -> tuple[Callable[..., None
     @inlined
     def recall(log: Record, seat: int, seats: int, history: np.ndarray) -> None:
         first = max(0, log.moves - MEMORY)
+        history.fill(0)
         for move in range(first, log.moves):
             place = log.seats[move % MEMORY] - seat
             history[move - first, 0], history[move - first, 1] = (
@@ -110,7 +111,7 @@ def _kernels(rules: Rules, encoding: OptionEncoding) -> tuple[Callable[..., None
 
     @kernel
     def advance(tables: _Tables, choices: np.ndarray, decisions: Decisions) -> int:
-        """Play each waiting game's choice, unless it is -1. The decisions must be zeros."""
+        """Play each waiting game's choice, unless it is -1."""
         count = 0
         for row in range(len(choices)):
             game, choice, options = tables.waiting[row], choices[row], tables.options[count]
@@ -124,16 +125,14 @@ def _kernels(rules: Rules, encoding: OptionEncoding) -> tuple[Callable[..., None
                     play(state, log, move, action_of(state, move))
                     continue
                 inputs, described = decisions.inputs[count], decisions.features[count]
+                inputs.fill(0)
+                described.fill(0)
                 decisions.counts[count] = encode(state, tables.memo, inputs, described, options)
                 if decisions.counts[count] > 1:
                     recall(log, state.to_move, tables.players.shape[1], decisions.history[count])
-                    tables.waiting[count], count = game, count + 1
+                    tables.waiting[count], tables.seats[count], count = game, state.to_move, count + 1
                     break
                 play(state, log, options[0].move, options[0].action)
-                for place in range(len(inputs)):
-                    inputs[place] = 0
-                for place in range(features):
-                    described[place] = 0
             if state.to_move == OVER:
                 payoff(state, tables.returns[game])
         return count
@@ -147,7 +146,7 @@ class Wave:
     def __init__(self, game: CompiledGame, players: np.ndarray, bots: Sequence[Policy], seed: int) -> None:
         self._encoding, self._bots, size = options_of(game), bots, len(players)
         start, self._advance = _kernels(game.rules, self._encoding)
-        self.returns = np.zeros(players.shape)
+        self.returns, self._room = np.zeros(players.shape), Decisions.empty(self._encoding, size)
         self._tables = _Tables(
             np.zeros(size, game.rules.state),
             np.zeros(size, _LOG),
@@ -155,6 +154,7 @@ class Wave:
             np.array([bot.handle(game.rules.state) for bot in bots], HANDLE),
             self.returns,
             np.arange(size),
+            np.zeros(size, np.int64),
             np.zeros((size, self._encoding.most), OPTION),
             self._encoding.memo,
         )
@@ -162,8 +162,7 @@ class Wave:
         self.step(np.full(size, -1))
 
     def step(self, choices: np.ndarray) -> None:
-        """For each of `decisions`, the place of an option. `games` and `seats` say whose they are."""
-        decisions = Decisions.empty(self._encoding, len(choices))
-        count = self._advance(self._tables, choices, decisions)
-        self.decisions, self.games = decisions.pick(slice(count)), self._tables.waiting[:count].copy()
-        self.seats = self._tables.states["to_move"][self.games]
+        """For each of `decisions`, the place of an option. `games` and `seats` say whose. All three are overwritten."""
+        count = self._advance(self._tables, choices, self._room)
+        self.decisions = self._room.pick(slice(count))
+        self.games, self.seats = self._tables.waiting[:count], self._tables.seats[:count]
