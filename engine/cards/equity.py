@@ -13,9 +13,8 @@ from ..compiled.streams import new_stream, uniform
 from ..errors import InputError
 from ..ratings.estimate import BUCKETS, Estimate
 from .deck import DECK, mask_of
-from .evaluator import card_key, key_of, score
+from .evaluator import card_key, draw_cards, key_of, score
 from .ranges import HANDS, read_range
-from .strength import draw_cards
 
 MAX_PLAYERS = 9
 EXACT_EVALUATIONS = 400_000_000

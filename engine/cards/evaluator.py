@@ -8,7 +8,8 @@ counts the suits. Only a flush needs the cards themselves.
 import numpy as np
 
 from ..compiled.bits import lowest_bit
-from ..compiled.jit import inlined
+from ..compiled.jit import Record, inlined
+from .deck import draw_card, random_fraction
 
 CATEGORIES = ("high_card", "pair", "two_pair", "trips", "straight", "flush", "full_house", "quads", "straight_flush")
 CATEGORY_SHIFT = 26
@@ -109,6 +110,17 @@ def score(key: int, cards: int) -> int:
         suit = (lowest_bit(flush) - _SUIT_SHIFT) >> 2
         return int(_FLUSH[cards >> 13 * suit & 0x1FFF])
     return int(_PLAIN[_LOW_PLACE[key & 0x1FFFF] + _HIGH_START[key >> _HIGH_SHIFT & 0x3FFF]])
+
+
+@inlined
+def draw_cards(stream: Record, deck: int, size: int, count: int) -> tuple[int, int]:
+    """The mask and key of up to seven cards from a deck of `size`."""
+    fraction, cards, key = random_fraction(stream), 0, 0
+    for drawn in range(count):
+        card, fraction = draw_card(fraction, deck ^ cards, size - drawn)
+        cards |= 1 << card
+        key += card_key(card)
+    return cards, key
 
 
 def score_of(cards: int) -> int:

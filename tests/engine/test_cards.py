@@ -141,3 +141,14 @@ def test_the_bots_equity_is_right_and_does_not_depend_on_what_is_remembered():
     assert equity_of(mask_of("2c3d"), mask_of("AsKsQsJsTs"), 3, MEMO) == pytest.approx(0.25, abs=1e-4)
     spot = mask_of("AhKh"), mask_of("Qh7h2c"), 2
     assert equity_of(*spot, MEMO) == equity_of(*spot, MEMO) == equity_of(*spot, np.zeros_like(MEMO))
+
+
+@pytest.mark.parametrize("shown", [3, 4, 5])
+def test_the_bots_equity_after_the_flop_is_unbiased_and_within_a_few_points(shown):
+    rng, errors = np.random.default_rng(shown), []
+    for _ in range(60):
+        cards = [card_name(card) for card in rng.choice(52, 2 + shown, replace=False)]
+        hole, board = "".join(cards[:2]), "".join(cards[2:])
+        errors.append(equity_of(mask_of(hole), mask_of(board), 1, MEMO) - equities([hole, "any"], board).equities[0])
+    assert abs(np.mean(errors)) < 0.012
+    assert np.std(errors) < 0.045

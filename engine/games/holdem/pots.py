@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ...cards.evaluator import card_key, key_of, score
-from ...cards.strength import draw_cards
+from ...cards.evaluator import card_key, draw_cards, key_of, score
 from ...compiled.bits import count_bits, lowest_bit, nth_bit
 from ...compiled.jit import Record, inlined, kernel
 from ...compiled.pointers import scratch
