@@ -4,7 +4,7 @@ numba unrolls such short loops before it could vectorise them. Nothing here is f
 every processor gives the same bits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -16,6 +16,7 @@ from numba.np.arrayobj import make_array
 _NUMERATOR = (1.0, 378.0, 17325.0, 135135.0)
 _DENOMINATOR = (28.0, 3150.0, 62370.0, 135135.0)
 _CLAMP = 4.97
+_INDEX = ir.IntType(32)
 _CHAINS = 4  # independent sums, so that additions overlap
 
 
@@ -59,26 +60,45 @@ def _relu(builder: Any, x: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", x, x.type(None)), x, x.type(None))
 
 
+def _load(builder: Any, floats: Any, first: int, count: int) -> Any:
+    start = builder.gep(floats, [_INDEX(first)])
+    return builder.load(builder.bitcast(start, ir.VectorType(ir.FloatType(), count).as_pointer()), align=4)
+
+
+def _picked(builder: Any, vector: Any, places: Sequence[int]) -> Any:
+    """A place just beyond the vector gives zero."""
+    return builder.shuffle_vector(vector, vector.type(None), ir.VectorType(_INDEX, len(places))(list(places)))
+
+
+def _sum_by_rows(builder: Any, weights: Any, inputs: Any, size: int, width: int) -> Any:
+    sums = [bias := _load(builder, weights, size * width, width)] + [bias.type(None)] * (_CHAINS - 1)
+    for number in range(size):
+        spread = _picked(builder, _load(builder, inputs, number, 1), [0] * width)
+        product = builder.fmul(spread, _load(builder, weights, number * width, width))
+        sums[number % _CHAINS] = builder.fadd(sums[number % _CHAINS], product)
+    return builder.fadd(builder.fadd(sums[0], sums[1]), builder.fadd(sums[2], sums[3]))
+
+
+def _sum_by_halves(builder: Any, weights: Any, inputs: Any, size: int, width: int) -> Any:
+    """For rows too short to fill a register: all products at once, and then one half onto the other."""
+    cells, count = size * width, width << (size - 1).bit_length()
+    spread = _picked(builder, _load(builder, inputs, 0, size), [cell // width for cell in range(cells)])
+    products = builder.fmul(spread, _load(builder, weights, 0, cells))
+    total = _picked(builder, products, [min(cell, cells) for cell in range(count)])
+    while (count := count // 2) >= width:
+        total = builder.fadd(*(_picked(builder, total, range(first, first + count)) for first in (0, count)))
+    return builder.fadd(total, _load(builder, weights, cells, width))
+
+
 def _layer(activate: Callable[[Any, Any], Any]) -> Any:
     """outputs = activate(inputs @ W + b), in float32. `weights` is W's `size` rows and then b. Sizes are constants."""
 
     def layer(context: Any, weights: Any, inputs: Any, size: Any, outputs: Any, width: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             rows, values, results = (make_array(signature.args[n])(context, builder, args[n]).data for n in (0, 1, 3))
-            vector, index = ir.VectorType(ir.FloatType(), width.literal_value), ir.IntType(32)
-
-            def row(number: int) -> Any:
-                start = builder.gep(rows, [index(number * vector.count)])
-                return builder.load(builder.bitcast(start, vector.as_pointer()), align=4)
-
-            sums = [row(size.literal_value)] + [vector(None)] * (_CHAINS - 1)
-            for number in range(size.literal_value):
-                value = builder.load(builder.gep(values, [index(number)]))
-                first = builder.insert_element(vector(None), value, index(0))
-                spread = builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
-                sums[number % _CHAINS] = builder.fadd(sums[number % _CHAINS], builder.fmul(spread, row(number)))
-            total = builder.fadd(builder.fadd(sums[0], sums[1]), builder.fadd(sums[2], sums[3]))
-            builder.store(activate(builder, total), builder.bitcast(results, vector.as_pointer()), align=4)
+            summed = _sum_by_halves if width.literal_value <= 2 else _sum_by_rows
+            total = summed(builder, rows, values, size.literal_value, width.literal_value)
+            builder.store(activate(builder, total), builder.bitcast(results, total.type.as_pointer()), align=4)
             return context.get_dummy_value()
 
         constant_sizes = isinstance(size, types.IntegerLiteral) and isinstance(width, types.IntegerLiteral)
