@@ -1,5 +1,7 @@
 """The two networks. Each takes kinds [B, n] (0 for no token), relations [B, n, n] and seats [B], for any n."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -7,7 +9,8 @@ from torch.nn import functional
 
 from .forest import Leaves
 
-CPU_BATCH = 320
+_BATCH_TOKENS = 5000  # more would not stay in the processor's cache
+_CALL_TOKENS = 300  # a call costs about as much as so many tokens
 _EXACT_COUNTS = 16  # larger ones are only odd or even
 _SUM_SCALE = 0.25  # sums, not means: these games turn on counts
 
@@ -47,6 +50,7 @@ class GraphNetwork(nn.Module):
         super().__init__()
         self.embedding, self.norm, self.heads = nn.Embedding(kinds + 1, width), nn.LayerNorm(width), Heads(width)
         self.counts = nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(5))
+        self.register_buffer("first_rows", torch.arange(5) * (_EXACT_COUNTS + 2), persistent=False)
         self.layers = nn.ModuleList(GraphLayer(width) for _ in range(layers))
 
     def forward(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
@@ -54,8 +58,10 @@ class GraphNetwork(nn.Module):
         # Sums hardly show whether a count is odd or even, so each token is told its counts outright.
         related = relations * present * present.mT
         out, into, others = related.sum(2).long(), related.sum(1).long(), (kinds > 0).sum(1, keepdim=True) - 1
-        for embedding, count in zip(self.counts, (out, into, others - out, others - into, others), strict=True):
-            tokens = tokens + embedding(torch.where(count < _EXACT_COUNTS, count, _EXACT_COUNTS + count % 2))
+        counts = torch.stack([out, into, others - out, others - into, others.expand_as(out)], dim=2)
+        rows = torch.minimum(counts, _EXACT_COUNTS + (counts & 1)) + self.first_rows
+        table = torch.cat([embedding.weight for embedding in self.counts])
+        tokens = tokens + functional.embedding_bag(rows.flatten(0, 1), table, mode="sum").view_as(tokens)
         both_ways = torch.stack([relations, relations.mT], dim=2).flatten(1, 2) * _SUM_SCALE
         for layer in self.layers:
             tokens = layer(tokens, both_ways, present)
@@ -94,13 +100,23 @@ def answer(network: nn.Module, kinds: np.ndarray, relations: np.ndarray, seats: 
     return logits, values
 
 
+def _batches(sizes: np.ndarray) -> Iterator[np.ndarray]:
+    """For a CPU. From the largest down, a size joins the batch above it where padding it costs less than a call."""
+    order, counts = np.argsort(-sizes, kind="stable"), np.bincount(sizes)
+    start = end = top = 0
+    for size in np.flatnonzero(counts)[::-1]:
+        if counts[size] * (top - size) > _CALL_TOKENS:
+            yield from np.array_split(order[start:end], 1 + (end - start) * top // _BATCH_TOKENS)
+            start, top = end, size
+        end, top = end + counts[size], max(top, size)
+    yield from np.array_split(order[start:end], 1 + (end - start) * top // _BATCH_TOKENS)
+
+
 def evaluate(network: nn.Module, leaves: Leaves) -> tuple[np.ndarray, np.ndarray]:
-    """On a CPU, leaves of about one size go together, so that little is padding."""
     logits, values = np.zeros(leaves.kinds.shape, np.float32), np.zeros(len(leaves.sizes), np.float32)
-    batches = 1 if next(network.parameters()).is_cuda else -(-len(values) // CPU_BATCH)
     with torch.inference_mode():
-        for rows in np.array_split(np.argsort(leaves.sizes, kind="stable"), batches):
-            size = leaves.sizes[rows[-1]]
+        for rows in [np.arange(len(values))] if next(network.parameters()).is_cuda else _batches(leaves.sizes):
+            size = leaves.sizes[rows].max()
             answers = answer(
                 network, leaves.kinds[rows, :size], leaves.relations[rows, :size, :size], leaves.seats[rows]
             )

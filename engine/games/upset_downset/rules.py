@@ -27,14 +27,14 @@ STATE = record_type(
 def draw_order(above: np.ndarray, under: np.ndarray, nodes: int, steps: int, stream: Record) -> None:
     """Toggle random relations where the result is still an order. The chain is symmetric, so its limit is uniform."""
     for _ in range(steps):
-        low, high = below(stream, nodes), below(stream, nodes)
-        if above[low] >> high & 1:
-            allowed = above[low] & under[high] == 0  # nothing between them implies it
-        else:
-            implies_more = under[low] & ~under[high] | above[high] & ~above[low]
-            allowed = low != high and implies_more | under[low] >> high & 1 == 0
-        above[low] ^= int(allowed) << high
-        under[high] ^= int(allowed) << low
+        low, high = np.uint64(below(stream, nodes)), np.uint64(below(stream, nodes))
+        low_bit, high_bit = 1 << np.int64(low), 1 << np.int64(high)
+        between = above[low] & under[high]  # these would still imply it
+        implied = under[low] & ~under[high] | above[high] & ~above[low] | (under[low] | low_bit) & high_bit
+        is_related = above[low] & high_bit != 0
+        allowed = is_related & (between == 0) | ~is_related & (implied == 0)  # no branch: it could not be predicted
+        above[low] ^= allowed * high_bit
+        under[high] ^= allowed * low_bit
 
 
 @inlined
