@@ -154,7 +154,7 @@ def test_nothing_that_is_learnt_depends_on_the_solvers_answers(store, monkeypatc
 
 def test_overlapped_training_promotes_a_step_late():
     result = flows.train(GAME.spec, TINY.format(", overlap=true, gate=false"), steps=4, seed=1, record=False)
-    assert (result.best, result.checkpoints["metrics"].iloc[-1]["games"]) == (3, 128)
+    assert (result.best, result.checkpoints["metrics"].iloc[-1]["games"]) == (3, 4 * 48)
 
 
 def test_a_saved_agent_predicts_outcomes_at_any_size(store, sparring, repository):
