@@ -7,6 +7,7 @@ from typing import NoReturn
 import typer
 
 from ..engine.errors import InputError
+from ..infra.garbage import collect_less_often
 from . import job_commands, learning_commands, play_commands, schedule_commands, server_commands, store_commands
 from .interrupts import handle_interrupts
 
@@ -22,6 +23,7 @@ for group in (job_commands, learning_commands, store_commands, play_commands, se
 
 
 def main() -> None:
+    collect_less_often()
     handle_interrupts()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a finished job must not fail on a terminal without ±

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from ..garbage import collect_less_often
 from ..locks import is_held, lock, try_lock
 from .control import Server
 
@@ -25,6 +26,7 @@ class Host:
         alive = try_lock(server.file("alive"))
         if alive is None:
             sys.exit(0)
+        collect_less_often()
         self._server, self._locks = server, [alive]
         self._idle_seconds, self._grace_seconds = idle_seconds, grace_seconds
         self.note_use()
