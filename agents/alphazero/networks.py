@@ -50,7 +50,6 @@ class GraphNetwork(nn.Module):
         super().__init__()
         self.embedding, self.norm, self.heads = nn.Embedding(kinds + 1, width), nn.LayerNorm(width), Heads(width)
         self.counts = nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(5))
-        self.register_buffer("first_rows", torch.arange(5) * (_EXACT_COUNTS + 2), persistent=False)
         self.layers = nn.ModuleList(GraphLayer(width) for _ in range(layers))
 
     def forward(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
@@ -59,8 +58,9 @@ class GraphNetwork(nn.Module):
         related = relations * present * present.mT
         out, into, others = related.sum(2).long(), related.sum(1).long(), (kinds > 0).sum(1, keepdim=True) - 1
         counts = torch.stack([out, into, others - out, others - into, others.expand_as(out)], dim=2)
-        rows = torch.minimum(counts, _EXACT_COUNTS + (counts & 1)) + self.first_rows
-        table = torch.cat([embedding.weight for embedding in self.counts])
+        table = torch.cat(list(self.counts.parameters()))  # so that one call looks all five up
+        firsts = torch.arange(0, len(table), _EXACT_COUNTS + 2, device=kinds.device)
+        rows = firsts + torch.minimum(counts, _EXACT_COUNTS + (counts & 1))
         tokens = tokens + functional.embedding_bag(rows.flatten(0, 1), table, mode="sum").view_as(tokens)
         both_ways = torch.stack([relations, relations.mT], dim=2).flatten(1, 2) * _SUM_SCALE
         for layer in self.layers:
