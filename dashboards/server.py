@@ -35,7 +35,9 @@ def _serve(workspace: Workspace, preferred_port: int) -> None:
         "theme.light.primaryColor": "#0072B2",
         "theme.dark.primaryColor": "#56B4E9",
     }
-    main(["run", str(ENTRY_SCRIPT), *(f"--{name}={value}" for name, value in options.items())])
+    # Its form starts jobs, so a site whose name leads to loopback must not reach it.
+    hosts = [f"--server.allowedHosts={name}" for name in (LOOPBACK, "localhost")]
+    main(["run", str(ENTRY_SCRIPT), *hosts, *(f"--{name}={value}" for name, value in options.items())])
 
 
 if __name__ == "__main__":

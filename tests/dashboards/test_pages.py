@@ -7,7 +7,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from sparring.dashboards.app import PAGES
-from sparring.dashboards.server import ENTRY_SCRIPT, dashboard_server
+from sparring.dashboards.server import ENTRY_SCRIPT, dashboard_server, use_dashboard
 from sparring.infra.runs import Run
 from sparring.infra.schedules import Firing, ScheduleFolder
 from sparring.infra.servers.mlflow_ui import mlflow_server
@@ -156,3 +156,17 @@ def test_the_form_builds_the_spec_that_it_starts(monkeypatch):
     app.selectbox(key="learner").select("grape").run().button[0].click().run()
     assert (started[0]["game"], started[0]["agents"][3]) == ("unit_war(ante=0.1)", "daikon(bet=0.8)")
     assert (started[1]["kind"], started[1]["method"]) == ("train", "grape")
+
+
+def test_the_dashboard_talks_only_to_pages_on_its_own_address(workspace):
+    workspace.create()
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    upgrade |= {"Sec-WebSocket-Key": "A" * 22 + "=="}
+
+    def status(address, host):
+        headers = upgrade | {"Host": host, "Origin": f"http://{host}"}
+        with httpx.stream("GET", f"{address}/_stcore/stream", headers=headers, trust_env=False) as answer:
+            return answer.status_code
+
+    with use_dashboard(workspace, 0) as wait:
+        assert [status(wait(), host) for host in ("127.0.0.1", "localhost", "rebound.test")] == [101, 101, 403]
