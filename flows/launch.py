@@ -21,7 +21,8 @@ from .prefect_setup import import_prefect
 
 
 def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
-    job.check_unrecorded()
+    if getattr(job.spec, "name", None):
+        raise InputError("--no-record stores nothing, so it cannot be used with --name")
     if job.spec.cluster:
         raise InputError("--cluster is for recorded jobs, so it cannot be used with --no-record")
     _warm_up(job, watcher)

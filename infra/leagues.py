@@ -1,14 +1,13 @@
 """A league's rounds, and the tables that it has played."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from ..engine.errors import InputError, unknown
+from ..engine.errors import unknown
 from ..engine.match import TableResult
-from .locks import try_lock
+from .locks import claim
 from .results import select
 from .workspace import Workspace, folder_name, write_atomically
 
@@ -55,13 +54,8 @@ class LeagueFolder:
     def keep(self, key: str, table: StoredTable) -> None:
         write_atomically(self._folder / "tables" / f"{key}.json", table.model_dump_json())
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        if (held := try_lock(self._folder / "lock")) is None:
-            raise InputError(f"another run is playing the league {self.name}")
-        with held:
-            yield
+    def claimed(self) -> AbstractContextManager[object]:
+        return claim(self._folder / "lock", f"another run is playing the league {self.name}")
 
 
 def league_names(workspace: Workspace) -> list[str]:

@@ -6,8 +6,7 @@ exists whole or not at all.
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
 from ..engine.games.registry import game_name
 from ..engine.specs import parse_spec, plain_name
-from .locks import is_held, try_lock
+from .locks import claim, is_held
 from .workspace import Workspace, folder_name, write_atomically
 
 FORMAT_VERSION = 1
@@ -77,14 +76,8 @@ class Shelf:
     def is_in_training(self) -> bool:
         return is_held(self.folder / "lock")
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        held = try_lock(self.folder / "lock")
-        if held is None:
-            raise InputError(f"@{self.name} is being trained by another run")
-        with held:
-            yield
+    def claimed(self) -> AbstractContextManager[object]:
+        return claim(self.folder / "lock", f"@{self.name} is being trained by another run")
 
     def _path(self, step: int, part: str) -> Path:
         return self.folder / f"{step:06}.{part}"
@@ -140,9 +133,8 @@ class MemoryShelf(Shelf):
     def steps(self) -> int:
         return max((step for step, _ in self._files), default=0)
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        yield
+    def claimed(self) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def _read(self, step: int, part: str) -> bytes:
         return self._files[step, part]

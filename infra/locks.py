@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
+from ..engine.errors import InputError
+
 
 def lock(path: Path, *, shared: bool = False) -> BinaryIO:
     """Wait for a lock. Closing the file frees it."""
@@ -42,3 +44,11 @@ def is_held(path: Path) -> bool:
     except (FileNotFoundError, NotADirectoryError):
         pass
     return False
+
+
+def claim(path: Path, refusal: str) -> BinaryIO:
+    """An exclusive lock, or an InputError if another has it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if (held := try_lock(path)) is None:
+        raise InputError(refusal)
+    return held

@@ -2,8 +2,7 @@
 
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from ..engine.errors import InputError
-from .locks import is_held, try_lock
+from .locks import claim, is_held
 from .workspace import Workspace, write_atomically
 
 Status = Literal["running", "completed", "interrupted", "failed"]
@@ -88,13 +87,8 @@ class Run:
     def is_alive(self) -> bool:
         return is_held(self.folder / "lock")
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        held = try_lock(self.folder / "lock")
-        if held is None:
-            raise InputError(f"run {self.run_id} is still running")
-        with held:
-            yield
+    def claimed(self) -> AbstractContextManager[object]:
+        return claim(self.folder / "lock", f"run {self.run_id} is still running")
 
     def stored(self) -> RunRecord:
         """As last written. A run that was killed still says that it is running."""

@@ -111,9 +111,6 @@ class Job(ABC, Generic[_Spec, _Report]):
         """Further artifacts, after `run`."""
         return {}
 
-    def check_unrecorded(self) -> None:
-        """Raise InputError if this job makes no sense without a workspace."""
-
     def parameters(self) -> dict[str, Any]:
         """Flat, so that MLflow can compare runs by any of them."""
         given = {k: ", ".join(map(str, v)) if isinstance(v, list) else v for k, v in self.spec.model_dump().items()}

@@ -75,10 +75,6 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
     def title(self) -> str:
         return f"{self.folder.name}, round {self.number}"
 
-    def check_unrecorded(self) -> None:
-        if self.spec.name:
-            raise InputError("--no-record stores nothing, so it cannot be used with --name")
-
     def _try_outs(self) -> list[Match]:
         return [try_out(self.game, agent, self.spec.seed, self.spec.limits) for agent in self.agents.values()]
 

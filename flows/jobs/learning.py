@@ -164,10 +164,6 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         trials = f", {len(self.trials)} trials" * (len(self.trials) > 1)
         return self.trials[0].method.spec + (f" as @{self.name}" if self.name else "") + trials
 
-    def check_unrecorded(self) -> None:
-        if self.name:
-            raise InputError("--no-record stores nothing, so it cannot be used with --name")
-
     def warm_up(self) -> None:
         bench = LentBench(Runner(1, Watcher()), MemoryShelf("unused").content)
         for trial in {trial.method.spec: trial for trial in self.trials}.values():
