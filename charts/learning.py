@@ -7,7 +7,7 @@ from scipy import stats
 
 from ..engine.game import Unit
 from .findings import metric_title
-from .style import ACTION_COLOURS, PALETTE, WIDTH, Chart
+from .style import ACTION_COLOURS, PALETTE, WIDTH, Chart, in_panels
 
 _FIGURES = ["value", "ci95_low", "ci95_high"]
 
@@ -30,29 +30,30 @@ def lines_with_bands(curves: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(lines)[["line", "metric", "step", "seconds", *_FIGURES]]
 
 
+def curve_layers(lines: pd.DataFrame, y_title: str | None, by_time: bool = False) -> tuple[alt.Chart, alt.Chart]:
+    """The bands and the lines, for rows of `lines_with_bands`."""
+    x = alt.X("step:Q", title="Checkpoint", axis=alt.Axis(tickMinStep=1))
+    legend = alt.Legend(orient="top", labelLimit=300)
+    colour = alt.Color("line:N", title=None, scale=alt.Scale(range=PALETTE), legend=legend)
+    base = alt.Chart().encode(x=alt.X("minutes:Q", title="Minutes") if by_time else x, color=colour)
+    tooltip = ["line:N", "step:Q", *(alt.Tooltip(f"{name}:Q", format=".4~g") for name in _FIGURES)]
+    return (
+        base.mark_area(opacity=0.25).encode(y=alt.Y("ci95_low:Q", title=y_title), y2="ci95_high:Q"),
+        base.mark_line(point=bool(lines["step"].nunique() < 15)).encode(
+            y=alt.Y("value:Q", title=y_title), tooltip=tooltip
+        ),
+    )
+
+
 def curves_chart(curves: pd.DataFrame, unit: Unit, by_time: bool = False) -> Chart:
     """A panel for each opponent, from rows of the curves table."""
     data = lines_with_bands(curves[curves["is_return"]])
     data[_FIGURES] = data[_FIGURES].astype(float) * unit.scale
     data = data.assign(panel=data["metric"].map(metric_title), minutes=data["seconds"] / 60)
-    x = (
-        alt.X("minutes:Q", title="Minutes")
-        if by_time
-        else alt.X("step:Q", title="Checkpoint", axis=alt.Axis(tickMinStep=1))
-    )
-    colour = alt.Color(
-        "line:N", title=None, scale=alt.Scale(range=PALETTE), legend=alt.Legend(orient="top", labelLimit=300)
-    )
-    base = alt.Chart().encode(x=x, color=colour)
-    band = base.mark_area(opacity=0.25).encode(y=alt.Y("ci95_low:Q", title=unit.shown), y2="ci95_high:Q")
-    tooltip = ["line:N", "step:Q", *(alt.Tooltip(f"{name}:Q", format=".4~g") for name in _FIGURES)]
-    line = base.mark_line(point=bool(data["step"].nunique() < 15)).encode(y="value:Q", tooltip=tooltip)
+    band, line = curve_layers(data, unit.shown, by_time)
     zero = alt.Chart().mark_rule(color="#8c8c8c", strokeDash=[4, 4]).encode(y=alt.datum(0))
     panels = alt.layer(band, zero, line, data=data).properties(width=250, height=150)
-    chart: Chart = panels.facet(
-        alt.Facet("panel:N", title=None, header=alt.Header(labelFontSize=13)), columns=3
-    ).resolve_scale(y="independent", x="independent")
-    return chart
+    return in_panels(panels, sorted(set(data["panel"])), own_scales="xy")
 
 
 def style_chart(styles: pd.DataFrame) -> Chart:

@@ -4,8 +4,8 @@ import altair as alt
 import pandas as pd
 
 from .findings import search_title
-from .learning import lines_with_bands
-from .style import GREY, PALETTE, Chart
+from .learning import curve_layers, lines_with_bands
+from .style import GREY, Chart, in_panels
 
 TRAINING_METRICS = {
     "accuracy": "Held-out moves predicted, %",
@@ -18,16 +18,6 @@ TRAINING_METRICS = {
     "promotions": "Promotions",
 }
 _OUTCOMES = ["next", "previous", "up", "down"]
-
-
-def _curve_layers(y_title: str | None) -> list[alt.Chart]:
-    colour = alt.Color(
-        "line:N", title=None, scale=alt.Scale(range=PALETTE), legend=alt.Legend(orient="top", labelLimit=300)
-    )
-    base = alt.Chart().encode(x=alt.X("step:Q", title="Checkpoint", axis=alt.Axis(tickMinStep=1)), color=colour)
-    tooltip = ["line:N", "step:Q", alt.Tooltip("value:Q", format=".3~g")]
-    band = base.mark_area(opacity=0.25).encode(y=alt.Y("ci95_low:Q", title=y_title), y2="ci95_high:Q")
-    return [band, base.mark_line(point=True).encode(y=alt.Y("value:Q", title=y_title), tooltip=tooltip)]
 
 
 def accuracy_chart(curves: pd.DataFrame) -> Chart:
@@ -50,24 +40,21 @@ def accuracy_chart(curves: pd.DataFrame) -> Chart:
         .encode(y="level:Q", strokeDash=dashes)
         .transform_filter("isValid(datum.level)")
     )
-    curves_only = [layer.transform_filter("isValid(datum.step)") for layer in _curve_layers("Errors per 100 positions")]
+    curves_only = [
+        layer.transform_filter("isValid(datum.step)") for layer in curve_layers(data, "Errors per 100 positions")
+    ]
     panel = alt.layer(*curves_only, rules, data=pd.concat([data, pd.DataFrame(baselines)])).properties(
         width=270, height=240
     )
     order = [search_title(count) for count in sorted(map(int, set(simulations)), reverse=True)]
-    chart: Chart = panel.facet(
-        alt.Facet("panel:N", title=None, sort=order, header=alt.Header(labelFontSize=13)), columns=3
-    )
-    return chart
+    return in_panels(panel, order)
 
 
 def training_chart(curves: pd.DataFrame) -> Chart:
     data = lines_with_bands(curves[curves["metric"].isin(TRAINING_METRICS)])
     data = data.assign(panel=data["metric"].map(TRAINING_METRICS)).astype({"ci95_low": float, "ci95_high": float})
-    panel = alt.layer(*_curve_layers(None), data=data).properties(width=200, height=160)
-    facet = alt.Facet("panel:N", title=None, sort=list(TRAINING_METRICS.values()), header=alt.Header(labelFontSize=13))
-    chart: Chart = panel.facet(facet, columns=4).resolve_scale(y="independent")
-    return chart
+    panel = alt.layer(*curve_layers(data, None), data=data).properties(width=200, height=160)
+    return in_panels(panel, list(TRAINING_METRICS.values()), columns=4, own_scales="y")
 
 
 def confusion_chart(confusions: pd.DataFrame) -> Chart:
@@ -87,7 +74,4 @@ def confusion_chart(confusions: pd.DataFrame) -> Chart:
     )
     panel = alt.layer(*cells, data=data).properties(width=alt.Step(58), height=alt.Step(36))
     panels = [search_title(count) for count in sorted(set(data["simulations"]), reverse=True)]
-    chart: Chart = panel.facet(
-        alt.Facet("panel:N", title=None, sort=panels, header=alt.Header(labelFontSize=13)), columns=3
-    )
-    return chart
+    return in_panels(panel, panels)

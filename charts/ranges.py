@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from ..agents.cfr.analysis import Analysis
-from .style import Chart, captioned
+from .style import Chart, captioned, in_panels
 
 _MOST_LINES = 18
 _WIDTH = 13
@@ -100,10 +100,7 @@ def lines_chart(cells: Cells) -> Chart:
     panel = alt.layer(boxes, names, data=shown).properties(
         width=22 * int(data["right"].max()), height=19 * int(data["bottom"].max())
     )
-    header = alt.Header(labelFontSize=12, labelLimit=290)
-    return panel.facet(
-        alt.Facet("panel:N", title=None, sort=list(dict.fromkeys(data["panel"])), header=header), columns=3
-    )
+    return in_panels(panel, list(dict.fromkeys(data["panel"])))
 
 
 def strategy_charts(analysis: Analysis, decisions: int = 6) -> dict[str, Chart]:

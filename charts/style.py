@@ -1,6 +1,7 @@
 """What all charts share. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -28,6 +29,13 @@ alt.data_transformers.disable_max_rows()
 def zero_line(channel: str) -> alt.Chart:
     position: dict[str, Any] = {channel: alt.datum(0)}
     return alt.Chart(alt.Data(values=[{}])).mark_rule(color=GREY, strokeDash=[4, 4]).encode(**position)  # type: ignore[no-any-return,no-untyped-call]
+
+
+def in_panels(chart: Any, order: Sequence[str], columns: int = 3, own_scales: str = "") -> Chart:
+    """One for each value of its data's `panel`. `own_scales` names the axes that they do not share."""
+    facet = alt.Facet("panel:N", title=None, sort=list(order), header=alt.Header(labelFontSize=13, labelLimit=290))
+    panels: Chart = chart.facet(facet, columns=columns).resolve_scale(**dict.fromkeys(own_scales, "independent"))
+    return panels
 
 
 def captioned(chart: Chart, caption: str) -> Chart:
