@@ -55,6 +55,7 @@ def league(
     max_fault_rate: Annotated[float | None, Option(help="Of a bot's moves; more disqualifies. [default: 0.05]")] = None,
     move_seconds: MoveSeconds = None,
     memory_mb: MemoryMb = None,
+    debug: Debug = False,
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,

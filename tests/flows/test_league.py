@@ -150,3 +150,8 @@ def test_the_estimate_comes_first_and_a_league_of_nobody_is_no_crash(sparring, b
 )
 def test_a_bad_league_is_refused(refused, arguments, words):
     refused(["league", "unit_war", *arguments], words)
+
+
+def test_debugging_a_league_raises_at_the_first_fault(bot, sparring):
+    with pytest.raises(ZeroDivisionError):
+        sparring("league", "unit_war", bot(acting("return 1 / 0")), "carrot", "--debug")
