@@ -11,13 +11,18 @@ import numpy as np
 from pydantic_core import to_json
 
 from ...errors import IllegalActionError, InputError
-from ...game import Action, Game, Move, State, Unit, as_plain, view_json
+from ...game import Action, Game, Move, State, Unit, view_json
 from .flat_tree import CHANCE, FlatTree, flatten, hides, information_set
 from .view import PlainView
 
 MAX_MOVES = 10_000
 """A longer game is a draw, so that stubborn bots cannot hold up a run."""
 _MAX_CHANCE_EVENTS = 20 * MAX_MOVES
+
+
+def _imprint(position: Any) -> bytes:
+    """It changes when the state does. An array, or a state from another library, has only its text."""
+    return to_json(position, fallback=lambda part: getattr(part, "__dict__", None) or str(part))
 
 
 class PlainState(State):
@@ -164,9 +169,9 @@ class PlainGame(Game):
         position, legal, seat = state.position, state.legal_actions(), state.to_move
         if len(set(map(str, legal))) < len(legal):
             return "legal actions must differ as text"
-        before = to_json(position, fallback=as_plain)
+        before = _imprint(position)
         after = self.rules.apply(position, legal[int(rng.integers(len(legal)))])
-        if to_json(position, fallback=as_plain) != before or after is None:
+        if _imprint(position) != before or after is None:
             return "apply must return a new state, and leave the old one as it was"
         if self.rules.to_move(after) == CHANCE and hasattr(self.rules, "chances"):
             chances = [chance for _, chance in self.rules.chances(after)]
