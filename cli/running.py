@@ -1,5 +1,6 @@
 """Running a job from the terminal: the progress bar, and what is said when it ends."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
@@ -69,6 +70,7 @@ class TerminalWatcher(Watcher):
 def watched(work: Callable[[Watcher], list[Report]], quiet: bool = False) -> list[Report]:
     """Do the work under a progress bar. Whatever users' code prints goes to stderr."""
     watcher = TerminalWatcher(quiet)
+    logging.raiseExceptions = False  # else Prefect complains of every log line that a stopped server misses
     when_interrupted_say("Interrupted.")
     try:
         with redirect_stdout(sys.stderr), watcher.bar:

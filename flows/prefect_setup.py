@@ -1,11 +1,10 @@
-"""Settings that Prefect reads when it is first imported."""
+"""Importing Prefect, and pointing it at a server."""
 
 import importlib
 import os
 import sys
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from ..infra.privacy import private_settings
 from ..infra.workspace import Workspace
@@ -16,22 +15,25 @@ def import_prefect(workspace: Workspace) -> None:
         return
     os.environ.update(private_settings(), PREFECT_HOME=str(workspace.prefect))
     # Logs still reach Prefect's UI. The terminal has the progress bar.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    for logs in ("HANDLERS_CONSOLE", "INTERNAL"):
+        os.environ.setdefault(f"PREFECT_LOGGING_{logs}_LEVEL", "CRITICAL")
     importlib.import_module("prefect")
 
 
-def talking_to(connection: Mapping[str, str]) -> AbstractContextManager[Any]:
+@contextmanager
+def talking_to(connection: Mapping[str, str]) -> Iterator[None]:
     """With the settings that `use_prefect` gives."""
     from prefect import settings
+    from prefect.events.clients import PrefectEventsClient
+    from prefect.events.worker import EventsWorker, emit_events_to_cloud
 
-    given = {**connection, "PREFECT_CLIENT_MAX_RETRIES": 3}
-    return settings.temporary_settings({getattr(settings, name): value for name, value in given.items()})
-
-
-def drop_unsent_events() -> None:
-    """For a server that has gone. At exit Prefect would retry each for ten seconds, and it has no switch for that."""
-    from prefect.events.worker import EventsWorker
-
-    for service in list(EventsWorker._instances.values()):  # type: ignore[misc]
-        with service._queue.mutex:
-            service._queue.queue.clear()
+    given = {**connection, "PREFECT_CLIENT_MAX_RETRIES": 2}  # each doubles the wait for a server that has gone
+    with settings.temporary_settings({getattr(settings, name): value for name, value in given.items()}):
+        if not emit_events_to_cloud():
+            # By default each event waits seconds for a server that has gone, even at exit. It is sent again anyway.
+            address = connection["PREFECT_API_URL"]
+            EventsWorker.set_client_override(PrefectEventsClient, api_url=address, reconnection_attempts=2)
+        try:
+            yield
+        finally:
+            EventsWorker.set_client_override(None)

@@ -29,7 +29,7 @@ from .jobs.job import Report
 from .jobs.registry import AnyJob
 from .jobs.runner import Chunk, Cluster, Runner, Watcher
 from .journal import RecordingJournal
-from .prefect_setup import drop_unsent_events, talking_to
+from .prefect_setup import talking_to
 
 _Done = TypeVar("_Done", bound=BaseModel)
 _Item = TypeVar("_Item")
@@ -105,10 +105,10 @@ class RecordedRun(Runner):
             try:
                 ended = job_flow(self._record.spec, return_state=True)
             except httpx.HTTPError:
-                drop_unsent_events()
                 if not reports:
                     raise
-                self._run.unsettled.touch()  # the server was stopped meanwhile, but the results are stored
+                self._run.unsettled.touch()
+                self.watcher.note("Prefect did not answer. The results are stored, and the next job tells it so.")
                 return reports[0]
             if ended.is_cancelled():
                 raise KeyboardInterrupt

@@ -186,6 +186,10 @@ def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
     finally:
         stop_all(copy)
     assert job.returncode == 0, err
+    assert err.splitlines()[-2:] == [
+        "Recording",
+        "Prefect did not answer. The results are stored, and the next job tells it so.",
+    ]
     assert {before, json.loads(out)["run_id"]} <= set(query("FROM standings", workspace=copy.root)["run_id"])
     assert sorted((served.mlflow / "artifacts").rglob("*")) == files
     assert prefect_server(served).is_alive
