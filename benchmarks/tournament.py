@@ -119,7 +119,7 @@ def scaling() -> None:
 
     show(
         "Two workers against one",
-        median(seconds(15_000_000, 1) / seconds(15_000_000, 2) for _ in range(3)),
+        median(seconds(30_000_000, 1) / seconds(30_000_000, 2) for _ in range(5)),
         at_least=1.7,
     )
     small, large, again = (_field(deals, "--no-record") for deals in (10**7, 10**8, 10**7))
