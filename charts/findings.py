@@ -24,6 +24,10 @@ def errors_text(errors: float, interval: Sequence[float] | None) -> str:
     return f"{errors:.1f}" + (f" ({max(0.0, interval[0]):.1f} to {interval[1]:.1f})" if interval else "")
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
 def setting_text(parameters: Mapping[str, object]) -> str:
     return ", ".join(f"{key}={value}" for key, value in parameters.items())
 
@@ -53,9 +57,13 @@ def standings_table(rows: Sequence[Standing], unit: Unit) -> list[dict[str, str]
 def leader_sentence(rows: Sequence[Standing], unit: Unit) -> str:
     lead = "leads, though not significantly," if rows[0].tied_with_next else "leads"
     rating = with_margin(rows[0].rating, rows[0].rating_ci95, unit.scale)
+    return f"{rows[0].agent} {lead} with a rating of {rating} {unit.shown}{leaders_caveat(rows)}."
+
+
+def leaders_caveat(rows: Sequence[Standing]) -> str:
+    """A rating rewards taking the most from the weak, so the leader may still lose to another."""
     safest = max(rows, key=lambda row: row.nash_weight or 0)
-    but = f", but {safest.agent} is the hardest to beat" * (safest is not rows[0] and (safest.nash_weight or 0) > 0.9)
-    return f"{rows[0].agent} {lead} with a rating of {rating} {unit.shown}{but}."
+    return f", but {safest.agent} is the hardest to beat" * (safest is not rows[0] and (safest.nash_weight or 0) > 0.9)
 
 
 def cycle_sentence(cycle: Sequence[str]) -> str:
@@ -82,5 +90,6 @@ def sweep_sentence(cells: Sequence[Mapping[str, Any]], unit: Unit) -> str:
     found = f"The best is {setting_text(best['parameters'])}, at {result} {unit.shown}."
     if not rivals:
         return found + " It is significantly ahead of every other cell." * (len(cells) > 1)
-    cheapest = setting_text(min([best, *rivals], key=lambda cell: cell["seconds_per_move"])["parameters"])
-    return f"{found} {len(rivals)} more cannot be told from it, and the cheapest of them all is {cheapest}."
+    cheapest = min([best, *rivals], key=lambda cell: cell["seconds_per_move"])
+    cost = "none is cheaper" if cheapest is best else f"the cheapest is {setting_text(cheapest['parameters'])}"
+    return f"{found} {len(rivals)} more cannot be told from it, and {cost}."

@@ -33,7 +33,7 @@ def lines_with_bands(curves: pd.DataFrame) -> pd.DataFrame:
 def curve_layers(lines: pd.DataFrame, y_title: str | None, by_time: bool = False) -> tuple[alt.Chart, alt.Chart]:
     """The bands and the lines, for rows of `lines_with_bands`."""
     x = alt.X("step:Q", title="Checkpoint", axis=alt.Axis(tickMinStep=1))
-    legend = alt.Legend(orient="top", labelLimit=300)
+    legend = alt.Legend(orient="top", labelLimit=300, symbolOpacity=1)
     colour = alt.Color("line:N", title=None, scale=alt.Scale(range=PALETTE), legend=legend)
     base = alt.Chart().encode(x=alt.X("minutes:Q", title="Minutes") if by_time else x, color=colour)
     tooltip = ["line:N", "step:Q", *(alt.Tooltip(f"{name}:Q", format=".4~g") for name in _FIGURES)]

@@ -39,7 +39,8 @@ class Drawn:
 
     @cached_property
     def spec(self) -> dict[str, Any]:
-        return to_spec(self.chart)
+        spec = to_spec(self.chart)  # Streamlit's theme would push a row's first label off its middle
+        return spec | {"config": spec.get("config", {}) | {"axisDiscrete": {"labelFlush": False}}}
 
     def csv(self) -> str:
         return safe_csv(data_of(self.chart))

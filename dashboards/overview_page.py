@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import with_margin
+from ..charts.findings import counted, leaders_caveat, with_margin
 from ..infra.library import list_shelves
 from ..infra.runs import list_runs
 from ..infra.workspace import Workspace
@@ -23,9 +23,12 @@ def _leaders() -> None:
             with column.container(border=True, height="stretch"):
                 st.caption(plain(name))
                 st.markdown(f"#### {plain(best.agent)}", anchors=False)
-                tie = ", though not significantly" * best.tied_with_next
+                tie = ", though not significantly," * best.tied_with_next
                 rating = with_margin(best.rating, best.rating_ci95, unit.scale)
-                st.markdown(f"leads a field of {len(ranking.standings)}{tie}  \n**{rating}** {plain(unit.shown)}")
+                st.markdown(
+                    f"leads a field of {len(ranking.standings)}{tie} with **{rating}** "
+                    + plain(f"{unit.shown}{leaders_caveat(ranking.standings)}.")
+                )
                 st.markdown(
                     f"[Leaderboard]({link('leaderboard', game=name)}) · "
                     f"[Head-to-head]({link('head-to-head', game=name)})"
@@ -42,7 +45,8 @@ def overview() -> None:
         st.markdown("Meanwhile you can [play](play) against the agents that come with Sparring.")
         return
     running = sum(record.status == "running" for record in records)
-    finding(f"Runs so far: {len(records):,}, with {running or 'none'} running now. Saved agents: {len(shelves):,}.")
+    stored = f"{counted(len(records), 'run')} and {counted(len(shelves), 'saved agent')}"
+    finding(f"So far {stored}; {running or 'none'} running.")
     _leaders()
     if latest := [shelf.describe(shelf.steps) for shelf in shelves]:
         st.header("Saved agents")

@@ -76,7 +76,8 @@ def play() -> None:
             opponents += st.multiselect("And", choices, max_selections=game.seats - 2, key="and", bind="query-params")
         adviser = choose("Hints from", choices, house)
     sitting = _sitting(game, opponents)
-    finding(sitting.result or f"Game {sitting.played + 1}: your move. So far: {sitting.total:+z,.6g} {game.unit.raw}.")
+    so_far = f" So far: {sitting.total:+z,.6g} {game.unit.raw}." * bool(sitting.played)
+    finding(sitting.result or f"Game {sitting.played + 1}: your move.{so_far}")
     left, right = st.columns([3, 1])
     with left:
         show_picture(game.draw(sitting.view, sitting.names), _play)

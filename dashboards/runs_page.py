@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from ..charts.findings import counted
 from ..infra.runs import RunRecord, list_runs
 from ..infra.schedules import schedule_rows
 from ..infra.servers.mlflow_ui import mlflow_address
@@ -48,7 +49,9 @@ def runs() -> None:
     show_troubles(workspace, records)
     if records:
         counts = pd.Series([record.status for record in records]).value_counts()
-        finding(f"Of {len(records):,} in all: {', '.join(f'{count:,} {status}' for status, count in counts.items())}.")
+        finding(
+            f"{counted(len(records), 'run')}: {', '.join(f'{count:,} {status}' for status, count in counts.items())}."
+        )
         _table(workspace, records)
     else:
         nothing_yet("runs", FIRST_COMMAND)
@@ -76,5 +79,7 @@ def _table(workspace: Workspace, records: Sequence[RunRecord]) -> None:
         for record in records
     ]
     caption = f"Prefect's UI asks for the password in {password_file(workspace)}." * prefect_server(workspace).is_alive
+    if not (mlflow and prefect):
+        caption += " For links into both MLflow and Prefect, run the command sparring up."
     opens = st.column_config.LinkColumn(display_text="open")
     show_table("runs", pd.DataFrame(rows).dropna(axis="columns", how="all"), None, caption, MLflow=opens, Prefect=opens)

@@ -92,7 +92,7 @@ def search() -> None:
     spot, specs = (run_id, number, move), tuple(f"{start}, c={c})" for c in settings)
     trees = [_tree(spot, spec) for spec in specs]
     depths = [max(branch.depth for branch in tree) for tree in trees]
-    finding(f"With c = {settings[0]:g} it looks {depths[0]} moves ahead; with c = {settings[1]:g} it is {depths[1]}.")
+    finding(f"The search looks {depths[0]} moves ahead with c = {settings[0]:g}, and {depths[1]} with {settings[1]:g}.")
     for column, tree, chart in zip(st.columns(2), trees, drawn(_tree_charts, spot, specs).values(), strict=True):
         with column:
             st.markdown(

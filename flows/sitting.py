@@ -1,7 +1,9 @@
 """A person at the table, in the terminal or on a page."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -24,9 +26,16 @@ class Sitting:
         if len(opponents) >= game.seats:
             raise InputError(f"{game.spec} has {game.seats} seats, so name at most {game.seats - 1} beside yourself")
         self.game, self.seed, self.played, self.total = game, seed, 0, 0.0
-        seated = zip(range(1, game.seats), itertools.cycle(opponents))
+        seated = list(zip(range(1, game.seats), itertools.cycle(opponents)))
+        uses = Counter(label for _, (label, _) in seated)
         self._table: list[tuple[str, Seat | None]] = [(YOU, None)]
-        self._table += [(label, take_seat(game, agent, (seed, place))) for place, (label, agent) in seated]
+        for place, (label, agent) in seated:  # copies get a letter in front, where a name plate cannot cut it off
+            self._table.append(
+                (
+                    f"{ascii_uppercase[(place - 1) % 26]}: " * (uses[label] > 1) + label,
+                    take_seat(game, agent, (seed, place)),
+                )
+            )
         self.deal()
 
     def deal(self) -> None:

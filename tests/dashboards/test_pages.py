@@ -28,7 +28,10 @@ def test_an_empty_workspace_says_what_to_run(title):
 def test_the_leaderboard_has_a_table_for_each_game(store):
     store("tournament", game="schafkopf", agents=["rules", "random"], deals=300, seed=1)
     store("tournament", game="unit_war", agents=["broccoli", "**c**=carrot", "eggplant"], deals=100_000, seed=1)
-    assert "Runs so far" in AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run().markdown[0].value
+    assert (
+        "So far 2 runs and 0 saved agents"
+        in AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run().markdown[0].value
+    )
     app = page("Leaderboard")
     assert list(app.dataframe[0].value["Agent"]) == ["**c**", "eggplant", "broccoli"]
     assert r"broccoli beats \*\*c\*\* beats eggplant" in app.info[0].value
@@ -95,7 +98,7 @@ def test_the_sweep_and_search_pages(store):
     assert "The best is playouts\\=20" in app.markdown[0].value
     assert len(app.get("vega_lite_chart")) == 3
     app = page("Search")
-    deep, wide = map(int, re.search(r"looks (\d+) moves.* (\d+)", app.markdown[0].value).groups())
+    deep, wide = map(int, re.search(r"looks (\d+) moves.*, and (\d+) with", app.markdown[0].value).groups())
     assert deep > wide
     app.selectbox(key="before_move").select("32").run()
     assert not app.exception

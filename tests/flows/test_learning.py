@@ -116,7 +116,7 @@ def test_play_is_at_the_table_that_the_agent_was_trained_on(evolve, sparring, mo
     evolve(name="a", game="holdem(players=5)", epochs=1)
     monkeypatch.setattr(sys, "stdin", io.StringIO("call\n" * 50))
     out = sparring("play", "holdem", "@a", "--games", 2).out
-    assert "From seat 0: you, @a, @a, @a, @a\n" in out
+    assert "From seat 0: you, A: @a, B: @a, C: @a, D: @a\n" in out
     assert "Games played: 2" in out
 
 
