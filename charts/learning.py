@@ -32,10 +32,11 @@ def lines_with_bands(curves: pd.DataFrame) -> pd.DataFrame:
 
 def curve_layers(lines: pd.DataFrame, y_title: str | None, by_time: bool = False) -> tuple[alt.Chart, alt.Chart]:
     """The bands and the lines, for rows of `lines_with_bands`."""
-    x = alt.X("step:Q", title="Checkpoint", axis=alt.Axis(tickMinStep=1))
+    field, title, least = ("minutes:Q", "Minutes", 0) if by_time else ("step:Q", "Checkpoint", 1)
+    x = alt.X(field, title=title, axis=alt.Axis(tickMinStep=least, tickCount=5))
     legend = alt.Legend(orient="top", labelLimit=300, symbolOpacity=1)
     colour = alt.Color("line:N", title=None, scale=alt.Scale(range=PALETTE), legend=legend)
-    base = alt.Chart().encode(x=alt.X("minutes:Q", title="Minutes") if by_time else x, color=colour)
+    base = alt.Chart().encode(x=x, color=colour)
     tooltip = ["line:N", "step:Q", *(alt.Tooltip(f"{name}:Q", format=".4~g") for name in _FIGURES)]
     return (
         base.mark_area(opacity=0.25).encode(y=alt.Y("ci95_low:Q", title=y_title), y2="ci95_high:Q"),
