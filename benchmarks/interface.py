@@ -58,6 +58,7 @@ def _time_pages(workspace: Workspace, folder: Path) -> None:
         "--server.port=0",
         "--server.headless=true",
         "--browser.gatherUsageStats=false",
+        "--runner.postScriptGC=false",  # as the dashboard has it
     ]
     command = [sys.executable, "-um", "streamlit", "run", folder / "empty.py", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as empty, sync_playwright() as browsers:

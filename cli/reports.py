@@ -7,6 +7,7 @@ from rich.text import Text
 
 from ..agents.alphazero.accuracy import TESTED_SIMULATIONS
 from ..charts.findings import (
+    counted,
     cycle_sentence,
     errors_text,
     metric_title,
@@ -136,7 +137,10 @@ def _pairs(report: TournamentReport) -> None:
 
 @print_findings.register
 def _evolution(report: EvolveReport) -> None:
-    say(f"{report.game}: {report.epochs:,} epochs, and {report.hall_of_fame:,} in the hall of fame", style="bold")
+    say(
+        f"{report.game}: {counted(report.epochs, 'epoch')}, and {report.hall_of_fame:,} in the hall of fame",
+        style="bold",
+    )
     _returns(report, "The champion")
 
 
@@ -184,7 +188,10 @@ def _sweep(report: SweepReport) -> None:
 
 @print_findings.register
 def _training(report: TrainReport) -> None:
-    say(f"{report.game}: {report.steps:,} steps of {report.method}; the best is step {report.best}", style="bold")
+    say(
+        f"{report.game}: {counted(report.steps, 'step')} of {report.method}; the best is step {report.best}",
+        style="bold",
+    )
     figures = report.settings[0].figures
     if any(figure.is_return for figure in figures.values()):
         _returns(report, "The agent")

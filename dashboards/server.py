@@ -31,6 +31,7 @@ def _serve(workspace: Workspace, preferred_port: int) -> None:
         "server.port": port,
         "server.headless": "true",
         "server.fileWatcherType": "none",
+        "runner.postScriptGC": "false",  # a full collection after every redraw costs more than the redraw
         "client.toolbarMode": "viewer",
         "theme.light.primaryColor": "#0072B2",
         "theme.dark.primaryColor": "#56B4E9",

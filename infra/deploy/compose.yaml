@@ -78,7 +78,7 @@ services:
     <<: *client
     command: >
       streamlit run /src/dashboards/entry.py --server.address 0.0.0.0 --server.headless true
-      --server.allowedHosts 127.0.0.1 --server.allowedHosts localhost
+      --server.allowedHosts 127.0.0.1 --server.allowedHosts localhost --runner.postScriptGC false
     ports: ["127.0.0.1:8501:8501"]
 
 volumes: { postgres: {}, artifacts: {}, workspace: {} }
