@@ -30,7 +30,7 @@ RIVER = "river_poker(stack=500, bets=[[33, 75, 150], [250, 500], [500]]{})"
 def our_seconds(spec: str, target: float | None = TARGET, iterations: int | None = None) -> float:
     def once() -> float:
         start = time.process_time()
-        bench = LentBench(Runner(1, Watcher()), MemoryShelf("bench"))
+        bench = LentBench(Runner(1, Watcher()), MemoryShelf("bench").content)
         solver = Cfr().stopping_at(target, iterations).learner(make_game(spec), 0, bench, None)
         while not solver.step(1).finished:
             pass
@@ -138,7 +138,7 @@ def river() -> None:
     games = [make_game(spec) for spec in (narrow, RIVER.format(""))]
 
     def seconds(game: Game) -> float:
-        solver = Cfr().learner(game, 0, LentBench(Runner(1, Watcher()), MemoryShelf("bench")), None)
+        solver = Cfr().learner(game, 0, LentBench(Runner(1, Watcher()), MemoryShelf("bench").content), None)
         start = time.process_time()
         solver.iterate(0, 500)
         return time.process_time() - start

@@ -77,7 +77,7 @@ def epochs() -> None:
     game, method = make_game(TABLE), Coevolution()
     with tempfile.TemporaryDirectory() as folder:
         shelf = Shelf(Workspace.open(folder), "bench")
-        bench = LentBench(Runner(1, Watcher()), shelf)
+        bench = LentBench(Runner(1, Watcher()), shelf.content)
         first = method.learner(game, 1, bench, None).step(1)
         about = {
             "name": "bench",
