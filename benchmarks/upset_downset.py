@@ -65,7 +65,7 @@ def exact_solver() -> None:
 
 
 def largest_position() -> None:
-    """The median time of three uniform green positions, for ever more nodes, until it passes a minute."""
+    """Five green positions of each size, up to the largest that the dealer still draws evenly."""
 
     def seconds(position: Position) -> float:
         start = time.process_time()
@@ -75,10 +75,9 @@ def largest_position() -> None:
             return float("inf")
         return time.process_time() - start
 
-    for nodes in range(30, 65, 2):
-        show(f"{nodes} nodes", taken := median(map(seconds, green_positions(nodes, 3))), " s")
-        if taken > 60:
-            break
+    for nodes in range(32, 45, 4):
+        taken = list(map(seconds, green_positions(nodes, 5)))
+        show(f"{nodes} nodes, {sum(each <= 60 for each in taken)} of 5 within a minute; median", median(taken), " s")
 
 
 def self_play_rate() -> None:
