@@ -112,10 +112,10 @@ def _standings(report: RankingReport) -> None:
 def _cross_table(report: RankingReport) -> None:
     cells: dict[tuple[str, str], Text] = {}
     for pair in report.pairs:
-        clear = pair.ci95[0] > 0 or pair.ci95[1] < 0
         for key, mean in (((pair.a, pair.b), pair.mean), ((pair.b, pair.a), -pair.mean)):
             figure = f"{mean * report.shown_scale:+z.3g}"
-            cells[key] = Text(figure, "blue" if mean > 0 else "yellow") if clear else Text(f"({figure})", "dim")
+            colour = "blue" if mean > 0 else "yellow"
+            cells[key] = Text(figure, colour) if pair.is_decided else Text(f"({figure})", "dim")
     order = [row.agent for row in report.standings]
     rows = [[f"{n} {printable(a)}", *(cells.get((a, b), "") for b in order)] for n, a in enumerate(order, start=1)]
     print_table(["Wins from", *(str(n + 1) for n in range(len(order)))], rows)
@@ -128,11 +128,12 @@ def _pairs(report: TournamentReport) -> None:
             f"{pair.a} v {pair.b}",
             with_margin(pair.mean, pair.ci95, report.shown_scale),
             *(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in (pair.model_extra or {}).values()),
-            pair.winner or "a draw",
+            pair.winner + ", not significantly" * (not pair.is_decided) if pair.winner else "a draw",
         ]
         for pair in report.pairs
     ]
-    print_table(["Pair", "Mean", *map(str.capitalize, extras), "Winner"], rows, left=[0, len(extras) + 2])
+    mean = "Mean" if report.seats == 2 else "Half the gap"
+    print_table(["Pair", mean, *map(str.capitalize, extras), "Winner"], rows, left=[0, len(extras) + 2])
 
 
 @print_findings.register

@@ -96,7 +96,7 @@ def head_to_head() -> None:
         return
     ranking, unit = ranking_of(pool)
     widest = max(ranking.pairs, key=lambda pair: abs(pair.mean))
-    clear = sum(pair.ci95[0] * pair.ci95[1] > 0 for pair in ranking.pairs)
+    clear = sum(pair.is_decided for pair in ranking.pairs)
     winner, loser = (widest.a, widest.b) if widest.mean > 0 else (widest.b, widest.a)
     margin = f"{with_margin(abs(widest.mean), widest.ci95, unit.scale).removeprefix('+')} {unit.shown}"
     finding(f"{clear} of {len(ranking.pairs)} pairs are decided; at the widest, {winner} wins {margin} from {loser}.")

@@ -61,6 +61,10 @@ class Pair(BaseModel):
     winner: str | None
     """Who won more in these games, significantly or not."""
 
+    @property
+    def is_decided(self) -> bool:
+        return self.ci95[0] > 0 or self.ci95[1] < 0
+
 
 class Ranking(BaseModel):
     standings: list[Standing]

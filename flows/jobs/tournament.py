@@ -30,6 +30,7 @@ class TournamentSpec(BotsSpec):
 class TournamentReport(RankingReport):
     compiled: bool
     """Whether every game was played in compiled code."""
+    seats: int = 2
 
 
 class Tournament(RankingJob[TournamentSpec, TournamentReport]):
@@ -76,6 +77,7 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
             against=None if self.against is None else self.labels[self.against],
             tables=len(self.tables),
             compiled=all(match.is_compiled for match in self.matches),
+            seats=self.game.seats,
             faults=faults,
         )
         tables = {

@@ -68,6 +68,22 @@ def test_no_record_stores_nothing_and_labels_stay_text(sparring, workspace):
     assert not workspace.root.exists()
 
 
+def test_a_winner_by_luck_is_marked(sparring):
+    def printed(deals):
+        return sparring("tournament", "unit_war", "carrot", "ilama", "--deals", deals, "--seed", 1, "--no-record").out
+
+    assert "not significantly" in printed(20)
+    assert "not significantly" not in printed(10**5)
+
+
+def test_a_pairs_figure_is_only_called_its_mean_with_two_seats(sparring):
+    def printed(game):
+        return sparring("tournament", game, "all_in", "--against", "check_fold", "--deals", 10, "--no-record").out
+
+    assert "Half the gap" in printed("holdem(players=3)")
+    assert "Half the gap" not in printed("holdem")
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, sparring.cli.main; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
