@@ -20,13 +20,16 @@ def lines_with_bands(curves: pd.DataFrame) -> pd.DataFrame:
         if len(names) == 1:
             lines.append(setting.assign(line=f"@{names[0]}"))
             continue
-        points = setting.groupby(["metric", "step"]).agg(
-            value=("value", "mean"), error=("value", "sem"), count=("value", "size"), seconds=("seconds", "mean")
-        )
+        by_step = setting.groupby(["metric", "step"])
+        points = by_step[[*_FIGURES, "seconds", "is_return"]].mean().astype(float)
+        points = points.assign(error=by_step["value"].sem(), count=by_step.size())
         points = points[points["count"] == len(names)].reset_index()
         margin = stats.t.ppf(0.975, len(names) - 1) * points["error"]
         label = f"@{names[0]} and {len(names) - 1} more"
-        lines.append(points.assign(ci95_low=points["value"] - margin, ci95_high=points["value"] + margin, line=label))
+        shared = points.where(points["is_return"] == 0)  # seeds do not average away the luck of a test that they share
+        low = np.fmin(points["value"] - margin, shared["ci95_low"])
+        high = np.fmax(points["value"] + margin, shared["ci95_high"])
+        lines.append(points.assign(ci95_low=low, ci95_high=high, line=label))
     return pd.concat(lines)[["line", "metric", "step", "seconds", *_FIGURES]]
 
 

@@ -247,4 +247,8 @@ def _across_seeds(trials: list[TrialReport]) -> SettingReport:
         for metric, figure in figures.items():
             mean = Estimate.of_ratio(np.array([trial.figures[metric].value for trial in trials]), np.ones(len(trials)))
             figures[metric] = Figure.of(mean, figure.is_return)
+            own = [ci95 for trial in trials if (ci95 := trial.figures[metric].ci95)]
+            if own and not figure.is_return:  # the seeds share such a test, so they do not average its luck away
+                low, high = np.mean(own, axis=0).tolist()
+                figures[metric].ci95 = min(low, mean.ci95[0]), max(high, mean.ci95[1])
     return SettingReport(parameters=trials[0].parameters, figures=figures)

@@ -9,6 +9,7 @@ from sparring.agents.alphazero.forest import NOISE_SHARE, halving_schedule
 from sparring.agents.alphazero.games import fresh_games, self_play
 from sparring.agents.alphazero.player import Zero, searcher_for
 from sparring.agents.alphazero.search import Searcher
+from sparring.charts.learning import lines_with_bands
 from sparring.engine import Position, make_game, outcome
 from sparring.engine.conformance import check_agent
 from sparring.engine.games.upset_downset import game as game_module
@@ -172,6 +173,15 @@ def test_a_saved_agent_predicts_outcomes_at_any_size(store, sparring, repository
         ).status
         == 0
     )
+
+
+def test_seeds_that_agree_on_a_shared_test_keep_its_error_bar(store, workspace):
+    report = store("train", game=GAME.spec, method=TINY.format(""), steps=1, seeds=2, seed=1, name="pair").model_dump()
+    own = report["trials"][0]["figures"]["commonest"]["ci95"]
+    assert own[0] < own[1]
+    assert report["settings"][0]["figures"]["commonest"]["ci95"] == pytest.approx(own)
+    band = lines_with_bands(query("SELECT * FROM curves WHERE metric = 'commonest'"))
+    assert band[["ci95_low", "ci95_high"]].values.tolist() == [pytest.approx(own)]
 
 
 @pytest.mark.parametrize(
