@@ -65,7 +65,7 @@ def exact_solver() -> None:
 
 
 def largest_position() -> None:
-    """Five green positions of each size, up to the largest that the dealer still draws evenly."""
+    """Five green positions of each size, stopping short of those where the dealer sticks in flat orders."""
 
     def seconds(position: Position) -> float:
         start = time.process_time()
