@@ -112,6 +112,7 @@ def test_runs_missed_in_a_sleep_do_not_pile_up_or_overlap(served, tmp_path, spar
     monkeypatch.setattr(scheduler, "start_flow_run", lambda process, run, name: started.append(str(run)))
     import_prefect(served)
     from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter
 
     from sparring.flows.scheduling.deployments import Deployments
 
@@ -127,9 +128,8 @@ def test_runs_missed_in_a_sleep_do_not_pile_up_or_overlap(served, tmp_path, spar
             )
             monkeypatch.setattr(scheduler, "datetime", type("Clock", (), {"now": staticmethod(lambda zone: end)}))
             scheduler.Dispatcher(served).dispatch(client, deployed)
-            runs = [
-                run for run in client.read_flow_runs() if run.deployment_id == number and run.expected_start_time < end
-            ]
+            own = FlowRunFilter(deployment_id={"any_": [number]})
+            runs = [run for run in client.read_flow_runs(flow_run_filter=own) if run.expected_start_time < end]
             return [run.state_name for run in sorted(runs, key=lambda run: run.expected_start_time)]
 
         assert states_after(3) == ["Skipped", "Skipped", "Pending"]
