@@ -112,7 +112,8 @@ def prefect():
 
     def call(workspace, method, path, **options):
         login = tuple(password_file(workspace).read_text().split(":"))
-        return httpx.request(method, f"{prefect_server(workspace).address}/api{path}", auth=login, **options).json()
+        url = f"{prefect_server(workspace).address}/api{path}"
+        return httpx.request(method, url, auth=login, timeout=60, **options).raise_for_status().json()
 
     return call
 

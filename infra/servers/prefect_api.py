@@ -4,18 +4,16 @@ import math
 import os
 import secrets
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from ...engine.errors import InputError
 from ..shared import shared_prefect
 from ..workspace import Workspace, write_atomically
+from .asgi import own_pages_only, retried_while_busy
 from .control import Server
 from .hosting import LOOPBACK, Host
-
-_App = Callable[[Any, Any, Any], Awaitable[None]]
 
 
 def prefect_server(workspace: Workspace) -> Server:
@@ -56,27 +54,6 @@ def idle_seconds() -> float:
     return 60 * minutes
 
 
-def _own_pages_only(app: _App, port: int, note_use: Callable[[], None]) -> _App:
-    """Refuse other sites' requests. The API can run code, and any web page can send a request to loopback."""
-    hosts = {f"{host}:{port}".encode() for host in (LOOPBACK, "localhost")}
-    origins = {None, *(b"http://" + host for host in hosts)}
-
-    async def guarded(scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] != "lifespan":
-            headers = dict(scope["headers"])
-            if headers.get(b"host") not in hosts or headers.get(b"origin") not in origins:
-                if scope["type"] == "websocket":
-                    await send({"type": "websocket.close"})
-                else:
-                    await send({"type": "http.response.start", "status": 403, "headers": []})
-                    await send({"type": "http.response.body", "body": b"Only this server's own pages may call it."})
-                return
-            note_use()
-        await app(scope, receive, send)
-
-    return guarded
-
-
 def _serve(workspace: Workspace, idle: float) -> None:
     host = Host(prefect_server(workspace), idle, grace_seconds=3)
     # The password and the port outlast a restart, so that running jobs find the server again. A copy gets its own.
@@ -100,7 +77,7 @@ def _serve(workspace: Workspace, idle: float) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
-    app = _own_pages_only(create_app(final=True), port, host.note_use)
+    app = own_pages_only(retried_while_busy(create_app(final=True)), port, host.note_use)
     host.announce_when_up(port, "/api/health")
     uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)).run([listener])
 

@@ -8,6 +8,7 @@ import sqlite3
 import stat
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
@@ -99,6 +100,16 @@ def test_the_api_needs_the_owners_password_and_refuses_web_pages(served):
     assert httpx.post(url).status_code == 401
     assert httpx.post(url, auth=login, headers={"Origin": "https://example.org"}).status_code == 403
     assert httpx.post(url, auth=login, headers={"Host": "example.org"}).status_code == 403
+
+
+def test_writes_that_meet_are_each_stored_once(served, prefect):
+    small_run()
+    flow = prefect(served, "POST", "/flows/", json={"name": "crowd"})["id"]
+    names = [str(number) for number in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: prefect(served, "POST", "/flow_runs/", json={"flow_id": flow, "name": name}), names))
+    stored = prefect(served, "POST", "/flow_runs/filter", json={"flows": {"id": {"any_": [flow]}}})
+    assert sorted(run["name"] for run in stored) == sorted(names)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)

@@ -1,0 +1,74 @@
+"""What stands in front of the Prefect server's app."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from .hosting import LOOPBACK
+
+App = Callable[[Any, Any, Any], Awaitable[None]]
+
+
+def own_pages_only(app: App, port: int, note_use: Callable[[], None]) -> App:
+    """Refuse other sites' requests. The API can run code, and any web page can send a request to loopback."""
+    hosts = {f"{host}:{port}".encode() for host in (LOOPBACK, "localhost")}
+    origins = {None, *(b"http://" + host for host in hosts)}
+
+    async def guarded(scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] != "lifespan":
+            headers = dict(scope["headers"])
+            if headers.get(b"host") not in hosts or headers.get(b"origin") not in origins:
+                if scope["type"] == "websocket":
+                    await send({"type": "websocket.close"})
+                else:
+                    await send({"type": "http.response.start", "status": 403, "headers": []})
+                    await send({"type": "http.response.body", "body": b"Only this server's own pages may call it."})
+                return
+            note_use()
+        await app(scope, receive, send)
+
+    return guarded
+
+
+def retried_while_busy(app: App, tries: int = 20, pause: float = 0.25) -> App:
+    """Repeat a request that gets a 503, after random pauses whose limit grows by `pause` seconds each time.
+
+    On SQLite, Prefect rolls back and answers 503 whenever two writes meet, and leaves it to the caller to ask again.
+    A job asks only three times, so as not to wait long for a server that has gone.
+    """
+
+    async def retried(scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] != "http":
+            await app(scope, receive, send)
+            return
+        request: list[Any] = []
+
+        async def answered(is_last: bool) -> bool:
+            unread, is_busy = list(request), False
+
+            async def read() -> Any:
+                if unread:
+                    return unread.pop(0)
+                request.append(await receive())
+                return request[-1]
+
+            async def write(message: Any) -> None:
+                nonlocal is_busy
+                is_busy |= message.get("status") == 503 and not is_last
+                if not is_busy:
+                    await send(message)
+
+            try:
+                await app(dict(scope), read, write)
+            except Exception:  # Starlette answers, and then raises the error again for the log
+                if not is_busy:
+                    raise
+            return not is_busy
+
+        for number in range(1, tries + 1):
+            if await answered(number == tries):
+                return
+            await asyncio.sleep(random.uniform(0, pause * number))
+
+    return retried
