@@ -220,5 +220,9 @@ def test_no_bot_outlives_a_killed_run(bot, spawn, tmp_path, eventually):
     children = psutil.Process(process.pid).children(recursive=True)
     folder = children[0].cwd()
     process.send_signal(signal.SIGKILL)
-    eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), seconds=20)
+
+    def living():
+        return {p.pid for p in psutil.process_iter(["status"]) if p.info["status"] != psutil.STATUS_ZOMBIE}
+
+    eventually(lambda: living().isdisjoint(child.pid for child in children), seconds=20)
     assert (len(children) >= 2, os.access(folder, os.F_OK)) == (True, False)

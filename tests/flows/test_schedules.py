@@ -13,7 +13,7 @@ JOB = 'kind = "tournament"\ngame = "unit_war"\nagents = ["carrot", "ilama"]\ndea
 
 
 def processes_of(workspace):
-    return [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(workspace.servers)]
+    return [p for p in psutil.process_iter(["cwd", "cmdline"]) if p.info["cwd"] == str(workspace.servers)]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_schedules_fire_across_a_restart_and_down_leaves_nothing(
     victims = [
         p
         for p in processes_of(workspace)
-        if any(m.endswith(("prefect_api", "scheduler", "mlflow_ui")) for m in p.cmdline())
+        if any(m.endswith(("prefect_api", "scheduler", "mlflow_ui")) for m in p.info["cmdline"] or ())
     ]
     for victim in victims:
         victim.kill()
