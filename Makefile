@@ -11,7 +11,7 @@ demo: install
 install: .venv/installed
 
 test: lint
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev build/types
 	$(BIN)/ruff check .
