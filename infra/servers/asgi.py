@@ -43,32 +43,41 @@ def retried_while_busy(app: App, tries: int = 20, pause: float = 0.25) -> App:
             await app(scope, receive, send)
             return
         request: list[Any] = []
-
-        async def answered(is_last: bool) -> bool:
-            unread, is_busy = list(request), False
-
-            async def read() -> Any:
-                if unread:
-                    return unread.pop(0)
-                request.append(await receive())
-                return request[-1]
-
-            async def write(message: Any) -> None:
-                nonlocal is_busy
-                is_busy |= message.get("status") == 503 and not is_last
-                if not is_busy:
-                    await send(message)
-
-            try:
-                await app(dict(scope), read, write)
-            except Exception:  # Starlette answers, and then raises the error again for the log
-                if not is_busy:
-                    raise
-            return not is_busy
-
-        for number in range(1, tries + 1):
-            if await answered(number == tries):
+        for number in range(1, tries):
+            if await _answered(app, scope, _replayed(request, receive), send):
                 return
             await asyncio.sleep(random.uniform(0, pause * number))
+        await app(scope, _replayed(request, receive), send)
 
     return retried
+
+
+def _replayed(request: list[Any], receive: Any) -> Callable[[], Awaitable[Any]]:
+    """Read a request from its start. `request` keeps the messages received so far."""
+    unread = list(request)
+
+    async def read() -> Any:
+        if unread:
+            return unread.pop(0)
+        request.append(await receive())
+        return request[-1]
+
+    return read
+
+
+async def _answered(app: App, scope: Any, receive: Any, send: Any) -> bool:
+    """Call the app once, and hold back a 503."""
+    is_busy = False
+
+    async def write(message: Any) -> None:
+        nonlocal is_busy
+        is_busy |= message.get("status") == 503
+        if not is_busy:
+            await send(message)
+
+    try:
+        await app(dict(scope), receive, write)
+    except Exception:  # Starlette answers, and then raises the error again for the log
+        if not is_busy:
+            raise
+    return not is_busy
