@@ -19,6 +19,7 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
+from numba.core import sigutils
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
 
@@ -38,13 +39,19 @@ def fingerprint(value: Any) -> str:
     elif isinstance(value, FunctionType) and value.__module__.startswith("sparring."):
         parts = [_function_fingerprint(value)]
     elif isinstance(value, CodeType):
-        parts = [value.co_code.hex(), repr(value.co_names), fingerprint(value.co_consts)]
+        parts = [value.co_code.hex(), repr((value.co_names, value.co_varnames)), fingerprint(value.co_consts)]
     elif isinstance(value, np.ndarray):
         parts = [repr((value.dtype, value.shape)), hashlib.sha256(value.tobytes()).hexdigest()]
     elif isinstance(value, tuple):
-        parts = [fingerprint(item) for item in value]
-    elif isinstance(value, int | float | str | np.generic | np.dtype | None):
+        parts = [repr(getattr(value, "_fields", ())), *map(fingerprint, value)]
+    elif isinstance(value, frozenset):
+        parts = sorted(map(fingerprint, value))
+    elif isinstance(value, numba.types.BaseTuple):  # its text leaves out a named tuple's fields
+        parts = [str(value), repr(getattr(value, "fields", ())), *map(fingerprint, value.types)]
+    elif isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | numba.types.Type | None):
         parts = [repr(value)]
+    elif hasattr(value, "_fields") and hasattr(value, "_field_defaults"):  # a named tuple's class
+        parts = [value.__name__, repr((value._fields, value._field_defaults))]
     else:  # a module, class or function of a library
         parts = [getattr(value, "__name__", type(value).__name__)]
     return hashlib.sha256("|".join(parts).encode()).hexdigest()
@@ -82,7 +89,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return fingerprint((self._dispatcher, numba.__version__, sys.version, numba.config.BOUNDSCHECK))
 
     def _entry(self, signature: Any, codegen: Any) -> tuple[Path, Any]:
-        key = fingerprint((self._fingerprint, str(signature), str(codegen.magic_tuple())))
+        arguments, _ = sigutils.normalize_signature(signature)
+        key = fingerprint((self._fingerprint, str(signature), tuple(arguments), str(codegen.magic_tuple())))
         folder = cache_folder() / f"{self._dispatcher.py_func.__name__}-{key[:24]}"
         return folder, IndexDataCacheFile(str(folder), "kernel", source_stamp=key)
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from scipy import stats
 
 from sparring.engine.compiled.streams import new_stream, uniform
@@ -52,3 +53,23 @@ def test_streams_are_uniform_and_unrelated_across_seeds_deals_and_lanes():
     draws = np.array([[uniform(new_stream(s, 2 * deal + d, lane)) for deal in range(5000)] for s, d, lane in keys])
     assert stats.kstest(draws.ravel(), "uniform").pvalue > 0.001
     assert np.abs(np.corrcoef(draws) - np.eye(5)).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("definition", "call"),
+    [
+        ("def first(pair): return pair.a", "first(Pair(1, 2))"),
+        ("def first(pairs): return pairs[0].a", "first((Pair(1, 2), 3))"),
+        ("def first(): return CONSTANT.a", "first()"),
+        ("def first(): return Pair(1, 2).a", "first()"),
+    ],
+)
+def test_the_cache_follows_the_order_of_a_named_tuples_fields(tmp_path, definition, call):
+    def run(fields):
+        (tmp_path / "pairs.py").write_text(
+            "from collections import namedtuple\nfrom sparring.engine.compiled.jit import kernel\n"
+            f"Pair = namedtuple('Pair', {fields!r})\nCONSTANT = Pair(1, 2)\n@kernel\n{definition}"
+        )
+        return in_new_process(tmp_path, f"from pairs import *; answer = {call}")
+
+    assert [run("a b"), run("b a")] == ["1 True", "2 True"]
