@@ -1,6 +1,5 @@
 """The `random` agent."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -28,7 +27,7 @@ def _policy_kernel(rules: Rules) -> Callable[[Record, Record, Record], float]:
 
 
 class Random(BuiltIn):
-    """Picks uniformly among the legal kinds of action, then a uniform size."""
+    """Picks uniformly among the legal actions. In a betting game it picks a kind of action, and then a size."""
 
     name: ClassVar[str] = "random"
     game_class = Game
@@ -48,7 +47,4 @@ class RandomPlayer:
         return self.game.random_action(view, rng)
 
     def action_probabilities(self, view: Any) -> dict[Action, float]:
-        """An action's kind is its first word."""
-        kinds = {action: str(action).split()[0] for action in view.legal_actions}
-        sizes = Counter(kinds.values())
-        return {action: 1 / (len(sizes) * sizes[kind]) for action, kind in kinds.items()}
+        return self.game.random_probabilities(view)

@@ -12,6 +12,7 @@ from .errors import IllegalActionError, InputError
 from .game import Game, State, view_adapter, view_json
 from .games.plain.game import MAX_MOVES
 from .match import Match
+from .stated_probabilities import find_misstatement
 
 _CHECKED_MOVES = 500
 _NEVER_LEGAL: tuple[object, ...] = (None, "no such action", math.nan, math.inf, -7, True, [], object())
@@ -104,6 +105,8 @@ def check_agent(game: Game, agent: Agent, opponent: Agent, deals: int = 6, seed:
         (played.totals, played.games) == (refereed.totals, refereed.games),
         "the same seed must give the same games, compiled or not",
     )
+    misstatement = find_misstatement(game, agent, seed)
+    _require(not misstatement, f"an agent must play the probabilities that it states: {misstatement}")
     if isinstance(game, CompiledGame) and not agent.peeks:
         for deal in range(deals):
             _check_blind(game, agent, seed, deal)

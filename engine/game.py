@@ -142,6 +142,10 @@ class Game(Settings, ABC):
     def random_action(self, view: View, rng: np.random.Generator) -> Action:
         return view.legal_actions[int(rng.integers(len(view.legal_actions)))]
 
+    def random_probabilities(self, view: View) -> dict[Action, float]:
+        """State the chance that `random_action` picks each legal action. A bare bet stands for all of its sizes."""
+        return dict.fromkeys(view.legal_actions, 1 / len(view.legal_actions))
+
     def pair_details(self, mean: float, games: int) -> dict[str, float]:
         """The game's own figures for one side of a head-to-head, if it has any."""
         return {}

@@ -1,6 +1,7 @@
 """Each small poker: its hands and its betting."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
@@ -16,7 +17,7 @@ from ...compiled.pointers import span_of
 from ...compiled.rules import CompiledGame, CompiledState
 from ...compiled.streams import stream_from
 from ...errors import InputError
-from ...game import Unit
+from ...game import Action, Unit, View
 from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import PublicTree
@@ -96,6 +97,12 @@ class SmallPoker(CompiledGame):
 
     def view_at(self, node: int, seat: int, hand: int, other_hand: int | None = None) -> SmallPokerView:
         return view_at(self, node, seat, hand, other_hand)
+
+    def random_probabilities(self, view: View) -> dict[Action, float]:
+        """Each kind of action is equally likely, and its sizes share its chance."""
+        kinds = {action: action.split()[0] for action in view.legal_actions}
+        sizes = Counter(kinds.values())
+        return {action: 1 / (len(sizes) * sizes[kind]) for action, kind in kinds.items()}
 
     def blank_record(self) -> Record:
         arrays = self.public_tree.arrays
