@@ -1,10 +1,10 @@
 """What a ranking shows, in words. The terminal and the dashboard say the same."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.standings import Standing
 
@@ -19,24 +19,12 @@ def search_title(simulations: int) -> str:
     return f"{simulations} simulations" if simulations else "no search"
 
 
-def errors_text(errors: float, interval: Sequence[float] | None) -> str:
-    """These intervals are lopsided near zero, so both ends are given."""
-    return f"{errors:.1f}" + (f" ({max(0.0, interval[0]):.1f} to {interval[1]:.1f})" if interval else "")
-
-
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def setting_text(parameters: Mapping[str, object]) -> str:
     return ", ".join(f"{key}={value}" for key, value in parameters.items())
-
-
-def with_margin(mean: float, interval: Sequence[float], scale: float = 1.0) -> str:
-    """`+0.0125 ± 0.0002`, with only the digits that the interval supports."""
-    margin = (interval[1] - interval[0]) / 2 * scale
-    decimals = min(8, max(0, 1 - math.floor(math.log10(margin)))) if margin > 1e-12 else 3
-    return f"{mean * scale:+z,.{decimals}f} ± {margin:,.{decimals}f}"
 
 
 def standings_table(rows: Sequence[Standing], unit: Unit) -> list[dict[str, str]]:

@@ -7,7 +7,7 @@ from scipy import stats
 
 from ..engine.game import Unit
 from .findings import metric_title
-from .style import ACTION_COLOURS, PALETTE, WIDTH, Chart, in_panels
+from .style import ACTION_COLOURS, NUMBER_FORMAT, PALETTE, WIDTH, Chart, in_panels
 
 _FIGURES = ["value", "ci95_low", "ci95_high"]
 
@@ -40,7 +40,7 @@ def curve_layers(lines: pd.DataFrame, y_title: str | None, by_time: bool = False
     legend = alt.Legend(orient="top", labelLimit=300, symbolOpacity=1)
     colour = alt.Color("line:N", title=None, scale=alt.Scale(range=PALETTE), legend=legend)
     base = alt.Chart().encode(x=x, color=colour)
-    tooltip = ["line:N", "step:Q", *(alt.Tooltip(f"{name}:Q", format=".4~g") for name in _FIGURES)]
+    tooltip = ["line:N", "step:Q", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in _FIGURES)]
     return (
         base.mark_area(opacity=0.25).encode(y=alt.Y("ci95_low:Q", title=y_title), y2="ci95_high:Q"),
         base.mark_line(point=bool(lines["step"].nunique() < 15)).encode(

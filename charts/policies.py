@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..agents.unit_war.portrait import portrait
 from ..engine.agent import Agent
+from ..engine.formatting import number_text
 from ..engine.game import Game
 from ..engine.games.unit_war.game import UnitWar
 from .style import BLUE, ORANGE, Chart
@@ -56,7 +57,7 @@ def _unit_war(game: UnitWar, agent: Agent, noise: float = 0.5) -> dict[str, Char
     )
     return {
         name: chart.configure_legend(orient="bottom", columns=2).properties(
-            description=f"With every random draw at {noise:g}.", autosize="pad"
+            description=f"With every random draw at {number_text(noise)}.", autosize="pad"
         )
         for name, chart in (("leading", leader), ("following", follower))
     }

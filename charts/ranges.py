@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from ..agents.cfr.analysis import Analysis
-from .style import Chart, captioned, in_panels
+from .style import NUMBER_FORMAT, Chart, captioned, in_panels
 
 _MOST_LINES = 18
 _WIDTH = 13
@@ -54,7 +54,7 @@ def decision_chart(cells: Cells, title: str = "") -> Chart:
     tooltip = [
         "hand:N",
         *(alt.Tooltip(f"{column}:Q", title=action, format=".1%") for action, column in columns.items()),
-        alt.Tooltip("ev:Q", title="EV", format="+.4~g"),
+        alt.Tooltip("ev:Q", title="EV", format=NUMBER_FORMAT),
         alt.Tooltip("reach:Q", title="gets here", format=".1%"),
     ]
     colour = alt.Color("action:N", title=None, scale=alt.Scale(domain=actions, range=_action_colours(actions)))

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from .style import BLUE, GREY, RED, WIDTH, Chart, captioned
+from .style import BLUE, GREY, NUMBER_FORMAT, RED, WIDTH, Chart, captioned
 
 _LABELLED_SHARE = 0.04
 
@@ -34,7 +34,7 @@ def search_tree_chart(branches: pd.DataFrame, depth: int) -> Chart:
     nodes = base.mark_circle(opacity=1).encode(
         size=alt.Size("share:Q", scale=alt.Scale(domain=[0, 1], range=[8, 500]), legend=None),
         color=alt.Color("mean:Q", scale=shades, title="Mover's mean", legend=alt.Legend(orient="bottom")),
-        tooltip=["move:N", "seat:N", "visits:Q", alt.Tooltip("mean:Q", format="+.3~g")],
+        tooltip=["move:N", "seat:N", "visits:Q", alt.Tooltip("mean:Q", format=NUMBER_FORMAT)],
     )
     names = base.mark_text(align="left", dx=9, color=GREY, fontWeight="bold").encode(text="move:N")
     chart = alt.layer(

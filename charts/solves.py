@@ -9,7 +9,7 @@ import pandas as pd
 from ..engine.game import Unit
 from ..engine.specs import parse_spec
 from .findings import setting_text
-from .style import BLUE, PALETTE, WIDTH, Chart, captioned
+from .style import BLUE, NUMBER_FORMAT, PALETTE, WIDTH, Chart, captioned
 
 
 def convergence_chart(curves: pd.DataFrame, unit: Unit) -> Chart:
@@ -29,7 +29,7 @@ def convergence_chart(curves: pd.DataFrame, unit: Unit) -> Chart:
                 axis=alt.Axis(format="~e", tickCount=6),
             ),
             color=alt.Color("run:N", title=None, scale=alt.Scale(range=PALETTE), legend=alt.Legend(labelLimit=260)),
-            tooltip=["run:N", "iterations:Q", alt.Tooltip("exploitability:Q", format=".3~g")],
+            tooltip=["run:N", "iterations:Q", alt.Tooltip("exploitability:Q", format=NUMBER_FORMAT)],
         )
     )
     return chart
@@ -48,7 +48,11 @@ def study_chart(settings: Sequence[Mapping[str, Any]], unit: Unit) -> Chart:
     )
     data = data.assign(low=data["value"] - 2 * data["exploitability"], high=data["value"] + 2 * data["exploitability"])
     base = alt.Chart(data, width=300, height=alt.Step(30)).encode(
-        tooltip=["setting:N", alt.Tooltip("value:Q", format=".5~g"), alt.Tooltip("bet_frequency:Q", format=".1%")]
+        tooltip=[
+            "setting:N",
+            alt.Tooltip("value:Q", format=NUMBER_FORMAT),
+            alt.Tooltip("bet_frequency:Q", format=".1%"),
+        ]
     )
     named = base.encode(y=alt.Y("setting:N", sort=None, title=None, axis=alt.Axis(labelLimit=320)))
     x = alt.X("value:Q", title=f"The first player's value in {unit.shown}", scale=alt.Scale(zero=False, padding=12))

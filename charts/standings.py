@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import pandas as pd
 
+from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking
 from ..infra.results import frame
-from .findings import with_margin
-from .style import BLUE, PALETTE, RED, WIDTH, Chart, captioned, zero_line
+from .style import BLUE, NUMBER_FORMAT, PALETTE, RED, WIDTH, Chart, captioned, zero_line
 
 
 def ratings_chart(standings: pd.DataFrame, unit: Unit) -> Chart:
@@ -18,7 +18,7 @@ def ratings_chart(standings: pd.DataFrame, unit: Unit) -> Chart:
     data = standings[["agent", "games"]].join(standings[figures] * unit.scale)
     base = alt.Chart(data).encode(
         y=alt.Y("agent:N", sort=list(data["agent"]), title=None, axis=alt.Axis(labelLimit=320)),
-        tooltip=["agent:N", *(alt.Tooltip(f"{name}:Q", format=".4~g") for name in figures), "games:Q"],
+        tooltip=["agent:N", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in figures), "games:Q"],
     )
     title = f"Rating in {unit.shown}, with its 95% interval"
     ends = [base.mark_tick(color=BLUE, size=12, thickness=1.5).encode(x=f"{end}:Q") for end in figures[1:]]
@@ -56,7 +56,7 @@ def cross_table_chart(
             axis=alt.Axis(orient="top", labelAngle=-30, labelLimit=200, labelOverlap=False, labelAlign="left"),
         ),
         y=alt.Y("a:N", sort=list(order), title=None, axis=alt.Axis(labelLimit=320, labelOverlap=False)),
-        tooltip=["a:N", "b:N", alt.Tooltip("mean:Q", format=".4~g"), "margin:N", "games:Q"],
+        tooltip=["a:N", "b:N", alt.Tooltip("mean:Q", format=NUMBER_FORMAT), "margin:N", "games:Q"],
     )
     if links:
         data["link"] = [links.get(pair) for pair in zip(data["a"], data["b"], strict=True)]
@@ -93,7 +93,7 @@ def history_chart(history: pd.DataFrame, unit: Unit) -> Chart:
     base = alt.Chart(data).encode(
         x=alt.X("round:O", title="Round", axis=alt.Axis(labelAngle=0)),
         color=alt.Color("agent:N", title=None, scale=colours),
-        tooltip=["agent:N", "version:Q", alt.Tooltip("rating:Q", format=".4~g")],
+        tooltip=["agent:N", "version:Q", alt.Tooltip("rating:Q", format=NUMBER_FORMAT)],
     )
     bars = base.mark_rule().encode(
         y=alt.Y("rating_ci95_low:Q", title=f"Rating in {unit.shown}"), y2="rating_ci95_high:Q"

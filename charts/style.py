@@ -22,6 +22,9 @@ GREY = "#8c8c8c"
 PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY]
 ACTION_COLOURS = {"fold": "#bdbdbd", "check": SKY, "call": BLUE, "raise": ORANGE}
 WIDTH = 600
+NUMBER_FORMAT = ",.4~r"
+"""This is how Vega writes a number in a tooltip: as `number_text` does, with no exponent."""
+
 IMAGE_SUFFIXES = (".svg", ".pdf", ".png")
 alt.data_transformers.disable_max_rows()
 

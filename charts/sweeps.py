@@ -7,11 +7,12 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from ..engine.formatting import with_margin
 from ..engine.game import Unit
-from .findings import setting_text, with_margin
-from .style import BLUE, ORANGE, PALETTE, WIDTH, Chart, captioned
+from .findings import setting_text
+from .style import BLUE, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, captioned
 
-_TOOLTIP: list[Any] = ["setting:N", "result:N", alt.Tooltip("milliseconds:Q", format=".3~g"), "verdict:N"]
+_TOOLTIP: list[Any] = ["setting:N", "result:N", alt.Tooltip("milliseconds:Q", format=NUMBER_FORMAT), "verdict:N"]
 _VERDICTS = ["could be the best", "is not the best"]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import typer
 
 from ..agents.registry import split_label
-from ..charts.findings import with_margin
 from ..engine.conformance import check_game
+from ..engine.formatting import number_text, with_margin
 from ..engine.game import Game
 from ..engine.ratings.estimate import Estimate, bucket_sizes
 from ..engine.specs import validate
@@ -56,7 +56,8 @@ def _print(found: dict[str, Any], game: Game, deals: int, seed: int) -> None:
     if found["printed"]:
         say(f"It printed:\n{found['printed'][:2000].rstrip()}\n", style="dim")
     result = f"{with_margin(found['mean'], found['ci95'], game.unit.scale)} {game.unit.shown}"
-    say(f"{found['agent']} made {found['moves']:,} moves at {1000 * found['seconds_per_move']:.2g} ms each.")
+    milliseconds = number_text(1000 * found["seconds_per_move"], 2)
+    say(f"{found['agent']} made {found['moves']:,} moves at {milliseconds} ms each.")
     say(f"Against random, on {deals:,} deals from seed {seed}, it won {result}.")
     if not (fault := found["first_fault"]):
         return say("No faults.", style="green")

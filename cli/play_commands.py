@@ -14,6 +14,7 @@ commands = Typer()
 def replay(file: Annotated[Path, Argument(metavar="FILE")], as_json: AsJson = False) -> None:
     """Replay recorded games, checking every move against the rules."""
     from ..engine.files import TextFile
+    from ..engine.formatting import number_text
     from ..engine.games.registry import replay_file
     from .compiling import compiling_notice
     from .terminal import print_json, say
@@ -26,7 +27,8 @@ def replay(file: Annotated[Path, Argument(metavar="FILE")], as_json: AsJson = Fa
     else:
         for game in replays.games:
             say(game.title, style="bold")
-            end = "Returns: " + ", ".join(f"{won:+z.10g}" for won in game.returns) if game.returns else "Unfinished"
+            returns = [number_text(won, 10, signed=True, grouped=False) for won in game.returns or ()]
+            end = f"Returns: {', '.join(returns)}" if returns else "Unfinished"
             say("\n".join([*game.lines, end, ""]))
     for reason, count in replays.skipped.items():
         say(f"Passed over {count:,} of the records: {reason}.", stderr=True)
@@ -58,8 +60,8 @@ def equity(
     as_json: AsJson = False,
 ) -> None:
     """Work out each hold'em hand's or range's share of the pot."""
-    from ..charts.findings import with_margin
     from ..engine.cards.equity import equities
+    from ..engine.formatting import with_margin
     from .compiling import compiling_notice
     from .terminal import print_json, print_table, say
 

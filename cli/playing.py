@@ -73,4 +73,4 @@ def play_in_terminal(
                 sitting.deal()
         except EOFError:
             say()
-        say(f"Games played: {sitting.played}. Your total: {sitting.total:+z,.6g} {game.unit.raw}.")
+        say(f"Games played: {sitting.played}. Your total: {sitting.total_text}.")

@@ -9,15 +9,14 @@ from ..agents.alphazero.accuracy import TESTED_SIMULATIONS
 from ..charts.findings import (
     counted,
     cycle_sentence,
-    errors_text,
     metric_title,
     search_title,
     setting_text,
     standings_table,
     sweep_sentence,
     tie_sentences,
-    with_margin,
 )
+from ..engine.formatting import errors_text, number_text, with_margin
 from ..flows.jobs.evolve import EvolveReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.league import LeagueReport
@@ -113,7 +112,7 @@ def _cross_table(report: RankingReport) -> None:
     cells: dict[tuple[str, str], Text] = {}
     for pair in report.pairs:
         for key, mean in (((pair.a, pair.b), pair.mean), ((pair.b, pair.a), -pair.mean)):
-            figure = f"{mean * report.shown_scale:+z.3g}"
+            figure = number_text(mean * report.shown_scale, 3, signed=True)
             colour = "blue" if mean > 0 else "yellow"
             cells[key] = Text(figure, colour) if pair.is_decided else Text(f"({figure})", "dim")
     order = [row.agent for row in report.standings]
@@ -127,7 +126,7 @@ def _pairs(report: TournamentReport) -> None:
         [
             f"{pair.a} v {pair.b}",
             with_margin(pair.mean, pair.ci95, report.shown_scale),
-            *(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in (pair.model_extra or {}).values()),
+            *map(number_text, (pair.model_extra or {}).values()),
             pair.winner + ", not significantly" * (not pair.is_decided) if pair.winner else "a draw",
         ]
         for pair in report.pairs
@@ -177,7 +176,7 @@ def _sweep(report: SweepReport) -> None:
             *cell.parameters.values(),
             with_margin(cell.mean, cell.ci95, report.shown_scale) + " (peeks)" * cell.peeks,
             with_margin(cell.behind, cell.behind_ci95, report.shown_scale).removeprefix("+") if cell.behind else "",
-            f"{1000 * cell.seconds_per_move:.3f}",
+            number_text(1000 * cell.seconds_per_move, 2),
         ]
         for cell in sorted(report.cells, key=lambda cell: -cell.mean)
     ]

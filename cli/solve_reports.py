@@ -5,8 +5,9 @@ from typing import Any
 
 from rich.text import Text
 
-from ..charts.findings import setting_text, with_margin
+from ..charts.findings import setting_text
 from ..engine.cards.deck import RANKS
+from ..engine.formatting import number_text, with_margin
 from ..flows.jobs.exploit import ExploitReport
 from ..flows.jobs.solve import SolveReport
 from .terminal import console, print_table, say
@@ -24,8 +25,8 @@ def print_solve(report: SolveReport) -> None:
         row = {
             "Setting": setting_text(setting.parameters),
             "Value": f"{figures['value']:+z.5f}",
-            "Exploitability": f"{figures['exploitability']:.2e}",
-            "Without locks": f"{figures['unlocked_exploitability']:.2e}"
+            "Exploitability": number_text(figures["exploitability"], 3),
+            "Without locks": number_text(figures["unlocked_exploitability"], 3)
             if "unlocked_exploitability" in figures
             else "",
             "Iterations": f"{figures['iterations']:,.0f}",
@@ -64,10 +65,12 @@ def _cell(cell: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def print_exploit(report: ExploitReport) -> None:
-    figure = with_margin(report.exploitability, report.ci95) if report.ci95 else f"{report.exploitability:.6g}"
+    figure = with_margin(report.exploitability, report.ci95) if report.ci95 else number_text(report.exploitability, 6)
     amount = f"{'at least ' * report.lower_bound}{figure.removeprefix('+')} {report.shown_unit}"
     say(f"{report.agent} is exploitable for {amount} in {report.game}.", style="bold")
-    seats = ", ".join(f"{value:+.6g} in seat {seat}" for seat, value in enumerate(report.by_seat))
+    seats = ", ".join(
+        f"{number_text(value, 6, signed=True)} in seat {seat}" for seat, value in enumerate(report.by_seat)
+    )
     if report.exact:
         return say(f"That is exact: the best reply wins {seats}.")
     predicted = sum(report.by_seat) / len(report.by_seat)

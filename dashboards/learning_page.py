@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import errors_text, metric_title, with_margin
+from ..charts.findings import metric_title
+from ..engine.formatting import errors_text, with_margin
 from ..flows.figures import training_charts
 from ..infra.library import Checkpoint, find_checkpoint
 from ..infra.workspace import Workspace

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from ..agents.alphazero.player import Zero
-from ..charts.findings import errors_text
+from ..engine.formatting import errors_text
 from ..engine.games.upset_downset.game import MAX_TESTED_NODES, TEST_SEED, UpsetDownset
 from ..engine.games.upset_downset.rules import UP
 from ..engine.games.upset_downset.solver import outcome

@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import counted, leaders_caveat, with_margin
+from ..charts.findings import counted, leaders_caveat
+from ..engine.formatting import with_margin
 from ..infra.library import list_shelves
 from ..infra.runs import list_runs
 from ..infra.workspace import Workspace

@@ -8,6 +8,7 @@ import streamlit as st
 
 from ..engine.betting import rounded
 from ..engine.errors import IllegalActionError
+from ..engine.formatting import number_text
 from ..engine.game import Action, Game
 from ..flows.sitting import Sitting
 from ..infra.library import house_agent, load_agent
@@ -51,7 +52,7 @@ def _moves(view: Any, turn: str) -> None:
             return
         for action in view.legal_actions:
             if action not in sized:
-                owed = f" {view.to_call:g}" if action == "call" and hasattr(view, "to_call") else ""
+                owed = f" {number_text(view.to_call, 6)}" if action == "call" and hasattr(view, "to_call") else ""
                 st.button(plain(f"{action}{owed}"), f"move {action}", on_click=_play, args=(action,))
         for action in sized:
             assert least is not None and most is not None
@@ -61,7 +62,7 @@ def _moves(view: Any, turn: str) -> None:
                 if most - least >= step
                 else most
             )
-            label = f"{action} {'to ' * (action == 'raise')}{amount:,.6g}"
+            label = f"{action} {'to ' * (action == 'raise')}{number_text(amount, 6)}"
             st.button(label, "move sized", on_click=_play, args=(min(most, max(least, amount)),), type="primary")
 
 
@@ -76,7 +77,7 @@ def play() -> None:
             opponents += st.multiselect("And", choices, max_selections=game.seats - 2, key="and", bind="query-params")
         adviser = choose("Hints from", choices, house)
     sitting = _sitting(game, opponents)
-    so_far = f" So far: {sitting.total:+z,.6g} {game.unit.raw}." * bool(sitting.played)
+    so_far = f" So far: {sitting.total_text}." * bool(sitting.played)
     finding(sitting.result or f"Game {sitting.played + 1}: your move.{so_far}")
     left, right = st.columns([3, 1])
     with left:

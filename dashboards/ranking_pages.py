@@ -5,8 +5,9 @@ import itertools
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import cycle_sentence, leader_sentence, standings_table, tie_sentences, with_margin
+from ..charts.findings import cycle_sentence, leader_sentence, standings_table, tie_sentences
 from ..charts.standings import ranking_charts
+from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing
 from ..flows.figures import Charts, run_charts

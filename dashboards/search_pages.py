@@ -10,6 +10,7 @@ from ..agents.search.inspection import Branch, search_tree, tree_dot
 from ..charts.findings import sweep_sentence
 from ..charts.search_tree import search_tree_chart
 from ..engine.compiled.rules import CompiledGame
+from ..engine.formatting import number_text
 from ..flows.figures import Charts, run_charts
 from ..flows.jobs.sweep import SweepReport
 from ..infra.results import frame
@@ -92,7 +93,8 @@ def search() -> None:
     spot, specs = (run_id, number, move), tuple(f"{start}, c={c})" for c in settings)
     trees = [_tree(spot, spec) for spec in specs]
     depths = [max(branch.depth for branch in tree) for tree in trees]
-    finding(f"The search looks {depths[0]} moves ahead with c = {settings[0]:g}, and {depths[1]} with {settings[1]:g}.")
+    left_c, right_c = map(number_text, settings)
+    finding(f"The search looks {depths[0]} moves ahead with c = {left_c}, and {depths[1]} with {right_c}.")
     for column, tree, chart in zip(st.columns(2), trees, drawn(_tree_charts, spot, specs).values(), strict=True):
         with column:
             st.markdown(

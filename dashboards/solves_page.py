@@ -5,10 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from ..agents.cfr.analysis import Analysis
-from ..charts.findings import with_margin
 from ..charts.ranges import decision_chart
 from ..charts.style import captioned
 from ..engine.capabilities import IsPublicTree
+from ..engine.formatting import with_margin
 from ..engine.trees.nodes import CHANCE
 from ..flows.export import analysis_of
 from ..flows.figures import Charts, run_charts, saved_agent_charts, training_charts

@@ -10,6 +10,7 @@ import streamlit as st
 from ..engine.betting import rounded
 from ..engine.capabilities import Replays
 from ..engine.files import TextFile, decoded
+from ..engine.formatting import number_text
 from ..engine.game import Game
 from ..engine.games.registry import READERS, replay_file
 from ..infra.stored_games import replayed, stored_games
@@ -60,7 +61,7 @@ def _stored(finding: Callable[[str], object]) -> None:
         row = games[deal := choose("Deal", {key: key.replace(".", ", rotation ") for key in games})]
         seat = int(choose("Seen by", {str(seat): f"{seat}: {name}" for seat, name in enumerate(row["agents"])}))
     best = max(range(game.seats), key=row["returns"].__getitem__)
-    finding(f"In this game {row['agents'][best]} wins {row['returns'][best]:,.4g} {game.unit.raw}.")
+    finding(f"In this game {row['agents'][best]} wins {number_text(row['returns'][best])} {game.unit.raw}.")
     shown = _step(len(row["moves"]), (run_id, table, deal))
     faults = ask("FROM faults WHERE run_id = ? ORDER BY table_id, deal, rotation, move", run_id)
     left, right = st.columns([3, 1])
@@ -102,7 +103,8 @@ def _uploaded(finding: Callable[[str], object], name: str, content: bytes) -> No
     replay = games[st.number_input(f"Game, of {len(games):,}", 1, len(games), width=200) - 1]
     returns: Sequence[float] = replay.returns or ()
     finding(
-        f"{replay.title} " + (f"pays {', '.join(f'{won:+,g}' for won in returns)}." if returns else "is unfinished.")
+        f"{replay.title} "
+        + (f"pays {', '.join(number_text(won, 6, signed=True) for won in returns)}." if returns else "is unfinished.")
     )
     scenes = replay.scenes()
     words, picture = scenes[_step(len(scenes) - 1, (name, replay.title))]

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Protocol
 
 from .errors import IllegalActionError
+from .formatting import number_text
 from .game import Action
 
 FOLD = -1.0
@@ -74,7 +75,7 @@ def amount_text(amount: float) -> str:
 
 def rounded(action: Action) -> str:
     """For people to read."""
-    return re.sub(r"\d*\.\d{5,}", lambda amount: f"{float(amount[0]):.3g}", str(action))
+    return re.sub(r"\d*\.\d{5,}", lambda amount: number_text(float(amount[0]), 3, grouped=False), str(action))
 
 
 def bet_text(code: float, facing_bet: bool, opened: bool) -> str:
@@ -87,7 +88,5 @@ def bet_text(code: float, facing_bet: bool, opened: bool) -> str:
 
 
 def describe_choices(view: BettingView) -> str:
-    return ", ".join(
-        f"{kind} {view.min_bet:.10g} to {view.max_bet:.10g}" if kind in ("bet", "raise") else kind
-        for kind in view.legal_actions
-    )
+    least, most = (number_text(bound or 0, 10, grouped=False) for bound in (view.min_bet, view.max_bet))
+    return ", ".join(f"{kind} {least} to {most}" if kind in ("bet", "raise") else kind for kind in view.legal_actions)

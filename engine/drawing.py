@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from .formatting import number_text
+
 WIDTH, HEIGHT = 800, 480
 INK, PAPER, FELT, GOLD, PLATE = "#1d2330", "#fdfcf8", "#1f6b4f", "#f2c14e", "#252c3b"
 _SUITS = {"s": ("♠", INK), "h": ("♥", "#c8102e"), "d": ("♦", "#1560bd"), "c": ("♣", "#12793d")}
@@ -61,7 +63,7 @@ def cards(parent: Element, names: Sequence[str], x: float, y: float, scale: floa
 
 
 def chips(parent: Element, amount: float, x: float, y: float, title: str = "") -> None:
-    text = f"{title}{amount:,.0f}" if amount >= 1000 and amount == int(amount) else f"{title}{amount:.4g}"
+    text = title + number_text(amount)
     pile = at(parent, x - 4 * len(text), y)
     for level in range(3):
         add(pile, "ellipse", cy=4 - 4 * level, rx=10, ry=5, fill="#d55e00", stroke=PAPER, stroke_dasharray="4 3")

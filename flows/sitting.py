@@ -11,6 +11,7 @@ import numpy as np
 from ..engine.agent import Agent
 from ..engine.capabilities import CarriesStacks
 from ..engine.errors import InputError
+from ..engine.formatting import number_text
 from ..engine.game import Action, Game, State
 from ..engine.referee import Fault, Seat, take_seat
 
@@ -56,13 +57,17 @@ class Sitting:
         return self.state.view(self.you)
 
     @property
+    def total_text(self) -> str:
+        return f"{number_text(self.total, 6, signed=True)} {self.game.unit.raw}"
+
+    @property
     def result(self) -> str | None:
         """Once the game is over."""
         if self.state.to_move is not None:
             return None
         won = self.state.returns()[self.you]
-        outcome = f"You {'lose' if won < 0 else 'win'} {abs(won):,.6g}." if won else "You break even."
-        return f"{outcome} Running total: {self.total:+z,.6g} {self.game.unit.raw}."
+        outcome = f"You {'lose' if won < 0 else 'win'} {number_text(abs(won), 6)}." if won else "You break even."
+        return f"{outcome} Running total: {self.total_text}."
 
     def play(self, action: Action) -> None:
         """Or raise IllegalActionError, and change nothing."""

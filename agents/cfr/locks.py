@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...engine.errors import InputError, located
+from ...engine.formatting import number_text
 from ...engine.trees.public_tree import PublicTree
 
 
@@ -40,7 +41,6 @@ def _read_clauses(tree: PublicTree, node: int, clauses: Sequence[str]) -> np.nda
     wrong = np.flatnonzero(np.abs(chances.sum(axis=0) - 1) > 1e-9)
     if len(wrong):
         total, hand = chances[:, wrong[-1]].sum(), tree.holdings.names[wrong[-1]]
-        raise InputError(
-            f"the chances for {hand} add up to {total:g}, not 1" + "; end with an action for the rest" * int(total < 1)
-        )
+        way_out = "; end with an action for the rest" if total < 1 else ""
+        raise InputError(f"the chances for {hand} add up to {number_text(total, 10)}, not 1{way_out}")
     return chances

@@ -19,6 +19,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from ...engine.errors import InputError
+from ...engine.formatting import number_text
 from ...engine.referee import MAX_PRINTED, PlayerError
 from . import host
 from .snapshot import Snapshot
@@ -116,7 +117,7 @@ class Copy:
             if not line and self._unread and (reply := self._next_reply()) is not None:
                 return reply
             if (left := deadline - time.monotonic()) <= 0:
-                raise PlayerError("slow", f"gave no answer within the limit of {seconds:g} s", "")
+                raise PlayerError("slow", f"gave no answer within the limit of {number_text(seconds)} s", "")
             for file, _ in self._poll.poll(1 if line else 1000 * min(left, 60)):
                 self._read(file)
 

@@ -9,6 +9,7 @@ from ...engine.agent import Agent
 from ...engine.compiled.rules import CompiledState
 from ...engine.compiled.streams import new_stream
 from ...engine.errors import InputError
+from ...engine.formatting import number_text
 from ...engine.game import State
 from .agents import Searcher
 from .tree import CHANCE, grown_tree
@@ -64,7 +65,7 @@ def tree_dot(tree: list[Branch]) -> str:
     for branch in tree:
         label = f"{branch.move}\n{branch.visits} visits"
         if branch.mean is not None:
-            label = f"seat {branch.seat}: {label}\nmean {branch.mean:+.3g}"
+            label = f"seat {branch.seat}: {label}\nmean {number_text(branch.mean, 3, signed=True)}"
             lines.append(f"  {branch.parent} -> {branch.id} [penwidth={0.5 + 8 * branch.visits / tree[0].visits:.2f}];")
         lines.append(f"  {branch.id} [label={json.dumps(label)}];")
     return "\n".join([*lines, "}\n"])

@@ -12,6 +12,7 @@ import numpy as np
 from ..betting import CALL, FOLD, bet_text
 from ..compiled.jit import record_type
 from ..errors import InputError
+from ..formatting import number_text
 
 CHANCE, FOLDED, SHOWDOWN = 2, 3, 4
 """A node's kind, unless it is the player to move."""
@@ -64,9 +65,8 @@ def check_bets(bets: Bets) -> None:
             raise InputError(f"bets must rise, but a size is repeated in {list(sizes)}")
     for before, sizes in itertools.pairwise(bets):
         if min(sizes) <= min(before):
-            raise InputError(
-                f"bets must rise, but a raise to {min(sizes):g} follows a bet of {min(before):g}; sizes are totals"
-            )
+            total, bet = number_text(min(sizes), 6), number_text(min(before), 6)
+            raise InputError(f"bets must rise, but a raise to {total} follows a bet of {bet}; sizes are totals")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ...engine.agent import Agent
 from ...engine.errors import InputError
+from ...engine.formatting import number_text
 from ...engine.match import Match
 from ...engine.ratings.sequential import widened
 from ...engine.ratings.standings import Ranking, rank
@@ -134,7 +135,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
         """Whether it is disqualified."""
         entry.fault_rate = min(1.0, faults / max(1, moves))
         if entry.fault_rate > self.spec.max_fault_rate:
-            limit = f"{100 * self.spec.max_fault_rate:g}%"
+            limit = f"{number_text(100 * self.spec.max_fault_rate)}%"
             entry.status, entry.reason = "disqualified", f"{faults:,} faults in {moves:,} moves; the limit is {limit}"
         return entry.status == "disqualified"
 

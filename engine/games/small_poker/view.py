@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...formatting import number_text
 from ...game import Move
 
 
@@ -23,7 +24,8 @@ class SmallPokerView:
     """Known after a showdown."""
 
     def __str__(self) -> str:
-        lines = [f"You hold {self.hand}.{f' Board: {self.board}.' if self.board else ''} Pot {self.pot:g}."]
+        board = f" Board: {self.board}." if self.board else ""
+        lines = [f"You hold {self.hand}.{board} Pot {number_text(self.pot, 6)}."]
         lines += [f"  {'you' if seat == self.seat else 'opponent':<9}{action}" for seat, action in self.history]
         if self.opponent_hand:
             lines.append(f"Your opponent shows {self.opponent_hand}.")

@@ -1,0 +1,43 @@
+"""Numbers as people read them. Tables, sentences, pictures and pages all format their numbers here."""
+
+import math
+from collections.abc import Sequence
+
+MAX_DECIMALS = 12
+"""Whatever is smaller is the rounding error of a sum, and reads as zero."""
+
+_MAX_MARGIN_DECIMALS = 8
+_DECIMALS_WITHOUT_MARGIN = 3
+
+
+def _decimals_for(value: float, digits: int) -> int:
+    """Count the decimals that show this many significant digits of a value other than zero."""
+    return max(0, digits - 1 - math.floor(math.log10(abs(value))))
+
+
+def number_text(value: float, digits: int = 4, *, signed: bool = False, grouped: bool = True) -> str:
+    """Write a number with about this many significant digits, and never with an exponent: `+1,510` or `0.000032`.
+
+    Digits before the point are all kept. An amount that a person may type back should not be `grouped`.
+    """
+    decimals = min(MAX_DECIMALS, _decimals_for(value, digits)) if value and math.isfinite(value) else 0
+    sign = "+" if signed else ""
+    separator = "," if grouped else ""
+    text = f"{value:{sign}z{separator}.{decimals}f}"
+    return text.rstrip("0").removesuffix(".") if decimals else text
+
+
+def with_margin(mean: float, interval: Sequence[float], scale: float = 1.0) -> str:
+    """Write a mean as `+0.0125 ± 0.0002`, with only the digits that its interval supports."""
+    margin = (interval[1] - interval[0]) / 2 * scale
+    decimals = _DECIMALS_WITHOUT_MARGIN
+    if margin > 10**-MAX_DECIMALS:
+        decimals = min(_MAX_MARGIN_DECIMALS, _decimals_for(margin, 2))
+    return f"{mean * scale:+z,.{decimals}f} ± {margin:,.{decimals}f}"
+
+
+def errors_text(errors: float, interval: Sequence[float] | None) -> str:
+    """Write a rate out of 100 with both ends of its interval, since that is lopsided near zero."""
+    if not interval:
+        return f"{errors:.1f}"
+    return f"{errors:.1f} ({max(0.0, interval[0]):.1f} to {interval[1]:.1f})"
