@@ -6,7 +6,8 @@ from typing import Any
 
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
-from ..engine.ratings.standings import Standing
+from ..engine.ratings.standings import Ranking, Standing
+from ..engine.ratings.tally import is_mostly_repeats
 
 _TITLES = {"champion/first": "against its first champion", "champion/halfway": "against the champion of half its age"}
 
@@ -27,8 +28,8 @@ def setting_text(parameters: Mapping[str, object]) -> str:
     return ", ".join(f"{key}={value}" for key, value in parameters.items())
 
 
-def standings_table(rows: Sequence[Standing], unit: Unit) -> list[dict[str, str]]:
-    """As text, without the columns that would be empty."""
+def standings_table(rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> list[dict[str, str]]:
+    """Write these rows of a ranking as text, without the columns that would be empty."""
     columns = {
         "#": [f"{row.rank}{'=' if row.tied_with_next else ' '}" for row in rows],
         "Agent": [row.agent + " (peeks)" * row.peeks for row in rows],
@@ -37,15 +38,45 @@ def standings_table(rows: Sequence[Standing], unit: Unit) -> list[dict[str, str]
         "Elo": [with_margin(row.elo, row.elo_ci95) for row in rows if row.elo is not None and row.elo_ci95],
         "Nash": [f"{row.nash_weight:.0%}" for row in rows if row.nash_weight is not None],
         "Games": [f"{row.games:,}" for row in rows],
-        "Faults": [f"{row.faults:,}" for row in rows] * any(row.faults for row in rows),
     }
+    if ranking.ranked_by == "return":
+        del columns["Rating"]
+    if any(row.distinct_games is not None and row.distinct_games < row.games for row in rows):
+        columns["Distinct"] = ["many" if row.distinct_games is None else f"{row.distinct_games:,}" for row in rows]
+    if any(row.faults for row in rows):
+        columns["Faults"] = [f"{row.faults:,}" for row in rows]
     return [{header: cells[place] for header, cells in columns.items() if cells} for place in range(len(rows))]
 
 
-def leader_sentence(rows: Sequence[Standing], unit: Unit) -> str:
-    lead = "leads, though not significantly," if rows[0].tied_with_next else "leads"
-    rating = with_margin(rows[0].rating, rows[0].rating_ci95, unit.scale)
-    return f"{rows[0].agent} {lead} with a rating of {rating} {unit.shown}{leaders_caveat(rows)}."
+def lead_words(rows: Sequence[Standing]) -> tuple[str, str]:
+    """Give the verb for the first row's lead, and the reservation that follows it, if there is one."""
+    if not rows[0].tied_with_next:
+        return "leads", ""
+    if rows[1].rank == rows[0].rank:
+        return "jointly leads", ""
+    return "leads", ", though not significantly,"
+
+
+def leader_sentence(ranking: Ranking, unit: Unit) -> str:
+    rows = ranking.standings
+    figure = f"{ranking.ranked_by} of {with_margin(rows[0].rating, rows[0].rating_ci95, unit.scale)} {unit.shown}"
+    return f"{rows[0].agent} {''.join(lead_words(rows))} with a {figure}{leaders_caveat(rows)}."
+
+
+def method_sentences(ranking: Ranking) -> list[str]:
+    """Say what a reader must know about how these figures came about: the sort key, and games that repeat."""
+    sentences = []
+    if ranking.ranked_by == "return":
+        sentences.append("This game is not zero-sum, so agents are ranked by their own mean return.")
+    repeating = [pair for pair in ranking.pairs if is_mostly_repeats(pair.distinct_games, pair.games)]
+    if repeating:
+        pair = min(repeating, key=lambda pair: pair.distinct_games or 0)
+        others = f", and {counted(len(repeating) - 1, 'more pair')} mostly repeated theirs" if repeating[1:] else ""
+        sentences.append(
+            f"{pair.a} and {pair.b} played only {pair.distinct_games} distinct games in {pair.games:,}{others}."
+            " The game has no chance in it, and repeats of one result add no certainty."
+        )
+    return sentences
 
 
 def leaders_caveat(rows: Sequence[Standing]) -> str:

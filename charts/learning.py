@@ -53,7 +53,7 @@ def curves_chart(curves: pd.DataFrame, unit: Unit, by_time: bool = False) -> Cha
     """A panel for each opponent, from rows of the curves table."""
     data = lines_with_bands(curves[curves["is_return"]])
     data[_FIGURES] = data[_FIGURES].astype(float) * unit.scale
-    data = data.assign(panel=data["metric"].map(metric_title), minutes=data["seconds"] / 60)
+    data = data.assign(panel=data["metric"].map(metric_title), minutes=data["seconds"] / 60, unit=unit.shown)
     band, line = curve_layers(data, unit.shown, by_time)
     zero = alt.Chart().mark_rule(color="#8c8c8c", strokeDash=[4, 4]).encode(y=alt.datum(0))
     panels = alt.layer(band, zero, line, data=data).properties(width=250, height=150)

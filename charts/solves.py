@@ -18,7 +18,7 @@ def convergence_chart(curves: pd.DataFrame, unit: Unit) -> Chart:
     data = data[data["exploitability"] > 0].assign(run="@" + data["name"] + ": " + data["method"].map(_algorithm))
     log = alt.Scale(type="log")
     chart: alt.Chart = (
-        alt.Chart(data[["run", "iterations", "exploitability"]], width=WIDTH, height=320)
+        alt.Chart(data[["run", "iterations", "exploitability"]].assign(unit=unit.shown), width=WIDTH, height=320)
         .mark_line(point=True)
         .encode(
             x=alt.X("iterations:Q", scale=log, title="Iterations", axis=alt.Axis(tickCount=6)),
@@ -47,7 +47,7 @@ def study_chart(settings: Sequence[Mapping[str, Any]], unit: Unit) -> Chart:
         for setting in settings
     )
     data = data.assign(low=data["value"] - 2 * data["exploitability"], high=data["value"] + 2 * data["exploitability"])
-    base = alt.Chart(data, width=300, height=alt.Step(30)).encode(
+    base = alt.Chart(data.assign(unit=unit.shown), width=300, height=alt.Step(30)).encode(
         tooltip=[
             "setting:N",
             alt.Tooltip("value:Q", format=NUMBER_FORMAT),

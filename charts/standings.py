@@ -12,15 +12,15 @@ from ..infra.results import frame
 from .style import BLUE, NUMBER_FORMAT, PALETTE, RED, WIDTH, Chart, captioned, zero_line
 
 
-def ratings_chart(standings: pd.DataFrame, unit: Unit) -> Chart:
+def ratings_chart(standings: pd.DataFrame, ranked_by: str, unit: Unit) -> Chart:
     """Each rating with its 95% interval, best first."""
     figures = ["rating", "rating_ci95_low", "rating_ci95_high"]
-    data = standings[["agent", "games"]].join(standings[figures] * unit.scale)
+    data = standings[["agent", "games"]].join(standings[figures] * unit.scale).assign(unit=unit.shown)
     base = alt.Chart(data).encode(
         y=alt.Y("agent:N", sort=list(data["agent"]), title=None, axis=alt.Axis(labelLimit=320)),
         tooltip=["agent:N", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in figures), "games:Q"],
     )
-    title = f"Rating in {unit.shown}, with its 95% interval"
+    title = f"{ranked_by.capitalize()} in {unit.shown}, with its 95% interval"
     ends = [base.mark_tick(color=BLUE, size=12, thickness=1.5).encode(x=f"{end}:Q") for end in figures[1:]]
     bars = base.mark_rule(color=BLUE, strokeWidth=2).encode(x=alt.X("rating_ci95_low:Q", title=title), x2=figures[2])
     dots = base.mark_circle(color=BLUE, size=60, opacity=1).encode(x="rating:Q")
@@ -41,7 +41,7 @@ def cross_table_chart(
 ) -> Chart:
     """What each row's agent wins from each column's. Cells whose interval holds zero are in brackets."""
     data = both_ways(pairs)
-    data = data[data["a"].isin(order)].copy()
+    data = data[data["a"].isin(order)].assign(unit=unit.shown)
     data[["mean", "ci95_low", "ci95_high"]] *= unit.scale
     clear = (data["ci95_low"] > 0) | (data["ci95_high"] < 0)
     figures = [with_margin(row.mean, (row.ci95_low, row.ci95_high)).split(" ", 1) for row in data.itertuples()]
@@ -79,8 +79,11 @@ def ranking_charts(
         return {}
     ratings = "Bars are 95% intervals over the deals. Ratings are the least-squares fit of the cross-table."
     cells = f"What the row wins from the column, in {unit.shown}, with its 95% margin. In brackets: it may be zero."
+    if ranking.ranked_by == "return":
+        ratings = "Bars are 95% intervals over the deals. The game is not zero-sum, so each agent's own return counts."
+        cells = f"Half of what the row earns more than the column, in {unit.shown}. In brackets: it may be zero."
     return {
-        "ratings": captioned(ratings_chart(frame(ranking.standings), unit), ratings),
+        "ratings": captioned(ratings_chart(frame(ranking.standings), ranking.ranked_by, unit), ratings),
         "cross_table": captioned(cross_table_chart(frame(ranking.pairs), order, unit, links or {}), cells),
     }
 
@@ -88,7 +91,7 @@ def ranking_charts(
 def history_chart(history: pd.DataFrame, unit: Unit) -> Chart:
     """Each entrant's rating in each round of a league."""
     figures = ["rating", "rating_ci95_low", "rating_ci95_high"]
-    data = history[["round", "agent", "version"]].join(history[figures] * unit.scale).dropna()
+    data = history[["round", "agent", "version"]].join(history[figures] * unit.scale).dropna().assign(unit=unit.shown)
     colours = alt.Scale(range=PALETTE) if data["agent"].nunique() <= len(PALETTE) else alt.Scale(scheme="tableau20")
     base = alt.Chart(data).encode(
         x=alt.X("round:O", title="Round", axis=alt.Axis(labelAngle=0)),

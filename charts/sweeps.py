@@ -28,6 +28,7 @@ def sweep_frame(cells: Sequence[Mapping[str, Any]], unit: Unit) -> pd.DataFrame:
             "result": with_margin(cell["mean"], cell["ci95"], unit.scale),
             "milliseconds": 1000 * cell["seconds_per_move"],
             "verdict": _VERDICTS[not cell["could_be_best"]],
+            "unit": unit.shown,
         }
         for cell in cells
     )

@@ -11,7 +11,8 @@ from ..agents.registry import split_label
 from ..engine.conformance import check_game
 from ..engine.formatting import number_text, with_margin
 from ..engine.game import Game
-from ..engine.ratings.estimate import Estimate, bucket_sizes
+from ..engine.ratings.estimate import bucket_sizes
+from ..engine.ratings.tally import Tally
 from ..engine.specs import validate
 from ..flows.jobs.entrants import try_out
 from ..flows.jobs.job import BotsSpec
@@ -38,7 +39,8 @@ def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) 
 
 def _try(game: Game, pins: Pins, bot: str, spec: BotsSpec, deals: int) -> dict[str, Any]:
     played = try_out(game, pins.agent(game, bot, spec.limits), spec.seed, spec.limits).play_refereed(0, deals)
-    mean = Estimate.of_ratio(np.array(played.totals[0]), bucket_sizes(0, deals) * game.seats)
+    tally = Tally(bucket_sizes(0, deals) * game.seats, {0: np.array(played.totals[0])}, len(played.game_hashes))
+    mean = tally.mean_of(0, game)
     faults = ({**dict(fault), "moves": game.moves[: fault.move]} for game in played.games for fault in game.faults)
     return {
         "agent": bot,

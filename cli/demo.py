@@ -22,6 +22,6 @@ def run_demo(seed: int | None) -> None:
             watcher.note(f"{number + 1} of {len(chain.jobs)}: {job.kind} {job.game.spec}, {job.title}")
             yield (report := run_recorded(job, Workspace.open(), watcher))
             if isinstance(report, RankingReport):
-                watcher.note(f"  {leader_sentence(report.standings, report.units)}")
+                watcher.note(f"  {leader_sentence(report, report.units)}")
 
     watched(lambda watcher: list(reports(watcher)), quiet=True)

@@ -9,6 +9,7 @@ from ..agents.alphazero.accuracy import TESTED_SIMULATIONS
 from ..charts.findings import (
     counted,
     cycle_sentence,
+    method_sentences,
     metric_title,
     search_title,
     setting_text,
@@ -59,7 +60,7 @@ def _tournament(report: TournamentReport) -> None:
     say(f"{report.game}: {report.deals:,} deals{against}, in {report.shown_unit} with 95% intervals", style="bold")
     say()
     _standings(report)
-    if not report.against and 2 < len(report.standings) <= _MAX_CROSS_TABLE:
+    if report.ranked_by == "rating" and not report.against and 2 < len(report.standings) <= _MAX_CROSS_TABLE:
         say()
         _cross_table(report)
     if len(report.pairs) <= _MAX_LISTED_PAIRS:
@@ -90,6 +91,7 @@ def _caveats(report: RankingReport) -> None:
     notes = [f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles]
     if notes:
         notes.append("No single rating describes a cycle; the Nash weights allow for it.")
+    notes += method_sentences(report)
     notes += [f"= {sentence}" for sentence in tie_sentences(report.standings)]
     if notes:
         say("\n" + "\n".join(notes))
@@ -104,7 +106,7 @@ def _faults(faults: Sequence[FirstFault]) -> None:
 
 
 def _standings(report: RankingReport) -> None:
-    rows = standings_table(report.standings, report.units)
+    rows = standings_table(report.standings, report, report.units)
     print_table(list(rows[0]), (list(row.values()) for row in rows), left=[1])
 
 
@@ -131,7 +133,7 @@ def _pairs(report: TournamentReport) -> None:
         ]
         for pair in report.pairs
     ]
-    mean = "Mean" if report.seats == 2 else "Half the gap"
+    mean = "Mean" if report.seats == 2 and report.ranked_by == "rating" else "Half the gap"
     print_table(["Pair", mean, *map(str.capitalize, extras), "Winner"], rows, left=[0, len(extras) + 2])
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import counted, leaders_caveat
+from ..charts.findings import counted, lead_words, leaders_caveat
 from ..engine.formatting import with_margin
 from ..infra.library import list_shelves
 from ..infra.runs import list_runs
@@ -24,10 +24,10 @@ def _leaders() -> None:
             with column.container(border=True, height="stretch"):
                 st.caption(plain(name))
                 st.markdown(f"#### {plain(best.agent)}", anchors=False)
-                tie = ", though not significantly," * best.tied_with_next
+                leads, reservation = lead_words(ranking.standings)
                 rating = with_margin(best.rating, best.rating_ci95, unit.scale)
                 st.markdown(
-                    f"leads a field of {len(ranking.standings)}{tie} with **{rating}** "
+                    f"{leads} a field of {len(ranking.standings)}{reservation} with **{rating}** "
                     + plain(f"{unit.shown}{leaders_caveat(ranking.standings)}.")
                 )
                 st.markdown(

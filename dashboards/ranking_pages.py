@@ -5,7 +5,7 @@ import itertools
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import cycle_sentence, leader_sentence, standings_table, tie_sentences
+from ..charts.findings import cycle_sentence, leader_sentence, method_sentences, standings_table, tie_sentences
 from ..charts.standings import ranking_charts
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
@@ -13,6 +13,7 @@ from ..engine.ratings.standings import Ranking, Standing
 from ..flows.figures import Charts, run_charts
 from ..flows.jobs.league import LeagueReport
 from ..flows.launch import stored_report
+from ..infra.exports import with_shown_values
 from ..infra.leaderboard import Pool, list_pools, pooled_ranking
 from ..infra.results import frame
 from ..infra.runs import Run
@@ -62,14 +63,18 @@ def _chosen_pool() -> Pool | None:
     return pools()[choose("Game", list(pools()))]
 
 
-def _standings(rows: list[Standing], unit: Unit, name: str = "standings") -> None:
-    caption = f"In {unit.shown}, with 95% margins. Nash is the agent's share of the mix that no entrant beats."
-    show_table(name, pd.DataFrame(standings_table(rows, unit)), frame(rows), caption)
+def _standings(rows: list[Standing], ranking: Ranking, unit: Unit, name: str = "standings") -> None:
+    caption = f"In {unit.shown}, with 95% margins."
+    if rows[0].nash_weight is not None:
+        caption += " Nash is the agent's share of the mix that no entrant beats."
+    show_table(name, pd.DataFrame(standings_table(rows, ranking, unit)), with_shown_values(frame(rows), unit), caption)
     for sentence in tie_sentences(rows)[:5]:
         st.caption(plain(f"= {sentence}"))
 
 
-def _cycles(ranking: Ranking) -> None:
+def _caveats(ranking: Ranking) -> None:
+    for sentence in method_sentences(ranking):
+        st.info(plain(sentence))
     if ranking.cycles:
         lines = "".join(f"\n- {plain(cycle_sentence(cycle))}" for cycle in ranking.cycles)
         st.info(f"No single rating describes a cycle, and these are significant:\n{lines}")
@@ -80,14 +85,14 @@ def leaderboard() -> None:
     if not (pool := _chosen_pool()):
         return
     ranking, unit = ranking_of(pool)
-    finding(leader_sentence(ranking.standings, unit))
+    finding(leader_sentence(ranking, unit))
     show(drawn(_pool_charts, pool)["ratings"], "stretch")
     groups = [list(rows) for _, rows in itertools.groupby(ranking.standings, lambda row: row.group)]
     if len(groups) > 1:
         st.warning("No chain of games links these groups, so they are not ranked against each other.")
     for number, rows in enumerate(groups, start=1):
-        _standings(rows, unit, f"standings_{number}")
-    _cycles(ranking)
+        _standings(rows, ranking, unit, f"standings_{number}")
+    _caveats(ranking)
     st.caption("Every tournament of this game counts, and the same games count once.")
 
 
@@ -100,10 +105,13 @@ def head_to_head() -> None:
     clear = sum(pair.is_decided for pair in ranking.pairs)
     winner, loser = (widest.a, widest.b) if widest.mean > 0 else (widest.b, widest.a)
     margin = f"{with_margin(abs(widest.mean), widest.ci95, unit.scale).removeprefix('+')} {unit.shown}"
-    finding(f"{clear} of {len(ranking.pairs)} pairs are decided; at the widest, {winner} wins {margin} from {loser}.")
+    gap = f"{winner} wins {margin} from {loser}"
+    if ranking.ranked_by == "return":
+        gap = f"half of the gap from {winner} down to {loser} is {margin}"
+    finding(f"{clear} of {len(ranking.pairs)} pairs are decided; at the widest, {gap}.")
     show(drawn(_pool_charts, pool)["cross_table"])
     st.caption("Click a cell to watch a game between the two.")
-    _cycles(ranking)
+    _caveats(ranking)
 
 
 def leagues() -> None:
@@ -117,8 +125,9 @@ def leagues() -> None:
     report = stored_report(Run.find(Workspace.open(), run_id))
     assert isinstance(report, LeagueReport)
     if report.standings:
-        finding(f"In round {report.round} of {report.game}, {leader_sentence(report.standings, report.units)}")
-        _standings(report.standings, report.units)
+        finding(f"In round {report.round} of {report.game}, {leader_sentence(report, report.units)}")
+        _standings(report.standings, report, report.units)
+        _caveats(report)
         show(drawn(run_charts, run_id)["history"], "stretch")
     else:
         finding("Fewer than two entrants were left in this round.")

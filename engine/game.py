@@ -118,6 +118,11 @@ class Game(Settings, ABC):
         return True
 
     @property
+    def has_chance(self) -> bool:
+        """Whether deals differ. Without chance, agents that draw nothing at random repeat their games."""
+        return True
+
+    @property
     def identity(self) -> str:
         return f"{self.spec}#v{self.rules_version}"
 

@@ -1,7 +1,8 @@
 """Playing a run of deals at one table, each deal in every rotation of the seats."""
 
+import hashlib
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from .compiled.rules import CompiledGame
 from .compiled.streams import new_stream
 from .game import Game, State
 from .ratings.estimate import BUCKETS
+from .ratings.tally import MAX_COUNTED_GAMES
 from .referee import MAX_PRINTED, Fault, Limits, Seat, play_game, take_seat
 
 MATCH_DEALS = 256
@@ -49,6 +51,17 @@ class TableResult(BaseModel):
     timed_moves: list[int]
     """By slot. Only moves that the referee plays are timed."""
     printed: list[str]
+    game_hashes: list[int] = []
+    """In a game without chance, a hash of each distinct game, as far as they are counted."""
+
+
+def merged_hashes(*groups: Iterable[int]) -> list[int]:
+    """Keep the lowest hashes, so that the result does not depend on how the deals were cut into chunks."""
+    return sorted(set().union(*groups))[:MAX_COUNTED_GAMES]
+
+
+def _game_hash(slots: Sequence[int], state: State) -> int:
+    return int.from_bytes(hashlib.blake2b(repr((slots, state.history)).encode(), digest_size=6).digest())
 
 
 class _GameLog:
@@ -132,6 +145,8 @@ class Match:
         totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals, self.seed)
         seconds, timed_moves = np.zeros(size), np.zeros(size, int)
         printed = [""] * size
+        game_hashes: list[int] = []
+        has_chance = self.game.has_chance
         for block in range(first, last, MATCH_DEALS):
             deals = range(block, min(block + MATCH_DEALS, last))
             orders = [self._order(deal) for deal in deals]
@@ -145,10 +160,13 @@ class Match:
                         faults = play_game(state, [players[slot] for slot in slots], self.seed, deal)
                         won[deal - block, rotation, slots] = state.returns()
                         log.note(deal, rotation, slots, state, faults)
+                        if not has_chance:
+                            game_hashes.append(_game_hash(slots, state))
                         pulse(1 / size)
                 printed = [(text + player.printed)[:MAX_PRINTED] for text, player in zip(printed, players, strict=True)]
                 seconds += [player.seconds for player in players]
                 timed_moves += [player.moves for player in players]
+            game_hashes = merged_hashes(game_hashes)
             for deal, rotations in zip(deals, won, strict=True):
                 for by_slot in rotations:  # in the compiled loop's order, so that the sums agree to the last bit
                     totals[:, deal % BUCKETS] += by_slot
@@ -159,6 +177,7 @@ class Match:
             seconds=seconds.tolist(),
             timed_moves=timed_moves.tolist(),
             printed=printed,
+            game_hashes=game_hashes,
         )
 
     def _order(self, deal: int) -> list[int]:

@@ -1,5 +1,7 @@
 """The check that an agent plays with the probabilities that it states."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
@@ -22,21 +24,23 @@ _LEVEL = 1e-7
 """A count is only taken for a mismatch if it is less likely than this, so an honest agent is never accused."""
 
 
-def find_misstatement(game: Game, agent: Agent, seed: int = 0) -> str | None:
+def find_misstatement(game: Game, agent: Agent, seed: int = 0, seconds: float = math.inf) -> str | None:
     """Describe a decision at which the agent's play contradicts its `action_probabilities`, if one is found.
 
     Both the Python player and the compiled policy are held to what is stated. An agent that states nothing passes.
+    A slow player is asked for fewer moves once `seconds` have passed.
     """
     player = agent.new_player(game)
     policy = agent.new_policy(game)
     if not isinstance(player, StatesProbabilities):
         return None
     rng = np.random.default_rng(seed)
+    deadline = time.monotonic() + seconds
     for state in _decisions(game, seed, rng):
         assert state.to_move is not None
         view = state.view(state.to_move)
         stated = player.action_probabilities(view)
-        plays = [Counter(str(player.act(view, rng)) for _ in range(DRAWS))]
+        plays = [Counter(str(player.act(view, rng)) for _ in range(DRAWS) if time.monotonic() < deadline)]
         if policy:
             plays.append(_policy_moves(policy, state, rng))
         for played in plays:
@@ -87,9 +91,10 @@ def _mismatch(state: State, stated: Mapping[Action, float], played: Mapping[str,
 
     chances = _summed_by(stated, name_of)
     counts = _summed_by(played, name_of)
+    draws = sum(played.values())
     for name in sorted(chances.keys() | counts.keys()):
         chance = min(1.0, chances.get(name, 0.0))
         count = int(counts.get(name, 0))
-        if min(special.bdtr(count, DRAWS, chance), special.bdtrc(count - 1, DRAWS, chance)) < _LEVEL:
-            return f"it states {chance:.0%} for {name}, but played that {count} times in {DRAWS}"
+        if min(special.bdtr(count, draws, chance), special.bdtrc(count - 1, draws, chance)) < _LEVEL:
+            return f"it states {chance:.0%} for {name}, but played that {count} times in {draws}"
     return None

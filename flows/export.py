@@ -9,7 +9,7 @@ from ..agents.cfr.strategy import Strategy, solvable
 from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
 from ..engine.games.registry import WRITTEN_SUFFIXES
-from ..infra.exports import database, safe_csv, write_new
+from ..infra.exports import database, safe_csv, with_shown_values, write_new
 from ..infra.leagues import rounds_of
 from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
 from ..infra.results import frame, select
@@ -62,17 +62,25 @@ def _latest_ranking(workspace: Workspace) -> str:
 
 
 def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
-    if isinstance(report, LeagueReport):
-        entries = frame(report.entries)
-        return (
-            frame(report.standings).merge(entries, how="right", on=["agent", "identity"]).sort_values("rank")
-            if report.standings
-            else entries
-        )
     if isinstance(report, RankingReport):
+        return with_shown_values(_standings(report), report.units)
+    name = "curves" if isinstance(report, LearningReport) else "cells"
+    table = select(workspace, f"FROM {name} WHERE run_id = ?", [report.run_id]).to_pandas()
+    if table["game"].nunique() < 2:
+        return with_shown_values(table, report.units)
+    # A grid can vary the game, and with its blinds the scale of its unit.
+    by_game = [with_shown_values(rows, workspace.game(game).unit) for game, rows in table.groupby("game")]
+    return pd.concat(by_game).sort_index()
+
+
+def _standings(report: RankingReport) -> pd.DataFrame:
+    """A league's standings also have its entries, with those that are not ranked."""
+    if not isinstance(report, LeagueReport):
         return frame(report.standings)
-    table = "curves" if isinstance(report, LearningReport) else "cells"
-    return select(workspace, f"FROM {table} WHERE run_id = ?", [report.run_id]).to_pandas()
+    entries = frame(report.entries)
+    if not report.standings:
+        return entries
+    return frame(report.standings).merge(entries, how="right", on=["agent", "identity"]).sort_values("rank")
 
 
 def _records(workspace: Workspace, run: Run) -> str:

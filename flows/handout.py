@@ -6,12 +6,13 @@ from typing import Any
 
 import jinja2
 
-from ..charts.findings import cycle_sentence, standings_table, tie_sentences
+from ..charts.findings import cycle_sentence, method_sentences, standings_table, tie_sentences
 from ..charts.standings import ranking_charts
 from ..charts.style import to_svg
 from ..engine.errors import unknown
-from ..infra.leagues import Entry, league_history
+from ..infra.leagues import league_history
 from ..infra.results import select
+from ..infra.rounds import Entry
 from ..infra.workspace import Workspace
 from .jobs.league import LeagueReport
 from .jobs.ranking import RankingReport
@@ -59,8 +60,12 @@ def handout(workspace: Workspace, report: RankingReport, entrant: str | None) ->
     return template.render(
         title=f"{report.name}, round {report.round}" if isinstance(report, LeagueReport) else "Standings",
         about=f"{report.game}, on up to {report.deals:,} deals. In {report.shown_unit}, with 95% intervals.",
-        standings=standings_table(report.standings, report.units),
-        notes=[*(f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles), *tie_sentences(report.standings)],
+        standings=standings_table(report.standings, report, report.units),
+        notes=[
+            *(f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles),
+            *method_sentences(report),
+            *tie_sentences(report.standings),
+        ],
         pictures={name: base64.b64encode(to_svg(chart).encode()).decode() for name, chart in charts.items()},
         reports=[each for each in reports if entrant in (None, each["agent"])],
     )

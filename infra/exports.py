@@ -1,5 +1,6 @@
 """New files for other tools. None is ever written over another."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -7,11 +8,13 @@ import duckdb
 import pandas as pd
 
 from ..engine.errors import InputError
+from ..engine.game import Unit
 from .results import connect
 from .tables import TABLES
 from .workspace import Workspace
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_RETURN_COLUMNS = re.compile(r"mean|rating|behind|value|(rating_|behind_)?ci95_(low|high)")
 
 
 def write_new(path: Path, content: str | bytes) -> None:
@@ -34,6 +37,18 @@ def safe_csv(table: pd.DataFrame) -> str:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
     return "\ufeff" + str(table.map(guarded).rename(columns=guarded).to_csv(index=False, lineterminator="\r\n"))
+
+
+def with_shown_values(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
+    """Add columns that name the unit of a table's returns, and that repeat each return as pages show it.
+
+    In rows of the curves table that are no returns, the new columns are empty.
+    """
+    returns = table[table["is_return"]] if "is_return" in table else table
+    shown = returns[[name for name in table.columns if _RETURN_COLUMNS.fullmatch(name)]].astype(float) * unit.scale
+    units = pd.DataFrame({"unit": unit.raw, "shown_unit": unit.shown}, index=returns.index)
+    added = [name for name in ("distinct_games",) if name in table]  # every released column keeps its place
+    return table.drop(columns=added).join([table[added], units, shown.add_prefix("shown_")])
 
 
 def database(workspace: Workspace, run_ids: list[str] | None) -> bytes:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..engine.games.registry import make_game
 from ..engine.ratings.estimate import BUCKETS
-from ..engine.ratings.standings import Ranking, Tally, rank
+from ..engine.ratings.standings import Ranking, rank
+from ..engine.ratings.tally import Tally
 from .results import connect, frame, select
 from .workspace import Workspace
 
@@ -39,6 +40,15 @@ _SUMS = """
     SELECT lineup, identity, list(bucket), list(games), list(total) FROM by_lineup GROUP BY ALL ORDER BY ALL
 """
 
+# Another seed may well repeat the same games, so counts are only added up where no table had a repeat of its own.
+_DISTINCT = """
+    WITH by_table AS (
+        SELECT lineup, any_value(distinct_games) AS found, any_value(deals) * sum(seats) AS games
+        FROM counted GROUP BY run_id, table_id, lineup
+    )
+    SELECT lineup, coalesce(if(bool_and(found = games), sum(found), max(found)), 0) FROM by_table GROUP BY lineup
+"""
+
 
 class Pool(NamedTuple):
     """Results that may be added up."""
@@ -64,6 +74,7 @@ def pooled_ranking(workspace: Workspace, pool: Pool) -> Ranking:
         connection.execute(_COUNTED, {"game": pool.game_identity, "pool": pool.against})
         entrants = connection.execute(_ENTRANTS).fetchall()
         sums = connection.execute(_SUMS).fetchall()
+        distinct = dict(connection.execute(_DISTINCT).fetchall())
     if not entrants:
         return Ranking(standings=[], pairs=[], cycles=[])
     numbers = {identity: number for number, (identity, *_) in enumerate(entrants)}
@@ -71,7 +82,7 @@ def pooled_ranking(workspace: Workspace, pool: Pool) -> Ranking:
     labels = [label if uses[label] == 1 else f"{label} [{identity}]" for identity, label, *_ in entrants]
     tallies: dict[str, Tally] = {}
     for lineup, identity, buckets, games, totals in sums:
-        tally = tallies.setdefault(lineup, Tally(np.bincount(buckets, games, BUCKETS), {}))
+        tally = tallies.setdefault(lineup, Tally(np.bincount(buckets, games, BUCKETS), {}, distinct[lineup]))
         tally.totals[numbers[identity]] = np.bincount(buckets, totals, BUCKETS)
     ranking = rank(workspace.game(pool.game_identity), labels, list(tallies.values()), numbers.get(pool.against))
     for row in ranking.standings:

@@ -1,39 +1,13 @@
 """A league's rounds, and the tables that it has played."""
 
 from contextlib import AbstractContextManager
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from typing import Any
 
 from ..engine.errors import unknown
-from ..engine.match import TableResult
 from .locks import claim
 from .results import select
+from .rounds import Round, StoredTable
 from .workspace import Workspace, folder_name, write_atomically
-
-
-class Entry(BaseModel):
-    agent: str
-    identity: str | None = None
-    version: int = 0
-    """How many different submissions have loaded under this name."""
-    status: Literal["entered", "not entered", "disqualified"] = "entered"
-    reason: str = ""
-    fault_rate: float | None = None
-
-
-class Round(BaseModel):
-    number: int
-    run_id: str
-    game: str
-    settings: dict[str, Any]
-    entries: list[Entry]
-    tables: list[list[str]]
-
-
-class StoredTable(BaseModel):
-    deals: int
-    result: TableResult
 
 
 class LeagueFolder:

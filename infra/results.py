@@ -5,7 +5,6 @@ memory, and any number of jobs and readers can share a workspace.
 """
 
 import itertools
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,20 +18,11 @@ from pydantic import BaseModel
 
 from ..engine.errors import InputError
 from .runs import RunRecord, list_runs
-from .tables import RUNS, TABLES
+from .tables import ID_COLUMNS, RUNS, TABLES, flatten, stored_row
 from .workspace import Workspace, write_atomically
 
 Row = Mapping[str, Any]
 _BATCH_ROWS = 100_000
-
-
-def flatten(row: Row) -> dict[str, Any]:
-    """Intervals become two columns."""
-    flat = dict(row)
-    for key in row:
-        if key.endswith("ci95"):
-            flat[f"{key}_low"], flat[f"{key}_high"] = flat.pop(key) or (None, None)
-    return flat
 
 
 def frame(rows: Iterable[BaseModel]) -> pd.DataFrame:
@@ -41,11 +31,13 @@ def frame(rows: Iterable[BaseModel]) -> pd.DataFrame:
 
 def write_table(workspace: Workspace, run: RunRecord, table: str, rows: Iterable[Row], part: str = "all") -> None:
     """Store a part of a run's rows, replacing any that it stored under that name before."""
-    ids = run.model_dump(include={"run_id", "mlflow_run_id", "prefect_flow_run_id", "game"})
-    stamped = (ids | flatten(row) for row in rows)
+    ids = run.model_dump(include=set(ID_COLUMNS))
+    stamped = (ids | stored_row(row) for row in rows)
     file = pa.BufferOutputStream()
     with pyarrow.parquet.ParquetWriter(file, TABLES[table]) as writer:
         while batch := list(itertools.islice(stamped, _BATCH_ROWS)):
+            if unstored := set().union(*batch) - set(TABLES[table].names):
+                raise KeyError(f"the table {table} has no column {', '.join(sorted(unstored))}")
             writer.write_table(pa.Table.from_pylist(batch, TABLES[table]))
     write_atomically(workspace.results / table / f"{run.run_id}-{part}.parquet", file.getvalue().to_pybytes())
 
@@ -53,7 +45,7 @@ def write_table(workspace: Workspace, run: RunRecord, table: str, rows: Iterable
 def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
     """A connection with a view for each table. It can reach no other file, and no network."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
-    runs = [run.model_dump() | {"spec": json.dumps(run.spec)} for run in list_runs(workspace)]
+    runs = [stored_row(run.model_dump()) for run in list_runs(workspace)]
     connection.register("runs", pa.Table.from_pylist(runs, RUNS))
     for name, schema in TABLES.items():
         files = sorted(str(path) for path in (workspace.results / name).glob("*.parquet"))

@@ -1,128 +1,124 @@
-"""The columns of every result table. docs/tables.md says what they mean."""
+"""The columns of every result table. docs/tables.md says what they mean.
+
+Where a report has a model for a row, the table's columns are that model's fields, so whatever is printed is stored.
+"""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 import pyarrow as pa
+from pydantic import BaseModel
 
-_TEXT, _WHOLE, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
-_IDS = {"run_id": _TEXT, "mlflow_run_id": _TEXT, "prefect_flow_run_id": _TEXT, "game": _TEXT}
-_MEAN = {"mean": _REAL, "ci95_low": _REAL, "ci95_high": _REAL}
+from ..agents.learning import Figure
+from ..engine.match import PlayedGame
+from ..engine.ratings.cells import Cell
+from ..engine.ratings.standings import Pair, Standing
+from ..engine.referee import Fault
+from .rounds import Entry
+from .runs import RunRecord
+
+ID_COLUMNS = ("run_id", "mlflow_run_id", "prefect_flow_run_id", "game")
+_ARROW_TYPES = {
+    str: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    datetime: pa.timestamp("us", "UTC"),
+    dict: pa.string(),  # as JSON
+}
 
 
-def _table(**columns: pa.DataType) -> pa.Schema:
-    return pa.schema(_IDS | columns)
+def flatten(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn each interval of a row into two columns."""
+    flat = dict(row)
+    for key in row:
+        if key.endswith("ci95"):
+            flat[f"{key}_low"], flat[f"{key}_high"] = flat.pop(key) or (None, None)
+    return flat
 
 
-RUNS = _table(
-    kind=_TEXT,
-    title=_TEXT,
-    status=_TEXT,
-    started=pa.timestamp("us", "UTC"),
-    seconds=_REAL,
-    progress=_REAL,
-    seed=_WHOLE,
-    spec=_TEXT,
-    error=_TEXT,
-)
+def stored_row(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Give a row as its table holds it: flat, and with each mapping as JSON."""
+    return {key: json.dumps(value) if isinstance(value, dict) else value for key, value in flatten(row).items()}
+
+
+def _arrow_type(annotation: Any) -> pa.DataType:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        (kind,) = set(arguments) - {NoneType}
+        return _arrow_type(kind)
+    if origin is list:
+        return pa.list_(_arrow_type(arguments[0]))
+    return _ARROW_TYPES[str if origin is Literal else origin or annotation]
+
+
+def _fields(model: type[BaseModel], without: tuple[str, ...] = ()) -> dict[str, Any]:
+    """List a model's fields as columns, each with its Python type."""
+    types = {name: field.annotation for name, field in model.model_fields.items() if name not in without}
+    return flatten({name: (float, float) if name.endswith("ci95") else kind for name, kind in types.items()})
+
+
+def _table(first: str = "", /, **columns: Any) -> pa.Schema:
+    """Make a table's schema. `first` names the columns that keep their released places; any other comes after them."""
+    types = dict.fromkeys(ID_COLUMNS, str) | {name: columns[name] for name in first.split()} | columns
+    return pa.schema({name: _arrow_type(kind) for name, kind in types.items()})
+
+
+RUNS = _table("kind title status started seconds progress seed spec error", **_fields(RunRecord))
 
 TABLES = {
     "standings": _table(
-        rank=_WHOLE,
-        agent=_TEXT,
-        identity=_TEXT,
-        **_MEAN,
-        rating=_REAL,
-        rating_ci95_low=_REAL,
-        rating_ci95_high=_REAL,
-        nash_weight=_REAL,
-        elo=_REAL,
-        games=_WHOLE,
-        faults=_WHOLE,
-        peeks=_FLAG,
-        tied_with_next=_FLAG,
-        deals_to_separate=_WHOLE,
+        "rank agent identity mean ci95_low ci95_high rating rating_ci95_low rating_ci95_high nash_weight elo games"
+        " faults peeks tied_with_next deals_to_separate",
+        **_fields(Standing),
     ),
-    "pairs": _table(a=_TEXT, b=_TEXT, **_MEAN, games=_WHOLE, winner=_TEXT),
-    "cycles": _table(agents=pa.list_(_TEXT)),
+    "pairs": _table("a b mean ci95_low ci95_high games winner", **_fields(Pair), details=dict),
+    "cycles": _table(agents=list[str]),
     "seats": _table(
-        table_id=_WHOLE,
-        agent=_TEXT,
-        identity=_TEXT,
-        peeks=_FLAG,
-        seats=_WHOLE,
-        faults=_WHOLE,
-        seed=_WHOLE,
-        deals=_WHOLE,
-        lineup=_TEXT,
-        pool=_TEXT,
+        table_id=int,
+        agent=str,
+        identity=str,
+        peeks=bool,
+        seats=int,
+        faults=int,
+        seed=int,
+        deals=int,
+        lineup=str,
+        pool=str,
+        distinct_games=int,
     ),
-    "buckets": _table(table_id=_WHOLE, agent=_TEXT, bucket=_WHOLE, games=_WHOLE, total=_REAL),
+    "buckets": _table(table_id=int, agent=str, bucket=int, games=int, total=float),
     "games": _table(
-        table_id=_WHOLE,
-        seed=_WHOLE,
-        deal=_WHOLE,
-        rotation=_WHOLE,
-        agents=pa.list_(_TEXT),
-        moves=pa.list_(_TEXT),
-        returns=pa.list_(_REAL),
+        "table_id seed deal rotation agents moves returns",
+        table_id=int,
+        agents=list[str],
+        **_fields(PlayedGame, without=("slots", "faults")),
     ),
-    "faults": _table(
-        table_id=_WHOLE,
-        deal=_WHOLE,
-        rotation=_WHOLE,
-        agent=_TEXT,
-        seat=_WHOLE,
-        move=_WHOLE,
-        kind=_TEXT,
-        message=_TEXT,
-        traceback=_TEXT,
-    ),
-    "printed": _table(agent=_TEXT, text=_TEXT),
-    "entries": _table(
-        league=_TEXT,
-        round=_WHOLE,
-        agent=_TEXT,
-        identity=_TEXT,
-        version=_WHOLE,
-        status=_TEXT,
-        reason=_TEXT,
-        fault_rate=_REAL,
-    ),
+    "faults": _table(table_id=int, deal=int, rotation=int, agent=str, **_fields(Fault)),
+    "printed": _table(agent=str, text=str),
+    "entries": _table(league=str, round=int, **_fields(Entry)),
     "cells": _table(
-        table_id=_WHOLE,
-        agent=_TEXT,
-        identity=_TEXT,
-        parameters=_TEXT,
-        against=_TEXT,
-        **_MEAN,
-        behind=_REAL,
-        behind_ci95_low=_REAL,
-        behind_ci95_high=_REAL,
-        could_be_best=_FLAG,
-        seconds_per_move=_REAL,
-        faults=_WHOLE,
-        peeks=_FLAG,
+        "table_id agent identity parameters against mean ci95_low ci95_high behind behind_ci95_low behind_ci95_high"
+        " could_be_best seconds_per_move faults peeks",
+        table_id=int,
+        identity=str,
+        against=str,
+        **_fields(Cell),
     ),
     "curves": _table(
-        name=_TEXT,
-        step=_WHOLE,
-        metric=_TEXT,
-        value=_REAL,
-        ci95_low=_REAL,
-        ci95_high=_REAL,
-        is_return=_FLAG,
-        seconds=_REAL,
-        method=_TEXT,
-        seed=_WHOLE,
+        "name step metric value ci95_low ci95_high is_return seconds method seed",
+        name=str,
+        step=int,
+        metric=str,
+        seconds=float,
+        method=str,
+        seed=int,
+        **_fields(Figure),
     ),
-    "hall": _table(
-        name=_TEXT,
-        step=_WHOLE,
-        network=_WHOLE,
-        family=_WHOLE,
-        parents=pa.list_(_WHOLE),
-        place=_WHOLE,
-        score=_REAL,
-        games=_WHOLE,
-    ),
-    "confusions": _table(name=_TEXT, step=_WHOLE, simulations=_WHOLE, truth=_TEXT, prediction=_TEXT, positions=_WHOLE),
-    "styles": _table(name=_TEXT, step=_WHOLE, equity=_REAL, action=_TEXT, moves=_WHOLE),
+    "hall": _table(name=str, step=int, network=int, family=int, parents=list[int], place=int, score=float, games=int),
+    "confusions": _table(name=str, step=int, simulations=int, truth=str, prediction=str, positions=int),
+    "styles": _table(name=str, step=int, equity=float, action=str, moves=int),
 }

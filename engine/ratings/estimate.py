@@ -22,13 +22,16 @@ class Estimate:
     """One for each bucket. Their squares add up to the variance of the mean."""
     degrees: float
     """Degrees of freedom for Student's t."""
+    slack: float = 0.0
+    """This is added to the margin for samples that did not vary, whose errors are zero. See `Tally.slack`."""
 
     @classmethod
-    def of_ratio(cls, totals: np.ndarray, counts: np.ndarray) -> "Estimate":
+    def of_ratio(cls, totals: np.ndarray, counts: np.ndarray, slack: float = 0.0) -> "Estimate":
         """The mean, from each bucket's total and count. At least two buckets must have samples."""
         filled = int(np.count_nonzero(counts))
         mean = float(totals.sum() / counts.sum())
-        return cls(mean, (totals - mean * counts) / counts.sum() * np.sqrt(filled / (filled - 1)), filled - 1)
+        errors = (totals - mean * counts) / counts.sum() * np.sqrt(filled / (filled - 1))
+        return cls(mean, errors, filled - 1, slack)
 
     @classmethod
     def weighted_sum(cls, weights: Iterable[float], terms: Sequence["Estimate"]) -> "Estimate":
@@ -39,13 +42,14 @@ class Estimate:
         variances = (errors**2).sum(axis=1)
         spread = (variances**2 / degrees).sum()
         pooled = min(variances.sum() ** 2 / spread, degrees.max()) if spread else degrees.max()
-        return cls(float(factors @ [term.mean for term in terms]), errors.sum(axis=0), float(pooled))
+        slack = float(np.abs(factors) @ [term.slack for term in terms])
+        return cls(float(factors @ [term.mean for term in terms]), errors.sum(axis=0), float(pooled), slack)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate.weighted_sum((1, -1), (self, other))
 
     def __neg__(self) -> "Estimate":
-        return Estimate(0.0 - self.mean, -self.errors, self.degrees)
+        return Estimate(0.0 - self.mean, -self.errors, self.degrees, self.slack)
 
     @cached_property
     def standard_error(self) -> float:
@@ -54,7 +58,7 @@ class Estimate:
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        return float(special.stdtrit(self.degrees, 0.975)) * self.standard_error
+        return float(special.stdtrit(self.degrees, 0.975)) * self.standard_error + self.slack
 
     @property
     def ci95(self) -> tuple[float, float]:
@@ -68,11 +72,12 @@ class Estimate:
     @property
     def p_value(self) -> float:
         """Two-sided, against a true mean of zero."""
-        if self.is_zero:
+        excess = abs(self.mean) - self.slack
+        if self.is_zero or excess <= 0:
             return 1.0
         if not self.standard_error:
             return 0.0
-        return 2 * float(special.stdtr(self.degrees, -abs(self.mean) / self.standard_error))
+        return 2 * float(special.stdtr(self.degrees, -excess / self.standard_error))
 
 
 def bucket_sizes(first: int, last: int) -> np.ndarray:
@@ -88,9 +93,13 @@ def could_be_best(means: Sequence[Estimate]) -> list[bool]:
     """
     values, errors = np.array([mean.mean for mean in means]), np.array([mean.errors for mean in means])
     critical = special.stdtrit(min(mean.degrees for mean in means), 1 - 0.05 / max(1, len(means) - 1))
-    return [
-        bool((values - m.mean <= critical * np.linalg.norm(errors - m.errors, axis=1) + 1e-12).all()) for m in means
-    ]
+    slacks = np.array([mean.slack for mean in means])
+
+    def is_unbeaten(mean: Estimate) -> bool:
+        margins = critical * np.linalg.norm(errors - mean.errors, axis=1) + slacks + mean.slack
+        return bool((values - mean.mean <= margins + 1e-12).all())
+
+    return [is_unbeaten(mean) for mean in means]
 
 
 def holm(p_values: Sequence[float], level: float = 0.05) -> list[bool]:

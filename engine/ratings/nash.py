@@ -8,20 +8,23 @@ from .estimate import BUCKETS
 RESAMPLES = 200
 
 
-def nash_weights(means: np.ndarray, errors: np.ndarray) -> np.ndarray:
+def nash_weights(means: np.ndarray, errors: np.ndarray, slacks: np.ndarray) -> np.ndarray:
     """The equilibrium of means[a, b], averaged over bootstrap resamples of the buckets in errors[a, b, bucket].
 
-    A single solve flips on noise. Entrants with the same results share one weight evenly.
+    A single solve flips on noise. Entrants with the same results share one weight evenly. Each resample also moves
+    a mean anywhere within its slack, which slacks[a, b] holds for one order of each pair.
     """
     _, first, twin_of, twins = np.unique(
         means.round(12) + 0.0, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
     distinct = np.ix_(first, first)
-    means, errors = means[distinct], errors[distinct]
-    draws = np.random.default_rng(0).multinomial(BUCKETS, np.full(BUCKETS, 1 / BUCKETS), RESAMPLES)
+    means, errors, slacks = means[distinct], errors[distinct], slacks[distinct]
+    rng = np.random.default_rng(0)
+    draws = rng.multinomial(BUCKETS, np.full(BUCKETS, 1 / BUCKETS), RESAMPLES)
     weights, support = np.zeros(len(first)), np.zeros(1, int)
     for drawn in draws:
-        matrix = means + errors @ (drawn - 1)
+        shifts = slacks * rng.uniform(-1, 1, slacks.shape)
+        matrix = means + errors @ (drawn - 1) + shifts - shifts.T
         mix = _equilibrium_on(matrix, support)
         if mix is None:
             mix = equilibrium(matrix)

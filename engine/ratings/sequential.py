@@ -2,11 +2,12 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from .estimate import Estimate
-from .standings import Tally
+from .tally import Tally
 
 _LEVEL = 0.05
 _TIGHTEST_AT = 1024
@@ -23,7 +24,8 @@ def widening(deals: int) -> float:
 def widened(tally: Tally, deals: int) -> Tally:
     """The same means with the buckets' errors stretched, so that every interval made from them is anytime-valid."""
     expected = {entrant: totals.sum() / tally.games.sum() * tally.games for entrant, totals in tally.totals.items()}
-    return Tally(tally.games, {e: even + widening(deals) * (tally.totals[e] - even) for e, even in expected.items()})
+    totals = {entrant: even + widening(deals) * (tally.totals[entrant] - even) for entrant, even in expected.items()}
+    return replace(tally, totals=totals)
 
 
 def is_decided(tally: Tally, deals: int) -> bool:

@@ -2,8 +2,9 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -14,18 +15,13 @@ from .cycles import find_cycles
 from .estimate import BUCKETS, Estimate
 from .fits import Pairs, elo, least_squares
 from .nash import nash_weights
+from .tally import Tally
 
 Interval = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Tally:
-    """All that was played at one table."""
-
-    games: np.ndarray
-    """By bucket."""
-    totals: dict[int, np.ndarray]
-    """By entrant and bucket: the sum of returns, averaged over the entrant's seats where it has several."""
+_ROUNDING = 1e-10
+"""Ratings that differ by less than this share of the largest one are equal."""
 
 
 class Standing(BaseModel):
@@ -47,6 +43,8 @@ class Standing(BaseModel):
     faults: int = 0
     peeks: bool = False
     identity: str = ""
+    distinct_games: int | None = None
+    """How many of its games differ from each other. It is None in a game with chance, and for too many to count."""
 
 
 class Pair(BaseModel):
@@ -60,6 +58,7 @@ class Pair(BaseModel):
     games: int
     winner: str | None
     """Who won more in these games, significantly or not."""
+    distinct_games: int | None = None
 
     @property
     def is_decided(self) -> bool:
@@ -70,39 +69,88 @@ class Ranking(BaseModel):
     standings: list[Standing]
     pairs: list[Pair]
     cycles: list[list[str]]
+    ranked_by: Literal["rating", "return"] = "rating"
+    """Where a game is not zero-sum, an entrant's rating is its own mean return."""
+
+
+@dataclass
+class _Sum:
+    """The games of one entrant, or of one pair, added up over its tables."""
+
+    totals: np.ndarray = field(default_factory=lambda: np.zeros(BUCKETS))
+    counts: np.ndarray = field(default_factory=lambda: np.zeros(BUCKETS))
+    total_slack: float = 0.0
+    evidence: int = 0
+    distinct_games: int | None = 0
+
+    def add(self, totals: np.ndarray, tally: Tally, slack: float, evidence: int) -> None:
+        self.totals += totals
+        self.counts += tally.games
+        self.total_slack += slack * tally.games.sum()
+        self.evidence += evidence
+        if self.distinct_games is None or tally.distinct_games is None:
+            self.distinct_games = None
+        else:
+            self.distinct_games += tally.distinct_games
+
+    @property
+    def games(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def mean(self) -> Estimate:
+        return Estimate.of_ratio(self.totals, self.counts, float(self.total_slack / self.games))
+
+
+def _add_up(game: Game, tallies: Sequence[Tally]) -> tuple[dict[int, _Sum], dict[tuple[int, int], _Sum]]:
+    """Sum each entrant's returns, and for each pair half the difference of theirs at the tables that they shared."""
+    by_entrant: dict[int, _Sum] = defaultdict(_Sum)
+    by_pair: dict[tuple[int, int], _Sum] = defaultdict(_Sum)
+    for tally in tallies:
+        slack = tally.slack(game)
+        evidence = tally.evidence(game)
+        for entrant, totals in tally.totals.items():
+            by_entrant[entrant].add(totals, tally, slack, evidence)
+        for a, b in itertools.combinations(sorted(tally.totals), 2):
+            by_pair[a, b].add((tally.totals[a] - tally.totals[b]) / 2, tally, slack, evidence)
+    return by_entrant, dict(sorted(by_pair.items()))
 
 
 def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: int | None = None) -> Ranking:
-    """Rank the entrants of these tables. `against` is the yardstick: it is rated zero and gets no row."""
-    means, games = _means(tallies)
-    pairs, pair_games = _pairs(tallies)
-    size = len(labels)
-    met = np.zeros((size, size), bool)
-    for a, b in pairs:
-        met[a, b] = True
-    _, groups = connected_components(met, directed=False)
-    ratings = least_squares(size, pairs, against)
-    weights = _nash(size, pairs) if against is None else None
-    elos = elo(size, pairs, pair_games) if game.win_lose else None
+    """Rank the entrants of these tables. `against` is the yardstick, which gets no row.
 
-    standings: list[Standing] = []
-    order = sorted(set(range(size)) - {against}, key=lambda e: (groups[e], -round(ratings[e].mean, 12), e))
-    for group, members in enumerate(list(run) for _, run in itertools.groupby(order, key=lambda e: groups[e])):
-        for place, (entrant, below) in enumerate(itertools.zip_longest(members, members[1:]), start=1):
+    Ratings, Nash weights and cycles all compare an entrant with those beside it. Where a game is not zero-sum that
+    says nothing about how well it does, so entrants are ranked by their own returns instead.
+    """
+    by_entrant, by_pair = _add_up(game, tallies)
+    size = len(labels)
+    means = [by_entrant[entrant].mean for entrant in range(size)]
+    pairs = {pair: summed.mean for pair, summed in by_pair.items()}
+    ratings = least_squares(size, pairs, against) if game.zero_sum else means
+    weights = _nash(size, pairs) if game.zero_sum and against is None else None
+    elos = _elo(size, pairs, by_pair) if game.zero_sum and game.win_lose else None
+
+    standings = []
+    for group, members in enumerate(_groups(size, pairs, against)):
+        ranks = _ranks(members, ratings)
+        for entrant, below in itertools.zip_longest(ranks, list(ranks)[1:]):
             tied, needed = False, None
-            if below is not None:
+            if below is not None and ranks[below] == ranks[entrant]:
+                tied = True
+            elif below is not None:
                 deals = _deals(tallies, entrant, below) // game.seats
                 tied, needed = _separation(ratings[entrant] - ratings[below], deals)
             row = Standing(
                 agent=labels[entrant],
-                rank=place,
+                rank=ranks[entrant],
                 group=group,
                 mean=means[entrant].mean,
                 ci95=means[entrant].ci95,
                 rating=ratings[entrant].mean,
                 rating_ci95=ratings[entrant].ci95,
                 nash_weight=None if weights is None else weights[entrant],
-                games=games[entrant],
+                games=by_entrant[entrant].games,
+                distinct_games=by_entrant[entrant].distinct_games,
                 tied_with_next=tied,
                 deals_to_separate=needed,
             )
@@ -111,44 +159,64 @@ def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: i
                 row.elo_ci95 = (row.elo - margin, row.elo + margin)
             standings.append(row)
 
-    rows = []
-    for (a, b), pair in pairs.items():
-        count = pair_games[a, b]
-        if a == against:
-            a, b, pair = b, a, -pair
-        winner = None if pair.is_zero else labels[a if pair.mean > 0 else b]
-        details = game.pair_details(pair.mean, count)
-        rows.append(
-            Pair(a=labels[a], b=labels[b], mean=pair.mean, ci95=pair.ci95, games=count, winner=winner, **details)
-        )
-    cycles = [[labels[entrant] for entrant in cycle] for cycle in find_cycles(size, pairs)]
-    return Ranking(standings=standings, pairs=rows, cycles=cycles)
+    cycles = find_cycles(size, pairs) if game.zero_sum else []
+    return Ranking(
+        standings=standings,
+        pairs=[_pair_row(game, labels, pair, summed, against) for pair, summed in by_pair.items()],
+        cycles=[[labels[entrant] for entrant in cycle] for cycle in cycles],
+        ranked_by="rating" if game.zero_sum else "return",
+    )
 
 
-def _means(tallies: Sequence[Tally]) -> tuple[dict[int, Estimate], dict[int, int]]:
-    sums: dict[int, np.ndarray] = defaultdict(lambda: np.zeros((2, BUCKETS)))
-    for tally in tallies:
-        for entrant, totals in tally.totals.items():
-            sums[entrant] += totals, tally.games
-    return {e: Estimate.of_ratio(*both) for e, both in sums.items()}, {e: int(s[1].sum()) for e, s in sums.items()}
+def _groups(size: int, pairs: Pairs, against: int | None) -> list[list[int]]:
+    """Split the entrants into groups that are each linked by chains of games."""
+    met = np.zeros((size, size), bool)
+    for a, b in pairs:
+        met[a, b] = True
+    count, groups = connected_components(met, directed=False)
+    return [[e for e in range(size) if groups[e] == group and e != against] for group in range(count)]
 
 
-def _pairs(tallies: Sequence[Tally]) -> tuple[dict[tuple[int, int], Estimate], dict[tuple[int, int], int]]:
-    """Half the difference of two entrants' returns at the tables they shared."""
-    sums: dict[tuple[int, int], np.ndarray] = defaultdict(lambda: np.zeros((2, BUCKETS)))
-    for tally in tallies:
-        for a, b in itertools.combinations(sorted(tally.totals), 2):
-            sums[a, b] += (tally.totals[a] - tally.totals[b]) / 2, tally.games
-    return {p: Estimate.of_ratio(*sums[p]) for p in sorted(sums)}, {p: int(s[1].sum()) for p, s in sums.items()}
+def _ranks(members: Sequence[int], ratings: Sequence[Estimate]) -> dict[int, int]:
+    """Give each member its rank, best first. Equal ratings share a rank, as in 1, 2, 2, 4."""
+    values = np.array([ratings[entrant].mean for entrant in members])
+    rounding = max(_ROUNDING * np.abs(values).max(), 1e-12)
+    ranks = [1 + int((values > value + rounding).sum()) for value in values]
+    return {entrant: place for place, entrant in sorted(zip(ranks, members, strict=True))}
+
+
+def _pair_row(game: Game, labels: Sequence[str], pair: tuple[int, int], summed: _Sum, against: int | None) -> Pair:
+    a, b = pair
+    mean = summed.mean
+    if a == against:
+        a, b, mean = b, a, -mean
+    return Pair(
+        a=labels[a],
+        b=labels[b],
+        mean=mean.mean,
+        ci95=mean.ci95,
+        games=summed.games,
+        distinct_games=summed.distinct_games,
+        winner=None if mean.is_zero else labels[a if mean.mean > 0 else b],
+        **game.pair_details(mean.mean, summed.games),
+    )
+
+
+def _elo(size: int, pairs: Pairs, by_pair: Mapping[tuple[int, int], _Sum]) -> list[tuple[float, float]]:
+    """Elo's own prior already widens the interval of a clean sweep, so it needs the evidence but no slack."""
+    without_slack = {pair: replace(mean, slack=0.0) for pair, mean in pairs.items()}
+    return elo(size, without_slack, {pair: summed.evidence for pair, summed in by_pair.items()})
 
 
 def _nash(size: int, pairs: Pairs) -> list[float] | None:
     if len(pairs) < size * (size - 1) // 2:
         return None
     means, errors = np.zeros((size, size)), np.zeros((size, size, BUCKETS))
+    slacks = np.zeros((size, size))
     for (a, b), pair in pairs.items():
+        slacks[a, b] = pair.slack
         means[a, b], means[b, a], errors[a, b], errors[b, a] = pair.mean, -pair.mean, pair.errors, -pair.errors
-    return [float(weight) for weight in nash_weights(means, errors)]
+    return [float(weight) for weight in nash_weights(means, errors, slacks)]
 
 
 def _deals(tallies: Sequence[Tally], *entrants: int) -> int:
@@ -160,7 +228,7 @@ def _separation(gap: Estimate, deals: int) -> tuple[bool, int | None]:
     """Whether a gap is within noise, and then the extra deals at which its interval would just leave zero."""
     if gap.p_value <= 0.05:
         return False, None
-    if gap.is_zero:
+    if gap.is_zero or gap.slack >= abs(gap.mean):
         return True, None
     needed = deals * ((gap.margin / gap.mean) ** 2 - 1)
     return True, int(float(f"{min(max(needed, 1), 1e18):.2g}"))

@@ -13,7 +13,8 @@ from ...engine.match import Match
 from ...engine.ratings.sequential import widened
 from ...engine.ratings.standings import Ranking, rank
 from ...engine.seating import carry_tables
-from ...infra.leagues import Entry, LeagueFolder, Round
+from ...infra.leagues import LeagueFolder
+from ...infra.rounds import Entry, Round
 from .entrants import TRY_OUT_DEALS, is_surely_over, load_entrant, named_entrants, try_out
 from .job import BotsSpec, Outcome
 from .league_tables import Finished, TableBook

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ...engine.match import MATCH_DEALS, Match
 from ...engine.ratings.sequential import is_decided
-from ...infra.leagues import LeagueFolder, StoredTable
+from ...infra.leagues import LeagueFolder
+from ...infra.rounds import StoredTable
 from .ranking import tally_of
 from .runner import Runner
 from .tables_in_play import PlayedTable, play_on

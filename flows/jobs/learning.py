@@ -220,7 +220,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         """After `run`, the rows of the curves table for every trial."""
         import pandas as pd
 
-        from ...infra.results import flatten
+        from ...infra.tables import flatten
 
         return pd.DataFrame(
             flatten(row) | {"game": trial.game.identity}

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ...engine.agent import Agent
 from ...engine.ratings.estimate import bucket_sizes
-from ...engine.ratings.standings import Ranking, Tally
+from ...engine.ratings.standings import Pair, Ranking
+from ...engine.ratings.tally import Tally
 from ...engine.seating import Table
 from ...infra.tracking import metric_name
 from .job import Job, JobSpec, Report
@@ -32,7 +33,7 @@ def slots_of(table: Table) -> dict[int, list[int]]:
 
 def tally_of(table: Table, played: PlayedTable, deals: int) -> Tally:
     totals = {entrant: played.totals[slots].mean(axis=0) for entrant, slots in slots_of(table).items()}
-    return Tally(bucket_sizes(0, deals) * len(table), totals)
+    return Tally(bucket_sizes(0, deals) * len(table), totals, len(played.game_hashes))
 
 
 def annotate(ranking: Ranking, agents: Mapping[str, Agent], faults: Sequence[FirstFault]) -> None:
@@ -43,9 +44,10 @@ def annotate(ranking: Ranking, agents: Mapping[str, Agent], faults: Sequence[Fir
 
 
 def ranking_rows(ranking: Ranking) -> dict[str, Iterator[dict[str, Any]]]:
+    pairs = (pair.model_dump(include=set(Pair.model_fields)) | {"details": pair.model_extra} for pair in ranking.pairs)
     return {
         "standings": (row.model_dump() for row in ranking.standings),
-        "pairs": (pair.model_dump() for pair in ranking.pairs),
+        "pairs": pairs,
         "cycles": ({"agents": cycle} for cycle in ranking.cycles),
     }
 
@@ -59,7 +61,9 @@ class RankingJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         metrics = {"cycles": float(len(report.cycles))}
         for row in report.standings:
             figures = row.model_dump(include={"mean", "rating", "nash_weight", "elo", "faults"}, exclude_none=True)
-            figures |= {"ci95_low": row.ci95[0], "ci95_high": row.ci95[1]}
+            for name, interval in (("ci95", row.ci95), ("rating_ci95", row.rating_ci95), ("elo_ci95", row.elo_ci95)):
+                if interval:
+                    figures[f"{name}_low"], figures[f"{name}_high"] = interval
             metrics |= {metric_name(measure, row.agent): value for measure, value in figures.items()}
         return metrics
 

@@ -24,7 +24,7 @@ def game_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict[st
     for number, table in enumerate(played):
         for game in table.games:
             agents = [labels[number][slot] for slot in game.slots]
-            yield game.model_dump() | {"table_id": number, "agents": agents}
+            yield game.model_dump(exclude={"slots", "faults"}) | {"table_id": number, "agents": agents}
 
 
 def fault_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict[str, Any]]:

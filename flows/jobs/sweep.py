@@ -1,19 +1,21 @@
 """A sweep: one agent with each setting of a grid, on the same deals against the same opponents."""
 
 import itertools
-import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ...agents.registry import split_label, with_arguments
 from ...engine.errors import InputError
 from ...engine.match import Match
-from ...engine.ratings.estimate import Estimate, bucket_sizes, could_be_best
+from ...engine.ratings.cells import Cell
+from ...engine.ratings.estimate import could_be_best
+from ...engine.ratings.tally import is_mostly_repeats
 from .grid import Grid, grid_cells
 from .job import BotsSpec, Job, Outcome, Report
 from .pins import Pins
+from .ranking import tally_of
 from .runner import Runner
 from .stored_games import FirstFault, first_faults, story_rows
 from .tables_in_play import MAX_DEALS, play_tables, warm_up_matches
@@ -29,20 +31,6 @@ class SweepSpec(BotsSpec):
     grid: Grid
     against: str = "random"
     deals: int = Field(2000, ge=2, le=MAX_DEALS)
-
-
-class Cell(BaseModel):
-    agent: str
-    parameters: dict[str, Any]
-    mean: float
-    ci95: tuple[float, float]
-    behind: float
-    """The paired difference from the highest mean."""
-    behind_ci95: tuple[float, float]
-    could_be_best: bool
-    seconds_per_move: float
-    faults: int
-    peeks: bool
 
 
 class SweepReport(Report):
@@ -78,8 +66,10 @@ class Sweep(Job[SweepSpec, SweepReport]):
 
     def run(self, runner: Runner) -> Outcome[SweepReport]:
         played = play_tables(runner, self.matches, self.spec.deals)
-        games = bucket_sizes(0, self.spec.deals) * self.game.seats
-        means = [Estimate.of_ratio(table.totals[0], games) for table in played]
+        games = self.spec.deals * self.game.seats
+        seating = (0, *[1] * (self.game.seats - 1))
+        tallies = [tally_of(seating, table, self.spec.deals) for table in played]
+        means = [tally.mean_of(0, self.game) for tally in tallies]
         best, contenders = max(means, key=lambda mean: mean.mean), could_be_best(means)
         cells = [
             Cell(
@@ -88,11 +78,12 @@ class Sweep(Job[SweepSpec, SweepReport]):
                 mean=mean.mean,
                 ci95=mean.ci95,
                 behind=(best - mean).mean,
-                behind_ci95=(best - mean).ci95,
+                behind_ci95=(0.0, 0.0) if mean is best else (best - mean).ci95,
                 could_be_best=contenders[number],
                 seconds_per_move=played[number].seconds[0] / max(1, played[number].timed_moves[0]),
                 faults=played[number].faults[0],
                 peeks=self.matches[number].agents[0].peeks,
+                distinct_games=tallies[number].distinct_games,
             )
             for number, mean in enumerate(means)
         ]
@@ -105,6 +96,11 @@ class Sweep(Job[SweepSpec, SweepReport]):
             cells=cells,
             faults=first_faults(played, labels),
         )
+        if repeating := [tally.counted_games for tally in tallies if is_mostly_repeats(tally.distinct_games, games)]:
+            report.notes.append(
+                f"In {len(repeating):,} of the cells, at most {max(repeating):,} of the {games:,} games were distinct."
+                " Repeats of one result add no certainty."
+            )
         tables = {
             "cells": self._cell_rows(runner, cells),
             **story_rows(played, labels),
@@ -122,7 +118,7 @@ class Sweep(Job[SweepSpec, SweepReport]):
                 runner.journal.log(mlflow_run_id, {name: float(value) for name, value in figures.items()})
             identity = self.matches[number].agents[0].identity
             about = {"table_id": number, "identity": identity, "mlflow_run_id": mlflow_run_id, "against": self.against}
-            yield cell.model_dump() | about | {"parameters": json.dumps(cell.parameters)}
+            yield cell.model_dump() | about
 
     def metrics(self, report: SweepReport) -> dict[str, float]:
         return {"best_mean": max(cell.mean for cell in report.cells), "cells": len(report.cells)}

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ...engine.compiled.rules import CompiledGame
-from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, Pulse, TableResult
+from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, Pulse, TableResult, merged_hashes
 from ...engine.ratings.estimate import BUCKETS
 from ...engine.referee import MAX_PRINTED
 from .runner import Runner
@@ -59,6 +59,7 @@ class PlayedTable:
     timed_moves: np.ndarray
     printed: list[str]
     games: list[PlayedGame] = field(default_factory=list)
+    game_hashes: list[int] = field(default_factory=list)
 
     @classmethod
     def empty(cls, seats: int) -> "PlayedTable":
@@ -74,6 +75,7 @@ class PlayedTable:
             offenders = {game.slots[fault.seat] for fault in game.faults}
             if game.deal < kept_deals or any(self.faults[slot] < KEPT_FAULTY_GAMES for slot in offenders):
                 self.games.append(game)
+        self.game_hashes = merged_hashes(self.game_hashes, result.game_hashes)
         self.totals += result.totals
         self.faults += result.faults
         self.seconds += result.seconds

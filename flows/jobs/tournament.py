@@ -109,6 +109,7 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
                 "deals": self.spec.deals,
                 "lineup": json.dumps([agent.identity for agent in self.matches[number].agents]),
                 "pool": pool,
+                "distinct_games": len(played[number].game_hashes) or None,
             }
 
     def _bucket_rows(self, played: Sequence[PlayedTable], games: np.ndarray) -> Iterator[dict[str, Any]]:

@@ -124,6 +124,10 @@ class PlainGame(Game):
         return bool(getattr(self.rules, "zero_sum", True))
 
     @property
+    def has_chance(self) -> bool:
+        return hasattr(self.rules, "chances") or hasattr(self.rules, "draw")
+
+    @property
     def hides(self) -> bool:
         return hides(self.rules)
 

@@ -104,5 +104,10 @@ class OpenSpiel(PlainGame):
         return OpenSpielRules(self.title)
 
     @property
+    def has_chance(self) -> bool:
+        kind = self.rules.game.get_type()
+        return bool(kind.chance_mode != kind.ChanceMode.DETERMINISTIC)
+
+    @property
     def spec(self) -> str:
         return format_spec(self.name, {"name": self.title})
