@@ -8,12 +8,16 @@ import pytest
 from sparring.agents import make_agent
 from sparring.agents.built_in import BuiltIn
 from sparring.agents.registry import built_ins_for
+from sparring.agents.uniform import RandomPlayer
 from sparring.engine import make_game
 from sparring.engine.compiled.jit import kernel
 from sparring.engine.compiled.policy import Policy
 from sparring.engine.conformance import ContractError, check_agent, check_game
 from sparring.engine.games.registry import GAMES
 from sparring.engine.games.unit_war.game import UnitWar, UnitWarState
+from sparring.engine.stated_probabilities import find_misstatement
+from sparring.infra.library import find_checkpoint, house_agents, load_agent
+from sparring.infra.workspace import Workspace
 
 VARIANTS = [
     "upset_downset(nodes=3, green=0)",
@@ -85,3 +89,22 @@ def test_an_agent_that_peeks_without_saying_so_is_caught():
     game = make_game("unit_war")
     with pytest.raises(ContractError, match="look alike"):
         check_agent(game, Cheat(), make_agent(game, "random"))
+
+
+@pytest.mark.parametrize("spec", ["leduc_poker", "openspiel", "river_poker"])
+def test_an_agent_that_states_other_chances_than_it_plays_is_caught(spec, monkeypatch):
+    def favours_the_first(self, view):
+        weights = [3] + [1] * (len(view.legal_actions) - 1)
+        return {action: weight / sum(weights) for action, weight in zip(view.legal_actions, weights, strict=True)}
+
+    monkeypatch.setattr(RandomPlayer, "action_probabilities", favours_the_first)
+    game = make_game(spec)
+    with pytest.raises(ContractError, match="must play the probabilities that it states"):
+        check_agent(game, make_agent(game, "random"), make_agent(game, "random"))
+
+
+@pytest.mark.parametrize("name", [*house_agents(), "@bluff", "@policy", "@kuhn"])
+def test_every_kind_of_saved_agent_plays_what_it_states(name, repository):
+    workspace = Workspace.open(repository / "tests" / "data" / "format-1")
+    game = workspace.game(find_checkpoint(workspace, name).game)
+    assert find_misstatement(game, load_agent(game, name, workspace=workspace.root)) is None
