@@ -1,6 +1,7 @@
 """What built-in agents share."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -20,6 +21,11 @@ class PolicyPlayer:
 
     game: CompiledGame
     policy: Policy
+    agent: Agent
+
+    def __reduce__(self) -> tuple[Callable[[Game], Player], tuple[Game]]:
+        """A policy remembers nothing between moves, so a new player is a true copy."""
+        return self.agent.new_player, (self.game,)
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:
         state = self.game.sample_state(view, rng)
@@ -34,7 +40,7 @@ class CompiledAgent(Agent):
         policy = self.new_policy(game)
         assert isinstance(game, CompiledGame)
         assert policy is not None
-        return PolicyPlayer(game, policy)
+        return PolicyPlayer(game, policy, self)
 
     def move_cost(self, game: Game) -> float:
         return 3e-9

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from ..engine.agent import Player
-from ..engine.errors import InputError
+from ..engine.errors import CannotPlayError, InputError
 from ..engine.game import Action, Game
 from ..engine.games.plain.open_spiel import OpenSpiel, import_pyspiel
+from ..engine.games.plain.spiel_trials import new_bot, run_trial
 from .built_in import BuiltIn
 
 
@@ -20,18 +21,20 @@ class SpielPlayer:
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:
         """A new bot for each move, on a sampled state, so that it sees no more than the view."""
-        pyspiel, settings, seed = import_pyspiel(), self.settings, int(rng.integers(2**31))
-        evaluator = pyspiel.RandomRolloutEvaluator(1, seed)
-        if settings.bot == "random":
-            bot = pyspiel.make_uniform_random_bot(view.seat, seed)
-        elif settings.bot == "ismcts":
-            bot = pyspiel.ISMCTSBot(seed, evaluator, settings.c, settings.simulations)
-        else:
-            bot = pyspiel.MCTSBot(
-                self.game.rules.game, evaluator, settings.c, settings.simulations, 1000, True, seed, False
-            )
-        number = bot.step(view.hidden if settings.bot == "random" else self.game.sample_state(view, rng).position)
-        return next(action for action in view.legal_actions if action.number == number)
+        settings, seed = self.settings, int(rng.integers(2**31))
+        if settings.bot == "random":  # it looks at nothing but the legal actions, so it needs no sampler
+            bot = import_pyspiel().make_uniform_random_bot(view.seat, seed)
+            return _numbered(view, bot.step(self.game.state_behind(view)))
+        state = self.game.sample_state(view, rng).position
+        try:
+            number = new_bot(self.game.rules.game, settings.bot, settings.c, settings.simulations, seed).step(state)
+        except import_pyspiel().SpielError as error:
+            raise CannotPlayError(f"OpenSpiel's {settings.bot} cannot play {self.game.title}: {error}") from None
+        return _numbered(view, number)
+
+
+def _numbered(view: Any, number: int) -> Action:
+    return next(action for action in view.legal_actions if action.number == number)
 
 
 class OpenSpielBot(BuiltIn):
@@ -47,10 +50,14 @@ class OpenSpielBot(BuiltIn):
 
     def check(self, game: Game) -> None:
         assert isinstance(game, OpenSpiel)
-        if self.bot == "ismcts" and game.rules.sample is None:
-            raise InputError(f"OpenSpiel's ismcts cannot play {game.title}")
-        if self.bot != "random":
-            game.check_sampling()
+        if self.bot == "random":
+            return
+        game.check_sampling()
+        problem = game.sampler_problem if self.bot == "ismcts" else None  # that bot samples for itself
+        if problem := problem or run_trial(game.title, self.bot):
+            raise InputError(
+                f"OpenSpiel's {self.bot} cannot play {game.title}: {problem}. Try Sparring's own {self.bot}."
+            )
 
     def new_policy(self, game: Game) -> None:
         return None

@@ -1,22 +1,44 @@
 """Errors that are the user's to fix, and wording for them."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+MAX_MESSAGE = 4000
+_MAX_WORD = 400
+
+
+def _cut(text: str, most: int) -> str:
+    """Leave out the middle, since the start says where and the end says why."""
+    kept = most // 2 - 10
+    return text if len(text) <= most else f"{text[:kept]}[...]{text[-kept:]}"
+
+
+def shortened(message: str) -> str:
+    """Keep a message short however much of the user's input it quotes."""
+    return re.sub(r"\S+", lambda word: _cut(word[0], _MAX_WORD), _cut(message, MAX_MESSAGE))
 
 
 class InputError(ValueError):
     """Bad input. The message names the cause and is all that a command prints."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(shortened(str(message)))
 
 
 class IllegalActionError(InputError):
     """An action that the rules forbid. The message names the rule."""
 
 
+class CannotPlayError(InputError):
+    """A built-in agent cannot play this game after all. That is no fault of the player's, so it ends the job."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among the valid ones, with the nearest."""
     choices = sorted(valid)
-    nearest = difflib.get_close_matches(name, choices, n=2)
+    nearest = difflib.get_close_matches(name[:_MAX_WORD], choices, n=2)
     hint = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
     listing = f" Choose from: {', '.join(choices)}." if choices else " There are none to choose from."
     return InputError(f"unknown {kind} {name!r}.{hint}{listing}")

@@ -1,6 +1,5 @@
 """The game interface."""
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
@@ -10,6 +9,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from .drawing import text_picture
+from .errors import IllegalActionError, InputError
+from .limits import check_value
 from .specs import Settings
 
 Action = Any
@@ -50,6 +51,14 @@ def view_json(view: View) -> bytes:
     return view_adapter(kind).serializer.to_json(view, fallback=as_plain)
 
 
+def check_action(action: Action) -> None:
+    """Refuse what no game could read, or even quote in a message."""
+    try:
+        check_value(action)
+    except InputError as error:
+        raise IllegalActionError(f"that is no action: {error}") from None
+
+
 class Unit(NamedTuple):
     """What returns are counted in, and the customary unit that tables show: `shown` = raw × `scale`."""
 
@@ -85,7 +94,13 @@ class State(ABC):
         return self.view(self.to_move).legal_actions
 
     def copy(self) -> Self:
-        return copy.deepcopy(self)
+        """Make a state that plays on by itself. A subclass also copies whatever else a move changes in place."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), history=list(self.history))
+        return twin
+
+    def __copy__(self) -> Self:
+        return self.copy()
 
     def default_action(self) -> Action:
         """What the referee plays for a seat after a fault."""
@@ -104,6 +119,14 @@ class Game(Settings, ABC):
     """Raised whenever the same seed and moves would give another result."""
     win_lose: ClassVar[bool] = False
     """Two seats with returns of +1, 0 or -1, so that Elo means something."""
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        """A game never changes, so it is its own copy."""
+        return self
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """Leave out what is cached, which another process makes for itself."""
+        return super().__getstate__() | {"__dict__": {key: vars(self)[key] for key in type(self).model_fields}}
 
     @property
     @abstractmethod

@@ -15,7 +15,7 @@ from .agent import Agent, Player
 from .compiled.policy import Policy
 from .compiled.rules import CompiledState
 from .compiled.streams import FIRST_SEAT_LANE, new_stream
-from .errors import IllegalActionError
+from .errors import CannotPlayError, IllegalActionError
 from .game import Action, Game, State, View
 
 MAX_FAULT_TEXT = 4000
@@ -164,6 +164,8 @@ class PlayerSeat(GuardedSeat):
 def _crashes_caught() -> Iterator[None]:
     try:
         yield
+    except CannotPlayError:
+        raise
     except (Exception, SystemExit) as error:
         raise PlayerError("crash", f"{type(error).__name__}: {error}", traceback.format_exc()) from error
 

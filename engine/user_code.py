@@ -1,22 +1,26 @@
 """Users' Python code: a class in a file, or in an installed package."""
 
+import hashlib
 import inspect
 import linecache
+import os
 import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import decode_source
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from .errors import InputError, unknown
 from .specs import plain_name
 
 _loading = threading.RLock()
+_Adapted = TypeVar("_Adapted")
 
 
 @contextmanager
@@ -33,15 +37,27 @@ def users_errors(file: str) -> Iterator[None]:
         raise InputError(f"{file}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from None
 
 
-def load_class(source: bytes, file: str, name: str | None, method: str) -> Any:
-    """From a new module each time. Without a name it is the file's one class that has the method."""
-    module = ModuleType(f"sparring_user_{abs(hash(source)):x}")
+def _run_as_module(source: bytes, file: str, prefix: str) -> ModuleType:
+    """The module's name is the same in every process, so that its objects can be sent to another."""
+    module = ModuleType(f"{prefix}_{hashlib.sha256(os.fsencode(file) + source).hexdigest()[:16]}")
     module.__file__ = file
     with users_errors(file), _loading:
         code = compile(source, file, "exec", dont_inherit=True)
         linecache.cache[file] = (len(source), None, decode_source(source).splitlines(keepends=True), file)
-        sys.modules[module.__name__] = module  # dataclasses look their module up
+        sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
         exec(code, vars(module))  # noqa: S102 - this is how Python imports a file
+    return module
+
+
+_run_once = cache(_run_as_module)
+
+
+def load_class(source: bytes, file: str, name: str | None, method: str, fresh: bool = True) -> Any:
+    """Load a class from a file's text. Without a name it is the file's one class that has the method.
+
+    A bot gets a `fresh` module each time, so that it remembers nothing. A game's is run once, as an import is.
+    """
+    module = _run_as_module(source, file, "sparring_user") if fresh else _run_once(source, file, "sparring_game")
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     able = {key: value for key, value in classes.items() if callable(getattr(value, method, None))}
     if name is None:
@@ -67,12 +83,23 @@ def constructor_fields(kind: type) -> dict[str, Any]:
     }
 
 
-def installed_classes(group: str) -> dict[str, type]:
-    """What packages register by entry point. One that is broken must not take the others with it."""
-    classes = {}
+def installed_classes(group: str, adapt: Callable[[type, str], _Adapted]) -> dict[str, _Adapted]:
+    """Load what packages register by entry point, and adapt each class with its name.
+
+    One that is broken in any way gets a warning, and does not take the others with it.
+    """
+    adapted = {}
     for entry in entry_points(group=group):
+        name = plain_name(entry.name)
         try:
-            classes[plain_name(entry.name)] = entry.load()
-        except Exception as error:
-            warnings.warn(f"the entry point {entry.name} = {entry.value} does not load: {error}", stacklevel=1)
-    return classes
+            kind = entry.load()
+            if not isinstance(kind, type):
+                raise InputError("it is not a class")
+            adapted[name] = adapt(kind, name)
+        except (Exception, SystemExit) as error:
+            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            way_out = f"mend or uninstall the package {entry.dist.name if entry.dist else 'that has it'}"
+            warnings.warn(
+                f"the entry point {entry.name} = {entry.value} does not load ({cause}); {way_out}", stacklevel=1
+            )
+    return adapted

@@ -7,7 +7,7 @@ addresses, so one compiled match loop can call any mix of policies and each is c
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
 import numba
 import numpy as np
@@ -33,6 +33,9 @@ class Policy:
     """Settings and scratch space. Nothing in it may carry from one game to the next."""
     arrays: Sequence[np.ndarray] = ()
     """Arrays whose addresses are in `memory`, held here to keep them alive."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a policy holds addresses, so it cannot be copied; ask its agent for a new one")
 
     @classmethod
     def without_memory(cls, choose: Choose) -> "Policy":

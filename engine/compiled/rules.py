@@ -1,6 +1,5 @@
 """Games whose rules are kernels. The Python API here wraps the very kernels that compiled matches run."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +8,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ..errors import IllegalActionError
-from ..game import Action, Game, Move, State, View
-from .jit import Record
+from ..game import Action, Game, Move, State, View, check_action
+from .jit import Record, new_record
+from .pointers import SPAN
 from .streams import new_stream, stream_from
 
 MAX_SEATS = 9
@@ -60,6 +60,7 @@ class CompiledState(State):
     def apply(self, action: Action) -> None:
         if self.to_move is None:
             raise IllegalActionError("the game is over")
+        check_action(action)
         self.apply_move(self.read_action(action))
 
     def apply_move(self, move: float) -> None:
@@ -70,9 +71,16 @@ class CompiledState(State):
         self.game.rules.apply(self.record, float(move))
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.record, twin.history = self.record.copy(), list(self.history)
+        twin = super().copy()
+        twin.record = self.record.copy()
         return twin
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        """A record's spans are addresses within its game, so a copy takes them from the game that it now has."""
+        vars(self).update(attributes)
+        blank = self.game.blank_record()
+        fields = {name: (blank if blank.dtype[name] == SPAN else self.record)[name] for name in blank.dtype.names}
+        self.record = new_record(blank.dtype, **fields)
 
     def suppose(self, move: float) -> tuple[str, Self]:
         """A move's text and the state after it, even if only another deal of the hidden cards allows the move."""

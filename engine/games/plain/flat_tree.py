@@ -15,6 +15,7 @@ from ...game import as_plain
 
 CHANCE = "chance"
 MAX_STATES = 3_000_000
+_SURELY_TOO_MANY = 3 * MAX_STATES
 _PROBES = 100
 
 DECISION = record_type(kind=np.int64, parent=np.int64, first_child=np.int64, children=np.int64)
@@ -61,8 +62,11 @@ class FlatTree:
         return strategy
 
 
-def _refuse_if_huge(rules: Any) -> None:
-    """Knuth's estimate: along a random path, the products of the numbers of choices add up to about the tree's size."""
+def estimated_states(rules: Any, most: float) -> float:
+    """Estimate the size of the tree, and stop early once that is past `most`.
+
+    This is Knuth's estimate: along a random path, the products of the numbers of choices add up to about the size.
+    """
     rng, total = random.Random(0), 0.0
     for _ in range(_PROBES):
         state, width = rules.start(), 1.0
@@ -72,15 +76,17 @@ def _refuse_if_huge(rules: Any) -> None:
             moves = [move for move, _ in rules.chances(state)] if mover == CHANCE else list(rules.legal_actions(state))
             state, width = rules.apply(state, rng.choice(moves)), width * len(moves)
             total += width / _PROBES
-            if total > 3 * MAX_STATES:
-                raise InputError(f"its tree has over {total:.0e} states by a sample, and the limit is {MAX_STATES:,}")
+            if total > most:
+                return total
+    return total
 
 
 def flatten(
     rules: Any, members: dict[int, list[tuple[Any, float]]] | None = None, views: dict[int, Any] | None = None
 ) -> FlatTree:
     """`members` is filled with each information set's states, and `views` with one of them and the moves to it."""
-    _refuse_if_huge(rules)
+    if estimated_states(rules, _SURELY_TOO_MANY) > _SURELY_TOO_MANY:
+        raise InputError(f"its tree has over {_SURELY_TOO_MANY:,} states by a sample, and the limit is {MAX_STATES:,}")
     seats, observe = int(rules.seats), getattr(rules, "observe", lambda state, seat: state)
     sets: dict[int, tuple[int, int, int, list[str]]] = {}
     endings, payoffs, rows, states, is_open = [], [], seats, 0, not hides(rules)

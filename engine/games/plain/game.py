@@ -1,17 +1,16 @@
 """The adapter from plain rules to Sparring's game interface. docs/own-game.md says what the rules provide."""
 
-import copy
 import random
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic_core import to_json
 
 from ...errors import IllegalActionError, InputError
-from ...game import Action, Game, Move, State, Unit, view_json
+from ...game import Action, Game, Move, State, Unit, check_action, view_json
 from .flat_tree import CHANCE, FlatTree, flatten, hides, information_set
 from .view import PlainView
 
@@ -57,20 +56,23 @@ class PlainState(State):
 
     def view(self, seat: int) -> PlainView:
         rules, is_open = self.game.rules, not self.game.hides
-        return PlainView(
+        view = PlainView(
             seat=seat,
             observation=rules.observe(self.position, seat) if hasattr(rules, "observe") else self.position,
             legal_actions=self._legal if seat == self._mover else (),
             history=tuple(move for move in self.history if move.seat == seat or is_open),
             describe=getattr(rules, "describe", str),
-            hidden=self.position,
+            open_state=self.position if is_open else None,
         )
+        self.game.note_view(view, self.position)
+        return view
 
     def _read(self, action: Action) -> Action:
         """An action may come back as text, or through JSON."""
         for legal in self._legal:
             if legal is action:
                 return legal
+        check_action(action)
         typed = str(tuple(action) if isinstance(action, list) else action)
         for spell in (str, lambda text: "".join(str(text).lower().split())):
             if found := [legal for legal in self._legal if spell(legal) == spell(typed)]:
@@ -83,11 +85,6 @@ class PlainState(State):
         assert self._mover is not None
         self.history.append(Move(self._mover, str(action)))
         self._arrive(self.game.rules.apply(self.position, action))
-
-    def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.history = list(self.history)
-        return twin
 
     def returns(self) -> tuple[float, ...]:
         return (
@@ -106,10 +103,6 @@ class PlainGame(Game):
     @cached_property
     def rules(self) -> Any:
         return self.make_rules()
-
-    def __getstate__(self) -> dict[Any, Any]:
-        """Without what is cached, which a cluster's worker makes for itself."""
-        return super().__getstate__() | {"__dict__": {key: vars(self)[key] for key in type(self).model_fields}}
 
     @property
     def seats(self) -> int:
@@ -148,24 +141,38 @@ class PlainGame(Game):
     def information_set(self, view: Any) -> int:
         return information_set(view.seat, view.observation, [move.action for move in view.history])
 
+    def note_view(self, view: PlainView, position: Any) -> None:
+        """This is told the state behind each view, for a game whose sampler cannot work from the view alone."""
+
     def check_sampling(self) -> None:
+        """Raise InputError if states cannot be sampled, as search needs."""
         try:
-            assert self._knows_how_to_sample or self._members
+            assert not self.hides or self._uses_rules_sampler or self._members
         except InputError as error:
-            raise InputError(
-                f"to be searched, {self.name} needs a method sample(view, rng), or a small tree: {error}"
-            ) from None
+            raise InputError(f"to be searched, {self._what_sampling_needs()}, or a small tree: {error}") from None
+
+    def _what_sampling_needs(self) -> str:
+        return f"{self.name} needs a method sample(view, rng)"
 
     @property
-    def _knows_how_to_sample(self) -> bool:
-        return not self.hides or getattr(self.rules, "sample", None) is not None
+    def _uses_rules_sampler(self) -> bool:
+        return self._has_own_sampler
+
+    @property
+    def _has_own_sampler(self) -> bool:
+        return getattr(self.rules, "sample", None) is not None
+
+    def _sample_by_rules(self, view: Any, rng: np.random.Generator) -> Any:
+        return self.rules.sample(view, rng)
 
     def sample_state(self, view: Any, rng: np.random.Generator) -> PlainState:
-        if not self._knows_how_to_sample:
+        if not self.hides:
+            position = view.open_state
+        elif self._uses_rules_sampler:
+            position = self._sample_by_rules(view, rng)
+        else:
             positions, chances = zip(*self._members[self.information_set(view)], strict=True)
             position = random.Random(rng.random()).choices(positions, chances)[0]
-        else:
-            position = self.rules.sample(view, rng) if self.hides else view.hidden
         return PlainState(self, position, int(rng.integers(2**62)), view.history)
 
     def check_turn(self, state: State, rng: np.random.Generator) -> str | None:
@@ -183,6 +190,7 @@ class PlainGame(Game):
                 return "chances must add up to one"
         assert seat is not None
         view = state.view(seat)
-        if self._knows_how_to_sample and view_json(self.sample_state(view, rng).view(seat)) != view_json(view):
+        can_sample = not self.hides or self._has_own_sampler
+        if can_sample and view_json(self.sample_state(view, rng).view(seat)) != view_json(view):
             return "a sampled state must look like the view"
         return None

@@ -1,14 +1,26 @@
 """OpenSpiel's turn-based games."""
 
+import weakref
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
-from ...errors import InputError, needs_extra, unknown
+from ...errors import CannotPlayError, InputError, needs_extra, unknown
 from ...specs import format_spec
-from .flat_tree import CHANCE
+from .flat_tree import CHANCE, estimated_states
 from .game import PlainGame
+from .spiel_trials import looks_alike, run_trial, seen_by
+from .view import PlainView
+
+_SMALL_STATES = 200_000
+"""A tree of this size is listed within seconds, and is then sampled exactly."""
+_SAMPLE_TRIES = 20
+
+_states_behind: dict[int, Any] = {}
+"""OpenSpiel samples from a state, not from a view. That state is kept here by its view's id, out of players' hands."""
 
 
 def import_pyspiel() -> Any:
@@ -25,13 +37,12 @@ class NamedAction(str):
 
 class OpenSpielRules:
     def __init__(self, text: str) -> None:
-        self._pyspiel = pyspiel = import_pyspiel()
+        pyspiel = import_pyspiel()
         if (name := text.partition("(")[0].strip()) not in pyspiel.registered_names():
             raise unknown("OpenSpiel game", name, pyspiel.registered_names())
-        try:
-            self.game = pyspiel.load_game(text)
-        except pyspiel.SpielError as error:
-            raise InputError(str(error)) from None
+        if problem := run_trial(text, "load"):
+            raise InputError(f"OpenSpiel cannot play {text}: {problem}")
+        self.game = pyspiel.load_game(text)
         kind, self.seats = self.game.get_type(), self.game.num_players()
         if (
             kind.dynamics != kind.Dynamics.SEQUENTIAL
@@ -39,11 +50,8 @@ class OpenSpielRules:
             or self.seats < 2
         ):
             raise InputError(f"{name} is not a game of turns for two or more players with listed chances")
-        self.hides, self._recalls = (
-            kind.information != kind.Information.PERFECT_INFORMATION,
-            kind.provides_information_state_string,
-        )
-        if self.hides and not (self._recalls or kind.provides_observation_string):
+        self.hides = kind.information != kind.Information.PERFECT_INFORMATION
+        if self.hides and not (kind.provides_information_state_string or kind.provides_observation_string):
             raise InputError(f"{name} does not say what a player sees")
         self.zero_sum = kind.utility == kind.Utility.ZERO_SUM
 
@@ -72,19 +80,8 @@ class OpenSpielRules:
 
     def observe(self, state: Any, seat: int) -> str:
         if self.hides:
-            return str(state.information_state_string(seat) if self._recalls else state.observation_string(seat))
+            return seen_by(state, seat)
         return f"{state}\nMoves: {state.history_str()}"
-
-    @property
-    def sample(self) -> Any:
-        """None where OpenSpiel cannot."""
-        return self._sample if self.game.get_type().short_name in _RESAMPLED else None
-
-    def _sample(self, view: Any, rng: np.random.Generator) -> Any:
-        return view.hidden.resample_from_infostate(view.seat, rng.random)
-
-
-_RESAMPLED = ("bargaining", "hearts", "kuhn_poker", "leduc_poker", "universal_poker")
 
 
 class OpenSpiel(PlainGame):
@@ -111,3 +108,42 @@ class OpenSpiel(PlainGame):
     @property
     def spec(self) -> str:
         return format_spec(self.name, {"name": self.title})
+
+    def note_view(self, view: PlainView, position: Any) -> None:
+        if self.hides:
+            _states_behind[id(view)] = position
+            weakref.finalize(view, _states_behind.pop, id(view))
+
+    def state_behind(self, view: PlainView) -> Any:
+        """Find the true state, for OpenSpiel's own code that takes nothing else."""
+        state = _states_behind.get(id(view)) if self.hides else view.open_state
+        if state is None:
+            raise InputError(f"in {self.title} this agent needs a state's own view, not a copy of one")
+        return state
+
+    @property
+    def sampler_problem(self) -> str | None:
+        """What is wrong with OpenSpiel's sampler for this game, by a trial of it."""
+        return run_trial(self.title, "sampler")
+
+    def _what_sampling_needs(self) -> str:
+        return f"{self.title} needs a sampler that works (OpenSpiel's does not: {self.sampler_problem})"
+
+    @cached_property
+    def _uses_rules_sampler(self) -> bool:
+        """Our own sampler is exact, so a small game uses that."""
+        if estimated_states(self.rules, _SMALL_STATES) <= _SMALL_STATES:
+            with suppress(InputError):  # its players forget, so its information sets cannot be listed
+                return not self._members
+        return self.sampler_problem is None
+
+    def _sample_by_rules(self, view: Any, rng: np.random.Generator) -> Any:
+        """A sampler that passed its trial may still fail in a rare position, so each sample is checked too."""
+        state = self.state_behind(view)
+        for _ in range(_SAMPLE_TRIES):
+            with suppress(import_pyspiel().SpielError):
+                if looks_alike(sample := state.resample_from_infostate(view.seat, rng.random), state, view.seat):
+                    return sample
+        raise CannotPlayError(
+            f"OpenSpiel's sampler failed in a position of {self.title}; enter agents that do not search"
+        )

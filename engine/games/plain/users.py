@@ -23,6 +23,7 @@ class UsersGame(PlainGame):
 
     rules_class: ClassVar[Any]
     source: ClassVar[str | None] = None
+    loaded_from: ClassVar[str] = ""
     file: ClassVar[str]
     """What its file is called in a workspace, which tells its versions apart."""
 
@@ -42,16 +43,27 @@ class UsersGame(PlainGame):
         return ((key, getattr(self, key)) for key in type(self).model_fields)
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
-        return _rebuilt, (
-            self.source,
-            self.rules_class.__name__ if self.source else self.rules_class,
-            self.name,
-            dict(self),
-        )
+        """Its class is made at run time, so another process has to make that again."""
+        if self.source:
+            return _from_text, (self.source, self.rules_class.__name__, self.loaded_from, dict(self))
+        return _from_package, (self.rules_class, self.name, dict(self))
 
 
-def _rebuilt(source: str | None, rules: Any, name: str, arguments: dict[str, Any]) -> Any:
-    return (class_in_text(source, rules, name) if source else game_class_for(rules, name))(**arguments)
+def _from_text(source: str, class_name: str, file: str, arguments: dict[str, Any]) -> Any:
+    return class_in_text(source, class_name, file)(**arguments)
+
+
+def _from_package(rules: type, name: str, arguments: dict[str, Any]) -> Any:
+    return game_class_for(rules, name)(**arguments)
+
+
+def _digest(source: bytes) -> str:
+    return hashlib.sha256(source).hexdigest()[:10]
+
+
+def is_sound_copy(path: Path) -> bool:
+    """Tell whether a workspace's copy of a game still has the hash that is in its name."""
+    return path.is_file() and path.name.endswith(f".{_digest(path.read_bytes())}.py")
 
 
 @cache
@@ -61,14 +73,16 @@ def game_class_for(rules: type, name: str, source: str | None = None) -> type[Us
     kind = create_model(rules.__name__, __base__=UsersGame, __doc__=rules.__doc__, **constructor_fields(rules))
     kind.name, kind.rules_class, kind.source, kind.win_lose = name, rules, source, getattr(rules, "win_lose", False)
     kind.rules_version = getattr(rules, "version", 1)
-    kind.file = f"{name}.{hashlib.sha256((source or '').encode()).hexdigest()[:10]}.py"
+    kind.file = f"{name}.{_digest((source or '').encode())}.py"
     return kind
 
 
 @cache
 def class_in_text(source: str, class_name: str | None, file: str) -> type[UsersGame]:
-    rules = load_class(source.encode(), file, class_name, "legal_actions")
-    return game_class_for(rules, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", rules.__name__).lower(), source)
+    rules = load_class(source.encode(), file, class_name, "legal_actions", fresh=False)
+    kind = game_class_for(rules, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", rules.__name__).lower(), source)
+    kind.loaded_from = file
+    return kind
 
 
 def class_in_file(path: Path, class_name: str | None) -> type[UsersGame]:

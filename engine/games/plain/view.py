@@ -8,7 +8,7 @@ from pydantic import Field
 from ...game import Move
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class PlainView:
     seat: int
     observation: Any
@@ -17,8 +17,8 @@ class PlainView:
     history: tuple[Move, ...]
     """Where the game hides anything, only this seat's own moves."""
     describe: Annotated[Any, Field(exclude=True)] = field(default=str, compare=False, repr=False)
-    hidden: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
-    """The rules' state, for the game to sample from. It never reaches a bot's process."""
+    open_state: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    """The rules' state, for search, in a game that hides nothing. In any other game it is None."""
 
     def __str__(self) -> str:
         choices = [f"You may: {', '.join(map(str, self.legal_actions))}"] * bool(self.legal_actions)

@@ -77,6 +77,11 @@ class SmallPoker(CompiledGame):
         assert self.public_tree
         return self
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """Build the tree at once, since states hold its address and threads must not each build their own."""
+        super().__setstate__(state)
+        assert self.public_tree
+
     @property
     def seats(self) -> int:
         return 2
