@@ -7,9 +7,10 @@ from typing import Any
 
 from ..engine.agent import Agent
 from ..engine.errors import InputError, unknown
+from ..engine.files import user_path
 from ..engine.game import Game
 from ..engine.referee import Limits
-from ..engine.specs import format_spec, parse_spec, plain_name, split_path
+from ..engine.specs import check_spec, format_spec, parse_spec, plain_name, split_path
 from .built_in import BuiltIn
 from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
 from .open_spiel import OpenSpielBot
@@ -65,6 +66,7 @@ def yardsticks(game: Game) -> dict[str, Agent]:
 
 def split_label(text: str) -> tuple[str, str]:
     """The label and the spec of `label=spec`. Without a label, the text is both."""
+    check_spec(text)
     found = _LABELLED.fullmatch(text)
     if not found:
         return text.strip(), text.strip()
@@ -96,7 +98,7 @@ def make_agent(game: Game, spec: str) -> Agent:
 def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Snapshot], limits: Limits) -> Agent:
     """Like `make_agent`, with bots' paths relative to `folder`."""
     if bot := split_path(spec):
-        path, (class_name, arguments) = folder / Path(bot[0]).expanduser(), parse_spec(bot[1])
+        path, (class_name, arguments) = user_path(bot[0], folder), parse_spec(bot[1])
         agent = UserBot(path, read(path), class_name or None, arguments)
         agent.check(game, limits)
         return agent

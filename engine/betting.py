@@ -6,6 +6,7 @@ or one of the negative codes.
 
 import math
 import re
+from contextlib import suppress
 from numbers import Real
 from typing import Protocol
 
@@ -44,7 +45,8 @@ def read_bet(action: Action, view: BettingView) -> float:
             case ["bet" | "raise", "to", text] | ["bet" | "raise", text] | [text] if _is_number(text):
                 return _in_bounds(float(text), view)
     elif isinstance(action, Real) and not isinstance(action, bool):
-        return _in_bounds(float(action), view)
+        with suppress(OverflowError):
+            return _in_bounds(float(action), view)
     raise IllegalActionError(f"{action!r} is not legal here; choose from {describe_choices(view)}")
 
 

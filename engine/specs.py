@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
 
 from .errors import InputError, located, unknown
+from .limits import MAX_DIGITS, TOO_LONG, check_text, check_value
 
 MAX_SPEC_LENGTH = 20_000
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -22,15 +23,24 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 
-def parse_spec(text: str) -> tuple[str, dict[str, Any]]:
-    """The name as typed, and the arguments."""
+def check_spec(text: str) -> None:
+    """Refuse a spec that is past the limits, before anything tries to read it."""
     if len(text) > MAX_SPEC_LENGTH:
         raise InputError(f"a spec can be at most {MAX_SPEC_LENGTH:,} characters long")
+    if any(len(digits) > MAX_DIGITS for digits in re.findall(r"\d+", text)):
+        raise InputError(TOO_LONG)
+    check_text(text)
+
+
+def parse_spec(text: str) -> tuple[str, dict[str, Any]]:
+    """The name as typed, and the arguments."""
+    check_spec(text)
     name, bracket, rest = text.partition("(")
     if not bracket:
         return name.strip(), {}
+    source = f"f({rest}".strip()
     try:
-        call = ast.parse(f"f({rest}".strip(), mode="eval").body
+        call = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         call = None
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or call.args:
@@ -40,12 +50,14 @@ def parse_spec(text: str) -> tuple[str, dict[str, Any]]:
         if keyword.arg is None or keyword.arg in arguments:
             raise InputError(f"cannot read {text!r}: give each key once, as key=value")
         with located(f"{name.strip()}: {keyword.arg}"):
-            arguments[keyword.arg] = _literal(keyword.value)
+            arguments[keyword.arg] = _literal(keyword.value, source)
+            check_value(arguments[keyword.arg])
     return name.strip(), arguments
 
 
 def split_path(spec: str) -> tuple[str, str] | None:
     """The path and the `Class(arguments)` of a user's file or folder. A path has a slash, or a suffix such as .py."""
+    check_spec(spec)
     found = _PATH_SPEC.fullmatch(spec.strip())
     if not found or spec.lstrip().startswith("@"):
         return None
@@ -53,18 +65,18 @@ def split_path(spec: str) -> tuple[str, str] | None:
     return (found["path"], found["call"] or found["bare"] or "") if is_path else None
 
 
-def _literal(node: ast.expr) -> Any:
+def _literal(node: ast.expr, source: str) -> Any:
     """Numbers, text, booleans and lists. A bare word is text."""
     match node:
         case ast.Name(id=word):
             return _WORDS.get(word.lower(), word)
         case ast.List(elts=items) | ast.Tuple(elts=items):
-            return [_literal(item) for item in items]
+            return [_literal(item, source) for item in items]
         case ast.Constant(value=int() | float() | str() | None as value):
             return value
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
             return -number
-    raise InputError(f"{ast.unparse(node)} is not a number, a list or text in quotes")
+    raise InputError(f"{ast.get_source_segment(source, node)} is not a number, a list or text in quotes")
 
 
 def format_spec(name: str, arguments: Mapping[str, Any]) -> str:
@@ -92,6 +104,7 @@ def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
 
 def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
     """Build a model from a user's keys and values, or name the first thing wrong with them."""
+    check_value(values)
     plain = {plain_name(key): value for key, value in values.items()}
     if len(plain) < len(values):
         raise InputError("a key is given twice")

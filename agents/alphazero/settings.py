@@ -6,10 +6,20 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from ...engine.capabilities import SuppliesTokens
 from ...engine.game import Game
 from ..learning import Bench, Device, Learner, Method, check_device
+from ..memory import require_memory
 from .player import MAX_SIMULATIONS, Architecture, Zero, tokens_of
 from .search import Root
+
+# These are measured from the peak memory of a step on a CPU.
+_BYTES_A_WEIGHT = 80
+"""This covers the apprentice, the alpha, gradients, Adam's moments and a checkpoint that is being written."""
+_BYTES_A_CNN_UNIT = 10
+_BYTES_A_GRAPH_UNIT = 36
+_COPIES = 3
+"""Positions are held in the buffer, in its successor and in a checkpoint at once."""
 
 
 class AlphaZero(Method):
@@ -43,6 +53,26 @@ class AlphaZero(Method):
     def check(self, game: Game) -> None:
         tokens_of(game)
         check_device(self.device)
+        self._check_memory(game)
+
+    def _check_memory(self, game: Game) -> None:
+        """Add up the three parts that grow with the settings, and name the way to shrink the largest."""
+        assert isinstance(game, SuppliesTokens)
+        tokens = game.most_tokens
+        if self.network == "cnn":
+            convolutions = 2 * self.layers + 1
+            weights = 9 * self.width**2 * (convolutions - 1)  # its kernels are 3 × 3
+            activations = _BYTES_A_CNN_UNIT * convolutions * tokens**2 * self.width
+        else:
+            weights = 5 * self.width**2 * self.layers  # a layer's three matrices have five times the width in rows
+            activations = _BYTES_A_GRAPH_UNIT * self.layers * tokens * self.width
+        position = tokens**2 + 10 * tokens  # a byte for each pair of tokens, and ten for each token
+        needs = {
+            "Use a smaller width or fewer layers.": _BYTES_A_WEIGHT * weights,
+            "Use a smaller batch, a smaller width or fewer layers.": activations * self.batch,
+            "Use a smaller buffer or fewer games.": _COPIES * position * (self.buffer + self.games * tokens // 2),
+        }
+        require_memory(sum(needs.values()), f"{self.spec} needs", max(needs, key=needs.__getitem__))
 
     def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Learner:
         from .learner import ZeroLearner

@@ -1,6 +1,5 @@
 """Solving as a learner. A step runs up to the next round number of iterations."""
 
-import os
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Literal
@@ -8,11 +7,11 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.match import slices
 from ...engine.trees.public_tree import PublicTree
 from ..learning import Bench, Figure, Learner, Method, Progress, Tensors, TrainedAgent
+from ..memory import require_memory
 from .iterations import VARIANTS, Tables, iterate, iterate_sampled
 from .locks import read_locks
 from .strategy import Strategy, solvable
@@ -26,12 +25,8 @@ _MILESTONES = (1, 2, 3, 5, 7, 10)
 
 def check_memory(game: Game) -> None:
     nodes, hands = solvable(game).public_tree.shape
-    needed, limit = nodes * hands * BYTES_A_CELL, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-    if needed > limit:
-        raise InputError(
-            f"the tree has {nodes:,} nodes and {hands:,} hands, which need {needed / 1e9:.1f} GB; the limit is half of"
-            f" this machine's memory, {limit / 1e9:.1f} GB. Use fewer bet sizes or narrower ranges."
-        )
+    reason = f"the tree has {nodes:,} nodes and {hands:,} hands, which need"
+    require_memory(nodes * hands * BYTES_A_CELL, reason, "Use fewer bet sizes or narrower ranges.")
 
 
 class Cfr(Method):

@@ -9,9 +9,17 @@ from pydantic import Field
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ..learning import Bench, Device, Learner, Method, check_device
-from .environment import options_of
+from ..memory import require_memory
+from .environment import Decisions, options_of
 from .lessons import lessons_from
 from .player import Architecture, PolicyAgent
+
+# These are measured from the peak memory of a step on a CPU, for each decision.
+_COPIES = 2.2
+_BYTES_A_TRUNK_UNIT = 18
+_BYTES_AN_OPTION_UNIT = 4
+_BYTES_OF_RECALL = 45_000
+_USUAL_OPTIONS = 8
 
 
 class PolicyMethod(Method):
@@ -27,6 +35,19 @@ class PolicyMethod(Method):
     def check(self, game: Game) -> None:
         options_of(game)
         check_device(self.device)
+
+    def _check_memory(self, game: Game, decisions: int, batch: int) -> None:
+        """Refuse to hold this many decisions and update on batches of this size, if that cannot fit."""
+        encoding = options_of(game)
+        held = _COPIES * sum(column.nbytes for column in Decisions.empty(encoding, 1))
+        activations = self.width * (_BYTES_A_TRUNK_UNIT + _BYTES_AN_OPTION_UNIT * min(encoding.most, _USUAL_OPTIONS))
+        if self.network != "mlp":
+            activations += _BYTES_OF_RECALL
+        needs = {
+            "Use fewer decisions.": held * decisions,
+            "Use a smaller batch or a smaller width.": activations * min(batch, decisions),
+        }
+        require_memory(sum(needs.values()), f"{self.spec} needs", max(needs, key=needs.__getitem__))
 
 
 class Ppo(PolicyMethod):
@@ -48,6 +69,7 @@ class Ppo(PolicyMethod):
 
     def check(self, game: Game) -> None:
         super().check(game)
+        self._check_memory(game, self.decisions, self.batch)
         for label, opponent in self.materials.against.items():
             if not opponent.new_policy(game):
                 raise InputError(f"ppo plays in compiled code, so it cannot train against {label}")
@@ -69,7 +91,8 @@ class Imitation(PolicyMethod):
 
     def check(self, game: Game) -> None:
         super().check(game)
-        lessons_from(game, self.materials.histories)
+        lessons = lessons_from(game, self.materials.histories)
+        self._check_memory(game, len(lessons.choices), self.batch)
 
     def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Learner:
         from .imitation import Imitator

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..capabilities import ReadsRecords, Replays, WritesRecords
 from ..errors import InputError, unknown
-from ..files import TextFile
+from ..files import TextFile, user_path
 from ..game import Game
 from ..specs import parse_spec, plain_name, split_path
 from ..user_code import installed_classes
@@ -40,7 +40,7 @@ WRITTEN_SUFFIXES = [game.written_suffix for game in _KINDS if isinstance(game, W
 @cache
 def all_games() -> dict[str, type[Game]]:
     """With those that installed packages add."""
-    installed = {name: game_class_for(rules, name) for name, rules in installed_classes("sparring.games").items()}
+    installed = installed_classes("sparring.games", game_class_for)
     return GAMES | {name: game for name, game in installed.items() if name not in GAMES}
 
 
@@ -48,7 +48,7 @@ def game_class(spec: str, folder: Path = Path()) -> tuple[type[Game], dict[str, 
     """And the spec's arguments."""
     if file := split_path(spec):
         name, arguments = parse_spec(file[1])
-        return class_in_file(folder / Path(file[0]).expanduser(), name or None), arguments
+        return class_in_file(user_path(file[0], folder), name or None), arguments
     name, arguments = parse_spec(spec)
     if not (kind := GAMES.get(plain_name(name)) or all_games().get(plain_name(name))):
         raise unknown("game", name, all_games())

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
@@ -12,11 +11,11 @@ from ...agents.learning import Materials, Method, TrainedAgent
 from ...agents.registry import built_ins_for
 from ...agents.trained import TRAINERS
 from ...engine.errors import InputError, unknown
-from ...engine.files import TextFile
+from ...engine.files import TextFile, user_path
 from ...engine.game import Game
 from ...engine.specs import parse_spec, plain_name, split_path
 from ...infra.library import Checkpoint, is_saved
-from .learning import LearningJob, LearningReport, LearningSpec, best_of
+from .learning import LearningJob, LearningReport, LearningSpec
 from .training import Budget, Trial
 
 if TYPE_CHECKING:
@@ -80,7 +79,7 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return self.spec.against or (last.against if last else [])
 
     def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
-        histories = TextFile.read(self.pins.folder / Path(path).expanduser()) if (path := self.spec.histories) else None
+        histories = TextFile.read(user_path(path, self.pins.folder)) if (path := self.spec.histories) else None
         if histories:
             self.pins.pin(histories.name, hashlib.sha256(histories.text.encode()).hexdigest()[:16])
         return replace(super().materials(game, opponents), start=self._start(game), histories=histories)
@@ -97,5 +96,5 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         from ...charts.policies import policy_charts
         from ...charts.training import learner_charts
 
-        charts = learner_charts(self.curves(), best_of(self.shelves[0]).rows, report.units)
+        charts = learner_charts(self.curves(), self.shelves[0].best().rows, report.units)
         return charts | policy_charts(self.trials[0].game, self.trained())

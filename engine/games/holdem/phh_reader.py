@@ -82,7 +82,7 @@ def _setup(fields: dict[str, Any], actions: list[str]) -> Setup:
     bets = [Decimal(bet) for action in actions for bet in re.findall(f"cbr ({_AMOUNT})$", action.lower())]
     amounts = stacks + antes + blinds + least + bets
     decimals = max(0, *(-int(amount.as_tuple().exponent) for amount in amounts))
-    if decimals > _MAX_DECIMALS or max(map(abs, amounts)) * 10**decimals > _MAX_UNITS:
+    if decimals > _MAX_DECIMALS or max(amount.copy_abs() for amount in amounts) > _MAX_UNITS / 10**decimals:
         raise InputError(f"amounts can have at most {_MAX_DECIMALS} decimals and 14 digits")
     names = fields.get("players")
     named = isinstance(names, list) and len(names) == len(stacks)
