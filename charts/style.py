@@ -1,12 +1,13 @@
 """What all charts share. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
 import pandas as pd
-import vl_convert
+
+from .renderer import render
 
 Chart = alt.Chart | alt.LayerChart | alt.VConcatChart | alt.HConcatChart | alt.FacetChart
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
@@ -66,18 +67,18 @@ def to_spec(chart: Chart) -> dict[str, Any]:
     return chart.to_dict(validate=False)
 
 
-def to_image(chart: Chart, suffix: str) -> bytes:
-    """With its caption beneath. It is drawn offline: an HTML export would load its scripts from the internet."""
+def _spec_with_caption(chart: Chart) -> dict[str, Any]:
     caption = {"text": textwrap.wrap(caption_of(chart), 100), "orient": "bottom", "anchor": "start", "offset": 12}
     spec = to_spec(chart) | {"background": "white"}
     if caption["text"] and "title" not in spec:
         spec["title"] = caption | {"fontSize": 11, "fontWeight": "normal", "color": "#555555"}
-    if suffix == ".png":
-        return vl_convert.vegalite_to_png(spec, scale=3, ppi=72, allowed_base_urls=[])
-    if suffix == ".pdf":
-        return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
+    return spec
 
 
-def to_svg(chart: Chart) -> str:
-    return to_image(chart, ".svg").decode()
+def to_images(charts: Mapping[str, Chart], suffix: str) -> dict[str, bytes]:
+    """Draw each chart with its caption beneath, or raise RendererError.
+
+    They are drawn offline: an HTML export would load its scripts from the internet.
+    """
+    pictures = render([_spec_with_caption(chart) for chart in charts.values()], suffix)
+    return dict(zip(charts, pictures, strict=True))

@@ -2,17 +2,27 @@
 
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from ..agents.registry import agents_for
 from ..engine.games.registry import all_games, game_class, game_name
 from ..engine.specs import Settings, fields_of, format_spec
-from ..infra.library import house_agents, list_shelves
+from ..infra.library import house_agents, latest_checkpoints
 from ..infra.workspace import Workspace
 from .terminal import print_table, say
 
 
+def _plain(default: Any) -> Any:
+    """A plug-in's parameter can have any object as its default."""
+    try:
+        return to_jsonable_python(default, fallback=repr)
+    except ValueError:
+        return repr(default)
+
+
 def _entry(kind: type[Settings]) -> dict[str, Any]:
     parameters = {
-        key: {"default": None if field.is_required() else field.default, "description": field.description}
+        key: {"default": None if field.is_required() else _plain(field.default), "description": field.description}
         for key, field in fields_of(kind).items()
     }
     return {"name": kind.name, "description": kind.summary(), "parameters": parameters}
@@ -20,7 +30,7 @@ def _entry(kind: type[Settings]) -> dict[str, Any]:
 
 def catalogue(only: str | None) -> dict[str, Any]:
     games = list(all_games().values()) if only is None else [game_class(only)[0]]
-    latest = [shelf.describe(shelf.steps) for shelf in list_shelves(Workspace.open())]
+    latest = latest_checkpoints(Workspace.open())
     shown = {"name", "game", "method", "best", "run_id", "mlflow_run_id"}
     return {
         "games": [_entry(game) | {"agents": list(map(_entry, agents_for(game).values()))} for game in games],

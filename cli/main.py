@@ -2,11 +2,14 @@
 
 import io
 import sys
+import warnings
+from collections.abc import Callable
 from typing import NoReturn
 
 import typer
 
 from ..engine.errors import InputError
+from ..infra.crashes import crashes_reported
 from ..infra.garbage import collect_less_often
 from . import job_commands, learning_commands, play_commands, schedule_commands, server_commands, store_commands
 from .interrupts import handle_interrupts
@@ -28,11 +31,27 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a finished job must not fail on a terminal without ±
     try:
-        app()
+        with warnings.catch_warnings(), crashes_reported():
+            warnings.showwarning = _warner()
+            app()
     except InputError as error:
         _fail(str(error), 2)
     except OSError as error:
         _fail(str(error), 1)
+
+
+def _warner() -> Callable[..., None]:
+    """Make the function that shows each warning once, as a line of its own without its place in the source."""
+    shown: set[str] = set()
+
+    def warn(message: Warning | str, *_: object, **__: object) -> None:
+        from .terminal import printable
+
+        if str(message) not in shown:
+            shown.add(str(message))
+            print(f"Warning: {printable(message)}", file=sys.stderr)
+
+    return warn
 
 
 def _fail(message: str, status: int) -> NoReturn:

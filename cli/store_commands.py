@@ -5,10 +5,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
+from ..engine.formatting import number_text
 from .options import AsJson
 
 commands = Typer()
 _MAX_PRINTED_ROWS = 1000
+_LEAST_ROUNDED = 1e-7
+_MOST_ROUNDED = 1e16
 
 
 run_commands = Typer(rich_markup_mode=None)
@@ -39,7 +42,7 @@ def runs(context: Context, as_json: AsJson = False) -> None:
         return
     from ..infra.runs import list_runs
     from ..infra.servers.prefect_api import password_file, prefect_server
-    from ..infra.workspace import Workspace
+    from ..infra.workspace import Workspace, spec_of
     from .terminal import print_json, print_table, say
 
     workspace = Workspace.open()
@@ -53,12 +56,12 @@ def runs(context: Context, as_json: AsJson = False) -> None:
             record.run_id,
             f"{record.started.astimezone():%Y-%m-%d %H:%M}",
             record.status + ("" if record.status == "completed" else f" at {record.progress:.0%}"),
-            f"{record.kind} {record.game.rpartition('#')[0]}: {record.title}",
+            f"{record.kind} {spec_of(record.game)}: {record.title}",
         ]
         for record in records
     ]
     print_table(["Run", "Started", "Status", "Job"], rows, left=[2, 3])
-    if unfinished := [record for record in records if record.status in ("interrupted", "failed")]:
+    if unfinished := [record for record in records if record.status in ("interrupted", "failed") and record.spec]:
         say(f"\nTo finish one: sparring resume {unfinished[0].run_id}")
     if address := prefect_server(workspace).address:
         say(f"\nPrefect's UI: {address} (the password is in {password_file(workspace)})", style="dim")
@@ -71,18 +74,22 @@ def sql(query: Annotated[str, Argument(metavar="QUERY", help="Try 'SHOW TABLES'.
     from ..infra.workspace import Workspace
     from .terminal import print_json, print_table, say
 
-    table = select(Workspace.open(), query)
+    table = select(Workspace.open(), query, most_rows=None if as_json else _MAX_PRINTED_ROWS + 1)
     names = table.column_names
     table = table.rename_columns([f"{name}_{n}" if name in names[:n] else name for n, name in enumerate(names)])
     if as_json:
         return print_json({"columns": table.column_names, "rows": [_plain(row) for row in table.to_pylist()]})
-    rows = [
-        ["NULL" if value is None else f"{value:.6g}" if isinstance(value, float) else value for value in row.values()]
-        for row in table.slice(0, _MAX_PRINTED_ROWS).to_pylist()
-    ]
+    rows = [list(map(_cell, row.values())) for row in table.slice(0, _MAX_PRINTED_ROWS).to_pylist()]
     print_table(table.column_names, rows, left=range(len(names)))
     if len(table) > len(rows):
-        say(f"The first {len(rows):,} of {len(table):,} rows; --json prints them all.", stderr=True)
+        say(f"These are the first {len(rows):,} rows, and there are more; --json prints them all.", stderr=True)
+
+
+def _cell(value: object) -> object:
+    """A query's tiny and huge numbers may be just what was asked for, so those are shown in full."""
+    if isinstance(value, float) and (value == 0 or _LEAST_ROUNDED <= abs(value) < _MOST_ROUNDED):
+        return number_text(value, 6, grouped=False)
+    return "NULL" if value is None else value
 
 
 def _plain(row: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 import streamlit as st
 
 from ..engine.errors import InputError
+from ..infra.damage import known_damage
+from ..infra.workspace import Workspace
 from . import (
     learning_page,
     outcomes_page,
@@ -17,6 +19,8 @@ from . import (
     watch_page,
 )
 from .widgets import plain
+
+_MOST_WARNINGS = 5
 
 SECTIONS = {
     "": {"Overview": overview_page.overview},
@@ -50,3 +54,6 @@ def main() -> None:
         st.navigation(sections, expanded=True).run()
     except InputError as error:
         st.error(plain(str(error)))
+    damage = [warning for path, warning in known_damage().items() if path.is_relative_to(Workspace.open().root)]
+    for warning in damage[:_MOST_WARNINGS]:
+        st.warning(plain(warning))

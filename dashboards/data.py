@@ -11,8 +11,9 @@ from ..charts.style import Chart, caption_of, data_of, to_spec
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import game_name
+from ..infra.damage import DamagedFileError, warn_of
 from ..infra.exports import safe_csv
-from ..infra.library import house_agents, list_shelves
+from ..infra.library import house_agents, latest_checkpoints
 from ..infra.results import select
 from ..infra.workspace import Workspace
 
@@ -21,7 +22,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def _stamp() -> tuple[object, ...]:
     workspace = Workspace.open()
-    folders = [*workspace.results.glob("*"), workspace.agents, workspace.runs]
+    folders = [*workspace.results.glob("*"), workspace.agents, workspace.runs, workspace.games]
     return workspace.root, *(folder.stat().st_mtime_ns for folder in folders if folder.exists())
 
 
@@ -59,9 +60,12 @@ def ask(sql: str, *parameters: Any) -> pd.DataFrame:
 
 @remembered
 def loadable(identity: str) -> Game | None:
-    """None for a game whose package is gone, so that it does not take a page with it."""
+    """None for a game whose package is gone or whose copy is damaged, so that it does not take a page with it."""
     try:
         return Workspace.open().game(identity)
+    except DamagedFileError as error:
+        warn_of(error)
+        return None
     except InputError:
         return None
 
@@ -73,12 +77,12 @@ def trained_names(where: str) -> dict[str, str]:
         f"SELECT name, curves.game FROM curves JOIN runs USING (run_id) WHERE {where}"
         " GROUP BY ALL ORDER BY max(started) DESC, 1"
     )
-    saved = {shelf.name for shelf in list_shelves(Workspace.open())}
+    saved = {latest.name for latest in latest_checkpoints(Workspace.open())}
     return {f"@{name}": game for name, game in zip(rows["name"], rows["game"], strict=True) if name in saved}
 
 
 @remembered
 def agent_choices(game: type[Game]) -> list[str]:
     """Saved and built-in agents. Pages never take a path or a program."""
-    saved = {f"@{shelf.name}": shelf.describe(1).game for shelf in list_shelves(Workspace.open())} | house_agents()
+    saved = {f"@{latest.name}": latest.game for latest in latest_checkpoints(Workspace.open())} | house_agents()
     return [*(spec for spec, trained_on in saved.items() if game_name(trained_on) == game.name), *agents_for(game)]

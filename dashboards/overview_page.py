@@ -5,7 +5,7 @@ import streamlit as st
 
 from ..charts.findings import counted, lead_words, leaders_caveat
 from ..engine.formatting import with_margin
-from ..infra.library import list_shelves
+from ..infra.library import latest_checkpoints
 from ..infra.runs import list_runs
 from ..infra.workspace import Workspace
 from .ranking_pages import pools, ranking_of
@@ -38,7 +38,7 @@ def _leaders() -> None:
 
 def overview() -> None:
     finding, workspace = heading("Sparring"), Workspace.open()
-    records, shelves = list_runs(workspace), list_shelves(workspace)
+    records, latest = list_runs(workspace), latest_checkpoints(workspace)
     show_troubles(workspace, records)
     if not records:
         finding("Train, solve and rank game-playing agents, with an error bar on every figure.")
@@ -46,10 +46,10 @@ def overview() -> None:
         st.markdown("Meanwhile you can [play](play) against the agents that come with Sparring.")
         return
     running = sum(record.status == "running" for record in records)
-    stored = f"{counted(len(records), 'run')} and {counted(len(shelves), 'saved agent')}"
+    stored = f"{counted(len(records), 'run')} and {counted(len(latest), 'saved agent')}"
     finding(f"So far {stored}; {running or 'none'} running.")
     _leaders()
-    if latest := [shelf.describe(shelf.steps) for shelf in shelves]:
+    if latest:
         st.header("Saved agents")
         rows = [(f"@{last.name}", last.game, last.method, last.step, round(last.seconds)) for last in latest]
         show_table("saved_agents", pd.DataFrame(rows, columns=["Agent", "Game", "Method", "Checkpoints", "Seconds"]))

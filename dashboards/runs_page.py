@@ -10,7 +10,7 @@ from ..infra.runs import RunRecord, list_runs
 from ..infra.schedules import schedule_rows
 from ..infra.servers.mlflow_ui import mlflow_address
 from ..infra.servers.prefect_api import password_file, prefect_address, prefect_server
-from ..infra.workspace import Workspace
+from ..infra.workspace import Workspace, spec_of
 from .ranking_pages import FIRST_COMMAND
 from .widgets import heading, nothing_yet, plain, show_table
 
@@ -21,7 +21,7 @@ def show_troubles(workspace: Workspace, records: Sequence[RunRecord]) -> None:
         if last and last.status != "completed":
             what = f"failed: {last.error}" if last.error else "was interrupted"
             st.error(plain(f"The schedule {row['name']}, at {last.started.astimezone():%Y-%m-%d %H:%M}, {what}"))
-    for record in [record for record in records if record.status in ("interrupted", "failed")][:5]:
+    for record in [record for record in records if record.status in ("interrupted", "failed") and record.spec][:5]:
         tell, what = (st.error, f"failed: {plain(record.error)}") if record.error else (st.warning, "was interrupted")
         tell(f"Run {record.run_id} {what}. To finish it: `sparring resume {record.run_id}`")
 
@@ -65,7 +65,7 @@ def _table(workspace: Workspace, records: Sequence[RunRecord]) -> None:
             "Run": record.run_id,
             "Started": f"{record.started.astimezone():%Y-%m-%d %H:%M}",
             "Kind": record.kind,
-            "Game": record.game.rpartition("#")[0],
+            "Game": spec_of(record.game),
             "Status": record.status + f" at {record.progress:.0%}" * (record.status != "completed"),
             "Seconds": round(record.seconds, 1),
             "MLflow": mlflow

@@ -33,7 +33,7 @@ def sweeps() -> None:
         return nothing_yet("finished sweep", _SWEEP_COMMAND)
     with st.container(horizontal=True):
         run_id = choose("Sweep", {run.run_id: f"{run.title} ({run.run_id})" for run in runs})
-        report = SweepReport.model_validate_json(Run.find(workspace, run_id).report.read_bytes())
+        report = Run.find(workspace, run_id).read_report(SweepReport)
         keys = list(report.cells[0].parameters)
         across = choose("Across", keys, default=keys[-1])
         down = choose("Down", [key for key in keys if key != across]) if len(keys) > 1 else None

@@ -6,6 +6,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel
 
+from ..engine.files import user_path
+from ..infra.crashes import crashes_reported
 from ..infra.results import frame
 from ..infra.workspace import Workspace
 from .jobs.job import Report
@@ -45,6 +47,7 @@ def _run(job: AnyJob, record: bool) -> Result:
     return Result(run_recorded(job, job.pins.workspace, Watcher()) if record else run_unrecorded(job, Watcher()))
 
 
+@crashes_reported()
 def _start(kind: str, record: bool = True, workspace: str | Path | None = None, **values: Any) -> Result:
     return _run(make_job(kind, values, Pins(root=Path(workspace) if workspace else None)), record)
 
@@ -84,12 +87,14 @@ def league(game: str, agents: Sequence[str] = (), **options: Any) -> Result:
     return _start("league", game=game, agents=agents, **options)
 
 
+@crashes_reported()
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
     """Run the jobs in a TOML spec file, and give the last one's result. Options replace the file's values."""
-    chain, _ = read_spec_file(Path(path), Path(workspace) if workspace else None)
+    chain, _ = read_spec_file(user_path(path), Path(workspace) if workspace else None)
     return [_run(job, record) for job in chain.changed(options)][-1]
 
 
+@crashes_reported()
 def resume(
     run_id: str, *, workers: int | None = None, cluster: str | None = None, workspace: str | Path | None = None
 ) -> Result:

@@ -9,7 +9,7 @@ from ..charts.policies import policy_charts
 from ..charts.ranges import strategy_charts
 from ..charts.solves import study_chart
 from ..charts.standings import history_chart, ranking_charts
-from ..charts.style import IMAGE_SUFFIXES, Chart, data_of, to_image
+from ..charts.style import IMAGE_SUFFIXES, Chart, data_of, to_images
 from ..charts.sweeps import sweep_charts
 from ..charts.training import learner_charts
 from ..engine.capabilities import IsPublicTree
@@ -96,7 +96,7 @@ def write_chart(chart: Chart, path: Path) -> Path:
     is_there = table.is_file() and table.read_bytes() == content.encode()  # from the same chart in another format
     if table.exists() and not is_there:
         raise InputError(f"cannot write {table}: File exists")
-    write_new(path, to_image(chart, path.suffix.lower()))
+    write_new(path, to_images({path.name: chart}, path.suffix.lower())[path.name])
     if not is_there:
         write_new(table, content)
     return table

@@ -1,14 +1,16 @@
 """A ranking as one HTML file to hand out, with a report for each entrant."""
 
 import base64
+import warnings
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 
 from ..charts.findings import cycle_sentence, method_sentences, standings_table, tie_sentences
+from ..charts.renderer import RendererError
 from ..charts.standings import ranking_charts
-from ..charts.style import to_svg
+from ..charts.style import to_images
 from ..engine.errors import unknown
 from ..infra.leagues import league_history
 from ..infra.results import select
@@ -48,6 +50,16 @@ def _reports(workspace: Workspace, report: RankingReport) -> list[dict[str, Any]
     ]
 
 
+def _pictures(report: RankingReport) -> dict[str, str]:
+    """The standings are worth handing out even where their charts cannot be drawn."""
+    try:
+        pictures = to_images(ranking_charts(report, report.units), ".svg")
+    except RendererError as error:
+        warnings.warn(f"the page has no charts, because {error}", stacklevel=1)
+        return {}
+    return {name: base64.b64encode(picture).decode() for name, picture in pictures.items()}
+
+
 def handout(workspace: Workspace, report: RankingReport, entrant: str | None) -> str:
     """With an entrant, only their report, since a traceback shows lines of its author's code."""
     reports = _reports(workspace, report)
@@ -56,7 +68,6 @@ def handout(workspace: Workspace, report: RankingReport, entrant: str | None) ->
     template: jinja2.Template = jinja2.Template(
         files("sparring.charts").joinpath("handout.html").read_text(), autoescape=True
     )
-    charts = ranking_charts(report, report.units)
     return template.render(
         title=f"{report.name}, round {report.round}" if isinstance(report, LeagueReport) else "Standings",
         about=f"{report.game}, on up to {report.deals:,} deals. In {report.shown_unit}, with 95% intervals.",
@@ -66,6 +77,6 @@ def handout(workspace: Workspace, report: RankingReport, entrant: str | None) ->
             *method_sentences(report),
             *tie_sentences(report.standings),
         ],
-        pictures={name: base64.b64encode(to_svg(chart).encode()).decode() for name, chart in charts.items()},
+        pictures=_pictures(report),
         reports=[each for each in reports if entrant in (None, each["agent"])],
     )

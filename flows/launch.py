@@ -2,11 +2,15 @@
 
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
 
 from ..engine.compiled.jit import on_compiling
-from ..engine.errors import InputError
+from ..engine.errors import InputError, shortened
+from ..infra.crashes import crash_kept_in
+from ..infra.damage import read_stored
+from ..infra.parts import is_readable, parts_of_run
 from ..infra.runs import Run, RunRecord
 from ..infra.servers.prefect_api import idle_seconds, use_prefect
 from ..infra.shared import check_shared_servers
@@ -69,25 +73,47 @@ def _new_record(job: AnyJob, run: Run) -> RunRecord:
 def resume_run(
     workspace: Workspace, run_id: str, watcher: Watcher, workers: int | None = None, cluster: str | None = None
 ) -> Report:
-    """Finish a run. One that is complete just gives its report."""
+    """Finish a run. One that is complete just gives its report, unless that or a file of its rows is damaged."""
     run = Run.find(workspace, run_id)
-    if run.stored().status != "completed":
+    if not _is_done(workspace, run):
         workspace.create()
         with run.claimed():
-            record = run.stored()
-            if record.status != "completed":
-                pins = Pins.model_validate_json(run.pins.read_bytes())
-                pins.root = workspace.root
-                job = make_job(record.kind, record.spec | {"workers": workers, "cluster": cluster}, pins)
-                with _prepared(job, workspace) as machines:
-                    return _carry_out(job, workspace, run, record, watcher, machines)
+            if not _is_done(workspace, run):
+                return _run_again(workspace, run, watcher, {"workers": workers, "cluster": cluster})
     return stored_report(run)
 
 
+def _is_done(workspace: Workspace, run: Run) -> bool:
+    if run.read().status != "completed":
+        return False
+    try:
+        stored_report(run)
+    except InputError:
+        return False
+    return all(map(is_readable, parts_of_run(workspace, run.run_id)))
+
+
+def _run_again(workspace: Workspace, run: Run, watcher: Watcher, changes: Mapping[str, Any]) -> Report:
+    """The caller holds the run's lock."""
+    record = run.stored()
+    way_out = f"what the run's names stood for is lost. Restore it, or start the job again with --seed {record.seed}"
+    pins = read_stored(run.pins, Pins, way_out)
+    pins.root = workspace.root
+    job = make_job(record.kind, {**record.spec, **changes}, pins)
+    pins.store(run.pins)  # this mends a damaged copy of a bot or a game
+    if record.status == "completed":
+        watcher.note(f"A file of run {run.run_id} is damaged, so its results are worked out again.")
+    try:
+        with _prepared(job, workspace) as cluster:
+            return _carry_out(job, workspace, run, record.model_copy(), watcher, cluster)
+    except InputError:
+        if record.status == "completed":  # it cannot be mended, but its other results stand
+            run.write(record)
+        raise
+
+
 def stored_report(run: Run) -> Report:
-    if not run.report.exists():
-        raise InputError(f"run {run.run_id} has not finished; see `sparring resume`")
-    report: Report = JOBS[run.stored().kind].report_model.model_validate_json(run.report.read_bytes())
+    report: Report = run.read_report(JOBS[run.summary().kind].report_model)
     return report
 
 
@@ -105,7 +131,7 @@ def _carry_out(
         record.status, record.error = "running", None
         run.write(record)
         watcher.started(run.run_id)
-        with use_prefect(workspace) as wait_for_prefect:
+        with crash_kept_in(run.folder), use_prefect(workspace) as wait_for_prefect:
             _warm_up(job, watcher)
             watcher.stage("Opening MLflow")
             tracker = Tracker(workspace)
@@ -119,7 +145,7 @@ def _carry_out(
     except BaseException as error:
         if record.status == "running":
             record.status = "failed" if isinstance(error, Exception) else "interrupted"
-            record.error = f"{type(error).__name__}: {error}" if isinstance(error, Exception) else None
+            record.error = shortened(f"{type(error).__name__}: {error}") if isinstance(error, Exception) else None
             with suppress(OSError):  # on a full disk the run then shows as interrupted
                 run.write(record)
                 if record.error:

@@ -19,13 +19,13 @@ from prefect.states import Cancelled, Completed, Crashed
 from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import BaseModel
 
-from ..charts.style import to_svg
 from ..engine.errors import InputError
+from ..infra.damage import passing_over_damage, read_stored
 from ..infra.results import write_table
 from ..infra.runs import Run, RunRecord
 from ..infra.tracking import Tracker
 from ..infra.workspace import Workspace, write_atomically
-from .jobs.job import Report
+from .jobs.job import Outcome, Report
 from .jobs.registry import AnyJob
 from .jobs.runner import Chunk, Cluster, Runner, Watcher
 from .journal import RecordingJournal
@@ -127,7 +127,10 @@ class RecordedRun(Runner):
             )
         self._tracker.set_tag(self._mlflow_id, "prefect.flow_run_id", record.prefect_flow_run_id)
         self._clock = time.perf_counter() - record.seconds
-        outcome = self._job.run(self)
+        return self._record_outcome(self._job.run(self))
+
+    def _record_outcome(self, outcome: Outcome[Any]) -> Report:
+        record = self._record
         report: Report = outcome.report
         report.run_id, report.seconds = record.run_id, time.perf_counter() - self._clock
 
@@ -139,15 +142,27 @@ class RecordedRun(Runner):
         self._tracker.log_metrics(self._mlflow_id, self._job.metrics(report) | {"seconds": report.seconds})
         for name, content in (self._job.files() | {"report.json": text}).items():
             self._tracker.log_text(self._mlflow_id, name, content)
-        for name, chart in self._job.charts(report).items():
-            self._tracker.log_text(self._mlflow_id, f"{name}.svg", to_svg(chart))
         self._tracker.set_status(self._mlflow_id, "completed")
         self._run.write(record.model_copy(update={"status": "completed", "progress": 1.0, "seconds": report.seconds}))
         record.status = "completed"
         self._run.clear_scratch()
+        self._log_charts(report)
         if self._tracker.is_behind:
             self.watcher.note("MLflow did not answer. What it missed is kept, and the next job delivers it.")
         return report
+
+    def _log_charts(self, report: Report) -> None:
+        """The run is complete by now, so whatever goes wrong here costs only its pictures."""
+        try:
+            from ..charts.style import to_images
+
+            for name, picture in to_images(self._job.charts(report), ".svg").items():
+                self._tracker.log_text(self._mlflow_id, f"{name}.svg", picture.decode())
+        except Exception as error:
+            self.watcher.note(
+                f"The results are stored, but MLflow has no charts of them: {str(error) or type(error).__name__}."
+                f" `sparring plot {self._run.run_id}` draws them later."
+            )
 
     def task(self, name: str, work: Callable[[], _Any]) -> _Any:
         return _submit(name, work)()
@@ -162,8 +177,10 @@ class RecordedRun(Runner):
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
         path = self._run.scratch / f"{chunk.name}.json"
         if path.exists():
-            self.pulse(chunk.size)
-            return lambda: model.model_validate_json(path.read_bytes())
+            with passing_over_damage():
+                stored = read_stored(path, model, "its deals are played again")
+                self.pulse(chunk.size)
+                return lambda: stored
         wait = _submit(chunk.name, work)
 
         def result() -> _Done:
@@ -195,10 +212,11 @@ class RecordedRun(Runner):
     def _settle(self, run: Run) -> None:
         record = run.stored()
         if record.status == "running":
+            record = run.ended_abruptly(record)
             self._end_flow_run(record.prefect_flow_run_id)
             if record.mlflow_run_id:
-                self._tracker.set_status(record.mlflow_run_id, "interrupted")
-            run.write(record.model_copy(update={"status": "interrupted"}))
+                self._tracker.set_status(record.mlflow_run_id, record.status)
+            run.write(record)
 
     @staticmethod
     def _end_flow_run(flow_run_id: str | None, completed: bool = False) -> None:

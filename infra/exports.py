@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..engine.errors import InputError
 from ..engine.game import Unit
-from .results import connect
+from .results import ask
 from .tables import TABLES
 from .workspace import Workspace
 
@@ -53,13 +53,15 @@ def with_shown_values(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
 
 def database(workspace: Workspace, run_ids: list[str] | None) -> bytes:
     """Every table, for these runs or for all, as a file that DuckDB 1.0 and later can open."""
-    with tempfile.TemporaryDirectory() as folder, connect(workspace) as source:
-        path = Path(folder) / "export.duckdb"
-        with duckdb.connect(path, config={"storage_compatibility_version": "v1.0.0"}) as target:
-            for name in ("runs", *TABLES):
-                rows = source.sql(
-                    f"FROM {name} WHERE $all OR list_contains($ids, run_id)",
-                    params={"all": run_ids is None, "ids": run_ids or [""]},
-                )
-                target.from_arrow(rows.to_arrow_table()).create(name)
-        return path.read_bytes()
+
+    def copy(source: duckdb.DuckDBPyConnection) -> bytes:
+        chosen = {"all": run_ids is None, "ids": run_ids or [""]}
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "export.duckdb"
+            with duckdb.connect(path, config={"storage_compatibility_version": "v1.0.0"}) as target:
+                for name in ("runs", *TABLES):
+                    rows = source.sql(f"FROM {name} WHERE $all OR list_contains($ids, run_id)", params=chosen)
+                    target.from_arrow(rows.to_arrow_table()).create(name)
+            return path.read_bytes()
+
+    return ask(workspace, copy)

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import duckdb
 import numpy as np
 import pandas as pd
 
@@ -11,7 +12,8 @@ from ..engine.games.registry import make_game
 from ..engine.ratings.estimate import BUCKETS
 from ..engine.ratings.standings import Ranking, rank
 from ..engine.ratings.tally import Tally
-from .results import connect, frame, select
+from .parts import run_of, sound_parts
+from .results import ask, frame, select
 from .workspace import Workspace
 
 # The same lineup on the same seed plays the same games, and a longer run contains a shorter one: count the longest.
@@ -19,7 +21,8 @@ from .workspace import Workspace
 _COUNTED = """
     CREATE TEMP TABLE counted AS
     WITH tables AS (
-        SELECT run_id, table_id, seed, lineup, deals FROM seats WHERE game = $game AND pool = $pool
+        SELECT run_id, table_id, seed, lineup, deals FROM seats
+        WHERE game = $game AND pool = $pool AND run_id IN (SELECT unnest($runs))
         GROUP BY ALL HAVING count(DISTINCT identity) > 1
     ), longest AS (
         FROM tables QUALIFY row_number() OVER (PARTITION BY seed, lineup ORDER BY deals DESC, run_id, table_id) = 1
@@ -58,23 +61,30 @@ class Pool(NamedTuple):
     """Empty, except for `--against` runs with more than two seats: the yardstick's identity."""
 
 
+def _runs_with_sums(workspace: Workspace) -> list[str]:
+    """A run whose buckets are damaged cannot be counted, although its seats are there."""
+    return ["", *map(run_of, sound_parts(workspace, "buckets"))]  # never empty, so that DuckDB can tell its type
+
+
 def list_pools(workspace: Workspace) -> list[Pool]:
     """Those in which different agents have met, the most recently played first."""
     sql = """
         SELECT game, pool FROM (
             SELECT seats.game, pool, started, run_id, table_id FROM seats JOIN runs USING (run_id)
-            GROUP BY ALL HAVING count(DISTINCT identity) > 1
+            WHERE run_id IN (SELECT unnest(?)) GROUP BY ALL HAVING count(DISTINCT identity) > 1
         ) GROUP BY ALL ORDER BY max(started) DESC
     """
-    return [Pool(row["game"], row["pool"]) for row in select(workspace, sql).to_pylist()]
+    return [Pool(row["game"], row["pool"]) for row in select(workspace, sql, [_runs_with_sums(workspace)]).to_pylist()]
 
 
 def pooled_ranking(workspace: Workspace, pool: Pool) -> Ranking:
-    with connect(workspace) as connection:
-        connection.execute(_COUNTED, {"game": pool.game_identity, "pool": pool.against})
-        entrants = connection.execute(_ENTRANTS).fetchall()
-        sums = connection.execute(_SUMS).fetchall()
-        distinct = dict(connection.execute(_DISTINCT).fetchall())
+    def fetch(connection: duckdb.DuckDBPyConnection) -> list[list[tuple[Any, ...]]]:
+        chosen = {"game": pool.game_identity, "pool": pool.against, "runs": _runs_with_sums(workspace)}
+        connection.execute(_COUNTED, chosen)
+        return [connection.execute(sql).fetchall() for sql in (_ENTRANTS, _SUMS, _DISTINCT)]
+
+    entrants, sums, counts = ask(workspace, fetch)
+    distinct = dict(counts)
     if not entrants:
         return Ranking(standings=[], pairs=[], cycles=[])
     numbers = {identity: number for number, (identity, *_) in enumerate(entrants)}

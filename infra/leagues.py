@@ -1,29 +1,65 @@
 """A league's rounds, and the tables that it has played."""
 
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 from ..engine.errors import unknown
+from .damage import DamagedFileError, passing_over_damage, read_stored, warn_of
 from .locks import claim
 from .results import select
 from .rounds import Round, StoredTable
-from .workspace import Workspace, folder_name, write_atomically
+from .runs import list_runs
+from .workspace import Workspace, folder_name, spec_of, write_atomically
 
 
 class LeagueFolder:
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.name = folder_name(name, "a league")
+        self._workspace = workspace
         self._folder = workspace.leagues / self.name
 
+    def _round_paths(self) -> dict[int, Path]:
+        paths = sorted(self._folder.glob("round-" + "[0-9]" * 6 + ".json"))
+        return {int(path.stem.removeprefix("round-")): path for path in paths}
+
+    @property
+    def last_number(self) -> int:
+        return max(self._round_paths(), default=0)
+
+    def title(self, number: int) -> str:
+        """Give the title of the run that plays a round."""
+        return f"{self.name}, round {number}"
+
     def rounds(self) -> list[Round]:
-        return [Round.model_validate_json(path.read_bytes()) for path in sorted(self._folder.glob("round-*.json"))]
+        """List the rounds in order. A damaged one is pieced together from its run, if that is still there."""
+        rounds = []
+        for number, path in self._round_paths().items():
+            try:
+                rounds.append(read_stored(path, Round, "the league goes on without it; restore it to end this warning"))
+            except DamagedFileError as error:
+                warn_of(error)
+                rounds += self._from_its_run(number)
+        return rounds
+
+    def _from_its_run(self, number: int) -> list[Round]:
+        """Only a round's lineups are stored nowhere else. Without them the next round plans its tables afresh."""
+        for record in list_runs(self._workspace):
+            if (record.kind, record.status, record.title) == ("league", "completed", self.title(number)):
+                rows = select(self._workspace, "FROM entries WHERE run_id = ?", [record.run_id]).to_pylist()
+                about = {"number": number, "run_id": record.run_id, "game": spec_of(record.game), "tables": []}
+                return [Round.model_validate(about | {"settings": record.spec, "entries": rows})]
+        return []
 
     def add(self, played: Round) -> None:
         write_atomically(self._folder / f"round-{played.number:06}.json", played.model_dump_json())
 
     def table(self, key: str) -> StoredTable | None:
         path = self._folder / "tables" / f"{key}.json"
-        return StoredTable.model_validate_json(path.read_bytes()) if path.exists() else None
+        if path.exists():
+            with passing_over_damage():
+                return read_stored(path, StoredTable, "its table is played again")
+        return None
 
     def keep(self, key: str, table: StoredTable) -> None:
         write_atomically(self._folder / "tables" / f"{key}.json", table.model_dump_json())

@@ -6,6 +6,7 @@ exists whole or not at all.
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
 from ..engine.games.registry import game_name
 from ..engine.specs import parse_spec, plain_name
+from .damage import DamagedFileError, damaged, passing_over_damage
 from .locks import claim, is_held
 from .workspace import Workspace, folder_name, write_atomically
 
@@ -60,6 +62,14 @@ def agent_name(text: str) -> str:
     return folder_name(text.strip().removeprefix("@"), "an agent")
 
 
+def _is_whole(content: bytes) -> bool:
+    try:
+        safetensors.numpy.load(content)
+    except safetensors.SafetensorError:
+        return False
+    return True
+
+
 class Shelf:
     """One name's checkpoints."""
 
@@ -82,11 +92,18 @@ class Shelf:
     def _path(self, step: int, part: str) -> Path:
         return self.folder / f"{step:06}.{part}"
 
+    def _damaged(self, step: int, part: str) -> DamagedFileError:
+        if part == "state.safetensors":
+            way_out = f"restore it, or remove {self._path(step, 'json').name} to go on from the checkpoint before"
+        else:
+            way_out = f"@{self.name}:{step} cannot be used until it is restored, but its other checkpoints can"
+        return damaged(self._path(step, part), way_out)
+
     def _read(self, step: int, part: str) -> bytes:
         try:
             return self._path(step, part).read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot read {self._path(step, part)}: {error.strerror}") from None
+        except OSError:
+            raise self._damaged(step, part) from None
 
     def _write(self, step: int, part: str, content: bytes) -> None:
         write_atomically(self._path(step, part), content)
@@ -100,15 +117,45 @@ class Shelf:
             fields = json.loads(content)
             if fields["format"] <= FORMAT_VERSION:
                 return Checkpoint.model_validate(fields)
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{self._path(step, 'json')} is damaged") from None
-        raise InputError(f"@{self.name}:{step} has format {fields['format']}, which needs a newer Sparring")
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise self._damaged(step, "json") from None
+        message = f"@{self.name}:{step} has format {fields['format']}, which needs a newer Sparring"
+        raise DamagedFileError(message, self._path(step, "json"))
+
+    def described(self, steps: Iterable[int]) -> Iterator[Checkpoint]:
+        """Describe each of these steps, and warn of those that cannot be."""
+        for step in steps:
+            with passing_over_damage():
+                yield self.describe(step)
+
+    def latest(self) -> Checkpoint | None:
+        """Find the last checkpoint whose description can be read."""
+        return next(self.described(range(self.steps, 0, -1)), None)
+
+    def best(self) -> Checkpoint:
+        """Find the checkpoint that `@name` means. If its description is damaged, the latest stands in for it."""
+        latest = self.latest() or self.describe(self.steps)
+        return next(self.described([latest.best]), latest)
 
     def content(self, step: int, part: str = "weights") -> bytes:
+        """Read a file of tensors. If its checksum is lost with the description, it must at least be whole."""
         content = self._read(step, f"{part}.safetensors")
-        if hashlib.sha256(content).hexdigest() != self.describe(step).sha256.get(part):
-            raise InputError(f"{self._path(step, f'{part}.safetensors')} is damaged: it does not match its checksum")
+        if checkpoint := next(self.described([step]), None):
+            is_sound = hashlib.sha256(content).hexdigest() == checkpoint.sha256.get(part)
+        else:
+            is_sound = _is_whole(content)
+        if not is_sound:
+            raise self._damaged(step, f"{part}.safetensors")
         return content
+
+    def can_go_on_from(self, step: int) -> bool:
+        """Tell whether all three files of a checkpoint are sound, and warn if they are not."""
+        with passing_over_damage():
+            self.describe(step)
+            self.content(step, "weights")
+            self.content(step, "state")
+            return True
+        return False
 
     def tensors(self, step: int, part: str = "weights") -> Tensors:
         return safetensors.numpy.load(self.content(step, part))
@@ -151,6 +198,11 @@ def list_shelves(workspace: Workspace) -> list[Shelf]:
     return [Shelf(workspace, folder.name) for folder in folders]
 
 
+def latest_checkpoints(workspace: Workspace) -> list[Checkpoint]:
+    """List the last readable checkpoint of each saved agent."""
+    return [latest for shelf in list_shelves(workspace) if (latest := shelf.latest())]
+
+
 def house_agents() -> dict[str, str]:
     """For each one's spec, the game that it was trained on."""
     paths = sorted(SHIPPED.glob("*/000001.json"))
@@ -181,14 +233,13 @@ def find_checkpoint(workspace: Workspace, spec: str) -> Checkpoint:
         )
     if colon and not (number.strip().isdecimal() and 1 <= int(number) <= steps):
         raise InputError(f"@{shelf.name} has checkpoints 1 to {steps}, not {number!r}")
-    return shelf.describe(int(number) if colon else shelf.describe(steps).best)
+    return shelf.describe(int(number)) if colon else shelf.best()
 
 
 def champions(workspace: Workspace, name: str) -> list[str]:
     """What `@name:*` means: the best after each of the last runs that trained it, or else its first too."""
     shelf, ends = Shelf(workspace, find_checkpoint(workspace, name).name), dict[str | None, int]()
-    for step in range(shelf.steps, 0, -1):
-        checkpoint = shelf.describe(step)
+    for checkpoint in shelf.described(range(shelf.steps, 0, -1)):
         ends.setdefault(checkpoint.run_id, checkpoint.best)
         if len(ends) == _CHAMPIONS:
             break

@@ -7,21 +7,24 @@ processes that ask at once would see each other and both answer yes.
 import fcntl
 import time
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Final
 
 from ..engine.errors import InputError
+
+_MODE: Final = "a+b"
+"""On NFS a shared lock needs a file that is open for reading, and an exclusive one a file open for writing."""
 
 
 def lock(path: Path, *, shared: bool = False) -> BinaryIO:
     """Wait for a lock. Closing the file frees it."""
-    file = path.open("ab")
+    file = path.open(_MODE)
     fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
     return file
 
 
 def try_lock(path: Path, patience: float = 1.0) -> BinaryIO | None:
     """An exclusive lock, or None if another has it. A little patience outlasts anyone who is only asking."""
-    file = path.open("ab")
+    file = path.open(_MODE)
     deadline = time.monotonic() + patience
     while True:
         try:

@@ -1,7 +1,10 @@
 """Removing a run."""
 
+import itertools
 import re
 import shutil
+
+from pydantic_core import from_json, to_json
 
 from ..engine.errors import InputError
 from ..engine.specs import plain_name
@@ -13,16 +16,25 @@ from .tracking import Tracker
 from .workspace import Workspace
 
 
+def _trainers(shelf: Shelf) -> set[str | None]:
+    """Find the runs that wrote a saved agent's first and last readable checkpoints."""
+    steps = range(1, shelf.steps + 1)
+    return {end.run_id for order in (steps, steps[::-1]) for end in itertools.islice(shelf.described(order), 1)}
+
+
 def _use_of(workspace: Workspace, shelf: Shelf, run: Run) -> str | None:
     """Who else needs this saved agent, if anyone."""
     if shelf.is_in_training:
         return "it is being trained"
-    if others := {shelf.describe(step).run_id for step in (1, shelf.steps)} - {run.run_id}:
+    if others := _trainers(shelf) - {run.run_id}:
         return f"run {others.pop()} trained it too"
     users = {f"run {other.run_id}": other.pins for other in Run.all(workspace) if other != run and other.pins.exists()}
-    texts = {user: path.read_text() for user, path in users.items()}
-    texts |= {f"the schedule {folder.name}": folder.read().model_dump_json() for folder in schedule_folders(workspace)}
-    for user, text in texts.items():
+    users |= {f"the schedule {folder.name}": folder.file for folder in schedule_folders(workspace)}
+    for user, path in users.items():
+        try:
+            text = to_json(from_json(path.read_bytes())).decode()
+        except ValueError:
+            return f"{user} may use it, but {path} is damaged"
         if shelf.name in map(plain_name, re.findall(r'(?:@|"name":")([\w.-]+)', text)):
             return f"{user} uses it"
     return None
@@ -31,16 +43,16 @@ def _use_of(workspace: Workspace, shelf: Shelf, run: Run) -> str | None:
 def delete_run(workspace: Workspace, run: Run, with_agents: bool) -> dict[str, str | None]:
     """For each saved agent that it trained, why that was kept, or None if it went too."""
     with run.claimed():
-        record, kept = run.stored(), dict[str, str | None]()
+        record, kept = run.read(), dict[str, str | None]()
         for name in league_names(workspace):
-            if LeagueFolder(workspace, name).rounds()[-1].run_id == run.run_id:
+            if run.run_id in [played.run_id for played in LeagueFolder(workspace, name).rounds()[-1:]]:
                 raise InputError(
                     f"run {run.run_id} is the current round of the league {name}; play another round first"
                 )
         if record.mlflow_run_id:
             Tracker(workspace).delete(record.mlflow_run_id)
         for shelf in list_shelves(workspace):
-            if run.run_id in {shelf.describe(step).run_id for step in (1, shelf.steps)}:
+            if run.run_id in _trainers(shelf):
                 kept[shelf.name] = _use_of(workspace, shelf, run) or (
                     None if with_agents else "agents stay without --with-agents"
                 )

@@ -5,9 +5,9 @@ memory, and any number of jobs and readers can share a workspace.
 """
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import pandas as pd
@@ -17,12 +17,23 @@ import pyarrow.parquet
 from pydantic import BaseModel
 
 from ..engine.errors import InputError
+from ..engine.limits import check_text
+from .parts import find_hidden_damage, sound_parts
 from .runs import RunRecord, list_runs
 from .tables import ID_COLUMNS, RUNS, TABLES, flatten, stored_row
 from .workspace import Workspace, write_atomically
 
 Row = Mapping[str, Any]
 _BATCH_ROWS = 100_000
+_MISTAKES_IN_SQL = (
+    duckdb.ParserException,
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.DataError,
+    duckdb.PermissionException,
+    duckdb.OutOfMemoryException,
+)
+_Answer = TypeVar("_Answer")
 
 
 def frame(rows: Iterable[BaseModel]) -> pd.DataFrame:
@@ -48,23 +59,67 @@ def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
     runs = [stored_row(run.model_dump()) for run in list_runs(workspace)]
     connection.register("runs", pa.Table.from_pylist(runs, RUNS))
     for name, schema in TABLES.items():
-        files = sorted(str(path) for path in (workspace.results / name).glob("*.parquet"))
+        files = [str(part) for part in sound_parts(workspace, name)]
         connection.register(name, pyarrow.dataset.dataset(files, schema, format="parquet"))
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     return connection
 
 
-def select(workspace: Workspace, sql: str, parameters: Sequence[Any] = ()) -> pa.Table:
+def ask(workspace: Workspace, question: Callable[[duckdb.DuckDBPyConnection], _Answer]) -> _Answer:
+    """Put a question to the tables. If damage inside a file stops it, it is asked again without that file."""
+    try:
+        with connect(workspace) as connection:
+            return question(connection)
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        if isinstance(error, _MISTAKES_IN_SQL) or not find_hidden_damage(workspace):
+            raise
     with connect(workspace) as connection:
-        try:
-            statements = connection.extract_statements(sql)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise InputError("results are read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW statement")
-            return connection.sql(sql, params=list(parameters)).to_arrow_table()
-        except duckdb.CatalogException as error:
-            raise InputError(f"{str(error).splitlines()[0]} The tables are: runs, {', '.join(TABLES)}.") from None
-        except (duckdb.Error, pa.ArrowException) as error:
-            raise InputError(str(error)) from None
+        return question(connection)
+
+
+def _is_query(connection: duckdb.DuckDBPyConnection, sql: str) -> bool:
+    kinds = [statement.type for statement in connection.extract_statements(sql)]
+    if kinds != [duckdb.StatementType.MULTI]:
+        return kinds == [duckdb.StatementType.SELECT]
+    # Any statement with a PIVOT in it has this type. It only reads if it can stand as a subquery.
+    text = sql.encode()
+    end = next((start for start, _ in duckdb.tokenize(sql) if text.startswith(b";", start)), len(text))
+    try:
+        connection.extract_statements(f"FROM ({text[:end].decode()}\n)")
+    except duckdb.ParserException:
+        return False
+    return True
+
+
+def _with_readable_times(connection: duckdb.DuckDBPyConnection, table: pa.Table) -> pa.Table:
+    """Write as text each column with a date or a time that Python has no value for, such as infinity."""
+    for number, column in enumerate(table.columns):
+        if "time" in str(column.type) or "date" in str(column.type):
+            try:
+                column.to_pylist()
+            except (OverflowError, ValueError):
+                texts = connection.from_arrow(pa.table({"value": column})).select("value::VARCHAR").to_arrow_table()
+                table = table.set_column(number, table.column_names[number], texts.column(0))
+    return table
+
+
+def select(workspace: Workspace, sql: str, parameters: Sequence[Any] = (), most_rows: int | None = None) -> pa.Table:
+    """Run one read-only statement. With `most_rows`, the rows after those are never worked out."""
+
+    def rows(connection: duckdb.DuckDBPyConnection) -> pa.Table:
+        if not _is_query(connection, sql):
+            raise InputError("results are read-only: give one SELECT, PIVOT, DESCRIBE, SUMMARIZE or SHOW statement")
+        relation = connection.sql(sql, params=list(parameters))
+        limited = relation if most_rows is None else relation.limit(most_rows)
+        return _with_readable_times(connection, limited.to_arrow_table())
+
+    check_text(sql)
+    try:
+        return ask(workspace, rows)
+    except duckdb.CatalogException as error:
+        raise InputError(f"{str(error).splitlines()[0]} The tables are: runs, {', '.join(TABLES)}.") from None
+    except (duckdb.Error, pa.ArrowException) as error:
+        raise InputError(str(error)) from None
 
 
 def query(sql: str, parameters: Sequence[Any] = (), *, workspace: str | Path | None = None) -> pd.DataFrame:

@@ -2,19 +2,22 @@
 
 import secrets
 import shutil
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from ..engine.errors import InputError
+from .crashes import CRASH_FILE
+from .damage import DamagedFileError, read_stored, warn_of
 from .locks import claim, is_held
 from .workspace import Workspace, write_atomically
 
 Status = Literal["running", "completed", "interrupted", "failed"]
+_Report = TypeVar("_Report", bound=BaseModel)
 
 
 class RunRecord(BaseModel):
@@ -32,6 +35,15 @@ class RunRecord(BaseModel):
     mlflow_experiment_id: str | None = None
     mlflow_run_id: str | None = None
     prefect_flow_run_id: str | None = None
+
+
+class ReportSummary(BaseModel):
+    """The part of any job's report that repeats its run's record."""
+
+    kind: str
+    game: str
+    seed: int
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -92,19 +104,52 @@ class Run:
 
     def stored(self) -> RunRecord:
         """As last written. A run that was killed still says that it is running."""
-        path = self.folder / "run.json"
+        way_out = f"what the run was asked is lost. Restore the file, or run `sparring runs delete {self.run_id}`"
+        return read_stored(self.folder / "run.json", RunRecord, way_out)
+
+    def _stand_in(self, error: DamagedFileError) -> RunRecord:
+        """Make up for a damaged record from the run's other files, so that its results still count."""
+        started = min(path.stat().st_mtime for path in self.folder.glob("*.json"))
+        record = RunRecord(
+            run_id=self.run_id, kind="unknown", game="", title="(its record is damaged)", seed=0, spec={}
+        )
+        record.started = datetime.fromtimestamp(started, UTC)
         try:
-            return RunRecord.model_validate_json(path.read_bytes())
-        except ValidationError:
-            raise InputError(f"{path} is damaged; restore it, or remove its folder") from None
+            summary = self.summary()
+        except InputError:
+            return record.model_copy(update={"status": "failed", "error": str(error)})
+        return record.model_copy(update=dict(summary) | {"status": "completed", "progress": 1.0})
+
+    def read_report(self, model: type[_Report]) -> _Report:
+        if not self.report.exists():
+            raise InputError(f"run {self.run_id} has not finished; see `sparring resume`")
+        return read_stored(self.report, model, f"`sparring resume {self.run_id}` writes it again")
+
+    def summary(self) -> ReportSummary:
+        return self.read_report(ReportSummary)
 
     def read(self) -> RunRecord:
-        record = self.stored()
+        """As it is now. For a damaged record this warns, and gives what is still known."""
+        try:
+            record = self.stored()
+        except DamagedFileError as error:
+            if not (self.folder / "run.json").exists():
+                raise
+            warn_of(error)
+            return self._stand_in(error)
         if record.status == "running" and not self.is_alive:
             record = self.stored()  # it may have ended in between
             if record.status == "running":
-                record.status = "interrupted"
+                record = self.ended_abruptly(record)
         return record
+
+    def ended_abruptly(self, record: RunRecord) -> RunRecord:
+        """Correct the record of a run whose process has died: it failed if native code crashed."""
+        crash = self.folder / CRASH_FILE
+        if crash.exists():
+            cause = crash.read_text(errors="replace").partition("\n")[0]
+            return record.model_copy(update={"status": "failed", "error": cause})
+        return record.model_copy(update={"status": "interrupted"})
 
     def write(self, record: RunRecord) -> None:
         write_atomically(self.folder / "run.json", record.model_dump_json(indent=1))
@@ -115,4 +160,8 @@ class Run:
 
 def list_runs(workspace: Workspace) -> list[RunRecord]:
     """Newest first."""
-    return sorted((run.read() for run in Run.all(workspace)), key=lambda record: record.started, reverse=True)
+    records = []
+    for run in Run.all(workspace):
+        with suppress(DamagedFileError):  # it was deleted just now
+            records.append(run.read())
+    return sorted(records, key=lambda record: record.started, reverse=True)

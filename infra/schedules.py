@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..engine.errors import InputError, unknown
+from .damage import passing_over_damage, read_stored
 from .runs import Status
 from .servers.control import Server
 from .workspace import Workspace, folder_name, write_atomically
@@ -88,24 +90,32 @@ class ScheduleFolder:
         self._folder = workspace.schedules / self.name
 
     @property
+    def file(self) -> Path:
+        return self._folder / "schedule.json"
+
+    @property
     def exists(self) -> bool:
-        return (self._folder / "schedule.json").exists()
+        return self.file.exists()
 
     @property
     def process(self) -> Server:
         """There is only ever one, so a schedule cannot overlap itself."""
         return Server(self._workspace, f"job-schedule-{self.name}", is_client=True)
 
-    def read(self) -> Schedule:
+    def _check_exists(self) -> None:
         if not self.exists:
             raise unknown("schedule", self.name, [other.name for other in schedule_folders(self._workspace)])
-        return Schedule.model_validate_json((self._folder / "schedule.json").read_bytes())
+
+    def read(self) -> Schedule:
+        self._check_exists()
+        way_out = f"it does not fire. Add it again with --replace, or run `sparring schedule remove {self.name}`"
+        return read_stored(self.file, Schedule, way_out)
 
     def write(self, schedule: Schedule) -> None:
-        write_atomically(self._folder / "schedule.json", schedule.model_dump_json(indent=1))
+        write_atomically(self.file, schedule.model_dump_json(indent=1))
 
     def remove(self) -> None:
-        self.read()
+        self._check_exists()
         shutil.rmtree(self._folder)
 
     def note(self, firing: Firing) -> None:
@@ -117,7 +127,10 @@ class ScheduleFolder:
     def firings(self) -> list[Firing]:
         """Newest first."""
         is_running, paths = self.process.is_alive, sorted(self._folder.glob("fired-*.json"), reverse=True)
-        firings = [Firing.model_validate_json(path.read_bytes()) for path in paths]
+        firings = []
+        for path in paths:
+            with passing_over_damage():
+                firings.append(read_stored(path, Firing, "that firing is not listed, and the file can be removed"))
         for firing in firings[is_running or self.process.is_alive :]:
             firing.status = "interrupted" if firing.status == "running" else firing.status
         return firings
@@ -125,6 +138,13 @@ class ScheduleFolder:
 
 def schedule_folders(workspace: Workspace) -> list[ScheduleFolder]:
     return [ScheduleFolder(workspace, path.parent.name) for path in sorted(workspace.schedules.glob("*/schedule.json"))]
+
+
+def read_schedules(workspace: Workspace) -> Iterator[tuple[ScheduleFolder, Schedule]]:
+    """Read every schedule, and warn of those that cannot be read."""
+    for folder in schedule_folders(workspace):
+        with passing_over_damage():
+            yield folder, folder.read()
 
 
 def schedule_rows(workspace: Workspace) -> list[dict[str, Any]]:
@@ -137,6 +157,5 @@ def schedule_rows(workspace: Workspace) -> list[dict[str, Any]]:
             "next": schedule.next_time(),
             "firings": folder.firings(),
         }
-        for folder in schedule_folders(workspace)
-        for schedule in [folder.read()]
+        for folder, schedule in read_schedules(workspace)
     ]

@@ -1,19 +1,18 @@
 """A lab's own Prefect or MLflow server, where the user's settings name one."""
 
 import os
-from pathlib import Path
 
 import httpx
 
 from ..engine.errors import InputError
-from ..engine.files import read_toml
+from ..engine.files import read_toml, user_path
 
 _PREFECT_KEYS = ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "PREFECT_API_KEY")
 
 
 def shared_prefect() -> dict[str, str]:
     """From the environment, else from Prefect's active profile. Empty unless one of them has a URL."""
-    path = Path(os.environ.get("PREFECT_PROFILES_PATH") or "~/.prefect/profiles.toml").expanduser()
+    path = user_path(os.environ.get("PREFECT_PROFILES_PATH") or "~/.prefect/profiles.toml")
     profiles = read_toml(path) if path.exists() else {}
     profile = profiles.get("profiles", {}).get(os.environ.get("PREFECT_PROFILE") or profiles.get("active"), {})
     found = {key: value for key in _PREFECT_KEYS if (value := os.environ.get(key) or profile.get(key))}

@@ -5,15 +5,16 @@ import json
 import logging
 import os
 import re
-import sqlite3
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
 from urllib.parse import quote
 
+from .damage import damaged, warn_of
+from .databases import database_url, open_database, set_aside_if_damaged
 from .locks import lock
 from .privacy import private_settings
 from .runs import RunRecord, Status
@@ -27,7 +28,7 @@ _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # the 
 
 
 def tracking_uri(workspace: Workspace) -> str:
-    return f"sqlite:///{quote(str(workspace.mlflow / 'mlflow.db'))}"
+    return database_url(workspace.mlflow / "mlflow.db")
 
 
 def metric_name(measure: str, label: str) -> str:
@@ -54,6 +55,8 @@ class Tracker:
         self._outbox = self._folder / "outbox" / hashlib.sha256(str(self._shared).encode()).hexdigest()[:12]
         self._artifacts = (self._folder / "artifacts").as_uri()
         with lock(self._folder / "lock"):  # two first opens at once crash
+            if not self._shared:
+                set_aside_if_damaged(self._folder / "mlflow.db", "MLflow")
             self._client = MlflowClient(self._shared or tracking_uri(workspace))
             if not self._shared:
                 self._follow_move()
@@ -61,11 +64,11 @@ class Tracker:
     def _follow_move(self) -> None:
         """MLflow stores absolute paths, so a copied workspace would write its artifacts into the original."""
         note = self._folder / "artifact-root"
-        before = note.read_text() if note.exists() else None
+        before = note.read_text(errors="replace") if note.exists() else ""
         if before == self._artifacts:
             return
-        if before:
-            with closing(sqlite3.connect(self._folder / "mlflow.db", timeout=30)) as database, database:
+        if before.endswith("/mlflow/artifacts"):  # or else the note is new or damaged
+            with open_database(self._folder / "mlflow.db") as database, database:
                 for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
                     database.execute(
                         f"UPDATE {table} SET {column} = :now || substr({column}, length(:before) + 1)"
@@ -146,8 +149,13 @@ class Tracker:
     def _catch_up(self) -> bool:
         for path in sorted(self._outbox.glob("*.json")):
             with suppress(FileNotFoundError):  # another job has delivered it
-                if not self._delivered(json.loads(path.read_bytes())):
-                    return False
+                try:
+                    message = json.loads(path.read_bytes())
+                except ValueError:
+                    warn_of(damaged(path, "MLflow will miss that one update, and the file is removed"))
+                else:
+                    if not self._delivered(message):
+                        return False
                 path.unlink()
         return True
 

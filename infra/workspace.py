@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import InputError
+from ..engine.files import user_path
 from ..engine.game import Game
-from ..engine.specs import plain_name
+from ..engine.specs import plain_name, split_path
+from .damage import damaged, warn_of
 
 FORMAT_VERSION = 1
 
@@ -36,6 +38,11 @@ def folder_name(text: str, what: str) -> str:
     return name
 
 
+def spec_of(identity: str) -> str:
+    """Take the version off a game's identity."""
+    return re.sub(r"#v\w+$", "", identity)
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
@@ -43,15 +50,16 @@ class Workspace:
     @classmethod
     def open(cls, root: str | Path | None = None) -> "Workspace":
         """`root`, else SPARRING_WORKSPACE, else ~/.sparring. Nothing is written until `create`."""
-        workspace = cls(Path(root or os.environ.get("SPARRING_WORKSPACE") or "~/.sparring").expanduser().resolve())
+        workspace = cls(user_path(root or os.environ.get("SPARRING_WORKSPACE") or "~/.sparring").resolve())
         try:
             version = int(json.loads(workspace._stamp.read_bytes())["format"])
         except FileNotFoundError:
             return workspace
         except OSError as error:
             raise InputError(f"cannot use {workspace.root} as the workspace: {error.strerror}") from None
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f'{workspace._stamp} is damaged; it should read {{"format": {FORMAT_VERSION}}}') from None
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            warn_of(damaged(workspace._stamp, f'the next job writes it again, as {{"format": {FORMAT_VERSION}}}'))
+            return workspace
         if version > FORMAT_VERSION:
             raise InputError(f"the workspace {workspace.root} has format {version}, which needs a newer Sparring")
         return workspace
@@ -86,9 +94,13 @@ class Workspace:
 
     def game(self, stored: str) -> Game:
         """From a stored spec or identity. A user's game is read from the workspace's copy."""
-        from ..engine.games.registry import make_game  # servers use a workspace too, and need no compiler
+        from ..engine.games.plain.users import is_sound_copy  # servers use a workspace too, and need no compiler
+        from ..engine.games.registry import make_game
 
-        return make_game(re.sub(r"#v\w+$", "", stored), self.games)
+        spec = spec_of(stored)
+        if (file := split_path(spec)) and not is_sound_copy(self.games / file[0]):
+            raise damaged(self.games / file[0], "any recorded job on the game's own file stores it again")
+        return make_game(spec, self.games)
 
     @property
     def games(self) -> Path:

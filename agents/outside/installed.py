@@ -1,11 +1,13 @@
 """Bots that installed packages register. They are trusted, and play in Sparring's own process."""
 
+from collections.abc import Callable, Container
 from functools import cache
 from typing import Any, ClassVar
 
 from pydantic import create_model
 
 from ...engine.agent import Player
+from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.user_code import constructor_fields, installed_classes
 from ..built_in import BuiltIn
@@ -21,6 +23,10 @@ class InstalledBot(BuiltIn):
     def plays(cls, game: type[Game]) -> bool:
         return game.name in getattr(cls.bot_class, "games", [game.name])
 
+    def __reduce__(self) -> tuple[Callable[..., BuiltIn], tuple[Any, ...]]:
+        """Its class is made at run time, so another process has to make that again."""
+        return _rebuilt, (self.bot_class, self.name, dict(self))
+
     def new_policy(self, game: Game) -> None:
         return None
 
@@ -32,12 +38,21 @@ class InstalledBot(BuiltIn):
         return 30e-6
 
 
+def _rebuilt(bot: type, name: str, arguments: dict[str, Any]) -> BuiltIn:
+    return _agent_class_for(bot, name)(**arguments)
+
+
+@cache
+def _agent_class_for(bot: type, name: str) -> type[BuiltIn]:
+    if not callable(getattr(bot, "act", None)):
+        raise InputError(f"{bot.__name__} needs a method act")
+    if not isinstance(getattr(bot, "games", []), Container):
+        raise InputError(f"{bot.__name__}.games must list the names of games")
+    kind = create_model(bot.__name__, __base__=InstalledBot, __doc__=bot.__doc__, **constructor_fields(bot))
+    kind.name, kind.bot_class, kind.version = name, bot, getattr(bot, "version", 1)
+    return kind
+
+
 @cache
 def installed_agents() -> dict[str, type[BuiltIn]]:
-    agents: dict[str, type[BuiltIn]] = {}
-    for name, bot in installed_classes("sparring.agents").items():
-        agents[name] = kind = create_model(
-            bot.__name__, __base__=InstalledBot, __doc__=bot.__doc__, **constructor_fields(bot)
-        )
-        kind.name, kind.bot_class, kind.version = name, bot, getattr(bot, "version", 1)
-    return agents
+    return installed_classes("sparring.agents", _agent_class_for)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import zipfile
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -38,9 +39,17 @@ class Snapshot:
         return cls(files, _entry_of(path, list(files)))
 
     @classmethod
-    def from_zip(cls, content: bytes) -> "Snapshot":
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return cls({name: archive.read(name) for name in archive.namelist()}, archive.namelist()[0])
+    def from_zip(cls, content: bytes) -> "Snapshot | None":
+        """None if the archive is damaged."""
+        try:
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                return cls({name: archive.read(name) for name in archive.namelist()}, archive.namelist()[0])
+        except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, IndexError, RuntimeError):
+            return None
+
+    def with_entry(self, entry: str) -> "Snapshot":
+        """Rename the file that is run, which does not change the digest."""
+        return Snapshot({entry if name == self.entry else name: file for name, file in self.files.items()}, entry)
 
     def to_zip(self) -> bytes:
         """The entry comes first."""

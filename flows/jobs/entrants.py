@@ -1,5 +1,6 @@
 """A league's entrants, and the short try-out that each gets against `random`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ...agents.registry import split_label
 from ...agents.uniform import Random
 from ...engine.agent import Agent
 from ...engine.errors import InputError
+from ...engine.files import user_path
 from ...engine.game import Game
 from ...engine.match import Match
 from ...engine.referee import Limits, private_seed
@@ -27,11 +29,11 @@ def named_entrants(pins: Pins, texts: Sequence[str], folder: str | None) -> dict
         labelled += [(spec, spec) for spec in _listing(pins, folder)]
     entrants: dict[str, str] = {}
     for label, spec in labelled:
-        path = pins.folder / spec
-        spec = f"{spec}/" if not split_path(spec) and spec.isidentifier() and path.is_dir() else spec
+        is_folder = os.path.isdir(pins.folder / spec)  # noqa: PTH112 - unlike pathlib, it takes a name of any length
+        spec = f"{spec}/" if not split_path(spec) and spec.isidentifier() and is_folder else spec
         if label == spec.removesuffix("/") or label == spec:
             bot = split_path(spec)
-            label = (Path(bot[0]).name if path.is_dir() else Path(bot[0]).stem) if bot else label
+            label = (Path(bot[0]).name if is_folder else Path(bot[0]).stem) if bot else label
         name = "".join(letter if letter.isprintable() else "?" for letter in label)
         if name in entrants:
             raise InputError(f"{entrants[name]} and {spec} are both called {name}; label one, as in NAME={spec}")
@@ -44,7 +46,7 @@ def named_entrants(pins: Pins, texts: Sequence[str], folder: str | None) -> dict
 def _listing(pins: Pins, folder: str) -> list[str]:
     if folder not in pins.lists:
         try:
-            paths = sorted((pins.folder / Path(folder).expanduser()).absolute().iterdir())
+            paths = sorted(user_path(folder, pins.folder).absolute().iterdir())
         except OSError as error:
             raise InputError(f"cannot list the entrants in {folder}: {error.strerror}") from None
         pins.lists[folder] = [str(path) for path in paths if not is_litter(path.name)]
@@ -52,11 +54,14 @@ def _listing(pins: Pins, folder: str) -> list[str]:
 
 
 def load_entrant(pins: Pins, game: Game, spec: str, limits: Limits) -> Agent | None:
-    """None for a user's bot that does not load. The pins then say why."""
+    """None for a user's bot that does not load. The pins then say why.
+
+    A bot that loaded when the run started is never left out of the same run, since that would change its result.
+    """
     try:
         return None if spec in pins.left_out else pins.agent(game, spec, limits)
     except InputError as error:
-        if not split_path(spec):
+        if not split_path(spec) or spec in pins.identities:
             raise
         pins.left_out[spec] = str(error)
         return None

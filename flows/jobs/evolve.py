@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...agents.evolution.settings import Coevolution
 from ...infra.library import Checkpoint
-from .learning import LearningJob, LearningReport, LearningSpec, best_of
+from .learning import LearningJob, LearningReport, LearningSpec
 from .training import Budget
 
 if TYPE_CHECKING:
@@ -49,5 +49,5 @@ class Evolve(LearningJob[EvolveSpec, EvolveReport]):
         from ...charts.policies import policy_charts
         from ...charts.training import learner_charts
 
-        charts = learner_charts(self.curves(), best_of(self.shelves[0]).rows, report.units)
+        charts = learner_charts(self.curves(), self.shelves[0].best().rows, report.units)
         return charts | policy_charts(self.trials[0].game, self.trained())

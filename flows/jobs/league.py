@@ -56,7 +56,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
         super().__init__(spec, pins)
         self.folder = LeagueFolder(pins.workspace, spec.name or self.game.name)
         rounds = self.folder.rounds()
-        self.number = pins.round_number = pins.round_number or (rounds[-1].number + 1 if rounds else 1)
+        self.number = pins.round_number = pins.round_number or self.folder.last_number + 1
         self.earlier = [played for played in rounds if played.number < self.number]
         if self.earlier:
             self.spec = self._continued(self.earlier[-1])
@@ -71,11 +71,11 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
             raise InputError(f"the league {self.folder.name} plays {last.game}; give another --name for another game")
         if "seed" in given and self.spec.seed != last.settings["seed"]:
             raise InputError(f"the league {self.folder.name} has the seed {last.settings['seed']}, which cannot change")
-        return self.spec.model_copy(update={key: value for key, value in last.settings.items() if key not in given})
+        return self.spec.model_copy(update={key: last.settings[key] for key in _REMEMBERED - given})
 
     @property
     def title(self) -> str:
-        return f"{self.folder.name}, round {self.number}"
+        return self.folder.title(self.number)
 
     def _try_outs(self) -> list[Match]:
         return [try_out(self.game, agent, self.spec.seed, self.spec.limits) for agent in self.agents.values()]
@@ -86,7 +86,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
     def run(self, runner: Runner) -> Outcome[LeagueReport]:
         run_id = runner.journal.run_id
         with self.folder.claimed() if run_id else nullcontext():
-            if run_id and any(r.number >= self.number and r.run_id != run_id for r in self.folder.rounds()):
+            if run_id and any(r.number == self.number and r.run_id != run_id for r in self.folder.rounds()):
                 raise InputError(f"another run has played round {self.number} of {self.folder.name}; start a new one")
             outcome, lineups = self._play(runner, self.folder if run_id else None)
             if run_id:
@@ -107,7 +107,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
                 self._judge(entries[name], faults, moves)
                 dropped.append(([name, *["(random)"] * (self.game.seats - 1)], result))
 
-        book, replayed = TableBook(runner, folder, spec.deals, spec.until_decided), 0
+        book, share = TableBook(runner, folder, spec.deals, spec.until_decided), 1.0
         lineups: list[Lineup] = list(self.earlier[-1].tables) if self.earlier else []
         while True:  # again whenever someone is disqualified, since their tables do not count
             field = [name for name, entry in entries.items() if entry.status == "entered"]
@@ -116,13 +116,14 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
             matches = [Match(self.game, [self.agents[n] for n in lineup], spec.seed, spec.limits) for lineup in lineups]
             if unplayed := list(book.unplayed(matches).values()):
                 runner.watcher.note(self._estimate(unplayed, len(matches), tried, runner.workers))
-            tables = list(zip(lineups, book.results(matches, float(not replayed)), strict=True))
-            replayed += len(unplayed)
+            tables = list(zip(lineups, book.results(matches, share), strict=True))
+            if unplayed:
+                share = 0.0  # all of the job's progress is counted
             failed, moved = _by_name(tables, "faults"), _by_name(tables, "timed_moves")
             if not (out := {name for name in field if self._judge(entries[name], failed[name], moved[name])}):
                 break
             dropped += [table for table in tables if out.intersection(table[0])]
-        return self._outcome(field, tables, dropped, list(entries.values()), replayed), lineups
+        return self._outcome(field, tables, dropped, list(entries.values()), book.played_by_run), lineups
 
     def _entry(self, name: str) -> Entry:
         identity = self.agents[name].identity if name in self.agents else None

@@ -28,6 +28,8 @@ class TableBook:
 
     def __post_init__(self) -> None:
         self._finished: dict[str, Finished] = {}
+        self.played_by_run = 0
+        """How many tables this run has played, with those from before it was interrupted."""
 
     def _key(self, match: Match) -> str:
         lineup = [agent.identity for agent in match.agents]
@@ -40,6 +42,7 @@ class TableBook:
             if key not in self._finished and self.folder and (stored := self.folder.table(key)):
                 self._finished[key] = Finished(PlayedTable.empty(match.game.seats), stored.deals)
                 self._finished[key].played.add(stored.result, match.kept_deals)
+                self.played_by_run += stored.run_id == self.runner.journal.run_id
         return {key: match for key, match in keyed.items() if key not in self._finished}
 
     def results(self, matches: Sequence[Match], share: float) -> list[Finished]:
@@ -59,7 +62,9 @@ class TableBook:
                 ):
                     self.runner.pulse(each * (self.deals - done))
                     self._finished[key] = Finished(tables[key], done)
+                    self.played_by_run += 1
                     if self.folder:
-                        self.folder.keep(key, StoredTable(deals=done, result=tables[key].result()))
+                        stored = StoredTable(deals=done, result=tables[key].result(), run_id=self.runner.journal.run_id)
+                        self.folder.keep(key, stored)
                     del waiting[key]
         return [self._finished[self._key(match)] for match in matches]

@@ -139,7 +139,8 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
                 raise InputError(f"@{name} exists, and is never overwritten: add --continue, or choose another name")
             self.pins.steps_before[name] = shelf.steps
             if shelf.steps:
-                shelf.tensors(shelf.steps, "state")
+                self.pins.steps_before[name] = step = (shelf.latest() or shelf.describe(shelf.steps)).step
+                shelf.tensors(step, "state")
             elif self.spec.continue_:
                 self.pins.notes.append(f"There was no @{name} to continue, so it was started.")
         return shelf.describe(self.pins.steps_before[name]) if self.pins.steps_before[name] else None
@@ -190,7 +191,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
                 parameters=trial.parameters,
                 seed=trial.seed,
                 steps=shelf.steps,
-                figures=best_of(shelf).figures,
+                figures=shelf.best().figures,
             )
             for trial, shelf in zip(self.trials, self.shelves, strict=True)
         ]
@@ -206,7 +207,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             "trials": reports,
             "settings": [_across_seeds(reports[n : n + seeds]) for n in range(0, len(reports), seeds)],
         }
-        return Outcome(self.report(common, best_of(self.shelves[0])))
+        return Outcome(self.report(common, self.shelves[0].best()))
 
     def metrics(self, report: _Report) -> dict[str, float]:
         return {"steps": sum(trial.steps for trial in report.trials)}
@@ -214,7 +215,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def trained(self) -> TrainedAgent:
         """After `run`, the first trial's best."""
         trial, shelf = self.trials[0], self.shelves[0]
-        return trial.method.player(trial.game).with_weights(trial.game, shelf.tensors(best_of(shelf).step))
+        return trial.method.player(trial.game).with_weights(trial.game, shelf.tensors(shelf.best().step))
 
     def curves(self) -> "pd.DataFrame":
         """After `run`, the rows of the curves table for every trial."""
@@ -230,13 +231,10 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         )
 
 
-def best_of(shelf: Shelf) -> Checkpoint:
-    return shelf.describe(shelf.describe(shelf.steps).best)
-
-
 def curve_of(shelf: Shelf) -> list[Checkpoint]:
     """A long curve is thinned evenly. The curves table has every point."""
-    return [shelf.describe(int(step)) for step in np.unique(np.linspace(1, shelf.steps, _CURVE_POINTS).round())]
+    steps = np.unique(np.linspace(1, shelf.steps, _CURVE_POINTS).round())
+    return list(shelf.described(map(int, steps)))
 
 
 def _across_seeds(trials: list[TrialReport]) -> SettingReport:

@@ -1,5 +1,6 @@
 """One learner's training: the one place that checkpoints, logs and resumes."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -133,16 +134,21 @@ class Training:
         return trial.method.learner(trial.game, trial.seed, LentBench(runner, shelf.content), state(done)).step
 
     def _pick_up(self) -> Checkpoint | None:
-        """The last checkpoint. If this run wrote it, it may have died before publishing it, so do that again."""
-        step, before = self._shelf.steps, self._trial.steps_before
-        last = self._shelf.describe(step) if step else None
-        if last and step > before:
-            if {last.run_id, self._shelf.describe(before + 1).run_id} != {self._runner.journal.run_id}:
-                raise InputError(f"another run has trained @{self._shelf.name} since this one started; use --continue")
-            first = max(before + 1, step // _STEPS_A_FILE * _STEPS_A_FILE)
-            self._unfiled = [self._shelf.describe(earlier) for earlier in range(first, step)]
+        """Find the checkpoint to go on from, and store again the rows of those that this run wrote.
+
+        The run may have died before it published its last checkpoint, and a file of its rows may be damaged.
+        """
+        shelf, before, run_id = self._shelf, self._trial.steps_before, self._runner.journal.run_id
+        step = shelf.steps
+        if any(checkpoint.run_id != run_id for checkpoint in shelf.described(range(before + 1, step + 1))):
+            raise InputError(f"another run has trained @{shelf.name} since this one started; use --continue")
+        if step > before and not shelf.can_go_on_from(step):
+            step -= 1  # two states are kept, so the damaged step can be taken again
+        own = shelf.described(range(before + 1, step + 1))
+        for _, block in itertools.groupby(own, lambda checkpoint: checkpoint.step // _STEPS_A_FILE):
+            *self._unfiled, last = block
             self._publish(last)
-        return last
+        return shelf.describe(step) if step else None
 
     def _publish(self, checkpoint: Checkpoint) -> None:
         """Safe to repeat. A block of steps shares a file, which is written again until it is full."""

@@ -12,7 +12,7 @@ from prefect.client.schemas.filters import FlowFilter, FlowFilterName
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
 
 from ...engine.specs import plain_name
-from ...infra.schedules import Schedule, schedule_folders
+from ...infra.schedules import Schedule, read_schedules
 from ...infra.shared import shared_prefect
 from ...infra.workspace import Workspace
 from ..jobs.registry import JOBS
@@ -60,7 +60,7 @@ class Deployments:
 
     def sync(self, client: SyncPrefectClient) -> dict[UUID, Deployed]:
         """Only what has changed is sent, so runs that are due and edits in Prefect's UI are left alone."""
-        schedules = {folder.name: _scheduled(folder.read()) for folder in schedule_folders(self._workspace)}
+        schedules = {folder.name: _scheduled(schedule) for folder, schedule in read_schedules(self._workspace)}
         deployed = {}
         for flow, wanted in (("scheduled", schedules), ("start", self._on_demand)):
             of_flow = FlowFilter(name=FlowFilterName(any_=[flow + self._suffix]))

@@ -11,6 +11,7 @@ from typing import Any
 from uuid import UUID
 
 from ...engine.errors import InputError
+from ...infra.crashes import crashes_reported
 from ...infra.schedules import Firing, ScheduleFolder
 from ...infra.servers.control import Server
 from ...infra.servers.hosting import Host
@@ -49,6 +50,7 @@ class _Recorder(Watcher):
         self.save()
 
 
+@crashes_reported()
 def _run_jobs(workspace: Workspace, values: Mapping[str, Any], schedule: ScheduleFolder | None) -> None:
     from ..jobs.spec_files import Chain
     from ..launch import run_recorded

@@ -14,12 +14,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..locks import is_held, lock
+from ..locks import is_held, lock, try_lock
 from ..privacy import private_settings
 from ..workspace import Workspace
 
 START_SECONDS = 300
 STOP_SECONDS = 60
+ALIVE_LOCK = "SPARRING_ALIVE_LOCK"
+"""This environment variable gives a server the descriptor of its lock."""
+
 _MAX_LOG_BYTES = 10_000_000
 _STOPPED_FIRST = ("supervisor", "scheduler", "job")  # each can start those after it
 
@@ -49,19 +52,24 @@ class Server:
         return self.file("ready").read_text() if is_held(self.file("ready")) else None
 
     def launch(self, module: str, *arguments: str) -> subprocess.Popen[bytes] | None:
-        """Run `module` as this server, unless it is running."""
-        if self.is_alive:
+        """Run `module` as this server, unless it is running.
+
+        The process is handed its lock, so it counts as alive from its first moment and `stop` cannot miss it.
+        """
+        if self.is_alive or (alive := try_lock(self.file("alive"))) is None:
             return None
         kept = {k: v for k, v in os.environ.items() if self.is_client or not k.startswith(("PREFECT_", "MLFLOW_"))}
         log = self.file("log")
-        with log.open("wb" if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else "ab") as file:
+        own = {"SPARRING_WORKSPACE": str(self.workspace.root), ALIVE_LOCK: str(alive.fileno())}
+        with alive, log.open("wb" if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else "ab") as file:
             return subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(self.workspace.root), *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
                 cwd=self.workspace.servers,
-                env=kept | private_settings() | {"SPARRING_WORKSPACE": str(self.workspace.root)},
+                env=kept | private_settings() | own,
+                pass_fds=[alive.fileno()],
                 start_new_session=True,
             )
 

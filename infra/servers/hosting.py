@@ -1,34 +1,35 @@
 """The inside of a server process: it announces itself, and ends itself when it is no longer wanted."""
 
 import os
+import re
 import signal
 import socket
-import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from urllib.parse import urlsplit
+from pathlib import Path
+from typing import BinaryIO
 
 import httpx
 
 from ..garbage import collect_less_often
 from ..locks import is_held, lock, try_lock
-from .control import Server
+from .control import ALIVE_LOCK, Server
 
 LOOPBACK = "127.0.0.1"
 
 
 class Host:
-    """Makes this process the workspace's one server of that name, or exits if there is one already."""
+    """Makes this process the workspace's one server of that name. `Server.launch` must have started it."""
 
     def __init__(self, server: Server, idle_seconds: float = 0.0, grace_seconds: float = 0.0) -> None:
-        alive = try_lock(server.file("alive"))
-        if alive is None:
-            sys.exit(0)
+        alive: BinaryIO = os.fdopen(int(os.environ.pop(ALIVE_LOCK)), "rb")
+        os.set_inheritable(alive.fileno(), False)
         collect_less_often()
         self._server, self._locks = server, [alive]
         self._idle_seconds, self._grace_seconds = idle_seconds, grace_seconds
+        self._kept: dict[Path, bytes] = {}
         self.note_use()
         _in_background(self._watch)
 
@@ -38,9 +39,9 @@ class Host:
     def bind(self, usual_port: int, keep_last: bool = True) -> socket.socket:
         """A loopback socket on the port that this server last had, else on the usual one, else on any."""
         ready = self._server.file("ready")
-        last = urlsplit(ready.read_text()).port if keep_last and ready.exists() else None
-        for port in (last or usual_port, usual_port):
-            with suppress(OSError):
+        last = re.search(rb":(\d{4,5})$", ready.read_bytes()) if keep_last and ready.exists() else None
+        for port in (int(last[1]) if last else usual_port, usual_port):
+            with suppress(OSError, OverflowError):
                 return socket.create_server((LOOPBACK, port))
         return socket.create_server((LOOPBACK, 0))
 
@@ -51,6 +52,17 @@ class Host:
     def announce(self, address: str) -> None:
         self._server.file("ready").write_text(address)
         self._locks.append(lock(self._server.file("ready")))
+        self.keep(self._server.file("ready"))
+
+    def keep(self, path: Path) -> None:
+        """Write a file again whenever it is cut short, since clients need it to reach this server."""
+        self._kept[path] = path.read_bytes()
+
+    def _mend_kept_files(self) -> None:
+        for path, content in list(self._kept.items()):
+            with suppress(OSError):
+                if path.stat().st_size < len(content):
+                    path.write_bytes(content)
 
     def announce_when_up(self, port: int, health_path: str) -> None:
         def announce() -> None:
@@ -64,6 +76,7 @@ class Host:
     def _watch(self) -> None:
         try:
             while not self._unwanted():
+                self._mend_kept_files()
                 time.sleep(0.2)
         finally:
             if self._grace_seconds:

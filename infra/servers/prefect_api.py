@@ -3,12 +3,16 @@
 import math
 import os
 import secrets
+import sqlite3
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from ...engine.errors import InputError
+from ..databases import database_url, open_database, set_aside_if_damaged
+from ..locks import lock
 from ..shared import shared_prefect
 from ..workspace import Workspace, write_atomically
 from .asgi import own_pages_only, retried_while_busy
@@ -26,11 +30,48 @@ def use_prefect(workspace: Workspace) -> Iterator[Callable[[], dict[str, str]]]:
     if shared := shared_prefect():
         yield lambda: shared
         return
+    with lock(workspace.prefect / "lock"):
+        if not prefect_server(workspace).is_alive:
+            _fetch_stray_database(workspace)
+            set_aside_if_damaged(_database(workspace), "Prefect")
     with prefect_server(workspace).in_use(__name__, str(idle_seconds())) as wait:
         yield lambda: {
             "PREFECT_API_URL": f"{wait()}/api",
             "PREFECT_API_AUTH_STRING": password_file(workspace).read_text(),
         }
+
+
+def _database(workspace: Workspace) -> Path:
+    return workspace.prefect / "prefect.db"
+
+
+def _fetch_stray_database(workspace: Workspace) -> None:
+    """Copy in the database that format 1 left outside a workspace whose path has a `?` or a `%`.
+
+    Prefect's default puts the path into a URL unquoted, and SQLAlchemy then reads another path out of that.
+    """
+    own = _database(workspace)
+    stray = Path(unquote(str(own).partition("?")[0]))
+    if own.exists() or not stray.is_file():
+        return
+    copy = own.with_suffix(".tmp")
+    with suppress(sqlite3.DatabaseError), open_database(stray) as source:
+        source.execute("SELECT id FROM flow_run LIMIT 1")  # any other file of that name is not Prefect's
+        with open_database(copy) as target:
+            source.backup(target)
+        copy.replace(own)
+
+
+def _has_own_password(workspace: Workspace, owner: Path) -> bool:
+    """A password that was cut short would be easy to guess, so it counts as none."""
+    password = password_file(workspace)
+    if not (password.exists() and owner.exists()):
+        return False
+    return owner.read_bytes() == bytes(workspace.root) and len(password.read_bytes()) >= len(_new_password())
+
+
+def _new_password() -> str:
+    return f"sparring:{secrets.token_urlsafe(24)}"
 
 
 def prefect_address(workspace: Workspace) -> str | None:
@@ -58,13 +99,15 @@ def _serve(workspace: Workspace, idle: float) -> None:
     host = Host(prefect_server(workspace), idle, grace_seconds=3)
     # The password and the port outlast a restart, so that running jobs find the server again. A copy gets its own.
     owner = workspace.prefect / "password-of"
-    if not (password_file(workspace).exists() and owner.exists() and owner.read_bytes() == bytes(workspace.root)):
-        write_atomically(password_file(workspace), f"sparring:{secrets.token_urlsafe(24)}")
+    if not _has_own_password(workspace, owner):
+        write_atomically(password_file(workspace), _new_password())
         write_atomically(owner, bytes(workspace.root))
+    host.keep(password_file(workspace))
     listener = host.bind(4200)
     port = listener.getsockname()[1]
     os.environ.update(
         PREFECT_HOME=str(workspace.prefect),
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=database_url(_database(workspace), "sqlite+aiosqlite"),
         PREFECT_API_URL=f"http://{LOOPBACK}:{port}/api",
         PREFECT_SERVER_API_AUTH_STRING=password_file(workspace).read_text(),
         PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=f"http://{LOOPBACK}:{port}",

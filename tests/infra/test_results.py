@@ -1,6 +1,8 @@
 import json
 import re
 
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from sparring.infra import leaderboard, query
@@ -59,6 +61,8 @@ def test_an_empty_workspace_has_typed_tables_and_stays_absent(workspace, sparrin
         ("COPY runs TO '{folder}/out.csv'", "read-only"),
         ("SET enable_external_access = true", "read-only"),
         ("", "read-only"),
+        ("CREATE TABLE t AS PIVOT runs ON kind", "read-only"),
+        ("COPY (PIVOT runs ON kind) TO '{folder}/out.csv'", "read-only"),
         ("FROM read_text('{folder}/note.txt')", "disabled"),
         ("SELEC 1", "syntax error"),
         ("FROM standing", "The tables are"),
@@ -81,3 +85,31 @@ def test_a_workspace_from_a_newer_release_is_refused(workspace, sparring):
     workspace.create()
     (workspace.root / "workspace.json").write_text(json.dumps({"format": 99}))
     assert "needs a newer Sparring" in sparring("runs").err
+
+
+@pytest.mark.parametrize(
+    ("sql", "row"),
+    [
+        ("SELECT 'infinity'::timestamp AS t", {"t": "infinity"}),
+        ("SELECT '-infinity'::timestamptz AS t", {"t": "-infinity"}),
+        ("SELECT ['infinity'::date] AS t, DATE '2020-01-02' AS d", {"t": "[infinity]", "d": "2020-01-02"}),
+        ("SELECT DATE '12020-01-02' AS d", {"d": "12020-01-02"}),
+        ("PIVOT (SELECT 'é' AS k, 2 AS v) ON k USING max(v); -- ;", {"é": 2}),
+        ("WITH t AS (SELECT 'a' AS k) FROM (PIVOT t ON k)", {"a": 1}),
+    ],
+)
+def test_sql_answers_any_query(sparring, tmp_path, sql, row):
+    assert sparring("sql", sql, "--json").json["rows"] == [row]
+    for command in (["sql", sql], ["export", tmp_path / "rows.csv", "--sql", sql]):
+        assert sparring(*command).status == 0
+
+
+def test_sql_works_out_only_the_rows_that_it_prints(sparring):
+    ended = sparring("sql", "SELECT range * 1510.0::DOUBLE AS n FROM range(1_000_000_000_000)")
+    assert (ended.out.split()[-1], "the first 1,000 rows" in ended.err) == ("1508490", True)
+
+
+def test_released_columns_keep_their_places_and_types(repository):
+    for part in (repository / "tests" / "data" / "format-1" / "results").glob("*/*.parquet"):
+        released = pyarrow.parquet.read_schema(part)
+        assert pa.schema(list(TABLES[part.parent.name])[: len(released)]).equals(released), part
