@@ -2,11 +2,12 @@
 
 import sys
 
-from . import cfr, holdem, interface, open_platform, operations, search, tournament, unit_war, upset_downset
+from . import cfr, holdem, interface, kills, open_platform, operations, search, tournament, unit_war, upset_downset
+from .measure import MISSED
 
 MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations, open_platform, interface)
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS + interface.LONG_BENCHMARKS
+LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS + interface.LONG_BENCHMARKS + kills.LONG_BENCHMARKS
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):
@@ -14,3 +15,5 @@ if unknown := set(sys.argv[1:]) - set(BY_NAME):
 for benchmark in [BY_NAME[name] for name in sys.argv[1:]] or USUAL:
     print(f"\n{benchmark.__name__}: {benchmark.__doc__}", flush=True)
     benchmark()
+if MISSED:
+    sys.exit("\nThese targets were missed:\n  " + "\n  ".join(MISSED))

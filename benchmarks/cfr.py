@@ -27,11 +27,11 @@ TARGET = 1e-4
 RIVER = "river_poker(stack=500, bets=[[33, 75, 150], [250, 500], [500]]{})"
 
 
-def our_seconds(spec: str, target: float | None = TARGET, iterations: int | None = None) -> float:
+def our_seconds(spec: str, algorithm: str = "dcfr") -> float:
     def once() -> float:
         start = time.process_time()
         bench = LentBench(Runner(1, Watcher()), MemoryShelf("bench").content)
-        solver = Cfr().stopping_at(target, iterations).learner(make_game(spec), 0, bench, None)
+        solver = Cfr(algorithm=algorithm).stopping_at(TARGET, None).learner(make_game(spec), 0, bench, None)
         while not solver.step(1).finished:
             pass
         return time.process_time() - start
@@ -75,16 +75,20 @@ def compare(peer: str, theirs: float, ours: float, target: float) -> None:
 
 
 def leduc() -> None:
-    """CPU time to an exploitability of 1e-4."""
-    game = pyspiel.load_game("leduc_poker")
+    """CPU time to an exploitability of 1e-4, against the fastest peer's best algorithm, with suits merged on both."""
+    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):  # it caches trees there
+        best = min(liteefg_seconds(variant) for variant in ("CFRplus", "DCFR", "PCFR"))
+    compare("LiteEFG's best of CFR+, DCFR and PCFR+", best, our_seconds("leduc_poker"), 5)
+
+
+def leduc_cfr_plus() -> None:
+    """The same against OpenSpiel's C++, with CFR+ and suits merged on both."""
+    game = pyspiel.load_game("leduc_poker(suit_isomorphism=True)")
     solver = pyspiel.CFRPlusSolver(game)
     theirs = peer_seconds(
         solver.evaluate_and_update_policy, lambda: pyspiel.exploitability(game, solver.average_policy())
     )
-    compare("OpenSpiel's CFR+", theirs, our_seconds("leduc_poker"), 100)
-    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):  # it caches trees there
-        best = min(liteefg_seconds(variant) for variant in ("CFRplus", "DCFR", "PCFR"))
-    compare("LiteEFG's best of CFR+, DCFR and PCFR+, suits merged", best, our_seconds("leduc_poker"), 5)
+    compare("OpenSpiel's CFR+", theirs, our_seconds("leduc_poker", algorithm="cfr+"), 100)
 
 
 def numpy_dcfr_seconds() -> float:
@@ -148,4 +152,4 @@ def river() -> None:
     show(f"An iteration with {many:,} hands against {few}", ratio, at_most=15)
 
 
-BENCHMARKS = [leduc, two_card_poker, river]
+BENCHMARKS = [leduc, leduc_cfr_plus, two_card_poker, river]

@@ -3,32 +3,35 @@
 import random
 import tempfile
 import time
-from statistics import median
+from statistics import mean, median
 
 import eval7
 import numpy as np
 import pyspiel
 
-from sparring.agents import make_agent
 from sparring.agents.evolution.breeding import Networks
 from sparring.agents.evolution.settings import Coevolution
 from sparring.engine import make_game
 from sparring.engine.cards.deck import mask_of
 from sparring.engine.cards.strength import sampled_equity
+from sparring.engine.compiled.jit import Record
+from sparring.engine.compiled.rules import CompiledGame
 from sparring.engine.compiled.streams import new_stream
-from sparring.engine.match import Match
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.training import LentBench
 from sparring.infra.library import Checkpoint, Shelf
 from sparring.infra.workspace import Workspace
 
 from .measure import race, show, sparring
+from .self_play import distinct_games, moves_a_game
 
 TABLE = "holdem(players=8)"
+TIE_SHARE = 0.017
+"""This share of deals is a tie between AsKs and a random hand."""
 
 
 def holdem_hands() -> None:
-    """Hands at 8 seats, all-ins scored by equity, against OpenSpiel's C++ loop (fold, call, pot or all-in)."""
+    """Moves in distinct hands at 8 seats, against OpenSpiel's C++ loop, whose bets are only the pot or all-in."""
     settings = {
         "betting": "nolimit", "numPlayers": 8, "numRounds": 4, "numSuits": 4, "numRanks": 13, "numHoleCards": 2,
         "numBoardCards": "0 3 1 1", "stack": " ".join(["200"] * 8), "bettingAbstraction": "fcpa",
@@ -42,19 +45,35 @@ def holdem_hands() -> None:
         ],
     }
     for agent, bots in peer_bots.items():
-        match = Match(game, [make_agent(game, agent)] * 8, seed=1, kept_deals=0)
-        race(
-            agent,
-            lambda match=match: match.play(0, 10_000) and 80_000,
-            lambda bots=bots: len(
-                [pyspiel.evaluate_bots(peer.new_initial_state(), bots, random.getrandbits(31)) for _ in range(200)]
-            ),
-            target=15,
-        )
+        _race_hands(agent, game, peer, bots)
+
+
+def _race_hands(agent: str, game: CompiledGame, peer: pyspiel.Game, bots: list[pyspiel.Bot]) -> None:
+    def peer_hands(count: int) -> list[pyspiel.State]:
+        states = [peer.new_initial_state() for _ in range(count)]
+        for state in states:
+            pyspiel.evaluate_bots(state, bots, random.getrandbits(31))
+        return states
+
+    play, our_moves = distinct_games(game, agent), moves_a_game(game, agent)
+    their_moves = mean(sum(step.player >= 0 for step in state.full_history()) for state in peer_hands(2000))
+    what = f"{agent}, with {our_moves:.1f} moves a hand against {their_moves:.1f}"
+    race(what, lambda: play() * our_moves, lambda: len(peer_hands(200)) * their_moves, target=15)
+
+
+def _independent_share(hole: int, stream: Record) -> float:
+    """The 50 deals of one shuffle share cards, so count them as the independent deals of the same variance.
+
+    A tie is half a win, which makes the variance of one deal a little less than a coin's. Nothing counts above one.
+    """
+    shuffles = [sampled_equity(hole, 0, 1, 1, stream) for _ in range(50_000)]
+    equity = mean(shuffles)
+    one_deal = equity * (1 - equity) - TIE_SHARE / 4
+    return min(1.0, one_deal / (50 * float(np.var(shuffles))))
 
 
 def equity_samples() -> None:
-    """AsKs against a random hand before the flop, against eval7's native loop."""
+    """Independent samples of AsKs against a random hand before the flop, against eval7's native loop."""
     deck = [eval7.Card(rank + suit) for rank in "23456789TJQKA" for suit in "cdhs"]
     anything = [((first, second), 1.0) for place, first in enumerate(deck) for second in deck[:place]]
     hero, stream, samples = [eval7.Card("As"), eval7.Card("Ks")], new_stream(1), 1_000_000
@@ -66,7 +85,9 @@ def equity_samples() -> None:
         return eval7.py_hand_vs_range_monte_carlo(hero, anything, [], samples)
 
     assert abs(ours() - theirs()) < 0.003
-    race("Samples", lambda: ours() and samples, lambda: theirs() and samples, target=1.3)
+    worth = _independent_share(mask_of("AsKs"), stream)
+    what = f"Samples, of which each of ours is worth {worth:.2f}"
+    race(what, lambda: ours() and worth * samples, lambda: theirs() and samples, target=1.3)
 
 
 def epochs() -> None:

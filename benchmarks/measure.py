@@ -10,7 +10,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+from sparring.engine.formatting import number_text
+
 SPARRING = str(Path(sys.executable).with_name("sparring"))
+MISSED: list[str] = []
+"""Each figure so far that fell short of its target."""
 
 
 def rate(work: Callable[[], float], seconds: float = 0.5) -> float:
@@ -34,12 +38,19 @@ def race(
 def show(
     what: str, figure: float, unit: str = "×", at_least: float | None = None, at_most: float | None = None
 ) -> None:
-    verdict = ""
+    """Print a figure beside its target, and remember it if it falls short."""
+    line = f"{what}: {number_text(figure, 3)}{unit}"
     if at_least is not None:
-        verdict = f" (target at least {at_least:g}: {'met' if figure >= at_least else 'MISSED'})"
+        line += _verdict(f"at least {number_text(at_least)}", figure >= at_least, line)
     if at_most is not None:
-        verdict = f" (target at most {at_most:g}: {'met' if figure <= at_most else 'MISSED'})"
-    print(f"  {what}: {figure:.3g}{unit}{verdict}", flush=True)
+        line += _verdict(f"at most {number_text(at_most)}", figure <= at_most, line)
+    print(f"  {line}", flush=True)
+
+
+def _verdict(target: str, is_met: bool, line: str) -> str:
+    if not is_met:
+        MISSED.append(f"{line}, with a target of {target}")
+    return f" (target {target}: {'met' if is_met else 'MISSED'})"
 
 
 class Command(NamedTuple):

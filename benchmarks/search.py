@@ -14,6 +14,8 @@ from sparring.engine.compiled.streams import new_stream
 
 from .measure import race, show
 
+SCHAFKOPF_PLAYS = 32
+HEARTS_PLAYS = 52
 GAME = make_game("schafkopf")
 LEADS = itertools.cycle([GAME.new_state(1, deal) for deal in range(100)])
 
@@ -29,7 +31,7 @@ def searcher(simulations: int):
 
 
 def ismcts() -> None:
-    """Searches of 1,000 simulations from a game's first choice, against OpenSpiel's C++ ISMCTS on hearts."""
+    """Moves simulated in searches of 1,000 from a game's first choice, against OpenSpiel's C++ ISMCTS on hearts."""
     hearts, positions = pyspiel.load_game("hearts(pass_cards=False)"), []
     for _ in range(100):
         state = hearts.new_initial_state()
@@ -37,7 +39,15 @@ def ismcts() -> None:
             state.apply_action(random.choice(state.legal_actions()))
         positions.append(state)
     bot = pyspiel.ISMCTSBot(1, pyspiel.RandomRolloutEvaluator(1, 1), hearts.max_utility() - hearts.min_utility(), 1000)
-    race("Simulations", searcher(1000), lambda: (bot.step(random.choice(positions)), 1000)[1], target=25)
+    search = searcher(1000)
+
+    def theirs() -> int:
+        state = random.choice(positions)
+        bot.step(state)
+        played = sum(step.player >= 0 for step in state.full_history())
+        return 1000 * (HEARTS_PLAYS - played)
+
+    race("Moves", lambda: search() * SCHAFKOPF_PLAYS, theirs, target=25)
 
 
 def search_scaling() -> None:

@@ -9,37 +9,37 @@ import numpy as np
 import pyspiel
 
 from sparring import flows
-from sparring.agents import make_agent
 from sparring.engine import make_game
 from sparring.engine.games.registry import GAMES
-from sparring.engine.match import Match
 from sparring.infra.servers.control import stop_all
 from sparring.infra.workspace import Workspace
 
 from .measure import race, show, sparring
+from .self_play import distinct_games, moves_a_game
 
 FIXED = ["broccoli", "carrot", "daikon", "eggplant", "ilama"]
 ANTE = 0.001
 BATCH = 8192
+SKAT_PLAYS = 30
 
 
 def playouts() -> None:
-    """Random Schafkopf games, deal and payout included, against OpenSpiel's C++ skat rollouts from the first lead."""
+    """Cards played in distinct random Schafkopf games, deal included, against OpenSpiel's C++ skat rollouts."""
     game = make_game("schafkopf")
-    match = Match(game, [make_agent(game, "random")] * 4, seed=1)
+    play, moves = distinct_games(game, "random"), moves_a_game(game, "random")
     skat, roots = pyspiel.load_game("skat"), []
     while len(roots) < 100:
         state, states = skat.new_initial_state(), []
         while not state.is_terminal():
             states += [] if state.is_chance_node() else [state.clone()]
             state.apply_action(random.choice(state.legal_actions()))
-        roots += states[-30:-29]
+        roots += states[-SKAT_PLAYS : 1 - SKAT_PLAYS]
     # The evaluator cannot be called from Python, but a search of one simulation runs it once on the root.
     bot = pyspiel.MCTSBot(skat, pyspiel.RandomRolloutEvaluator(200, 1), 1, 1, 1000, False, 1, False)
     race(
-        "Playouts",
-        lambda: match.play(0, 100_000) and 400_000,
-        lambda: 200 * bot.mcts_search(random.choice(roots)).explore_count,
+        "Moves",
+        lambda: play() * moves,
+        lambda: SKAT_PLAYS * 200 * bot.mcts_search(random.choice(roots)).explore_count,
         target=20,
     )
 

@@ -30,7 +30,9 @@ def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
     deal_again = most_moves < 5  # no dearer than a copy, and the compiler then knows how each game starts
 
     @kernel
-    def play_deals(blank: Record, players: np.ndarray, seed: int, first: int, last: int, totals: np.ndarray) -> None:
+    def play_deals(
+        blank: Record, players: np.ndarray, seed: int, first: int, last: int, rotations: int, totals: np.ndarray
+    ) -> None:
         dealt, state, chance = scratch(1, layout)[0], scratch(1, layout)[0], scratch(1, STREAM)[0]
         streams, order, returns = (
             scratch(MAX_SEATS, STREAM),
@@ -42,6 +44,8 @@ def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
         for deal in range(first, last):
             draw_order(chance, seed, deal, order[:seats])
             for rotation in range(seats):
+                if rotation == rotations:
+                    break
                 if rotation == 0 or deal_again:
                     copy_record(state, blank)
                     open_stream(chance, seed, deal, CARDS_LANE)
@@ -75,6 +79,9 @@ class CompiledMatch:
         self._table = game.blank_record(), players, seed
         self._kernel = _match_kernel(game.rules, caller_for(policies))
 
-    def play(self, first: int, last: int, totals: np.ndarray) -> None:
-        """Add the returns of deals [first, last) to totals[slot, bucket]."""
-        self._kernel(*self._table, first, last, totals)
+    def play(self, first: int, last: int, totals: np.ndarray, rotations: int = MAX_SEATS) -> None:
+        """Add the returns of deals [first, last) to totals[slot, bucket].
+
+        Copies of one agent play the same game in every rotation, so a count of distinct games asks for only one.
+        """
+        self._kernel(*self._table, first, last, rotations, totals)

@@ -1,0 +1,162 @@
+"""No run is lost: every kind of job is killed at random moments, resumed, and compared with an unbroken run."""
+
+import itertools
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from sparring.infra import query
+from sparring.infra.runs import Run
+from sparring.infra.tables import TABLES
+from sparring.infra.workspace import Workspace
+
+from .measure import SPARRING, show, sparring
+from .operations import scratch_workspace
+
+KILLS = 100
+SEED = 1
+BOT = Path(__file__).parents[1] / "examples" / "bots" / "cautious.py"
+JOBS = {
+    "tournament": ["tournament", "schafkopf", "expert(playouts=60)", "rules", "--deals", 3000],
+    "league": ["league", "unit_war", BOT, "carrot", "ilama", "daikon", "--deals", 6000],
+    "sweep": ["sweep", "schafkopf", "ismcts", "--grid", "simulations=20,40", "--deals", 15_000],
+    "solve": ["solve", "leduc_poker", "--iterations", 30_000],
+    "exploit": ["exploit", "unit_war", "ilama"],
+    "evolve": ["evolve", "unit_war", "--population", 200, "--epochs", 6],
+    "fig": ["train", "unit_war", "fig(cycles=60, test_deals=100)", "--against", "carrot", "--steps", 4, "--seeds", 2],
+    "ppo": ["train", "kuhn_poker", "ppo(rounds=3, decisions=8192, width=16, test_games=64)", "--steps", 6],
+    "alphazero": ["train", "upset_downset(nodes=6)", "alphazero(games=256, width=8, test_positions=8)", "--steps", 5],
+}
+_EARLY_SHARE = 0.2
+"""This share of the kills is aimed at the start-up, and the rest at the work and its recording."""
+_AGAIN_SHARE = 0.5
+"""This share of the resumes is killed too."""
+_PATIENCE_SECONDS = 600
+_UNREPEATABLE = {"run_id", "mlflow_run_id", "prefect_flow_run_id", "name", "league", "seconds", "seconds_per_move"}
+
+
+def _repeatable(value: Any) -> Any:
+    """Leave out the ids, and what depends on the clock."""
+    if isinstance(value, dict):
+        return {key: _repeatable(item) for key, item in value.items() if key not in _UNREPEATABLE}
+    return list(map(_repeatable, value)) if isinstance(value, list) else value
+
+
+def _result(workspace: Workspace, printed: dict[str, Any]) -> dict[str, Any]:
+    """Gather all that a run leaves: its report, its rows of every table, and every checkpoint's weights."""
+    result = {"report": _repeatable(printed)}
+    for table, schema in TABLES.items():
+        columns = ", ".join(f'"{name}"' for name in schema.names if name not in _UNREPEATABLE)
+        sql = f"SELECT {columns} FROM {table} WHERE run_id = ? ORDER BY ALL"
+        result[table] = query(sql, [printed["run_id"]], workspace=workspace.root).to_json(double_precision=15)
+    weights = sorted(workspace.agents.glob(f"run_{printed['run_id']}*/*.weights.safetensors"))
+    return result | {"weights": [path.read_bytes() for path in weights]}
+
+
+class Attempt:
+    """One process that runs or resumes a job."""
+
+    def __init__(self, workspace: Workspace, arguments: list[Any]) -> None:
+        self._process = subprocess.Popen(
+            [SPARRING, *map(str, arguments), "--json"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"SPARRING_WORKSPACE": str(workspace.root)},
+        )
+        said = next((line for line in self._process.stderr if line.startswith("Run ")), None)
+        if said is None:
+            raise RuntimeError(f"{arguments} did not start a run")
+        self.run = Run(workspace.runs / said.split()[1])
+
+    def wait_for_work(self) -> None:
+        """Each attempt is a new flow run, which the record names just before the work begins."""
+        earlier = self.run.stored().prefect_flow_run_id
+        while self.run.stored().prefect_flow_run_id == earlier and self._process.poll() is None:
+            time.sleep(0.01)
+
+    def wait_for_completion(self) -> None:
+        while self.run.stored().status == "running" and self._process.poll() is None:
+            time.sleep(0.01)
+
+    def kill(self) -> bool:
+        """Kill the process, and tell whether that landed in mid-run."""
+        self._process.kill()
+        self._process.communicate()
+        return self._process.returncode == -signal.SIGKILL and self.run.read().status == "interrupted"
+
+    def finish(self) -> dict[str, Any]:
+        out, err = self._process.communicate(timeout=_PATIENCE_SECONDS)
+        if self._process.returncode:
+            raise RuntimeError(f"run {self.run.run_id} failed: {err}")
+        return json.loads(out)
+
+
+class Victim:
+    """A job, with the result and the timing of its unbroken run."""
+
+    def __init__(self, workspace: Workspace, command: list[Any]) -> None:
+        self._workspace = workspace
+        self._command = command
+        self._numbers = itertools.count()
+        self._start().finish()  # this compiles, so that the timed run is as quick as those that are killed
+        attempt = self._start()
+        started = time.monotonic()
+        attempt.wait_for_work()
+        self._start_up_seconds = time.monotonic() - started
+        attempt.wait_for_completion()
+        self._work_seconds = time.monotonic() - started - self._start_up_seconds
+        self._unbroken = _result(workspace, attempt.finish())
+
+    def _start(self) -> Attempt:
+        new_league = ["--name", f"league{next(self._numbers)}"] if self._command[0] == "league" else []
+        return Attempt(self._workspace, [*self._command, *new_league, "--seed", SEED])
+
+    def kill_and_resume(self, rng: random.Random, most_kills: int) -> tuple[int, list[str]]:
+        """Return how many kills landed, and the parts of the result that differ from the unbroken run's."""
+        attempt, landed = self._start(), 0
+        resume = ["resume", attempt.run.run_id]
+        while True:
+            if rng.random() < _EARLY_SHARE:
+                time.sleep(rng.uniform(0, self._start_up_seconds))
+            else:
+                attempt.wait_for_work()
+                time.sleep(rng.uniform(0, self._work_seconds / (1 + landed)))  # a resume has less left to do
+            has_landed = attempt.kill()
+            landed += has_landed
+            if not has_landed or landed == most_kills or rng.random() >= _AGAIN_SHARE:
+                break
+            attempt = Attempt(self._workspace, resume)
+        printed = sparring(*resume, SPARRING_WORKSPACE=str(self._workspace.root)).printed
+        result = _result(self._workspace, printed)
+        return landed, [part for part in result if result[part] != self._unbroken[part]]
+
+
+def kills() -> None:
+    """`kill -9` at seeded random moments. Only a kill that lands in mid-run counts."""
+    landed, survived = Counter[str](), Counter[str]()
+    with scratch_workspace() as folder:
+        victims = {name: Victim(Workspace.open(folder), command) for name, command in JOBS.items()}
+        for number in itertools.count():
+            if landed.total() == KILLS:
+                break
+            name = min(JOBS, key=landed.__getitem__)
+            count, differences = victims[name].kill_and_resume(
+                random.Random(f"{SEED}/{number}"), KILLS - landed.total()
+            )
+            landed[name] += count
+            if differences:
+                print(f"  Run {number}, of {name}, differs in: {', '.join(differences)}", flush=True)
+            else:
+                survived[name] += count
+    print(f"  {number} runs, with these kills: {', '.join(f'{name} {count}' for name, count in landed.items())}")
+    show(f"Of {KILLS} kills, resumed to the unbroken result", survived.total(), "", at_least=KILLS)
+
+
+LONG_BENCHMARKS = [kills]
