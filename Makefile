@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
 FOLDERS := engine agents infra charts flows dashboards cli
 
-.PHONY: demo install test lint bench format
+.PHONY: demo install test quick lint bench format
 
 demo: install
 	$(BIN)/sparring demo
@@ -11,7 +12,10 @@ demo: install
 install: .venv/installed
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(PYTEST)
+
+quick: lint
+	$(PYTEST) -m "not slow"
 
 lint: .venv/installed-dev build/types
 	$(BIN)/ruff check .
@@ -28,6 +32,7 @@ format: .venv/installed-dev
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("Sparring needs Python 3.11 or newer: make PYTHON=..." if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -c 'import platform, sys; sys.exit("On a Mac, Sparring needs Apple silicon and a Python built for it: numba and torch have no builds for Intel" if (sys.platform, platform.machine()) == ("darwin", "x86_64") else 0)'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip

@@ -3,7 +3,7 @@
 import sys
 
 from . import cfr, holdem, interface, kills, open_platform, operations, search, tournament, unit_war, upset_downset
-from .measure import MISSED
+from .measure import run
 
 MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations, open_platform, interface)
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
@@ -12,8 +12,4 @@ BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):
     sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(BY_NAME)}")
-for benchmark in [BY_NAME[name] for name in sys.argv[1:]] or USUAL:
-    print(f"\n{benchmark.__name__}: {benchmark.__doc__}", flush=True)
-    benchmark()
-if MISSED:
-    sys.exit("\nThese targets were missed:\n  " + "\n  ".join(MISSED))
+run([BY_NAME[name] for name in sys.argv[1:]] or USUAL)

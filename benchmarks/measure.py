@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -51,6 +51,15 @@ def _verdict(target: str, is_met: bool, line: str) -> str:
     if not is_met:
         MISSED.append(f"{line}, with a target of {target}")
     return f" (target {target}: {'met' if is_met else 'MISSED'})"
+
+
+def run(benchmarks: Sequence[Callable[[], None]]) -> None:
+    """Run them all, and then exit with status 1 if any target was missed."""
+    for benchmark in benchmarks:
+        print(f"\n{benchmark.__name__}: {benchmark.__doc__}", flush=True)
+        benchmark()
+    if MISSED:
+        sys.exit("\nThese targets were missed:\n  " + "\n  ".join(MISSED))
 
 
 class Command(NamedTuple):

@@ -20,6 +20,13 @@ ROOT = Path(__file__).parent.parent
 SPARRING = str(Path(sys.executable).with_name("sparring"))
 
 
+def pytest_collection_modifyitems(items):
+    """`make quick` leaves out what is marked slow. A test that uses a shared server or a browser needs no mark."""
+    for item in items:
+        if "served_root" in item.fixturenames or item.path.name == "test_browser.py":
+            item.add_marker(pytest.mark.slow)
+
+
 @dataclass
 class Ended:
     status: int

@@ -16,6 +16,7 @@ def run(*command, cwd=None):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_copy_runs_a_tournament(repository, tmp_path, source, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     copy, environment = tmp_path / "copy", tmp_path / "venv"

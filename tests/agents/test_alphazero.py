@@ -121,6 +121,7 @@ def test_it_keeps_the_agents_contract():
         ("network=cnn, width=16, layers=1, root=puct, gate=false, reuse=12, learning_rate=0.005", 0.85),
     ],
 )
+@pytest.mark.slow
 def test_it_learns(settings, share):
     method = f"alphazero(games=1024, batch=64, simulations=16, test_positions=300, gate_starts=128, {settings})"
     result = flows.train("upset_downset(nodes=5)", method, steps=3, seed=1, record=False)
@@ -129,6 +130,7 @@ def test_it_learns(settings, share):
     assert last["value_loss"] < first["value_loss"]
 
 
+@pytest.mark.slow
 def test_steps_replay_exactly_across_workers_and_a_continuation_and_the_buffer_is_bounded(store, workspace):
     def train(**options):
         return store("train", game=GAME.spec, method=TINY.format(""), seed=1, **options)
@@ -144,6 +146,7 @@ def test_steps_replay_exactly_across_workers_and_a_continuation_and_the_buffer_i
     assert list(query("SELECT sum(positions) AS n FROM confusions GROUP BY name, step, simulations")["n"]) == [4] * 24
 
 
+@pytest.mark.slow
 def test_nothing_that_is_learnt_depends_on_the_solvers_answers(store, monkeypatch):
     store("train", game=GAME.spec, method=TINY.format(""), seed=1, steps=2, name="truth")
     monkeypatch.setattr(game_module, "outcome", lambda position: "down")
@@ -153,11 +156,13 @@ def test_nothing_that_is_learnt_depends_on_the_solvers_answers(store, monkeypatc
     assert load_agent(GAME, "@truth").identity == load_agent(GAME, "@lies").identity
 
 
+@pytest.mark.slow
 def test_overlapped_training_promotes_a_step_late():
     result = flows.train(GAME.spec, TINY.format(", overlap=true, gate=false"), steps=4, seed=1, record=False)
     assert (result.best, result.checkpoints["metrics"].iloc[-1]["games"]) == (3, 4 * 48)
 
 
+@pytest.mark.slow
 def test_a_saved_agent_predicts_outcomes_at_any_size(store, sparring, repository):
     store("train", game=GAME.spec, method=TINY.format(""), steps=1, name="zero")
     path = repository / "examples" / "positions.jsonl"
@@ -175,6 +180,7 @@ def test_a_saved_agent_predicts_outcomes_at_any_size(store, sparring, repository
     )
 
 
+@pytest.mark.slow
 def test_seeds_that_agree_on_a_shared_test_keep_its_error_bar(store, workspace):
     report = store("train", game=GAME.spec, method=TINY.format(""), steps=1, seeds=2, seed=1, name="pair").model_dump()
     own = report["trials"][0]["figures"]["commonest"]["ci95"]

@@ -97,6 +97,7 @@ def test_a_network_keeps_the_agents_contract_at_any_table(spec):
     check_agent(game, Network(hidden=20).with_weights(game, {"champion": weights}), make_agent(game, "random"))
 
 
+@pytest.mark.slow
 def test_holdem_champions_learn(store):
     store(
         "evolve",
@@ -112,6 +113,7 @@ def test_holdem_champions_learn(store):
         assert result.standings["ci95_low"][0] > 0, opponent
 
 
+@pytest.mark.slow
 def test_evolution_learns_another_game():
     result = flows.evolve(
         "unit_war(ante=0.1)",

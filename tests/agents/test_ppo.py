@@ -84,12 +84,14 @@ def test_sequence_networks_read_the_moves_but_not_the_padding(network):
 
 
 @pytest.mark.parametrize("network", ["mlp", "lstm", "transformer"])
+@pytest.mark.slow
 def test_self_play_makes_kuhn_poker_far_less_exploitable(store, network):
     method = f"ppo(network={network}, width=32, rounds=30, decisions=1024, batch=256, entropy=0.2, test_games=4)"
     store("train", game="kuhn_poker", method=method, steps=1, seed=1, name="p")
     assert flows.exploit("kuhn_poker", "@p", record=False).exploitability < 0.25  # random's is 0.458
 
 
+@pytest.mark.slow
 def test_it_learns_ramsch_without_ever_meeting_random(store):
     store(
         "train",
@@ -117,6 +119,7 @@ def test_continuing_and_workers_change_no_weight(store):
     assert len({load_agent(make_game("holdem"), f"@{name}:3").identity for name in ("whole", "parts")}) == 1
 
 
+@pytest.mark.slow
 def test_imitation_learns_a_bots_hands_and_ppo_starts_from_it(store, sparring, tmp_path):
     run = store("tournament", game="holdem(players=3)", agents=["equity", "equity"], deals=600, keep_deals=600, seed=1)
     sparring("export", tmp_path / "all.phhs", "--run", run.run_id)

@@ -73,6 +73,7 @@ def test_trainings_returns_are_the_games():
 
 
 @pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.slow
 def test_each_network_learns_to_punish_broccoli(name):
     result = flows.train(SPEC, name, against=["broccoli"], steps=1, seed=1, record=False)
     assert result.to_dict()["checkpoints"][-1]["metrics"]["bot/broccoli"] > 0.3
@@ -83,6 +84,7 @@ def test_one_network_learns_to_beat_all_five():
     assert {name: figure["ci95"][0] > 0 for name, figure in figures.items()} == {f"bot/{n}": True for n in FIXED}
 
 
+@pytest.mark.slow
 def test_a_network_learns_against_a_users_bot(bot):
     result = flows.train(SPEC, "grape(cycles=100)", against=[f"c={bot(CARROT)}"], steps=1, seed=1, record=False)
     assert result.to_dict()["trials"][0]["figures"]["bot/c"]["ci95"][0] > 0.05
@@ -130,6 +132,7 @@ def test_a_black_box_gives_a_lower_bound_near_the_truth(bot):
     assert known.exploitability - 0.02 < sampled.exploitability < known.exploitability + 0.01
 
 
+@pytest.mark.slow
 def test_the_professional_can_hardly_be_exploited_even_off_its_grid(store):
     store("solve", game=SPEC, target=5e-4, name="pro")
     reply = store("exploit", game=SPEC, agent="@pro", name="reply", seed=1)

@@ -68,6 +68,7 @@ def test_a_hand_history_can_be_stepped_through(store, sparring, tmp_path):
     assert (">199<" in pictures[0], ">400<" in pictures[-2], ">400<" in pictures[-1]) == (True, False, True)
 
 
+@pytest.mark.slow
 def test_plot_writes_every_chart_with_its_data(store, sparring, tmp_path):
     ranking = store("league", game="unit_war", agents=["carrot", "@house_unit_war"], deals=99)
     store("tournament", game="unit_war", agents=["carrot", "@house_unit_war"], deals=99)

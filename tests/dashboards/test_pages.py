@@ -50,6 +50,7 @@ def test_the_runs_page_tells_a_live_run_from_a_dead_one(store, workspace):
     assert f"sparring resume {run.run_id}" in page("Runs").warning[0].value
 
 
+@pytest.mark.slow
 def test_the_command_serves_both_and_leaves_nothing_behind(spawn, workspace, eventually):
     process = spawn("dashboard")
     addresses = [re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0] for _ in range(2)]
@@ -104,6 +105,7 @@ def test_the_sweep_and_search_pages(store):
     assert not app.exception
 
 
+@pytest.mark.slow
 def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(store):
     method = "alphazero(games=16, width=4, layers=1, simulations=2, test_positions=10, gate_starts=8)"
     store("train", game="upset_downset(nodes=4, green=1)", method=method, steps=2, name="z", seeds=2)
@@ -161,6 +163,7 @@ def test_the_form_builds_the_spec_that_it_starts(monkeypatch):
     assert (started[1]["kind"], started[1]["method"]) == ("train", "grape")
 
 
+@pytest.mark.slow
 def test_the_dashboard_talks_only_to_pages_on_its_own_address(workspace):
     workspace.create()
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}

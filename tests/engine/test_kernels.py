@@ -23,6 +23,7 @@ def in_new_process(folder, code, **environment):
     return subprocess.check_output(command, cwd=folder, env=environment, text=True).strip()
 
 
+@pytest.mark.slow
 def test_the_cache_hits_and_follows_a_change_in_another_file(tmp_path):
     header = "from sparring.engine.compiled.jit import kernel\n"
     (tmp_path / "outer.py").write_text(header + "from inner import inner\n@kernel\ndef outer(): return inner()")
@@ -37,6 +38,7 @@ def test_the_cache_hits_and_follows_a_change_in_another_file(tmp_path):
     assert run(2) == "2 True"
 
 
+@pytest.mark.slow
 def test_a_second_tournament_compiles_nothing_and_any_processor_plays_the_same_games(tmp_path):
     code = (
         "from sparring import flows; "
@@ -64,6 +66,7 @@ def test_streams_are_uniform_and_unrelated_across_seeds_deals_and_lanes():
         ("def first(): return Pair(1, 2).a", "first()"),
     ],
 )
+@pytest.mark.slow
 def test_the_cache_follows_the_order_of_a_named_tuples_fields(tmp_path, definition, call):
     def run(fields):
         (tmp_path / "pairs.py").write_text(

@@ -35,19 +35,25 @@ JOBS = {
 def outcome(printed):
     """Without what depends on the clock."""
     cells = [cell["mean"] for cell in printed.get("cells", [])]
-    return printed.get("standings"), cells, [point["metrics"] for point in printed.get("checkpoints", [])]
+    curve = [point["metrics"] for point in printed.get("checkpoints", [])]
+    return printed.get("standings"), printed.get("replayed"), cells, curve
 
 
 @pytest.mark.parametrize("kind", JOBS)
 def test_killed_at_a_random_moment_and_resumed(served, spawn, sparring, eventually, kind):
     command = [kind, *JOBS[kind], "--seed", 1, "--json"]
     unbroken = sparring(*command, "--no-record").json
-    process = spawn(*command)
-    run = Run(served.runs / next(line for line in process.stderr if line.startswith("Run ")).split()[1])
-    eventually(lambda: run.stored().prefect_flow_run_id)
-    time.sleep(random.Random(kind).uniform(0.2, 0.9) * unbroken["seconds"])
-    process.send_signal(signal.SIGKILL)
-    process.wait()
+    delay = random.Random(kind).uniform(0.2, 0.9) * unbroken["seconds"]
+    for attempt in range(3):  # on a machine whose load changes, the job may be over before the kill
+        process = spawn(*command, *(["--name", f"killed_{attempt}"] if kind == "league" else []))
+        run = Run(served.runs / next(line for line in process.stderr if line.startswith("Run ")).split()[1])
+        eventually(lambda run=run: run.stored().prefect_flow_run_id)
+        time.sleep(delay / 3**attempt)
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        if not run.report.exists():
+            break
+    assert (process.returncode, run.read().status, run.report.exists()) == (-signal.SIGKILL, "interrupted", False)
     assert outcome(sparring("resume", run.run_id, "--json").json) == outcome(unbroken)
     for table, key in (("curves", "step, metric"), ("standings", "agent"), ("cells", "agent")):
         assert query(f"SELECT {key} FROM {table} WHERE run_id = ? GROUP BY ALL HAVING count(*) > 1", [run.run_id]).empty

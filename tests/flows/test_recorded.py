@@ -161,6 +161,7 @@ def test_a_failed_run_says_why_and_resumes_without_repeating_its_chunks(served, 
     assert flows.resume(failed["run_id"]).deals == 10_000
 
 
+@pytest.mark.slow
 def test_two_first_commands_share_one_server_which_stops_when_idle(workspace, spawn, eventually):
     jobs = [
         spawn("tournament", "unit_war", "carrot", a, "--json", SPARRING_IDLE_MINUTES="0.1") for a in ("ilama", "daikon")

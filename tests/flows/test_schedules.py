@@ -53,6 +53,7 @@ def test_a_chain_plays_the_new_champion_against_the_earlier_ones(served, reposit
     assert fields == [{"@nightly:2", "@nightly:1", "carrot"}, {"@nightly:4", "@nightly:2", "carrot"}]
 
 
+@pytest.mark.slow
 def test_schedules_fire_across_a_restart_and_down_leaves_nothing(
     workspace, spawn, sparring, tmp_path, bot, eventually, prefect
 ):

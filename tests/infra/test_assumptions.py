@@ -42,6 +42,7 @@ def test_a_prefect_database_that_was_left_outside_the_workspace_is_fetched(tmp_p
     assert ((workspace.prefect / "prefect.db").exists(), (tmp_path / "why").exists()) == (is_fetched, True)
 
 
+@pytest.mark.slow
 def test_a_server_that_has_only_just_been_launched_can_be_stopped(workspace):
     workspace.create()
     server = Server(workspace, "mlflow")

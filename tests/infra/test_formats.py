@@ -26,6 +26,7 @@ def test_runs_and_results_open():
         assert standings["mean"][0] == pytest.approx(0.055634112012943146)
 
 
+@pytest.mark.slow
 def test_saved_agents_play_as_they_did_and_can_be_continued(store):
     assert flows.exploit("kuhn_poker", "@kuhn", record=False).exploitability == pytest.approx(0.2583333)
     played = flows.tournament("holdem", ["@tiny", "check_call"], deals=50, seed=1, record=False)
@@ -37,6 +38,7 @@ def test_saved_agents_play_as_they_did_and_can_be_continued(store):
 @pytest.mark.parametrize(
     ("name", "mean"), [("fig", -0.028222778), ("policy", 0.05), ("zero", 0.475), ("bluff", 0.3625)]
 )
+@pytest.mark.slow
 def test_every_kind_of_learner_plays_as_it_did_and_can_be_continued(store, workspace, name, mean):
     saved = find_checkpoint(workspace, f"@{name}")
     game = f"{workspace.games}/{saved.game}" if ".py" in saved.game else saved.game
