@@ -12,7 +12,7 @@ from ..engine.games.registry import WRITTEN_SUFFIXES
 from ..infra.exports import database, safe_csv, with_shown_values, write_new
 from ..infra.leagues import rounds_of
 from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
-from ..infra.results import frame, select
+from ..infra.results import frame, query, select
 from ..infra.runs import Run, list_runs
 from ..infra.stored_games import replayed, stored_games
 from ..infra.workspace import Workspace
@@ -38,7 +38,7 @@ def export_results(
     run_ids = [played.run_id for played in rounds_of(workspace, league)] if league else None
     run_ids = [Run.find(workspace, run_id).run_id] if run_id else run_ids
     if sql:
-        return write_new(path, safe_csv(select(workspace, sql).to_pandas()))
+        return write_new(path, safe_csv(query(sql, workspace=workspace.root)))
     if suffix == ".duckdb":
         return write_new(path, database(workspace, run_ids))
     if suffix not in (".csv", ".html", *WRITTEN_SUFFIXES):

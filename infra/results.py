@@ -5,6 +5,7 @@ memory, and any number of jobs and readers can share a workspace.
 """
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -91,14 +92,15 @@ def _is_query(connection: duckdb.DuckDBPyConnection, sql: str) -> bool:
     return True
 
 
-def _with_readable_times(connection: duckdb.DuckDBPyConnection, table: pa.Table) -> pa.Table:
-    """Write as text each column with a date or a time that Python has no value for, such as infinity."""
+def _with_odd_columns_as_text(table: pa.Table, convert: Callable[[pa.ChunkedArray], object]) -> pa.Table:
+    """Write as text each column that `convert` has no values for, such as one with a date of infinity."""
     for number, column in enumerate(table.columns):
-        if "time" in str(column.type) or "date" in str(column.type):
+        if re.search("time|date|union", str(column.type)):
             try:
-                column.to_pylist()
-            except (OverflowError, ValueError):
-                texts = connection.from_arrow(pa.table({"value": column})).select("value::VARCHAR").to_arrow_table()
+                convert(column)
+            except (OverflowError, ValueError, pa.ArrowException):
+                with duckdb.connect() as connection:
+                    texts = connection.from_arrow(pa.table({"value": column})).select("value::VARCHAR").to_arrow_table()
                 table = table.set_column(number, table.column_names[number], texts.column(0))
     return table
 
@@ -111,7 +113,7 @@ def select(workspace: Workspace, sql: str, parameters: Sequence[Any] = (), most_
             raise InputError("results are read-only: give one SELECT, PIVOT, DESCRIBE, SUMMARIZE or SHOW statement")
         relation = connection.sql(sql, params=list(parameters))
         limited = relation if most_rows is None else relation.limit(most_rows)
-        return _with_readable_times(connection, limited.to_arrow_table())
+        return _with_odd_columns_as_text(limited.to_arrow_table(), pa.ChunkedArray.to_pylist)
 
     check_text(sql)
     try:
@@ -124,4 +126,5 @@ def select(workspace: Workspace, sql: str, parameters: Sequence[Any] = (), most_
 
 def query(sql: str, parameters: Sequence[Any] = (), *, workspace: str | Path | None = None) -> pd.DataFrame:
     """Run one read-only statement on the result tables. Each `?` takes the next parameter."""
-    return select(Workspace.open(workspace), sql, parameters).to_pandas()
+    table = select(Workspace.open(workspace), sql, parameters)
+    return _with_odd_columns_as_text(table, pa.ChunkedArray.to_pandas).to_pandas()

@@ -176,3 +176,15 @@ def test_the_dashboard_talks_only_to_pages_on_its_own_address(workspace):
 
     with use_dashboard(workspace, 0) as wait:
         assert [status(wait(), host) for host in ("127.0.0.1", "localhost", "rebound.test")] == [101, 101, 403]
+
+
+def test_a_page_goes_on_without_a_damaged_file_and_names_it(store, workspace):
+    lost, _ = (
+        store("tournament", game="unit_war", agents=["carrot", other], deals=10) for other in ("ilama", "daikon")
+    )
+    (workspace.results / "buckets" / f"{lost.run_id}-all.parquet").write_bytes(b"PAR1 cut")
+    with pytest.warns(UserWarning, match="is damaged"):
+        app = AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run()
+    assert not app.exception
+    assert any("leads a field of 2" in text.value for text in app.markdown)
+    assert f"sparring resume {lost.run_id}" in app.warning[-1].value

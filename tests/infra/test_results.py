@@ -94,6 +94,7 @@ def test_a_workspace_from_a_newer_release_is_refused(workspace, sparring):
         ("SELECT '-infinity'::timestamptz AS t", {"t": "-infinity"}),
         ("SELECT ['infinity'::date] AS t, DATE '2020-01-02' AS d", {"t": "[infinity]", "d": "2020-01-02"}),
         ("SELECT DATE '12020-01-02' AS d", {"d": "12020-01-02"}),
+        ("SELECT union_value(a := 1) AS u", {"u": 1}),
         ("PIVOT (SELECT 'é' AS k, 2 AS v) ON k USING max(v); -- ;", {"é": 2}),
         ("WITH t AS (SELECT 'a' AS k) FROM (PIVOT t ON k)", {"a": 1}),
     ],
