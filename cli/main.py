@@ -41,15 +41,16 @@ def main() -> None:
 
 
 def _warner() -> Callable[..., None]:
-    """Make the function that shows each warning once, as a line of its own without its place in the source."""
+    """Make the function that shows each warning once. A warning about code also names its line."""
     shown: set[str] = set()
 
-    def warn(message: Warning | str, *_: object, **__: object) -> None:
+    def warn(message: Warning | str, category: type[Warning], file: str, line: int, *_: object) -> None:
         from .terminal import printable
 
-        if str(message) not in shown:
-            shown.add(str(message))
-            print(f"Warning: {printable(message)}", file=sys.stderr)
+        text = str(message) if issubclass(category, UserWarning) else f"{file}, line {line}: {message}"
+        if text not in shown:
+            shown.add(text)
+            print(f"Warning: {printable(text)}", file=sys.stderr)
 
     return warn
 

@@ -30,11 +30,12 @@ def _is_sound(path: Path) -> bool:
     """SQLite's header counts the pages, so reading the schema finds a file that was cut short."""
     try:
         with open_database(path) as database:
+            database.execute("BEGIN")  # so that no writer is growing the file while it is measured
             database.execute("SELECT count(*) FROM sqlite_master")
             (page_size,) = database.execute("PRAGMA page_size").fetchone()
+            return bool(path.stat().st_size % page_size == 0)
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorcode & 0xFF not in _DAMAGE_CODES
-    return bool(path.stat().st_size % page_size == 0)
 
 
 def set_aside_if_damaged(path: Path, owner: str) -> None:
