@@ -6,7 +6,6 @@ or one of the negative codes.
 
 import math
 import re
-from contextlib import suppress
 from numbers import Real
 from typing import Protocol
 
@@ -45,8 +44,10 @@ def read_bet(action: Action, view: BettingView) -> float:
             case ["bet" | "raise", "to", text] | ["bet" | "raise", text] | [text] if _is_number(text):
                 return _in_bounds(float(text), view)
     elif isinstance(action, Real) and not isinstance(action, bool):
-        with suppress(OverflowError):
+        try:
             return _in_bounds(float(action), view)
+        except OverflowError:
+            raise IllegalActionError(f"that number is too large; choose from {describe_choices(view)}") from None
     raise IllegalActionError(f"{action!r} is not legal here; choose from {describe_choices(view)}")
 
 

@@ -29,8 +29,10 @@ _noticed: dict[Path, tuple[object, str]] = {}
 """For each damaged file that this process has passed over, this holds its version and the warning."""
 
 
-def damaged(path: Path, way_out: str) -> DamagedFileError:
-    return DamagedFileError(f"{path} is {'damaged' if path.exists() else 'missing'}; {way_out}", path)
+def damaged(path: Path, way_out: str, cause: str = "") -> DamagedFileError:
+    state = "damaged" if path.exists() else "missing"
+    reason = f" ({cause})" if cause else ""
+    return DamagedFileError(f"{path} is {state}{reason}; {way_out}", path)
 
 
 def _version(path: Path) -> object:

@@ -92,12 +92,12 @@ class Shelf:
     def _path(self, step: int, part: str) -> Path:
         return self.folder / f"{step:06}.{part}"
 
-    def _damaged(self, step: int, part: str) -> DamagedFileError:
+    def _damaged(self, step: int, part: str, cause: str = "") -> DamagedFileError:
         if part == "state.safetensors":
             way_out = f"restore it, or remove {self._path(step, 'json').name} to go on from the checkpoint before"
         else:
             way_out = f"@{self.name}:{step} cannot be used until it is restored, but its other checkpoints can"
-        return damaged(self._path(step, part), way_out)
+        return damaged(self._path(step, part), way_out, cause)
 
     def _read(self, step: int, part: str) -> bytes:
         try:
@@ -139,13 +139,13 @@ class Shelf:
 
     def content(self, step: int, part: str = "weights") -> bytes:
         """Read a file of tensors. If its checksum is lost with the description, it must at least be whole."""
-        content = self._read(step, f"{part}.safetensors")
-        if checkpoint := next(self.described([step]), None):
-            is_sound = hashlib.sha256(content).hexdigest() == checkpoint.sha256.get(part)
-        else:
-            is_sound = _is_whole(content)
-        if not is_sound:
-            raise self._damaged(step, f"{part}.safetensors")
+        file = f"{part}.safetensors"
+        content = self._read(step, file)
+        checkpoint = next(self.described([step]), None)
+        if checkpoint and hashlib.sha256(content).hexdigest() != checkpoint.sha256.get(part):
+            raise self._damaged(step, file, "it does not match its checksum")
+        if not checkpoint and not _is_whole(content):
+            raise self._damaged(step, file)
         return content
 
     def can_go_on_from(self, step: int) -> bool:
