@@ -144,6 +144,7 @@ def test_imitation_learns_a_bots_hands_and_ppo_starts_from_it(store, sparring, t
     )
 
 
+@pytest.mark.slow
 def test_imitation_beats_the_commonest_action_on_real_hands(shared_data):
     result = flows.train(
         "holdem", "imitation", histories=str(shared_data / "pluribus.phhs"), steps=2, seed=1, record=False

@@ -126,6 +126,7 @@ def test_the_best_reply_to_broccoli_has_the_known_value(ante, best):
     assert (result.exact, result.lower_bound) == (False, False)
 
 
+@pytest.mark.slow
 def test_a_black_box_gives_a_lower_bound_near_the_truth(bot):
     sampled, known = (flows.exploit(SPEC, agent, seed=1, record=False) for agent in (bot(CARROT), "carrot"))
     assert sampled.lower_bound

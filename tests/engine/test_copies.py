@@ -97,6 +97,7 @@ def test_a_compiled_player_can_be_copied_and_its_bare_policy_cannot():
         copy.deepcopy(agent.new_policy(game))
 
 
+@pytest.mark.slow
 def test_everything_plays_the_same_in_another_process(tmp_path):
     (tmp_path / "nim.py").write_text(textwrap.dedent(OWN_STATE_CLASS))
     things = [thing for spec in (*COMPILED, *PLAIN, str(tmp_path / "nim.py")) for thing in things_of(spec)]

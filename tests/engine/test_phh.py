@@ -32,6 +32,7 @@ def stacks(sparring, path):
 
 
 @pytest.mark.parametrize(("name", "hands"), [("pluribus.phhs", 5000), ("wsop-2023-nlhe.phhs", 11)])
+@pytest.mark.slow
 def test_real_hands_replay_to_their_finishing_stacks(sparring, shared_data, name, hands):
     recorded = [hand["finishing_stacks"] for hand in tomllib.loads((shared_data / name).read_text()).values()]
     assert len(recorded) == hands
@@ -82,6 +83,7 @@ def test_an_illegal_action_names_the_hand_the_action_and_the_rule(refused, histo
     refused(["replay", history(actions)], words)
 
 
+@pytest.mark.slow
 def test_pokerkits_random_hands_replay(sparring, tmp_path):
     """Whole amounts of 2,520 chips split evenly any way, so PokerKit's rule for odd chips does not come in."""
     random.seed(1)

@@ -40,6 +40,7 @@ def test_bucket_sizes(first, last):
     assert list(bucket_sizes(first, last)) == list(np.bincount(np.arange(first, last) % BUCKETS, minlength=BUCKETS))
 
 
+@pytest.mark.slow
 def test_95_percent_intervals_hold_the_truth_95_percent_of_the_time(monkeypatch):
     """Tables share their deals here. Adding up their variances instead would cover about 90%."""
     monkeypatch.setattr("sparring.engine.ratings.nash.RESAMPLES", 1)  # for speed: Nash weights have no interval
@@ -99,6 +100,7 @@ def test_elo_is_bradley_terry_and_stays_finite_for_the_unbeaten():
     assert 3000 > rows["A"].elo_ci95[1] > rows["A"].elo + 50 > rows["B"].elo > rows["C"].elo > -3000
 
 
+@pytest.mark.slow
 def test_elo_intervals_cover():
     rows = [ranking({(0, 1): 0.5}, noise=0.1, game=WinLose(), seed=seed)[1]["A"] for seed in range(200)]
     assert 180 <= sum(row.elo_ci95[0] < 200 * np.log10(3) < row.elo_ci95[1] for row in rows) <= 197

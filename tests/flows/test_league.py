@@ -25,6 +25,7 @@ def acting(body):
     return f"class Bot:\n    def act(self, view, rng):\n        {body}"
 
 
+@pytest.mark.slow
 def test_bad_bots_leave_a_correct_table(bot, store, tmp_path, sparring):
     for name, source in {
         "ada.py": CALLER.format(0.5),
@@ -87,6 +88,7 @@ def test_a_round_replays_only_what_changed_and_keeps_the_history(bot, store):
             store("league", **{"game": "unit_war", "agents": field} | change)
 
 
+@pytest.mark.slow
 def test_with_four_seats_too(store):
     field = [f"e{n}=expert(playouts={n}, exact_tricks=0)" for n in range(1, 13)]
     first = store("league", game="schafkopf", agents=field, deals=2)

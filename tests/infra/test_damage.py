@@ -49,6 +49,7 @@ def cut(path, share=0.5):
     return str(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_every_command_goes_on_or_names_the_file(name, workspace, sparring, tmp_path):
     path = cut(workspace.root / name)
