@@ -11,19 +11,19 @@ from ..engine.files import user_path
 from ..engine.game import Game
 from ..engine.referee import Limits
 from ..engine.specs import check_spec, format_spec, parse_spec, plain_name, split_path
+from .algorithms.search.agents import Ismcts, Mcts
 from .built_in import BuiltIn
-from .holdem_bots import AllIn, CheckCall, CheckFold, Equity
-from .open_spiel import OpenSpielBot
+from .games.holdem.bots import AllIn, CheckCall, CheckFold, Equity
+from .games.open_spiel.bots import OpenSpielBot
+from .games.schafkopf.expert import RamschExpert
+from .games.schafkopf.rules import SchafkopfRules
+from .games.unit_war.fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
+from .games.unit_war.networks import Artichoke, Fig, Grape, Habanero
+from .games.upset_downset.perfect import Perfect
 from .outside.bot import UserBot
 from .outside.installed import installed_agents
 from .outside.snapshot import Snapshot
-from .perfect import Perfect
-from .schafkopf.expert import RamschExpert
-from .schafkopf.rules import SchafkopfRules
-from .search.agents import Ismcts, Mcts
 from .uniform import Random
-from .unit_war.fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
-from .unit_war.networks import Artichoke, Fig, Grape, Habanero
 
 BUILT_INS: tuple[type[BuiltIn], ...] = (
     Random,

@@ -3,20 +3,20 @@
 from ..engine.game import Game
 from ..engine.games.plain.game import PlainGame
 from ..engine.games.unit_war.game import UnitWar
-from .alphazero.player import Zero
-from .alphazero.settings import AlphaZero
-from .cfr.best_response import BestResponse
-from .cfr.flat_strategy import FlatCfr, FlatResponse, FlatStrategy
-from .cfr.solver import Cfr
-from .cfr.strategy import Strategy
-from .evolution.network import Network
-from .learning import Method, TrainedAgent
-from .ppo.player import PolicyAgent
-from .ppo.settings import Imitation, Ppo
-from .unit_war.best_reply import BestReply, GridReply
-from .unit_war.networks import NetworkPair
-from .unit_war.professional import GridCfr, Professional
-from .unit_war.training import TrainArtichoke, TrainFig, TrainGrape, TrainHabanero
+from .algorithms.alphazero.player import Zero
+from .algorithms.alphazero.settings import AlphaZero
+from .algorithms.cfr.best_response import BestResponse
+from .algorithms.cfr.flat_strategy import FlatCfr, FlatResponse, FlatStrategy
+from .algorithms.cfr.solver import Cfr
+from .algorithms.cfr.strategy import Strategy
+from .algorithms.evolution.network import Network
+from .algorithms.ppo.player import PolicyAgent
+from .algorithms.ppo.settings import Imitation, Ppo
+from .games.unit_war.best_reply import BestReply, GridReply
+from .games.unit_war.networks import NetworkPair
+from .games.unit_war.professional import GridCfr, Professional
+from .games.unit_war.training import TrainArtichoke, TrainFig, TrainGrape, TrainHabanero
+from .learning.interface import Method, TrainedAgent
 
 _TRAINED: tuple[type[TrainedAgent], ...] = (
     Network,

@@ -12,14 +12,14 @@ from unittest import mock
 import numpy as np
 import pyspiel
 
-from sparring.agents.cfr.solver import Cfr
-from sparring.agents.cfr.values import Evaluation
+from sparring.agents.algorithms.cfr.solver import Cfr
+from sparring.agents.algorithms.cfr.values import Evaluation
 from sparring.engine import make_game
 from sparring.engine.game import Game
 from sparring.engine.trees.nodes import FOLDED, SHOWDOWN
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.training import LentBench
-from sparring.infra.library import MemoryShelf
+from sparring.infra.library import MemoryStore
 
 from .measure import show, sparring
 
@@ -30,7 +30,7 @@ RIVER = "river_poker(stack=500, bets=[[33, 75, 150], [250, 500], [500]]{})"
 def our_seconds(spec: str, algorithm: str = "dcfr") -> float:
     def once() -> float:
         start = time.process_time()
-        bench = LentBench(Runner(1, Watcher()), MemoryShelf("bench").content)
+        bench = LentBench(Runner(1, Watcher()), MemoryStore("bench").content)
         solver = Cfr(algorithm=algorithm).stopping_at(TARGET, None).learner(make_game(spec), 0, bench, None)
         while not solver.step(1).finished:
             pass
@@ -142,7 +142,7 @@ def river() -> None:
     games = [make_game(spec) for spec in (narrow, RIVER.format(""))]
 
     def seconds(game: Game) -> float:
-        solver = Cfr().learner(game, 0, LentBench(Runner(1, Watcher()), MemoryShelf("bench").content), None)
+        solver = Cfr().learner(game, 0, LentBench(Runner(1, Watcher()), MemoryStore("bench").content), None)
         start = time.process_time()
         solver.iterate(0, 500)
         return time.process_time() - start

@@ -5,7 +5,7 @@ An evolution strategy. Each generation's candidates play the same deals against 
 
 import numpy as np
 
-from sparring.agents.schafkopf.instinct import WEIGHTS, instinct_card
+from sparring.agents.games.schafkopf.instinct import WEIGHTS, instinct_card
 from sparring.engine import make_game
 from sparring.engine.compiled.jit import kernel
 from sparring.engine.compiled.pointers import copy_record, scratch

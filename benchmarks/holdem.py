@@ -9,8 +9,8 @@ import eval7
 import numpy as np
 import pyspiel
 
-from sparring.agents.evolution.breeding import Networks
-from sparring.agents.evolution.settings import Coevolution
+from sparring.agents.algorithms.evolution.breeding import Networks
+from sparring.agents.algorithms.evolution.settings import Coevolution
 from sparring.engine import make_game
 from sparring.engine.cards.deck import mask_of
 from sparring.engine.cards.strength import sampled_equity
@@ -19,7 +19,7 @@ from sparring.engine.compiled.rules import CompiledGame
 from sparring.engine.compiled.streams import new_stream
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.training import LentBench
-from sparring.infra.library import Checkpoint, Shelf
+from sparring.infra.library import Checkpoint, CheckpointStore
 from sparring.infra.workspace import Workspace
 
 from .measure import race, show, sparring
@@ -97,8 +97,8 @@ def epochs() -> None:
     show("Memory", run.megabytes, " MB", at_most=2000)
     game, method = make_game(TABLE), Coevolution()
     with tempfile.TemporaryDirectory() as folder:
-        shelf = Shelf(Workspace.open(folder), "bench")
-        bench = LentBench(Runner(1, Watcher()), shelf.content)
+        store = CheckpointStore(Workspace.open(folder), "bench")
+        bench = LentBench(Runner(1, Watcher()), store.content)
         first = method.learner(game, 1, bench, None).step(1)
         about = {
             "name": "bench",
@@ -111,7 +111,7 @@ def epochs() -> None:
         }
         about |= {"run_id": None, "mlflow_run_id": None, "seconds": 0, "finished": False}
         for step in range(1, 1001):  # the same inductees each time, so that only the hall's size differs
-            shelf.save(Checkpoint(step=step, figures=first.figures, rows=first.rows, **about), first.weights, {})
+            store.save(Checkpoint(step=step, figures=first.figures, rows=first.rows, **about), first.weights, {})
 
         def seconds(age: int) -> float:
             sizes = np.arange(age + 1) * Networks.from_tensors(first.weights, "hall").count

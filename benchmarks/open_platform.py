@@ -7,8 +7,8 @@ import numpy as np
 import pyspiel
 import rlcard
 
-from sparring.agents.cfr.flat_strategy import FlatCfr
-from sparring.agents.ppo.environment import Wave
+from sparring.agents.algorithms.cfr.flat_strategy import FlatCfr
+from sparring.agents.algorithms.ppo.environment import Wave
 from sparring.engine import make_game
 
 from .measure import race, rate, show

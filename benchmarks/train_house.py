@@ -14,10 +14,10 @@ for path in sorted((Path(__file__).parent.parent / "examples" / "house").glob("*
     if path.stem in sys.argv[1:] or not sys.argv[1:]:
         job, folder = read_spec_file(path)[0].build(0), SHIPPED / f"house_{path.stem}"
         run_unrecorded(job, Watcher())
-        best = best_of(job.shelves[0])
+        best = best_of(job.stores[0])
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        (folder / "000001.weights.safetensors").write_bytes(job.shelves[0].content(best.step))
+        (folder / "000001.weights.safetensors").write_bytes(job.stores[0].content(best.step))
         alone = best.model_copy(update={"name": folder.name, "step": 1, "best": 1, "rows": {}})
         (folder / "000001.json").write_text(alone.model_dump_json(indent=1) + "\n")
         print(folder.name, {name: round(figure.value, 4) for name, figure in best.figures.items()}, flush=True)

@@ -14,12 +14,12 @@ from statistics import median
 import numpy as np
 import torch
 
-from sparring.agents import torch_tools
-from sparring.agents.alphazero import networks
-from sparring.agents.alphazero.forest import Leaves
-from sparring.agents.alphazero.games import AT_ONCE, self_play
-from sparring.agents.alphazero.search import Searcher
-from sparring.agents.alphazero.settings import AlphaZero
+from sparring.agents.algorithms.alphazero import networks
+from sparring.agents.algorithms.alphazero.forest import Leaves
+from sparring.agents.algorithms.alphazero.games import AT_ONCE, self_play
+from sparring.agents.algorithms.alphazero.search import Searcher
+from sparring.agents.algorithms.alphazero.settings import AlphaZero
+from sparring.agents.learning import torch_tools
 from sparring.engine import InputError, Position, make_game, outcome
 from sparring.infra.servers.control import stop_all
 from sparring.infra.workspace import Workspace

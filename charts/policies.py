@@ -5,7 +5,7 @@ from functools import singledispatch
 import altair as alt
 import pandas as pd
 
-from ..agents.unit_war.portrait import portrait
+from ..agents.games.unit_war.portrait import portrait
 from ..engine.agent import Agent
 from ..engine.formatting import number_text
 from ..engine.game import Game

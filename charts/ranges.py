@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ..agents.cfr.analysis import Analysis
+from ..agents.algorithms.cfr.analysis import Analysis
 from .style import NUMBER_FORMAT, Chart, captioned, in_panels
 
 _MOST_LINES = 18

@@ -15,19 +15,19 @@ from ..engine.ratings.estimate import bucket_sizes
 from ..engine.ratings.tally import Tally
 from ..engine.specs import validate
 from ..flows.jobs.entrants import try_out
+from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import BotsSpec
-from ..flows.jobs.pins import Pins
 from .compiling import compiling_notice
 from .terminal import print_json, say
 
 
 def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) -> None:
-    spec, pins = validate(BotsSpec, values), Pins()
+    spec, inputs = validate(BotsSpec, values), ResolvedInputs()
     with compiling_notice(), redirect_stdout(sys.stderr):
-        game = pins.game(spec.game)
+        game = inputs.game(spec.game)
         if bot is None:
             check_game(game, deals, spec.seed)
-        found = _try(game, pins, split_label(bot)[1], spec, deals) if bot else {}
+        found = _try(game, inputs, split_label(bot)[1], spec, deals) if bot else {}
     if as_json:
         print_json({"game": game.spec, "seed": spec.seed, "deals": deals, "passed": not found.get("faults"), **found})
     elif bot is None:
@@ -37,8 +37,8 @@ def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) 
     raise typer.Exit(1 if found.get("faults") else 0)
 
 
-def _try(game: Game, pins: Pins, bot: str, spec: BotsSpec, deals: int) -> dict[str, Any]:
-    played = try_out(game, pins.agent(game, bot, spec.limits), spec.seed, spec.limits).play_refereed(0, deals)
+def _try(game: Game, inputs: ResolvedInputs, bot: str, spec: BotsSpec, deals: int) -> dict[str, Any]:
+    played = try_out(game, inputs.agent(game, bot, spec.limits), spec.seed, spec.limits).play_refereed(0, deals)
     tally = Tally(bucket_sizes(0, deals) * game.seats, {0: np.array(played.totals[0])}, len(played.game_hashes))
     mean = tally.mean_of(0, game)
     faults = ({**dict(fault), "moves": game.moves[: fault.move]} for game in played.games for fault in game.faults)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.progress import track
 
-from ..agents.outcome_prediction import predict_outcomes
+from ..agents.games.upset_downset.outcome_prediction import predict_outcomes
 from ..engine.errors import located
 from ..engine.games.upset_downset.files import read_positions
 from ..engine.games.upset_downset.game import UpsetDownset

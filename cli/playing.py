@@ -9,10 +9,10 @@ from ..engine.betting import rounded
 from ..engine.errors import IllegalActionError
 from ..engine.game import Game
 from ..engine.games.registry import make_game
+from ..engine.sitting import Sitting
 from ..engine.specs import parse_spec, validate
+from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import JobSpec
-from ..flows.jobs.pins import Pins
-from ..flows.sitting import Sitting
 from ..infra.library import find_checkpoint, house_agent, is_saved, load_agent
 from ..infra.workspace import Workspace
 from .terminal import say
@@ -20,7 +20,7 @@ from .terminal import say
 
 def _table_for(game_spec: str, opponents: Sequence[str]) -> Game:
     """A game named without parameters is played as the first saved agent was trained on it."""
-    game = Pins().game(game_spec)
+    game = ResolvedInputs().game(game_spec)
     saved = [spec for _, spec in map(split_label, opponents) if is_saved(spec)]
     if saved and not parse_spec(game_spec)[1]:
         trained_on = find_checkpoint(Workspace.open(), saved[0]).game
@@ -59,10 +59,10 @@ def play_in_terminal(
     game_spec: str, opponents: Sequence[str], games: int | None, hints: str | None, seed: int | None
 ) -> None:
     seed = validate(JobSpec, {"game": game_spec} | ({} if seed is None else {"seed": seed})).seed
-    game, pins = _table_for(game_spec, opponents), Pins()
+    game, inputs = _table_for(game_spec, opponents), ResolvedInputs()
     adviser = hints or house_agent(game)
-    pins.agent(game, adviser)
-    entered = [(label, pins.agent(game, text)) for label, text in map(split_label, opponents or [house_agent(game)])]
+    inputs.agent(game, adviser)
+    entered = [(label, inputs.agent(game, text)) for label, text in map(split_label, opponents or [house_agent(game)])]
     with closing(Sitting(game, entered, seed)) as sitting:
         say(f"{game.spec}, seed {seed}. Type one of the moves on offer, hint, or quit.", style="bold")
         try:

@@ -5,7 +5,7 @@ from functools import singledispatch
 
 from rich.text import Text
 
-from ..agents.alphazero.accuracy import TESTED_SIMULATIONS
+from ..agents.algorithms.alphazero.metrics import TESTED_SIMULATIONS
 from ..charts.findings import (
     counted,
     cycle_sentence,

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
+from ..agents.algorithms.search.inspection import search_tree, tree_dot
 from ..agents.registry import make_agent
-from ..agents.search.inspection import search_tree, tree_dot
 from ..charts.search_tree import search_tree_chart
 from ..charts.style import IMAGE_SUFFIXES
+from ..dashboards.figures import write_chart
 from ..engine.errors import InputError
-from ..flows.figures import write_chart
 from ..infra.exports import write_new
 from ..infra.results import frame
 from ..infra.runs import Run

@@ -119,8 +119,8 @@ def plot(
 ) -> None:
     """Write a chart, with its data as CSV."""
     from ..charts.style import caption_of
+    from ..dashboards.figures import charts_of, write_chart
     from ..engine.errors import InputError, unknown
-    from ..flows.figures import charts_of, write_chart
     from ..infra.workspace import Workspace
     from .terminal import print_table, say
 
@@ -145,8 +145,8 @@ def export(
 ) -> None:
     """Write results as .duckdb, .csv, .html or .phhs."""
     from ..engine.errors import InputError
-    from ..flows.export import export_results, export_strategy
     from ..infra.workspace import Workspace
+    from .export import export_results, export_strategy
     from .terminal import say
 
     if agent and (run or league or entrant or sql):

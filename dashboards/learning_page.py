@@ -5,10 +5,10 @@ import streamlit as st
 
 from ..charts.findings import metric_title
 from ..engine.formatting import errors_text, with_margin
-from ..flows.figures import training_charts
 from ..infra.library import Checkpoint, find_checkpoint
 from ..infra.workspace import Workspace
 from .data import ask, drawn, trained_names
+from .figures import training_charts
 from .widgets import choose_agents, heading, nothing_yet, show, show_table
 
 _HALL = """

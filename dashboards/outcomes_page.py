@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from ..agents.alphazero.player import Zero
+from ..agents.algorithms.alphazero.player import Zero
 from ..engine.formatting import errors_text
 from ..engine.games.upset_downset.game import MAX_TESTED_NODES, TEST_SEED, UpsetDownset
 from ..engine.games.upset_downset.rules import UP
 from ..engine.games.upset_downset.solver import outcome
-from ..flows.figures import training_charts
 from ..infra.library import find_checkpoint, load_agent
 from ..infra.workspace import Workspace
 from .data import drawn, remembered, trained_names
+from .figures import training_charts
 from .widgets import choose_agents, heading, nothing_yet, show, show_picture, show_table
 
 

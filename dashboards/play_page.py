@@ -10,7 +10,7 @@ from ..engine.betting import rounded
 from ..engine.errors import IllegalActionError
 from ..engine.formatting import number_text
 from ..engine.game import Action, Game
-from ..flows.sitting import Sitting
+from ..engine.sitting import Sitting
 from ..infra.library import house_agent, load_agent
 from .data import agent_choices, remembered
 from .forms import choose_game

@@ -5,10 +5,10 @@ import streamlit as st
 from ..charts.policies import policy_charts
 from ..charts.style import data_of
 from ..engine.games.unit_war.game import UnitWar
-from ..flows.figures import Charts
 from ..infra.library import load_agent
 from ..infra.workspace import Workspace
 from .data import agent_choices, drawn
+from .figures import Charts
 from .widgets import choose, heading, show
 
 

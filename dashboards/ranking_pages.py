@@ -10,7 +10,6 @@ from ..charts.standings import ranking_charts
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing
-from ..flows.figures import Charts, run_charts
 from ..flows.jobs.league import LeagueReport
 from ..flows.launch import stored_report
 from ..infra.exports import with_shown_values
@@ -19,6 +18,7 @@ from ..infra.results import frame
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
 from .data import ask, drawn, loadable, remembered
+from .figures import Charts, run_charts
 from .widgets import choose, heading, link, nothing_yet, plain, show, show_table
 
 FIRST_COMMAND = "sparring tournament unit_war broccoli carrot daikon eggplant ilama --deals 1000000"

@@ -4,20 +4,20 @@ from functools import partial
 
 import streamlit as st
 
+from ..agents.algorithms.search.agents import Ismcts
+from ..agents.algorithms.search.inspection import Branch, search_tree, tree_dot
 from ..agents.registry import make_agent
-from ..agents.search.agents import Ismcts
-from ..agents.search.inspection import Branch, search_tree, tree_dot
 from ..charts.findings import sweep_sentence
 from ..charts.search_tree import search_tree_chart
 from ..engine.compiled.rules import CompiledGame
 from ..engine.formatting import number_text
-from ..flows.figures import Charts, run_charts
 from ..flows.jobs.sweep import SweepReport
 from ..infra.results import frame
 from ..infra.runs import Run, list_runs
 from ..infra.stored_games import replayed
 from ..infra.workspace import Workspace
 from .data import drawn, loadable, remembered
+from .figures import Charts, run_charts
 from .watch_page import games_of, runs_with_games
 from .widgets import choose, heading, nothing_yet, plain, show, show_picture
 

@@ -4,19 +4,18 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from ..agents.cfr.analysis import Analysis
+from ..agents.algorithms.cfr.analysis import Analysis
 from ..charts.ranges import decision_chart
 from ..charts.style import captioned
 from ..engine.capabilities import IsPublicTree
 from ..engine.formatting import with_margin
 from ..engine.trees.nodes import CHANCE
-from ..flows.export import analysis_of
-from ..flows.figures import Charts, run_charts, saved_agent_charts, training_charts
 from ..flows.launch import stored_report
 from ..infra.library import find_checkpoint
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
 from .data import drawn, remembered, trained_names
+from .figures import Charts, analysis_of, run_charts, saved_agent_charts, training_charts
 from .widgets import choose_agents, heading, nothing_yet, plain, show
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 import tomli_w
 
-from ..agents.evolution.settings import Coevolution
-from ..agents.learning import Method
+from ..agents.algorithms.evolution.settings import Coevolution
+from ..agents.learning.interface import Method
 from ..agents.registry import agents_for
 from ..agents.trained import TRAINERS
 from ..engine.errors import InputError

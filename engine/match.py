@@ -25,7 +25,7 @@ KEPT_FAULTY_GAMES = 5
 """For each slot."""
 _SLICE_SECONDS = 0.05
 
-Pulse = Callable[[float], None]
+OnProgress = Callable[[float], None]
 """Told how much work was just done, every few hundredths of a second. It raises to stop the work."""
 
 
@@ -103,16 +103,18 @@ class Match:
     limits: Limits = field(default_factory=Limits)
     kept_deals: int = KEPT_DEALS
 
-    def play(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
+    def play(self, first: int, last: int, on_progress: OnProgress = lambda deals: None) -> TableResult:
         """Play deals [first, last), compiled if every agent is. If not, start on a block's edge."""
         compiled = self._compiled()
         if compiled is None:
-            return self.play_refereed(first, last, pulse)
+            return self.play_refereed(first, last, on_progress)
         totals = np.zeros((self.game.seats, BUCKETS))
         for start, stop in slices(first, last):
             compiled.play(start, stop, totals)
-            pulse(stop - start)
-        again = self.play_refereed(first, min(last, self.kept_deals), lambda _: pulse(0))  # for their moves and times
+            on_progress(stop - start)
+        again = self.play_refereed(
+            first, min(last, self.kept_deals), lambda _: on_progress(0)
+        )  # for their moves and times
         return again.model_copy(update={"totals": totals.tolist()})
 
     @property
@@ -139,7 +141,7 @@ class Match:
             return CompiledMatch(self.game, policies, self.seed)
         return None
 
-    def play_refereed(self, first: int, last: int, pulse: Pulse = lambda deals: None) -> TableResult:
+    def play_refereed(self, first: int, last: int, on_progress: OnProgress = lambda deals: None) -> TableResult:
         """The same games a move at a time."""
         size = self.game.seats
         totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals, self.seed)
@@ -162,7 +164,7 @@ class Match:
                         log.note(deal, rotation, slots, state, faults)
                         if not has_chance:
                             game_hashes.append(_game_hash(slots, state))
-                        pulse(1 / size)
+                        on_progress(1 / size)
                 printed = [(text + player.printed)[:MAX_PRINTED] for text, player in zip(printed, players, strict=True)]
                 seconds += [player.seconds for player in players]
                 timed_moves += [player.moves for player in players]

@@ -10,8 +10,8 @@ from ..engine.files import user_path
 from ..infra.crashes import crashes_reported
 from ..infra.results import frame
 from ..infra.workspace import Workspace
+from .jobs.inputs import ResolvedInputs
 from .jobs.job import Report
-from .jobs.pins import Pins
 from .jobs.registry import AnyJob, make_job
 from .jobs.runner import Watcher
 from .jobs.spec_files import read_spec_file
@@ -44,12 +44,12 @@ class Result:
 
 
 def _run(job: AnyJob, record: bool) -> Result:
-    return Result(run_recorded(job, job.pins.workspace, Watcher()) if record else run_unrecorded(job, Watcher()))
+    return Result(run_recorded(job, job.inputs.workspace, Watcher()) if record else run_unrecorded(job, Watcher()))
 
 
 @crashes_reported()
 def _start(kind: str, record: bool = True, workspace: str | Path | None = None, **values: Any) -> Result:
-    return _run(make_job(kind, values, Pins(root=Path(workspace) if workspace else None)), record)
+    return _run(make_job(kind, values, ResolvedInputs(root=Path(workspace) if workspace else None)), record)
 
 
 def tournament(game: str, agents: Sequence[str], **options: Any) -> Result:

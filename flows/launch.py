@@ -17,8 +17,8 @@ from ..infra.shared import check_shared_servers
 from ..infra.tracking import Tracker
 from ..infra.workspace import Workspace, write_atomically
 from .cluster import joined
+from .jobs.inputs import ResolvedInputs
 from .jobs.job import Report
-from .jobs.pins import Pins
 from .jobs.registry import JOBS, AnyJob, make_job
 from .jobs.runner import Cluster, Runner, Watcher
 from .prefect_setup import import_prefect
@@ -45,7 +45,7 @@ def run_recorded(job: AnyJob, workspace: Workspace, watcher: Watcher) -> Report:
     with _prepared(job, workspace) as cluster:
         run = Run.new(workspace)
         with run.claimed():
-            job.pins.store(run.pins)
+            job.inputs.store(run.inputs)
             return _carry_out(job, workspace, run, _new_record(job, run), watcher, cluster)
 
 
@@ -97,10 +97,10 @@ def _run_again(workspace: Workspace, run: Run, watcher: Watcher, changes: Mappin
     """The caller holds the run's lock."""
     record = run.stored()
     way_out = f"what the run's names stood for is lost. Restore it, or start the job again with --seed {record.seed}"
-    pins = read_stored(run.pins, Pins, way_out)
-    pins.root = workspace.root
-    job = make_job(record.kind, {**record.spec, **changes}, pins)
-    pins.store(run.pins)  # this mends a damaged copy of a bot or a game
+    inputs = read_stored(run.inputs, ResolvedInputs, way_out)
+    inputs.root = workspace.root
+    job = make_job(record.kind, {**record.spec, **changes}, inputs)
+    inputs.store(run.inputs)  # this mends a damaged copy of a bot or a game
     if record.status == "completed":
         watcher.note(f"A file of run {run.run_id} is damaged, so its results are worked out again.")
     try:

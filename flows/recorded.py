@@ -179,7 +179,7 @@ class RecordedRun(Runner):
         if path.exists():
             with passing_over_damage():
                 stored = read_stored(path, model, "its deals are played again")
-                self.pulse(chunk.size)
+                self.advance(chunk.size)
                 return lambda: stored
         wait = _submit(chunk.name, work)
 

@@ -14,7 +14,7 @@ from typing import Any
 import safetensors.numpy
 from pydantic import BaseModel
 
-from ..agents.learning import Figure, Tensors, TrainedAgent
+from ..agents.learning.interface import Tensors, TrainedAgent
 from ..agents.registry import make_agent
 from ..agents.trained import TRAINED
 from ..engine.agent import Agent
@@ -24,6 +24,7 @@ from ..engine.games.registry import game_name
 from ..engine.specs import parse_spec, plain_name
 from .damage import DamagedFileError, damaged, passing_over_damage
 from .locks import claim, is_held
+from .stored_metrics import Figures
 from .workspace import Workspace, folder_name, write_atomically
 
 FORMAT_VERSION = 1
@@ -52,7 +53,7 @@ class Checkpoint(BaseModel):
     seconds: float
     """Of training in all, up to this step."""
     finished: bool
-    figures: dict[str, Figure]
+    figures: Figures
     rows: dict[str, list[dict[str, Any]]]
     sha256: dict[str, str] = {}
     """Of the weights and of the state."""
@@ -70,7 +71,7 @@ def _is_whole(content: bytes) -> bool:
     return True
 
 
-class Shelf:
+class CheckpointStore:
     """One name's checkpoints."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
@@ -169,7 +170,7 @@ class Shelf:
         self._drop(checkpoint.step - _KEPT_STATES, "state.safetensors")
 
 
-class MemoryShelf(Shelf):
+class MemoryStore(CheckpointStore):
     """For a run that stores nothing."""
 
     def __init__(self, name: str) -> None:
@@ -193,14 +194,14 @@ class MemoryShelf(Shelf):
         self._files.pop((step, part), None)
 
 
-def list_shelves(workspace: Workspace) -> list[Shelf]:
+def list_stores(workspace: Workspace) -> list[CheckpointStore]:
     folders = sorted(path.parent for path in workspace.agents.glob("*/000001.json"))
-    return [Shelf(workspace, folder.name) for folder in folders]
+    return [CheckpointStore(workspace, folder.name) for folder in folders]
 
 
 def latest_checkpoints(workspace: Workspace) -> list[Checkpoint]:
     """List the last readable checkpoint of each saved agent."""
-    return [latest for shelf in list_shelves(workspace) if (latest := shelf.latest())]
+    return [latest for store in list_stores(workspace) if (latest := store.latest())]
 
 
 def house_agents() -> dict[str, str]:
@@ -226,24 +227,24 @@ def is_saved(spec: str) -> bool:
 def find_checkpoint(workspace: Workspace, spec: str) -> Checkpoint:
     """The one that `@name` or `@name:N` means."""
     name, colon, number = parse_spec(spec)[0].partition(":")
-    shelf = Shelf(workspace, name)
-    if not (steps := shelf.steps):
+    store = CheckpointStore(workspace, name)
+    if not (steps := store.steps):
         raise unknown(
-            "saved agent", f"@{shelf.name}", [*(f"@{other.name}" for other in list_shelves(workspace)), *house_agents()]
+            "saved agent", f"@{store.name}", [*(f"@{other.name}" for other in list_stores(workspace)), *house_agents()]
         )
     if colon and not (number.strip().isdecimal() and 1 <= int(number) <= steps):
-        raise InputError(f"@{shelf.name} has checkpoints 1 to {steps}, not {number!r}")
-    return shelf.describe(int(number)) if colon else shelf.best()
+        raise InputError(f"@{store.name} has checkpoints 1 to {steps}, not {number!r}")
+    return store.describe(int(number)) if colon else store.best()
 
 
 def champions(workspace: Workspace, name: str) -> list[str]:
     """What `@name:*` means: the best after each of the last runs that trained it, or else its first too."""
-    shelf, ends = Shelf(workspace, find_checkpoint(workspace, name).name), dict[str | None, int]()
-    for checkpoint in shelf.described(range(shelf.steps, 0, -1)):
+    store, ends = CheckpointStore(workspace, find_checkpoint(workspace, name).name), dict[str | None, int]()
+    for checkpoint in store.described(range(store.steps, 0, -1)):
         ends.setdefault(checkpoint.run_id, checkpoint.best)
         if len(ends) == _CHAMPIONS:
             break
-    return [f"@{shelf.name}:{step}" for step in dict.fromkeys([*ends.values(), *[1] * (len(ends) == 1)])]
+    return [f"@{store.name}:{step}" for step in dict.fromkeys([*ends.values(), *[1] * (len(ends) == 1)])]
 
 
 def open_checkpoint(
@@ -257,7 +258,7 @@ def open_checkpoint(
             raise InputError(f"this release cannot play a {kind} with encoding version {checkpoint.encoding_version}")
         if fixed := set(map(plain_name, arguments)).intersection(TRAINED[kind].fixed_keys):
             raise InputError(f"{fixed.pop()} is fixed by training")
-        weights = Shelf(workspace, checkpoint.name).tensors(checkpoint.step)
+        weights = CheckpointStore(workspace, checkpoint.name).tensors(checkpoint.step)
         return TRAINED[kind].from_arguments(saved | arguments).with_weights(game, weights)
 
 

@@ -9,33 +9,35 @@ from pydantic_core import from_json, to_json
 from ..engine.errors import InputError
 from ..engine.specs import plain_name
 from .leagues import LeagueFolder, league_names
-from .library import Shelf, list_shelves
+from .library import CheckpointStore, list_stores
 from .runs import Run
 from .schedules import schedule_folders
 from .tracking import Tracker
 from .workspace import Workspace
 
 
-def _trainers(shelf: Shelf) -> set[str | None]:
+def _trainers(store: CheckpointStore) -> set[str | None]:
     """Find the runs that wrote a saved agent's first and last readable checkpoints."""
-    steps = range(1, shelf.steps + 1)
-    return {end.run_id for order in (steps, steps[::-1]) for end in itertools.islice(shelf.described(order), 1)}
+    steps = range(1, store.steps + 1)
+    return {end.run_id for order in (steps, steps[::-1]) for end in itertools.islice(store.described(order), 1)}
 
 
-def _use_of(workspace: Workspace, shelf: Shelf, run: Run) -> str | None:
+def _use_of(workspace: Workspace, store: CheckpointStore, run: Run) -> str | None:
     """Who else needs this saved agent, if anyone."""
-    if shelf.is_in_training:
+    if store.is_in_training:
         return "it is being trained"
-    if others := _trainers(shelf) - {run.run_id}:
+    if others := _trainers(store) - {run.run_id}:
         return f"run {others.pop()} trained it too"
-    users = {f"run {other.run_id}": other.pins for other in Run.all(workspace) if other != run and other.pins.exists()}
+    users = {
+        f"run {other.run_id}": other.inputs for other in Run.all(workspace) if other != run and other.inputs.exists()
+    }
     users |= {f"the schedule {folder.name}": folder.file for folder in schedule_folders(workspace)}
     for user, path in users.items():
         try:
             text = to_json(from_json(path.read_bytes())).decode()
         except ValueError:
             return f"{user} may use it, but {path} is damaged"
-        if shelf.name in map(plain_name, re.findall(r'(?:@|"name":")([\w.-]+)', text)):
+        if store.name in map(plain_name, re.findall(r'(?:@|"name":")([\w.-]+)', text)):
             return f"{user} uses it"
     return None
 
@@ -51,14 +53,14 @@ def delete_run(workspace: Workspace, run: Run, with_agents: bool) -> dict[str, s
                 )
         if record.mlflow_run_id:
             Tracker(workspace).delete(record.mlflow_run_id)
-        for shelf in list_shelves(workspace):
-            if run.run_id in _trainers(shelf):
-                kept[shelf.name] = _use_of(workspace, shelf, run) or (
+        for store in list_stores(workspace):
+            if run.run_id in _trainers(store):
+                kept[store.name] = _use_of(workspace, store, run) or (
                     None if with_agents else "agents stay without --with-agents"
                 )
-                if not kept[shelf.name]:
-                    with shelf.claimed():
-                        shutil.rmtree(shelf.folder)
+                if not kept[store.name]:
+                    with store.claimed():
+                        shutil.rmtree(store.folder)
         # Seats go first, since leaderboards count a run by them, and the record last, so that this can be repeated.
         for path in sorted(workspace.results.glob(f"*/{run.run_id}-*"), key=lambda path: path.parent.name != "seats"):
             path.unlink()

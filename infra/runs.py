@@ -83,7 +83,7 @@ class Run:
         return self.folder / "chunks"
 
     @property
-    def pins(self) -> Path:
+    def inputs(self) -> Path:
         return self.folder / "pins.json"
 
     @property

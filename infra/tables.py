@@ -12,7 +12,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import pyarrow as pa
 from pydantic import BaseModel
 
-from ..agents.learning import Figure
+from ..agents.learning.metrics import Measurement
 from ..engine.match import PlayedGame
 from ..engine.ratings.cells import Cell
 from ..engine.ratings.standings import Pair, Standing
@@ -116,7 +116,7 @@ TABLES = {
         seconds=float,
         method=str,
         seed=int,
-        **_fields(Figure),
+        **_fields(Measurement),
     ),
     "hall": _table(name=str, step=int, network=int, family=int, parents=list[int], place=int, score=float, games=int),
     "confusions": _table(name=str, step=int, simulations=int, truth=str, prediction=str, positions=int),

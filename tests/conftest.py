@@ -179,7 +179,7 @@ def store(workspace):
         runner = Runner(job.spec.workers, Watcher())
         runner.journal.run_id = folder.run_id
         runner.journal.store = lambda table, rows, part: write_table(workspace, record, table, rows, part)
-        job.pins.store(folder.pins)
+        job.inputs.store(folder.inputs)
         job.warm_up()
         outcome = job.run(runner)
         for table, rows in outcome.tables.items():

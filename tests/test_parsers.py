@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sparring.agents import make_agent
-from sparring.agents.cfr.locks import read_locks
+from sparring.agents.algorithms.cfr.locks import read_locks
 from sparring.agents.registry import split_label, with_arguments
 from sparring.engine import InputError, make_game
 from sparring.engine.cards.deck import read_cards
@@ -174,7 +174,7 @@ def test_a_huge_number_is_no_move(spec, digits):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_arguments_name_their_cause(refused, monkeypatch, arguments, words):
-    monkeypatch.setattr("sparring.agents.memory.memory_limit", lambda: 16e9)
+    monkeypatch.setattr("sparring.agents.learning.memory.memory_limit", lambda: 16e9)
     refused(arguments, words)
 
 

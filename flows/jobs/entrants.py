@@ -16,20 +16,20 @@ from ...engine.game import Game
 from ...engine.match import Match
 from ...engine.referee import Limits, private_seed
 from ...engine.specs import split_path
-from .pins import Pins
+from .inputs import ResolvedInputs
 from .ranking import MAX_ENTRANTS
 
 TRY_OUT_DEALS = 32
 
 
-def named_entrants(pins: Pins, texts: Sequence[str], folder: str | None) -> dict[str, str]:
+def named_entrants(inputs: ResolvedInputs, texts: Sequence[str], folder: str | None) -> dict[str, str]:
     """Specs by name. A file or a folder is named after itself."""
-    labelled = [split_label(text) for text in pins.spelt_out(texts)]
+    labelled = [split_label(text) for text in inputs.spelt_out(texts)]
     if folder is not None:
-        labelled += [(spec, spec) for spec in _listing(pins, folder)]
+        labelled += [(spec, spec) for spec in _listing(inputs, folder)]
     entrants: dict[str, str] = {}
     for label, spec in labelled:
-        is_folder = os.path.isdir(pins.folder / spec)  # noqa: PTH112 - unlike pathlib, it takes a name of any length
+        is_folder = os.path.isdir(inputs.folder / spec)  # noqa: PTH112 - unlike pathlib, it takes a name of any length
         spec = f"{spec}/" if not split_path(spec) and spec.isidentifier() and is_folder else spec
         if label == spec.removesuffix("/") or label == spec:
             bot = split_path(spec)
@@ -43,27 +43,27 @@ def named_entrants(pins: Pins, texts: Sequence[str], folder: str | None) -> dict
     return dict(sorted(entrants.items()))
 
 
-def _listing(pins: Pins, folder: str) -> list[str]:
-    if folder not in pins.lists:
+def _listing(inputs: ResolvedInputs, folder: str) -> list[str]:
+    if folder not in inputs.lists:
         try:
-            paths = sorted(user_path(folder, pins.folder).absolute().iterdir())
+            paths = sorted(user_path(folder, inputs.folder).absolute().iterdir())
         except OSError as error:
             raise InputError(f"cannot list the entrants in {folder}: {error.strerror}") from None
-        pins.lists[folder] = [str(path) for path in paths if not is_litter(path.name)]
-    return pins.lists[folder]
+        inputs.lists[folder] = [str(path) for path in paths if not is_litter(path.name)]
+    return inputs.lists[folder]
 
 
-def load_entrant(pins: Pins, game: Game, spec: str, limits: Limits) -> Agent | None:
-    """None for a user's bot that does not load. The pins then say why.
+def load_entrant(inputs: ResolvedInputs, game: Game, spec: str, limits: Limits) -> Agent | None:
+    """None for a user's bot that does not load. The inputs then say why.
 
     A bot that loaded when the run started is never left out of the same run, since that would change its result.
     """
     try:
-        return None if spec in pins.left_out else pins.agent(game, spec, limits)
+        return None if spec in inputs.left_out else inputs.agent(game, spec, limits)
     except InputError as error:
-        if not split_path(spec) or spec in pins.identities:
+        if not split_path(spec) or spec in inputs.identities:
             raise
-        pins.left_out[spec] = str(error)
+        inputs.left_out[spec] = str(error)
         return None
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from ...agents.evolution.settings import Coevolution
+from ...agents.algorithms.evolution.settings import Coevolution
 from ...infra.library import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
 from .training import Budget
@@ -49,5 +49,5 @@ class Evolve(LearningJob[EvolveSpec, EvolveReport]):
         from ...charts.policies import policy_charts
         from ...charts.training import learner_charts
 
-        charts = learner_charts(self.curves(), self.shelves[0].best().rows, report.units)
+        charts = learner_charts(self.curves(), self.stores[0].best().rows, report.units)
         return charts | policy_charts(self.trials[0].game, self.trained())

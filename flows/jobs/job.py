@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.game import Unit
 from ...engine.referee import Limits
-from .pins import Pins
+from .inputs import ResolvedInputs
 from .runner import Runner
 
 if TYPE_CHECKING:
@@ -83,10 +83,10 @@ class Job(ABC, Generic[_Spec, _Report]):
     spec_model: type[_Spec]
     report_model: type[_Report]
 
-    def __init__(self, spec: _Spec, pins: Pins) -> None:
+    def __init__(self, spec: _Spec, inputs: ResolvedInputs) -> None:
         self.spec = spec
-        self.pins = pins
-        self.game = pins.game(spec.game)
+        self.inputs = inputs
+        self.game = inputs.game(spec.game)
 
     @property
     @abstractmethod
@@ -120,4 +120,4 @@ class Job(ABC, Generic[_Spec, _Report]):
         """The fields that every report has."""
         unit = self.game.unit
         units = {"unit": unit.raw, "shown_unit": unit.shown, "shown_scale": unit.scale}
-        return {"kind": self.kind, "game": self.game.spec, "seed": self.spec.seed, "notes": self.pins.notes, **units}
+        return {"kind": self.kind, "game": self.game.spec, "seed": self.spec.seed, "notes": self.inputs.notes, **units}

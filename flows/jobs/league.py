@@ -16,9 +16,9 @@ from ...engine.seating import carry_tables
 from ...infra.leagues import LeagueFolder
 from ...infra.rounds import Entry, Round
 from .entrants import TRY_OUT_DEALS, is_surely_over, load_entrant, named_entrants, try_out
+from .inputs import ResolvedInputs
 from .job import BotsSpec, Outcome
 from .league_tables import Finished, TableBook
-from .pins import Pins
 from .ranking import RankingJob, RankingReport, annotate, ranking_rows, tally_of
 from .runner import Runner
 from .stored_games import first_faults, story_rows
@@ -52,16 +52,16 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
     spec_model = LeagueSpec
     report_model = LeagueReport
 
-    def __init__(self, spec: LeagueSpec, pins: Pins) -> None:
-        super().__init__(spec, pins)
-        self.folder = LeagueFolder(pins.workspace, spec.name or self.game.name)
+    def __init__(self, spec: LeagueSpec, inputs: ResolvedInputs) -> None:
+        super().__init__(spec, inputs)
+        self.folder = LeagueFolder(inputs.workspace, spec.name or self.game.name)
         rounds = self.folder.rounds()
-        self.number = pins.round_number = pins.round_number or self.folder.last_number + 1
+        self.number = inputs.round_number = inputs.round_number or self.folder.last_number + 1
         self.earlier = [played for played in rounds if played.number < self.number]
         if self.earlier:
             self.spec = self._continued(self.earlier[-1])
-        self.specs = named_entrants(pins, spec.agents, spec.entrants)
-        loaded = {name: load_entrant(pins, self.game, text, self.spec.limits) for name, text in self.specs.items()}
+        self.specs = named_entrants(inputs, spec.agents, spec.entrants)
+        loaded = {name: load_entrant(inputs, self.game, text, self.spec.limits) for name, text in self.specs.items()}
         self.agents = {name: agent for name, agent in loaded.items() if agent}
 
     def _continued(self, last: Round) -> LeagueSpec:
@@ -129,7 +129,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
         identity = self.agents[name].identity if name in self.agents else None
         versions = {e.identity: e.version for r in self.earlier for e in r.entries if e.agent == name and e.identity}
         if identity is None:
-            reason = self.pins.left_out[self.specs[name]]
+            reason = self.inputs.left_out[self.specs[name]]
             return Entry(agent=name, version=len(versions), status="not entered", reason=reason)
         return Entry(agent=name, identity=identity, version=versions.get(identity, len(versions) + 1))
 

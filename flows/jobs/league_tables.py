@@ -60,7 +60,7 @@ class TableBook:
                 if done == self.deals or is_decided(
                     tally_of(tuple(map(lineup.index, lineup)), tables[key], done), done
                 ):
-                    self.runner.pulse(each * (self.deals - done))
+                    self.runner.advance(each * (self.deals - done))
                     self._finished[key] = Finished(tables[key], done)
                     self.played_by_run += 1
                     if self.folder:

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 from pydantic import BaseModel, Field
 
-from ...agents.learning import Figure, Materials, Method, TrainedAgent
+from ...agents.learning.interface import Materials, Method, TrainedAgent
 from ...agents.registry import distinct_labels, split_label
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError, unknown
 from ...engine.game import Game
 from ...engine.ratings.estimate import Estimate
 from ...engine.specs import fields_of, parse_spec, plain_name
-from ...infra.library import Checkpoint, MemoryShelf, Shelf, agent_name
+from ...infra.library import Checkpoint, CheckpointStore, MemoryStore, agent_name
+from ...infra.stored_metrics import Figures
 from .grid import Grid, grid_cells
+from .inputs import ResolvedInputs
 from .job import Job, JobSpec, Outcome, Report
-from .pins import Pins
 from .runner import Runner, Watcher
 from .training import Budget, LentBench, Training, Trial, curve_rows
 
@@ -48,13 +49,13 @@ class TrialReport(BaseModel):
     parameters: dict[str, Any]
     seed: int
     steps: int
-    figures: dict[str, Figure]
+    figures: Figures
     """Of its best checkpoint."""
 
 
 class SettingReport(BaseModel):
     parameters: dict[str, Any]
-    figures: dict[str, Figure]
+    figures: Figures
     """With several seeds, the intervals are across seeds."""
 
 
@@ -73,8 +74,8 @@ _Report = TypeVar("_Report", bound=LearningReport)
 
 
 class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
-    def __init__(self, spec: _Spec, pins: Pins) -> None:
-        super().__init__(spec, pins)
+    def __init__(self, spec: _Spec, inputs: ResolvedInputs) -> None:
+        super().__init__(spec, inputs)
         if spec.continue_ and spec.name is None:
             raise InputError("--continue needs the --name of a saved agent")
         self.name = None if spec.name is None else agent_name(spec.name)
@@ -84,7 +85,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         self.trials = [self._trial(f"_{n}" * (len(plans) > 1), *plan) for n, plan in enumerate(plans, start=1)]
         for trial in self.trials:
             self.check_trial(trial)
-        self.shelves: list[Shelf] = []
+        self.stores: list[CheckpointStore] = []
 
     @abstractmethod
     def choose_method(self) -> type[Method]: ...
@@ -101,7 +102,9 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
     def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
         specs = [split_label(text)[1] for text in opponents]
-        return Materials(dict(zip(distinct_labels(opponents), (self.pins.agent(game, s) for s in specs), strict=True)))
+        return Materials(
+            dict(zip(distinct_labels(opponents), (self.inputs.agent(game, s) for s in specs), strict=True))
+        )
 
     def flag_settings(self) -> dict[str, Any]:
         """The method's settings that have flags of their own; None where not given."""
@@ -129,21 +132,21 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return Trial(suffix, game, method, seed, cell, last.step if last else 0, self.opponents(last))
 
     def _checkpoint_to_continue(self, name: str) -> Checkpoint | None:
-        shelf = Shelf(self.pins.workspace, name)
-        if shelf.is_shipped:
+        store = CheckpointStore(self.inputs.workspace, name)
+        if store.is_shipped:
             raise InputError(f"@{name} comes with Sparring; choose another name")
-        if shelf.is_in_training:
+        if store.is_in_training:
             raise InputError(f"@{name} is being trained by another run")
-        if name not in self.pins.steps_before:  # else this run is being resumed
-            if shelf.steps and not self.spec.continue_:
+        if name not in self.inputs.steps_before:  # else this run is being resumed
+            if store.steps and not self.spec.continue_:
                 raise InputError(f"@{name} exists, and is never overwritten: add --continue, or choose another name")
-            self.pins.steps_before[name] = shelf.steps
-            if shelf.steps:
-                self.pins.steps_before[name] = step = (shelf.latest() or shelf.describe(shelf.steps)).step
-                shelf.tensors(step, "state")
+            self.inputs.steps_before[name] = store.steps
+            if store.steps:
+                self.inputs.steps_before[name] = step = (store.latest() or store.describe(store.steps)).step
+                store.tensors(step, "state")
             elif self.spec.continue_:
-                self.pins.notes.append(f"There was no @{name} to continue, so it was started.")
-        return shelf.describe(self.pins.steps_before[name]) if self.pins.steps_before[name] else None
+                self.inputs.notes.append(f"There was no @{name} to continue, so it was started.")
+        return store.describe(self.inputs.steps_before[name]) if self.inputs.steps_before[name] else None
 
     def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
         """When training is continued, settings that are not given stay as they were."""
@@ -166,7 +169,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return self.trials[0].method.spec + (f" as @{self.name}" if self.name else "") + trials
 
     def warm_up(self) -> None:
-        bench = LentBench(Runner(1, Watcher()), MemoryShelf("unused").content)
+        bench = LentBench(Runner(1, Watcher()), MemoryStore("unused").content)
         for trial in {trial.method.spec: trial for trial in self.trials}.values():
             trial.method.learner(trial.game, trial.seed, bench, None).warm_up()
 
@@ -176,28 +179,30 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def run(self, runner: Runner) -> Outcome[_Report]:
         journal = runner.journal
 
-        def train(trial: Trial) -> Shelf:
+        def train(trial: Trial) -> CheckpointStore:
             name = (self.name or f"run_{journal.run_id}") + trial.suffix
-            shelf = Shelf(self.pins.workspace, name) if journal.run_id else MemoryShelf(f"trial{trial.suffix}")
+            store = (
+                CheckpointStore(self.inputs.workspace, name) if journal.run_id else MemoryStore(f"trial{trial.suffix}")
+            )
             parameters = self.parameters() | trial.parameters | {"seed": trial.seed, "name": name}
             with journal.child(name if trial.suffix else None, parameters) as mlflow_run_id:
-                Training(trial, shelf, runner, mlflow_run_id).run(self.budget, 1 / len(self.trials))
-            return shelf
+                Training(trial, store, runner, mlflow_run_id).run(self.budget, 1 / len(self.trials))
+            return store
 
-        self.shelves = runner.parallel(train, self.trials, "trial") if runner.cluster else list(map(train, self.trials))
+        self.stores = runner.parallel(train, self.trials, "trial") if runner.cluster else list(map(train, self.trials))
         reports = [
             TrialReport(
-                name=shelf.name if journal.run_id else None,
+                name=store.name if journal.run_id else None,
                 parameters=trial.parameters,
                 seed=trial.seed,
-                steps=shelf.steps,
-                figures=shelf.best().figures,
+                steps=store.steps,
+                figures=store.best().figures,
             )
-            for trial, shelf in zip(self.trials, self.shelves, strict=True)
+            for trial, store in zip(self.trials, self.stores, strict=True)
         ]
         points = [
             CurvePoint(step=point.step, seconds=point.seconds, metrics={k: f.value for k, f in point.figures.items()})
-            for point in curve_of(self.shelves[0])
+            for point in curve_of(self.stores[0])
         ]
         seeds = self.spec.seeds
         common = self.heading() | {
@@ -207,15 +212,15 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             "trials": reports,
             "settings": [_across_seeds(reports[n : n + seeds]) for n in range(0, len(reports), seeds)],
         }
-        return Outcome(self.report(common, self.shelves[0].best()))
+        return Outcome(self.report(common, self.stores[0].best()))
 
     def metrics(self, report: _Report) -> dict[str, float]:
         return {"steps": sum(trial.steps for trial in report.trials)}
 
     def trained(self) -> TrainedAgent:
         """After `run`, the first trial's best."""
-        trial, shelf = self.trials[0], self.shelves[0]
-        return trial.method.player(trial.game).with_weights(trial.game, shelf.tensors(shelf.best().step))
+        trial, store = self.trials[0], self.stores[0]
+        return trial.method.player(trial.game).with_weights(trial.game, store.tensors(store.best().step))
 
     def curves(self) -> "pd.DataFrame":
         """After `run`, the rows of the curves table for every trial."""
@@ -225,16 +230,16 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
         return pd.DataFrame(
             flatten(row) | {"game": trial.game.identity}
-            for trial, shelf in zip(self.trials, self.shelves, strict=True)
-            for point in curve_of(shelf)
+            for trial, store in zip(self.trials, self.stores, strict=True)
+            for point in curve_of(store)
             for row in curve_rows(point)
         )
 
 
-def curve_of(shelf: Shelf) -> list[Checkpoint]:
+def curve_of(store: CheckpointStore) -> list[Checkpoint]:
     """A long curve is thinned evenly. The curves table has every point."""
-    steps = np.unique(np.linspace(1, shelf.steps, _CURVE_POINTS).round())
-    return list(shelf.described(map(int, steps)))
+    steps = np.unique(np.linspace(1, store.steps, _CURVE_POINTS).round())
+    return list(store.described(map(int, steps)))
 
 
 def _across_seeds(trials: list[TrialReport]) -> SettingReport:
@@ -244,7 +249,7 @@ def _across_seeds(trials: list[TrialReport]) -> SettingReport:
         figures = {metric: figure for metric, figure in figures.items() if all(metric in t.figures for t in trials)}
         for metric, figure in figures.items():
             mean = Estimate.of_ratio(np.array([trial.figures[metric].value for trial in trials]), np.ones(len(trials)))
-            figures[metric] = Figure.of(mean, figure.is_return)
+            figures[metric] = figure.model_copy(update={"value": mean.mean, "ci95": mean.ci95})
             own = [ci95 for trial in trials if (ci95 := trial.figures[metric].ci95)]
             if own and not figure.is_return:  # the seeds share such a test, so they do not average its luck away
                 low, high = np.mean(own, axis=0).tolist()

@@ -8,9 +8,9 @@ from ...engine.errors import InputError, unknown
 from ...engine.specs import plain_name, validate
 from .evolve import Evolve
 from .exploit import Exploit
+from .inputs import ResolvedInputs
 from .job import Job, JobSpec
 from .league import League
-from .pins import Pins
 from .solve import Solve
 from .sweep import Sweep
 from .tournament import Tournament
@@ -31,6 +31,6 @@ def make_spec(kind: object, values: Mapping[str, Any]) -> tuple[type[AnyJob], Jo
     return job, validate(job.spec_model, given)
 
 
-def make_job(kind: object, values: Mapping[str, Any], pins: Pins | None = None) -> AnyJob:
+def make_job(kind: object, values: Mapping[str, Any], inputs: ResolvedInputs | None = None) -> AnyJob:
     job, spec = make_spec(kind, values)
-    return job(spec, pins or Pins())
+    return job(spec, inputs or ResolvedInputs())

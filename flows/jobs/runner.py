@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from ...engine.match import Pulse
+from ...engine.match import OnProgress
 
 
 class StoppedError(Exception):
@@ -57,7 +57,7 @@ class Chunk(Protocol):
 
     @property
     def size(self) -> float:
-        """Its share of the job: what its pulses add up to."""
+        """Its share of the job: what its reports of progress add up to."""
 
 
 _Chunk = TypeVar("_Chunk", bound=Chunk)
@@ -96,7 +96,7 @@ class Runner:
         self._counting = threading.Lock()
         self._done = 0.0
 
-    def pulse(self, share: float) -> None:
+    def advance(self, share: float) -> None:
         """Count a share of the job as done."""
         if self._stopping.is_set():
             raise StoppedError
@@ -105,14 +105,14 @@ class Runner:
             self._report(min(self._done, 1.0))
 
     def check(self) -> None:
-        self.pulse(0)
+        self.advance(0)
 
     def stop(self) -> None:
         self._stopping.set()
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def map(
-        self, work: Callable[[_Chunk, Pulse], _Done], chunks: Iterable[_Chunk], model: type[_Done]
+        self, work: Callable[[_Chunk, OnProgress], _Done], chunks: Iterable[_Chunk], model: type[_Done]
     ) -> Iterator[tuple[_Chunk, _Done]]:
         """Work on chunks in parallel, and yield their results in order. Few are in memory at a time."""
         waiting: deque[tuple[_Chunk, Callable[[], _Done]]] = deque()
@@ -132,11 +132,11 @@ class Runner:
         """Pieces of work within a task. With a name, a recorded run makes each a task too."""
         return list(self._pool.map(work, items))
 
-    def _work_on(self, work: Callable[[_Chunk, Pulse], _Done], chunk: _Chunk) -> _Done:
+    def _work_on(self, work: Callable[[_Chunk, OnProgress], _Done], chunk: _Chunk) -> _Done:
         if self.cluster is None:
-            return work(chunk, self.pulse)
+            return work(chunk, self.advance)
         done = self.cluster.call(partial(work, chunk, _unwatched), self.check)
-        self.pulse(chunk.size)
+        self.advance(chunk.size)
         return done
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:

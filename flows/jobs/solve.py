@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from ...agents.cfr.analysis import Analysis
-from ...agents.cfr.solver import Cfr
-from ...agents.cfr.strategy import solvable
-from ...agents.learning import Method
+from ...agents.algorithms.cfr.analysis import Analysis
+from ...agents.algorithms.cfr.solver import Cfr
+from ...agents.algorithms.cfr.strategy import solvable
+from ...agents.learning.interface import Method
 from ...agents.trained import solver_for
 from ...engine.capabilities import HasPublicTree, IsPublicTree
 from ...engine.game import Game
@@ -69,8 +69,8 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         return method.stopping_at(target, iterations and done + iterations)
 
     def _analysis(self) -> Analysis:
-        tree, shelf = solvable(self.trials[0].game).public_tree, self.shelves[0]
-        return Analysis(tree, tree.normalised(shelf.tensors(shelf.steps)["strategy"]))
+        tree, store = solvable(self.trials[0].game).public_tree, self.stores[0]
+        return Analysis(tree, tree.normalised(store.tensors(store.steps)["strategy"]))
 
     def report(self, common: dict[str, Any], best: Checkpoint) -> SolveReport:
         figures = {name: best.figures[name].value for name in ("value", "exploitability", "iterations")}

@@ -9,7 +9,7 @@ from typing import Any
 from ...engine.errors import InputError, located
 from ...engine.files import read_toml
 from ...engine.specs import plain_name
-from .pins import Pins
+from .inputs import ResolvedInputs
 from .registry import AnyJob, make_job, make_spec
 
 
@@ -49,7 +49,7 @@ class Chain:
     def build(self, number: int) -> AnyJob:
         values = dict(self.jobs[number])
         with located(self._place(number)):
-            return make_job(values.pop("kind", None), values, Pins(folder=self.folder, root=self.workspace))
+            return make_job(values.pop("kind", None), values, ResolvedInputs(folder=self.folder, root=self.workspace))
 
     def check(self, first: int = 0) -> None:
         """As far as can be told before any has run."""

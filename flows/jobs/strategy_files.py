@@ -5,7 +5,7 @@ import io
 import itertools
 import json
 
-from ...agents.cfr.analysis import Analysis
+from ...agents.algorithms.cfr.analysis import Analysis
 
 MAX_ARTIFACT_CELLS = 100_000
 """Larger strategies are only written on request."""

@@ -13,8 +13,8 @@ from ...engine.ratings.cells import Cell
 from ...engine.ratings.estimate import could_be_best
 from ...engine.ratings.tally import is_mostly_repeats
 from .grid import Grid, grid_cells
+from .inputs import ResolvedInputs
 from .job import BotsSpec, Job, Outcome, Report
-from .pins import Pins
 from .ranking import tally_of
 from .runner import Runner
 from .stored_games import FirstFault, first_faults, story_rows
@@ -46,15 +46,15 @@ class Sweep(Job[SweepSpec, SweepReport]):
     spec_model = SweepSpec
     report_model = SweepReport
 
-    def __init__(self, spec: SweepSpec, pins: Pins) -> None:
-        super().__init__(spec, pins)
+    def __init__(self, spec: SweepSpec, inputs: ResolvedInputs) -> None:
+        super().__init__(spec, inputs)
         if not spec.grid:
             raise InputError("a sweep needs a grid, such as --grid c=2,20,200")
         self.cells = grid_cells(spec.grid)
         self.specs = [with_arguments(split_label(spec.agent)[1], cell) for cell in self.cells]
         self.against, opponent_spec = split_label(spec.against)
-        agents = [pins.agent(self.game, text, spec.limits) for text in self.specs]
-        opponents = [pins.agent(self.game, opponent_spec, spec.limits)] * (self.game.seats - 1)
+        agents = [inputs.agent(self.game, text, spec.limits) for text in self.specs]
+        opponents = [inputs.agent(self.game, opponent_spec, spec.limits)] * (self.game.seats - 1)
         self.matches = [Match(self.game, [agent, *opponents], spec.seed, spec.limits, _TIMED_DEALS) for agent in agents]
 
     @property

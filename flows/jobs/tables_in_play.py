@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ...engine.compiled.rules import CompiledGame
-from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, PlayedGame, Pulse, TableResult, merged_hashes
+from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, OnProgress, PlayedGame, TableResult, merged_hashes
 from ...engine.ratings.estimate import BUCKETS
 from ...engine.referee import MAX_PRINTED
 from .runner import Runner
@@ -127,9 +127,11 @@ def warm_up_matches(matches: Sequence[Match]) -> None:
         match.warm_up()
 
 
-def _play(chunk: Chunk, pulse: Pulse) -> ChunkResult:
+def _play(chunk: Chunk, on_progress: OnProgress) -> ChunkResult:
     each = chunk.size / sum(last - first for *_, first, last in chunk.stretches)
-    played = [match.play(first, last, lambda done: pulse(done * each)) for _, match, first, last in chunk.stretches]
+    played = [
+        match.play(first, last, lambda done: on_progress(done * each)) for _, match, first, last in chunk.stretches
+    ]
     return ChunkResult(stretches=played)
 
 

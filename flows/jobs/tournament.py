@@ -12,8 +12,8 @@ from ...engine.errors import InputError
 from ...engine.match import KEPT_DEALS, Match
 from ...engine.ratings.standings import rank
 from ...engine.seating import plan_tables
+from .inputs import ResolvedInputs
 from .job import BotsSpec, Outcome
-from .pins import Pins
 from .ranking import MAX_ENTRANTS, RankingJob, RankingReport, annotate, ranking_rows, slots_of, tally_of
 from .runner import Runner
 from .stored_games import first_faults, story_rows
@@ -38,16 +38,16 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
     spec_model = TournamentSpec
     report_model = TournamentReport
 
-    def __init__(self, spec: TournamentSpec, pins: Pins) -> None:
-        super().__init__(spec, pins)
-        field = pins.spelt_out(spec.agents)
+    def __init__(self, spec: TournamentSpec, inputs: ResolvedInputs) -> None:
+        super().__init__(spec, inputs)
+        field = inputs.spelt_out(spec.agents)
         entered = field if spec.against is None else [*field, spec.against]
         if len(entered) < 2:
             raise InputError("a tournament needs at least two entrants, or one and --against")
         if len(field) > MAX_ENTRANTS:
             raise InputError(f"a tournament takes at most {MAX_ENTRANTS} entrants, not {len(field)}")
         self.labels = distinct_labels(entered)
-        self.agents = [pins.agent(self.game, split_label(text)[1], spec.limits) for text in entered]
+        self.agents = [inputs.agent(self.game, split_label(text)[1], spec.limits) for text in entered]
         self.against = None if spec.against is None else len(field)
         self.tables = plan_tables([agent.identity for agent in self.agents], self.game.seats, self.against)
         self.matches = [

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from ...agents.learning import Materials, Method, TrainedAgent
+from ...agents.learning.interface import Materials, Method, TrainedAgent
 from ...agents.registry import built_ins_for
 from ...agents.trained import TRAINERS
 from ...engine.errors import InputError, unknown
@@ -49,7 +49,7 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         if is_saved(self.spec.method):  # short for its own method, with --start
             if self.spec.start:
                 raise InputError("name the saved agent to start from once: as the agent, or with --start")
-            method = self.pins.checkpoint(self.spec.method).method
+            method = self.inputs.checkpoint(self.spec.method).method
             self.spec = self.spec.model_copy(update={"method": method, "start": self.spec.method})
         name, trainers = plain_name(parse_spec(self.spec.method)[0]), {method.name: method for method in TRAINERS}
         if name in trainers:
@@ -64,7 +64,7 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return Budget.asked(self.spec.steps, self.spec.minutes, DEFAULT_STEPS)
 
     def _start(self, game: Game) -> TrainedAgent | None:
-        start = self.pins.agent(game, self.spec.start) if self.spec.start else None
+        start = self.inputs.agent(game, self.spec.start) if self.spec.start else None
         if start is not None and not isinstance(start, TrainedAgent):
             raise InputError(f"--start takes a saved agent such as @name, not {self.spec.start}")
         return start
@@ -79,9 +79,9 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return self.spec.against or (last.against if last else [])
 
     def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
-        histories = TextFile.read(user_path(path, self.pins.folder)) if (path := self.spec.histories) else None
+        histories = TextFile.read(user_path(path, self.inputs.folder)) if (path := self.spec.histories) else None
         if histories:
-            self.pins.pin(histories.name, hashlib.sha256(histories.text.encode()).hexdigest()[:16])
+            self.inputs.pin(histories.name, hashlib.sha256(histories.text.encode()).hexdigest()[:16])
         return replace(super().materials(game, opponents), start=self._start(game), histories=histories)
 
     def check_trial(self, trial: Trial) -> None:
@@ -90,11 +90,11 @@ class Train(LearningJob[TrainSpec, TrainReport]):
             raise InputError(f"{self.spec.start} is a {start.spec}, but {trial.method.spec} trains a {player.spec}")
 
     def report(self, common: dict[str, Any], best: Checkpoint) -> TrainReport:
-        return TrainReport(**common, steps=self.shelves[0].steps, best=best.step, against=self.trials[0].against)
+        return TrainReport(**common, steps=self.stores[0].steps, best=best.step, against=self.trials[0].against)
 
     def charts(self, report: TrainReport) -> dict[str, "Chart"]:
         from ...charts.policies import policy_charts
         from ...charts.training import learner_charts
 
-        charts = learner_charts(self.curves(), self.shelves[0].best().rows, report.units)
+        charts = learner_charts(self.curves(), self.stores[0].best().rows, report.units)
         return charts | policy_charts(self.trials[0].game, self.trained())

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import safetensors.numpy
 
-from ...agents.learning import Method, Progress, Tensors
+from ...agents.learning.interface import Method, Progress, Tensors
 from ...engine.errors import InputError
 from ...engine.game import Game
-from ...infra.library import Checkpoint, Shelf
+from ...infra.library import Checkpoint, CheckpointStore
 from ...infra.tracking import metric_name
 from .job import cores
 from .runner import Fetch, Runner, Watcher
@@ -78,17 +78,17 @@ def _step_afar(trial: Trial, number: int, state: Tensors | None, fetch: Fetch) -
 
 
 class Training:
-    def __init__(self, trial: Trial, shelf: Shelf, runner: Runner, mlflow_run_id: str | None) -> None:
-        self._trial, self._shelf, self._runner, self._mlflow_run_id = trial, shelf, runner, mlflow_run_id
+    def __init__(self, trial: Trial, store: CheckpointStore, runner: Runner, mlflow_run_id: str | None) -> None:
+        self._trial, self._shelf, self._runner, self._mlflow_run_id = trial, store, runner, mlflow_run_id
         self._unfiled: list[Checkpoint] = []
 
     def run(self, budget: Budget, share: float) -> None:
-        """Go on from the shelf's last checkpoint. `share` is this trial's part of the job."""
-        trial, shelf, runner = self._trial, self._shelf, self._runner
-        with shelf.claimed():
+        """Go on from the store's last checkpoint. `share` is this trial's part of the job."""
+        trial, store, runner = self._trial, self._shelf, self._runner
+        with store.claimed():
             last = self._pick_up()
             take_step = self._stepper(last.step if last else 0)
-            seconds_before = shelf.describe(trial.steps_before).seconds if trial.steps_before else 0.0
+            seconds_before = store.describe(trial.steps_before).seconds if trial.steps_before else 0.0
             clock, reported = time.perf_counter() - (last.seconds if last else 0.0), 0.0
             while True:
                 step, used = last.step if last else 0, 0.0
@@ -96,13 +96,13 @@ class Training:
                     used = (
                         1.0 if last.finished else budget.used(step - trial.steps_before, last.seconds - seconds_before)
                     )
-                runner.pulse(share * (used - reported))
+                runner.advance(share * (used - reported))
                 reported = used
                 if used == 1:
                     return
-                progress = runner.task(f"{shelf.name}-step-{step + 1}", partial(take_step, step + 1))
+                progress = runner.task(f"{store.name}-step-{step + 1}", partial(take_step, step + 1))
                 last = Checkpoint(
-                    name=shelf.name,
+                    name=store.name,
                     step=step + 1,
                     best=progress.best,
                     game=trial.game.spec,
@@ -118,37 +118,37 @@ class Training:
                     figures=progress.figures,
                     rows=progress.rows,
                 )
-                shelf.save(last, progress.weights, progress.state)
+                store.save(last, progress.weights, progress.state)
                 self._publish(last)
 
     def _stepper(self, done: int) -> Callable[[int], Progress]:
-        trial, shelf, runner = self._trial, self._shelf, self._runner
+        trial, store, runner = self._trial, self._shelf, self._runner
 
         def state(step: int) -> Tensors | None:
-            return shelf.tensors(step, "state") if step else None
+            return store.tensors(step, "state") if step else None
 
         if cluster := runner.cluster:
             return lambda number: cluster.call_fetching(
-                partial(_step_afar, trial, number, state(number - 1)), runner.check, shelf.content
+                partial(_step_afar, trial, number, state(number - 1)), runner.check, store.content
             )
-        return trial.method.learner(trial.game, trial.seed, LentBench(runner, shelf.content), state(done)).step
+        return trial.method.learner(trial.game, trial.seed, LentBench(runner, store.content), state(done)).step
 
     def _pick_up(self) -> Checkpoint | None:
         """Find the checkpoint to go on from, and store again the rows of those that this run wrote.
 
         The run may have died before it published its last checkpoint, and a file of its rows may be damaged.
         """
-        shelf, before, run_id = self._shelf, self._trial.steps_before, self._runner.journal.run_id
-        step = shelf.steps
-        if any(checkpoint.run_id != run_id for checkpoint in shelf.described(range(before + 1, step + 1))):
-            raise InputError(f"another run has trained @{shelf.name} since this one started; use --continue")
-        if step > before and not shelf.can_go_on_from(step):
+        store, before, run_id = self._shelf, self._trial.steps_before, self._runner.journal.run_id
+        step = store.steps
+        if any(checkpoint.run_id != run_id for checkpoint in store.described(range(before + 1, step + 1))):
+            raise InputError(f"another run has trained @{store.name} since this one started; use --continue")
+        if step > before and not store.can_go_on_from(step):
             step -= 1  # two states are kept, so the damaged step can be taken again
-        own = shelf.described(range(before + 1, step + 1))
+        own = store.described(range(before + 1, step + 1))
         for _, block in itertools.groupby(own, lambda checkpoint: checkpoint.step // _STEPS_A_FILE):
             *self._unfiled, last = block
             self._publish(last)
-        return shelf.describe(step) if step else None
+        return store.describe(step) if step else None
 
     def _publish(self, checkpoint: Checkpoint) -> None:
         """Safe to repeat. A block of steps shares a file, which is written again until it is full."""

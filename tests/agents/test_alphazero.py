@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 
 from sparring import flows
-from sparring.agents import torch_tools
-from sparring.agents.alphazero import networks
-from sparring.agents.alphazero.apprentice import relabelled
-from sparring.agents.alphazero.forest import NOISE_SHARE, halving_schedule
-from sparring.agents.alphazero.games import fresh_games, self_play
-from sparring.agents.alphazero.player import Zero, searcher_for
-from sparring.agents.alphazero.search import Searcher
+from sparring.agents.algorithms.alphazero import networks
+from sparring.agents.algorithms.alphazero.apprentice import relabelled
+from sparring.agents.algorithms.alphazero.forest import NOISE_SHARE, halving_schedule
+from sparring.agents.algorithms.alphazero.games import fresh_games, self_play
+from sparring.agents.algorithms.alphazero.player import Zero, searcher_for
+from sparring.agents.algorithms.alphazero.search import Searcher
+from sparring.agents.learning import torch_tools
 from sparring.charts.learning import lines_with_bands
 from sparring.engine import Position, make_game, outcome
 from sparring.engine.conformance import check_agent
 from sparring.engine.games.upset_downset import game as game_module
 from sparring.infra import load_agent, query
-from sparring.infra.library import Shelf
+from sparring.infra.library import CheckpointStore
 
 GAME = make_game("upset_downset(nodes=8, green=0.4)")
 TINY = "alphazero(games=48, width=8, layers=1, simulations=4, gate_starts=16, test_positions=4, batch=32, buffer=256{})"
@@ -140,7 +140,7 @@ def test_steps_replay_exactly_across_workers_and_a_continuation_and_the_buffer_i
     halves = train(name="halves", steps=2, workers=1, continue_=True)
     assert load_agent(GAME, "@whole:4").identity == load_agent(GAME, "@halves:4").identity
     assert [point.metrics for point in whole.checkpoints] == [point.metrics for point in halves.checkpoints]
-    assert len(Shelf(workspace, "whole").tensors(4, "state")["buffer/value"]) == 256
+    assert len(CheckpointStore(workspace, "whole").tensors(4, "state")["buffer/value"]) == 256
     promoted = [point.step for point in whole.checkpoints if point.metrics.get("match_share", 1) > 0.55]
     assert (whole.best, whole.checkpoints[-1].metrics["promotions"]) == (promoted[-1], len(promoted))
     assert list(query("SELECT sum(positions) AS n FROM confusions GROUP BY name, step, simulations")["n"]) == [4] * 24

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from sparring import flows
-from sparring.agents.cfr.analysis import Analysis
-from sparring.agents.cfr.strategy import Strategy
-from sparring.agents.cfr.values import Evaluation
+from sparring.agents.algorithms.cfr.analysis import Analysis
+from sparring.agents.algorithms.cfr.strategy import Strategy
+from sparring.agents.algorithms.cfr.values import Evaluation
 from sparring.engine import make_game
 from sparring.engine.cards.deck import mask_of
 from sparring.engine.cards.evaluator import score_of

@@ -3,9 +3,9 @@ import pytest
 
 from sparring import flows
 from sparring.agents import make_agent
-from sparring.agents.evolution.breeding import Nursery
-from sparring.agents.evolution.network import Network, Shape
-from sparring.agents.evolution.trials import kernels_for, lay_tables
+from sparring.agents.algorithms.evolution.breeding import Nursery
+from sparring.agents.algorithms.evolution.network import Network, Shape
+from sparring.agents.algorithms.evolution.trials import kernels_for, lay_tables
 from sparring.engine import make_game
 from sparring.engine.compiled.jit import kernel
 from sparring.engine.compiled.layers import tanh_layer

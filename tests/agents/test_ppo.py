@@ -3,10 +3,10 @@ import pytest
 
 from sparring import flows
 from sparring.agents import make_agent
-from sparring.agents.ppo.environment import Decisions, Wave, options_of, retraced
-from sparring.agents.ppo.networks import consult
-from sparring.agents.ppo.player import PolicyAgent
-from sparring.agents.torch_tools import randomise, weights_of
+from sparring.agents.algorithms.ppo.environment import Decisions, Wave, options_of, retraced
+from sparring.agents.algorithms.ppo.networks import consult
+from sparring.agents.algorithms.ppo.player import PolicyAgent
+from sparring.agents.learning.torch_tools import randomise, weights_of
 from sparring.engine import InputError, make_game
 from sparring.engine.compiled.streams import new_stream
 from sparring.engine.conformance import check_agent

@@ -8,9 +8,9 @@ import pytest
 
 from sparring import flows
 from sparring.agents import make_agent
-from sparring.agents.schafkopf.expert import distinct_cards, solve_ending
-from sparring.agents.search import plain
-from sparring.agents.search.inspection import search_tree
+from sparring.agents.algorithms.search import plain
+from sparring.agents.algorithms.search.inspection import search_tree
+from sparring.agents.games.schafkopf.expert import distinct_cards, solve_ending
 from sparring.engine import IllegalActionError, make_game
 from sparring.engine.compiled.streams import below, new_stream
 from sparring.engine.game import Game, Move, State, Unit

@@ -5,14 +5,14 @@ from scipy.special import expit
 
 from sparring import flows
 from sparring.agents import make_agent
-from sparring.agents.unit_war import best_reply
-from sparring.agents.unit_war.portrait import portrait
-from sparring.agents.unit_war.probe import probing
-from sparring.agents.unit_war.training import Deal
+from sparring.agents.games.unit_war import best_reply
+from sparring.agents.games.unit_war.portrait import portrait
+from sparring.agents.games.unit_war.probe import probing
+from sparring.agents.games.unit_war.training import Deal
 from sparring.engine import InputError, make_game
 from sparring.engine.compiled.streams import load_dice, new_stream, uniform
 from sparring.infra import load_agent
-from sparring.infra.library import Shelf
+from sparring.infra.library import CheckpointStore
 
 SPEC = "unit_war(ante=0.1)"
 GAME = make_game(SPEC)
@@ -98,7 +98,7 @@ def test_training_goes_on_from_a_saved_agent(store, workspace):
     assert load_agent(GAME, "@whole:2").identity == load_agent(GAME, "@parts:2").identity
 
     assert "hidden=4" in store("train", game=SPEC, method="@whole:2", steps=1, name="heir").method
-    old, new = (Shelf(workspace, name).tensors(step)["leader"] for name, step in (("whole", 2), ("heir", 1)))
+    old, new = (CheckpointStore(workspace, name).tensors(step)["leader"] for name, step in (("whole", 2), ("heir", 1)))
     assert 0 < np.abs(old - new).max() < 0.3
     with pytest.raises(InputError, match=r"but grape.* trains a"):
         store("train", game=SPEC, method="grape", start="@whole")

@@ -10,7 +10,7 @@ import pytest
 from sparring import flows
 from sparring.engine import InputError, make_game
 from sparring.infra import load_agent, query
-from sparring.infra.library import Shelf
+from sparring.infra.library import CheckpointStore
 from sparring.infra.runs import Run
 from sparring.infra.tracking import Tracker
 
@@ -58,7 +58,7 @@ def test_an_existing_name_is_protected(evolve, options, words):
 
 def test_one_run_at_a_time_trains_a_name(evolve, workspace):
     evolve(name="a")
-    with Shelf(workspace, "a").claimed(), pytest.raises(InputError, match="being trained"):
+    with CheckpointStore(workspace, "a").claimed(), pytest.raises(InputError, match="being trained"):
         evolve(name="a", continue_=True)
 
 
@@ -140,7 +140,7 @@ def test_a_grid_trains_child_runs_and_compares_across_seeds(served):
         mean + 4.3027 * (sum((v - mean) ** 2 for v in values) / 6) ** 0.5, rel=1e-4
     )
     client = Tracker(served)._client
-    child = client.get_run(Shelf(served, "grid_4").describe(2).mlflow_run_id)
+    child = client.get_run(CheckpointStore(served, "grid_4").describe(2).mlflow_run_id)
     assert (child.data.params["mutation"], child.data.params["seed"], child.info.status) == ("0.5", "1", "FINISHED")
     assert child.data.tags["mlflow.parentRunId"] == Run.find(served, result["run_id"]).read().mlflow_run_id
 
@@ -149,10 +149,10 @@ def test_a_killed_run_resumes_to_the_same_weights_on_one_curve(served, spawn, ev
     options = {"epochs": 70, "seed": 3}
     process = spawn("evolve", "unit_war", SMALL, "--epochs", 70, "--seed", 3, "--name", "killed")
     run_id = process.stderr.readline().split()[1]
-    eventually(lambda: Shelf(served, "killed").steps >= 3)
+    eventually(lambda: CheckpointStore(served, "killed").steps >= 3)
     process.send_signal(signal.SIGKILL)
     process.wait()
-    assert Shelf(served, "killed").steps < 70
+    assert CheckpointStore(served, "killed").steps < 70
     resumed = flows.resume(run_id)
     unbroken = flows.evolve("unit_war", SMALL, record=False, **options)
     assert list(resumed.checkpoints["metrics"]) == list(unbroken.checkpoints["metrics"])

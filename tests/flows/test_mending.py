@@ -59,7 +59,7 @@ def test_a_damaged_chunk_archive_and_game_are_made_again(served, failed, sparrin
     game = shutil.copy(repository / "examples" / "games" / "bluff.py", tmp_path)
     command = ["tournament", game, bot(FIRST + " # archived"), "random", "--deals", 30, "--seed", 1, "--json"]
     unbroken, run = sparring(*command, "--no-record").json, failed(*command)
-    (digest,) = json.loads(run.pins.read_text())["bots"].values()
+    (digest,) = json.loads(run.inputs.read_text())["bots"].values()
     files = [*run.scratch.iterdir(), served.bots / f"{digest}.zip", served.games / unbroken["game"].partition(":")[0]]
     for file in files:
         cut(file)

@@ -220,7 +220,7 @@ def test_self_play_chunks_are_tasks_even_with_one_worker(served, eventually, pre
 
 
 def test_a_flow_does_not_keep_its_tasks_results(served, monkeypatch):
-    from sparring.agents.cfr.solver import Solver
+    from sparring.agents.algorithms.cfr.solver import Solver
 
     results, alive, step = [], [], Solver.step
 

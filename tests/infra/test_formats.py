@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from sparring import flows
-from sparring.flows.jobs.pins import Pins
+from sparring.flows.jobs.inputs import ResolvedInputs
 from sparring.flows.jobs.registry import make_job
 from sparring.infra import leaderboard, query
 from sparring.infra.library import find_checkpoint
@@ -57,5 +57,7 @@ def test_leagues_schedules_and_unfinished_runs_go_on(store, sparring, workspace)
     assert (again.round, again.replayed, again.deals) == (2, 0, 8)
     assert "failed: an example" in sparring("schedule", "list").out
     run = Run.find(workspace, query("FROM runs WHERE status = 'interrupted'")["run_id"][0])
-    pins = Pins.model_validate_json(run.pins.read_bytes()).model_copy(update={"folder": workspace.root / "gone"})
-    assert make_job(run.read().kind, run.read().spec, pins).title == "@bluff, random"
+    inputs = ResolvedInputs.model_validate_json(run.inputs.read_bytes()).model_copy(
+        update={"folder": workspace.root / "gone"}
+    )
+    assert make_job(run.read().kind, run.read().spec, inputs).title == "@bluff, random"

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from ...errors import IllegalActionError, InputError
 from ...game import Action, Game, Move, State, Unit, check_action, view_json
-from .flat_tree import CHANCE, FlatTree, flatten, hides, information_set
+from ...trees.flat_tree import CHANCE, FlatTree, flatten, hides, information_set
 from .view import PlainView
 
 MAX_MOVES = 10_000

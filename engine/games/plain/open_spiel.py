@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from ...errors import CannotPlayError, InputError, needs_extra, unknown
 from ...specs import format_spec
-from .flat_tree import CHANCE, estimated_states
+from ...trees.flat_tree import CHANCE, estimated_states
 from .game import PlainGame
 from .spiel_trials import looks_alike, run_trial, seen_by
 from .view import PlainView

@@ -1,0 +1,24 @@
+"""What AlphaZero measures."""
+
+from ...learning.metrics import COUNTERS_PANEL, Metric
+
+TESTED_SIMULATIONS = (150, 16, 0)
+OUTCOMES_PANEL = "outcomes"
+
+
+def search_title(simulations: int) -> str:
+    return f"{simulations} simulations" if simulations else "no search"
+
+
+def _errors(title: str) -> Metric:
+    return Metric(title=title, unit="errors per 100 positions", panel=OUTCOMES_PANEL, better="lower")
+
+
+METRICS = {
+    **{f"errors/{count}": _errors(search_title(count)) for count in TESTED_SIMULATIONS},
+    **{f"untrained/{count}": _errors(f"untrained, {search_title(count)}") for count in TESTED_SIMULATIONS},
+    "commonest": _errors("always the commonest outcome"),
+    "match_share": Metric(title="The apprentice's share of the match", better="higher"),
+    "promotions": Metric(title="Promotions"),
+    "games": Metric(title="Games of self-play", panel=COUNTERS_PANEL),
+}

@@ -1,0 +1,90 @@
+"""CFR and best responses on a flat tree, for games that have no public one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....engine.compiled.jit import inlined, kernel
+from ....engine.compiled.pointers import scratch
+from ....engine.trees.flat_tree import FlatTree
+from .iterations import Tables, Variant, update_regrets, weights_at
+from .values import mixed_values
+
+
+class Flat(NamedTuple):
+    """A tree with its scratch space, for kernels."""
+
+    decisions: np.ndarray
+    endings: np.ndarray
+    payoffs: np.ndarray
+    reach: np.ndarray
+    """By row: the chance of the mover's own moves up to there."""
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, tree: FlatTree, strategy: np.ndarray) -> "Flat":
+        flat = cls(tree.decisions, tree.endings, tree.payoffs, np.ones(tree.shape[0]), np.zeros(tree.shape))
+        for player in range(tree.players):
+            _spread_reach(flat, player, strategy)
+        return flat
+
+
+@kernel
+def _spread_reach(flat: Flat, player: int, strategy: np.ndarray) -> None:
+    for decision in flat.decisions:
+        if decision.kind == player:
+            for row in range(decision.first_child, decision.first_child + decision.children):
+                flat.reach[row] = flat.reach[decision.parent] * strategy[row, 0]
+
+
+@inlined
+def _ending_values(flat: Flat, player: int) -> None:
+    """Each of the player's moves gets the endings that follow it at once, by everyone else's reach."""
+    flat.values.fill(0)
+    for ending in range(len(flat.endings)):
+        value = flat.payoffs[ending, player]
+        for other in range(flat.endings.shape[1]):
+            if other != player:
+                value *= flat.reach[flat.endings[ending, other]]
+        flat.values[flat.endings[ending, player], 0] += value
+
+
+@kernel
+def iterate_flat(flat: Flat, variant: Variant, tables: Tables, first: int, last: int) -> None:
+    mixed, totals = scratch(1, np.float64), scratch(1, np.float64)
+    for t in range(first + 1, last + 1):
+        positive_kept, weight = weights_at(variant, t)
+        for player in range(flat.endings.shape[1]):
+            _ending_values(flat, player)
+            for number in range(len(flat.decisions) - 1, -1, -1):
+                decision = flat.decisions[number]
+                if decision.kind == player:
+                    mixed_values(decision, tables.strategy, flat.values, mixed)
+                    flat.values[decision.parent, 0] += mixed[0]
+                    for row in range(decision.first_child, decision.first_child + decision.children):
+                        tables.average[row, 0] += weight * flat.reach[row]
+                    update_regrets(decision, variant, positive_kept, tables, flat.values, mixed, totals)
+            _spread_reach(flat, player, tables.strategy)
+
+
+@kernel
+def best_reply(flat: Flat, player: int, chosen: np.ndarray) -> float:
+    """Its return. Its moves are marked with a one in `chosen`."""
+    _ending_values(flat, player)
+    for number in range(len(flat.decisions) - 1, -1, -1):
+        decision = flat.decisions[number]
+        if decision.kind == player:
+            best = decision.first_child
+            for row in range(decision.first_child, decision.first_child + decision.children):
+                best = row if flat.values[row, 0] > flat.values[best, 0] else best
+            flat.values[decision.parent, 0] += flat.values[best, 0]
+            chosen[best, 0] = 1
+    return float(flat.values[player, 0])
+
+
+class FlatEvaluation:
+    def __init__(self, tree: FlatTree, strategy: np.ndarray) -> None:
+        flat, self.response = Flat.of(tree, strategy), np.zeros(tree.shape)
+        self.values = flat.reach[tree.endings].prod(axis=1) @ tree.payoffs
+        self.replies = np.array([best_reply(flat, player, self.response) for player in range(tree.players)])
+        self.exploitability = max(0.0, float((self.replies - self.values).mean()))

@@ -1,0 +1,71 @@
+"""A search's tree, for looking at."""
+
+import json
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from ....engine.agent import Agent
+from ....engine.compiled.rules import CompiledState
+from ....engine.compiled.streams import new_stream
+from ....engine.errors import InputError
+from ....engine.formatting import number_text
+from ....engine.game import State
+from .agents import Searcher
+from .tree import CHANCE, grown_tree
+
+MAX_SHOWN_SIMULATIONS = 100_000
+
+
+class Branch(BaseModel):
+    id: int
+    parent: int | None
+    depth: int
+    move: str
+    seat: int | None
+    """Who made the move."""
+    visits: int
+    mean: float | None
+    """That seat's mean return."""
+
+
+def search_tree(state: State, agent: Agent, seed: int = 0) -> list[Branch]:
+    """Depth first, most visited first. Of an agent that grows several trees, the first."""
+    if not isinstance(agent, Searcher) or not isinstance(state, CompiledState):
+        raise InputError("only mcts and ismcts have a tree to show")
+    if agent.budget.simulations > MAX_SHOWN_SIMULATIONS:
+        raise InputError(f"a tree to show can have at most {MAX_SHOWN_SIMULATIONS:,} simulations")
+    nodes = grown_tree(*agent.ingredients(state.game), state.record, new_stream(seed))
+
+    def below(parent: int, depth: int, position: CompiledState) -> Iterator[Branch]:
+        children = [int(nodes["child"][parent])]
+        while children[-1]:
+            children.append(int(nodes["sibling"][children[-1]]))
+        for child in sorted(children[:-1], key=lambda child: -nodes["visits"][child]):
+            node = nodes[child]
+            text, after = ("a card", position) if node["move"] >= CHANCE else position.suppose(float(node["move"]))
+            yield Branch(
+                id=child,
+                parent=parent,
+                depth=depth,
+                move=text,
+                seat=node["mover"],
+                visits=node["visits"],
+                mean=node["mean"],
+            )
+            yield from below(child, depth + 1, after)
+
+    root = Branch(id=0, parent=None, depth=0, move="now", seat=None, visits=nodes["visits"][0], mean=None)
+    return [root, *below(0, 1, state)]
+
+
+def tree_dot(tree: list[Branch]) -> str:
+    """For Graphviz."""
+    lines = ["digraph search {", "  node [shape=box, style=rounded, fontname=Helvetica];"]
+    for branch in tree:
+        label = f"{branch.move}\n{branch.visits} visits"
+        if branch.mean is not None:
+            label = f"seat {branch.seat}: {label}\nmean {number_text(branch.mean, 3, signed=True)}"
+            lines.append(f"  {branch.parent} -> {branch.id} [penwidth={0.5 + 8 * branch.visits / tree[0].visits:.2f}];")
+        lines.append(f"  {branch.id} [label={json.dumps(label)}];")
+    return "\n".join([*lines, "}\n"])

@@ -1,0 +1,1 @@
+"""OpenSpiel's own players."""

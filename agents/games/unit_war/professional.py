@@ -1,0 +1,98 @@
+"""The professional: a strategy that was solved on a grid, played in the continuous game.
+
+An amount between two of the grid's counts as one or the other at random, by Ganzfried and Sandholm's pseudo-harmonic
+mapping. Rounding to the nearest would let an opponent buy a large bet's folds for less.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+
+from ....engine.agent import Player
+from ....engine.betting import CALL
+from ....engine.compiled.jit import Record, inlined, kernel, new_record, record_type
+from ....engine.compiled.pointers import SPAN, span_of, spanned, spanned_rows
+from ....engine.compiled.policy import Policy
+from ....engine.compiled.streams import uniform
+from ....engine.game import Game
+from ....engine.games.registry import make_game
+from ....engine.games.unit_war.grid import STRENGTHS
+from ....engine.games.unit_war.rules import BETTING, FACING_RAISE
+from ....engine.trees.nodes import FOLDED, NODE
+from ...algorithms.cfr.solver import Cfr
+from ...algorithms.cfr.strategy import Strategy, solvable
+from ...built_in import CompiledAgent
+from ...learning.interface import Tensors
+
+_MEMORY = record_type(nodes=SPAN, table=SPAN)
+
+
+@inlined
+def _total(nodes: np.ndarray, node: int) -> float:
+    return float(min(1.0, max(nodes[node].stakes[0], nodes[node].stakes[1])))
+
+
+@inlined
+def _mapped(nodes: np.ndarray, parent: int, amount: float, point: float) -> tuple[int, float]:
+    """The child that stands for an amount, and the uniform point made fresh again."""
+    first, pot = nodes[parent].first_child, _total(nodes, parent)
+    last, node = first + nodes[parent].children - 1, first + (nodes[first].kind == FOLDED)
+    while node < last and _total(nodes, node + 1) <= amount:
+        node += 1
+    if node == last or amount <= _total(nodes, node):
+        return node, point
+    low, high = _total(nodes, node), _total(nodes, node + 1)
+    chance = (high - amount) * (pot + low) / ((high - low) * (pot + amount))
+    return (node, point / chance) if point < chance else (node + 1, (point - chance) / (1 - chance))
+
+
+@kernel
+def _play_professionally(state: Record, memory: Record, stream: Record) -> float:
+    nodes, table = spanned(memory.nodes, NODE), spanned_rows(memory.table, np.float64, STRENGTHS)
+    node, point, hand = 0, uniform(stream), int(state.strength[state.to_move] * STRENGTHS)
+    if state.stage == FACING_RAISE:
+        node, point = _mapped(nodes, node, state.stake, point)
+    if state.stage != BETTING:
+        node, point = _mapped(nodes, node, state.bet, point)
+    if not nodes[node].children:  # a raise so small that it counts as a call
+        return CALL
+    chosen = nodes[node].first_child
+    for child in range(nodes[node].first_child, nodes[node].first_child + nodes[node].children):
+        if table[child, hand] > 0 and point >= 0:
+            chosen, point = child, point - table[child, hand]
+    if state.stage == BETTING:
+        return max(float(state.ante), _total(nodes, chosen))
+    if nodes[chosen].move < 0:
+        return float(nodes[chosen].move)
+    return _total(nodes, chosen) if _total(nodes, chosen) > state.bet else CALL
+
+
+class Professional(Strategy):
+    """Unit War's equilibrium on a grid. With another ante it keeps to its own grid."""
+
+    name: ClassVar[str] = "professional"
+
+    def fitted(self, game: Game, weights: Tensors) -> Tensors:
+        return super().fitted(make_game(self.game), weights)
+
+    def new_policy(self, game: Game) -> Policy:
+        nodes = solvable(make_game(self.game)).public_tree.nodes
+        memory = new_record(_MEMORY, nodes=span_of(nodes), table=span_of(self.table))
+        return Policy(_play_professionally, memory, [nodes, self.table])
+
+    def new_player(self, game: Game) -> Player:
+        return CompiledAgent.new_player(self, game)
+
+    def move_cost(self, game: Game) -> float:
+        return 60e-9
+
+
+class GridCfr(Cfr):
+    """CFR on Unit War's grid."""
+
+    def default_target(self, game: Game) -> float:
+        """The grid itself costs about as much as this."""
+        return max(2e-5, 5e-4 * solvable(game).public_tree.pot)
+
+    def player(self, game: Game) -> Professional:
+        return Professional(game=game.spec)

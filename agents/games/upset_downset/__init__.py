@@ -1,0 +1,1 @@
+"""Upset-Downset's own players."""

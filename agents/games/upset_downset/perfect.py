@@ -1,0 +1,50 @@
+"""Upset-Downset played by the exact solver."""
+
+from typing import ClassVar
+
+from ....engine.compiled.jit import Record, kernel
+from ....engine.compiled.policy import Policy
+from ....engine.compiled.streams import random_bit
+from ....engine.errors import InputError
+from ....engine.game import Game
+from ....engine.games.upset_downset.game import UpsetDownset
+from ....engine.games.upset_downset.rules import legal_nodes
+from ....engine.games.upset_downset.search import LOST, advance, begin
+from ....engine.games.upset_downset.solver import new_search
+from ...built_in import BuiltIn
+
+MAX_NODES = 32
+
+
+@kernel
+def _play_perfectly(state: Record, search: Record, stream: Record) -> float:
+    search.generation += 1  # this may be another game
+    moves, node = legal_nodes(state), 0
+    while moves:
+        node = random_bit(stream, moves)
+        moves ^= 1 << node
+        begin(search, state.alive & ~(1 << node | state.beyond[state.to_move, node]), 1 - state.to_move)
+        if advance(state, search, 1 << 62) == LOST:
+            break
+    return float(node)
+
+
+class Perfect(BuiltIn):
+    """Makes a winning move whenever there is one, and otherwise any move."""
+
+    name: ClassVar[str] = "perfect"
+    game_class = UpsetDownset
+
+    def check(self, game: Game) -> None:
+        assert isinstance(game, UpsetDownset)
+        if game.nodes > MAX_NODES:
+            raise InputError(f"perfect plays positions of up to {MAX_NODES} nodes, not {game.nodes}")
+
+    def new_policy(self, game: Game) -> Policy:
+        assert isinstance(game, UpsetDownset)
+        search, table = new_search(game.nodes)
+        return Policy(_play_perfectly, search, [table])
+
+    def move_cost(self, game: Game) -> float:
+        assert isinstance(game, UpsetDownset)
+        return float(1e-8 * 1.6**game.nodes)

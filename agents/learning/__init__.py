@@ -1,0 +1,1 @@
+"""The learner interface, and what Sparring does for every learner."""

@@ -1,0 +1,99 @@
+"""Writing stored results as files for other tools."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ..dashboards.figures import analysis_of
+from ..engine.capabilities import WritesRecords
+from ..engine.errors import InputError
+from ..engine.games.registry import WRITTEN_SUFFIXES
+from ..flows.jobs.job import Report
+from ..flows.jobs.league import LeagueReport
+from ..flows.jobs.learning import LearningReport
+from ..flows.jobs.ranking import RankingReport
+from ..flows.jobs.registry import JOBS
+from ..flows.jobs.strategy_files import strategy_csv, strategy_json
+from ..flows.launch import stored_report
+from ..infra.exports import database, safe_csv, with_shown_values, write_new
+from ..infra.leagues import rounds_of
+from ..infra.library import find_checkpoint
+from ..infra.results import frame, query, select
+from ..infra.runs import Run, list_runs
+from ..infra.stored_games import replayed, stored_games
+from ..infra.workspace import Workspace
+from .handout import handout
+
+
+def export_results(
+    workspace: Workspace, path: Path, run_id: str | None, league: str | None, sql: str | None, entrant: str | None
+) -> None:
+    """The suffix says what to write. Without a run or a league, a table is of the latest ranking."""
+    suffix = path.suffix.lower()
+    if sum(choice is not None for choice in (run_id, league, sql)) > 1:
+        raise InputError("give only one of --run, --league and --sql")
+    if (sql and suffix != ".csv") or (entrant and suffix != ".html"):
+        raise InputError("--sql writes a .csv file, and --entrant an .html file")
+    run_ids = [played.run_id for played in rounds_of(workspace, league)] if league else None
+    run_ids = [Run.find(workspace, run_id).run_id] if run_id else run_ids
+    if sql:
+        return write_new(path, safe_csv(query(sql, workspace=workspace.root)))
+    if suffix == ".duckdb":
+        return write_new(path, database(workspace, run_ids))
+    if suffix not in (".csv", ".html", *WRITTEN_SUFFIXES):
+        raise InputError(f"the file must end in .duckdb, .csv, .html or {' or '.join(WRITTEN_SUFFIXES)}")
+    run = Run.find(workspace, run_ids[-1] if run_ids else _latest_ranking(workspace))
+    if suffix in WRITTEN_SUFFIXES:
+        return write_new(path, _records(workspace, run))
+    report = stored_report(run)
+    if suffix == ".csv":
+        return write_new(path, safe_csv(_main_table(workspace, report)))
+    if not isinstance(report, RankingReport):
+        raise InputError(f"run {run.run_id} is no tournament or league, so it has no standings")
+    write_new(path, handout(workspace, report, entrant))
+
+
+def _latest_ranking(workspace: Workspace) -> str:
+    for record in list_runs(workspace):
+        if record.status == "completed" and issubclass(JOBS[record.kind].report_model, RankingReport):
+            return record.run_id
+    raise InputError("this workspace has no finished tournament or league; name another run with --run")
+
+
+def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
+    if isinstance(report, RankingReport):
+        return with_shown_values(_standings(report), report.units)
+    name = "curves" if isinstance(report, LearningReport) else "cells"
+    table = select(workspace, f"FROM {name} WHERE run_id = ?", [report.run_id]).to_pandas()
+    if table["game"].nunique() < 2:
+        return with_shown_values(table, report.units)
+    # A grid can vary the game, and with its blinds the scale of its unit.
+    by_game = [with_shown_values(rows, workspace.game(game).unit) for game, rows in table.groupby("game")]
+    return pd.concat(by_game).sort_index()
+
+
+def _standings(report: RankingReport) -> pd.DataFrame:
+    """A league's standings also have its entries, with those that are not ranked."""
+    if not isinstance(report, LeagueReport):
+        return frame(report.standings)
+    entries = frame(report.entries)
+    if not report.standings:
+        return entries
+    return frame(report.standings).merge(entries, how="right", on=["agent", "identity"]).sort_values("rank")
+
+
+def _records(workspace: Workspace, run: Run) -> str:
+    game, rows = stored_games(workspace, run.run_id)
+    if not isinstance(game, WritesRecords):
+        raise InputError(f"{game.name} has no file format for its games; `sparring sql 'FROM games'` shows them")
+    return game.write_records([(replayed(game, row), row["agents"]) for row in rows])
+
+
+def export_strategy(workspace: Workspace, spec: str, path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".json"):
+        raise InputError("a strategy is written to a file that ends in .csv or .json")
+    checkpoint = find_checkpoint(workspace, spec)
+    analysis = analysis_of(workspace, checkpoint)
+    write_new(
+        path, strategy_csv(analysis) if path.suffix.lower() == ".csv" else strategy_json(checkpoint.game, analysis)
+    )
