@@ -1,1 +1,2 @@
+from .learning.torch_access import torch_network as torch_network
 from .registry import make_agent as make_agent

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ from ..engine.game import Game
 from ..engine.referee import Limits
 from ..engine.specs import check_spec, format_spec, parse_spec, plain_name, split_path
 from .algorithms.search.agents import Ismcts, Mcts
+from .algorithms.search.guides import register_guides
 from .built_in import BuiltIn
 from .games.holdem.bots import AllIn, CheckCall, CheckFold, Equity
 from .games.open_spiel.bots import OpenSpielBot
 from .games.schafkopf.expert import RamschExpert
+from .games.schafkopf.guides import GUIDES
 from .games.schafkopf.rules import SchafkopfRules
 from .games.unit_war.fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
 from .games.unit_war.networks import Artichoke, Fig, Grape, Habanero
@@ -47,6 +50,7 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     Ismcts,
     OpenSpielBot,
 )
+register_guides(GUIDES)
 
 _LABELLED = re.compile(r"((?:[^(=]|\([^()]*\))*)=(.*)", re.DOTALL)  # at the first = outside brackets
 
@@ -61,7 +65,14 @@ def agents_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
 
 
 def yardsticks(game: Game) -> dict[str, Agent]:
-    return {name: bot() for name, bot in built_ins_for(type(game)).items() if bot.is_yardstick}
+    """Make the quick built-in agents that play this game with its parameters."""
+    bots: dict[str, Agent] = {}
+    for name, kind in built_ins_for(type(game)).items():
+        if kind.is_yardstick:
+            with suppress(InputError):
+                kind().check(game)
+                bots[name] = kind()
+    return bots
 
 
 def split_label(text: str) -> tuple[str, str]:

@@ -5,4 +5,5 @@ from .games.registry import make_game as make_game
 from .games.upset_downset.position import Position as Position
 from .games.upset_downset.solver import compare as compare
 from .games.upset_downset.solver import outcome as outcome
-from .zoo import pettingzoo_env as pettingzoo_env
+from .env.factory import make_env as make_env
+from .env.zoo import pettingzoo_env as pettingzoo_env

@@ -7,18 +7,19 @@ from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from .compiled.discrete import Discrete
-from .compiled.encoding import Encoding
 from .compiled.jit import Record
-from .compiled.options import OptionEncoding
-from .compiled.tokens import TokenEncoding
 from .files import TextFile
 from .game import Action, Game, State
+from .trees.flat_tree import FlatTree
 from .trees.public_tree import PublicTree
 
 
 @runtime_checkable
 class SamplesStates(Protocol):
     """A game that is not compiled, but can be searched."""
+
+    def check_sampling(self) -> None:
+        """Raise InputError if this game's states cannot be sampled after all."""
 
     def sample_state(self, view: Any, rng: np.random.Generator) -> State:
         """A state that looks like `view` from its seat, with what is hidden drawn afresh."""
@@ -48,10 +49,23 @@ class IsPublicTree(HasPublicTree, Protocol):
 
 
 @runtime_checkable
-class SuppliesInputs(Protocol):
-    """A compiled game that small networks can play, and so can be evolved for."""
+class HasFlatTree(Protocol):
+    """A game whose rules are plain Python. If it is small, its whole tree can be listed."""
 
-    encoding: ClassVar[Encoding]
+    def flat_tree(self) -> FlatTree: ...
+
+    def has_at_most(self, states: int) -> bool:
+        """Estimate whether the tree can be listed, and has at most so many states."""
+
+    def decision_states(self) -> Sequence[State]:
+        """Give one state of each information set, in the order of the tree's decisions."""
+
+    def information_set(self, view: Any) -> int: ...
+
+
+@runtime_checkable
+class HasTrainingTables(Protocol):
+    """A game with variants that suit evolution better than it does itself."""
 
     def training_tables(self) -> Sequence[tuple[Game, float]]:
         """Variants of the game to learn on, with shares that add up to one."""
@@ -60,11 +74,9 @@ class SuppliesInputs(Protocol):
         """The variant in which one game decides a table's winner."""
 
 
-@runtime_checkable
-class SuppliesOptions(Protocol):
-    """A compiled game that PPO can learn."""
-
-    options: ClassVar[OptionEncoding]
+def has_perfect_information(game: Game) -> bool:
+    """A game that hides nothing says so with its attribute `hides`."""
+    return not getattr(game, "hides", True)
 
 
 class Lesson(NamedTuple):
@@ -80,16 +92,6 @@ class Lesson(NamedTuple):
 class ReadsLessons(Protocol):
     def lessons(self, file: TextFile) -> Iterator[Sequence[Lesson]]:
         """By game."""
-
-
-@runtime_checkable
-class SuppliesTokens(Protocol):
-    """A compiled two-player game of perfect information, with returns from -1 to 1, that AlphaZero can learn."""
-
-    tokens: ClassVar[TokenEncoding]
-
-    @property
-    def most_tokens(self) -> int: ...
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,10 @@ class CannotPlayError(InputError):
     """A built-in agent cannot play this game after all. That is no fault of the player's, so it ends the job."""
 
 
+class StoppedError(Exception):
+    """This is raised in a worker, to end its work when the job is stopping."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among the valid ones, with the nearest."""
     choices = sorted(valid)

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self, TypeVar, get_origin
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
@@ -111,7 +111,8 @@ def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
     if model.model_config.get("extra") == "forbid" and (extra := [k for k in plain if k not in fields_of(model)]):
         raise unknown("key", extra[0], fields_of(model))
     for key, field in fields_of(model).items():  # one of a few fixed words is a name too
-        if get_origin(field.annotation) is Literal and isinstance(plain.get(key), str):
+        is_word = get_origin(field.annotation) is Literal and isinstance(plain.get(key), str)
+        if is_word and plain[key] not in get_args(field.annotation):
             plain[key] = plain[key].strip().lower()
     try:
         # As JSON, strict mode lets a list fill a tuple but still refuses true or "1" for a number.

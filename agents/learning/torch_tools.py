@@ -7,14 +7,22 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...engine.env.encoding import Batch
 from ...engine.errors import InputError
-from .interface import Bench, Tensors
+from .context import TrainContext
+from .interface import Tensors
 
 # Sparring's workers are the threads. One each also makes the same seed give the same weights with any number of them.
 torch.set_num_threads(1)
 
 SHARDS = 2
 """Of a batch, whatever the number of workers, so that gradients are summed alike."""
+MASKED = -1e9
+"""This is the logit of an action that is not legal."""
+MAX_GRADIENT_NORM = 1.0
+
+Losses = tuple[Tensor, Mapping[str, Tensor]]
+"""This is the loss to descend, and the terms to log by their metrics' names."""
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 _Shard = TypeVar("_Shard")
 
@@ -42,38 +50,56 @@ def load_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
+def as_tensors(network: nn.Module, *arrays: np.ndarray) -> list[Tensor]:
+    """Put arrays on the device that a network is on."""
+    device = next(network.parameters()).device
+    return [torch.from_numpy(array).to(device) for array in arrays]
+
+
+def consult(network: nn.Module, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """Give a network's logits and values for a batch, without gradients."""
+    with torch.inference_mode():
+        logits, values = network(*as_tensors(network, batch.observation, batch.legal, batch.seat))
+    return logits.cpu().numpy(), values.cpu().numpy()
+
+
 class Optimiser:
-    """AdamW, with each batch's shards on the bench's workers."""
+    """AdamW, which works out the gradients of a batch's shards on the job's threads."""
 
-    def __init__(
-        self, network: nn.Module, bench: Bench, moments: Mapping[str, np.ndarray], decay: float = 0.01
-    ) -> None:
-        self._parameters, self._bench = list(network.parameters()), bench
-        self._adam = torch.optim.AdamW(self._parameters, weight_decay=decay, foreach=True)
-        if moments:
-            numbers = range(len(self._parameters))
-            state = {n: {key: torch.tensor(moments[f"{n}.{key}"]) for key in _MOMENTS} for n in numbers}
-            self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
+    def __init__(self, network: nn.Module, context: TrainContext, weight_decay: float = 0.01) -> None:
+        self._parameters = list(network.parameters())
+        self._context = context
+        self._adam = torch.optim.AdamW(self._parameters, weight_decay=weight_decay, foreach=True)
 
-    def moments(self) -> Tensors:
+    def state(self) -> Tensors:
         state = self._adam.state_dict()["state"]
         return {f"{n}.{key}": values[key].cpu().numpy() for n, values in state.items() for key in _MOMENTS}
 
+    def load(self, moments: Mapping[str, np.ndarray]) -> None:
+        numbers = range(len(self._parameters) if moments else 0)
+        state = {n: {key: torch.tensor(moments[f"{n}.{key}"]) for key in _MOMENTS} for n in numbers}
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
+
     def descend(
-        self, losses: Callable[[_Shard], Sequence[Tensor]], shards: Sequence[_Shard], rate: float, alone: bool = False
-    ) -> np.ndarray:
-        """One step down the first of the losses. Returns the means of the others."""
+        self, losses: Callable[[_Shard], Losses], shards: Sequence[_Shard], learning_rate: float, alone: bool = False
+    ) -> dict[str, float]:
+        """Take one step down the loss, in this thread if `alone`. Give the mean of each term that is logged."""
 
-        def gradients(shard: _Shard) -> tuple[tuple[Tensor, ...], list[float]]:
-            loss, *others = losses(shard)
+        def gradients(shard: _Shard) -> tuple[tuple[Tensor, ...], dict[str, float]]:
+            loss, terms = losses(shard)
             found = torch.autograd.grad(loss / len(shards), self._parameters, materialize_grads=True)
-            return found, [other.item() for other in others]
+            return found, {name: term.item() for name, term in terms.items()}
 
-        self._bench.check()
-        results = list(map(gradients, shards)) if alone else self._bench.parallel(gradients, shards)
+        self._context.check()
+        results = list(map(gradients, shards)) if alone else self._context.parallel(gradients, shards)
         for parameter, *parts in zip(self._parameters, *(found for found, _ in results), strict=True):
             parameter.grad = sum(parts[1:], parts[0])
-        nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True)
-        self._adam.param_groups[0]["lr"] = rate
+        nn.utils.clip_grad_norm_(self._parameters, MAX_GRADIENT_NORM, foreach=True)
+        self._adam.param_groups[0]["lr"] = learning_rate
         self._adam.step()
-        return np.asarray(np.mean([others for _, others in results], axis=0))
+        return mean_terms([terms for _, terms in results])
+
+
+def mean_terms(logged: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Average each term of the loss over updates."""
+    return {name: sum(terms[name] for terms in logged) / len(logged) for name in logged[0]} if logged else {}

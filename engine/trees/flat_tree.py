@@ -15,8 +15,9 @@ from ..game import as_plain
 
 CHANCE = "chance"
 MAX_STATES = 3_000_000
-_SURELY_TOO_MANY = 3 * MAX_STATES
+SURELY_TOO_MANY = 3 * MAX_STATES
 _PROBES = 100
+MAX_OUTCOMES = 100_000
 
 DECISION = record_type(kind=np.int64, parent=np.int64, first_child=np.int64, children=np.int64)
 """An information set: its player, the row of that player's last move, and the rows of its own moves."""
@@ -62,6 +63,26 @@ class FlatTree:
         return strategy
 
 
+def _listed_chances(rules: Any, state: Any) -> Any:
+    if not hasattr(rules, "chances"):
+        raise InputError("it only draws its chance outcomes; to be solved it must list them, with `chances`")
+    return rules.chances(state)
+
+
+def settled(rules: Any, state: Any) -> list[tuple[Any, float]]:
+    """Follow chance from a state to every decision or ending that it can reach, and give the probability of each."""
+    found = []
+    waiting = [(state, 1.0)]
+    for state, chance in waiting:
+        if rules.to_move(state) != CHANCE:
+            found.append((state, chance))
+            continue
+        waiting += [(rules.apply(state, outcome), chance * p) for outcome, p in _listed_chances(rules, state) if p]
+        if len(waiting) > MAX_OUTCOMES:
+            raise InputError(f"chance has more than the limit of {MAX_OUTCOMES:,} outcomes here; sample them instead")
+    return found
+
+
 def estimated_states(rules: Any, most: float) -> float:
     """Estimate the size of the tree, and stop early once that is past `most`.
 
@@ -71,9 +92,10 @@ def estimated_states(rules: Any, most: float) -> float:
     for _ in range(_PROBES):
         state, width = rules.start(), 1.0
         while (mover := rules.to_move(state)) is not None:
-            if mover == CHANCE and not hasattr(rules, "chances"):
-                raise InputError("it only draws its chance outcomes; to be solved it must list them, with `chances`")
-            moves = [move for move, _ in rules.chances(state)] if mover == CHANCE else list(rules.legal_actions(state))
+            if mover == CHANCE:
+                moves = [move for move, _ in _listed_chances(rules, state)]
+            else:
+                moves = list(rules.legal_actions(state))
             state, width = rules.apply(state, rng.choice(moves)), width * len(moves)
             total += width / _PROBES
             if total > most:
@@ -85,8 +107,8 @@ def flatten(
     rules: Any, members: dict[int, list[tuple[Any, float]]] | None = None, views: dict[int, Any] | None = None
 ) -> FlatTree:
     """`members` is filled with each information set's states, and `views` with one of them and the moves to it."""
-    if estimated_states(rules, _SURELY_TOO_MANY) > _SURELY_TOO_MANY:
-        raise InputError(f"its tree has over {_SURELY_TOO_MANY:,} states by a sample, and the limit is {MAX_STATES:,}")
+    if estimated_states(rules, SURELY_TOO_MANY) > SURELY_TOO_MANY:
+        raise InputError(f"its tree has over {SURELY_TOO_MANY:,} states by a sample, and the limit is {MAX_STATES:,}")
     seats, observe = int(rules.seats), getattr(rules, "observe", lambda state, seat: state)
     sets: dict[int, tuple[int, int, int, list[str]]] = {}
     endings, payoffs, rows, states, is_open = [], [], seats, 0, not hides(rules)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..betting import CALL, FOLD, bet_text
-from ..compiled.jit import record_type
+from ..compiled.jit import Record, inlined, record_type
 from ..errors import InputError
 from ..formatting import number_text
 
@@ -32,6 +32,13 @@ NODE = record_type(
 )
 
 Bets = Sequence[Sequence[float]]
+
+
+@inlined
+def first_players_return(node: Record, held: np.ndarray, first: int, second: int) -> float:
+    """Work out what an ending pays the first player, for both players' hands."""
+    edge = held[first].strength - held[second].strength
+    return float(node.won if node.kind == FOLDED else node.won * (int(edge > 0) - int(edge < 0)))
 
 
 class _Spot(NamedTuple):

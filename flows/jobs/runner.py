@@ -10,11 +10,8 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 
+from ...engine.errors import StoppedError
 from ...engine.match import OnProgress
-
-
-class StoppedError(Exception):
-    """Raised in a worker, to end its chunk when the job is stopping."""
 
 
 class Watcher:

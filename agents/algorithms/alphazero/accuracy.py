@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ....engine.capabilities import OutcomeTest
-from ...learning.interface import Measurement
-from .games import play_out
+from ...learning.metrics import Measurement
+from .games import play_match
 from .search import Searcher
 
 
 def starters_win(searcher: Searcher, starts: np.ndarray) -> list[tuple[bool, bool]]:
-    """For starts[position, starting seat]."""
-    returns = play_out([searcher] * 2, starts.ravel()).reshape(-1, 2, 2)
-    return [(bool(games[0, 0] > 0), bool(games[1, 1] > 0)) for games in returns]
+    """Tell whether each seat wins when it starts, for `starts` by position and starting seat."""
+    values = play_match([searcher] * 2, starts.ravel()).reshape(-1, 2)
+    return [(first > 0, second < 0) for first, second in values.tolist()]
 
 
 def error_rate(truths: Sequence[str], predictions: Sequence[str]) -> Measurement:

@@ -1,207 +1,277 @@
-"""The kernels of many searches at once. Each grows until it needs a leaf evaluated, so the network sees a batch.
+"""The kernels of many searches at once. Each tree grows until it needs a new state, so that those come in batches.
 
-A search also backs up proofs: a move that ends in a win is certain, and so is a position whose moves all are.
+The kernels know nothing of any game. In one without chance they also back up proofs: a move that ends in a win is
+certain, and so is a position whose moves all are. With chance, a move has a child for each outcome that was sampled.
 """
 
-from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ....engine.compiled.jit import Record, inlined, kernel, record_type
-from ....engine.compiled.pointers import copy_record, scratch
-from ....engine.compiled.rules import OVER, Rules
-from ....engine.compiled.tokens import ILLEGAL, TokenEncoding
+from ....engine.env.encoding import Batch
 
 EXPLORATION = 1.5
-_UNVISITED_PENALTY = 0.2
+"""This is PUCT's constant (Silver et al., 2018)."""
+UNVISITED_PENALTY = 0.2
+"""A move without a visit is taken to be this much worse than its position."""
 NOISE_SHARE = 0.25
+VALUE_SCALE = 0.12
+VISITS_OFFSET = 50
+"""This and VALUE_SCALE are c_visit and c_scale of Gumbel search (Danihelka et al., 2022)."""
 MAX_CONSIDERED = 8
+"""Gumbel search starts with so many of the root's moves."""
+_NEVER = 1e6
 
-EDGE = record_type(move=np.int32, child=np.int32, visits=np.int32, prior=np.float32, value=np.float32, proven=np.bool_)
-NODE = record_type(size=np.int32, mover=np.int32, parent=np.int32, token=np.int32, visits=np.int32, value=np.float32)
+EDGE = record_type(
+    child=np.int32,  # the newest, or zero for none, since the root is nobody's child
+    visits=np.int32,
+    prior=np.float32,
+    value=np.float32,
+    outcomes=np.int16,  # how many children it has
+    legal=np.bool_,
+    proven=np.bool_,
+)
+NODE = record_type(
+    state=np.int64,  # its place in the search's list of states
+    size=np.int32,  # its last legal action + 1, or zero if the game is over
+    mover=np.int32,
+    parent=np.int32,
+    action=np.int32,
+    sibling=np.int32,  # an earlier outcome of the same move
+    visits=np.int32,
+    value=np.float32,
+)
 TREE = record_type(nodes=np.int32, simulations=np.int32, proven=np.bool_)
+LEAF = record_type(game=np.int64, parent=np.int64, action=np.int64, parent_state=np.int64)
+"""This is a move whose state a tree waits for. A root has the parent -1."""
 
 
 class Forest(NamedTuple):
-    """Everything is by game first. Values are the mover's."""
+    """Every array is by game first. Values are the mover's, from -1 to 1."""
 
     trees: np.ndarray
     nodes: np.ndarray
     edges: np.ndarray
-    """By node and token."""
+    """By game, node and action."""
     noise: np.ndarray
-    """By token, for the root: Gumbel draws, or gamma draws that make Dirichlet noise; zeros for none."""
+    """By game and action, for the root: Gumbel draws, or gamma draws that make Dirichlet noise; zeros for none."""
     halving: np.ndarray
-    """Empty for PUCT. For Gumbel search, [moves considered, simulation]: how many visits the next move must have."""
+    """It is empty for PUCT. For Gumbel search, [moves considered, simulation] is the next move's number of visits."""
     simulations: int
-
-
-class Leaves(NamedTuple):
-    """The positions that wait for the network."""
-
-    games: np.ndarray
-    sizes: np.ndarray
-    seats: np.ndarray
-    kinds: np.ndarray
-    relations: np.ndarray
-
-    @classmethod
-    def empty(cls, count: int, width: int) -> "Leaves":
-        games, sizes, seats = np.zeros((3, count), np.int64)
-        return cls(games, sizes, seats, np.zeros((count, width), np.uint8), np.zeros((count, width, width), np.uint8))
+    has_chance: bool
 
 
 @inlined
-def gumbel_score(forest: Forest, game: int, token: int, most_visits: int) -> float:
-    """Without its noise, this is the logit of the improved policy."""
-    edge = forest.edges[game, 0, token]
+def _improved_logit(forest: Forest, game: int, action: int, most_visits: int) -> float:
+    edge = forest.edges[game, 0, action]
     value = edge.value if edge.visits else forest.nodes[game, 0].value
-    return float(np.log(edge.prior + 1e-9) + 0.12 * (50 + most_visits) * value)
+    return float(np.log(edge.prior + 1e-9) + VALUE_SCALE * (VISITS_OFFSET + most_visits) * value)
 
 
 @inlined
 def _gumbel_choice(forest: Forest, game: int) -> int:
-    edges, legal, most = forest.edges[game, 0], 0, 0
-    for token in range(forest.nodes[game, 0].size):
-        legal += edges[token].move != ILLEGAL
-        most = max(most, edges[token].visits)
+    edges = forest.edges[game, 0]
+    size = forest.nodes[game, 0].size
+    legal = 0
+    most_visits = 0
+    for action in range(size):
+        legal += edges[action].legal
+        most_visits = max(most_visits, edges[action].visits)
     wanted = forest.halving[min(legal, MAX_CONSIDERED), forest.trees[game].simulations]
-    best, best_score = 0, -np.inf
-    for token in range(forest.nodes[game, 0].size):
-        if edges[token].move != ILLEGAL and edges[token].visits == wanted:
-            score = forest.noise[game, token] + gumbel_score(forest, game, token, most)
+    best = 0
+    best_score = -np.inf
+    for action in range(size):
+        if edges[action].legal and edges[action].visits == wanted:
+            score = forest.noise[game, action] + _improved_logit(forest, game, action, most_visits)
             if score > best_score:
-                best, best_score = token, score
+                best = action
+                best_score = score
     return best
 
 
 @inlined
 def _puct_choice(node: Record, edges: np.ndarray) -> int:
-    best, best_score, urge = 0, -np.inf, EXPLORATION * np.sqrt(node.visits + 1)
-    for token in range(node.size):
-        edge = edges[token]
-        if edge.move != ILLEGAL:
-            score = (edge.value if edge.visits else node.value - _UNVISITED_PENALTY) + urge * edge.prior / (
-                1 + edge.visits
-            )
-            score -= 1e6 * edge.proven  # there is nothing more to learn about it
+    best = 0
+    best_score = -np.inf
+    urge = EXPLORATION * np.sqrt(node.visits + 1)
+    for action in range(node.size):
+        edge = edges[action]
+        if edge.legal:
+            value = edge.value if edge.visits else node.value - UNVISITED_PENALTY
+            score = value + urge * edge.prior / (1 + edge.visits)
+            if edge.proven:  # there is nothing more to learn about it
+                score -= _NEVER
             if score > best_score:
-                best, best_score = token, score
+                best = action
+                best_score = score
     return best
 
 
 @inlined
+def _next_node(forest: Forest, game: int, edge: Record) -> int:
+    """Give the child to go on to, or zero where a new one is due.
+
+    With chance, a move's outcomes grow as the root of its visits, and take turns (progressive widening).
+    """
+    if not forest.has_chance:
+        return int(edge.child)
+    if edge.visits >= np.int64(edge.outcomes) ** 2:
+        return 0
+    nodes = forest.nodes[game]
+    least_visited = child = edge.child
+    while child:
+        if nodes[child].visits < nodes[least_visited].visits:
+            least_visited = child
+        child = nodes[child].sibling
+    return int(least_visited)
+
+
+@inlined
 def _proof(node: Record, edges: np.ndarray) -> tuple[bool, float]:
-    best, all_proven = -1.0, True
-    for token in range(node.size):
-        if edges[token].proven:
-            best = max(best, edges[token].value)
-        elif edges[token].move != ILLEGAL:
+    """Tell whether a position's value is certain, and give that of its best proven move."""
+    best = -1.0
+    all_proven = True
+    for action in range(node.size):
+        if edges[action].proven:
+            best = max(best, edges[action].value)
+        elif edges[action].legal:
             all_proven = False
     return all_proven or best == 1, best
 
 
 @kernel
-def _back_up(forest: Forest, game: int, parent: int, token: int, returns: np.ndarray, proven: bool) -> None:
-    """`returns` is by seat."""
+def _back_up(forest: Forest, game: int, parent: int, action: int, value: float, seat: int, proven: bool) -> None:
+    """`value` is that of `seat`, and the other seat's is its negative."""
     forest.trees[game].simulations += 1
     while parent >= 0:
-        node, edge = forest.nodes[game, parent], forest.edges[game, parent, token]
+        node = forest.nodes[game, parent]
+        edge = forest.edges[game, parent, action]
+        own = value if node.mover == seat else -value
         node.visits += 1
         edge.visits += 1
-        edge.value = returns[node.mover] if proven else edge.value + (returns[node.mover] - edge.value) / edge.visits
+        edge.value = own if proven else edge.value + (own - edge.value) / edge.visits
         if proven:
             edge.proven = True
             proven, best = _proof(node, forest.edges[game, parent])
             if proven:
-                returns[node.mover], returns[1 - node.mover] = best, -best
-        parent, token = node.parent, node.token
+                value = best
+                seat = node.mover
+        parent = node.parent
+        action = node.action
     forest.trees[game].proven = proven
 
 
-@cache
-def leaf_finder(rules: Rules, encoding: TokenEncoding) -> Callable[[Forest, np.ndarray, Leaves, np.ndarray], int]:
-    layout, apply, payoff, encode = rules.state, rules.apply, rules.payoff, encoding.encode
-
-    @kernel
-    def find_leaves(forest: Forest, roots: np.ndarray, leaves: Leaves, moves: np.ndarray) -> int:
-        """Add a node to each unfinished tree, and say how many there are. Endings on the way need no network."""
-        state, returns, count = scratch(1, layout)[0], scratch(2, np.float64), 0
-        for game in range(len(roots)):
-            tree = forest.trees[game]
-            while not tree.nodes or (tree.simulations < forest.simulations and not tree.proven):
-                copy_record(state, roots[game])
-                parent, token, child, known = -1, 0, 0, False
-                while child < tree.nodes and not known:
-                    parent = child
-                    if parent == 0 and len(forest.halving):
-                        token = _gumbel_choice(forest, game)
-                    else:
-                        token = _puct_choice(forest.nodes[game, parent], forest.edges[game, parent])
-                    edge = forest.edges[game, parent, token]
-                    apply(state, float(edge.move))
-                    known, child = edge.proven or state.to_move == OVER, edge.child if edge.child else tree.nodes
-                if known:
-                    mover, value = forest.nodes[game, parent].mover, forest.edges[game, parent, token].value
-                    returns[mover], returns[1 - mover] = value, -value
-                    if state.to_move == OVER:
-                        payoff(state, returns)
-                    _back_up(forest, game, parent, token, returns, True)
-                    continue
-                node = forest.nodes[game, child]
-                node.mover, node.parent, node.token, node.visits = state.to_move, parent, token, 0
-                node.size = encode(state, leaves.kinds[count], leaves.relations[count], moves)
-                for own in range(node.size):
-                    fresh = forest.edges[game, child, own]
-                    fresh.move, fresh.child, fresh.visits, fresh.value, fresh.proven = moves[own], 0, 0, 0.0, False
-                for empty in range(node.size, len(moves)):
-                    leaves.kinds[count, empty] = 0
-                if parent >= 0:
-                    forest.edges[game, parent, token].child = child
-                leaves.games[count], leaves.sizes[count], leaves.seats[count] = game, node.size, state.to_move
-                tree.nodes += 1
-                count += 1
-                break
-        return count
-
-    return find_leaves
+@inlined
+def _descend(forest: Forest, game: int, leaf: Record) -> bool:
+    """Run one simulation. If it needs a new state, describe that in `leaf` and answer True."""
+    parent = 0
+    while True:
+        node = forest.nodes[game, parent]
+        if node.size == 0:
+            node.visits += 1
+            _back_up(forest, game, node.parent, node.action, node.value, node.mover, False)
+            return False
+        if parent == 0 and len(forest.halving):
+            action = _gumbel_choice(forest, game)
+        else:
+            action = _puct_choice(node, forest.edges[game, parent])
+        edge = forest.edges[game, parent, action]
+        if edge.proven:
+            _back_up(forest, game, parent, action, edge.value, node.mover, True)
+            return False
+        child = _next_node(forest, game, edge)
+        if not child:
+            leaf.game = game
+            leaf.parent = parent
+            leaf.action = action
+            leaf.parent_state = node.state
+            return True
+        parent = child
 
 
 @kernel
-def absorb(forest: Forest, games: np.ndarray, logits: np.ndarray, values: np.ndarray) -> None:
-    """Take the network's answers for each game's newest node. Priors are over the legal moves alone."""
-    returns = scratch(2, np.float64)
-    for row in range(len(games)):
-        game = games[row]
-        newest = forest.trees[game].nodes - 1
-        node, edges = forest.nodes[game, newest], forest.edges[game, newest]
-        top, total, noise = -np.inf, 0.0, 0.0
-        for token in range(node.size):
-            if edges[token].move != ILLEGAL:
-                top, noise = max(top, logits[row, token]), noise + forest.noise[game, token]
-        for token in range(node.size):
-            edges[token].prior = np.exp(logits[row, token] - top) if edges[token].move != ILLEGAL else 0.0
-            total += edges[token].prior
-        for token in range(node.size):
-            edges[token].prior /= total
-            if newest == 0 and not len(forest.halving) and noise > 0 and edges[token].move != ILLEGAL:
-                edges[token].prior += NOISE_SHARE * (forest.noise[game, token] / noise - edges[token].prior)
+def find_leaves(forest: Forest, leaves: np.ndarray) -> int:
+    """Find the next state that each unfinished tree needs, and say how many there are."""
+    count = 0
+    for game in range(len(forest.trees)):
+        tree = forest.trees[game]
+        while tree.simulations < forest.simulations and not tree.proven:
+            if _descend(forest, game, leaves[count]):
+                count += 1
+                break
+    return count
+
+
+@inlined
+def _set_priors(edges: np.ndarray, legal: np.ndarray, logits: np.ndarray) -> int:
+    """Priors are over the legal moves alone. Give the last of those + 1."""
+    size = 0
+    top = -np.inf
+    for action in range(len(legal)):
+        if legal[action]:
+            size = action + 1
+            top = max(top, logits[action])
+    total = 0.0
+    for action in range(size):
+        edges[action].legal = legal[action]
+        edges[action].prior = np.exp(logits[action] - top) if legal[action] else 0.0
+        total += edges[action].prior
+    for action in range(size):
+        edges[action].prior /= total
+    return size
+
+
+@inlined
+def _add_dirichlet_noise(edges: np.ndarray, noise: np.ndarray) -> None:
+    total = 0.0
+    for action in range(len(edges)):
+        total += noise[action] * edges[action].legal
+    for action in range(len(edges)):
+        if edges[action].legal and total > 0:
+            edges[action].prior += NOISE_SHARE * (noise[action] / total - edges[action].prior)
+
+
+@kernel
+def add_leaves(
+    forest: Forest, leaves: np.ndarray, first_state: int, batch: Batch, logits: np.ndarray, values: np.ndarray
+) -> None:
+    """Take the states that the trees waited for, with the network's answers. An ending's value is the first seat's."""
+    for row in range(len(leaves)):
+        leaf = leaves[row]
+        game = leaf.game
+        if batch.done[row] and not forest.has_chance:
+            _back_up(forest, game, leaf.parent, leaf.action, values[row], 0, True)
+            continue
+        number = forest.trees[game].nodes
+        forest.trees[game].nodes += 1
+        node = forest.nodes[game, number]
+        node.state = first_state + row
+        node.size = _set_priors(forest.edges[game, number], batch.legal[row], logits[row])
+        node.mover = max(0, batch.seat[row])
+        node.parent = leaf.parent
+        node.action = leaf.action
         node.value = values[row]
-        if newest:
-            returns[node.mover], returns[1 - node.mover] = node.value, -node.value
-            _back_up(forest, game, node.parent, node.token, returns, False)
+        if number:
+            edge = forest.edges[game, leaf.parent, leaf.action]
+            node.sibling = edge.child
+            edge.child = number
+            edge.outcomes += 1
+            _back_up(forest, game, leaf.parent, leaf.action, node.value, node.mover, False)
+        elif not len(forest.halving):
+            _add_dirichlet_noise(forest.edges[game, 0], forest.noise[game])
 
 
 @kernel
 def improved_logits(forest: Forest, logits: np.ndarray) -> None:
+    """Fill in the logits of Gumbel search's improved policy, by game and action."""
     for game in range(len(logits)):
-        most = 0
-        for token in range(forest.nodes[game, 0].size):
-            most = max(most, forest.edges[game, 0, token].visits)
-        for token in range(forest.nodes[game, 0].size):
-            logits[game, token] = gumbel_score(forest, game, token, most)
+        most_visits = 0
+        for action in range(forest.nodes[game, 0].size):
+            most_visits = max(most_visits, forest.edges[game, 0, action].visits)
+        for action in range(forest.nodes[game, 0].size):
+            logits[game, action] = _improved_logit(forest, game, action, most_visits)
 
 
 @cache
@@ -209,10 +279,14 @@ def halving_schedule(simulations: int) -> np.ndarray:
     """Sequential halving: each phase visits the moves still considered equally, and then keeps the better half."""
     schedule = np.zeros((MAX_CONSIDERED + 1, max(1, simulations)), np.int32)
     for moves in range(1, MAX_CONSIDERED + 1):
-        phases, considered, level, wanted = max(1, int(np.ceil(np.log2(moves)))), moves, 0, list[int]()
+        phases = max(1, int(np.ceil(np.log2(moves))))
+        considered = moves
+        wanted: list[int] = []
+        visits = 0
         while len(wanted) < simulations:
             for _ in range(max(1, simulations // (phases * considered))):
-                wanted, level = wanted + [level] * considered, level + 1
+                wanted += [visits] * considered
+                visits += 1
             considered = max(min(2, moves), considered // 2)
         schedule[moves, :simulations] = wanted[:simulations]
     return schedule

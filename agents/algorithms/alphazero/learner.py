@@ -1,160 +1,239 @@
-"""AlphaZero's loop. The alpha makes the games, the apprentice learns from them, and takes over when it is better."""
+"""AlphaZero (Silver et al., 2018). The alpha makes the games, and the apprentice learns and takes over when better."""
 
 import copy
 import threading
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 from torch import nn
 
-from ....engine.capabilities import HasOutcomes
-from ....engine.compiled.rules import CompiledGame
-from ....engine.game import Game
-from ...learning.interface import Bench, Learner, Measurement, Progress, Tensors, in_parts, part_of
-from ...learning.torch_tools import SHARDS, load_weights, randomise, weights_of
+from ....engine.capabilities import HasFlatTree, HasOutcomes, OutcomeTest
+from ....engine.env.batch_env import BatchEnv
+from ...learning.context import TrainContext
+from ...learning.interface import Device, Tensors, in_parts, part_of
+from ...learning.metrics import Measurement
+from ...learning.playing import random_games
+from ...learning.torch_tools import SHARDS, Optimiser, find_device, load_weights, mean_terms, randomise, weights_of
 from .accuracy import commonest_rate, confusions, error_rate, starters_win
-from .apprentice import Apprentice
-from .games import Samples, fresh_games, games_at_once, play_out, self_play
-from .metrics import TESTED_SIMULATIONS
-from .player import searcher_for
+from .games import openings, play_match, self_play
+from .losses import draw_shards, losses_of
+from .metrics import METRICS, TESTED_SIMULATIONS
+from .needs import check_memory, largest_lead, suitable_settings
+from .networks import evaluate
+from .player import MAX_SIMULATIONS, Architecture, Zero
+from .samples import Samples, without_most_small_graphs
 from .search import Root, Searcher
-from .settings import AlphaZero
 
 PROMOTION_SHARE = 0.55
-GATE_SIMULATIONS = 4  # few, so that the networks decide the match and not the search
-_COUNTERS = ("best", "promotions", "games", "fresh")  # the last: how many positions the latest self-play made
+GATE_SIMULATIONS = 4
+"""They are few, so that the networks decide the match and not the search."""
+WARM_UP_UPDATES = 10
+RATE_HALVING_STEPS = 8
+_MOST_SEARCHED_STATES = 1000
+"""Exact exploitability takes a search at every decision of the game, so only a tiny game has it."""
 
 
-class ZeroLearner(Learner):
-    def __init__(
-        self, settings: AlphaZero, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
-    ) -> None:
-        assert isinstance(game, CompiledGame)
-        self._settings, self._game, self._seed, self._bench = settings, game, seed, bench
-        network = settings.player(game).build(game, part_of(state, "apprentice") or None, settings.device)
-        if state is None and (start := settings.materials.start):
-            load_weights(network, start.weights)
-        elif state is None:
-            randomise(network, np.random.default_rng([seed, 0]))
-        self._apprentice = Apprentice(network, bench, part_of(state, "optimiser"))
-        self._counts = dict(zip(_COUNTERS, state["counters"].tolist() if state else [0] * len(_COUNTERS), strict=True))
-        alpha = bench.weights(self._counts["best"]) if state else weights_of(network)
-        self._alpha = settings.player(game).build(game, alpha, settings.device)
-        self._buffer = Samples.from_tensors(part_of(state, "buffer")) if state else None
-        self._baselines = {
-            name: Measurement(value=v[0], ci95=(v[1], v[2])) for name, v in part_of(state, "baseline").items()
-        }
-        self._adding = threading.Lock()
+@dataclass(kw_only=True)
+class AlphaZero:
+    """A network that learns from the searches of its own self-play."""
 
-    def warm_up(self) -> None:
+    metrics: ClassVar = METRICS
+    fixed_settings: ClassVar = ("network", "width", "layers", "test_positions")
+    takes: ClassVar = ("start",)
+
+    network: Annotated[Architecture, Field(description="graph for a graph, cnn for a board or a graph, or mlp")] = "graph"
+    width: Annotated[int, Field(ge=2, le=1024, description="Numbers for each node, or channels")] = 32
+    layers: Annotated[int, Field(ge=1, le=64, description="Rounds of messages, or residual blocks")] = 4
+    root: Annotated[Root, Field(description="Self-play's search at the root: gumbel, or puct with Dirichlet noise")] = "gumbel"
+    simulations: Annotated[int, Field(ge=1, le=MAX_SIMULATIONS, description="For each move of self-play")] = 24
+    games: Annotated[int, Field(ge=16, le=10**6, description="Of self-play in each step")] = 4096
+    opening_moves: Annotated[int, Field(ge=0, le=100, description="A game starts with up to so many random moves")] = 0
+    buffer: Annotated[int, Field(ge=256, le=10**7, description="How many of the latest positions are kept")] = 100_000
+    reuse: Annotated[float, Field(gt=0, le=1000, description="How often a position is trained on, on average")] = 4
+    batch: Annotated[int, Field(ge=8, le=65_536, description="Positions in each update")] = 128
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls within each step, and over them")] = 0.004
+    gate: Annotated[bool, Field(description="Whether the apprentice must beat the alpha to replace it")] = True
+    gate_starts: Annotated[int, Field(ge=8, le=10**5, description="Each is played from both sides")] = 512
+    overlap: Annotated[bool, Field(description="Self-play, train and match at once, at the price of exact replay")] = False
+    test_positions: Annotated[int, Field(ge=1, le=10**4, description="For outcome accuracy")] = 200
+    test_deals: Annotated[int, Field(ge=2, le=10**5, description="Against each bot, in a game with no outcome test")] = 16
+    device: Annotated[Device, Field(description="auto uses a GPU where there is one")] = "auto"
+
+    settings_for = staticmethod(suitable_settings)
+
+    def check(self, env: BatchEnv) -> None:
+        find_device(self.device)
+        positions = self.buffer + self.games * env.game.typical_moves
+        check_memory(env.encoding, self.network, self.width, self.layers, self.batch, positions)
+        self.agent(env).new_network(env.game)
+
+    def agent(self, env: BatchEnv) -> Zero:
+        game = env.game
+        return Zero(
+            network=self.network,
+            width=self.width,
+            layers=self.layers,
+            return_scale=1.0 if game.win_lose else largest_lead(random_games(game, env.encoding.version)),
+            **Zero.fields_for(env.encoding),
+        )
+
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        self.context = context
+        self.simulator = env.simulator
+        self.recipe = self.agent(env)
+        self.apprentice = self.recipe.new_network(env.game)
+        randomise(self.apprentice, rng)
+        self.apprentice.to(find_device(self.device))
+        self.alpha = copy.deepcopy(self.apprentice)
+        self.optimiser = Optimiser(self.apprentice, context)
+        self.positions = Samples.none(env.encoding)
+        self.best_step = 0
+        self.promotions = 0
+        self.games_played = 0
+        self.fresh_positions = 0
+        """This is how many the latest self-play made."""
+        self.untrained: dict[str, Measurement] = {}
+        self.first_network = self.alpha
+        self.adding = threading.Lock()
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        """A game's own test of outcomes says more than games against bots do."""
+        game = self.simulator.game
+        if isinstance(game, HasOutcomes):
+            return ()
+        is_tiny = isinstance(game, HasFlatTree) and not game.has_chance and game.has_at_most(_MOST_SEARCHED_STATES)
+        return ("bots", "exploitability") if is_tiny else ("bots",)
+
+    def warm_up(self, context: TrainContext) -> None:
         rng = np.random.default_rng(0)
-        self_play(self._searcher(self._alpha, 2, self._settings.root), 16, rng)
-        if isinstance(self._game, HasOutcomes):
-            self._game.outcome_test(self._settings.test_positions)
+        self_play(self._searcher(self.alpha, 2, self.root), self.simulator.deal(16, rng), rng)
+        self._outcome_test()
 
-    def _searcher(self, network: nn.Module, simulations: int, root: Root = "puct") -> Searcher:
-        return searcher_for(self._game, network, simulations, root, self._bench.check)
-
-    def step(self, number: int) -> Progress:
-        self._baselines = self._baselines or self._test(self._alpha, "untrained")[0]
-        playing, training, matching = np.random.default_rng([self._seed, number]).spawn(3)
-        if self._settings.overlap and number > 1:
+    def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
+        playing, training, matching = rng.spawn(3)
+        if self.overlap and context.step > 1:
             # Self-play's games reach the apprentice, and a promotion reaches self-play, whenever they happen to be
             # ready. The match is of the last step's apprentice.
             with ThreadPoolExecutor(2) as pool:
-                match = pool.submit(self._match, copy.deepcopy(self._apprentice.network), number - 1, matching)
-                fit = pool.submit(self._train, number, training, alone=True)
-                self._self_play(number, playing, add_at_once=True)
+                match = pool.submit(self._match, copy.deepcopy(self.apprentice), context.step - 1, matching)
+                fit = pool.submit(self._train, training, alone=True)
+                self._self_play(playing, add_at_once=True)
                 results = fit.result() | match.result()
         else:
-            self._self_play(number, playing, add_at_once=False)
-            results = self._train(number, training, alone=False) | self._match(
-                self._apprentice.network, number, matching
-            )
-        results |= {name: self._counts[name] for name in ("promotions", "games")}
-        tested, rows = self._test(self._apprentice.network, "errors")
-        return Progress(
-            weights=weights_of(self._apprentice.network),
-            state=self._state(),
-            figures=tested | self._baselines | {name: Measurement(value=value) for name, value in results.items()},
-            best=self._counts["best"],
-            rows={"confusions": rows},
-        )
+            self._self_play(playing, add_at_once=False)
+            results = self._train(training, alone=False)
+            results |= self._match(self.apprentice, context.step, matching)
+        return results | {"promotions": self.promotions, "games": self.games_played}
 
-    def _self_play(self, number: int, rng: np.random.Generator, add_at_once: bool) -> None:
-        settings = self._settings
-        count = max(SHARDS, -(-settings.games // games_at_once(settings.simulations)))
-        sizes = [len(games) for games in np.array_split(np.arange(settings.games), count)]
+    def _searcher(self, network: nn.Module, simulations: int, root: Root = "puct") -> Searcher:
+        return Searcher(self.simulator, partial(evaluate, network), simulations, root, self.recipe.return_scale, self.context.check)
 
+    def _self_play(self, rng: np.random.Generator, add_at_once: bool) -> None:
         def play(chunk: tuple[int, np.random.Generator]) -> Samples:
-            samples = self_play(self._searcher(self._alpha, settings.simulations, settings.root), *chunk)
+            games, own_rng = chunk
+            starts = openings(self.simulator, games, self.opening_moves, own_rng)
+            samples = self_play(self._searcher(self.alpha, self.simulations, self.root), starts, own_rng)
+            self.context.add_samples(len(samples.value))
+            if self.simulator.encoding.node_kinds:
+                samples = without_most_small_graphs(samples, own_rng)
             if add_at_once:
                 self._add(samples)
             return samples
 
-        chunks = list(zip(sizes, rng.spawn(len(sizes)), strict=True))
-        fresh = Samples.join(self._bench.parallel(play, chunks, name=f"self-play-{number}"))
+        count = max(SHARDS, -(-self.games // self._searcher(self.alpha, self.simulations).games_at_once))
+        sizes = [len(games) for games in np.array_split(np.arange(self.games), count)]
+        chunks = zip(sizes, rng.spawn(count), strict=True)
+        fresh = Samples.join(self.context.parallel(play, chunks, name=f"self-play-{self.context.step}"))
         if not add_at_once:
             self._add(fresh)
-        self._counts["games"] += settings.games
-        self._counts["fresh"] = len(fresh.value)
+        self.games_played += self.games
+        self.fresh_positions = len(fresh.value)
 
     def _add(self, samples: Samples) -> None:
-        with self._adding:
-            joined = Samples.join([self._buffer, samples] if self._buffer else [samples])
-            self._buffer = joined.pick(slice(-self._settings.buffer, None))
+        with self.adding:
+            self.positions = Samples.join([self.positions, samples]).pick(slice(-self.buffer, None))
 
-    def _train(self, number: int, rng: np.random.Generator, alone: bool) -> dict[str, float]:
-        settings, losses = self._settings, []
-        updates = max(1, round(settings.reuse * self._counts["fresh"] / settings.batch))
+    def _train(self, rng: np.random.Generator, alone: bool) -> dict[str, float]:
+        if not len(self.positions.value):  # every game so far was over before its first move
+            return {}
+        updates = max(1, round(self.reuse * self.fresh_positions / self.batch))
+        peak_rate = self.learning_rate / (1 + self.context.step / RATE_HALVING_STEPS) ** 0.5
+        is_graph = self.simulator.encoding.node_kinds > 0 and self.network != "mlp"
+        logged = []
         for update in range(updates):
-            assert self._buffer
-            rate = (
-                settings.learning_rate / (1 + number / 8) ** 0.5 * min((update + 1) / 10, 1 - 0.95 * update / updates)
-            )
-            losses.append(self._apprentice.update(self._buffer, settings.batch, rate, rng, alone))
-        return dict(zip(("policy_loss", "value_loss"), np.mean(losses, axis=0).tolist(), strict=True))
+            rate = peak_rate * min((update + 1) / WARM_UP_UPDATES, 1 - 0.95 * update / updates)
+            shards = draw_shards(self.positions, self.batch, is_graph, rng)
+            logged.append(self.optimiser.descend(partial(losses_of, self.apprentice), shards, rate, alone))
+        return mean_terms(logged)
 
     def _match(self, challenger: nn.Module, step: int, rng: np.random.Generator) -> dict[str, float]:
         """Each start is played from both sides. A split pair only shows a lopsided start, so it is a draw."""
-        if step == self._counts["best"]:
+        if step == self.best_step:
             return {}
         results = {}
-        if self._settings.gate and self._counts["best"]:
-            starts = fresh_games(self._game, self._settings.gate_starts, rng)
-            players = [self._searcher(network, GATE_SIMULATIONS) for network in (challenger, self._alpha)]
-            first, second = self._bench.parallel(lambda seats: play_out(seats, starts), [players, players[::-1]])
-            pairs = first[:, 0] + second[:, 1]
-            results["match_share"] = float((pairs > 0).sum() / (pairs != 0).sum()) if pairs.any() else 0.5
+        if self.gate and self.best_step:
+            starts = openings(self.simulator, self.gate_starts, self.opening_moves, rng)
+            players = [self._searcher(network, GATE_SIMULATIONS) for network in (challenger, self.alpha)]
+            first, second = self.context.parallel(lambda seats: play_match(seats, starts), [players, players[::-1]])
+            leads = first - second
+            results["match_share"] = float((leads > 0).sum() / (leads != 0).sum()) if leads.any() else 0.5
         if results.get("match_share", 1) > PROMOTION_SHARE:
-            self._alpha = copy.deepcopy(challenger)
-            self._counts["best"] = step
-            self._counts["promotions"] += 1
+            self.alpha = copy.deepcopy(challenger)
+            self.best_step = step
+            self.promotions += 1
         return results
 
-    def _test(self, network: nn.Module, prefix: str) -> tuple[dict[str, Measurement], list[dict[str, Any]]]:
-        """For the record only: nothing that is learnt or chosen depends on it."""
-        game = self._game
-        if not isinstance(game, HasOutcomes) or not (test := game.outcome_test(self._settings.test_positions)):
-            return {}, []
+    def _outcome_test(self) -> OutcomeTest | None:
+        game = self.simulator.game
+        return game.outcome_test(self.test_positions) if isinstance(game, HasOutcomes) else None
+
+    def evaluate(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, Measurement]:
+        """This is for the record only: nothing that is learnt or chosen depends on it."""
+        test = self._outcome_test()
+        if test is None:
+            return {}
+        self.untrained = self.untrained or self._errors(test, self.first_network, "untrained")[0]
+        errors, context.rows["confusions"] = self._errors(test, self.apprentice, "errors")
+        return errors | self.untrained | {"commonest": commonest_rate(test)}
+
+    def _errors(self, test: OutcomeTest, network: nn.Module, prefix: str) -> tuple[dict[str, Measurement], list[dict[str, Any]]]:
         halves = [starts for starts in np.array_split(test.starts, 2) if len(starts)]
-        figures, rows = {}, []
+        figures = {}
+        rows = []
         for simulations in TESTED_SIMULATIONS:
-            parts = self._bench.parallel(partial(starters_win, self._searcher(network, simulations)), halves)
+            parts = self.context.parallel(partial(starters_win, self._searcher(network, simulations)), halves)
             predictions = [test.name(*wins) for part in parts for wins in part]
             figures[f"{prefix}/{simulations}"] = error_rate(test.truths, predictions)
             rows += confusions(simulations, test.truths, predictions)
-        return figures | {"commonest": commonest_rate(test)}, rows
+        return figures, rows
 
-    def _state(self) -> Tensors:
-        assert self._buffer
-        parts = {
-            "apprentice": weights_of(self._apprentice.network),
-            "optimiser": self._apprentice.optimiser.moments(),
-            "buffer": self._buffer._asdict(),
-            "baseline": {name: np.array([f.value, *(f.ci95 or ())]) for name, f in self._baselines.items()},
+    def weights(self) -> Tensors:
+        return weights_of(self.apprentice)
+
+    def load_weights(self, weights: Tensors) -> None:
+        load_weights(self.apprentice, weights)
+        load_weights(self.alpha, weights)
+
+    def state(self) -> Tensors:
+        counters = [self.best_step, self.promotions, self.games_played, self.fresh_positions]
+        return {"counters": np.array(counters)} | in_parts(
+            apprentice=self.weights(),
+            optimiser=self.optimiser.state(),
+            buffer=self.positions._asdict(),
+            baseline={name: np.array([figure.value, *(figure.ci95 or ())]) for name, figure in self.untrained.items()},
+        )
+
+    def load(self, state: Tensors) -> None:
+        self.best_step, self.promotions, self.games_played, self.fresh_positions = state["counters"].tolist()
+        load_weights(self.apprentice, part_of(state, "apprentice"))
+        load_weights(self.alpha, self.context.weights(self.best_step))
+        self.optimiser.load(part_of(state, "optimiser"))
+        self.positions = Samples.from_tensors(part_of(state, "buffer"))
+        self.untrained = {
+            name: Measurement(value=value, ci95=(low, high)) for name, (value, low, high) in part_of(state, "baseline").items()
         }
-        return in_parts(**parts) | {"counters": np.array(list(self._counts.values()))}

@@ -1,124 +1,98 @@
-"""The two networks. Each takes kinds [B, n] (0 for no token), relations [B, n, n] and seats [B], for any n."""
-
-from collections.abc import Iterator
+"""AlphaZero's networks. Each is called with a batch's observation, legal and seat, and gives logits and values."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from .forest import Leaves
+from ....engine.env.encoding import Batch, Encoding
+from ....engine.errors import InputError
+from ...learning.torch_tools import consult
+from .graph_networks import GraphInput, GraphNetwork, ResidualCnn, evaluate_graphs
 
-_BATCH_TOKENS = 5000  # more would not stay in the processor's cache
-_CALL_TOKENS = 300  # a call costs about as much as so many tokens
-_EXACT_COUNTS = 16  # larger ones are only odd or even
-_SUM_SCALE = 0.25  # sums, not means: these games turn on counts
+_HEAD_PLANES = 4
+_VALUE_WIDTH = 64
+_MLP_UNITS_A_CHANNEL = 4
+"""An MLP has this many units for each of `width`, so that one setting suits every network."""
+_CPU_BATCH = 128
+"""Larger batches would not stay in the processor's cache."""
 
 
-class Heads(nn.Module):
-    """A logit for each token, and a value for the position."""
+def _with_seat(inputs: Tensor, seat: Tensor) -> Tensor:
+    """Add an input, or a plane of them, that is 1 for the first seat and -1 for the second."""
+    sign = (1.0 - 2 * seat).view(-1, *[1] * (inputs.dim() - 1))
+    return torch.cat([inputs, sign.expand(-1, 1, *inputs.shape[2:])], dim=1)
 
-    def __init__(self, width: int) -> None:
+
+class DenseHeads(nn.Module):
+    def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
-        self.policy = nn.Linear(width, 1)
-        self.value = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 1), nn.Tanh())
+        self.policy = nn.Linear(inputs, actions)
+        self.value = nn.Sequential(nn.Linear(inputs, _VALUE_WIDTH), nn.ReLU(), nn.Linear(_VALUE_WIDTH, 1), nn.Tanh())
 
-    def forward(self, tokens: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = tokens.relu() * present
-        pooled = torch.cat([tokens.sum(1) * _SUM_SCALE, tokens.amax(1)], dim=1)
-        return self.policy(tokens).squeeze(2), self.value(pooled).squeeze(1)
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return self.policy(features), self.value(features).squeeze(1)
 
 
-class GraphLayer(nn.Module):
-    def __init__(self, width: int) -> None:
+class BoardNetwork(nn.Module):
+    """Residual blocks of 3 × 3 convolutions over a board."""
+
+    def __init__(self, board: tuple[int, int, int], actions: int, width: int, layers: int) -> None:
         super().__init__()
-        self.norm, self.out = nn.LayerNorm(width), nn.Linear(width, width)
-        self.near, self.everyone = nn.Linear(3 * width, width), nn.Linear(width, width, bias=False)
-
-    def forward(self, tokens: Tensor, both_ways: Tensor, present: Tensor) -> Tensor:
-        seen = self.norm(tokens) * present
-        neighbours = (both_ways @ seen).view(*seen.shape[:2], -1)
-        mixed = self.near(torch.cat([seen, neighbours], dim=2)) + self.everyone(seen.sum(1, keepdim=True) * _SUM_SCALE)
-        updated: Tensor = tokens + self.out(mixed.relu_())
-        return updated
-
-
-class GraphNetwork(nn.Module):
-    """Each token hears from those that it is related to, either way, and from all. Labels cannot matter to it."""
-
-    def __init__(self, kinds: int, width: int, layers: int) -> None:
-        super().__init__()
-        self.embedding, self.norm, self.heads = nn.Embedding(kinds + 1, width), nn.LayerNorm(width), Heads(width)
-        self.counts = nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(5))
-        self.layers = nn.ModuleList(GraphLayer(width) for _ in range(layers))
-
-    def forward(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
-        present, tokens = (kinds > 0).unsqueeze(2).float(), self.embedding(kinds)
-        # Sums hardly show whether a count is odd or even, so each token is told its counts outright.
-        related = relations * present * present.mT
-        out, into, others = related.sum(2).long(), related.sum(1).long(), (kinds > 0).sum(1, keepdim=True) - 1
-        counts = torch.stack([out, into, others - out, others - into, others.expand_as(out)], dim=2)
-        table = torch.cat(list(self.counts.parameters()))  # so that one call looks all five up
-        firsts = torch.arange(0, len(table), _EXACT_COUNTS + 2, device=kinds.device)
-        rows = firsts + torch.minimum(counts, _EXACT_COUNTS + (counts & 1))
-        tokens = tokens + functional.embedding_bag(rows.flatten(0, 1), table, mode="sum").view_as(tokens)
-        both_ways = torch.stack([relations, relations.mT], dim=2).flatten(1, 2) * _SUM_SCALE
-        for layer in self.layers:
-            tokens = layer(tokens, both_ways, present)
-        answer: tuple[Tensor, Tensor] = self.heads(self.norm(tokens), present)
-        return answer
-
-
-class ResidualCnn(nn.Module):
-    """Convolutions over n × n planes: the relation with its diagonal, split by the row's kind, and the seat to move."""
-
-    def __init__(self, kinds: int, width: int, layers: int) -> None:
-        super().__init__()
-        self.kinds, self.first, self.heads = kinds, nn.Conv2d(kinds + 1, width, 3, padding=1), Heads(width)
+        planes, rows, columns = self.board = board
+        self.first = nn.Conv2d(planes + 1, width, 3, padding=1)
         self.convolutions = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2 * layers))
+        self.last = nn.Conv2d(width, _HEAD_PLANES, 1)
+        self.heads = DenseHeads(_HEAD_PLANES * rows * columns, actions)
 
-    def forward(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
-        present = (kinds > 0).unsqueeze(2).float()
-        inside = (present * present.mT).unsqueeze(1)  # so that padding changes nothing
-        closure = (relations + torch.eye(kinds.shape[1], device=kinds.device)).unsqueeze(1)
-        by_kind = functional.one_hot(kinds, self.kinds + 1)[:, :, 1:].mT.unsqueeze(3)
-        planes = torch.cat([closure * by_kind, inside * seats.view(-1, 1, 1, 1)], dim=1) * inside
-        planes = self.first(planes).relu() * inside
+    def forward(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
+        planes = _with_seat(observation.view(-1, *self.board), seat).contiguous(memory_format=torch.channels_last)
+        planes = self.first(planes).relu_()
         for first, second in zip(self.convolutions[::2], self.convolutions[1::2], strict=True):
-            planes = (planes + second(first(planes).relu() * inside)).relu() * inside
-        answer: tuple[Tensor, Tensor] = self.heads(planes.sum(3).mT * _SUM_SCALE, present)
+            planes = (planes + second(first(planes).relu_())).relu_()
+        answer: tuple[Tensor, Tensor] = self.heads(nn.functional.leaky_relu(self.last(planes)).flatten(1))
         return answer
 
 
-NETWORKS = {"graph": GraphNetwork, "cnn": ResidualCnn}
+class MlpNetwork(nn.Module):
+    """Residual layers over a flat observation."""
+
+    def __init__(self, inputs: int, actions: int, width: int, layers: int) -> None:
+        super().__init__()
+        units = _MLP_UNITS_A_CHANNEL * width
+        self.first = nn.Linear(inputs + 1, units)
+        self.layers = nn.ModuleList(nn.Linear(units, units) for _ in range(layers))
+        self.heads = DenseHeads(units, actions)
+
+    def forward(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.first(_with_seat(observation, seat))
+        for layer in self.layers:
+            hidden = hidden + layer(hidden.relu())
+        answer: tuple[Tensor, Tensor] = self.heads(hidden.relu())
+        return answer
 
 
-def answer(network: nn.Module, kinds: np.ndarray, relations: np.ndarray, seats: np.ndarray) -> tuple[Tensor, Tensor]:
-    device = next(network.parameters()).device
-    kind, relation, seat = (torch.from_numpy(array).to(device) for array in (kinds, relations, seats))
-    logits, values = network(kind.long(), relation.float(), seat.float())
-    return logits, values
+def build_network(kind: str, encoding: Encoding, width: int, layers: int) -> nn.Module:
+    if kind == "mlp":
+        return MlpNetwork(encoding.size, len(encoding.actions), width, layers)
+    if encoding.node_kinds:
+        return (GraphNetwork if kind == "graph" else ResidualCnn)(encoding.node_kinds, width, layers)
+    if kind == "cnn" and encoding.board:
+        return BoardNetwork(encoding.board, len(encoding.actions), width, layers)
+    if kind == "cnn":
+        raise InputError("network=cnn needs a board: use mlp, or give the game an encode that returns [planes, rows, columns]")
+    raise InputError("network=graph is for a game whose observation is a graph; use cnn for a board, or else mlp")
 
 
-def _batches(sizes: np.ndarray) -> Iterator[np.ndarray]:
-    """For a CPU. From the largest down, a size joins the batch above it where padding it costs less than a call."""
-    order, counts = np.argsort(-sizes, kind="stable"), np.bincount(sizes)
-    start = end = top = 0
-    for size in np.flatnonzero(counts)[::-1]:
-        if counts[size] * (top - size) > _CALL_TOKENS:
-            yield from np.array_split(order[start:end], 1 + (end - start) * top // _BATCH_TOKENS)
-            start, top = end, size
-        end, top = end + counts[size], max(top, size)
-    yield from np.array_split(order[start:end], 1 + (end - start) * top // _BATCH_TOKENS)
-
-
-def evaluate(network: nn.Module, leaves: Leaves) -> tuple[np.ndarray, np.ndarray]:
-    logits, values = np.zeros(leaves.kinds.shape, np.float32), np.zeros(len(leaves.sizes), np.float32)
-    with torch.inference_mode():
-        for rows in [np.arange(len(values))] if next(network.parameters()).is_cuda else _batches(leaves.sizes):
-            size = leaves.sizes[rows].max()
-            answers = answer(
-                network, leaves.kinds[rows, :size], leaves.relations[rows, :size, :size], leaves.seats[rows]
-            )
-            logits[rows, :size], values[rows] = (tensor.cpu().numpy() for tensor in answers)
+def evaluate(network: nn.Module, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """Ask a network about each game that is not over, in batches that suit its device."""
+    is_on_cpu = not next(network.parameters()).is_cuda
+    if isinstance(network, GraphInput) and is_on_cpu:
+        return evaluate_graphs(network, batch)
+    logits = np.zeros(batch.legal.shape, np.float32)
+    values = np.zeros(len(batch.seat), np.float32)
+    waiting = np.flatnonzero(~batch.done)
+    size = _CPU_BATCH if is_on_cpu else len(batch.seat)
+    for first in range(0, len(waiting), size):
+        rows = waiting[first : first + size]
+        logits[rows], values[rows] = consult(network, batch.pick(rows))
     return logits, values

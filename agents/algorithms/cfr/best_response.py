@@ -1,58 +1,65 @@
 """The exact best response to an agent, as a learner that is done in one step."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from pydantic import PrivateAttr
 
+from ....engine.agent import Agent
+from ....engine.env.batch_env import BatchEnv
 from ....engine.errors import located
 from ....engine.game import Game
-from ....engine.trees.public_tree import PublicTree
-from ...learning.interface import Bench, Learner, Measurement, Method, Progress, Tensors
-from .solver import check_memory
-from .strategy import Strategy, solvable, stated_strategy
-from .values import Evaluation
+from ...learning.context import TrainContext
+from ...learning.interface import Tensors
+from ...learning.remembering import remember_last
+from ...learning.trained import TrainedAgent
+from .metrics import METRICS
+from .trees import tree_of
 
 
-def response_progress(weights: Tensors, exploitability: float, by_seat: Sequence[float]) -> Progress:
-    figures = {"exploitability": exploitability} | {f"seat/{seat}": value for seat, value in enumerate(by_seat)}
-    return Progress(
-        weights, {}, {name: Measurement(value=value) for name, value in figures.items()}, best=1, finished=True
-    )
+@remember_last
+def _stated_strategy(game: Game, agent: Agent) -> np.ndarray:
+    return tree_of(game).stated_strategy(agent)
 
 
-@dataclass(frozen=True)
-class Responder(Learner):
-    tree: PublicTree
-    strategy: np.ndarray
-
-    def warm_up(self) -> None:
-        Evaluation(self.tree, self.strategy).value()
-
-    def step(self, number: int) -> Progress:
-        evaluation = Evaluation(self.tree, self.strategy)
-        first, second = evaluation.best_reply(0), evaluation.best_reply(1)
-        weights = {"strategy": evaluation.best_response().astype(np.float32)}
-        return response_progress(weights, max(0.0, (first + second) / 2), [first, second])
-
-
-class BestResponse(Method):
+class BestResponse:
     """The pure strategy that wins the most from one agent."""
 
-    name: ClassVar[str] = "best_response"
-    takes = ("against",)
-    _strategy: np.ndarray = PrivateAttr()
+    metrics: ClassVar = METRICS
+    takes: ClassVar = ("against",)
+    tests: ClassVar = ()
+    uses_encoding: ClassVar = False
+    finished = True
 
-    def player(self, game: Game) -> Strategy:
-        return Strategy(game=game.spec)
-
-    def check(self, game: Game) -> None:
-        check_memory(game)
-        ((label, agent),) = self.materials.against.items()
+    def _opponents_strategy(self, game: Game, context: TrainContext) -> np.ndarray:
+        ((label, agent),) = context.opponents.items()
         with located(label):
-            self._strategy = stated_strategy(game, agent)
+            return _stated_strategy(game, agent)
 
-    def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Responder:
-        return Responder(solvable(game).public_tree, self._strategy)
+    def check(self, env: BatchEnv, context: TrainContext) -> None:
+        tree_of(env.game).check_solver("cfr", ())
+        self._opponents_strategy(env.game, context)
+
+    def agent(self, env: BatchEnv) -> TrainedAgent:
+        return tree_of(env.game).agent()
+
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        self.tree = tree_of(env.game)
+        self.opponent = self._opponents_strategy(env.game, context)
+
+    def warm_up(self, context: TrainContext) -> None:
+        self.tree.best_response(self.opponent)
+
+    def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
+        self.response = self.tree.best_response(self.opponent)
+        context.add_samples(self.tree.count_decisions())
+        by_seat = {f"seat/{seat}": value for seat, value in enumerate(self.response.returns.tolist())}
+        return {"exploitability": self.response.exploitability} | by_seat
+
+    def weights(self) -> Tensors:
+        return self.tree.weights(self.response.strategy)
+
+    def state(self) -> Tensors:
+        return {}
+
+    def load(self, state: Tensors) -> None:
+        """Its one step depends on nothing before it."""

@@ -80,11 +80,3 @@ def best_reply(flat: Flat, player: int, chosen: np.ndarray) -> float:
             flat.values[decision.parent, 0] += flat.values[best, 0]
             chosen[best, 0] = 1
     return float(flat.values[player, 0])
-
-
-class FlatEvaluation:
-    def __init__(self, tree: FlatTree, strategy: np.ndarray) -> None:
-        flat, self.response = Flat.of(tree, strategy), np.zeros(tree.shape)
-        self.values = flat.reach[tree.endings].prod(axis=1) @ tree.payoffs
-        self.replies = np.array([best_reply(flat, player, self.response) for player in range(tree.players)])
-        self.exploitability = max(0.0, float((self.replies - self.values).mean()))

@@ -7,8 +7,7 @@ import numpy as np
 from ....engine.compiled.jit import Record, inlined, kernel
 from ....engine.compiled.pointers import scratch
 from ....engine.compiled.streams import CARDS_LANE, STREAM, open_stream
-from ....engine.games.small_poker.rules import first_players_return
-from ....engine.trees.nodes import CHANCE
+from ....engine.trees.nodes import CHANCE, first_players_return
 from ....engine.trees.public_tree import Arrays, draw_board, draw_hands
 from .values import mixed_values, passive_values, spread_reach
 

@@ -16,10 +16,11 @@ from ....engine.compiled.policy import Policy
 from ....engine.compiled.streams import uniform
 from ....engine.errors import InputError
 from ....engine.game import Action, Game
-from ....engine.games.registry import make_game
+from ....engine.specs import parse_spec
 from ....engine.trees.nodes import CHANCE, NODE
 from ....engine.trees.public_tree import PublicTree
-from ...learning.interface import Tensors, TrainedAgent
+from ...learning.interface import Tensors
+from ...learning.trained import TrainedAgent
 
 
 def solvable(game: Game) -> HasPublicTree:
@@ -64,17 +65,17 @@ class Strategy(TrainedAgent):
     game: str
     """The spec that it was solved for."""
 
-    @classmethod
-    def encoding_version(cls, game: Game) -> int:
-        return 1
+    def own_game(self, game: Game) -> Game:
+        """Make the game that it was solved for, which differs from this one at most in its parameters."""
+        return game if self.game == game.spec else game.from_arguments(parse_spec(self.game)[1])
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
         tree = solvable(game).public_tree
-        own = tree if self.game == game.spec else solvable(make_game(self.game)).public_tree
+        own = solvable(self.own_game(game)).public_tree
         if "strategy" not in weights or weights["strategy"].shape != own.shape:
             raise InputError(f"its weights are not a strategy for {self.game}")
         strategy = own.normalised(weights["strategy"])
-        return {"strategy": strategy if own is tree else _translated(strategy, own, tree)}
+        return {"strategy": strategy if self.game == game.spec else _translated(strategy, own, tree)}
 
     @property
     def table(self) -> np.ndarray:
@@ -109,42 +110,3 @@ def _translated(strategy: np.ndarray, source: PublicTree, target: PublicTree) ->
                 weights[_nearest(target, node, source.nodes["move"][child])] += strategy[child] @ alike
             twins |= {child: _nearest(source, twin, target.nodes["move"][child]) for child in target.children(node)}
     return target.normalised(weights)
-
-
-def stating_player(game: Game, agent: Agent) -> StatesProbabilities:
-    player = agent.new_player(game)
-    if not isinstance(player, StatesProbabilities):
-        raise InputError("it cannot state its probabilities; a bot needs a method action_probabilities(self, view)")
-    return player
-
-
-def stated_chances(player: StatesProbabilities, view: Any, place_of: Callable[[str], int], where: str) -> np.ndarray:
-    """For each legal action."""
-    chances = np.zeros(len(view.legal_actions))
-    try:
-        for action, chance in player.action_probabilities(view).items():
-            chances[place_of(str(action))] += float(chance)
-        if not (abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0):
-            raise InputError(f"{chances.tolist()} are not probabilities that add up to 1")
-    except (Exception, SystemExit) as error:
-        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise InputError(f"action_probabilities {where}: {cause}") from None
-    return chances
-
-
-def stated_strategy(game: Game, agent: Agent) -> np.ndarray:
-    """Ask an agent for its probabilities at every decision."""
-    if isinstance(agent, Strategy):
-        return agent.table
-    assert isinstance(game, IsPublicTree)
-    player, tree, weights = stating_player(game, agent), game.public_tree, np.zeros(game.public_tree.shape)
-
-    def place_of(node: int, action: str) -> int:
-        return tree.child(node, action) - tree.children(node).start
-
-    for node in tree.decisions:
-        for hand in np.flatnonzero(tree.holdings.weights[tree.player(node)]):
-            view = game.view_at(node, tree.player(node), int(hand))
-            where = f"with {view.hand} at '{view.line}'"
-            weights[tree.children(node), hand] = stated_chances(player, view, partial(place_of, node), where)
-    return tree.normalised(weights)

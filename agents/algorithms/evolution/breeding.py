@@ -1,11 +1,11 @@
 """Networks with their pedigrees, and where new ones come from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...learning.interface import Bench, Tensors
+from ...learning.interface import Tensors
 
 IDS_AN_EPOCH = 1_000_000
 """A network's id is its epoch times this, plus its number within the epoch."""
@@ -42,9 +42,9 @@ class Networks(NamedTuple):
 class Hall:
     """The hall of fame never loses a member. Each epoch's inductees stay in its checkpoint until they are drawn."""
 
-    def __init__(self, bench: Bench, sizes: np.ndarray) -> None:
-        self._bench = bench
-        self.sizes = sizes
+    def __init__(self, weights_of_epoch: Callable[[int], Tensors]) -> None:
+        self._weights_of_epoch = weights_of_epoch
+        self.sizes = np.zeros(1, np.int64)
         """After each epoch, from a zero before the first."""
 
     @property
@@ -58,14 +58,11 @@ class Hall:
         """Distinct members, uniformly; all of them if there are too few."""
         members = rng.choice(self.size, min(count, self.size), replace=False)
         epochs = np.searchsorted(self.sizes, members, side="right")
-        return Networks.join(
-            *(
-                Networks.from_tensors(self._bench.weights(int(epoch)), "hall").pick(
-                    members[epochs == epoch] - self.sizes[epoch - 1]
-                )
-                for epoch in np.unique(epochs)
-            )
-        )
+        drawn = []
+        for epoch in np.unique(epochs).tolist():
+            inductees = Networks.from_tensors(self._weights_of_epoch(epoch), "hall")
+            drawn.append(inductees.pick(members[epochs == epoch] - self.sizes[epoch - 1]))
+        return Networks.join(*drawn)
 
 
 class Nursery:

@@ -1,40 +1,50 @@
-"""The evolved player: a network with one tanh hidden layer, as one flat vector of weights."""
+"""The evolved player of a game with controls: a network with one tanh hidden layer, as a flat vector of weights."""
 
 from collections.abc import Callable
 from functools import cache
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from ....engine.capabilities import SuppliesInputs
-from ....engine.compiled.encoding import Encoding
 from ....engine.compiled.jit import Record, inlined, kernel, new_record, record_type
 from ....engine.compiled.layers import tanh_layer
 from ....engine.compiled.pointers import SPAN, scratch, span_of, spanned
 from ....engine.compiled.policy import Choose, Policy
+from ....engine.env.compiled_encoding import CompiledEncoding, Controls
+from ....engine.env.encoding import Batch, Encoding, encoding_of
 from ....engine.errors import InputError
 from ....engine.game import Game
-from ...learning.interface import Tensors, TrainedAgent
+from ...learning.interface import Tensors
+from ...learning.trained import TrainedAgent
+
+if TYPE_CHECKING:
+    from torch import nn
 
 _MEMORY = record_type(weights=SPAN, memo=SPAN)
 
 
-def encoding_of(game: Game) -> Encoding:
-    if not isinstance(game, SuppliesInputs):
-        raise InputError(f"{game.name} does not supply a network's inputs")
-    return game.encoding
+def has_controls(encoding: Encoding) -> bool:
+    return isinstance(encoding, CompiledEncoding) and encoding.controls is not None
 
 
 class Shape(NamedTuple):
-    encoding: Encoding
+    encoding: CompiledEncoding
+    controls: Controls
     hidden: int
+
+    @classmethod
+    def of(cls, game: Game, hidden: int) -> "Shape":
+        encoding = encoding_of(game, version=1)
+        assert isinstance(encoding, CompiledEncoding)
+        assert encoding.controls
+        return cls(encoding, encoding.controls, hidden)
 
     @property
     def scales(self) -> np.ndarray:
         """How large each fresh weight is: enough that a new network answers to its inputs, without saturating."""
-        salience = np.array([*self.encoding.salience, 0.5])  # the last row of each layer is its bias
+        salience = np.array([*self.controls.salience, 0.5])  # the last row of each layer is its bias
         first = np.repeat(salience / np.linalg.norm(salience) * 1.5, self.hidden)
-        second = np.full((self.hidden + 1) * self.encoding.outputs, 1 / np.sqrt(self.hidden))
+        second = np.full((self.hidden + 1) * self.controls.outputs, 1 / np.sqrt(self.hidden))
         return np.concatenate([first, second]).astype(np.float32)
 
     def policy(self, weights: np.ndarray) -> Policy:
@@ -45,7 +55,7 @@ class Shape(NamedTuple):
 @cache
 def move_kernel(shape: Shape) -> Callable[[Record, np.ndarray, np.ndarray], float]:
     """(state, inputs, weights) -> move."""
-    size, hidden, outputs, decode = shape.encoding.inputs, shape.hidden, shape.encoding.outputs, shape.encoding.decode
+    size, hidden, outputs, decode = shape.controls.inputs, shape.hidden, shape.controls.outputs, shape.controls.decode
 
     @inlined
     def network_move(state: Record, inputs: np.ndarray, weights: np.ndarray) -> float:
@@ -59,7 +69,7 @@ def move_kernel(shape: Shape) -> Callable[[Record, np.ndarray, np.ndarray], floa
 
 @cache
 def _policy_kernel(shape: Shape) -> Choose:
-    size, encode, network_move = shape.encoding.inputs, shape.encoding.encode, move_kernel(shape)
+    size, encode, network_move = shape.controls.inputs, shape.controls.encode, move_kernel(shape)
 
     @kernel
     def play_network(state: Record, memory: Record, stream: Record) -> float:
@@ -77,18 +87,31 @@ class Network(TrainedAgent):
     fixed_keys = ("hidden",)
     hidden: int
 
-    @classmethod
-    def encoding_version(cls, game: Game) -> int:
-        return encoding_of(game).version
-
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
         champion = weights.get("champion", np.zeros(0))
-        if champion.shape != Shape(encoding_of(game), self.hidden).scales.shape or champion.dtype != np.float32:
+        if champion.shape != Shape.of(game, self.hidden).scales.shape or champion.dtype != np.float32:
             raise InputError(f"its weights are not those of a network for {game.name} with {self.hidden} hidden units")
         return {"champion": champion}
 
     def new_policy(self, game: Game) -> Policy:
-        return Shape(encoding_of(game), self.hidden).policy(self._weights["champion"])
+        return Shape.of(game, self.hidden).policy(self._weights["champion"])
+
+    def torch_module(self, game: Game) -> "nn.Module":
+        """Its outputs are those of the game's controls."""
+        import torch
+        from torch import nn
+
+        controls = Shape.of(game, self.hidden).controls
+        first = nn.Linear(controls.inputs, self.hidden)
+        second = nn.Linear(self.hidden, controls.outputs)
+        parts = np.split(self.weights["champion"], [(controls.inputs + 1) * self.hidden])
+        for layer, part in zip((first, second), parts, strict=True):
+            rows = torch.tensor(part).view(-1, layer.out_features)
+            layer.load_state_dict({"weight": rows[:-1].T, "bias": rows[-1]})
+        return nn.Sequential(first, nn.Tanh(), second, nn.Tanh())
+
+    def torch_inputs(self, game: Game, batch: Batch) -> tuple[np.ndarray, ...]:
+        return (batch.observation[:, : Shape.of(game, self.hidden).controls.inputs],)
 
     def move_cost(self, game: Game) -> float:
         return 500e-9

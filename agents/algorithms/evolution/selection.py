@@ -1,97 +1,91 @@
 """Two ways to find an epoch's best networks."""
 
-import itertools
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ....engine.capabilities import SuppliesInputs
-from ....engine.compiled.policy import Policy
-from ....engine.compiled.rules import CompiledGame
+from ....engine.agent import Agent
+from ....engine.capabilities import HasTrainingTables
 from ....engine.compiled.streams import MAX_SEED
-from ....engine.match import slices
-from ...learning.interface import Bench
-from ...registry import built_ins_for
+from ....engine.game import Game
+from .arena import Arena, Table
 from .breeding import Hall, Networks, Nursery
-from .network import Shape
-from .settings import Coevolution
-from .trials import Tables, kernels_for, lay_tables
 
 TRAINING_BOTS = ("check_call", "random", "all_in")
-"""The original scheme seats the first two."""
+"""Of these, a game has `random` at least. The original scheme seats the first two."""
 INDUCTEES = 8
 _TABLES = 100
 _BOT_TABLES = 24
 _FINALISTS = 16
-_BLOCKS = 16  # of deals in a round, whatever the number of workers, so that sums are taken alike
+_MOST_FAMOUS = 32
+_MOST_OPPONENTS = 64
+_MOST_FAMOUS_IN_FREEZEOUTS = 256
+_SECOND_ROUND, _PLAY_OFF = 4, 12
+"""These rounds have so many times the deals of the first."""
 
 
 class Ranked(NamedTuple):
     """An epoch's result."""
 
     inductees: Networks
-    """Best first. Those already in the hall are not added again."""
+    """The best is first. Those already in the hall are not added again."""
     scores: np.ndarray
     games: np.ndarray
     stock: Networks
-    """The champion, and then the next epoch's other parents, best first."""
+    """This is the champion, and then the next epoch's other parents, best first."""
 
 
 @dataclass(frozen=True)
 class Epoch:
-    settings: Coevolution
-    game: CompiledGame
-    shape: Shape
-    bench: Bench
+    game: Game
+    arena: Arena
     hall: Hall
-    rng: np.random.Generator
     nursery: Nursery
+    bots: dict[str, Agent]
+    rng: np.random.Generator
+    population: int
 
-    def bots(self, names: tuple[str, ...]) -> list[Policy]:
-        available = built_ins_for(type(self.game))
-        return [policy for name in names if name in available and (policy := available[name]().new_policy(self.game))]
+    def seated_bots(self, names: tuple[str, ...]) -> list[Agent]:
+        return [self.bots[name] for name in names if name in self.bots]
 
     def seed(self) -> int:
         return int(self.rng.integers(MAX_SEED))
 
 
-def by_trials(epoch: Epoch, stock: Networks | None) -> Ranked:
+def by_trials(epoch: Epoch, stock: Networks | None, deals: int, parents: int, mutation: float, bot_weight: float) -> Ranked:
     """Every network plays the same deals against the same opponents. Each of three rounds has fewer, for longer."""
-    settings, nursery = epoch.settings, epoch.nursery
+    population, nursery = epoch.population, epoch.nursery
     if stock is None:
-        pool = opponents = nursery.newcomers(settings.population)
+        pool = opponents = nursery.newcomers(population)
     else:
-        famous = epoch.hall.draw(epoch.rng, max(1, min(settings.population // 20, 32)))
-        fresh = nursery.newcomers(max(1, settings.population // 50))
-        born = settings.population - famous.count - fresh.count
-        children = nursery.children(stock, nursery.relatives(stock, born, settings.parents), settings.mutation)
+        famous = epoch.hall.draw(epoch.rng, max(1, min(population // 20, _MOST_FAMOUS)))
+        fresh = nursery.newcomers(max(1, population // 50))
+        born = population - famous.count - fresh.count
+        children = nursery.children(stock, nursery.relatives(stock, born, parents), mutation)
         pool = Networks.join(children, famous, fresh)
         opponents = Networks.join(famous, stock.pick(slice(famous.count)))
-    policies = [epoch.shape.policy(weights) for weights in opponents.weights[:64]], epoch.bots(TRAINING_BOTS)
-    tables = _gauntlet(epoch, *policies)
+    tables = _gauntlet(epoch, list(opponents.weights[:_MOST_OPPONENTS]), bot_weight)
 
-    def trial(networks: Networks, deals: int) -> np.ndarray:
-        return _try_networks(epoch, tables, networks, deals)
+    def trial(networks: Networks, count: int) -> np.ndarray:
+        return epoch.arena.score(tables, networks.weights, count, epoch.seed())
 
-    first = trial(pool, settings.deals)
-    kept = _best(first, max(_FINALISTS, settings.population // 10))
-    second = first[kept] + trial(pool.pick(kept), 4 * settings.deals)
-    ranked = pool.pick(kept[_best(second, max(_FINALISTS, settings.population // 20))])
+    first = trial(pool, deals)
+    kept = _best(first, max(_FINALISTS, population // 10))
+    second = first[kept] + trial(pool.pick(kept), _SECOND_ROUND * deals)
+    ranked = pool.pick(kept[_best(second, max(_FINALISTS, population // 20))])
 
     # The play-off adds unmutated children of the best, whose noise has averaged out, and the reigning champion.
-    blends = nursery.children(ranked, nursery.relatives(ranked, _FINALISTS // 4, _FINALISTS), 0.0)
-    finalists = Networks.join(
-        *([stock.pick([0])] if stock else []), blends, ranked.pick(slice(_FINALISTS - blends.count - 1))
-    )
-    deals = 12 * settings.deals
-    scores = trial(finalists, deals) / deals
+    blends = nursery.children(ranked, nursery.relatives(ranked, _FINALISTS // 4, _FINALISTS), mutation=0.0)
+    reigning = [stock.pick([0])] if stock else []
+    finalists = Networks.join(*reigning, blends, ranked.pick(slice(_FINALISTS - blends.count - 1)))
+    scores = trial(finalists, _PLAY_OFF * deals) / (_PLAY_OFF * deals)
     order = _best(scores, INDUCTEES)
     return Ranked(
-        finalists.pick(order),
-        scores[order],
-        np.full(len(order), deals),
-        Networks.join(finalists.pick(order[:1]), ranked),
+        inductees=finalists.pick(order),
+        scores=scores[order],
+        games=np.full(len(order), _PLAY_OFF * deals),
+        stock=Networks.join(finalists.pick(order[:1]), ranked),
     )
 
 
@@ -99,74 +93,54 @@ def _best(scores: np.ndarray, count: int) -> np.ndarray:
     return np.argsort(-scores, kind="stable")[:count]
 
 
-def _gauntlet(epoch: Epoch, networks: list[Policy], bots: list[Policy]) -> Tables:
+def _gauntlet(epoch: Epoch, networks: list[np.ndarray], bot_weight: float) -> list[Table]:
     """Most tables hold networks alone. The others have one of each bot among them, or nothing but one bot."""
-    assert isinstance(epoch.game, SuppliesInputs)
-    games, shares = zip(*epoch.game.training_tables(), strict=True)
+    variants = epoch.game.training_tables() if isinstance(epoch.game, HasTrainingTables) else [(epoch.game, 1.0)]
+    games, shares = zip(*variants, strict=True)
+    bots = epoch.seated_bots(TRAINING_BOTS)
     tables = []
     for number, choice in enumerate(epoch.rng.choice(len(games), _TABLES, p=shares)):
         game = games[choice]
-        players = [networks[n] for n in epoch.rng.integers(len(networks), size=game.seats)]
+        players: list[np.ndarray | Agent] = [networks[n] for n in epoch.rng.integers(len(networks), size=game.seats)]
         if number < _BOT_TABLES // 2:
             players = [bots[number % len(bots)]] * game.seats
         elif number < _BOT_TABLES:
             for seat, bot in zip(epoch.rng.permutation(game.seats), bots, strict=False):
                 players[seat] = bot
-        tables.append((game, players, epoch.settings.bot_weight if number < _BOT_TABLES else 1.0))
-    return lay_tables(tables)
+        tables.append(Table(game, players, bot_weight if number < _BOT_TABLES else 1.0))
+    return tables
 
 
-def _try_networks(epoch: Epoch, tables: Tables, networks: Networks, deals: int) -> np.ndarray:
-    play, seed = kernels_for(epoch.game.rules, epoch.shape).try_networks, epoch.seed()
-
-    def block(span: tuple[int, int]) -> np.ndarray:
-        totals = np.zeros(networks.count)
-        for first, last in slices(*span):
-            epoch.bench.check()
-            play(tables, networks.weights, epoch.shape.encoding.memo, seed, first, last, totals)
-        return totals
-
-    edges = [deals * number // _BLOCKS for number in range(_BLOCKS + 1)]
-    return np.asarray(np.sum(epoch.bench.parallel(block, list(itertools.pairwise(edges))), axis=0))
-
-
-def by_freezeouts(epoch: Epoch, stock: Networks | None) -> Ranked:
+def by_freezeouts(epoch: Epoch) -> Ranked:
     """The original: a network that wins its table enters the hall and goes on, until one is left."""
-    population, nursery = epoch.settings.population, epoch.nursery
+    population, nursery = epoch.population, epoch.nursery
     groups = []
     if epoch.hall.size:
-        famous = epoch.hall.draw(epoch.rng, min(population // 3, 256))
-        groups = [famous, nursery.children(famous, epoch.rng.integers(famous.count, size=(population // 3, 2)), 0.0)]
+        famous = epoch.hall.draw(epoch.rng, min(population // 3, _MOST_FAMOUS_IN_FREEZEOUTS))
+        couples = epoch.rng.integers(famous.count, size=(population // 3, 2))
+        groups = [famous, nursery.children(famous, couples, mutation=0.0)]
     pool = Networks.join(*groups, nursery.newcomers(population - sum(group.count for group in groups)))
-    wins, games = np.zeros(pool.count), np.zeros(pool.count, int)
+    wins = np.zeros(pool.count)
+    games = np.zeros(pool.count, int)
     left = np.arange(pool.count)
     while len(left) > 1:
         games[left] += 1
-        winners = _knock_out(epoch, pool, epoch.rng.permutation(left))
-        wins[winners] += 1
-        left = winners
+        left = _knock_out(epoch, pool, epoch.rng.permutation(left))
+        wins[left] += 1
     order = _best(wins, max(1, int(np.count_nonzero(wins))))
     return Ranked(pool.pick(order), wins[order], games[order], pool.pick(order[:1]))
 
 
 def _knock_out(epoch: Epoch, pool: Networks, entrants: np.ndarray) -> np.ndarray:
-    """The networks that win their tables. Bots take two seats where there is room, and any that are spare."""
-    assert isinstance(epoch.game, SuppliesInputs)
-    game, bots = epoch.game.knockout(), epoch.bots(TRAINING_BOTS[:2])
-    assert isinstance(game, CompiledGame)
+    """Give the networks that win their tables. Bots take two seats where there is room, and any that are spare."""
+    game = epoch.game.knockout() if isinstance(epoch.game, HasTrainingTables) else epoch.game
+    bots = epoch.seated_bots(TRAINING_BOTS[:2])
     size = max(2, game.seats - len(bots))
-    lineups: list[list[tuple[int, Policy]]] = []
+    lineups = []
     for start in range(0, len(entrants), size):
-        networks = [(int(n), epoch.shape.policy(pool.weights[n])) for n in entrants[start : start + size]]
-        seated = networks + [(-1, bots[n % len(bots)]) for n in range(game.seats - len(networks))]
-        lineups.append([seated[n] for n in epoch.rng.permutation(game.seats)])
-    tables = lay_tables([(game, [policy for _, policy in lineup], 1.0) for lineup in lineups])
-    play, seed = kernels_for(game.rules, epoch.shape).play_table, epoch.seed()
-
-    def winner(table: int) -> int:
-        epoch.bench.check()
-        returns = np.zeros(game.seats)
-        play(tables, seed, table, returns)
-        return lineups[table][int(returns.argmax())][0]
-
-    return np.array([n for n in epoch.bench.parallel(winner, range(len(lineups))) if n >= 0], int)
+        networks = entrants[start : start + size].tolist()
+        bot_numbers = [-1 - n % len(bots) for n in range(game.seats - len(networks))]
+        lineups.append(np.array(networks + bot_numbers)[epoch.rng.permutation(game.seats)])
+    tables = [Table(game, [pool.weights[n] if n >= 0 else bots[-1 - n] for n in lineup]) for lineup in lineups]
+    winners = np.array(lineups)[np.arange(len(tables)), epoch.arena.play(tables, epoch.seed()).argmax(axis=1)]
+    return np.asarray(winners[winners >= 0])

@@ -1,1 +1,1 @@
-"""Policy networks, learnt by PPO or by imitation. Only some of its modules import torch."""
+"""PPO and imitation, which both learn a policy network."""

@@ -1,67 +1,98 @@
-"""Imitation's loop. Of every ten recorded games, seven are learnt from, one chooses the best step, and two test."""
+"""Imitation. Of every ten recorded games, seven are learnt from, one chooses the best step, and two are the test."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from pydantic import Field
 
-from ....engine.game import Game
+from ....engine.env.batch_env import BatchEnv
 from ....engine.ratings.estimate import Estimate
-from ...learning.interface import Bench, Learner, Measurement, Progress, in_parts, part_of
-from ...learning.torch_tools import SHARDS, Optimiser, weights_of
-from .learner import first_network
-from .lessons import lessons_from
-from .networks import consult
-from .settings import Imitation
+from ...learning.context import TrainContext
+from ...learning.interface import Tensors
+from ...learning.metrics import Measurement
+from ...learning.torch_tools import SHARDS, Losses, as_tensors, consult, find_device, mean_terms
+from .lessons import Lessons, lesson_reader, lessons_from
+from .metrics import IMITATION_METRICS
+from .policy_learner import PolicyLearner
+
+_VALIDATION_TENTH = 7
+_RATE_DECAY = 0.7
 
 
-class Imitator(Learner):
-    def __init__(
-        self, method: Imitation, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
-    ) -> None:
-        self._method, self._seed, self._lessons = method, seed, lessons_from(game, method.materials.histories)
-        self._network = first_network(method, game, seed, state)
-        self._optimiser = Optimiser(self._network, bench, part_of(state, "optimiser"))
-        self._best, self._least_loss = (int(state["best"][0]), float(state["loss"][0])) if state else (0, np.inf)
-        tenth = self._lessons.games % 10
-        self._learnt, self._checked, self._tested = map(np.flatnonzero, (tenth < 7, tenth == 7, tenth > 7))
+@dataclass(kw_only=True)
+class Imitation(PolicyLearner):
+    """Learns to predict the moves of recorded games. A step is one pass over them."""
 
-    def warm_up(self) -> None:
-        """Reading the games has compiled all that it needs."""
+    metrics: ClassVar = IMITATION_METRICS
+    takes: ClassVar = ("histories", "start")
+    tests: ClassVar = ()
+    weight_decay = 0.01
 
-    def _losses(self, rows: np.ndarray) -> list[Tensor]:
-        logits, _ = self._network(self._lessons.decisions.pick(rows))
-        return [
-            torch.nn.functional.nll_loss(logits, torch.from_numpy(self._lessons.choices[rows]).to(logits.device))
-        ] * 2
+    batch: Annotated[int, Field(ge=8, le=10**6, description="Decisions in each update")] = 128
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.003
+
+    @staticmethod
+    def settings_for(env: BatchEnv) -> dict[str, Any]:
+        lesson_reader(env.game)
+        return {}
+
+    def _read(self, env: BatchEnv, context: TrainContext) -> Lessons:
+        return lessons_from(env.game, context.histories, env.encoding.version, self.reads_history)
+
+    def check(self, env: BatchEnv, context: TrainContext) -> None:
+        find_device(self.device)
+        self.check_memory(env, len(self._read(env, context).actions), self.batch)
+
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        super().start(env, rng, context)
+        self.lessons = self._read(env, context)
+        self.least_loss = np.inf
+        tenth = self.lessons.games % 10
+        self.training_rows = np.flatnonzero(tenth < _VALIDATION_TENTH)
+        self.validation_rows = np.flatnonzero(tenth == _VALIDATION_TENTH)
+        self.test_rows = np.flatnonzero(tenth > _VALIDATION_TENTH)
+
+    def state(self) -> Tensors:
+        return super().state() | {"loss": np.array([self.least_loss])}
+
+    def load(self, state: Tensors) -> None:
+        super().load(state)
+        self.least_loss = float(state["loss"][0])
+
+    def _losses(self, rows: np.ndarray) -> Losses:
+        seen = self.lessons.decisions.pick(rows)
+        *inputs, actions = as_tensors(self.model, seen.observation, seen.legal, seen.seat, self.lessons.actions[rows])
+        log_probabilities, _ = self.model(*inputs)
+        loss = torch.nn.functional.nll_loss(log_probabilities, actions)
+        return loss, {"policy_loss": loss}
+
+    def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
+        order = rng.permutation(self.training_rows)
+        learning_rate = self.learning_rate / context.step**_RATE_DECAY
+        logged = [
+            self.optimiser.descend(self._losses, np.array_split(rows, SHARDS), learning_rate, alone=True)
+            for rows in np.array_split(order, max(1, len(order) // self.batch))
+        ]
+        context.add_samples(len(order))
+        with torch.inference_mode():
+            validation_loss = self._losses(self.validation_rows)[0].item()
+        if validation_loss < self.least_loss:
+            self.best_step = context.step
+            self.least_loss = validation_loss
+        return mean_terms(logged) | {"validation_loss": validation_loss}
+
+    def evaluate(self, env: BatchEnv, rng: np.random.Generator) -> dict[str, Measurement]:
+        actions = self.lessons.actions
+        guesses = consult(self.model, self.lessons.decisions.pick(self.test_rows))[0].argmax(axis=1)
+        commonest = np.bincount(actions[self.training_rows]).argmax()
+        return {
+            "accuracy": self._accuracy(guesses == actions[self.test_rows]),
+            "commonest_action": self._accuracy(actions[self.test_rows] == commonest),
+        }
 
     def _accuracy(self, right: np.ndarray) -> Measurement:
         """One game is one sample, since its moves depend on each other."""
-        games = self._lessons.games[self._tested]
-        return Measurement.of(Estimate.of_ratio(np.bincount(games, 100.0 * right), np.bincount(games)), is_return=False)
-
-    def step(self, number: int) -> Progress:
-        lessons, order = self._lessons, np.random.default_rng([self._seed, number]).permutation(self._learnt)
-        batches, rate = (
-            np.array_split(order, max(1, len(order) // self._method.batch)),
-            self._method.learning_rate / number**0.7,
-        )
-        losses = [
-            self._optimiser.descend(self._losses, np.array_split(rows, SHARDS), rate, alone=True) for rows in batches
-        ]
-        with torch.inference_mode():
-            checked = self._losses(self._checked)[0].item()
-        if checked < self._least_loss:
-            self._best, self._least_loss = number, checked
-        guesses = consult(self._network, lessons.decisions.pick(self._tested))[0].argmax(axis=1)
-        commonest = np.bincount(lessons.actions[self._learnt]).argmax()
-        figures = {
-            "accuracy": self._accuracy(guesses == lessons.choices[self._tested]),
-            "commonest_action": self._accuracy(lessons.actions[self._tested] == commonest),
-            "policy_loss": Measurement(value=float(np.mean(losses))),
-            "validation_loss": Measurement(value=checked),
-        }
-        state = in_parts(network=weights_of(self._network), optimiser=self._optimiser.moments())
-        progress = {"best": np.array([self._best]), "loss": np.array([self._least_loss])}
-        return Progress(weights_of(self._network), state | progress, figures, self._best)
+        games = self.lessons.games[self.test_rows]
+        return Measurement.of(Estimate.of_ratio(np.bincount(games, 100.0 * right), np.bincount(games)))

@@ -1,131 +1,160 @@
-"""PPO's loop."""
+"""Proximal policy optimisation (Schulman et al., 2017)."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from pydantic import Field
+from torch import nn
 
 from ....engine.agent import Agent
 from ....engine.compiled.rules import CompiledGame
-from ....engine.compiled.streams import MAX_SEED
+from ....engine.env.batch_env import BatchEnv
 from ....engine.errors import InputError
-from ....engine.game import Game
-from ....engine.ratings.estimate import Estimate
-from ...learning.interface import Bench, Learner, Measurement, Progress, Tensors, in_parts, part_of
-from ...learning.torch_tools import SHARDS, Optimiser, load_weights, randomise, weights_of
-from ...registry import yardsticks
-from .environment import Wave
-from .rollouts import Experience, play_out, with_advantages
-from .settings import PolicyMethod, Ppo
+from ...learning.context import TrainContext
+from ...learning.interface import Tensors
+from ...learning.torch_tools import SHARDS, Losses, as_tensors, find_device, mean_terms
+from .metrics import PPO_METRICS
+from .policy_learner import PolicyLearner
+from .rollouts import Experience, Ply, roll_out, with_advantages
 
-_WAVE = 1024
-_GIVEN_SHARE = 0.5
-"""Of games, against the user's opponents where there are any."""
-
-
-def first_network(method: PolicyMethod, game: Game, seed: int, state: Mapping[str, np.ndarray] | None) -> nn.Module:
-    network = method.player(game).build(game, part_of(state, "network") or None, method.device)
-    if state is None and (start := method.materials.start):
-        load_weights(network, start.weights)
-    elif state is None:
-        randomise(network, np.random.default_rng([seed, 0]))
-    return network
+GAMES_AT_ONCE = 1024
+VALUE_WEIGHT = 0.5
+GIVEN_OPPONENTS_SHARE = 0.5
+"""This share of the games is against the agents named with --against, where there are any."""
+RATE_HALVING_STEPS = 8
+_DECISIONS_A_GAME = 8
+"""A small round plays fewer games at once, as if each had this many decisions."""
 
 
-class PpoLearner(Learner):
-    def __init__(
-        self, method: Ppo, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
-    ) -> None:
-        assert isinstance(game, CompiledGame)
-        self._method, self._game, self._seed, self._bench = method, game, seed, bench
-        self._network = first_network(method, game, seed, state)
-        self._optimiser = Optimiser(self._network, bench, part_of(state, "optimiser"), decay=0.0)
-        self._best, self._scale = (int(state["best"][0]), float(state["scale"][0])) if state else (0, 0.0)
-        self._tested = yardsticks(game) | dict(method.materials.against)
+@dataclass(kw_only=True)
+class Ppo(PolicyLearner):
+    """Proximal policy optimisation, by self-play and against its own earlier checkpoints."""
 
-    def warm_up(self) -> None:
-        for bot in self._tested.values():
-            self._match(bot, np.random.default_rng(0), games=2)
+    metrics: ClassVar = PPO_METRICS
+    renamed_settings: ClassVar = {"trace": "gae_lambda"}
+    tests: ClassVar = ("bots", "halfway", "exploitability")
+    weight_decay = 0.0
 
-    def _earlier(self, step: int) -> nn.Module:
-        return self._method.player(self._game).build(self._game, self._bench.weights(step), self._method.device)
+    rounds: Annotated[int, Field(ge=1, le=10**4, description="Of playing and updating, in each step")] = 10
+    decisions: Annotated[int, Field(ge=64, le=10**7, description="At least so many are played in each round")] = 32_768
+    epochs: Annotated[int, Field(ge=1, le=100, description="Passes over a round's decisions")] = 2
+    batch: Annotated[int, Field(ge=8, le=10**6, description="Decisions in each update")] = 2048
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.002
+    clip: Annotated[float, Field(gt=0, le=1, description="How far a probability may move, as a share")] = 0.2
+    entropy: Annotated[float, Field(ge=0, le=10, description="The bonus for keeping options open")] = 0.02
+    gae_lambda: Annotated[float, Field(ge=0, le=1, description="The lambda of generalised advantages")] = 0.8
+    pool: Annotated[float, Field(ge=0, le=1, description="The share of games against an earlier checkpoint")] = 0.25
+    test_games: Annotated[int, Field(ge=2, le=10**6, description="For each point of each learning curve")] = 4096
 
-    def _wave(self, others: np.ndarray, bots: Sequence[Agent], rng: np.random.Generator) -> tuple[Wave, np.ndarray]:
-        """In each game the learner has one seat, in turn, and `others` names who has the rest."""
-        players = np.repeat(others[:, None], self._game.seats, axis=1)
-        players[np.arange(len(others)), np.arange(len(others)) % self._game.seats] = 0
-        policies = [policy for bot in bots if (policy := bot.new_policy(self._game))]
-        return Wave(self._game, players, policies, int(rng.integers(MAX_SEED))), players
+    @staticmethod
+    def settings_for(env: BatchEnv) -> dict[str, Any]:
+        """A game in plain Python is slow, so its rounds are smaller."""
+        return {} if isinstance(env.game, CompiledGame) else {"decisions": 8192, "batch": 512, "test_games": 512}
 
-    def _match(self, opponent: Agent | nn.Module, rng: np.random.Generator, games: int | None = None) -> Estimate:
-        games, temperature = games or self._method.test_games, self._method.player(self._game).temperature
-        bots, networks = ([], [opponent]) if isinstance(opponent, nn.Module) else ([opponent], [])
-        wave, players = self._wave(np.full(games, -1 if bots else 1), bots, rng)
-        play_out(wave, players, [self._network, *networks], temperature, rng, self._bench.check)
-        return Estimate.of_ratio(wave.returns[players == 0], np.ones(games))
+    def check(self, env: BatchEnv) -> None:
+        find_device(self.device)
+        self.check_memory(env, self.decisions, self.batch)
 
-    def _gather(self, earlier: nn.Module | None, rng: np.random.Generator) -> list[Experience]:
-        method, bots, gathered = self._method, list(self._method.materials.against.values()), list[Experience]()
-        while sum(len(part.choices) for part in gathered) < method.decisions / SHARDS:
-            size = min(_WAVE, method.decisions // 8)
-            others = (rng.random(size) < method.pool * (earlier is not None)).astype(np.int64)
-            if bots:
-                others = np.where(rng.random(size) < _GIVEN_SHARE, -1 - rng.integers(len(bots), size=size), others)
-            wave, players = self._wave(others, bots, rng)
-            plies = play_out(wave, players, [self._network, earlier or self._network], 1.0, rng, self._bench.check)
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        super().start(env, rng, context)
+        self.test_deals = max(2, self.test_games // env.seats)
+        self.return_scale = 0.0
+        """Values are learnt in units of a typical return, which the first step measures."""
+
+    def state(self) -> Tensors:
+        return super().state() | {"scale": np.array([self.return_scale])}
+
+    def load(self, state: Tensors) -> None:
+        super().load(state)
+        self.return_scale = float(state["scale"][0])
+
+    def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
+        if not self.return_scale:
+            _, returns = self._play(context, None, [], rng)
+            self.return_scale = float(returns.std()) or 1.0
+        logged = []
+        for done in range(self.rounds):
+            earlier = self._earlier_network(context, rng)
+            shards = context.parallel(partial(self._gather, context, earlier), rng.spawn(SHARDS))
+            played = Experience.join([part for shard in shards for part in shard])
+            age = context.step - 1 + done / self.rounds
+            logged += self._update(played, self.learning_rate / (1 + age / RATE_HALVING_STEPS), rng)
+        self._choose_best(env, context, rng)
+        return mean_terms(logged)
+
+    def _earlier_network(self, context: TrainContext, rng: np.random.Generator) -> nn.Module | None:
+        if context.step == 1:
+            return None
+        checkpoint = context.checkpoint(int(rng.integers(1, context.step)))
+        return checkpoint.torch_module(context.env.game).to(find_device(self.device))
+
+    def _play(
+        self, context: TrainContext, earlier: nn.Module | None, opponents: list[Agent], rng: np.random.Generator
+    ) -> tuple[list[Ply], np.ndarray]:
+        """In each game the learner has one seat, in turn. The rest hold itself, an earlier network or an opponent."""
+        seats = context.env.seats
+        size = min(GAMES_AT_ONCE, self.decisions // _DECISIONS_A_GAME)
+        is_other = np.arange(seats) != np.arange(size)[:, None] % seats
+        meets_earlier = rng.random(size) < (self.pool if earlier else 0)
+        owners = (is_other & meets_earlier[:, None]).astype(np.int64)
+        lineups = None
+        if opponents:
+            seated = np.where(rng.random(size) < GIVEN_OPPONENTS_SHARE, rng.integers(len(opponents), size=size), -1)
+            choices = np.array([*opponents, None], object)
+            lineups = choices[np.where(is_other, seated[:, None], -1)].tolist()
+        with context.make_env(size, rng, lineups, auto_reset=False, skip_forced=True) as env:
+            return roll_out(env, [self.model, earlier or self.model], owners, rng)
+
+    def _gather(self, context: TrainContext, earlier: nn.Module | None, rng: np.random.Generator) -> list[Experience]:
+        gathered: list[Experience] = []
+        while sum(len(part.action) for part in gathered) < self.decisions / SHARDS:
+            plies, returns = self._play(context, earlier, list(context.opponents.values()), rng)
             if not plies:
-                raise InputError(f"{self._game.spec} leaves its players no choice, so there is nothing to learn")
-            gathered.append(with_advantages(plies, wave.returns / self._scale, method.trace))
+                raise InputError(f"{context.env.game.spec} leaves its players no choice, so there is nothing to learn")
+            gathered.append(with_advantages(plies, returns / self.return_scale, self.gae_lambda))
         return gathered
 
-    def _losses(self, gathered: Experience, spread: float, rows: np.ndarray) -> list[Tensor]:
-        played = gathered.pick(rows)
-        logits, values = self._network(played.decisions)
-        choices, before, expected, advantages = (torch.from_numpy(column).to(values.device) for column in played[1:])
-        ratios, gains = (logits.gather(1, choices[:, None]).squeeze(1) - before).exp(), advantages / spread
-        clipped = ratios.clamp(1 - self._method.clip, 1 + self._method.clip)
-        entropy = -(logits.exp() * logits).sum(1).mean()
-        value_loss = ((values - expected - advantages) / spread).square().mean()
-        loss = 0.5 * value_loss - torch.minimum(ratios * gains, clipped * gains).mean() - self._method.entropy * entropy
-        return [loss, value_loss * spread**2, entropy]
+    def _update(self, played: Experience, learning_rate: float, rng: np.random.Generator) -> list[dict[str, float]]:
+        size = len(played.action)
+        losses = partial(self._losses, played, float(played.advantage.std()) + 1e-8)
+        return [
+            self.optimiser.descend(losses, np.array_split(rows, SHARDS), learning_rate)
+            for _ in range(self.epochs)
+            for rows in np.array_split(rng.permutation(size), max(1, size // self.batch))
+        ]
 
-    def step(self, number: int) -> Progress:
-        method, rng, losses = self._method, np.random.default_rng([self._seed, number]), []
-        if not self._scale:  # values are learnt in units of a typical return
-            wave, players = self._wave(np.zeros(_WAVE, np.int64), [], rng)
-            play_out(wave, players, [self._network], 1.0, rng, self._bench.check)
-            self._scale = float(wave.returns.std()) or 1.0
-        for done in range(method.rounds):
-            earlier = self._earlier(int(rng.integers(1, number))) if number > 1 else None
-            shards = self._bench.parallel(partial(self._gather, earlier), rng.spawn(SHARDS))
-            played = Experience.join([part for shard in shards for part in shard])
-            rate = method.learning_rate / (1 + (number - 1 + done / method.rounds) / 8)
-            spread, size = float(played.advantages.std()) + 1e-8, len(played.choices)
-            for _ in range(method.epochs):
-                for rows in np.array_split(rng.permutation(size), max(1, size // method.batch)):
-                    halves = np.array_split(rows, SHARDS)
-                    losses.append(self._optimiser.descend(partial(self._losses, played, spread), halves, rate))
-        figures = dict(
-            zip(("value_loss", "entropy"), (Measurement(value=v) for v in np.mean(losses, axis=0)), strict=True)
-        )
-        return Progress(
-            weights_of(self._network), self._judged(number, rng), self._test(number, rng) | figures, self._best
-        )
+    def _losses(self, played: Experience, advantage_spread: float, rows: np.ndarray) -> Losses:
+        observation, legal, seat, action, old_log_probability, old_value, advantage = as_tensors(self.model, *played.pick(rows))
+        log_probabilities, value = self.model(observation, legal, seat)
+        log_ratio = log_probabilities.gather(1, action[:, None]).squeeze(1) - old_log_probability
+        ratio = log_ratio.exp()
+        clipped_ratio = ratio.clamp(1 - self.clip, 1 + self.clip)
+        gain = advantage / advantage_spread
 
-    def _judged(self, number: int, rng: np.random.Generator) -> Tensors:
+        policy_loss = -torch.minimum(ratio * gain, clipped_ratio * gain).mean()
+        value_loss = (value - (old_value + advantage)).square().mean()
+        entropy = -(log_probabilities.exp() * log_probabilities).sum(1).mean()
+        entropy_bonus = self.entropy * entropy
+        loss = policy_loss + VALUE_WEIGHT * value_loss / advantage_spread**2 - entropy_bonus
+
+        with torch.no_grad():
+            kl_divergence = (ratio - 1 - log_ratio).mean()  # an estimate without bias that is never negative
+            clipped_share = (ratio != clipped_ratio).float().mean()
+        return loss, {
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "kl_divergence": kl_divergence,
+            "clipped_share": clipped_share,
+        }
+
+    def _choose_best(self, env: BatchEnv, context: TrainContext, rng: np.random.Generator) -> None:
         """The newest is the best, unless it loses significantly to the best so far."""
-        if not self._best or self._match(self._earlier(self._best), rng).ci95[1] >= 0:
-            self._best = number
-        state = in_parts(network=weights_of(self._network), optimiser=self._optimiser.moments())
-        return state | {"best": np.array([self._best]), "scale": np.array([self._scale])}
-
-    def _test(self, number: int, rng: np.random.Generator) -> dict[str, Measurement]:
-        opponents: dict[str, Agent | nn.Module] = {f"bot/{label}": bot for label, bot in self._tested.items()}
-        if number > 1:
-            opponents["champion/halfway"] = self._earlier(number // 2)
-        matches = list(zip(opponents.values(), rng.spawn(len(opponents)), strict=True))
-        return dict(
-            zip(opponents, self._bench.parallel(lambda pair: Measurement.of(self._match(*pair)), matches), strict=True)
-        )
+        if self.best_step:
+            newest = self.agent(env).with_weights(env.game, self.weights())
+            if context.mean_return(newest, context.checkpoint(self.best_step), self.test_deals, rng).ci95[1] < 0:
+                return
+        self.best_step = context.step

@@ -1,49 +1,64 @@
 """Recorded games as decisions to imitate."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ....engine.capabilities import ReadsLessons
+from ....engine.env.compiled_encoding import CompiledEncoding
+from ....engine.env.encoding import HISTORY, Batch, encoding_of
 from ....engine.errors import InputError
 from ....engine.files import TextFile
 from ....engine.game import Game
-from .environment import Decisions, options_of, retraced
+from ...learning.remembering import remember_last
 
 LEAST_GAMES = 20
 
 
 class Lessons(NamedTuple):
-    decisions: Decisions
-    choices: np.ndarray
-    """The place of the option that is nearest to the recorded move."""
+    decisions: Batch
     actions: np.ndarray
+    """Each is the nearest to the recorded move."""
     games: np.ndarray
-    """Numbered from zero, among those with a decision."""
+    """They are numbered from zero, among those with a decision."""
 
 
-@lru_cache(maxsize=1)
-def lessons_from(game: Game, file: TextFile | None) -> Lessons:
-    """Every real choice whose mover's cards are known. A fold where a check was free is no option, and is left out."""
+def lesson_reader(game: Game) -> ReadsLessons:
     if not isinstance(game, ReadsLessons):
         raise InputError(f"{game.name} has no recorded games to imitate")
+    return game
+
+
+@remember_last
+def lessons_from(game: Game, file: TextFile | None, version: int, history: bool) -> Lessons:
+    """Take every real choice whose mover's cards are known. A fold where a check was free is no action."""
+    reader = lesson_reader(game)
     if file is None:
         raise InputError("imitation needs --histories FILE")
-    encoding, decisions, labels = options_of(game), [], []
-    for number, lessons in enumerate(game.lessons(file)):
-        moves: list[tuple[int, int]] = []
+    encoding = encoding_of(game, version, history)
+    assert isinstance(encoding, CompiledEncoding)
+    decisions = []
+    actions = []
+    games = []
+    for number, lessons in enumerate(reader.lessons(file)):
+        past: list[tuple[int, int]] = []
         for before, move, is_known in lessons:
-            action = encoding.action(before, move)
+            seat = int(before["to_move"])
+            action = encoding.kernels.action_for(before, move)
             if is_known:
-                decision, options = retraced(encoding, moves, before, int(before["seats"]))
-                if len(options) > 1 and action in options["action"]:
+                decision = encoding.empty_batch(1, game.seats)
+                decision.seat[0] = seat
+                encoding.encode_record(before, decision.observation[0], decision.legal[0])
+                if HISTORY in encoding.features:
+                    encoding.write_history(past, seat, int(before["seats"]), decision.observation[0])
+                if decision.legal[0, action] and decision.legal.sum() > 1:
                     decisions.append(decision)
-                    labels.append((options["action"].tolist().index(action), action, number))
-            moves.append((int(before["to_move"]), action))
-    if (count := len({number for *_, number in labels})) < LEAST_GAMES:
+                    actions.append(action)
+                    games.append(number)
+            past.append((seat, action))
+    if (count := len(set(games))) < LEAST_GAMES:
         raise InputError(
             f"{file.name} has {count} hands with a move by a player whose cards are known; it needs {LEAST_GAMES}"
         )
-    choices, actions, games = np.array(labels).T.copy()
-    return Lessons(Decisions.join(decisions), choices, actions, np.unique(games, return_inverse=True)[1])
+    joined = Batch(*map(np.concatenate, zip(*decisions, strict=True)))
+    return Lessons(joined, np.array(actions), np.unique(games, return_inverse=True)[1])

@@ -1,67 +1,80 @@
-"""Playing a wave of games with networks, and what PPO learns from it."""
+"""Playing games with networks, and what PPO learns from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from torch import nn
 
-from .environment import Decisions, Wave
-from .networks import consult
+from ....engine.env.batch_env import BatchEnv
+from ....engine.env.encoding import Batch
+from ...learning.playing import play_out, sample_actions
+from ...learning.torch_tools import consult
 
 
 class Experience(NamedTuple):
-    decisions: Decisions
-    choices: np.ndarray
-    logits: np.ndarray
-    """Of the choices, when they were made."""
-    values: np.ndarray
-    advantages: np.ndarray
+    """The learner's decisions, with a row for each."""
+
+    observation: np.ndarray
+    legal: np.ndarray
+    seat: np.ndarray
+    action: np.ndarray
+    log_probability: np.ndarray
+    """This is the action's, when it was taken."""
+    value: np.ndarray
+    advantage: np.ndarray
 
     def pick(self, rows: np.ndarray) -> "Experience":
-        return Experience(self.decisions.pick(rows), *(column[rows] for column in self[1:]))
+        return Experience(*(column[rows] for column in self))
 
     @classmethod
     def join(cls, groups: Sequence["Experience"]) -> "Experience":
-        decisions, *columns = zip(*groups, strict=True)
-        return cls(Decisions.join(decisions), *map(np.concatenate, columns))
+        return cls(*map(np.concatenate, zip(*groups, strict=True)))
 
 
 class Ply(NamedTuple):
+    """The learner's decisions at one step of the environment, and the game of each."""
+
     games: np.ndarray
-    seats: np.ndarray
     experience: Experience
 
 
-def play_out(
-    wave: Wave,
-    players: np.ndarray,
-    networks: Sequence[nn.Module],
-    temperature: float,
-    rng: np.random.Generator,
-    check: Callable[[], None],
-) -> list[Ply]:
-    """Returns the first network's decisions."""
+def roll_out(
+    env: BatchEnv, networks: Sequence[nn.Module], owners: np.ndarray, rng: np.random.Generator
+) -> tuple[list[Ply], np.ndarray]:
+    """Play each game once, and give the first network's decisions and the returns by game and seat.
+
+    `owners[game, seat]` says which network has a free seat.
+    """
     plies = []
-    while len(wave.games):
-        check()
-        choices, movers = np.zeros(len(wave.games), np.int64), players[wave.games, wave.seats]
+
+    def choose(batch: Batch, games: np.ndarray) -> np.ndarray:
+        actions = np.zeros(len(games), np.int64)
+        movers = owners[games, batch.seat]
         for number, network in enumerate(networks):
-            if len(rows := np.flatnonzero(movers == number)):
-                decisions = wave.decisions.pick(rows)
-                logits, values = consult(network, decisions)
-                choices[rows] = chosen = (logits + temperature * rng.gumbel(size=logits.shape)).argmax(axis=1)
-                if number == 0:
-                    made = Experience(decisions, chosen, logits[np.arange(len(rows)), chosen], values, 0 * values)
-                    plies.append(Ply(wave.games[rows], wave.seats[rows], made))
-        wave.step(choices)
-    return plies
+            rows = np.flatnonzero(movers == number)
+            if not len(rows):
+                continue
+            seen = batch if len(rows) == len(games) else batch.pick(rows)
+            log_probabilities, values = consult(network, seen)
+            actions[rows] = taken = sample_actions(np.exp(log_probabilities), rng.random(len(rows)))
+            if number == 0:
+                of_taken = log_probabilities[np.arange(len(rows)), taken]
+                made = Experience(seen.observation, seen.legal, seen.seat, taken, of_taken, values, np.zeros_like(values))
+                plies.append(Ply(games[rows], made))
+        return actions
+
+    returns = play_out(env, choose)
+    return plies, returns
 
 
-def with_advantages(plies: Sequence[Ply], returns: np.ndarray, trace: float) -> Experience:
-    """Each seat's target is its next value, mixed with that one's own target. The last is the return."""
+def with_advantages(plies: Sequence[Ply], returns: np.ndarray, gae_lambda: float) -> Experience:
+    """Work out generalised advantages (Schulman et al., 2016), with no discount and a reward only at the end.
+
+    A seat's target is its next value, mixed with that one's own target. Its last target is the return.
+    """
     targets = returns.copy()
-    for games, seats, made in reversed(plies):
-        made.advantages[:] = targets[games, seats] - made.values
-        targets[games, seats] = made.values + trace * made.advantages
+    for games, made in reversed(plies):
+        made.advantage[:] = targets[games, made.seat] - made.value
+        targets[games, made.seat] = made.value + gae_lambda * made.advantage
     return Experience.join([ply.experience for ply in plies])

@@ -16,28 +16,12 @@ from ....engine.compiled.policy import Policy
 from ....engine.compiled.rules import CompiledGame, Rules
 from ....engine.errors import InputError
 from ....engine.game import Game
-from ....engine.games.plain.game import PlainGame
-from ....engine.games.schafkopf.game import FullSchafkopf, Schafkopf
 from ...built_in import BuiltIn
-from ...games.schafkopf.bidding import sensible_moves
-from ...games.schafkopf.ramsch import rule_move
-from ...games.schafkopf.rules import full_rule_move, random_card
+from .guides import guide_for
 from .plain import PlainSearcher
 from .tree import Budget, RolloutMove, search_policy
 
 
-class Guide(NamedTuple):
-    """What a game's rule player lends to search."""
-
-    rules: RolloutMove
-    random: RolloutMove | None = None
-    considered: Callable[[Record], int] | None = None
-
-
-GUIDES: dict[type[Game], Guide] = {
-    Schafkopf: Guide(rule_move),
-    FullSchafkopf: Guide(full_rule_move, random_card, sensible_moves),
-}
 _Work = Annotated[int, Field(ge=1, le=5 * 10**6)]
 
 
@@ -59,9 +43,9 @@ class Searcher(BuiltIn):
         return isinstance(kind, HasDiscreteMoves if issubclass(game, CompiledGame) else SamplesStates)
 
     def check(self, game: Game) -> None:
-        if self.rollouts == "rules" and type(game) not in GUIDES:
+        if self.rollouts == "rules" and guide_for(game).rules is None:
             raise InputError(f"{game.name} has no rules player for rollouts")
-        if isinstance(game, PlainGame):
+        if isinstance(game, SamplesStates):
             game.check_sampling()
         if self.peeks and not isinstance(game, CompiledGame):
             raise InputError(f"samples=0 looks at hidden cards, which {game.name} does not offer")
@@ -69,8 +53,8 @@ class Searcher(BuiltIn):
     def ingredients(self, game: Game) -> tuple[Rules, Discrete, RolloutMove, Budget]:
         assert isinstance(game, CompiledGame)
         assert isinstance(game, HasDiscreteMoves)
-        guide = GUIDES.get(type(game), Guide(game.rules.random_move))
-        rollout_move = guide.rules if self.rollouts == "rules" else guide.random or game.rules.random_move
+        guide = guide_for(game)
+        rollout_move = (guide.rules if self.rollouts == "rules" else guide.random) or game.rules.random_move
         discrete = replace(game.discrete, legal_moves=guide.considered or game.discrete.legal_moves)
         return game.rules, discrete, rollout_move, self.budget
 
@@ -78,8 +62,7 @@ class Searcher(BuiltIn):
         return search_policy(*self.ingredients(game)) if isinstance(game, CompiledGame) else None
 
     def new_player(self, game: Game) -> Player:
-        assert isinstance(game, SamplesStates)
-        return super().new_player(game) if isinstance(game, CompiledGame) else PlainSearcher(game, self.budget)
+        return PlainSearcher(game, self.budget) if isinstance(game, SamplesStates) else super().new_player(game)
 
     def move_cost(self, game: Game) -> float:
         each = (12e-9 if isinstance(game, CompiledGame) else 10e-6) * game.typical_moves
@@ -106,7 +89,7 @@ class Mcts(Searcher):
 
     @property
     def budget(self) -> Budget:
-        return Budget(max(1, self.samples), self.playouts, self.c, not self.peeks, False, not self.voids)
+        return Budget(trees=max(1, self.samples), simulations=self.playouts, c=self.c, redeals_each_tree=not self.peeks, redeals_each_simulation=False, blind=not self.voids)
 
 
 class Ismcts(Searcher):
@@ -117,4 +100,4 @@ class Ismcts(Searcher):
 
     @property
     def budget(self) -> Budget:
-        return Budget(1, self.simulations, self.c, False, True, not self.voids)
+        return Budget(trees=1, simulations=self.simulations, c=self.c, redeals_each_tree=False, redeals_each_simulation=True, blind=not self.voids)

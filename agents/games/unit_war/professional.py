@@ -14,8 +14,8 @@ from ....engine.compiled.jit import Record, inlined, kernel, new_record, record_
 from ....engine.compiled.pointers import SPAN, span_of, spanned, spanned_rows
 from ....engine.compiled.policy import Policy
 from ....engine.compiled.streams import uniform
+from ....engine.env.batch_env import BatchEnv
 from ....engine.game import Game
-from ....engine.games.registry import make_game
 from ....engine.games.unit_war.grid import STRENGTHS
 from ....engine.games.unit_war.rules import BETTING, FACING_RAISE
 from ....engine.trees.nodes import FOLDED, NODE
@@ -73,10 +73,10 @@ class Professional(Strategy):
     name: ClassVar[str] = "professional"
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
-        return super().fitted(make_game(self.game), weights)
+        return super().fitted(self.own_game(game), weights)
 
     def new_policy(self, game: Game) -> Policy:
-        nodes = solvable(make_game(self.game)).public_tree.nodes
+        nodes = solvable(self.own_game(game)).public_tree.nodes
         memory = new_record(_MEMORY, nodes=span_of(nodes), table=span_of(self.table))
         return Policy(_play_professionally, memory, [nodes, self.table])
 
@@ -88,11 +88,12 @@ class Professional(Strategy):
 
 
 class GridCfr(Cfr):
-    """CFR on Unit War's grid."""
+    """Counterfactual regret minimisation on a grid of strengths and amounts."""
 
-    def default_target(self, game: Game) -> float:
+    @staticmethod
+    def default_target(game: Game) -> float:
         """The grid itself costs about as much as this."""
         return max(2e-5, 5e-4 * solvable(game).public_tree.pot)
 
-    def player(self, game: Game) -> Professional:
-        return Professional(game=game.spec)
+    def agent(self, env: BatchEnv) -> Professional:
+        return Professional(game=env.game.spec)

@@ -14,7 +14,6 @@ from ...compiled.streams import new_stream, stream_from
 from ...files import TextFile
 from ...game import Game, State, Unit
 from .encoding import ENCODING
-from .options import OPTIONS
 from .phh_reader import read_lessons, replay_histories
 from .phh_writer import write_histories
 from .picture import draw
@@ -41,8 +40,7 @@ class Holdem(CompiledGame):
         before the flop and after each street, and an amount is the total that you raise *to*. Stacks carry over, and a
         player who goes broke buys in again.
     """
-    encoding: ClassVar = ENCODING
-    options: ClassVar = OPTIONS
+    encodings: ClassVar = (ENCODING,)
     move_cost = 40e-9
 
     players: int = Field(2, ge=2, le=MAX_SEATS, description="How many seats")

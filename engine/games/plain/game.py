@@ -4,14 +4,15 @@ import random
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic_core import to_json
 
+from ...env.simulator import Outcomes, weighted_states
 from ...errors import IllegalActionError, InputError
 from ...game import Action, Game, Move, State, Unit, check_action, view_json
-from ...trees.flat_tree import CHANCE, FlatTree, flatten, hides, information_set
+from ...trees.flat_tree import CHANCE, FlatTree, estimated_states, flatten, hides, information_set, settled
 from .view import PlainView
 
 MAX_MOVES = 10_000
@@ -19,14 +20,17 @@ MAX_MOVES = 10_000
 _MAX_CHANCE_EVENTS = 20 * MAX_MOVES
 
 
-def _imprint(position: Any) -> bytes:
+def imprint(position: Any) -> bytes:
     """It changes when the state does. An array, or a state from another library, has only its text."""
     return to_json(position, fallback=lambda part: getattr(part, "__dict__", None) or str(part))
 
 
 class PlainState(State):
     def __init__(self, game: "PlainGame", position: Any, seed: int, history: Sequence[Move] = ()) -> None:
-        self.game, self.history, self._seed, self._draws = game, list(history), seed, 0
+        self.game = game
+        self.history = list(history)
+        self._seed = seed
+        self._draws = 0
         self._arrive(position)
 
     def _arrive(self, position: Any) -> None:
@@ -42,25 +46,38 @@ class PlainState(State):
             else:
                 outcome = rules.draw(position, np.random.default_rng([self._seed, self._draws]))
             position = rules.apply(position, outcome)
+        self.position = position
         self._is_cut_short = mover is not None and len(self.history) >= MAX_MOVES
-        self.position, self._mover = position, None if self._is_cut_short else mover
-        self._legal = () if self._mover is None else tuple(rules.legal_actions(position))
+        self._mover = None if self._is_cut_short else mover
+        self._legal: tuple[Action, ...] | None = None
 
     @property
     def to_move(self) -> int | None:
         mover: int | None = self._mover
         return mover
 
-    def legal_actions(self) -> Sequence[Action]:
+    def legal_actions(self) -> tuple[Action, ...]:
+        """They are only listed when asked for, since naming OpenSpiel's actions costs more than playing one."""
+        if self._legal is None:
+            self._legal = () if self._mover is None else tuple(self.game.rules.legal_actions(self.position))
         return self._legal
+
+    def observation(self, seat: int) -> Any:
+        rules = self.game.rules
+        return rules.observe(self.position, seat) if hasattr(rules, "observe") else self.position
+
+    def known_moves(self, seat: int) -> tuple[Move, ...]:
+        if not self.game.hides:
+            return tuple(self.history)
+        return tuple(move for move in self.history if move.seat == seat)
 
     def view(self, seat: int) -> PlainView:
         rules, is_open = self.game.rules, not self.game.hides
         view = PlainView(
             seat=seat,
-            observation=rules.observe(self.position, seat) if hasattr(rules, "observe") else self.position,
-            legal_actions=self._legal if seat == self._mover else (),
-            history=tuple(move for move in self.history if move.seat == seat or is_open),
+            observation=self.observation(seat),
+            legal_actions=self.legal_actions() if seat == self._mover else (),
+            history=self.known_moves(seat),
             describe=getattr(rules, "describe", str),
             open_state=self.position if is_open else None,
         )
@@ -69,22 +86,38 @@ class PlainState(State):
 
     def _read(self, action: Action) -> Action:
         """An action may come back as text, or through JSON."""
-        for legal in self._legal:
+        for legal in self.legal_actions():
             if legal is action:
                 return legal
         check_action(action)
         typed = str(tuple(action) if isinstance(action, list) else action)
         for spell in (str, lambda text: "".join(str(text).lower().split())):
-            if found := [legal for legal in self._legal if spell(legal) == spell(typed)]:
+            if found := [legal for legal in self.legal_actions() if spell(legal) == spell(typed)]:
                 return found[0]
-        choices = ", ".join(map(str, self._legal)) or "nothing: the game is over"
+        choices = ", ".join(map(str, self.legal_actions())) or "nothing: the game is over"
         raise IllegalActionError(f"{action!r} is not legal here; choose from {choices}")
 
     def apply(self, action: Action) -> None:
-        action = self._read(action)
+        self.apply_legal(self._read(action))
+
+    def apply_legal(self, action: Action) -> None:
+        """Play an action that is known to be legal, as the rules take it."""
         assert self._mover is not None
         self.history.append(Move(self._mover, str(action)))
         self._arrive(self.game.rules.apply(self.position, action))
+
+    def with_chance_from(self, seed: int) -> Self:
+        """Copy the state, and draw the copy's further chance from this seed."""
+        twin = self.copy()
+        twin._seed = seed
+        return twin
+
+    def outcomes(self, action: Action) -> list[tuple[State, float]]:
+        """List each state that chance can lead to after a legal action, with its probability."""
+        assert self._mover is not None
+        history = [*self.history, Move(self._mover, str(action))]
+        after = self.game.rules.apply(self.position, action)
+        return [(PlainState(self.game, position, 0, history), chance) for position, chance in settled(self.game.rules, after)]
 
     def returns(self) -> tuple[float, ...]:
         return (
@@ -124,9 +157,32 @@ class PlainGame(Game):
     def hides(self) -> bool:
         return hides(self.rules)
 
-    @cached_property
     def flat_tree(self) -> FlatTree:
+        return self._flat_tree
+
+    @cached_property
+    def _flat_tree(self) -> FlatTree:
         return flatten(self.rules)
+
+    def has_at_most(self, states: int) -> bool:
+        """Estimate whether the tree can be listed, and has at most so many states."""
+        try:
+            return estimated_states(self.rules, states) <= states
+        except InputError:
+            return False
+
+    def decision_states(self) -> list[State]:
+        """Give one state of each information set, in the order of the tree's decisions."""
+        examples: dict[int, Any] = {}
+        vars(self)["_flat_tree"] = flatten(self.rules, views=examples)  # so that the tree is walked only once
+        return [PlainState(self, position, 0, [Move(*move) for move in moves]) for position, moves in examples.values()]
+
+    def openings(self) -> Outcomes:
+        starts = settled(self.rules, self.rules.start())
+        return weighted_states([(PlainState(self, position, 0), chance) for position, chance in starts])
+
+    def information_sets(self, states: np.ndarray) -> np.ndarray:
+        return np.array([self.information_set(state.view(state.to_move or 0)) for state in states], np.int64)
 
     @cached_property
     def _members(self) -> dict[int, list[tuple[Any, float]]]:
@@ -180,9 +236,9 @@ class PlainGame(Game):
         position, legal, seat = state.position, state.legal_actions(), state.to_move
         if len(set(map(str, legal))) < len(legal):
             return "legal actions must differ as text"
-        before = _imprint(position)
+        before = imprint(position)
         after = self.rules.apply(position, legal[int(rng.integers(len(legal)))])
-        if _imprint(position) != before or after is None:
+        if imprint(position) != before or after is None:
             return "apply must return a new state, and leave the old one as it was"
         if self.rules.to_move(after) == CHANCE and hasattr(self.rules, "chances"):
             chances = [chance for _, chance in self.rules.chances(after)]

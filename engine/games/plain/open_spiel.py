@@ -8,10 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
+from ...env.encoding import Encoding
 from ...errors import CannotPlayError, InputError, needs_extra, unknown
 from ...specs import format_spec
-from ...trees.flat_tree import CHANCE, estimated_states
+from ...trees.flat_tree import CHANCE
 from .game import PlainGame
+from .spiel_encoding import spiel_encoding
 from .spiel_trials import looks_alike, run_trial, seen_by
 from .view import PlainView
 
@@ -100,6 +102,10 @@ class OpenSpiel(PlainGame):
     def make_rules(self) -> OpenSpielRules:
         return OpenSpielRules(self.title)
 
+    @cached_property
+    def encodings(self) -> tuple[Encoding, ...]:
+        return (spiel_encoding(self),)
+
     @property
     def has_chance(self) -> bool:
         kind = self.rules.game.get_type()
@@ -132,7 +138,7 @@ class OpenSpiel(PlainGame):
     @cached_property
     def _uses_rules_sampler(self) -> bool:
         """Our own sampler is exact, so a small game uses that."""
-        if estimated_states(self.rules, _SMALL_STATES) <= _SMALL_STATES:
+        if self.has_at_most(_SMALL_STATES):
             with suppress(InputError):  # its players forget, so its information sets cannot be listed
                 return not self._members
         return self.sampler_problem is None

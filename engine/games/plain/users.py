@@ -3,16 +3,18 @@
 import hashlib
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import create_model
 
+from ...env.encoding import Encoding
 from ...errors import InputError
 from ...files import read_text
 from ...specs import format_spec
 from ...user_code import constructor_fields, load_class, users_errors
+from .encoding import plain_encoding
 from .game import PlainGame
 
 _METHODS = ("start", "to_move", "legal_actions", "apply", "returns")
@@ -33,6 +35,11 @@ class UsersGame(PlainGame):
         if not isinstance(getattr(rules, "seats", None), int) or rules.seats < 2:
             raise InputError(f"{self.rules_class.__name__} needs `seats`, a whole number from 2")
         return rules
+
+    @cached_property
+    def encodings(self) -> tuple[Encoding, ...]:
+        with users_errors(self.loaded_from or self.name):
+            return (plain_encoding(self),)
 
     @property
     def spec(self) -> str:

@@ -9,7 +9,7 @@ from pydantic import Field
 from ...capabilities import Replays
 from ...compiled.discrete import Discrete
 from ...compiled.jit import Record, new_record
-from ...compiled.options import OptionEncoding
+from ...env.encoding import Encoding
 from ...compiled.rules import CompiledGame
 from ...compiled.streams import stream_from
 from ...files import TextFile
@@ -17,7 +17,7 @@ from ...game import Unit
 from ...masks import bits_of
 from . import full_rules
 from .cards import CARDS, DECK
-from .options import FULL_OPTIONS, RAMSCH_OPTIONS
+from .encoding import FULL_ENCODING, RAMSCH_ENCODING
 from .picture import draw
 from .records import replay_records
 from .rules import DISCRETE, RULES, SEATS
@@ -32,7 +32,7 @@ class Schafkopf(CompiledGame):
     record_suffixes: ClassVar[tuple[str, ...]] = (".jsonl", ".json")
     rules = RULES
     discrete: ClassVar[Discrete] = DISCRETE
-    options: ClassVar[OptionEncoding] = RAMSCH_OPTIONS
+    encodings: ClassVar[tuple[Encoding, ...]] = (RAMSCH_ENCODING,)
     state_class: ClassVar[type[SchafkopfState]] = SchafkopfState
     view_class = SchafkopfView
     tutorial = """
@@ -108,5 +108,5 @@ class Schafkopf(CompiledGame):
 class FullSchafkopf(Schafkopf):
     rules = full_rules.RULES
     discrete = full_rules.DISCRETE
-    options = FULL_OPTIONS
+    encodings = (FULL_ENCODING,)
     state_class = BiddingState

@@ -16,12 +16,14 @@ from ...compiled.jit import Record, new_record
 from ...compiled.pointers import span_of
 from ...compiled.rules import CompiledGame, CompiledState
 from ...compiled.streams import stream_from
+from ...env.encoding import Encoding
+from ...env.simulator import Outcomes
 from ...errors import InputError
 from ...game import Action, Unit, View
 from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import PublicTree
-from .options import OPTIONS
+from .encoding import STRENGTH_ENCODING, information_state_encoding
 from .picture import draw
 from .rules import DISCRETE, RULES, STATE, redeal
 from .state import SmallPokerState, view_at
@@ -54,7 +56,6 @@ _Range = Annotated[str, Field(description="A player's hands, with weights")]
 class SmallPoker(CompiledGame):
     rules = RULES
     discrete: ClassVar = DISCRETE
-    options: ClassVar = OPTIONS
     state_class = SmallPokerState
     view_class = SmallPokerView
     tutorial = """
@@ -71,6 +72,10 @@ class SmallPoker(CompiledGame):
     @cached_property
     def public_tree(self) -> PublicTree:
         return PublicTree(self.betting(), self.holdings())
+
+    @cached_property
+    def encodings(self) -> tuple[Encoding, ...]:
+        return STRENGTH_ENCODING, information_state_encoding(self.public_tree)
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
@@ -113,6 +118,23 @@ class SmallPoker(CompiledGame):
         arrays = self.public_tree.arrays
         spans = {name: span_of(getattr(arrays, name)) for name in ("nodes", "boards", "weights", "dealing")}
         return new_record(STATE, size=self.public_tree.shape[1], **spans)
+
+    def openings(self) -> Outcomes:
+        """List every deal of the two hands and the board."""
+        holdings = self.public_tree.holdings
+        held = holdings.boards
+        pairs = np.outer(holdings.weights[0] * held["count"][0], holdings.weights[1])
+        boards = range(1, len(held)) or [0]
+        weights = np.array([pairs * holdings.unblocked(board) * held["scale"][board, :, None] for board in boards])
+        board, first, second = np.nonzero(weights > 0)
+        states = np.full(len(board), self.blank_record())
+        states["hands"] = np.c_[first, second]
+        states["board"] = board + boards[0]
+        return states, weights[board, first, second] / weights.sum()
+
+    def information_sets(self, states: np.ndarray) -> np.ndarray:
+        own_hands = states["hands"][np.arange(len(states)), states["to_move"]]
+        return np.asarray(states["node"] * states["size"] + own_hands)
 
     def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
         state, tree = SmallPokerState(self, self.blank_record()), self.public_tree

@@ -8,7 +8,7 @@ from ...compiled.pointers import SPAN, spanned, spanned_rows
 from ...compiled.rules import OVER, Rules
 from ...compiled.streams import below
 from ...trees.holdings import HOLDING
-from ...trees.nodes import CHANCE, FOLDED, NODE
+from ...trees.nodes import CHANCE, FOLDED, NODE, first_players_return
 from ...trees.public_tree import draw_board, draw_hands, draw_opponent
 
 STATE = record_type(
@@ -57,12 +57,6 @@ def apply(state: Record, move: float) -> None:
     if nodes[node].kind == CHANCE:
         node = nodes[node].first_child + state.board - 1
     state.node, state.to_move = node, nodes[node].kind if nodes[node].kind < CHANCE else OVER
-
-
-@inlined
-def first_players_return(node: Record, held: np.ndarray, first: int, second: int) -> float:
-    edge = held[first].strength - held[second].strength
-    return float(node.won if node.kind == FOLDED else node.won * (int(edge > 0) - int(edge < 0)))
 
 
 @inlined

@@ -12,7 +12,7 @@ from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...game import Action, Game, Unit
 from ...trees.public_tree import PublicTree
-from .encoding import ENCODING, OPTIONS
+from .encoding import ENCODING
 from .grid import grid_tree
 from .picture import draw
 from .rules import BETTING, FOLLOWING, RULES, STATE
@@ -63,8 +63,7 @@ class UnitWar(CompiledGame):
         pays the ante, calls, or raises once; the leader then folds and pays the bet, or calls. At a showdown the
         higher strength wins the stake.
     """
-    encoding: ClassVar = ENCODING
-    options: ClassVar = OPTIONS
+    encodings: ClassVar = (ENCODING,)
     move_cost = 2e-9
 
     ante: float = Field(0.001, ge=0, le=1, description="The least bet, and what folding to the first bet costs")
@@ -96,12 +95,6 @@ class UnitWar(CompiledGame):
 
     def draw(self, view: Any, names: Sequence[str]) -> str:
         return draw(view, names)
-
-    def training_tables(self) -> Sequence[tuple[Game, float]]:
-        return [(self, 1.0)]
-
-    def knockout(self) -> Game:
-        return self
 
     def pair_details(self, mean: float, games: int) -> dict[str, float]:
         return {"reward": mean * games, "performance": (mean + 1) / 2}

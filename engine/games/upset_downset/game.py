@@ -1,7 +1,7 @@
 """Upset-Downset's parameters and capabilities."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,8 +10,9 @@ from pydantic import Field
 from ...capabilities import OutcomeTest
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
+from ...env.encoding import Encoding
 from ...game import Unit
-from .encoding import TOKENS
+from .encoding import graph_encoding
 from .picture import draw
 from .position import MAX_NODES, Position, outcome_from
 from .rules import CHAIN_STEPS, DISCRETE, DOWN, RULES, STATE, UP
@@ -30,7 +31,7 @@ class UpsetDownset(CompiledGame):
     win_lose = True
     rules = RULES
     discrete: ClassVar = DISCRETE
-    tokens: ClassVar = TOKENS
+    hides: ClassVar[bool] = False
     state_class = UpsetDownsetState
     view_class = UpsetDownsetView
     tutorial = """
@@ -61,9 +62,9 @@ class UpsetDownset(CompiledGame):
     def deal_cost(self) -> float:
         return 8e-9 * CHAIN_STEPS * self.nodes**3
 
-    @property
-    def most_tokens(self) -> int:
-        return self.nodes
+    @cached_property
+    def encodings(self) -> tuple[Encoding, ...]:
+        return (graph_encoding(self.nodes),)
 
     def outcome_test(self, positions: int) -> OutcomeTest | None:
         return _outcome_test(self, positions) if self.nodes <= MAX_TESTED_NODES else None

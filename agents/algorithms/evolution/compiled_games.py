@@ -1,15 +1,15 @@
-"""The compiled games of an epoch."""
+"""The kernels of the compiled arena."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....engine.compiled.jit import Record, inlined, kernel
 from ....engine.compiled.pointers import copy_record, scratch
 from ....engine.compiled.policy import HANDLE, Policy, call_any
-from ....engine.compiled.rules import MAX_SEATS, OVER, CompiledGame, Rules
+from ....engine.compiled.rules import MAX_SEATS, OVER, Rules
 from ....engine.compiled.streams import CARDS_LANE, FIRST_SEAT_LANE, STREAM, open_stream
 from .network import Shape, move_kernel
 
@@ -27,8 +27,8 @@ class Tables(NamedTuple):
     """How much a table's returns count."""
 
 
-def lay_tables(tables: Sequence[tuple[CompiledGame, Sequence[Policy], float]]) -> Tables:
-    """The policies must outlive the result."""
+def lay_tables(tables: Sequence[tuple[Any, Sequence[Policy], float]]) -> Tables:
+    """Each table is a compiled game, its policies and its weight. The policies must outlive the result."""
     players = np.zeros((len(tables), MAX_SEATS), HANDLE)
     for row, (game, policies, _) in zip(players, tables, strict=True):
         row[: game.seats] = [policy.handle(game.rules.state) for policy in policies]
@@ -38,10 +38,13 @@ def lay_tables(tables: Sequence[tuple[CompiledGame, Sequence[Policy], float]]) -
 
 
 class Kernels(NamedTuple):
-    try_networks: Callable[[Tables, np.ndarray, np.ndarray, int, int, int, np.ndarray], None]
-    """(tables, networks, memo, seed, first, last, totals): add each network's weighted returns on the same deals."""
-    play_table: Callable[[Tables, int, int, np.ndarray], None]
-    """(tables, seed, deal, returns): one game."""
+    try_networks: Callable[[Tables, np.ndarray, np.ndarray, int, int, int, np.ndarray], int]
+    """(tables, networks, memo, seed, first, last, totals): add each network's weighted returns on the same deals.
+
+    It counts the networks' moves.
+    """
+    play_table: Callable[[Tables, int, int, np.ndarray], int]
+    """(tables, seed, deal, returns): play one game, and count its moves."""
     tally_style: Callable[[Tables, np.ndarray, int, int, np.ndarray], None]
     """(tables, memo, seed, deals, counts): count all moves by [chance of winning, kind]."""
 
@@ -50,10 +53,10 @@ class Kernels(NamedTuple):
 def kernels_for(rules: Rules, shape: Shape) -> Kernels:
     layout, deal_cards, apply, payoff = rules.state, rules.deal, rules.apply, rules.payoff
     size, encode, is_out, style = (
-        shape.encoding.inputs,
-        shape.encoding.encode,
-        shape.encoding.is_out,
-        shape.encoding.style,
+        shape.controls.inputs,
+        shape.controls.encode,
+        shape.controls.is_out,
+        shape.controls.style,
     )
     network_move = move_kernel(shape)
 
@@ -68,22 +71,26 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
         return table
 
     @inlined
-    def play_until(seat: int, state: Record, players: np.ndarray, streams: np.ndarray) -> None:
+    def play_until(seat: int, state: Record, players: np.ndarray, streams: np.ndarray) -> int:
+        moves = 0
         while state.to_move != OVER and state.to_move != seat:
             apply(state, call_any(players[state.to_move], state, streams[state.to_move]))
+            moves += 1
+        return moves
 
     @kernel
     def try_networks(
         tables: Tables, networks: np.ndarray, memo: np.ndarray, seed: int, first: int, last: int, totals: np.ndarray
-    ) -> None:
+    ) -> int:
         # A deal is the same for every network until its first move, and is dropped as soon as it is out.
-        shared, state = scratch(1, layout)[0], scratch(1, layout)[0]
-        shared_streams, streams = scratch(MAX_SEATS, STREAM), scratch(MAX_SEATS, STREAM)
-        first_inputs, inputs, returns = (
-            scratch(size, np.float32),
-            scratch(size, np.float32),
-            scratch(MAX_SEATS, np.float64),
-        )
+        shared = scratch(1, layout)[0]
+        shared_streams = scratch(MAX_SEATS, STREAM)
+        first_inputs = scratch(size, np.float32)
+        state = scratch(1, layout)[0]
+        streams = scratch(MAX_SEATS, STREAM)
+        inputs = scratch(size, np.float32)
+        returns = scratch(MAX_SEATS, np.float64)
+        moves = 0
         for deal in range(first, last):
             table = start(tables, seed, deal, shared, shared_streams)
             seat, players = (deal // len(tables.seats) + table) % tables.seats[table], tables.players[table]
@@ -97,6 +104,7 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
                 seen = first_inputs
                 while state.to_move != OVER:
                     apply(state, network_move(state, seen, networks[number]))
+                    moves += 1
                     if is_out(state, seat):
                         break
                     play_until(seat, state, players, streams)
@@ -105,12 +113,14 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
                         seen = inputs
                 payoff(state, returns)
                 totals[number] += tables.weights[table] * returns[seat]
+        return moves
 
     @kernel
-    def play_table(tables: Tables, seed: int, deal: int, returns: np.ndarray) -> None:
+    def play_table(tables: Tables, seed: int, deal: int, returns: np.ndarray) -> int:
         state, streams = scratch(1, layout)[0], scratch(MAX_SEATS, STREAM)
-        play_until(OVER, state, tables.players[start(tables, seed, deal, state, streams)], streams)
+        moves = play_until(OVER, state, tables.players[start(tables, seed, deal, state, streams)], streams)
         payoff(state, returns)
+        return moves
 
     @kernel
     def tally_style(tables: Tables, memo: np.ndarray, seed: int, deals: int, counts: np.ndarray) -> None:

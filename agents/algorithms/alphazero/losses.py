@@ -1,0 +1,34 @@
+"""What the apprentice learns from a batch of positions."""
+
+import numpy as np
+from torch import nn
+
+from ...learning.torch_tools import MASKED, SHARDS, Losses, as_tensors
+from .samples import Samples, relabelled
+
+POLICY_WEIGHT = 0.25
+
+
+def draw_shards(positions: Samples, batch: int, is_graph: bool, rng: np.random.Generator) -> list[Samples]:
+    """Draw a batch, in shards. Graphs are relabelled, and those of like size share a shard, to save padding."""
+    drawn = positions.pick(rng.integers(len(positions.value), size=batch))
+    if not is_graph:
+        return [drawn.pick(rows) for rows in np.array_split(np.arange(batch), SHARDS)]
+    by_size = np.argsort(drawn.graph_sizes, kind="stable")
+    return [relabelled(drawn.pick(rows), rng) for rows in np.array_split(by_size, SHARDS)]
+
+
+def losses_of(network: nn.Module, samples: Samples) -> Losses:
+    observation, legal, seat, policy, move_values, value = as_tensors(network, *samples)
+    logits, predicted_value = network(observation.float(), legal, seat)
+    assert predicted_value.shape == value.shape  # broadcasting would hide a mismatch, and teach only the mean
+    policy_loss = -(policy * logits.masked_fill(~legal, MASKED).log_softmax(1)).sum(1).mean()
+    value_loss = (predicted_value - value).square().mean()
+
+    # Every move that was tried also says how likely it is to win, which teaches far more than the best one alone.
+    tried = ~move_values.isnan()
+    chances = (move_values[tried] + 1) / 2
+    move_loss = nn.functional.binary_cross_entropy_with_logits(logits[tried], chances, reduction="sum") / len(value)
+
+    loss = POLICY_WEIGHT * policy_loss + value_loss + move_loss
+    return loss, {"policy_loss": policy_loss, "value_loss": value_loss}

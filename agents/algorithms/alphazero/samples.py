@@ -1,0 +1,92 @@
+"""Positions, with what the network should say of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ....engine.env.encoding import Encoding
+from ...learning.interface import Tensors
+from .search import Found
+
+_SMALL_GRAPH = 6
+"""Graphs with fewer nodes are few and come up all the time, so only some of them are kept."""
+
+
+class Samples(NamedTuple):
+    observation: np.ndarray
+    """It is kept as bytes where that loses nothing, as on most boards."""
+    legal: np.ndarray
+    seat: np.ndarray
+    policy: np.ndarray
+    """It is all zero where every move is known to lose."""
+    move_values: np.ndarray
+    """They are NaN for moves that the search did not try."""
+    value: np.ndarray
+
+    @classmethod
+    def of(cls, found: Found, value: np.ndarray) -> "Samples":
+        observation = found.roots.observation
+        as_bytes = observation.clip(0, 255).astype(np.uint8)
+        is_lost = found.proven & (found.best_value == -1)
+        return cls(
+            observation=as_bytes if np.array_equal(as_bytes, observation) else observation,
+            legal=found.roots.legal,
+            seat=found.roots.seat,
+            policy=np.where(is_lost[:, None], np.float32(0), found.policy),
+            move_values=found.values.astype(np.float32),
+            value=value.astype(np.float32),
+        )
+
+    @classmethod
+    def none(cls, encoding: Encoding) -> "Samples":
+        batch = encoding.empty_batch(0, 2)
+        by_action = np.zeros(batch.legal.shape, np.float32)
+        return cls(batch.observation.astype(np.uint8), batch.legal, batch.seat, by_action, by_action, np.zeros(0, np.float32))
+
+    @classmethod
+    def join(cls, groups: Sequence["Samples"]) -> "Samples":
+        return cls(*map(np.concatenate, zip(*groups, strict=True)))
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors) -> "Samples":
+        if "relations" in tensors:  # as format 1 stored a graph, in two parts and without the seat
+            kinds, relations = tensors["kinds"], tensors["relations"]
+            observation = np.hstack([kinds, relations.reshape(len(kinds), kinds.shape[1] ** 2)])
+            tensors = tensors | {"observation": observation, "seat": np.zeros(len(kinds), np.int64)}
+        return cls(*(tensors[name] for name in cls._fields))
+
+    def pick(self, rows: np.ndarray | slice) -> "Samples":
+        return Samples(*(column[rows] for column in self))
+
+    @property
+    def graph_sizes(self) -> np.ndarray:
+        """How many nodes each position has, in a game whose observation is a graph."""
+        return np.asarray(np.count_nonzero(self.observation[:, : self.legal.shape[1]], axis=1))
+
+
+def without_most_small_graphs(samples: Samples, rng: np.random.Generator) -> Samples:
+    """If that would leave none, all are kept."""
+    kept = rng.random(len(samples.value)) < (samples.graph_sizes / _SMALL_GRAPH) ** 2
+    return samples.pick(kept) if kept.any() else samples
+
+
+def relabelled(samples: Samples, rng: np.random.Generator) -> Samples:
+    """Put each graph's nodes in a random order, and cut all to the largest.
+
+    A graph is shown from the mover's side, so it is the same for either seat, and the seat is drawn too.
+    """
+    count, room = samples.legal.shape
+    size = int(samples.graph_sizes.max())
+    kinds = samples.observation[:, :room]
+    order = np.argsort(rng.random((count, size)) + (kinds[:, :size] == 0), axis=1)
+    rows = np.arange(count)[:, None]
+    relation = samples.observation[:, room:].reshape(count, room, room)[rows[:, :, None], order[:, :, None], order[:, None, :]]
+    return Samples(
+        observation=np.hstack([kinds[rows, order], relation.reshape(count, -1)]),
+        legal=samples.legal[rows, order],
+        seat=rng.integers(2, size=count),
+        policy=samples.policy[rows, order],
+        move_values=samples.move_values[rows, order],
+        value=samples.value,
+    )

@@ -1,0 +1,122 @@
+"""A game as a flat tree, which any small game with listed chances has."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ....engine.agent import Agent
+from ....engine.capabilities import HasFlatTree
+from ....engine.errors import InputError, located
+from ....engine.game import Game, State
+from ....engine.trees.flat_tree import FlatTree
+from ...learning.interface import Tensors
+from .flat import Flat, best_reply, iterate_flat
+from .flat_strategy import FlatStrategy
+from .game_tree import GameTree, Iterations, Response, stated_chances, stating_player
+from .iterations import VARIANTS, Tables
+
+_TARGET_SHARE_OF_STAKES = 1e-4
+
+
+class FlatIterations(Iterations):
+    def __init__(self, form: "FlatForm", algorithm: str) -> None:
+        self._form = form
+        self._variant = VARIANTS[algorithm]
+        self.cost = form.shape[0] + form.tree.endings.size
+        self.samples = form.count_decisions()
+
+    def first_strategy(self) -> np.ndarray:
+        return self._form.normalised(np.zeros(self._form.shape))
+
+    def use(self, tables: Tables) -> None:
+        self._tables = tables
+        self._flat = Flat.of(self._form.tree, tables.strategy)
+
+    def run(self, first: int, last: int) -> None:
+        iterate_flat(self._flat, self._variant, self._tables, first, last)
+
+    def average_strategy(self) -> np.ndarray:
+        return self._form.normalised(self._tables.average)
+
+    def exploitability(self) -> float:
+        return self._form.best_response(self.average_strategy()).exploitability
+
+
+class FlatForm(GameTree):
+    """The tree is only listed when it is first needed."""
+
+    def __init__(self, game: Game) -> None:
+        assert isinstance(game, HasFlatTree)
+        self._game = game
+
+    @cached_property
+    def tree(self) -> FlatTree:
+        with located(self._game.spec):
+            return self._game.flat_tree()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.tree.shape
+
+    def normalised(self, weights: np.ndarray) -> np.ndarray:
+        return self.tree.normalised(weights)
+
+    def _chances_of_endings(self, flat: Flat) -> np.ndarray:
+        return np.asarray(flat.reach[self.tree.endings].prod(axis=1))
+
+    def returns(self, strategy: np.ndarray) -> np.ndarray:
+        return np.asarray(self._chances_of_endings(Flat.of(self.tree, strategy)) @ self.tree.payoffs)
+
+    def best_response(self, strategy: np.ndarray) -> Response:
+        flat = Flat.of(self.tree, strategy)
+        own_returns = self._chances_of_endings(flat) @ self.tree.payoffs
+        response = np.zeros(self.shape)
+        returns = np.array([best_reply(flat, player, response) for player in range(self.tree.players)])
+        return Response(max(0.0, float((returns - own_returns).mean())), returns, response)
+
+    def iterations(self, algorithm: str, locks: Sequence[str], seed: int) -> Iterations:
+        return FlatIterations(self, algorithm)
+
+    def check_solver(self, algorithm: str, locks: Sequence[str]) -> None:
+        if locks or algorithm == "sampled":
+            raise InputError("locks and the sampled algorithm are for games with a public tree")
+        assert self.tree
+
+    def default_target(self) -> float:
+        uniform = Flat.of(self.tree, self.normalised(np.zeros(self.shape)))
+        stakes = self._chances_of_endings(uniform) @ np.abs(self.tree.payoffs).mean(axis=1)
+        return _TARGET_SHARE_OF_STAKES * float(stakes)
+
+    def count_decisions(self) -> int:
+        return len(self.tree.decisions)
+
+    def _states(self) -> Sequence[State]:
+        with located(self._game.spec):
+            return self._game.decision_states()
+
+    def decision_states(self) -> Iterator[tuple[State, dict[str, int]]]:
+        states = self._states()
+        for state, first in zip(states, self.tree.decisions["first_child"].tolist(), strict=True):
+            yield state, {str(action): row for row, action in enumerate(state.legal_actions(), start=first)}
+
+    def stated_strategy(self, agent: Agent) -> np.ndarray:
+        states = self._states()
+        player = stating_player(self._game, agent)
+        strategy = [1.0] * self.tree.players
+        for state in states:
+            assert state.to_move is not None
+            view: Any = state.view(state.to_move)
+            names = list(map(str, view.legal_actions))
+            strategy += stated_chances(player, view, names.index, f"at {view.observation!r}").tolist()
+        return np.array(strategy)[:, None]
+
+    def agent(self) -> FlatStrategy:
+        return FlatStrategy()
+
+    def weights(self, strategy: np.ndarray) -> Tensors:
+        """They are sorted by information set, so that playing needs no tree."""
+        order = np.argsort(self.tree.keys)
+        rows = np.c_[self.tree.decisions["first_child"], self.tree.decisions["children"]]
+        return {"keys": self.tree.keys[order], "rows": rows[order], "strategy": strategy[:, 0].astype(np.float32)}

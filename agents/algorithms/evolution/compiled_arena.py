@@ -1,0 +1,80 @@
+"""The arena for a game with controls, in which a small network bets any amount.
+
+Its whole loop is compiled, and the networks share each deal up to their first move. That makes a decision several
+times cheaper than in the environment.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ....engine.compiled.policy import Policy
+from ....engine.compiled.rules import CompiledGame
+from ....engine.env.compiled_encoding import BETTING_KINDS
+from ....engine.match import slices
+from ...learning.context import TrainContext
+from ...learning.interface import Tensors
+from .arena import Arena, Table
+from .compiled_games import STYLE_BINS, Tables, kernels_for, lay_tables
+from .network import Shape
+
+_BLOCKS = 16
+"""A round's deals are cut into so many, whatever the number of workers, so that sums are taken alike."""
+
+
+class CompiledArena(Arena):
+    def __init__(self, game: CompiledGame, shape: Shape, context: TrainContext) -> None:
+        self._game = game
+        self._shape = shape
+        self._context = context
+        self._kernels = kernels_for(game.rules, shape)
+        self.scales = shape.scales
+
+    def weights(self, network: np.ndarray) -> Tensors:
+        return {"champion": network}
+
+    def _lay(self, tables: Sequence[Table]) -> tuple[Tables, dict[int, Policy]]:
+        """The policies must be kept for as long as the tables are used."""
+        policies: dict[int, Policy] = {}
+        for player in (player for table in tables for player in table.players if id(player) not in policies):
+            policy = self._shape.policy(player) if isinstance(player, np.ndarray) else player.new_policy(self._game)
+            assert policy
+            policies[id(player)] = policy
+        seated = [(table.game, [policies[id(player)] for player in table.players], table.weight) for table in tables]
+        return lay_tables(seated), policies
+
+    def score(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
+        laid, _policies = self._lay(tables)
+
+        def block(span: tuple[int, int]) -> np.ndarray:
+            totals = np.zeros(len(networks))
+            for first, last in slices(*span):
+                self._context.check()
+                moves = self._kernels.try_networks(laid, networks, self._shape.encoding.memo, seed, first, last, totals)
+                self._context.add_samples(moves)
+            return totals
+
+        edges = [deals * number // _BLOCKS for number in range(_BLOCKS + 1)]
+        return np.asarray(np.sum(self._context.parallel(block, itertools.pairwise(edges)), axis=0))
+
+    def play(self, tables: Sequence[Table], seed: int) -> np.ndarray:
+        laid, _policies = self._lay(tables)
+
+        def play_table(number: int) -> np.ndarray:
+            self._context.check()
+            returns = np.zeros(tables[number].game.seats)
+            self._context.add_samples(self._kernels.play_table(laid, seed, number, returns))
+            return returns
+
+        return np.array(self._context.parallel(play_table, range(len(tables))))
+
+    def style(self, network: np.ndarray, deals: int, seed: int) -> list[dict[str, Any]]:
+        laid, _policies = self._lay([Table(self._game, [network] * self._game.seats)])
+        counts = np.zeros((STYLE_BINS, len(BETTING_KINDS)), np.int64)
+        self._kernels.tally_style(laid, self._shape.encoding.memo, seed, deals, counts)
+        return [
+            {"equity": (cell + 0.5) / STYLE_BINS, "action": BETTING_KINDS[kind], "moves": int(counts[cell, kind])}
+            for cell, kind in np.argwhere(counts).tolist()
+        ]

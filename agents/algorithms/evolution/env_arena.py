@@ -1,0 +1,86 @@
+"""The arena for any game: policy networks play in the environment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....engine.agent import Agent
+from ....engine.env.batch_env import BatchEnv
+from ....engine.env.encoding import Batch
+from ...learning.context import TrainContext
+from ...learning.interface import Tensors
+from ...learning.playing import play_out, random_games, sample_actions
+from ...learning.policy_agent import PolicyAgent, compiled_logits, softmax
+from .arena import Arena, Table
+
+_MOST_GAMES = 4096
+_MOST_NUMBERS = 2**22
+"""No more games are played at once than either of these allows."""
+_BIAS_SCALE = 0.2
+
+
+class EnvArena(Arena):
+    def __init__(self, env: BatchEnv, hidden: int, context: TrainContext) -> None:
+        self._context = context
+        self._seats = env.seats
+        self._games_at_once = max(1, min(_MOST_GAMES, _MOST_NUMBERS // (env.observation_size + env.action_count)))
+        self._shape = self.agent_for(env, hidden).network_shape(env.game)
+        squared_length = random_games(env.game, env.encoding.version).squared_length
+        layers = []
+        for name, (inputs, outputs) in self._shape.layers.items():
+            fan_in = max(1.0, squared_length if name == "first" else inputs)  # a sparse observation counts for less
+            layers += [np.full(inputs * outputs, np.sqrt(2 / fan_in)), np.full(outputs, _BIAS_SCALE)]
+        self.scales = np.concatenate(layers).astype(np.float32)
+
+    @staticmethod
+    def agent_for(env: BatchEnv, hidden: int) -> PolicyAgent:
+        """It plays its probabilities, as it did when it was selected."""
+        return PolicyAgent(network="mlp", width=hidden, temperature=1, **PolicyAgent.fields_for(env.encoding))
+
+    def weights(self, network: np.ndarray) -> Tensors:
+        return self._shape.unflatten(network)
+
+    def score(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
+        rng = np.random.default_rng(seed)
+        totals = np.zeros(len(networks))
+        for first_deal in range(0, deals, self._games_at_once):
+            count = min(self._games_at_once, deals - first_deal)
+            drawn = [tables[number] for number in rng.integers(len(tables), size=count)]
+            seats = np.arange(count) % self._seats
+            weights = np.array([table.weight for table in drawn])
+            shared_seed = int(rng.integers(2**62))
+            each = self._games_at_once // count
+            for first in range(0, len(networks), each):
+                returns = self._play(drawn, networks[first : first + each], seats, shared_seed)
+                totals[first : first + each] += returns[:, np.arange(count), seats] @ weights
+        return totals
+
+    def play(self, tables: Sequence[Table], seed: int) -> np.ndarray:
+        nobody = np.zeros((1, len(self.scales)), np.float32)
+        firsts = range(0, len(tables), self._games_at_once)
+        groups = [tables[first : first + self._games_at_once] for first in firsts]
+        played = [self._play(group, nobody, np.full(len(group), -1), seed + n)[0] for n, group in enumerate(groups)]
+        return np.concatenate(played)
+
+    def _play(self, tables: Sequence[Table], candidates: np.ndarray, seats: np.ndarray, seed: int) -> np.ndarray:
+        """Each candidate plays one game at each table, in the given seat. Returns are by candidate, table and seat."""
+        seated = {id(player): player for table in tables for player in table.players if isinstance(player, np.ndarray)}
+        places = {key: place for place, key in enumerate(seated, start=len(candidates))}
+        networks = np.vstack([candidates, *seated.values()])
+        by_table = np.array([[places.get(id(player), 0) for player in table.players] for table in tables])
+        is_candidate = np.arange(self._seats) == seats[:, None]
+        owners = np.where(is_candidate, np.arange(len(candidates))[:, None, None], by_table).reshape(-1, self._seats)
+        lineups = [
+            [player if isinstance(player, Agent) and seat != taken else None for seat, player in enumerate(table.players)]
+            for table, taken in zip(tables, seats, strict=True)
+        ]
+        deals = np.arange(len(owners)) % len(tables)
+        rng = np.random.default_rng(seed)
+
+        def choose(batch: Batch, games: np.ndarray) -> np.ndarray:
+            logits = compiled_logits(self._shape, networks, owners[games, batch.seat], batch)
+            draws = rng.random(len(tables))[deals[games]]  # the games of one deal share their luck here too
+            return sample_actions(softmax(logits, batch.legal), draws)
+
+        with self._context.make_env(len(owners), rng, lineups, auto_reset=False, skip_forced=True) as env:
+            return play_out(env, choose, deals).reshape(len(candidates), len(tables), self._seats)

@@ -1,0 +1,77 @@
+"""What PPO and imitation share: the network with its settings, its optimiser and its checkpoints."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ....engine.env.batch_env import BatchEnv
+from ...learning.context import TrainContext
+from ...learning.interface import Device, Tensors, in_parts, part_of
+from ...learning.memory import require_memory
+from ...learning.policy_agent import PolicyAgent
+from ...learning.policy_network import PolicyNetwork
+from ...learning.policy_shape import Architecture
+from ...learning.torch_tools import Optimiser, find_device, load_weights, randomise, weights_of
+
+# These are measured from the peak memory of a step on a CPU, for each decision.
+_COPIES = 2.2
+_BYTES_A_TRUNK_UNIT = 18
+_BYTES_AN_OPTION_UNIT = 4
+_BYTES_AN_ACTION = 20
+_BYTES_OF_HISTORY = 45_000
+_USUAL_OPTIONS = 8
+
+
+@dataclass(kw_only=True)
+class PolicyLearner:
+    fixed_settings: ClassVar = ("network", "width")
+    weight_decay: ClassVar[float]
+
+    network: Annotated[Architecture, Field(description="mlp; or lstm or transformer, which also read the moves so far")] = "mlp"
+    width: Annotated[int, Field(ge=4, le=1024, description="Of the trunk")] = 128
+    device: Annotated[Device, Field(description="auto uses a GPU where there is one")] = "auto"
+
+    @property
+    def reads_history(self) -> bool:
+        return self.network != "mlp"
+
+    def agent(self, env: BatchEnv) -> PolicyAgent:
+        temperature = 1.0 if env.encoding.needs_mixing else 0.0
+        return PolicyAgent(network=self.network, width=self.width, temperature=temperature, **PolicyAgent.fields_for(env.encoding))
+
+    def check_memory(self, env: BatchEnv, decisions: int, batch: int) -> None:
+        """Refuse to hold this many decisions and update on batches of this size, if that cannot fit."""
+        held = _COPIES * sum(column.nbytes for column in env.encoding.empty_batch(1, env.seats))
+        options = min(self.agent(env).network_shape(env.game).rows, _USUAL_OPTIONS)
+        activations = self.width * (_BYTES_A_TRUNK_UNIT + _BYTES_AN_OPTION_UNIT * options)
+        activations += _BYTES_AN_ACTION * env.action_count
+        if self.reads_history:
+            activations += _BYTES_OF_HISTORY
+        needs = {
+            "Use fewer decisions.": held * decisions,
+            "Use a smaller batch or a smaller width.": activations * min(batch, decisions),
+        }
+        require_memory(sum(needs.values()), "these settings need", max(needs, key=needs.__getitem__))
+
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        self.model = PolicyNetwork(self.agent(env).network_shape(env.game))
+        randomise(self.model, rng)
+        self.model.to(find_device(self.device))
+        self.optimiser = Optimiser(self.model, context, self.weight_decay)
+        self.best_step = 0
+
+    def weights(self) -> Tensors:
+        return weights_of(self.model)
+
+    def load_weights(self, weights: Tensors) -> None:
+        load_weights(self.model, self.weights() | weights)  # an evolved network brings no value
+
+    def state(self) -> Tensors:
+        return in_parts(network=self.weights(), optimiser=self.optimiser.state()) | {"best": np.array([self.best_step])}
+
+    def load(self, state: Tensors) -> None:
+        self.load_weights(part_of(state, "network"))
+        self.optimiser.load(part_of(state, "optimiser"))
+        self.best_step = int(state["best"][0])

@@ -1,0 +1,58 @@
+"""Whether a learner fits a game, its settings and what it is given. All of this is told before any training."""
+
+from typing import Any
+
+from ...engine.env.backend import Setup
+from ...engine.env.batch_env import BatchEnv, read_lineups
+from ...engine.errors import InputError
+from ...engine.game import Game
+from ...engine.user_code import users_errors
+from .context import Plan, TrainContext
+from .interface import attribute, call
+from .learner_agent import LearnerAgent
+from .method import ENCODING_KEY, Method
+from .trained import TrainedAgent
+
+
+def fitting_settings(kind: type[Method], game: Game) -> dict[str, Any]:
+    """Give the settings that a new run on this game gets unless it names others, or raise InputError with why not."""
+    env = BatchEnv(Setup(game, 1, 0, read_lineups(None, game.seats)))
+    settings = {}
+    if hasattr(kind.learner_class, "settings_for"):
+        with users_errors(kind.file_name()):
+            settings = kind.current_keys(kind.learner_class.settings_for(env))
+    if attribute(kind.learner_class, "uses_encoding"):
+        settings.setdefault(ENCODING_KEY, env.encoding.version)
+    return settings
+
+
+def check_plan(plan: Plan) -> None:
+    """Raise InputError for what can be told to be wrong before any training."""
+    method = plan.method
+    given = {"against": plan.opponents, "start": plan.start, "histories": plan.histories}
+    if unused := [name for name, value in given.items() if value and name not in attribute(method.learner_class, "takes")]:
+        raise InputError(f"{method.name} takes no --{unused[0]}")
+    learner = method.create()
+    with users_errors(method.file_name()):
+        context = TrainContext(plan, learner)
+        if method.encoding_version:
+            assert context.env.encoding
+        if hasattr(learner, "check"):
+            call(learner.check, context.env, context=context)
+    if plan.start:
+        _check_start(plan, plan.start, recipe_of(method, learner, context))
+
+
+def recipe_of(method: Method, learner: Any, context: TrainContext) -> TrainedAgent:
+    """Give the agent that plays from a learner's weights. A built-in learner has one of its own, which is quicker."""
+    if not method.is_built_in:
+        return LearnerAgent.of(method, learner, context)
+    agent: TrainedAgent = learner.agent(context.env)
+    return agent
+
+
+def _check_start(plan: Plan, start: TrainedAgent, recipe: TrainedAgent) -> None:
+    if type(start) is not type(recipe) or not start.has_shape_of(recipe):
+        raise InputError(f"the agent to start from is a {start.spec}, but {plan.method.spec} trains a {recipe.spec}")
+
+

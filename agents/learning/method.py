@@ -1,0 +1,246 @@
+"""A learner's class with its settings, as a spec names it."""
+
+import hashlib
+import inspect
+import json
+import re
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
+
+from pydantic import ConfigDict, Field, create_model
+
+from ...engine.errors import InputError, StoppedError, located
+from ...engine.specs import Settings, fields_of, plain_name, validate
+from ...engine.user_code import load_class, users_errors
+from .interface import REQUIRED_METHODS, Tensors, attribute
+from .metrics import Metric
+from .packing import unpack
+
+ENCODING_KEY = "encoding_version"
+_ENCODING_FIELD = Annotated[int, Field(ge=1, description="Which of the game's descriptions as numbers it learns from")]
+_SPARRINGS_FOLDER = str(Path(__file__).parents[2])
+
+
+class LearnerError(Exception):
+    """A user's learner raised, or broke its contract. The message has the traceback from the user's code on."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file that a user's learner is in, as it was when it was read."""
+
+    content: bytes
+    path: str
+    """Tracebacks name this."""
+    stem: str
+
+    @property
+    def file(self) -> str:
+        """What its copy is called, which tells its versions apart."""
+        return f"{self.stem}.{hashlib.sha256(self.content).hexdigest()[:10]}.py"
+
+
+class Method(Settings):
+    """Its fields are the parameters of the learner's `__init__`. They have prefixed names, so that any name will do."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    learner_class: ClassVar[Any]
+    source: ClassVar[Source | None]
+    is_built_in: ClassVar[bool]
+    parameter_names: ClassVar[dict[str, str]]
+    """For each key of a spec, this is the parameter's own spelling."""
+    metrics: ClassVar[dict[str, Metric]]
+
+    @classmethod
+    def current_keys(cls, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Spell each key as it is spelt now. A setting that was renamed keeps its old spelling too."""
+        renamed = attribute(cls.learner_class, "renamed_settings")
+        current = {renamed.get(plain_name(key), plain_name(key)): value for key, value in arguments.items()}
+        if len(current) < len(arguments):
+            raise InputError(f"{cls.name}: a key is given twice")
+        return current
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        return super().from_arguments(cls.current_keys(arguments))
+
+    @classmethod
+    def fixed_keys(cls) -> list[str]:
+        """List the settings that cannot change when training is continued."""
+        keys = [*map(plain_name, attribute(cls.learner_class, "fixed_settings")), ENCODING_KEY]
+        return [key for key in keys if key in fields_of(cls)]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: getattr(self, f"setting_{key}") for key in fields_of(type(self))}
+
+    @property
+    def encoding_version(self) -> int | None:
+        version: int | None = self.settings.get(ENCODING_KEY)
+        return version
+
+    def create(self) -> Any:
+        """Make the learner. What a user's constructor raises is taken for a refusal of the settings."""
+        given = {key: value for key, value in self.settings.items() if f"setting_{key}" in self.model_fields_set}
+        arguments = {self.parameter_names[key]: value for key, value in given.items() if key != ENCODING_KEY}
+        with users_errors(self.file_name()):
+            return self.learner_class(**arguments)
+
+    @classmethod
+    def has_own_weights(cls) -> bool:
+        """Tell whether the learner plays from a part of its state, which its method `weights` gives."""
+        return cls.is_built_in or hasattr(cls.learner_class, "load_weights")
+
+    def load_weights(self, learner: Any, weights: Tensors) -> None:
+        load = learner.load_weights if self.has_own_weights() else learner.load
+        load(unpack(weights))
+
+    @classmethod
+    def file_name(cls) -> str:
+        return cls.source.path if cls.source else inspect.getfile(cls.learner_class)
+
+    @classmethod
+    @contextmanager
+    def blaming_user(cls) -> Iterator[None]:
+        """Turn whatever a user's learner raises into a LearnerError."""
+        try:
+            yield
+        except (StoppedError, LearnerError):
+            raise
+        except (Exception, SystemExit) as error:
+            if cls.is_built_in:
+                raise
+            raise LearnerError(_users_traceback(error, cls.learner_class.__name__, cls.file_name())) from error
+
+    def __reduce__(self) -> tuple[Callable[..., "Method"], tuple[Any, ...]]:
+        """Its class is made at run time, so another process has to make that again."""
+        settings = self.model_dump(mode="json", exclude_defaults=True)
+        if self.source:
+            return _from_source, (self.source, self.learner_class.__name__, settings)
+        return _from_class, (self.learner_class, self.name, self.is_built_in, settings)
+
+
+def _from_source(source: Source, class_name: str, settings: dict[str, Any]) -> Method:
+    return method_in_source(source, class_name).from_arguments(settings)
+
+
+def _from_class(learner: type, name: str, is_built_in: bool, settings: dict[str, Any]) -> Method:
+    return method_class_for(learner, name, is_built_in=is_built_in).from_arguments(settings)
+
+
+def _users_traceback(error: BaseException, class_name: str, file: str) -> str:
+    """Leave out the frames before the user's first, and Sparring's own after it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    first = next((place for place, frame in enumerate(frames) if frame.filename == file), len(frames))
+    shown = [frame for frame in frames[first:] if frame.filename == file or not _is_sparrings(frame.filename)]
+    summary = f"{type(error).__name__}: {error}"
+    if not shown:
+        return f"in {class_name}, {summary}"
+    return f"{class_name} raised {summary}\nTraceback (most recent call last):\n{''.join(traceback.format_list(shown))}{summary}"
+
+
+def _is_sparrings(file: str) -> bool:
+    return file.startswith(tuple(f"{_SPARRINGS_FOLDER}/{folder}/" for folder in ("engine", "agents", "flows")))
+
+
+def _is_plain(annotation: Any) -> bool:
+    """Tell whether a spec can give a value of this type."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _is_plain(arguments[0])
+    if origin in (Union, UnionType, tuple, list):
+        return all(argument is ... or _is_plain(argument) for argument in arguments)
+    return origin is Literal or annotation in (bool, int, float, str, type(None))
+
+
+def _type_of(parameter: inspect.Parameter) -> Any:
+    """Without a plain annotation, the default says whether a number is wanted."""
+    if _is_plain(parameter.annotation):
+        return parameter.annotation
+    if isinstance(parameter.default, bool):
+        return bool
+    return float | int | None if isinstance(parameter.default, int | float) else Any
+
+
+def _is_setting(parameter: inspect.Parameter) -> bool:
+    """A parameter whose default is a function or the like cannot be written in a spec, so it keeps that default."""
+    if parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+        return False
+    try:
+        json.dumps(None if parameter.default is parameter.empty else parameter.default)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _parameters_of(learner: type) -> dict[str, inspect.Parameter]:
+    try:
+        signature = inspect.signature(learner, eval_str=True)
+    except (NameError, AttributeError, SyntaxError):  # an annotation that only a type checker can read
+        signature = inspect.signature(learner)
+    return {plain_name(name): parameter for name, parameter in signature.parameters.items() if _is_setting(parameter)}
+
+
+def _declared_metrics(learner: type) -> dict[str, Metric]:
+    declared = attribute(learner, "metrics")
+    if not isinstance(declared, Mapping) or not all(isinstance(about, Mapping | Metric) for about in declared.values()):
+        raise InputError(f'{learner.__name__}.metrics must be a dict such as {{"loss": {{"title": "Loss"}}}}')
+    metrics = {}
+    for name, about in declared.items():
+        with located(f"{learner.__name__}.metrics[{name!r}]"):
+            metrics[str(name)] = about if isinstance(about, Metric) else validate(Metric, about)
+    return metrics
+
+
+def _check_methods(learner: type, is_built_in: bool) -> None:
+    wanted = [*REQUIRED_METHODS, "agent" if is_built_in else "probabilities"]
+    if is_built_in or hasattr(learner, "load_weights"):
+        wanted.append("weights")
+    if missing := [method for method in wanted if not callable(getattr(learner, method, None))]:
+        raise InputError(f"the learner {learner.__name__} needs the methods {', '.join(missing)}; see docs/own-learner.md")
+
+
+@cache
+def method_class_for(learner: type, name: str, *, source: Source | None = None, is_built_in: bool = False) -> type[Method]:
+    _check_methods(learner, is_built_in)
+    parameters = _parameters_of(learner)
+    if ENCODING_KEY in parameters:
+        raise InputError(f"{learner.__name__} needs another name for its parameter {ENCODING_KEY}, which is Sparring's")
+    fields: dict[str, Any] = {
+        f"setting_{key}": (_type_of(about), Field(... if about.default is about.empty else about.default, alias=key))
+        for key, about in parameters.items()
+    }
+    if attribute(learner, "uses_encoding"):
+        fields[f"setting_{ENCODING_KEY}"] = _ENCODING_FIELD, Field(1, alias=ENCODING_KEY)
+    kind = create_model(learner.__name__, __base__=Method, __doc__=inspect.getdoc(learner) or "", **fields)
+    kind.name = name
+    kind.learner_class = learner
+    kind.source = source
+    kind.is_built_in = is_built_in
+    kind.parameter_names = {key: parameter.name for key, parameter in parameters.items()}
+    kind.metrics = _declared_metrics(learner)
+    return kind
+
+
+def method_in_source(source: Source, class_name: str | None) -> type[Method]:
+    """Load a user's learner. Without a name it is the file's one class that has a method `probabilities`."""
+    learner = load_class(source.content, source.path, class_name, "probabilities", fresh=False)
+    return method_class_for(learner, f"{source.file}:{learner.__name__}", source=source)
+
+
+def source_of(content: bytes, path: Path) -> Source:
+    """The stem is made safe for a spec and for a file's name. That of a copy loses its hash."""
+    stem = re.sub(r"\.[0-9a-f]{10}$", "", path.stem)
+    return Source(content, str(path), re.sub(r"[^A-Za-z0-9]+", "_", stem)[:60] or "learner")
+
+
+def lineage(method_name: str) -> str:
+    """Give what stays the same in a learner's name when its file is edited or moved."""
+    return method_name.rpartition(":")[2]

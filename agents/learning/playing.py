@@ -1,0 +1,161 @@
+"""Playing an environment's games to their ends, and testing an agent on fresh deals."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engine.agent import Agent
+from ...engine.compiled.rules import CompiledGame
+from ...engine.compiled.streams import MAX_SEED
+from ...engine.env.backend import Lineup, Setup
+from ...engine.env.batch_env import BatchEnv, largest_size
+from ...engine.env.encoding import Batch
+from ...engine.game import Game
+from ...engine.match import Match
+from ...engine.ratings.estimate import BUCKETS, Estimate, bucket_sizes
+from ...engine.ratings.tally import Tally
+from .remembering import remember_last
+from .trained import EncodedAgent
+
+MAX_PLAIN_DECISIONS = 1000
+"""In training and in its tests, a plain game is a draw after so many decisions, since two poor players may never end."""
+
+_GAMES_AT_ONCE = 1024
+_SAMPLED_GAMES = 128
+_SLOW_MOVE_SECONDS = 2e-5
+_SLOW_TEST_SECONDS = 2.0
+"""A test against a slower opponent than that is cut to about this long, by an estimate that is the same everywhere."""
+_LEAST_DEALS = 32
+_HASH_FACTOR = 1_000_003
+
+Choose = Callable[[Batch, np.ndarray], np.ndarray]
+"""It is given the games that wait for a decision and their rows in the environment, and gives an action for each."""
+
+
+def sample_actions(probabilities: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Pick an action for each row by its uniform draw. One without weight is never picked."""
+    cumulative = probabilities.cumsum(axis=1)
+    return np.asarray((cumulative > draws[:, None] * cumulative[:, -1:]).argmax(axis=1))
+
+
+def play_out(env: BatchEnv, choose: Choose, deals: np.ndarray | None = None) -> np.ndarray:
+    """Play each game of an environment without `auto_reset` once, and give the returns by game and seat."""
+    batch = env.reset(deals)
+    actions = np.zeros(env.size, np.int64)
+    decisions = 0
+    while len(rows := np.flatnonzero(~batch.done)):
+        if decisions == MAX_PLAIN_DECISIONS and not isinstance(env.game, CompiledGame):
+            break
+        actions[rows] = choose(batch if len(rows) == env.size else batch.pick(rows), rows)
+        batch = env.step(actions)
+        decisions += 1
+    return batch.returns
+
+
+class RandomGames(NamedTuple):
+    returns: np.ndarray
+    mean_decisions: float
+    squared_length: float
+    """This is the mean over the decisions, of the numbers that describe the situation."""
+
+
+@remember_last
+def random_games(game: Game, version: int) -> RandomGames:
+    """Play a fixed sample of games at random, for a sense of how long they are and what they pay."""
+    env = BatchEnv(Setup(game, _SAMPLED_GAMES, 0, [[None] * game.seats], version, auto_reset=False))
+    rng = np.random.default_rng(0)
+    squares = []
+
+    def choose(batch: Batch, rows: np.ndarray) -> np.ndarray:
+        squares.append(np.square(batch.observation[:, : env.encoding.situation_size], dtype=float).sum())
+        return sample_actions(batch.legal, rng.random(len(rows)))
+
+    returns = play_out(env, choose)
+    return RandomGames(returns, env.samples / env.size, sum(squares) / max(1, env.samples))
+
+
+def in_turn(opponent: Agent | None, seats: int) -> list[Lineup]:
+    """List the line-ups in which one seat is free, each in turn, and the opponent has the others."""
+    return [[None if seat == free else opponent for seat in range(seats)] for free in range(seats)]
+
+
+def alone_against(game: Game, agent: Agent, opponent: Agent, seed: int) -> Match:
+    return Match(game, [agent, *[opponent] * (game.seats - 1)], seed, kept_deals=0)
+
+
+def affordable_deals(game: Game, opponent: Agent, deals: int) -> int:
+    cost = opponent.move_cost(game)
+    if cost < _SLOW_MOVE_SECONDS:
+        return deals
+    return min(deals, max(_LEAST_DEALS, int(_SLOW_TEST_SECONDS / (cost * game.typical_moves * (game.seats - 1)))))
+
+
+def mean_return(game: Game, agent: Agent, opponent: Agent, deals: int, seed: int, check: Callable[[], None]) -> Estimate:
+    """Measure what an agent wins alone among copies of an opponent. It plays each deal from every seat."""
+    match = alone_against(game, agent, opponent, seed)
+    if isinstance(agent, EncodedAgent) and not match.is_compiled:
+        totals, distinct = _play_in_batches(game, agent, opponent, deals, seed, check)
+    else:
+        played = match.play(0, deals, lambda _: check())
+        totals, distinct = np.array(played.totals[0]), len(played.game_hashes)
+    return Tally(bucket_sizes(0, deals) * game.seats, {0: totals}, distinct).mean_of(0, game)
+
+
+def _can_share_batch(agent: EncodedAgent, opponent: EncodedAgent) -> bool:
+    return (agent.encoding_version, agent.reads_history) == (opponent.encoding_version, opponent.reads_history)
+
+
+def _batches(deals: int, seats: int, lineups: list[Lineup]) -> Iterator[np.ndarray]:
+    """Give the deal of each game, for one batch after another."""
+    each = max(1, largest_size(lineups, _GAMES_AT_ONCE) // seats)
+    for first in range(0, deals, each):
+        yield np.arange(first, min(first + each, deals)).repeat(seats)
+
+
+def _play_in_batches(
+    game: Game, agent: EncodedAgent, opponent: Agent, deals: int, seed: int, check: Callable[[], None]
+) -> tuple[np.ndarray, int]:
+    """Give the agent's totals by bucket, and in a game without chance a lower bound on the distinct games."""
+    policies = [agent.batch_policy(game)]
+    if isinstance(opponent, EncodedAgent) and _can_share_batch(agent, opponent):
+        policies.append(opponent.batch_policy(game))
+    lineups = in_turn(opponent if len(policies) == 1 else None, game.seats)
+    rng = np.random.default_rng(seed)
+    totals = np.zeros(BUCKETS)
+    distinct: set[int] = set()
+
+    def choose(env: BatchEnv, hashes: np.ndarray, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        check()
+        chances = np.zeros(batch.legal.shape)
+        is_opponents = batch.seat != rows % game.seats
+        for side, policy in enumerate(policies):
+            if len(own := np.flatnonzero(is_opponents == side)):
+                chances[own] = policy(batch.pick(own), partial(_states_in, env, rows[own]))
+        actions = sample_actions(chances, rng.random(len(rows)))
+        hashes[rows] = hashes[rows] * _HASH_FACTOR + actions + 1
+        return actions
+
+    for numbers in _batches(deals, game.seats, lineups):
+        setup = Setup(
+            game,
+            len(numbers),
+            int(rng.integers(MAX_SEED)),
+            lineups,
+            version=agent.encoding_version,
+            history=agent.reads_history,
+            auto_reset=False,
+            skip_forced=True,
+        )
+        own_seats = np.arange(len(numbers)) % game.seats
+        hashes = own_seats.copy()
+        with BatchEnv(setup) as env:
+            returns = play_out(env, partial(choose, env, hashes), numbers)
+        totals += np.bincount(numbers % BUCKETS, returns[np.arange(len(numbers)), own_seats], BUCKETS)
+        distinct.update(hashes.tolist())
+    return totals, 0 if game.has_chance else len(distinct)
+
+
+def _states_in(env: BatchEnv, rows: np.ndarray) -> np.ndarray:
+    return np.asarray(env.states()[rows])

@@ -1,0 +1,90 @@
+"""The policy network in torch. A trunk reads the situation, and a head rates each legal action.
+
+Where the game describes its legal actions, one small scorer rates each of them in the light of the trunk. Elsewhere
+the head is a layer with an output for each action.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from ...engine.compiled.rules import MAX_SEATS
+from ...engine.env.encoding import HISTORY_MOVES
+from .policy_shape import HISTORY_WIDTH, PolicyShape
+from .torch_tools import MASKED
+
+_ATTENTION_HEADS = 2
+
+
+class HistoryReader(nn.Module):
+    """An LSTM or a transformer, which makes one vector of the moves so far."""
+
+    def __init__(self, shape: PolicyShape) -> None:
+        super().__init__()
+        self.movers = nn.Embedding(max(MAX_SEATS, shape.seats) + 1, HISTORY_WIDTH)
+        self.actions = nn.Embedding(shape.actions, HISTORY_WIDTH)
+        self.lstm = nn.LSTM(HISTORY_WIDTH, HISTORY_WIDTH, batch_first=True) if shape.network == "lstm" else None
+        if self.lstm is None:
+            self.ages = nn.Embedding(HISTORY_MOVES + 1, HISTORY_WIDTH)
+            self.attention = nn.TransformerEncoderLayer(
+                HISTORY_WIDTH, _ATTENTION_HEADS, 2 * HISTORY_WIDTH, dropout=0.0, batch_first=True, norm_first=True
+            )
+
+    def forward(self, history: Tensor) -> Tensor:
+        """Read a history of [batch, moves, 2] into [batch, HISTORY_WIDTH]."""
+        lengths = (history[:, :, 0] > 0).sum(1)
+        history = nn.functional.pad(history[:, : int(lengths.max())], (0, 0, 1, 0))  # a blank move opens each game
+        moves = self.movers(history[:, :, 0]) + self.actions(history[:, :, 1])
+        if self.lstm:
+            read = self.lstm(moves)[0]
+        else:
+            ages = lengths[:, None] - torch.arange(moves.shape[1], device=moves.device)
+            read = self.attention(moves + self.ages(ages.clamp(min=0)), src_key_padding_mask=ages < 0)
+        last: Tensor = read[torch.arange(len(read), device=read.device), lengths]
+        return last
+
+
+class PolicyNetwork(nn.Module):
+    def __init__(self, shape: PolicyShape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.recall = None if shape.network == "mlp" else HistoryReader(shape)
+        layers = {name: nn.Linear(*sizes) for name, sizes in shape.layers.items()}
+        self.first = layers["first"]
+        self.second = layers["second"]
+        self.value = nn.Linear(shape.width, 1)
+        if shape.columns:
+            self.context = layers["context"]
+            self.option = layers["option"]
+            self.mix = layers["mix"]
+            self.score = layers["score"]
+        else:
+            self.seat = layers["seat"]
+            self.policy = layers["policy"]
+
+    def forward(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the log probabilities as [batch, actions], and the mover's value as [batch]."""
+        shape = self.shape
+        inputs = observation[:, : shape.inputs]
+        if self.recall:
+            history = observation[:, -2 * HISTORY_MOVES :].reshape(-1, HISTORY_MOVES, 2)
+            inputs = torch.cat([inputs, self.recall(history.long())], dim=1)
+        hidden = self.first(inputs)
+        if not shape.columns:  # such an observation need not say whose turn it is
+            hidden = hidden + self.seat(nn.functional.one_hot(seat, shape.seats).float())
+        trunk = self.second(hidden.relu_()).relu_()
+        if shape.columns:
+            logits = self._score_legal_actions(trunk, observation, legal)
+        else:
+            logits = self.policy(trunk).masked_fill(~legal, MASKED)
+        return logits.log_softmax(1), self.value(trunk).squeeze(1)
+
+    def _score_legal_actions(self, trunk: Tensor, observation: Tensor, legal: Tensor) -> Tensor:
+        shape = self.shape
+        table = observation[:, shape.inputs : shape.inputs + shape.rows * shape.columns]
+        games, actions = legal.nonzero(as_tuple=True)
+        counts = legal.sum(1)
+        places = torch.arange(len(games), device=games.device) - (counts.cumsum(0) - counts)[games]
+        described = table.unflatten(1, (shape.rows, shape.columns))[games, places]
+        mixed = self.mix((self.context(trunk).index_select(0, games) + self.option(described)).relu_())
+        scores = self.score(mixed.relu_()).squeeze(1)
+        return torch.full(legal.shape, MASKED, device=legal.device).index_put((games, actions), scores)

@@ -1,0 +1,130 @@
+"""Agents that play from the weights of a checkpoint."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from ...engine.agent import Player
+from ...engine.compiled.policy import Policy
+from ...engine.env.compiled_encoding import CompiledEncoding
+from ...engine.env.encoding import Batch, Encoding, encoding_of
+from ...engine.env.simulator import simulator_for
+from ...engine.errors import InputError
+from ...engine.game import Action, Game
+from ...engine.specs import Settings
+from ..built_in import CompiledAgent
+from .interface import Tensors
+
+if TYPE_CHECKING:
+    from torch import nn
+
+BatchPolicy = Callable[[Batch, Callable[[], np.ndarray]], np.ndarray]
+"""It gives each action's probability for a batch. An agent that searches also calls for the states behind that."""
+
+
+class TrainedAgent(Settings, CompiledAgent):
+    """Its fields say how it plays, and `@name(key=value)` can change those that are not fixed."""
+
+    fixed_keys: ClassVar[tuple[str, ...]] = ()
+    encoding_version: int = 1
+    _weights: Tensors = PrivateAttr()
+
+    @abstractmethod
+    def fitted(self, game: Game, weights: Tensors) -> Tensors:
+        """Give the tensors that it plays from, or raise InputError if they do not fit the game."""
+
+    def with_weights(self, game: Game, weights: Tensors) -> Self:
+        agent = self.model_copy()
+        agent._weights = self.fitted(game, weights)
+        return agent
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """The fields that training has fixed."""
+        return self.model_dump(include={*self.fixed_keys, "encoding_version", "digest"})
+
+    def has_shape_of(self, other: Self) -> bool:
+        """Tell whether the other agent's learner can start from this one's weights."""
+        return self.shape == other.shape
+
+    @property
+    def weights(self) -> Tensors:
+        return self._weights
+
+    @property
+    def identity(self) -> str:
+        digest = hashlib.sha256(b"".join(tensor.tobytes() for _, tensor in sorted(self._weights.items())))
+        return f"{self.spec}#{digest.hexdigest()[:16]}"
+
+    @property
+    def reads_history(self) -> bool:
+        return False
+
+    def torch_module(self, game: Game) -> "nn.Module":
+        """Build its network, which is called with a batch's observation, legal and seat."""
+        raise InputError(f"a {self.name} has no torch module")
+
+    def torch_inputs(self, game: Game, batch: Batch) -> tuple[np.ndarray, ...]:
+        return batch.observation, batch.legal, batch.seat
+
+
+@dataclass(frozen=True)
+class EncodedPlayer:
+    """A policy for batches, which is given one view at a time."""
+
+    game: Game
+    agent: "EncodedAgent"
+    encoding: Encoding
+    policy: BatchPolicy
+
+    def __reduce__(self) -> tuple[Callable[[Game], Player], tuple[Game]]:
+        """It remembers nothing between moves, so a new player is a true copy."""
+        return self.agent.new_player, (self.game,)
+
+    def action_probabilities(self, view: Any) -> dict[Action, float]:
+        state = self.encoding.state_for(self.game, view)
+        batch = self.encoding.batch_of([state], self.game.seats)
+        chances = self.policy(batch, lambda: simulator_for(self.game, self.encoding.version).from_states([state]))[0]
+        legal = np.flatnonzero(batch.legal[0]).tolist()
+        return {self.encoding.action_for(state, number): float(chances[number]) for number in legal}
+
+    def act(self, view: Any, rng: np.random.Generator) -> Action:
+        chances = self.action_probabilities(view)
+        return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+
+
+class EncodedAgent(TrainedAgent):
+    """An agent that sees the game through its encoding, and so can play many games at once."""
+
+    digest: str = ""
+    """It is that of the encoding, where the game's parameters or an edit of its file could change the features."""
+
+    @staticmethod
+    def fields_for(encoding: Encoding) -> dict[str, Any]:
+        """Give the fields that tie an agent to an encoding."""
+        digest = "" if isinstance(encoding, CompiledEncoding) else encoding.digest
+        return {"encoding_version": encoding.version, "digest": digest}
+
+    def encoding(self, game: Game) -> Encoding:
+        encoding = encoding_of(game, self.encoding_version, self.reads_history)
+        if self.digest and self.digest != encoding.digest:
+            raise InputError(f"{game.spec} has other features or actions than the game that it was trained on")
+        return encoding
+
+    @abstractmethod
+    def batch_policy(self, game: Game) -> BatchPolicy:
+        """Its probabilities are float64, and add up to one over the legal actions."""
+
+    def new_policy(self, game: Game) -> Policy | None:
+        return None
+
+    def new_player(self, game: Game) -> Player:
+        return EncodedPlayer(game, self, self.encoding(game), self.batch_policy(game))
+
+    def move_cost(self, game: Game) -> float:
+        return 100e-6

@@ -1,0 +1,1 @@
+"""One batched environment over every game, and the encodings that turn a game into numbers."""
