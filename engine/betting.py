@@ -7,7 +7,7 @@ or one of the negative codes.
 import math
 import re
 from numbers import Real
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from .errors import IllegalActionError
 from .formatting import number_text
@@ -26,6 +26,14 @@ class BettingView(Protocol):
 
     @property
     def max_bet(self) -> float | None: ...
+
+
+class Choices(NamedTuple):
+    """The part of a view that says what a seat may do."""
+
+    legal_actions: tuple[str, ...] = ()
+    min_bet: int | None = None
+    max_bet: int | None = None
 
 
 def read_bet(action: Action, view: BettingView) -> float:

@@ -1,6 +1,7 @@
 """Cards. A card is 13 × suit + rank, and a set of cards is a bit mask."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,12 +15,15 @@ RANKS = "23456789TJQKA"
 SUITS = "cdhs"
 DECK = (1 << 52) - 1
 _FRACTION = (1 << 56) - 1
+_CACHED_NAMES = 2**15
+"""This many sets of cards are enough for every hand, flop and single card."""
 
 
 def card_name(card: int) -> str:
     return RANKS[card % 13] + SUITS[card // 13]
 
 
+@lru_cache(maxsize=_CACHED_NAMES)
 def card_names(mask: int) -> tuple[str, ...]:
     """Highest rank first."""
     return tuple(card_name(card) for card in sorted(bits_of(mask), key=lambda card: (-(card % 13), -card)))

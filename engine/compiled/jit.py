@@ -3,6 +3,7 @@
 Kernels cannot allocate: their scratch space is passed in. In return they never count references.
 """
 
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -15,7 +16,14 @@ from .cache import KernelCache, fingerprint
 
 Record = Any
 """One element of a NumPy structured array. Kernels take it by reference and name its fields: `state.pot`."""
+Cell = Any
+"""A record as an array without dimensions, `np.asarray(record)`. It shares the record's memory.
 
+A kernel gets the record back with `cell[()]`. Python calls a kernel five to ten times faster with a cell, because NumPy
+describes all of a record's fields in text each time that numba asks for its memory.
+"""
+
+_STRUCT_CODES = {np.dtype(np.int64): "q", np.dtype(np.uint64): "Q", np.dtype(np.float64): "d"}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -47,6 +55,27 @@ def new_record(layout: np.dtype[np.void], **values: Any) -> Record:
     for name, value in values.items():
         record[name] = value
     return record
+
+
+def record_from(layout: np.dtype[np.void], data: bytes) -> Record:
+    """Make a record from another's `tobytes()`. This is ten times faster than `copy()`, which goes field by field."""
+    return np.ndarray((), layout, bytearray(data))[()]
+
+
+def field_reader(layout: np.dtype[np.void], *names: str) -> Callable[[Record], tuple[Any, ...]]:
+    """Make a function that reads these fields of a record as Python's numbers, faster than NumPy reads one.
+
+    Name the fields in the layout's order. The result is flat: an array's items stand in its place.
+    """
+    assert layout.fields is not None
+    codes = "="
+    for name in names:
+        kind, offset = layout.fields[name][:2]
+        gap = offset - struct.calcsize(codes)
+        if gap < 0:
+            raise ValueError(f"the field {name} is out of the layout's order")
+        codes += f"{gap}x{kind.itemsize // kind.base.itemsize}{_STRUCT_CODES[kind.base]}"
+    return struct.Struct(codes).unpack_from
 
 
 @contextmanager

@@ -3,19 +3,31 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ..errors import IllegalActionError
 from ..game import Action, Game, Move, State, View, check_action
-from .jit import Record, new_record
-from .pointers import SPAN
-from .streams import new_stream, stream_from
+from .jit import Cell, Record, field_reader, kernel, new_record, record_from
+from .pointers import SPAN, scratch
+from .streams import CARDS_LANE, STREAM, open_stream, stream_from
 
 MAX_SEATS = 9
 OVER = -1
 """A finished state's `to_move`."""
+
+
+class Calls(NamedTuple):
+    """A game's rules in the form that is quickest to call from Python."""
+
+    read_to_move: Callable[[Record], tuple[int, ...]]
+    deal: Callable[[Cell, int, int], None]
+    """(state, seed, deal): start a game from a blank state."""
+    play: Callable[[Cell, float], bool]
+    """Play a move if it is legal, and tell whether it was."""
+    payoff: Callable[[Cell, np.ndarray], None]
 
 
 @dataclass(frozen=True)
@@ -37,11 +49,38 @@ class Rules:
     most_moves: int = 2**62
     """Likewise, for very short games."""
 
+    @cached_property
+    def calls(self) -> Calls:
+        deal = self.deal
+        is_legal = self.is_legal
+        apply = self.apply
+        payoff = self.payoff
+
+        @kernel
+        def deal_cell(cell: Cell, seed: int, number: int) -> None:
+            stream = scratch(1, STREAM)[0]
+            open_stream(stream, seed, number, CARDS_LANE)
+            deal(cell[()], stream)
+
+        @kernel
+        def play_cell(cell: Cell, move: float) -> bool:
+            if not is_legal(cell[()], move):
+                return False
+            apply(cell[()], move)
+            return True
+
+        @kernel
+        def pay_cell(cell: Cell, returns: np.ndarray) -> None:
+            payoff(cell[()], returns)
+
+        return Calls(field_reader(self.state, "to_move"), deal_cell, play_cell, pay_cell)
+
 
 class CompiledState(State):
     def __init__(self, game: "CompiledGame", record: Record) -> None:
         self.game = game
-        self.record = record
+        # An unpickled record lies in no array, so a cell could not share its memory.
+        self.record = record.copy() if record.base is None else record
         self.history = []
 
     @abstractmethod
@@ -54,7 +93,7 @@ class CompiledState(State):
 
     @property
     def to_move(self) -> int | None:
-        seat = int(self.record["to_move"])
+        (seat,) = self.game.rules.calls.read_to_move(self.record)
         return None if seat == OVER else seat
 
     def apply(self, action: Action) -> None:
@@ -64,15 +103,16 @@ class CompiledState(State):
         self.apply_move(self.read_action(action))
 
     def apply_move(self, move: float) -> None:
-        seat = self.to_move
-        if seat is None or not self.game.rules.is_legal(self.record, float(move)):
-            raise IllegalActionError(f"{self.move_text(move)} is not legal here")
-        self.history.append(Move(seat, self.move_text(move)))
-        self.game.rules.apply(self.record, float(move))
+        calls = self.game.rules.calls
+        (seat,) = calls.read_to_move(self.record)
+        text = self.move_text(move)
+        if seat == OVER or not calls.play(np.asarray(self.record), float(move)):
+            raise IllegalActionError(f"{text} is not legal here")
+        self.history.append(Move(seat, text))
 
     def copy(self) -> Self:
         twin = super().copy()
-        twin.record = self.record.copy()
+        twin.record = record_from(self.record.dtype, self.record.tobytes())
         return twin
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
@@ -92,7 +132,7 @@ class CompiledState(State):
         if self.to_move is not None:
             raise ValueError("the game is not over")
         returns = np.zeros(self.game.seats)
-        self.game.rules.payoff(self.record, returns)
+        self.game.rules.calls.payoff(np.asarray(self.record), returns)
         return tuple(returns.tolist())
 
 
@@ -106,6 +146,19 @@ class CompiledGame(Game):
     def blank_record(self) -> Record:
         """A state before the deal, with the game's parameters filled in."""
 
+    @cached_property
+    def _blank_bytes(self) -> bytes:
+        return bytes(self.blank_record().tobytes())
+
+    def __copy__(self) -> Self:
+        """Forget the blank record, since `model_copy` goes on to change the copy's parameters."""
+        twin = super().__copy__()
+        vars(twin).pop("_blank_bytes", None)
+        return twin
+
+    def _copy_of_blank(self) -> Record:
+        return record_from(self.rules.state, self._blank_bytes)
+
     @abstractmethod
     def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
         """A start from which the moves of `view` lead to a state that looks like it. What is hidden is drawn afresh."""
@@ -118,8 +171,8 @@ class CompiledGame(Game):
         return state
 
     def new_state(self, seed: int, deal: int = 0) -> CompiledState:
-        record = self.blank_record()
-        self.rules.deal(record, new_stream(seed, deal))
+        record = self._copy_of_blank()
+        self.rules.calls.deal(np.asarray(record), int(seed), int(deal))
         return self.state_class(self, record)
 
     def check_turn(self, state: State, rng: np.random.Generator) -> str | None:

@@ -1,18 +1,31 @@
 """A betting tree with its private hands, and dealing from them."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..compiled.jit import Record, inlined, kernel
 from ..compiled.streams import uniform
 from ..errors import InputError, unknown
+from ..game import Move
 from .holdings import Holdings
-from .nodes import CHANCE, Betting
+from .nodes import CHANCE, SHOWDOWN, Betting
 
 START = "start"
+MAX_CACHED = 2**14
+"""A tree keeps at most this many spots, and as many views."""
 _TRIES = 8
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
+
+
+def remember(cache: dict[_Key, _Value], key: _Key, value: _Value) -> _Value:
+    """Store a value and return it. A full cache starts afresh, so that a huge tree cannot fill the memory."""
+    if len(cache) >= MAX_CACHED:
+        cache.clear()
+    cache[key] = value
+    return value
 
 
 class Arrays(NamedTuple):
@@ -27,6 +40,26 @@ class Arrays(NamedTuple):
     """By player: cumulative weights to draw a hand from. The first player's allow for card removal."""
 
 
+class Spot(NamedTuple):
+    """What both players know at a node, in Python's own types."""
+
+    kind: int
+    board: int
+    stakes: tuple[float, ...]
+    actions: tuple[str, ...]
+    """The text of the move to each child."""
+    moves: dict[str, float]
+    """Each action's place among the children."""
+    sizes: tuple[float, ...]
+    """The totals that a bet may go to."""
+    history: tuple[Move, ...]
+    line: str
+
+    @property
+    def is_showdown(self) -> bool:
+        return self.kind == SHOWDOWN
+
+
 class PublicTree:
     def __init__(self, betting: Betting, holdings: Holdings) -> None:
         self.holdings = holdings
@@ -36,6 +69,9 @@ class PublicTree:
         orders = np.argsort(holdings.boards["strength"], axis=1, kind="stable").astype(np.uint32)
         dealing = np.cumsum([holdings.deal_weights, holdings.weights[1] * holdings.boards["count"][0]], axis=1)
         self.arrays = Arrays(self.nodes, holdings.boards, orders, holdings.weights, dealing)
+        self._spots: dict[int, Spot] = {}
+        self.views: dict[tuple[int | None, ...], Any] = {}
+        """The views that the tree's game has built, for it to fill with `remember`."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -63,6 +99,27 @@ class PublicTree:
 
     def line(self, node: int) -> str:
         return ", ".join(self.actions[step] for step in self.path(node)) or START
+
+    def spot(self, node: int) -> Spot:
+        """Describe a node. The answer is cached."""
+        return self._spots.get(node) or remember(self._spots, node, self._new_spot(node))
+
+    def _new_spot(self, node: int) -> Spot:
+        children = self.children(node)
+        actions = tuple(self.actions[child] for child in children)
+        path = self.path(node)
+        movers = self.nodes["kind"][self.nodes["parent"][path]].tolist()
+        steps = [Move(mover, self.actions[step]) for mover, step in zip(movers, path, strict=True)]
+        return Spot(
+            kind=self.player(node),
+            board=int(self.nodes["board"][node]),
+            stakes=tuple(self.nodes["stakes"][node].tolist()),
+            actions=actions,
+            moves={action: float(place) for place, action in enumerate(actions)},
+            sizes=tuple(size for size in self.nodes["move"][children].tolist() if size > 0),
+            history=tuple(step for step in steps if step.seat != CHANCE),
+            line=self.line(node),
+        )
 
     def child(self, node: int, action: str) -> int:
         """The size may be left out where there is only one."""

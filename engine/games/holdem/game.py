@@ -10,7 +10,7 @@ from ...capabilities import Lesson, Replays
 from ...cards.deck import mask_of
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import MAX_SEATS, CompiledGame, CompiledState
-from ...compiled.streams import new_stream, stream_from
+from ...compiled.streams import stream_from
 from ...files import TextFile
 from ...game import Game, State, Unit
 from .encoding import ENCODING
@@ -19,7 +19,7 @@ from .phh_reader import read_lessons, replay_histories
 from .phh_writer import write_histories
 from .picture import draw
 from .rules import RULES, deal_cards
-from .state import HoldemState
+from .state import HoldemState, seed_chance
 from .table import STATE
 from .view import STREETS, HoldemView
 
@@ -102,8 +102,8 @@ class Holdem(CompiledGame):
         )
 
     def new_state(self, seed: int, deal: int = 0) -> HoldemState:
-        record = self.blank_record()
-        record["chance"] = new_stream(seed, deal)
+        record = self._copy_of_blank()
+        seed_chance(np.asarray(record), int(seed), int(deal))
         return HoldemState(self, record)
 
     def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
