@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ from sparring.agents import make_agent
 from sparring.agents.games.unit_war import best_reply
 from sparring.agents.games.unit_war.portrait import portrait
 from sparring.agents.games.unit_war.probe import probing
+from sparring.agents.games.unit_war.side_network import SideNetwork
 from sparring.agents.games.unit_war.training import Deal
+from sparring.agents.trained import TRAINERS
 from sparring.engine import InputError, make_game
 from sparring.engine.compiled.streams import load_dice, new_stream, uniform
 from sparring.infra import load_agent
@@ -61,6 +65,33 @@ def test_the_compiled_networks_are_the_plain_formula(name):
         assert probe.replies(hands, bets) == pytest.approx(np.where(follows < bets, -1, follows), abs=1e-3)
         clear = limit > bet + 0.01
         assert (probe.calls(hands, np.c_[limit - 0.002, limit + 0.002])[clear] == [True, False]).all()
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_training_sees_the_network_that_plays(name):
+    agent = make_agent(GAME, f"{name}(hidden=5, seed=3)")
+    weights = agent.pair.fresh_weights(np.random.default_rng(3))
+    hands = np.random.default_rng(0).random((50, 3))
+    bets = SideNetwork(agent.pair, "leader", {"weights": weights["leader"]}).outputs(hands[:, :2])[:, 0]
+    with probing(GAME, agent, 0) as probe:
+        assert probe.bets(hands) == pytest.approx(np.maximum(0.1, bets), abs=1e-3)
+
+
+def test_a_step_climbs_and_stores_the_moments_of_the_returns_gradient():
+    pair = make_agent(GAME, "grape(hidden=3)").pair
+    start = pair.fresh_weights(np.random.default_rng(0))["follower"]
+    network = SideNetwork(pair, "follower", {"weights": start})
+    network.improve(np.random.default_rng(1).random((10, 3)), np.ones_like, rate=0.25)
+    stored = network.tensors()
+    assert stored["moments"].shape == (2, len(start))
+    assert stored["moments"][:, -1] == pytest.approx([0.1, 0.01])  # the last weight is the logit's bias
+    assert stored["weights"][-1] - start[-1] == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_each_variants_method_survives_a_pickle(name):
+    (method,) = [kind(hidden=3) for kind in TRAINERS if kind.name == name]
+    assert pickle.loads(pickle.dumps(method)).player(GAME) == make_agent(GAME, f"{name}(hidden=3)").pair  # noqa: S301
 
 
 def test_trainings_returns_are_the_games():

@@ -1,10 +1,10 @@
 """The network agents. Each is a pair: (strength, noise) -> (bet, call limit), and (strength, bet, noise) -> amount."""
 
 from functools import cache
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, create_model
 
 from ....engine.compiled.jit import Record, inlined, new_record, record_type
 from ....engine.compiled.layers import relu_layer, sigmoid_layer
@@ -15,6 +15,7 @@ from ....engine.errors import InputError
 from ....engine.game import Game
 from ....engine.games.unit_war.game import UnitWar
 from ....engine.games.unit_war.rules import BETTING, FOLLOWING
+from ....engine.specs import Settings
 from ...built_in import BuiltIn
 from ...learning.interface import Tensors, TrainedAgent
 from .fixed import move_for
@@ -24,6 +25,49 @@ MAX_HIDDEN = 64
 SIDES = {"leader": (2, 2), "follower": (3, 1)}
 """Each network's inputs and outputs."""
 _MEMORY = record_type(leader=SPAN, follower=SPAN, centred=np.float64, limit=np.float64)
+_Kind = TypeVar("_Kind", bound=Settings)
+
+
+class Variant(NamedTuple):
+    """What sets one of the named network agents apart."""
+
+    description: str
+    centred: bool
+    activation: Activation
+    in_turn: bool
+    """Whether training updates one network at a time, and chooses the worst opponent anew in between."""
+
+    def pair(self, hidden: int) -> "NetworkPair":
+        return NetworkPair(hidden=hidden, centred=self.centred, activation=self.activation)
+
+
+VARIANTS = {
+    "artichoke": Variant(
+        "Two ReLU networks that are trained in turn. By this name they are untrained.",
+        centred=False,
+        activation="relu",
+        in_turn=True,
+    ),
+    "fig": Variant(
+        "Like artichoke, but both networks are updated from the same point.",
+        centred=False,
+        activation="relu",
+        in_turn=False,
+    ),
+    "grape": Variant("Like fig, with its inputs centred.", centred=True, activation="relu", in_turn=False),
+    "habanero": Variant("Like grape, with a sigmoid hidden layer.", centred=True, activation="sigmoid", in_turn=False),
+}
+
+
+def named(kind: type[_Kind], name: str, prefix: str = "") -> type[_Kind]:
+    """Give a class a variant's name and description, since registries hold one class for each name.
+
+    For pickle to find the result, assign it in the module of `kind` to the prefix and the capitalised name.
+    """
+    description = VARIANTS[name].description
+    variant = create_model(prefix + name.capitalize(), __base__=kind, __module__=kind.__module__, __doc__=description)
+    variant.name = name
+    return variant
 
 
 @cache
@@ -90,21 +134,18 @@ class NetworkPair(TrainedAgent):
         return 1.5e-9 * self.hidden
 
 
-class Artichoke(BuiltIn):
-    """Two ReLU networks that are trained in turn. By this name they are untrained."""
+class UntrainedPair(BuiltIn):
+    """The variant of its name, with fresh weights."""
 
-    name: ClassVar[str] = "artichoke"
     game_class = UnitWar
     is_yardstick = False
-    centred: ClassVar[bool] = False
-    activation: ClassVar[Activation] = "relu"
 
     hidden: int = Field(16, ge=1, le=MAX_HIDDEN, description="Units in each hidden layer")
     seed: int = Field(0, ge=0, description="Of the untrained weights")
 
     @property
     def pair(self) -> NetworkPair:
-        return NetworkPair(hidden=self.hidden, centred=self.centred, activation=self.activation)
+        return VARIANTS[self.name].pair(self.hidden)
 
     def new_policy(self, game: Game) -> Policy:
         return self.pair.with_weights(game, self.pair.fresh_weights(np.random.default_rng(self.seed))).new_policy(game)
@@ -113,21 +154,7 @@ class Artichoke(BuiltIn):
         return self.pair.move_cost(game)
 
 
-class Fig(Artichoke):
-    """Like artichoke, but both networks are updated from the same point."""
-
-    name: ClassVar[str] = "fig"
-
-
-class Grape(Fig):
-    """Like fig, with its inputs centred."""
-
-    name: ClassVar[str] = "grape"
-    centred = True
-
-
-class Habanero(Grape):
-    """Like grape, with a sigmoid hidden layer."""
-
-    name: ClassVar[str] = "habanero"
-    activation = "sigmoid"
+Artichoke = named(UntrainedPair, "artichoke")
+Fig = named(UntrainedPair, "fig")
+Grape = named(UntrainedPair, "grape")
+Habanero = named(UntrainedPair, "habanero")

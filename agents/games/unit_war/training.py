@@ -7,7 +7,7 @@ two or three outputs, and backpropagation carries its estimate on to the weights
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import ClassVar
+from functools import partial
 
 import numpy as np
 from pydantic import Field
@@ -31,13 +31,17 @@ from ...learning.interface import (
     in_parts,
     part_of,
 )
-from . import networks
 from .fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
-from .networks import MAX_HIDDEN, SIDES, NetworkPair
+from .networks import MAX_HIDDEN, SIDES, VARIANTS, NetworkPair, named
 from .probe import STRENGTH, Probe, probing
 
 _BLACK_BOX_SHARE = 64  # a user's bot gets one hand for this many of a compiled agent's
 _VALIDATION_DEALS = 200_000
+_DRAWS = 5  # for each hand: our strength and noise, and the opponent's three
+_SPREAD_DECAY = 0.6
+_RATE_DECAY = 0.5
+_MAX_LOGIT = 7.0
+_STRAY_PULL = 0.02
 
 
 class Deal:
@@ -45,7 +49,7 @@ class Deal:
 
     def __init__(self, side: str, opponent: Probe, ante: float, draws: np.ndarray) -> None:
         self._side, self._opponent, self._ante, self._theirs = side, opponent, ante, draws[:, 2:]
-        self.least_logit = float(logit(max(ante, 1e-4) / 2))
+        self._least_logit = float(logit(max(ante, 1e-4) / 2))
         strength, noise = draws[:, :1], draws[:, 1:2]
         self._showdown = np.sign(strength - self._theirs[:, STRENGTH, None])
         self._bets = None if side == "leader" else opponent.bets(self._theirs)[:, None]
@@ -61,51 +65,20 @@ class Deal:
         called = self._opponent.calls(self._theirs, amounts) | (amounts == self._bets)
         return np.where(amounts < self._bets, -self._ante, np.where(called, amounts * self._showdown, self._bets))
 
-
-class Network:
-    """One side's network, with Adam's moments."""
-
-    def __init__(self, shape: NetworkPair, side: str, tensors: Tensors) -> None:
-        self._shape, self.weights = shape, tensors["weights"].copy()
-        self._moments = tensors.get("moments", np.zeros((2, len(self.weights)))).copy()
-        split = (SIDES[side][0] + 1) * shape.hidden
-        self._first = self.weights[:split].reshape(-1, shape.hidden)
-        self._second = self.weights[split:].reshape(shape.hidden + 1, -1)
-
-    def tensors(self) -> Tensors:
-        return {"weights": self.weights.copy(), "moments": self._moments.copy()}
-
-    def _forward(self, deal: Deal) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        inputs = (2 * deal.inputs - 1 if self._shape.centred else deal.inputs).astype(np.float32)
-        summed = inputs @ self._first[:-1] + self._first[-1]
-        hidden = np.maximum(summed, 0) if self._shape.activation == "relu" else 0.5 + 0.5 * np.tanh(0.5 * summed)
-        return inputs, hidden, hidden @ self._second[:-1] + self._second[-1]
-
-    def mean_return(self, deal: Deal) -> float:
-        return float(deal.returns(expit(self._forward(deal)[2])[:, None]).mean())
-
-    def improve(self, deal: Deal, spread: float, rate: float, rng: np.random.Generator) -> None:
-        inputs, hidden, logits = self._forward(deal)
+    def slopes(self, logits: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
+        """Estimate how each hand's return changes with logits[hand, output], from a nudge either way."""
         nudges = rng.standard_normal(logits.shape, np.float32)
-        returns = deal.returns(expit(np.stack([logits + spread * nudges, logits - spread * nudges], axis=1)))
-        upper = nudges * ((returns[:, :1] - returns[:, 1:]) / (2 * spread * len(logits))).astype(np.float32)
+        tries = np.stack([logits + spread * nudges, logits - spread * nudges], axis=1)
+        returns = self.returns(expit(tries))
+        slopes = nudges * (returns[:, :1] - returns[:, 1:]) / (2 * spread)
         # Far beyond the amounts that differ, nudges change nothing, and an output would be stuck for good.
-        upper -= 0.02 * (logits - logits.clip(deal.least_logit, 7)) / len(logits)
-        slopes = hidden > 0 if self._shape.activation == "relu" else hidden * (1 - hidden)
-        lower = np.dot(upper, self._second[:-1].T) * slopes
-        parts = (inputs.T @ lower, lower.sum(axis=0), hidden.T @ upper, upper.sum(axis=0))
-        gradient = np.concatenate([part.ravel() for part in parts])
-        self._moments += [[0.1], [0.01]] * (np.array([gradient, gradient**2]) - self._moments)
-        self.weights += rate * self._moments[0] / (np.sqrt(self._moments[1]) + 1e-8)
+        strayed = logits - logits.clip(self._least_logit, _MAX_LOGIT)
+        return np.asarray(slopes - _STRAY_PULL * strayed, np.float32)
 
 
-class TrainArtichoke(Method):
-    """Each cycle steps against the opponent that the agent does worst against."""
+class TrainPair(Method):
+    """Trains the variant of its name. Each cycle steps against the opponent that the agent does worst against."""
 
-    name: ClassVar[str] = "artichoke"
-    agent: ClassVar[type[networks.Artichoke]] = networks.Artichoke
-    turns: ClassVar[tuple[tuple[str, ...], ...]] = (("leader",), ("follower",))
-    """The networks that are updated together. The worst opponent is chosen anew for each turn."""
     fixed_keys = ("hidden",)
     takes = ("against", "start")
 
@@ -117,7 +90,7 @@ class TrainArtichoke(Method):
     test_deals: int = Field(200_000, ge=2, le=10**8, description="For each point of each learning curve")
 
     def player(self, game: Game) -> NetworkPair:
-        return self.agent(hidden=self.hidden).pair
+        return VARIANTS[self.name].pair(self.hidden)
 
     def check(self, game: Game) -> None:
         if not isinstance(game, UnitWar):
@@ -128,39 +101,35 @@ class TrainArtichoke(Method):
         return PairLearner(self, game, seed, bench, state)
 
 
-class TrainFig(TrainArtichoke):
-    name: ClassVar[str] = "fig"
-    agent = networks.Fig
-    turns = (("leader", "follower"),)
-
-
-class TrainGrape(TrainFig):
-    name: ClassVar[str] = "grape"
-    agent = networks.Grape
-
-
-class TrainHabanero(TrainFig):
-    name: ClassVar[str] = "habanero"
-    agent = networks.Habanero
+TrainArtichoke = named(TrainPair, "artichoke", prefix="Train")
+TrainFig = named(TrainPair, "fig", prefix="Train")
+TrainGrape = named(TrainPair, "grape", prefix="Train")
+TrainHabanero = named(TrainPair, "habanero", prefix="Train")
 
 
 class PairLearner(Learner):
     def __init__(
-        self, method: TrainArtichoke, game: UnitWar, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
+        self, method: TrainPair, game: UnitWar, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
     ) -> None:
-        self._method, self._game, self._seed, self._bench = method, game, seed, bench
+        from .side_network import SideNetwork
+
+        self._method = method
+        self._game = game
+        self._seed = seed
+        self._bench = bench
         fixed: dict[str, Agent] = {bot.name: bot() for bot in (Broccoli, Carrot, Daikon, Eggplant, Ilama)}
         self._opponents = method.materials.against or fixed
-        shape, start = method.player(game), method.materials.start
+        shape = method.player(game)
+        start = method.materials.start
         fresh = start.weights if start else shape.fresh_weights(np.random.default_rng([seed, 0]))
-        self._networks = {s: Network(shape, s, part_of(state, s) or {"weights": fresh[s]}) for s in SIDES}
+        self._networks = {s: SideNetwork(shape, s, part_of(state, s) or {"weights": fresh[s]}) for s in SIDES}
         self._best = int(state["best"][0]) if state else 0
 
     def _player(self, weights: Tensors) -> Agent:
         return self._method.player(self._game).with_weights(self._game, weights)
 
     def _weights(self) -> Tensors:
-        return {side: network.weights.copy() for side, network in self._networks.items()}
+        return {side: network.weights() for side, network in self._networks.items()}
 
     def _share(self, opponent: Agent, count: int) -> int:
         return count if opponent.new_policy(self._game) else max(min(count, 32), count // _BLACK_BOX_SHARE)
@@ -192,28 +161,35 @@ class PairLearner(Learner):
         return Progress(weights, state | {"best": np.array([self._best])}, figures, self._best)
 
     def _train(self, number: int, hands: Mapping[Probe, int], rng: np.random.Generator) -> None:
-        method, ante = self._method, self._game.ante
-
-        def worst() -> Probe:
-            draws = rng.random((method.hands, 5))
-            return min(
-                hands,
-                key=lambda probe: sum(
-                    network.mean_return(Deal(side, probe, ante, draws[: hands[probe]]))
-                    for side, network in self._networks.items()
-                ),
-            )
-
+        method = self._method
+        turns = [[side] for side in SIDES] if VARIANTS[method.name].in_turn else [list(SIDES)]
         for cycle in range(method.cycles):
             self._bench.check()
             cooling = 1 + (number - 1 + cycle / method.cycles) / 2
-            for turn in method.turns:
-                opponent = worst() if len(hands) > 1 else next(iter(hands))
+            spread = method.spread / cooling**_SPREAD_DECAY
+            rate = method.learning_rate / cooling**_RATE_DECAY
+            for turn in turns:
+                opponent = self._worst_opponent(hands, rng)
                 for side in turn:
-                    deal = Deal(side, opponent, ante, rng.random((hands[opponent], 5)))
-                    self._networks[side].improve(
-                        deal, method.spread / cooling**0.6, method.learning_rate / cooling**0.5, rng
-                    )
+                    deal = Deal(side, opponent, self._game.ante, rng.random((hands[opponent], _DRAWS)))
+                    slopes_at = partial(deal.slopes, spread=spread, rng=rng)
+                    self._networks[side].improve(deal.inputs, slopes_at, rate)
+
+    def _worst_opponent(self, hands: Mapping[Probe, int], rng: np.random.Generator) -> Probe:
+        """Find the opponent that the networks win least from, with the same hands against each."""
+        if len(hands) == 1:
+            return next(iter(hands))
+        draws = rng.random((self._method.hands, _DRAWS))
+        bets = self._networks["leader"].outputs(draws[:, :2])  # a leader's inputs are the same against everyone
+
+        def winnings(opponent: Probe) -> float:
+            count = hands[opponent]
+            leading = Deal("leader", opponent, self._game.ante, draws[:count])
+            following = Deal("follower", opponent, self._game.ante, draws[:count])
+            replies = self._networks["follower"].outputs(following.inputs)
+            return float(leading.returns(bets[:count, None]).mean() + following.returns(replies[:, None]).mean())
+
+        return min(hands, key=winnings)
 
     def _test(self, weights: Tensors, seed: int, deals: int) -> dict[str, Measurement]:
         def test(opponent: Agent) -> Measurement:
