@@ -16,6 +16,7 @@ def numpy_match(specs: list[str], batches: int, rng: np.random.Generator) -> flo
     """The first agent's mean, in float32, with each deal played from both seats."""
     agents = [make_agent(GAME, spec) for spec in specs]
     weights = [agent.pair.fresh_weights(np.random.default_rng(agent.seed)) for agent in agents]
+    activations = [agent.pair.activation for agent in agents]
 
     def sigmoid(x: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-x))
@@ -24,7 +25,7 @@ def numpy_match(specs: list[str], batches: int, rng: np.random.Generator) -> flo
         first, second = np.split(weights[player][side], [16 * (len(inputs) + 1)])
         first, second = first.reshape(-1, 16).T, second.reshape(17, -1).T
         summed = first[:, :-1] @ (2 * np.stack(inputs) - 1) + first[:, -1:]
-        hidden = np.maximum(summed, 0) if agents[player].activation == "relu" else sigmoid(summed)
+        hidden = np.maximum(summed, 0) if activations[player] == "relu" else sigmoid(summed)
         return sigmoid(second[:, :-1] @ hidden + second[:, -1:])
 
     total = 0.0
