@@ -9,16 +9,6 @@ from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing
 from ..engine.ratings.tally import is_mostly_repeats
 
-_TITLES = {"champion/first": "against its first champion", "champion/halfway": "against the champion of half its age"}
-
-
-def metric_title(metric: str) -> str:
-    return _TITLES.get(metric, metric.replace("bot/", "against "))
-
-
-def search_title(simulations: int) -> str:
-    return f"{simulations} simulations" if simulations else "no search"
-
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"

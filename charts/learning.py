@@ -1,86 +1,92 @@
-"""Charts of learning."""
+"""Rows of the curves table as lines: one for each setting and metric, with a band across the setting's seeds."""
 
-import altair as alt
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
-from ..engine.game import Unit
-from .findings import metric_title
-from .style import ACTION_COLOURS, NUMBER_FORMAT, PALETTE, WIDTH, Chart, in_panels
+from ..agents.learning.metrics import COUNTERS_PANEL
+from ..infra.stored_metrics import declared_rows
+from .axes import ITERATIONS, SAMPLES, STEPS, TIME, Axis, with_counters
 
-_FIGURES = ["value", "ci95_low", "ci95_high"]
-
-
-def lines_with_bands(curves: pd.DataFrame) -> pd.DataFrame:
-    """One line for each setting. Where it was trained from several seeds, its band is across the seeds."""
-    lines = []
-    for _, setting in curves.groupby(["game", "method"], sort=False):
-        names = list(dict.fromkeys(setting["name"]))
-        if len(names) == 1:
-            lines.append(setting.assign(line=f"@{names[0]}"))
-            continue
-        by_step = setting.groupby(["metric", "step"])
-        points = by_step[[*_FIGURES, "seconds", "is_return"]].mean().astype(float)
-        points = points.assign(error=by_step["value"].sem(), count=by_step.size())
-        points = points[points["count"] == len(names)].reset_index()
-        margin = stats.t.ppf(0.975, len(names) - 1) * points["error"]
-        label = f"@{names[0]} and {len(names) - 1} more"
-        shared = points.where(points["is_return"] == 0)  # seeds do not average away the luck of a test that they share
-        low = np.fmin(points["value"] - margin, shared["ci95_low"])
-        high = np.fmax(points["value"] + margin, shared["ci95_high"])
-        lines.append(points.assign(ci95_low=low, ci95_high=high, line=label))
-    return pd.concat(lines)[["line", "metric", "step", "seconds", *_FIGURES]]
+FIGURES = ["value", "ci95_low", "ci95_high"]
+_PLACES = [STEPS.column, TIME.column, SAMPLES.column, ITERATIONS.column]
+_NUMBERS = [*_PLACES, *FIGURES]
+_DECLARATION = ["title", "unit", "panel", "better", "is_return"]
+_COLUMNS = ["line", "metric", *_NUMBERS, *_DECLARATION, "method", "seeds"]
+_MOST_POINTS = 300
+_UPPER_QUANTILE = 0.975
 
 
-def curve_layers(lines: pd.DataFrame, y_title: str | None, by_time: bool = False) -> tuple[alt.Chart, alt.Chart]:
-    """The bands and the lines, for rows of `lines_with_bands`."""
-    field, title, least = ("minutes:Q", "Minutes", 0) if by_time else ("step:Q", "Checkpoint", 1)
-    x = alt.X(field, title=title, axis=alt.Axis(tickMinStep=least, tickCount=5))
-    legend = alt.Legend(orient="top", labelLimit=300, symbolOpacity=1)
-    colour = alt.Color("line:N", title=None, scale=alt.Scale(range=PALETTE), legend=legend)
-    base = alt.Chart().encode(x=x, color=colour)
-    tooltip = ["line:N", "step:Q", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in _FIGURES)]
-    return (
-        base.mark_area(opacity=0.25).encode(y=alt.Y("ci95_low:Q", title=y_title), y2="ci95_high:Q"),
-        base.mark_line(point=bool(lines["step"].nunique() < 15)).encode(
-            y=alt.Y("value:Q", title=y_title), tooltip=tooltip
-        ),
-    )
+def measurements_of(curves: pd.DataFrame) -> pd.DataFrame:
+    """Prepare the rows that can be drawn: each with its checkpoint's counters and its metric's latest declaration."""
+    if curves.empty:
+        return pd.DataFrame(columns=["name", "game", "method", "metric", *_NUMBERS, *_DECLARATION])
+    rows = with_counters(declared_rows(curves)).fillna({"unit": "", "better": ""})
+    rows = rows.astype(dict.fromkeys(_NUMBERS, float))
+    by_metric = rows.sort_values("step").groupby(["name", "metric"])
+    rows[_DECLARATION] = by_metric[_DECLARATION].transform("last")
+    return rows[np.isfinite(rows["value"]) & (rows["panel"] != COUNTERS_PANEL)]
 
 
-def curves_chart(curves: pd.DataFrame, unit: Unit, by_time: bool = False) -> Chart:
-    """A panel for each opponent, from rows of the curves table."""
-    data = lines_with_bands(curves[curves["is_return"]])
-    data[_FIGURES] = data[_FIGURES].astype(float) * unit.scale
-    data = data.assign(panel=data["metric"].map(metric_title), minutes=data["seconds"] / 60, unit=unit.shown)
-    band, line = curve_layers(data, unit.shown, by_time)
-    zero = alt.Chart().mark_rule(color="#8c8c8c", strokeDash=[4, 4]).encode(y=alt.datum(0))
-    panels = alt.layer(band, zero, line, data=data).properties(width=250, height=150)
-    return in_panels(panels, sorted(set(data["panel"])), own_scales="xy")
+def lines_with_bands(curves: pd.DataFrame, axis: Axis = STEPS) -> pd.DataFrame:
+    """Make one line for each setting and metric. With several seeds, its band is across the seeds."""
+    return lines_of(measurements_of(curves), axis)
 
 
-def style_chart(styles: pd.DataFrame) -> Chart:
-    """The share of each kind of move by equity, from one checkpoint's rows of the styles table."""
-    half = float(np.diff(np.unique(styles["equity"])).min(initial=0.05)) / 2
-    data = styles.assign(order=styles["action"].map(list(ACTION_COLOURS).index)).sort_values(["equity", "order"])
-    data["share"] = data["moves"] / data.groupby("equity")["moves"].transform("sum")
-    data["top"] = data.groupby("equity")["share"].cumsum()
-    data = data.assign(bottom=data["top"] - data["share"], left=data["equity"] - half, right=data["equity"] + half)
-    colours = alt.Scale(domain=list(ACTION_COLOURS), range=list(ACTION_COLOURS.values()))
-    percent = alt.Axis(format="%")
-    chart: alt.Chart = (
-        alt.Chart(data, width=WIDTH, height=260)
-        .mark_rect(stroke="white", strokeWidth=0.5)
-        .encode(
-            x=alt.X(
-                "left:Q", title="Equity against the players still in", axis=percent, scale=alt.Scale(domain=[0, 1])
-            ),
-            x2="right:Q",
-            y=alt.Y("bottom:Q", title="Share of moves", axis=percent, scale=alt.Scale(domain=[0, 1])),
-            y2="top:Q",
-            color=alt.Color("action:N", scale=colours, title=None),
-            tooltip=["action:N", alt.Tooltip("share:Q", format=".0%"), "moves:Q"],
-        )
-    )
-    return chart
+def lines_of(measurements: pd.DataFrame, axis: Axis) -> pd.DataFrame:
+    """Make the lines from rows of `measurements_of`. Those that have no place on the axis are left out."""
+    placed = measurements.dropna(subset=axis.column)
+    if placed.empty:
+        return pd.DataFrame(columns=_COLUMNS)
+    series = placed.groupby(["game", "method", "metric", *_DECLARATION], sort=False)
+    lines = pd.concat([_line(rows, axis) for _, rows in series], ignore_index=True)
+    if (lines["step"] % 1 == 0).all():
+        lines = lines.astype({"step": int})
+    return lines[_COLUMNS]
+
+
+def _line(rows: pd.DataFrame, axis: Axis) -> pd.DataFrame:
+    seeds = [seed.sort_values("step") for _, seed in rows.groupby("name", sort=False)]
+    first = rows.iloc[0]
+    if len(seeds) == 1:
+        return seeds[0].assign(line=f"@{first['name']}", seeds=1)
+    points = _across_seeds(_aligned(seeds, axis), first["is_return"])
+    label = f"@{first['name']} and {len(seeds) - 1} more"
+    return points.assign(line=label, seeds=len(seeds), **first[["metric", "method", *_DECLARATION]])
+
+
+def _aligned(seeds: Sequence[pd.DataFrame], axis: Axis) -> np.ndarray:
+    """Read every seed at the same places, as an array by seed, place and column of `_NUMBERS`.
+
+    A seed is interpolated between its checkpoints, and never beyond them. If the seeds share no stretch of the axis,
+    as when each has one checkpoint, their checkpoints are paired in order instead.
+    """
+    seeds = [seed.drop_duplicates(axis.column, keep="last").sort_values(axis.column) for seed in seeds]
+    own_places = [seed[axis.column].to_numpy() for seed in seeds]
+    start = max(own[0] for own in own_places)
+    end = min(own[-1] for own in own_places)
+    if start > end:
+        count = min(map(len, seeds))
+        return np.array([seed[_NUMBERS].to_numpy()[:count] for seed in seeds])
+    places = np.unique(np.concatenate(own_places))
+    places = places[(places >= start) & (places <= end)]
+    if len(places) > _MOST_POINTS:
+        places = places[np.linspace(0, len(places) - 1, _MOST_POINTS).round().astype(int)]
+    read = [[np.interp(places, seed[axis.column], seed[column]) for column in _NUMBERS] for seed in seeds]
+    return np.array(read).transpose(0, 2, 1)
+
+
+def _across_seeds(aligned: np.ndarray, is_return: bool) -> pd.DataFrame:
+    """Average the seeds, and give each mean Student's 95% interval."""
+    count = len(aligned)
+    means = pd.DataFrame(aligned.mean(axis=0), columns=_NUMBERS)
+    standard_error = aligned[:, :, _NUMBERS.index("value")].std(axis=0, ddof=1) / np.sqrt(count)
+    margin = special.stdtrit(count - 1, _UPPER_QUANTILE) * standard_error
+    low = means["value"] - margin
+    high = means["value"] + margin
+    if not is_return:  # seeds do not average away the luck of a test that they share
+        low = np.fmin(low, means["ci95_low"])
+        high = np.fmax(high, means["ci95_high"])
+    return means.assign(ci95_low=low, ci95_high=high)

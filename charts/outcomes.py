@@ -1,60 +1,60 @@
-"""Charts of outcome accuracy, and the course of training."""
+"""Charts of outcome accuracy."""
+
+from collections.abc import Mapping
 
 import altair as alt
 import pandas as pd
 
-from .findings import search_title
-from .learning import curve_layers, lines_with_bands
+from ..agents.algorithms.alphazero.metrics import TESTED_SIMULATIONS, search_title
+from ..engine.game import Unit
+from .axes import Axis
+from .panels import curve_layers, drawn_rows, in_plots, shared_unit, value_axis
 from .style import GREY, Chart, in_panels
 
-TRAINING_METRICS = {
-    "accuracy": "Held-out moves predicted, %",
-    "commonest_action": "Always the commonest action, %",
-    "policy_loss": "Policy loss",
-    "validation_loss": "Validation loss",
-    "entropy": "Entropy of the policy",
-    "value_loss": "Value loss",
-    "match_share": "The apprentice's share of the match",
-    "promotions": "Promotions",
-}
+UNTRAINED = {f"errors/{count}": f"untrained/{count}" for count in TESTED_SIMULATIONS}
+"""For each error rate, the metric that holds the untrained network's. The largest search comes first."""
+
+_COMMONEST = "commonest"
 _OUTCOMES = ["next", "previous", "up", "down"]
+_ACCURACY_COLUMNS = [
+    "line",
+    "metric",
+    "step",
+    "seconds",
+    "value",
+    "ci95_low",
+    "ci95_high",
+    "panel",
+    "baseline",
+    "level",
+]
+_PLOT_HEIGHT = 240
 
 
-def accuracy_chart(curves: pd.DataFrame) -> Chart:
-    """Errors for each size of search, beside the untrained network's and those of always guessing the commonest."""
-    data = lines_with_bands(curves[curves["metric"].str.startswith("errors/")])
-    simulations = data["metric"].str.removeprefix("errors/")
-    data = data.assign(panel=simulations.astype(int).map(search_title), baseline=None)
-    levels = curves.groupby("metric")["value"].mean()
+def accuracy_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> Chart:
+    """Draw the outcomes panel. An error rate's baselines are level rules in its plot, not plots of their own."""
+    levels = lines.groupby("metric")["value"].mean()
     baselines = [
-        {"panel": search_title(int(count)), "baseline": name, "level": levels[metric]}
-        for count in set(simulations)
-        for name, metric in (("untrained", f"untrained/{count}"), ("the commonest outcome", "commonest"))
+        {"metric": metric, "baseline": label, "source": source, "level": levels[source]}
+        for metric, untrained in UNTRAINED.items()
+        for label, source in (("untrained", untrained), ("the commonest outcome", _COMMONEST))
+        if metric in levels and source in levels
     ]
+    rules = pd.DataFrame(baselines, columns=["metric", "baseline", "source", "level"])
+    curves = drawn_rows(lines[~lines["metric"].isin(rules["source"])], unit)
+    largest_first = {metric: place for place, metric in enumerate(UNTRAINED)}
+    curves = curves.sort_values("metric", key=lambda metrics: metrics.map(largest_first), kind="stable")
+    rules = rules.merge(curves[["metric", "panel", "heading"]].drop_duplicates()).drop(columns=["metric", "source"])
+    data = pd.concat([curves, rules], ignore_index=True)
+    data = data[list(dict.fromkeys([*_ACCURACY_COLUMNS, *data.columns]))]
+
+    layers = curve_layers(curves, axis.encoding(curves), value_axis(curves), colours)
     dashes = alt.StrokeDash(
         "baseline:N", title=None, scale=alt.Scale(range=[[2, 2], [8, 4]]), legend=alt.Legend(orient="top")
     )
-    rules = (
-        alt.Chart()
-        .mark_rule(color=GREY)
-        .encode(y="level:Q", strokeDash=dashes)
-        .transform_filter("isValid(datum.level)")
-    )
-    curves_only = [
-        layer.transform_filter("isValid(datum.step)") for layer in curve_layers(data, "Errors per 100 positions")
-    ]
-    panel = alt.layer(*curves_only, rules, data=pd.concat([data, pd.DataFrame(baselines)])).properties(
-        width=270, height=240
-    )
-    order = [search_title(count) for count in sorted(map(int, set(simulations)), reverse=True)]
-    return in_panels(panel, order)
-
-
-def training_chart(curves: pd.DataFrame) -> Chart:
-    data = lines_with_bands(curves[curves["metric"].isin(TRAINING_METRICS)])
-    data = data.assign(panel=data["metric"].map(TRAINING_METRICS)).astype({"ci95_low": float, "ci95_high": float})
-    panel = alt.layer(*curve_layers(data, None), data=data).properties(width=200, height=160)
-    return in_panels(panel, list(TRAINING_METRICS.values()), columns=4, own_scales="y")
+    rule = alt.Chart().mark_rule(color=GREY).encode(y="level:Q", strokeDash=dashes)
+    layers.append(rule.transform_filter("isValid(datum.level)"))
+    return in_plots(layers, data, own_scales="" if shared_unit(curves) else "y", height=_PLOT_HEIGHT)
 
 
 def confusion_chart(confusions: pd.DataFrame) -> Chart:

@@ -5,20 +5,14 @@ from functools import singledispatch
 
 from rich.text import Text
 
-from ..agents.algorithms.alphazero.metrics import TESTED_SIMULATIONS
 from ..charts.findings import (
-    counted,
     cycle_sentence,
     method_sentences,
-    metric_title,
-    search_title,
-    setting_text,
     standings_table,
     sweep_sentence,
     tie_sentences,
 )
-from ..engine.formatting import errors_text, number_text, with_margin
-from ..flows.jobs.evolve import EvolveReport
+from ..engine.formatting import number_text, with_margin
 from ..flows.jobs.job import Report
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
@@ -26,7 +20,7 @@ from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.stored_games import FirstFault
 from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.tournament import TournamentReport
-from ..flows.jobs.train import TrainReport
+from .learning_reports import print_evolution, print_training
 from .solve_reports import print_exploit, print_solve
 from .terminal import print_table, printable, say
 
@@ -50,6 +44,8 @@ def print_findings(report: Report) -> None:
     raise NotImplementedError(report.kind)
 
 
+print_findings.register(print_training)
+print_findings.register(print_evolution)
 print_findings.register(print_solve)
 print_findings.register(print_exploit)
 
@@ -137,31 +133,6 @@ def _pairs(report: TournamentReport) -> None:
     print_table(["Pair", mean, *map(str.capitalize, extras), "Winner"], rows, left=[0, len(extras) + 2])
 
 
-@print_findings.register
-def _evolution(report: EvolveReport) -> None:
-    say(
-        f"{report.game}: {counted(report.epochs, 'epoch')}, and {report.hall_of_fame:,} in the hall of fame",
-        style="bold",
-    )
-    _returns(report, "The champion")
-
-
-def _returns(report: LearningReport, who: str) -> None:
-    seeds = len(report.trials) // len(report.settings)
-    spread = f"across {seeds} seeds" if seeds > 1 else "over fresh deals"
-    say(f"{who} alone at each table, in {report.shown_unit}, with 95% intervals {spread}:\n")
-    metrics = [metric for metric, figure in report.settings[0].figures.items() if figure.is_return]
-    columns = [
-        [
-            with_margin(f.value, f.ci95, report.shown_scale) if (f := s.figures.get(m)) and f.ci95 else ""
-            for m in metrics
-        ]
-        for s in report.settings
-    ]
-    headers = [setting_text(setting.parameters) or "Return" for setting in report.settings]
-    print_table(["Table", *headers], zip(map(metric_title, metrics), *columns, strict=True))
-
-
 def _print_saved(report: LearningReport) -> None:
     if report.name:
         last = f" to @{report.trials[-1].name}" * (len(report.trials) > 1)
@@ -186,36 +157,3 @@ def _sweep(report: SweepReport) -> None:
     say("\n" + sweep_sentence([cell.model_dump() for cell in report.cells], report.units))
     say("* could be the best, by paired differences and allowing for the many comparisons.", style="dim")
     _faults(report.faults)
-
-
-@print_findings.register
-def _training(report: TrainReport) -> None:
-    say(
-        f"{report.game}: {counted(report.steps, 'step')} of {report.method}; the best is step {report.best}",
-        style="bold",
-    )
-    figures = report.settings[0].figures
-    if any(figure.is_return for figure in figures.values()):
-        _returns(report, "The agent")
-    if "errors/0" in figures:
-        _outcome_errors(report)
-    if "accuracy" in figures:
-        right, commonest = (
-            errors_text(figures[name].value, figures[name].ci95) for name in ("accuracy", "commonest_action")
-        )
-        say(f"Of 100 moves in held-out hands it predicts {right}. The commonest action alone gets {commonest}.")
-
-
-def _outcome_errors(report: TrainReport) -> None:
-    seeds = len(report.trials) // len(report.settings)
-    say(f"Wrong outcomes per 100 test positions, with 95% intervals{f' across {seeds} seeds' * (seeds > 1)}:\n")
-    metrics = {f"errors/{count}": search_title(count) for count in TESTED_SIMULATIONS}
-    metrics |= {f"untrained/{count}": f"untrained, {search_title(count)}" for count in TESTED_SIMULATIONS}
-    rows = [
-        [
-            title,
-            *(errors_text(setting.figures[metric].value, setting.figures[metric].ci95) for setting in report.settings),
-        ]
-        for metric, title in (metrics | {"commonest": "always the commonest outcome"}).items()
-    ]
-    print_table(["With", *(setting_text(setting.parameters) or "Errors" for setting in report.settings)], rows)

@@ -1,6 +1,6 @@
 """Solves and best responses in the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from rich.text import Text
@@ -8,7 +8,9 @@ from rich.text import Text
 from ..charts.findings import setting_text
 from ..engine.cards.deck import RANKS
 from ..engine.formatting import number_text, with_margin
+from ..engine.game import Unit
 from ..flows.jobs.exploit import ExploitReport
+from ..flows.jobs.learning import SettingReport
 from ..flows.jobs.solve import SolveReport
 from .terminal import console, print_table, say
 
@@ -19,26 +21,43 @@ _STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
 def print_solve(report: SolveReport) -> None:
     say(f"{report.game}, in {report.shown_unit}", style="bold")
     say()
-    rows = []
-    for setting in report.settings:
-        figures = {name: figure.value for name, figure in setting.figures.items()}
-        row = {
-            "Setting": setting_text(setting.parameters),
-            "Value": f"{figures['value']:+z.5f}",
-            "Exploitability": number_text(figures["exploitability"], 3),
-            "Without locks": number_text(figures["unlocked_exploitability"], 3)
-            if "unlocked_exploitability" in figures
-            else "",
-            "Iterations": f"{figures['iterations']:,.0f}",
-            "Opens with a bet": f"{figures['bet_frequency']:.1%}" if "bet_frequency" in figures else "",
-        }
-        rows.append(row)
+    rows = [_solve_row(setting, report.units) for setting in report.settings]
     headers = [header for header in rows[0] if any(row[header] for row in rows)]
     print_table(headers, ([row[header] for header in headers] for row in rows), left=[0] * (len(rows) > 1))
     say("\nThe value is the first player's. The true one is within twice the exploitability of it.", style="dim")
+    seeds = len(report.trials) // len(report.settings)
+    if seeds > 1:
+        say(f"Figures are means, with 95% intervals across {seeds} seeds.", style="dim")
     if len(report.trials) == 1 and report.opening:
         say("\nHow often the first player opens with a bet, in %:")
         _print_chart(report.opening)
+
+
+def _solve_row(setting: SettingReport, unit: Unit) -> dict[str, str]:
+    """Write a setting's figures under their columns' headers. Those that it lacks are empty."""
+
+    def cell(name: str, write: Callable[[float], str], write_margin: Callable[[float], str] | None = None) -> str:
+        figure = setting.figures.get(name)
+        if figure is None:
+            return ""
+        if not figure.ci95:
+            return write(figure.value)
+        margin = (figure.ci95[1] - figure.ci95[0]) / 2
+        return f"{write(figure.value)} ± {(write_margin or write)(margin)}"
+
+    def amount(value: float) -> str:
+        return number_text(value * unit.scale, 3)
+
+    return {
+        "Setting": setting_text(setting.parameters),
+        "Value": cell(
+            "value", lambda value: f"{value * unit.scale:+z.5f}", lambda margin: f"{margin * unit.scale:.5f}"
+        ),
+        "Exploitability": cell("exploitability", amount),
+        "Without locks": cell("unlocked_exploitability", amount),
+        "Iterations": cell("iterations", "{:,.0f}".format),
+        "Opens with a bet": cell("bet_frequency", "{:.1%}".format),
+    }
 
 
 def _print_chart(cells: Sequence[Mapping[str, Any]]) -> None:

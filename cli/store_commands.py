@@ -113,20 +113,33 @@ def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_jso
 
 @commands.command()
 def plot(
-    subjects: Annotated[list[str], Argument(metavar="SUBJECT...", help="A RUN_ID, @names, a GAME, or GAME AGENT.")],
+    subjects: Annotated[list[str], Argument(metavar="SUBJECT...", help="RUN_IDs, @names, a GAME, or GAME AGENT.")],
     chart: Annotated[str | None, Option(metavar="NAME", help="Which one. [default: the first]")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="A new .svg, .pdf or .png. Without it, list them.")] = None,
+    x: Annotated[
+        str | None, Option("--x", metavar="AXIS", help="Draw curves against steps, samples or time. [default: steps]")
+    ] = None,
 ) -> None:
     """Write a chart, with its data as CSV."""
+    from ..charts.axes import AXES
     from ..charts.style import caption_of
-    from ..dashboards.figures import charts_of, write_chart
+    from ..dashboards.figures import charts_against, charts_of, write_chart
     from ..engine.errors import InputError, unknown
     from ..infra.workspace import Workspace
     from .terminal import print_table, say
 
-    if not (charts := charts_of(Workspace.open(), subjects)):
+    if x is None:
+        charts = charts_of(Workspace.open(), subjects)
+    elif x in AXES:
+        charts = charts_against(Workspace.open(), subjects, AXES[x])
+    else:
+        raise unknown("axis", x, AXES)
+    if not charts:
         raise InputError(f"there is no chart of {' '.join(subjects)}")
-    if (name := chart or next(iter(charts))) not in charts:
+    name = chart or next(iter(charts))
+    if name not in charts and x is not None:
+        raise InputError(f"there is no chart {name!r} against {x}. Leave out --x, or choose from: {', '.join(charts)}.")
+    if name not in charts:
         raise unknown("chart", name, charts)
     if out is None:
         print_table(["Chart", "Caption"], [(key, caption_of(each)) for key, each in charts.items()], left=[0, 1])

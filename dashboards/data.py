@@ -15,6 +15,7 @@ from ..infra.damage import DamagedFileError, warn_of
 from ..infra.exports import safe_csv
 from ..infra.library import house_agents, latest_checkpoints
 from ..infra.results import select
+from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -71,14 +72,26 @@ def loadable(identity: str) -> Game | None:
 
 
 @remembered
-def trained_names(where: str) -> dict[str, str]:
-    """The saved agents with such rows of curves, the latest first, and each one's game."""
+def _recorded_metrics() -> pd.DataFrame:
+    """List each saved agent's metrics with their declarations and the kind of its run, the latest agent first."""
     rows = ask(
-        f"SELECT name, curves.game FROM curves JOIN runs USING (run_id) WHERE {where}"
-        " GROUP BY ALL ORDER BY max(started) DESC, 1"
+        "SELECT name, curves.game, kind, metric, curves.title, panel FROM curves JOIN runs USING (run_id)"
+        " GROUP BY ALL ORDER BY max(started) DESC, name"
     )
     saved = {latest.name for latest in latest_checkpoints(Workspace.open())}
-    return {f"@{name}": game for name, game in zip(rows["name"], rows["game"], strict=True) if name in saved}
+    return declared_rows(rows[rows["name"].isin(saved)])
+
+
+def trained_names(*kinds: str, panel: str | None = None) -> dict[str, str]:
+    """Give the game of each saved agent that these kinds of run made, the latest first.
+
+    With `panel`, only the agents that have a metric in it are given.
+    """
+    rows = _recorded_metrics()
+    rows = rows[rows["kind"].isin(kinds)]
+    if panel is not None:
+        rows = rows[rows["panel"] == panel]
+    return {f"@{name}": game for name, game in zip(rows["name"], rows["game"], strict=True)}
 
 
 @remembered

@@ -7,40 +7,32 @@ import pandas as pd
 
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.strategy import Strategy, solvable
+from ..charts.axes import Axis
 from ..charts.policies import policy_charts
 from ..charts.ranges import strategy_charts
-from ..charts.solves import study_chart
+from ..charts.solves import is_solver, study_chart
 from ..charts.standings import history_chart, ranking_charts
 from ..charts.style import IMAGE_SUFFIXES, Chart, data_of, to_images
 from ..charts.sweeps import sweep_charts
-from ..charts.training import learner_charts
 from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
 from ..engine.games.registry import make_game
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
+from ..flows.jobs.solve import SolveReport
 from ..flows.jobs.sweep import SweepReport
 from ..flows.launch import stored_report
 from ..infra.exports import safe_csv, write_new
 from ..infra.leaderboard import Pool, pooled_ranking
 from ..infra.leagues import league_history
 from ..infra.library import Checkpoint, find_checkpoint, is_saved, load_agent, open_checkpoint
-from ..infra.results import select
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
+from .curves import Overlay
 
 Charts = dict[str, Chart]
-_CURVES = """
-    FROM curves WHERE list_contains(?, name)
-    QUALIFY step % (1 + max(step) OVER () // 300) = 0 OR step IN (1, max(step) OVER (PARTITION BY name))
-    ORDER BY name, step
-"""
-
-
-def curves_of(workspace: Workspace, names: Sequence[str]) -> pd.DataFrame:
-    """Thinned to about 300 checkpoints."""
-    return select(workspace, _CURVES, [list(names)]).to_pandas()
+_RUN_ID_DIGITS = set("0123456789abcdef")
 
 
 def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
@@ -53,9 +45,7 @@ def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
 
 def training_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
     """The curves of saved agents, overlaid."""
-    first, *_ = checkpoints = [find_checkpoint(workspace, spec) for spec in specs]
-    curves = curves_of(workspace, [checkpoint.name for checkpoint in checkpoints])
-    return learner_charts(curves, first.rows, workspace.game(first.game).unit)
+    return Overlay.read(workspace, specs).charts()
 
 
 def saved_agent_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
@@ -63,7 +53,7 @@ def saved_agent_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
     first = find_checkpoint(workspace, specs[0])
     game = workspace.game(first.game)
     charts = training_charts(workspace, specs) | policy_charts(game, open_checkpoint(workspace, game, first, {}))
-    is_solved = "iterations" in first.figures and isinstance(game, IsPublicTree)
+    is_solved = is_solver(first.method) and isinstance(game, IsPublicTree)
     return charts | (strategy_charts(analysis_of(workspace, first), decisions=30) if is_solved else {})
 
 
@@ -78,20 +68,54 @@ def run_charts(workspace: Workspace, run_id: str) -> Charts:
         return sweep_charts([cell.model_dump() for cell in report.cells], report.units)
     assert isinstance(report, LearningReport)
     charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials])
-    if len(report.settings) > 1 and "value" in report.settings[0].figures:
+    if isinstance(report, SolveReport) and len(report.settings) > 1:
         charts["study"] = study_chart([setting.model_dump() for setting in report.settings], report.units)
     return charts
 
 
+def _is_run_id(subject: str) -> bool:
+    return set(subject.lower()) <= _RUN_ID_DIGITS
+
+
+def _agents_of(workspace: Workspace, subjects: Sequence[str]) -> list[str]:
+    """List the saved agents among the subjects, and those that the runs among them trained."""
+    specs = []
+    for subject in subjects:
+        if is_saved(subject):
+            specs.append(subject)
+            continue
+        if not _is_run_id(subject):
+            raise InputError(f"{subject} has no curves: give saved agents, or runs of train, evolve or solve")
+        run = Run.find(workspace, subject)
+        report = stored_report(run)
+        if not isinstance(report, LearningReport) or report.kind == "exploit":
+            raise InputError(
+                f"run {run.run_id} ({report.kind}) has no curves to overlay, as runs of train, evolve and solve do."
+                f" Plot it alone: sparring plot {run.run_id}"
+            )
+        specs += [f"@{trial.name}" for trial in report.trials]
+    return specs
+
+
+def charts_against(workspace: Workspace, subjects: Sequence[str], axis: Axis) -> Charts:
+    """Draw the curves of saved agents and learning runs against this axis."""
+    overlay = Overlay.read(workspace, _agents_of(workspace, subjects))
+    charts = {panel.name: panel.chart for panel in overlay.panels(axis)}
+    if not charts and (reason := overlay.left_off(axis)):
+        raise InputError(f"there is nothing to draw against {axis.name}. {reason}")
+    return charts
+
+
 def charts_of(workspace: Workspace, subjects: Sequence[str]) -> Charts:
-    """Saved agents; a run; a game, for its leaderboard; or a game and an agent, for its policy."""
-    if all(map(is_saved, subjects)):
-        return saved_agent_charts(workspace, subjects)
-    if len(subjects) == 1 and set(subjects[0].lower()) <= set("0123456789abcdef"):
+    """Draw one run; saved agents and learning runs, overlaid; a game's leaderboard; or an agent's policy in a game."""
+    if len(subjects) == 1 and _is_run_id(subjects[0]):
         return run_charts(workspace, subjects[0])
-    game, (_, *agents) = make_game(subjects[0]), subjects
+    if is_saved(subjects[0]) or _is_run_id(subjects[0]):
+        return saved_agent_charts(workspace, _agents_of(workspace, subjects))
+    game = make_game(subjects[0])
+    agents = subjects[1:]
     if len(agents) > 1:
-        raise InputError("plot takes saved agents, a run, a game, or a game and one agent")
+        raise InputError("plot takes saved agents, runs, a game, or a game and one agent")
     if agents:
         return policy_charts(game, load_agent(game, agents[0], workspace=workspace.root))
     return ranking_charts(pooled_ranking(workspace, Pool(game.identity, "")), game.unit)

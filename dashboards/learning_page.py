@@ -1,15 +1,18 @@
-"""Learning curves, a champion's style and the hall of fame."""
+"""Any learner's curves, a champion's style and the hall of fame."""
 
 import pandas as pd
 import streamlit as st
 
-from ..charts.findings import metric_title
-from ..engine.formatting import errors_text, with_margin
+from ..charts.axes import AXES, STEPS, TIME, Axis
+from ..charts.metric_text import figure_phrase, figure_text, one_line, shown_figures, unit_text
+from ..charts.training import checkpoint_charts
+from ..engine.game import Unit
 from ..infra.library import Checkpoint, find_checkpoint
 from ..infra.workspace import Workspace
-from .data import ask, drawn, trained_names
-from .figures import training_charts
-from .widgets import choose_agents, heading, nothing_yet, show, show_table
+from .curves import Overlay
+from .data import Drawn, ask, drawn, remembered, trained_names
+from .figures import Charts
+from .widgets import choose_agents, heading, nothing_yet, plain, show, show_table
 
 _HALL = """
     SELECT step AS epoch, place, network, family, score, games, parents FROM hall WHERE name = ?
@@ -19,47 +22,79 @@ _HALL = """
 
 def learning() -> None:
     finding = heading("Learning")
-    if not (names := trained_names("is_return OR metric = 'accuracy'")):
+    if not (trained := trained_names("train", "evolve")):
         return nothing_yet("trained agent", 'sparring evolve "holdem(players=8)" --minutes 2 --name champ')
-    specs = choose_agents(list(names))
-    best, charts = find_checkpoint(Workspace.open(), specs[0]), drawn(training_charts, specs)
-    if len({names[spec] for spec in specs}) > 1:
+    solved = trained_names("solve")
+    specs = choose_agents(list(trained), comparable=list(solved))
+    best = find_checkpoint(Workspace.open(), specs[0])
+    unit = Workspace.open().game(best.game).unit
+    games = trained | solved
+    if len({games[spec] for spec in specs}) > 1:
         st.warning("These agents were trained on different games, so their curves may be in different units.")
-    if "accuracy" in best.figures:
-        right, plainest = (best.figures[name] for name in ("accuracy", "commonest_action"))
-        finding(
-            f"{specs[0]} predicts {errors_text(right.value, right.ci95)}% of held-out moves;"
-            f" the commonest action is {plainest.value:.1f}% of them."
-        )
-    else:
-        returns = {metric: figure for metric, figure in best.figures.items() if figure.is_return and figure.ci95}
-        ahead = sum(figure.ci95[0] > 0 for figure in returns.values() if figure.ci95)
-        finding(
-            f"At checkpoint {best.step:,}, {specs[0]} is significantly ahead at {ahead} of its {len(returns)}"
-            f" test tables in {best.game}."
-        )
-        by_time = st.toggle("By training time", key="by_time", bind="query-params")
-        show(charts["learning_by_time" if by_time else "learning_curves"])
-        _latest(best)
-    for name, title in (("training", "Training"), ("style", "Style")):
-        if name in charts:
-            st.header(title)
-            show(charts[name], "stretch" if name == "style" else "content")
+    finding(_finding(best, unit))
+
+    panels, left_off = _panels(specs, _choose_axis())
+    if left_off:
+        st.warning(plain(left_off))
+    for title, chart in panels:
+        st.header(plain(title), anchor=False)
+        show(chart)
+    _show_best(best, unit)
+    if style := drawn(_checkpoint_charts, specs[0]).get("style"):
+        st.header("Style")
+        show(style, "stretch")
     if not (hall := ask(_HALL, best.name)).empty:
         st.header("Hall of fame")
         caption = "The newest members. A score is the weighted return in that epoch's play-off, or the tables won."
         show_table("hall", hall.rename(columns=str.capitalize), caption=caption)
 
 
-def _latest(best: Checkpoint) -> None:
-    unit = Workspace.open().game(best.game).unit
-    rows = [
-        (metric_title(m), with_margin(f.value, f.ci95, unit.scale))
-        for m, f in best.figures.items()
-        if f.is_return and f.ci95
-    ]
-    show_table(
-        "best_checkpoint",
-        pd.DataFrame(rows, columns=["Its best checkpoint", unit.shown]),
-        caption="On fresh deals, with 95% margins.",
+def _choose_axis() -> Axis:
+    """Ask for the axis. `?by_time=true` in the URL is another way to ask for time."""
+    default = TIME if st.query_params.get("by_time", "").lower() == "true" else STEPS
+    name = st.segmented_control(
+        "Draw against", list(AXES), default=default.name, required=True, key="x", bind="query-params"
     )
+    return AXES[name]
+
+
+@remembered
+def _panels(specs: tuple[str, ...], axis: Axis) -> tuple[list[tuple[str, Drawn]], str]:
+    """Give each panel's title and chart, and the sentence about agents that cannot be drawn against this axis."""
+    overlay = Overlay.read(Workspace.open(), specs)
+    panels = [(panel.title, Drawn(panel.name, panel.chart)) for panel in overlay.panels(axis)]
+    return panels, overlay.left_off(axis)
+
+
+def _checkpoint_charts(workspace: Workspace, spec: str) -> Charts:
+    return checkpoint_charts(find_checkpoint(workspace, spec).rows)
+
+
+def _finding(best: Checkpoint, unit: Unit) -> str:
+    """Sum up the tests' returns. An agent without any is described by a metric, by preference one with a direction."""
+    intervals = [figure.ci95 for figure in best.figures.values() if figure.is_return and figure.ci95]
+    if intervals:
+        ahead = sum(low > 0 for low, _ in intervals)
+        return (
+            f"At checkpoint {best.step:,}, @{best.name} is significantly ahead at {ahead} of its {len(intervals)}"
+            f" test tables in {best.game}."
+        )
+    about = f"@{best.name} at checkpoint {best.step:,}, in {best.game}."
+    figures = shown_figures(best.figures).values()
+    if not figures:
+        return f"{about} Nothing was measured there."
+    leading = min(figures, key=lambda figure: (figure.better is None, figure.ci95 is None))
+    return f"{about} {figure_phrase(leading, unit)}."
+
+
+def _show_best(best: Checkpoint, unit: Unit) -> None:
+    rows = [
+        (one_line(figure.title), figure_text(figure, unit), unit_text(figure.unit, unit), figure.better or "")
+        for figure in shown_figures(best.figures).values()
+    ]
+    if rows:
+        st.header("Its best checkpoint")
+        table = pd.DataFrame(rows, columns=["Metric", "Value", "Unit", "Better"])
+        show_table(
+            "best_checkpoint", table, caption="With 95% intervals where it has them. Returns are on fresh deals."
+        )

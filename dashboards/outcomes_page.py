@@ -1,15 +1,19 @@
-"""AlphaZero's outcome accuracy, its training, and its opinion of one position."""
+"""An agent's outcome accuracy, its training, and its opinion of one position."""
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from ..agents.algorithms.alphazero.metrics import OUTCOMES_PANEL
 from ..agents.algorithms.alphazero.player import Zero
+from ..charts.metric_text import figure_phrase
+from ..charts.outcomes import UNTRAINED
 from ..engine.formatting import errors_text
+from ..engine.game import Unit
 from ..engine.games.upset_downset.game import MAX_TESTED_NODES, TEST_SEED, UpsetDownset
 from ..engine.games.upset_downset.rules import UP
 from ..engine.games.upset_downset.solver import outcome
-from ..infra.library import find_checkpoint, load_agent
+from ..infra.library import Checkpoint, find_checkpoint, load_agent
 from ..infra.workspace import Workspace
 from .data import drawn, remembered, trained_names
 from .figures import training_charts
@@ -18,25 +22,22 @@ from .widgets import choose_agents, heading, nothing_yet, show, show_picture, sh
 
 def outcomes() -> None:
     finding = heading("Outcome accuracy")
-    if not (names := trained_names("metric = 'promotions'")):
-        return nothing_yet("AlphaZero agent", "sparring train upset_downset alphazero --minutes 3 --name zero")
+    if not (names := trained_names("train", "evolve", panel=OUTCOMES_PANEL)):
+        return nothing_yet(
+            "agent with an outcome test", "sparring train upset_downset alphazero --minutes 3 --name zero"
+        )
     specs = choose_agents(list(names))
-    best, charts = find_checkpoint(Workspace.open(), specs[0]), drawn(training_charts, specs)
-    if "errors/150" in best.figures:
-        trained, untrained = (
-            errors_text(f.value, f.ci95) for f in (best.figures[f"{w}/150"] for w in ("errors", "untrained"))
-        )
-        finding(
-            f"At 150 simulations {specs[0]} misjudges {trained} of 100 positions; untrained, it misjudged {untrained}."
-        )
-        show(charts["outcome_accuracy"])
-        show(charts["confusions"])
-    else:
-        finding(f"The positions of {best.game} are too large to solve, so only the training of {specs[0]} is shown.")
-    st.header("Training")
-    show(charts["training"])
+    best = find_checkpoint(Workspace.open(), specs[0])
     game = Workspace.open().game(best.game)
-    if isinstance(game, UpsetDownset) and game.nodes <= MAX_TESTED_NODES:
+    charts = drawn(training_charts, specs)
+    finding(_finding(best, game.unit))
+    for name in ("outcome_accuracy", "confusions"):
+        if name in charts:
+            show(charts[name])
+    if "training" in charts:
+        st.header("Training")
+        show(charts["training"])
+    if "confusions" in charts and isinstance(game, UpsetDownset) and game.nodes <= MAX_TESTED_NODES:
         st.header("A position")
         deal = st.number_input("Test position", 1, 10_000, key="position", bind="query-params", width=200) - 1
         left, right = st.columns([2, 1])
@@ -44,6 +45,21 @@ def outcomes() -> None:
             show_picture(game.draw(game.new_state(TEST_SEED, deal).view(UP), ["to move", "waiting"]))
         with right:
             show_table("moves", _opinions(game, specs[0], deal), caption="Values run from -1, a sure loss, to +1.")
+
+
+def _finding(best: Checkpoint, unit: Unit) -> str:
+    figures = {name: figure for name, figure in best.figures.items() if figure.panel == OUTCOMES_PANEL}
+    for errors, untrained in UNTRAINED.items():
+        if errors in figures and untrained in figures:
+            now = figures[errors]
+            before = figures[untrained]
+            return (
+                f"At {now.title} @{best.name} misjudges {errors_text(now.value, now.ci95)} of 100 positions;"
+                f" untrained, it misjudged {errors_text(before.value, before.ci95)}."
+            )
+    if not figures:
+        return f"The outcomes of @{best.name} were not tested at its best checkpoint, {best.step:,}."
+    return f"@{best.name} at checkpoint {best.step:,}. {figure_phrase(next(iter(figures.values())), unit)}."
 
 
 @remembered

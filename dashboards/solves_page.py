@@ -21,12 +21,13 @@ from .widgets import choose_agents, heading, nothing_yet, plain, show
 
 def solves() -> None:
     finding, workspace = heading("Solves"), Workspace.open()
-    if not (names := trained_names("metric = 'iterations'")):
+    if not (names := trained_names("solve")):
         return nothing_yet("solved game", "sparring solve two_card_poker --name gto")
     spec, *_ = specs = choose_agents(list(names))
     checkpoint = find_checkpoint(workspace, spec)
     game, figures = workspace.game(checkpoint.game), {name: f.value for name, f in checkpoint.figures.items()}
-    value = with_margin(figures["value"], (-2 * figures["exploitability"], 2 * figures["exploitability"]))
+    bound = 2 * figures["exploitability"]
+    value = with_margin(figures["value"], (-bound, bound), game.unit.scale)
     locks = " given its locks" * ("unlocked_exploitability" in figures)
     finding(f"In {checkpoint.game} the first player's value is {value} {game.unit.shown}{locks}.")
     views: dict[str, Callable[[], object]] = {}

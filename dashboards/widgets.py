@@ -55,13 +55,13 @@ def choose(label: str, choices: Iterable[str] | Mapping[str, str], default: str 
     return chosen
 
 
-def choose_agents(names: Sequence[str]) -> tuple[str, ...]:
-    """One saved agent, and those to overlay."""
+def choose_agents(names: Sequence[str], comparable: Sequence[str] = ()) -> tuple[str, ...]:
+    """Ask for one saved agent, and for those to overlay, which may also be `comparable` ones."""
     left, right = st.columns(2)
     with left:
         name = choose("Agent", names)
     others = right.multiselect(
-        "Compare with", [other for other in names if other != name], key="with", bind="query-params"
+        "Compare with", [other for other in (*names, *comparable) if other != name], key="with", bind="query-params"
     )
     return name, *others
 

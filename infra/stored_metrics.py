@@ -1,6 +1,6 @@
-"""Metrics as they are stored. The first release stored no declarations, so its metrics get theirs when they are read."""
+"""Metrics as they are stored. The first release stored no declarations, so its metrics get theirs on being read."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator
 
@@ -9,6 +9,9 @@ from ..agents.algorithms.cfr import metrics as cfr
 from ..agents.algorithms.evolution import metrics as evolution
 from ..agents.algorithms.ppo import metrics as ppo
 from ..agents.learning.metrics import Measurement, Metric, declaration_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BUILT_IN = alphazero.METRICS | cfr.METRICS | evolution.METRICS | ppo.PPO_METRICS | ppo.IMITATION_METRICS
 
@@ -27,3 +30,17 @@ def _with_declarations(figures: dict[str, Measurement]) -> dict[str, Measurement
 
 Figures = Annotated[dict[str, Measurement], AfterValidator(_with_declarations)]
 """A checkpoint's measurements by name, as a field of a stored model."""
+
+
+def declared_rows(curves: "pd.DataFrame") -> "pd.DataFrame":
+    """Fill in the declaration of each row of the curves table that was stored without one."""
+    columns = list(Metric.model_fields)
+    rows = curves.reset_index(drop=True)
+    rows = rows.assign(**{column: None for column in columns if column not in rows})
+    rows = rows.astype(dict.fromkeys(columns, object))
+    is_undeclared = rows["title"].fillna("") == ""
+    names = rows.loc[is_undeclared, "metric"]
+    declarations = {name: released_declaration(name) for name in set(names)}
+    for column in columns:
+        rows.loc[is_undeclared, column] = [getattr(declarations[name], column) for name in names]
+    return rows

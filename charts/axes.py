@@ -1,0 +1,55 @@
+"""The axes that learning curves are drawn against."""
+
+from dataclasses import dataclass
+
+import altair as alt
+import pandas as pd
+
+from ..agents.learning.metrics import COUNTERS_PANEL
+
+SECONDS_A_MINUTE = 60
+_LEAST_SECONDS_IN_MINUTES = 120
+_LEAST_LOGARITHMIC_RATIO = 100
+_TICKS = 4
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A measure of the work that training has done."""
+
+    name: str
+    """This is what the user asks for."""
+    column: str
+    title: str
+
+    def encoding(self, lines: pd.DataFrame, may_be_logarithmic: bool = False) -> alt.X:
+        """Lay out the axis for these rows. It is logarithmic only if they span several orders of magnitude."""
+        places = lines[self.column]
+        is_logarithmic = may_be_logarithmic and 0 < places.min() <= places.max() / _LEAST_LOGARITHMIC_RATIO
+        scale = alt.Scale(type="log" if is_logarithmic else "linear")
+        if self != TIME:
+            ticks = alt.Axis(tickMinStep=1, tickCount=_TICKS, format="~s")
+            return alt.X(f"{self.column}:Q", title=self.title, scale=scale, axis=ticks)
+        ticks = alt.Axis(tickCount=_TICKS, format=",~r")
+        if places.max() < _LEAST_SECONDS_IN_MINUTES:
+            return alt.X("seconds:Q", title=self.title, scale=scale, axis=ticks)
+        return alt.X("minutes:Q", title="Minutes of training", scale=scale, axis=ticks)
+
+
+STEPS = Axis("steps", "step", "Checkpoint")
+SAMPLES = Axis("samples", "samples", "Samples")
+TIME = Axis("time", "seconds", "Seconds of training")
+ITERATIONS = Axis("iterations", "iterations", "Iterations")
+
+AXES = {axis.name: axis for axis in (STEPS, SAMPLES, TIME)}
+"""Every learner can be drawn against these."""
+
+
+def with_counters(curves: pd.DataFrame) -> pd.DataFrame:
+    """Give each declared row its checkpoint's samples and iterations, which are NaN where they were not counted."""
+    counters = curves[curves["panel"] == COUNTERS_PANEL]
+    for axis in (SAMPLES, ITERATIONS):
+        counts = counters.loc[counters["metric"] == axis.column, ["name", "step", "value"]]
+        counts = counts.drop_duplicates(["name", "step"]).rename(columns={"value": axis.column})
+        curves = curves.merge(counts, on=["name", "step"], how="left")
+    return curves

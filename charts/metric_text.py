@@ -1,0 +1,85 @@
+"""Declared metrics in words. The terminal, pages and charts say the same."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from ..agents.algorithms.alphazero.metrics import OUTCOMES_PANEL
+from ..agents.algorithms.cfr.metrics import SOLUTION_PANEL
+from ..agents.algorithms.ppo.metrics import PREDICTION_PANEL
+from ..agents.learning.metrics import (
+    COUNTERS_PANEL,
+    EXPLOITABILITY_PANEL,
+    RETURN,
+    RETURNS_PANEL,
+    TRAINING_PANEL,
+    Measurement,
+)
+from ..engine.formatting import MAX_DECIMALS, errors_text, number_text, with_margin
+from ..engine.game import Unit
+
+PANEL_TITLES = {
+    RETURNS_PANEL: "Returns",
+    EXPLOITABILITY_PANEL: "Exploitability",
+    OUTCOMES_PANEL: "Outcome accuracy",
+    TRAINING_PANEL: "Training",
+    PREDICTION_PANEL: "Prediction",
+    SOLUTION_PANEL: "Solution",
+}
+"""These are the panels of the built-in learners, in the order that they are shown. Any other comes after them."""
+
+_PANELS_OF_RATES = (OUTCOMES_PANEL, PREDICTION_PANEL)
+_LOPSIDED_SHARE = 0.01
+"""An interval is lopsided if its middle is further from the value than this share of its width."""
+
+
+def one_line(text: str) -> str:
+    """Replace the line breaks and control characters of a user's text, which a picture cannot hold."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def shown_panels(panels: Iterable[str]) -> list[str]:
+    """Put these panels in order, each once, and without the counters."""
+    present = set(panels) - {COUNTERS_PANEL}
+    return [*(panel for panel in PANEL_TITLES if panel in present), *sorted(present - set(PANEL_TITLES))]
+
+
+def panel_title(panel: str) -> str:
+    return PANEL_TITLES.get(panel) or one_line(panel) or "Other metrics"
+
+
+def shown_figures(figures: Mapping[str, Measurement]) -> dict[str, Measurement]:
+    """Order a checkpoint's figures by their panels, and leave out the counters."""
+    panels = shown_panels(figure.panel for figure in figures.values())
+    return {name: figure for panel in panels for name, figure in figures.items() if figure.panel == panel}
+
+
+def unit_text(declared: str, unit: Unit) -> str:
+    return unit.shown if declared == RETURN else one_line(declared)
+
+
+def figure_text(figure: Measurement, unit: Unit) -> str:
+    """Write a figure in its shown unit, with its interval if it has one."""
+    scale = unit.scale if figure.unit == RETURN else 1.0
+    value = number_text(figure.value * scale, signed=figure.is_return)
+    if not figure.ci95 or not all(map(math.isfinite, figure.ci95)):
+        return value
+    if figure.is_return:
+        return with_margin(figure.value, figure.ci95, scale)
+    if figure.panel in _PANELS_OF_RATES and _is_out_of_100(figure):
+        return errors_text(figure.value, figure.ci95)
+    low, high = figure.ci95
+    if high - low < 10**-MAX_DECIMALS:
+        return f"{value} ± 0"
+    if abs((low + high) / 2 - figure.value) > _LOPSIDED_SHARE * (high - low):
+        return f"{value} ({number_text(low * scale)} to {number_text(high * scale)})"
+    return with_margin(figure.value, figure.ci95, scale).removeprefix("+")
+
+
+def _is_out_of_100(figure: Measurement) -> bool:
+    return figure.value >= 0 and (figure.unit == "%" or "per 100" in figure.unit)
+
+
+def figure_phrase(figure: Measurement, unit: Unit) -> str:
+    """Write a figure for a sentence: `Exploitability: 0.25 chips a hand (lower is better)`."""
+    phrase = f"{one_line(figure.title)}: {figure_text(figure, unit)} {unit_text(figure.unit, unit)}".rstrip()
+    return f"{phrase} ({figure.better} is better)" if figure.better else phrase

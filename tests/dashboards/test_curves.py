@@ -1,0 +1,212 @@
+"""Curves of any learner: their charts, their axes, the Learning page and `plot`."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from sparring.charts.axes import SAMPLES, STEPS, TIME
+from sparring.charts.learning import lines_with_bands
+from sparring.charts.style import caption_of, data_of
+from sparring.dashboards.figures import charts_against, charts_of, training_charts
+from sparring.infra import query
+
+MARKED = "=**b** <i>[red]x"
+T_OF_TWO_SEEDS = 12.7062
+LINE_COLUMNS = ["line", "metric", "step", "seconds", "value", "ci95_low", "ci95_high", "panel"]
+
+
+def page(title, **url):
+    app = AppTest.from_string(f"from sparring.dashboards.app import PAGES\nPAGES[{title!r}]()", default_timeout=60)
+    app.query_params.update(url)
+    assert not app.run().exception
+    return app
+
+
+@pytest.fixture
+def released(repository, workspace):
+    shutil.copytree(repository / "tests" / "data" / "format-1", workspace.root)
+
+
+def test_a_users_metrics_are_drawn_by_their_declarations(learned, workspace):
+    declared = {
+        "td": {"title": MARKED, "unit": "volts", "panel": "style", "better": "lower"},
+        "gain": {"title": "Gain", "unit": "return", "panel": "style"},
+        "odd": {"panel": "../Style!"},
+        "visits": {"panel": "counters"},
+    }
+    learned("q", [{"td": 3, "gain": 2, "odd": 1, "visits": 9, "iterations": 5, "accuracy": 1}], declared, game="holdem")
+    charts = training_charts(workspace, ["@q"])
+    assert list(charts) == ["training", "panel_style", "panel_style_2"]
+    assert set(data_of(charts["training"])["panel"]) == {"Iterations", "Accuracy"}
+    rows = data_of(charts["panel_style_2"]).set_index("metric")
+    assert rows.loc["td", ["heading", "value"]].tolist() == [f"{MARKED}\nvolts, lower is better", 3]
+    assert rows.loc["gain", ["unit", "value"]].tolist() == ["bb/100", 100]
+
+
+@pytest.mark.parametrize("panel", ["returns", "exploitability", "outcomes", "prediction", "solution", ""])
+def test_a_users_metric_can_join_any_panel(learned, workspace, panel):
+    learned("q", [{"a": -1, "b": 2}], {name: {"title": "Same", "panel": panel} for name in "ab"})
+    chart = next(iter(training_charts(workspace, ["@q"]).values()))
+    assert data_of(chart)[["panel", "value"]].values.tolist() == [["Same (a)", -1], ["Same (b)", 2]]
+    assert chart.to_dict()["facet"]["sort"] == ["Same (a)", "Same (b)"]
+
+
+@pytest.mark.parametrize(("axis", "counter"), [(SAMPLES, "samples"), (TIME, "seconds")])
+def test_seeds_are_compared_at_the_same_places(learned, axis, counter):
+    learned("a", [{counter: place, "score": place} for place in (10, 30, 50)])
+    learned("b", [{counter: place, "score": place + 2} for place in (20, 40, 90)])
+    line = lines_with_bands(query("FROM curves ORDER BY name"), axis)
+    assert set(line["line"]) == {"@a and 1 more"}
+    assert list(line[counter]) == [20, 30, 40, 50]
+    assert list(line["value"]) == pytest.approx([21, 31, 41, 51])
+    assert list(line["ci95_high"] - line["value"]) == pytest.approx([T_OF_TWO_SEEDS] * 4, abs=1e-3)
+
+
+def test_seeds_that_share_no_stretch_of_the_axis_are_paired_in_order(learned):
+    learned("a", [{"seconds": 1, "score": 0}])
+    learned("b", [{"seconds": 3, "score": 2}])
+    assert lines_with_bands(query("FROM curves"), TIME)[["seconds", "value"]].values.tolist() == [[2, 1]]
+
+
+def test_a_metric_that_is_seldom_measured_survives_thinning(learned, workspace):
+    points = [{"samples": 10 * step, "loss": 1} for step in range(1, 311)]
+    for step in (3, 101):
+        points[step - 1]["rare"] = step
+    learned("q", points)
+    rows = data_of(charts_against(workspace, ["@q"], SAMPLES)["training"])
+    assert list(rows.query("metric == 'rare'")["samples"]) == [30, 1010]
+    assert len(rows) < 200
+
+
+def test_a_solver_and_a_learner_share_the_exploitability_chart(learned, store, workspace):
+    solve = store("solve", game="kuhn_poker", iterations=5, name="gto")
+    learned("q", [{"exploitability": 0.4, "loss": 1}, {"exploitability": 0.3}])
+    for axis in (STEPS, TIME):
+        chart = charts_against(workspace, [solve.run_id, "@q"], axis)["exploitability"]
+        assert set(data_of(chart)["line"]) == {"@gto", "@q"}
+    charts = charts_of(workspace, ["@gto", "@q"])
+    assert "Left out, with no count of iterations: @q." in caption_of(charts["convergence"])
+    assert "Left out, with no metric of this chart: @gto." in caption_of(charts["training"])
+    app = page("Learning")
+    assert (app.selectbox[0].options, app.multiselect[0].options) == (["@q"], ["@gto"])
+
+
+def test_an_agent_that_lacks_one_of_a_charts_metrics_is_named(learned, workspace):
+    learned("a", [{"loss": 1, "size": 2}])
+    learned("b", [{"loss": 1}], method="other.py:Other")
+    assert 'Not measured for "Size": @b.' in caption_of(training_charts(workspace, ["@a", "@b"])["training"])
+
+
+def test_the_learning_page_shows_a_learner_without_returns(learned):
+    learned("q", [{"td": 0.5}], {"td": {"title": MARKED, "unit": "volts", "panel": "**p**", "better": "lower"}})
+    app = page("Learning")
+    assert r"\*\*b\*\*" in app.markdown[0].value
+    assert "lower is better" in app.markdown[0].value
+    assert app.header[0].value == r"\*\*p\*\*"
+    assert app.dataframe[0].value.values.tolist() == [[MARKED, "0.5", "volts", "lower"]]
+    assert len(app.get("vega_lite_chart")) == 1
+
+
+def test_the_learning_page_shows_a_learner_that_measures_nothing(learned):
+    learned("q", [{"samples": 5}])
+    assert "Nothing was measured" in page("Learning").markdown[0].value
+
+
+def test_the_learning_page_names_an_agent_without_samples(released, learned):
+    learned("q", [{"samples": 5, "entropy": 1}])
+    app = page("Learning", agent="@q", x="samples", **{"with": "@policy"})
+    assert "no count of samples" in app.warning[-1].value
+    assert "policy" in app.warning[-1].value
+    assert '"field": "samples"' in app.get("vega_lite_chart")[0].proto.spec
+    assert page("Learning", by_time="true").segmented_control[0].value == "time"
+
+
+def test_pages_list_released_agents_by_their_runs_and_panels(released):
+    assert set(page("Learning").selectbox[0].options) == {"@tiny", "@policy", "@zero", "@fig"}
+    assert set(page("Solves").selectbox[0].options) == {"@kuhn", "@bluff"}
+    outcomes = page("Outcomes")
+    assert outcomes.selectbox[0].options == ["@zero"]
+    assert "At 150 simulations" in outcomes.markdown[0].value
+    assert len(page("Learning", agent="@zero").get("vega_lite_chart")) == 2
+
+
+def test_the_outcomes_page_lists_only_agents_with_that_panel(learned):
+    learned("untested", [{"promotions": 1}], game="upset_downset(nodes=30)")
+    learned("mine", [{"wrong": 4}], {"wrong": {"panel": "outcomes"}}, game="upset_downset(nodes=4)")
+    app = page("Outcomes")
+    assert app.selectbox[0].options == ["@mine"]
+    assert len(app.get("vega_lite_chart")) == 1
+    assert len(page("Learning", agent="@untested").get("vega_lite_chart")) == 1
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "columns"),
+    [
+        ("@tiny", "learning_curves", [*LINE_COLUMNS, "minutes", "unit"]),
+        ("@fig", "learning_by_time", [*LINE_COLUMNS, "minutes", "unit"]),
+        ("@policy", "training", LINE_COLUMNS),
+        ("@zero", "outcome_accuracy", [*LINE_COLUMNS, "baseline", "level"]),
+        ("@kuhn", "convergence", ["run", "iterations", "exploitability", "unit"]),
+    ],
+)
+def test_released_charts_keep_their_names_and_columns(released, workspace, agent, name, columns):
+    data = data_of(training_charts(workspace, [agent])[name])
+    assert list(data.columns[: len(columns)]) == columns
+    assert not data.empty
+
+
+def test_plot_draws_against_the_axis_asked_for(released, learned, sparring, tmp_path):
+    learned("q", [{"samples": 50, "td": 1}, {"samples": 70, "td": 2}], {"td": {"title": f"{MARKED}\x1b"}})
+    printed = sparring("plot", "@q", "@policy", "--x", "samples", "--out", tmp_path / "a.svg").out
+    assert "Left out, with no count of samples: @policy." in printed
+    assert ">Samples<" in (tmp_path / "a.svg").read_text()
+    assert "=**b** &lt;i&gt;[red]x<" in (tmp_path / "a.svg").read_text()
+    assert pd.read_csv(tmp_path / "a.csv")[["panel", "samples"]].values.tolist() == [
+        [f"'{MARKED}", n] for n in (50, 70)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["@policy", "--x", "samples"], "no count of samples: @policy"),
+        (["@policy", "--x", "tiem"], "Did you mean time"),
+        (["@tiny", "--x", "time", "--chart", "style"], "no chart 'style' against time"),
+        (["unit_war", "--x", "time"], "unit_war has no curves"),
+        (["2d43fe39cc", "4880179d25"], "run 4880179d25 (tournament) has no curves to overlay"),
+        (["2d43fe39cc", "abcdef"], "there is no run 'abcdef'"),
+    ],
+)
+def test_plot_says_what_it_cannot_draw(released, sparring, arguments, words):
+    ended = sparring("plot", *arguments)
+    assert (ended.status, ended.out) == (2, "")
+    assert words in ended.err
+
+
+def test_plot_overlays_the_agents_of_several_runs(store, sparring, tmp_path):
+    runs = [store("solve", game="kuhn_poker", iterations=3, algorithm=name, name=name) for name in ("cfr", "dcfr")]
+    assert sparring("plot", *(run.run_id for run in runs), "--out", tmp_path / "a.svg").status == 0
+    assert set(pd.read_csv(tmp_path / "a.csv")["run"]) == {"'@cfr: cfr", "'@dcfr: dcfr"}
+
+
+def test_a_best_responses_figures_are_not_drawn_as_its_own_curves(store, workspace):
+    store("exploit", game="kuhn_poker", agent="random", name="reply")
+    assert training_charts(workspace, ["@reply"]) == {}
+
+
+def test_solves_from_several_seeds_have_intervals(store, sparring, workspace):
+    report = store("solve", game="kuhn_poker", iterations=20, seeds=3, seed=1, grid={"algorithm": ["sampled", "cfr"]})
+    sampled = report.settings[0].figures
+    printed = sparring("resume", report.run_id).out
+    margin = sampled["value"].ci95[1] - sampled["value"].value
+    assert f"{sampled['value'].value:+.5f} ± {margin:.5f}" in printed
+    assert "95% intervals across 3 seeds" in printed
+    charts = charts_of(workspace, [report.run_id])
+    lines = data_of(charts["convergence"])
+    last = lines[lines["run"].str.endswith("and 2 more: sampled")].iloc[-1]
+    assert (last["ci95_low"], last["ci95_high"]) == pytest.approx(sampled["exploitability"].ci95)
+    study = data_of(charts["study"]).iloc[0]
+    assert (study["value_ci95_low"], study["value_ci95_high"]) == pytest.approx(sampled["value"].ci95)
+    assert "across seeds" in caption_of(charts["study"])
