@@ -23,6 +23,10 @@ def policy_charts(game: Game, agent: Agent, noise: float = 0.5) -> dict[str, Cha
     return {}
 
 
+def has_policy_charts(game: Game) -> bool:
+    return policy_charts.dispatch(type(game)) is not policy_charts.dispatch(object)
+
+
 @policy_charts.register
 def _unit_war(game: UnitWar, agent: Agent, noise: float = 0.5) -> dict[str, Chart]:
     leading, following = map(pd.DataFrame, portrait(game, agent, noise))

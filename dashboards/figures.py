@@ -8,7 +8,7 @@ import pandas as pd
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.strategy import Strategy, solvable
 from ..charts.axes import Axis
-from ..charts.policies import policy_charts
+from ..charts.policies import has_policy_charts, policy_charts
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver, study_chart
 from ..charts.standings import history_chart, ranking_charts
@@ -49,12 +49,15 @@ def training_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
 
 
 def saved_agent_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
-    """And how the first of them plays."""
+    """Draw saved agents' curves, and how the first of them plays. It is loaded only where that can be drawn."""
     first = find_checkpoint(workspace, specs[0])
     game = workspace.game(first.game)
-    charts = training_charts(workspace, specs) | policy_charts(game, open_checkpoint(workspace, game, first, {}))
-    is_solved = is_solver(first.method) and isinstance(game, IsPublicTree)
-    return charts | (strategy_charts(analysis_of(workspace, first), decisions=30) if is_solved else {})
+    charts = training_charts(workspace, specs)
+    if has_policy_charts(game):
+        charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))
+    if is_solver(first.method) and isinstance(game, IsPublicTree):
+        charts |= strategy_charts(analysis_of(workspace, first), decisions=30)
+    return charts
 
 
 def run_charts(workspace: Workspace, run_id: str) -> Charts:
