@@ -11,6 +11,7 @@ SECONDS_A_MINUTE = 60
 _LEAST_SECONDS_IN_MINUTES = 120
 _LEAST_LOGARITHMIC_RATIO = 100
 _TICKS = 4
+_ZERO_WITHOUT_PREFIX = "datum.value ? datum.label : '0'"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Axis:
         is_logarithmic = may_be_logarithmic and 0 < places.min() <= places.max() / _LEAST_LOGARITHMIC_RATIO
         scale = alt.Scale(type="log" if is_logarithmic else "linear")
         if self != TIME:
-            ticks = alt.Axis(tickMinStep=1, tickCount=_TICKS, format="~s")
+            ticks = alt.Axis(tickMinStep=1, tickCount=_TICKS, format="~s", labelExpr=_ZERO_WITHOUT_PREFIX)
             return alt.X(f"{self.column}:Q", title=self.title, scale=scale, axis=ticks)
         ticks = alt.Axis(tickCount=_TICKS, format=",~r")
         if places.max() < _LEAST_SECONDS_IN_MINUTES:

@@ -80,6 +80,6 @@ def _is_out_of_100(figure: Measurement) -> bool:
 
 
 def figure_phrase(figure: Measurement, unit: Unit) -> str:
-    """Write a figure for a sentence: `Exploitability: 0.25 chips a hand (lower is better)`."""
-    phrase = f"{one_line(figure.title)}: {figure_text(figure, unit)} {unit_text(figure.unit, unit)}".rstrip()
+    """Write a figure for a sentence: `"Exploitability" is 0.25 chips a hand (lower is better)`."""
+    phrase = f'"{one_line(figure.title)}" is {figure_text(figure, unit)} {unit_text(figure.unit, unit)}'.rstrip()
     return f"{phrase} ({figure.better} is better)" if figure.better else phrase

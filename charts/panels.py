@@ -16,10 +16,10 @@ from .style import GREY, NUMBER_FORMAT, WIDTH, Chart
 
 _DRAWN_COLUMNS = ["line", "metric", "step", "seconds", *FIGURES, "panel", "minutes", "unit", "samples", "better"]
 _PLOTS_A_ROW = 3
-_PLOT_WIDTH = 220
+_PLOT_WIDTH = 210
 _PLOT_HEIGHT = 160
 _LONE_PLOT_HEIGHT = 260
-_HEADING_LETTERS = 34
+_HEADING_LETTERS = 36
 _LONGEST_AXIS_TITLE = 28
 _LEGEND_COLUMNS = 3
 _MOST_MARKED_POINTS = 14

@@ -47,7 +47,7 @@ def _print_metrics(report: LearningReport, who: str) -> None:
         say(f"At the best checkpoint{_intervals(report, others)}:\n")
         _print_declared(report, others)
     if any(name not in setting.figures for setting in report.settings for name in figures):
-        say(f"\n{_ABSENT} was not measured for that setting.", style="dim")
+        say(f"\n{_ABSENT} means that the setting lacks the metric.", style="dim")
     if unreported := _unreported(report):
         say(f"\nMeasured only at some checkpoints, so see the curves: {', '.join(unreported)}.", style="dim")
 

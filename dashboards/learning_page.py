@@ -79,10 +79,10 @@ def _finding(best: Checkpoint, unit: Unit) -> str:
             f"At checkpoint {best.step:,}, @{best.name} is significantly ahead at {ahead} of its {len(intervals)}"
             f" test tables in {best.game}."
         )
-    about = f"@{best.name} at checkpoint {best.step:,}, in {best.game}."
+    about = f"For @{best.name} at checkpoint {best.step:,} in {best.game},"
     figures = shown_figures(best.figures).values()
     if not figures:
-        return f"{about} Nothing was measured there."
+        return f"{about} nothing was measured."
     leading = min(figures, key=lambda figure: (figure.better is None, figure.ci95 is None))
     return f"{about} {figure_phrase(leading, unit)}."
 

@@ -59,7 +59,7 @@ def _finding(best: Checkpoint, unit: Unit) -> str:
             )
     if not figures:
         return f"The outcomes of @{best.name} were not tested at its best checkpoint, {best.step:,}."
-    return f"@{best.name} at checkpoint {best.step:,}. {figure_phrase(next(iter(figures.values())), unit)}."
+    return f"For @{best.name} at checkpoint {best.step:,}, {figure_phrase(next(iter(figures.values())), unit)}."
 
 
 @remembered

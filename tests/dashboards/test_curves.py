@@ -37,7 +37,7 @@ def test_a_users_metrics_are_drawn_by_their_declarations(learned, workspace):
         "visits": {"panel": "counters"},
     }
     learned("q", [{"td": 3, "gain": 2, "odd": 1, "visits": 9, "iterations": 5, "accuracy": 1}], declared, game="holdem")
-    charts = training_charts(workspace, ["@q"])
+    charts = charts_of(workspace, ["@q"])
     assert list(charts) == ["training", "panel_style", "panel_style_2"]
     assert set(data_of(charts["training"])["panel"]) == {"Iterations", "Accuracy"}
     rows = data_of(charts["panel_style_2"]).set_index("metric")
@@ -111,7 +111,7 @@ def test_the_learning_page_shows_a_learner_without_returns(learned):
 
 def test_the_learning_page_shows_a_learner_that_measures_nothing(learned):
     learned("q", [{"samples": 5}])
-    assert "Nothing was measured" in page("Learning").markdown[0].value
+    assert "nothing was measured" in page("Learning").markdown[0].value
 
 
 def test_the_learning_page_names_an_agent_without_samples(released, learned):
