@@ -1,4 +1,4 @@
-"""`sparring check`: a bot's try-out, or a game's conformance."""
+"""`sparring check`: a bot's try-out, or the conformance of a game or a learner."""
 
 import sys
 from contextlib import redirect_stdout
@@ -18,23 +18,32 @@ from ..flows.jobs.entrants import try_out
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import BotsSpec
 from .compiling import compiling_notice
+from .learner_check import names_learner, print_learner_check, try_learner
 from .terminal import print_json, say
 
 
 def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) -> None:
-    spec, inputs = validate(BotsSpec, values), ResolvedInputs()
+    spec = validate(BotsSpec, values)
+    inputs = ResolvedInputs()
+    found: dict[str, Any] = {}
     with compiling_notice(), redirect_stdout(sys.stderr):
         game = inputs.game(spec.game)
         if bot is None:
             check_game(game, deals, spec.seed)
-        found = _try(game, inputs, split_label(bot)[1], spec, deals) if bot else {}
+        elif names_learner(inputs, game, bot):
+            found = try_learner(inputs, game, bot, spec.seed, deals)
+        else:
+            found = _try(game, inputs, split_label(bot)[1], spec, deals)
+    passed = not (found.get("faults") or found.get("problems"))
     if as_json:
-        print_json({"game": game.spec, "seed": spec.seed, "deals": deals, "passed": not found.get("faults"), **found})
+        print_json({"game": game.spec, "seed": spec.seed, "deals": deals, "passed": passed, **found})
     elif bot is None:
         say(f"{game.spec} kept its contract in {deals:,} random games (seed {spec.seed}).")
+    elif "learner" in found:
+        print_learner_check(found, game, spec.seed)
     else:
         _print(found, game, deals, spec.seed)
-    raise typer.Exit(1 if found.get("faults") else 0)
+    raise typer.Exit(0 if passed else 1)
 
 
 def _try(game: Game, inputs: ResolvedInputs, bot: str, spec: BotsSpec, deals: int) -> dict[str, Any]:

@@ -69,7 +69,9 @@ def league(
 @commands.command()
 def check(
     game: GameSpec,
-    bot: Annotated[str | None, Argument(metavar="[BOT]", help="Without one, the game is checked.")] = None,
+    bot: Annotated[
+        str | None, Argument(metavar="[BOT]", help="Or a learner. Without one, the game is checked.")
+    ] = None,
     deals: Annotated[int, Option(min=2, max=10**6)] = 100,
     move_seconds: MoveSeconds = None,
     memory_mb: MemoryMb = None,
@@ -77,7 +79,7 @@ def check(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Try a bot before entering it, or hold a game to its contract."""
+    """Try a bot before entering it, or hold a game or a learner to its contract."""
     given = {key: value for key, value in locals().items() if value is not None}
     from .checking import run_check
 

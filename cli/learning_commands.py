@@ -14,7 +14,7 @@ commands = Typer()
 def evolve(
     game: GameSpec,
     method: Annotated[str | None, Argument(metavar="[SETTINGS]", help="Such as 'coevolution(mutation=0.1)'.")] = None,
-    population: Annotated[int | None, Option(help="Networks in each epoch. [default: 2000]")] = None,
+    population: Annotated[int | None, Option(help="Networks in each epoch. [default: up to 2000, by game]")] = None,
     scheme: Annotated[str | None, Option(help="trials (the default), or original.")] = None,
     epochs: Annotated[int | None, Option(help="For this run. [default: 20, unless --minutes is given]")] = None,
     minutes: Minutes = None,
@@ -72,7 +72,7 @@ def exploit(
 @commands.command()
 def train(
     game: GameSpec,
-    method: Annotated[str, Argument(metavar="AGENT", help="Such as ppo, grape or 'alphazero(network=cnn)'.")],
+    method: Annotated[str, Argument(metavar="LEARNER", help="Such as ppo, 'alphazero(width=64)' or mine.py:Mine.")],
     against: Annotated[list[str] | None, Option(metavar="AGENT", help="An opponent. Repeat it for more.")] = None,
     start: Annotated[str | None, Option(metavar="@NAME", help="Begin with this saved agent's weights.")] = None,
     histories: Annotated[str | None, Option(metavar="FILE", help="Hands to imitate (.phh or .phhs).")] = None,
@@ -88,5 +88,5 @@ def train(
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train a network."""
+    """Train an agent, with a built-in learner or your own."""
     start_job("train", **locals())

@@ -1,6 +1,7 @@
 """Widgets that build specs from settings models. No text typed here can name a file."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
@@ -8,7 +9,7 @@ import streamlit as st
 from ..engine.game import Game
 from ..engine.games.plain.game import PlainGame
 from ..engine.games.registry import all_games, game_name
-from ..engine.specs import Settings, fields_of, parse_spec
+from ..engine.specs import Settings, fields_of, format_spec, parse_spec
 from ..infra.workspace import Workspace
 from .data import ask
 from .widgets import choose, plain
@@ -26,14 +27,19 @@ def _widget(key: str, label: str, kind: Any, default: Any, about: str) -> Any:
     return text if isinstance(default, str) else parse_spec(f"{label}(value={text})")[1]["value"]
 
 
-def spec_form(kind: type[Settings], prefix: str = "") -> str:
-    """A widget for each setting, and the spec that they make."""
+def spec_form(kind: type[Settings], prefix: str = "", suitable: Mapping[str, Any] | None = None) -> str:
+    """Show a widget for each setting, and give the spec that they make. `suitable` takes the place of some defaults."""
+    suitable = suitable or {}
+    values = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        values = {
-            key: _widget(f"{prefix}{kind.name}.{key}", key, field.annotation, field.default, field.description or "")
-            for key, field in fields_of(kind).items()
-        }
-    return kind.from_arguments(values).spec
+        for key, field in fields_of(kind).items():
+            default = suitable.get(key, None if field.is_required() else field.default)
+            values[key] = _widget(f"{prefix}{kind.name}.{key}", key, field.annotation, default, field.description or "")
+    chosen = kind.from_arguments(values)
+    every = chosen.model_dump(mode="json")
+    written = {key: every[key] for key in suitable if every[key] != suitable[key]}
+    changed = chosen.model_dump(mode="json", exclude_defaults=True)
+    return format_spec(kind.name, {key: value for key, value in changed.items() if key not in suitable} | written)
 
 
 def choose_game(stored: bool) -> Game:

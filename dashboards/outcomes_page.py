@@ -1,6 +1,5 @@
 """An agent's outcome accuracy, its training, and its opinion of one position."""
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -69,7 +68,9 @@ def _opinions(game: UpsetDownset, spec: str, deal: int) -> pd.DataFrame:
     searcher = agent.searcher(game)
     for node in state.view(UP).legal_actions:
         _, after = state.suppose(float(node))
-        value = 1.0 if after.to_move is None else -searcher.search(np.array([after.record])).best_value[0]
+        value = (
+            1.0 if after.to_move is None else -searcher.search(searcher.simulator.from_states([after])).best_value[0]
+        )
         wins = outcome(state.position.only(after.view(UP).nodes)) in ("previous", "up")
         rows.append((node, f"{value:+.2f}", "wins" if wins else "loses"))
     return pd.DataFrame(rows, columns=["Up takes", "The agent's value", "The truth"])

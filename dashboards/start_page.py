@@ -1,15 +1,13 @@
 """A form that starts a tournament or a training run, as a Prefect flow in a process of its own."""
 
-from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 import tomli_w
 
-from ..agents.algorithms.evolution.settings import Coevolution
-from ..agents.learning.interface import Method
+from ..agents.learning.interface import attribute
+from ..agents.learning.registry import command_for, learners_for
 from ..agents.registry import agents_for
-from ..agents.trained import TRAINERS
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..flows.jobs.registry import make_job
@@ -31,25 +29,21 @@ def _tournament(game: Game) -> dict[str, Any]:
     return {"kind": "tournament", "agents": agents, "deals": st.number_input("Deals", 2, 10**9, 10_000, width=200)}
 
 
-def _learners(game: Game) -> dict[str, type[Method]]:
-    able, kinds = {}, list[type[Method]]([Coevolution, *TRAINERS])
-    for kind in kinds:
-        with suppress(InputError):
-            kind().check(game)
-            able[kind.name] = kind
-    return able
-
-
 def _training(game: Game) -> dict[str, Any]:
-    if not (learners := _learners(game)):
+    """A learner that needs a file is left out, since no page takes one."""
+    learners = {
+        name: found
+        for name, found in learners_for(game).items()
+        if isinstance(found, tuple) and command_for(name) != "solve"
+        if "histories" not in attribute(found[0].learner_class, "takes")
+    }
+    if not learners:
         raise InputError(f"no learner plays {game.name}")
-    kind = learners[choose("Learner", list(learners))]
+    name = choose("Learner", list(learners))
+    kind, suitable = learners[name]
     with st.expander("Its settings"):
-        values: dict[str, Any] = {
-            "kind": "evolve" if kind is Coevolution else "train",
-            "method": spec_form(kind, "train."),
-        }
-    if "against" in kind.takes:
+        values: dict[str, Any] = {"kind": command_for(name), "method": spec_form(kind, "train.", suitable)}
+    if "against" in attribute(kind.learner_class, "takes"):
         values["against"] = st.multiselect("Against", agent_choices(type(game)), placeholder="Its usual opponents")
     with st.container(horizontal=True):
         values["minutes"] = st.number_input("Minutes", 0.1, 10_000.0, 2.0, 1.0, format="%g", width=200)

@@ -1,9 +1,9 @@
 from .cards.equity import equities as equities
+from .env.factory import make_env as make_env
+from .env.zoo import pettingzoo_env as pettingzoo_env
 from .errors import IllegalActionError as IllegalActionError
 from .errors import InputError as InputError
 from .games.registry import make_game as make_game
 from .games.upset_downset.position import Position as Position
 from .games.upset_downset.solver import compare as compare
 from .games.upset_downset.solver import outcome as outcome
-from .env.factory import make_env as make_env
-from .env.zoo import pettingzoo_env as pettingzoo_env

@@ -1,5 +1,6 @@
 """Users' Python code: a class in a file, or in an installed package."""
 
+import ast
 import hashlib
 import inspect
 import linecache
@@ -9,7 +10,7 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import decode_source
@@ -72,6 +73,17 @@ def load_class(source: bytes, file: str, name: str | None, method: str, fresh: b
     if name not in able:
         raise InputError(f"{file}: {name} needs a method {method}")
     return classes[name]
+
+
+def defined_methods(source: bytes, name: str | None) -> set[str]:
+    """Name the methods that a file gives a class, or without a name any of its classes. The file is not run."""
+    classes: dict[str, set[str]] = {}
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.ClassDef):
+                inherited = [classes.get(base.id, set()) for base in node.bases if isinstance(base, ast.Name)]
+                classes[node.name] = {getattr(member, "name", "") for member in node.body}.union(*inherited)
+    return classes.get(name, set()) if name else set[str]().union(*classes.values())
 
 
 def constructor_fields(kind: type) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def sweep(game: str, agent: str, grid: Mapping[str, Sequence[Any]], **options: A
 
 
 def train(game: str, method: str, **options: Any) -> Result:
-    """Train a network. The options are as for `evolve`."""
+    """Train an agent with a learner. The options are as for `evolve`."""
     return _start("train", game=game, method=method, **options)
 
 

@@ -8,20 +8,24 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
 from pydantic import BaseModel
 
-from ..agents.learning.interface import Tensors, TrainedAgent
+from ..agents.learning.interface import Tensors
+from ..agents.learning.method import Method, Source, method_in_source, source_of
+from ..agents.learning.registry import method_class
+from ..agents.learning.trained import TrainedAgent
 from ..agents.registry import make_agent
-from ..agents.trained import TRAINED
+from ..agents.saved import trained_agent
 from ..engine.agent import Agent
 from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
-from ..engine.games.registry import game_name
-from ..engine.specs import parse_spec, plain_name
+from ..engine.games.registry import game_family, game_name
+from ..engine.specs import parse_spec, split_path
 from .damage import DamagedFileError, damaged, passing_over_damage
 from .locks import claim, is_held
 from .stored_metrics import Figures
@@ -51,12 +55,25 @@ class Checkpoint(BaseModel):
     run_id: str | None
     mlflow_run_id: str | None
     seconds: float
-    """Of training in all, up to this step."""
+    """This is the time of the learner's steps up to this one, without their tests and their recording."""
+    elapsed: float | None = None
+    """This is the time with those, which is what a budget counts. The first release stored it as `seconds`."""
+    code: str | None = None
+    """This names the file in the agent's folder that has a user's learner. Playing the agent runs it."""
     finished: bool
     figures: Figures
     rows: dict[str, list[dict[str, Any]]]
     sha256: dict[str, str] = {}
     """Of the weights and of the state."""
+
+    @property
+    def elapsed_seconds(self) -> float:
+        return self.seconds if self.elapsed is None else self.elapsed
+
+    @property
+    def samples(self) -> int:
+        """The first release did not count them, so its agents count from where they are continued."""
+        return int(self.figures["samples"].value) if "samples" in self.figures else 0
 
 
 def agent_name(text: str) -> str:
@@ -161,6 +178,17 @@ class CheckpointStore:
     def tensors(self, step: int, part: str = "weights") -> Tensors:
         return safetensors.numpy.load(self.content(step, part))
 
+    def source(self, file: str) -> Source:
+        """Read the copy of a user's learner, whose name has its hash."""
+        path = self.folder / Path(file).name
+        with suppress(OSError):
+            if (source := source_of(path.read_bytes(), path)).file == file:
+                return source
+        raise damaged(path, f"@{self.name} cannot be used until it is restored from the learner's own file")
+
+    def keep_source(self, source: Source) -> None:
+        write_atomically(self.folder / source.file, source.content)
+
     def save(self, checkpoint: Checkpoint, weights: Tensors, state: Tensors) -> None:
         for part, tensors in (("weights", weights), ("state", state)):
             content = safetensors.numpy.save({name: tensor.copy() for name, tensor in tensors.items()})
@@ -183,6 +211,9 @@ class MemoryStore(CheckpointStore):
 
     def claimed(self) -> AbstractContextManager[object]:
         return nullcontext()
+
+    def keep_source(self, source: Source) -> None:
+        """The job has it."""
 
     def _read(self, step: int, part: str) -> bytes:
         return self._files[step, part]
@@ -247,19 +278,34 @@ def champions(workspace: Workspace, name: str) -> list[str]:
     return [f"@{store.name}:{step}" for step in dict.fromkeys([*ends.values(), *[1] * (len(ends) == 1)])]
 
 
+def saved_method(workspace: Workspace, game: Game, checkpoint: Checkpoint) -> Method:
+    """Give the learner that made a checkpoint. A user's is loaded from the copy in the agent's folder."""
+    if not checkpoint.code:
+        name, arguments = parse_spec(checkpoint.method)
+        return method_class(name, game).from_arguments(arguments)
+    _, call = split_path(checkpoint.method) or ("", "")
+    class_name, arguments = parse_spec(call)
+    source = CheckpointStore(workspace, checkpoint.name).source(checkpoint.code)
+    return method_in_source(source, class_name).from_arguments(arguments)
+
+
 def open_checkpoint(
     workspace: Workspace, game: Game, checkpoint: Checkpoint, arguments: dict[str, Any]
 ) -> TrainedAgent:
     with located(f"@{checkpoint.name}"):
-        if game_name(checkpoint.game) != game.name:
-            raise InputError(f"it plays {checkpoint.game}, not {game.name}")
-        kind, saved = parse_spec(checkpoint.player)
-        if kind not in TRAINED or TRAINED[kind].encoding_version(game) != checkpoint.encoding_version:
-            raise InputError(f"this release cannot play a {kind} with encoding version {checkpoint.encoding_version}")
-        if fixed := set(map(plain_name, arguments)).intersection(TRAINED[kind].fixed_keys):
-            raise InputError(f"{fixed.pop()} is fixed by training")
-        weights = CheckpointStore(workspace, checkpoint.name).tensors(checkpoint.step)
-        return TRAINED[kind].from_arguments(saved | arguments).with_weights(game, weights)
+        if game_family(checkpoint.game) != game_family(game.spec):
+            other = game.name if game_name(checkpoint.game) != game.name else game.spec
+            raise InputError(f"it plays {checkpoint.game}, not {other}")
+        find_method = partial(saved_method, workspace, game, checkpoint)
+        agent = trained_agent(checkpoint.player, checkpoint.encoding_version, arguments, find_method)
+        return agent.with_weights(game, CheckpointStore(workspace, checkpoint.name).tensors(checkpoint.step))
+
+
+def code_notice(checkpoint: Checkpoint) -> str | None:
+    """Say that a saved agent carries a user's code, if it does."""
+    if not checkpoint.code:
+        return None
+    return f"@{checkpoint.name} carries its learner's code, {checkpoint.code}, which runs in Sparring's own process."
 
 
 def load_agent(game: Game, spec: str, *, workspace: str | Path | None = None) -> Agent:

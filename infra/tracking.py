@@ -31,12 +31,14 @@ def tracking_uri(workspace: Workspace) -> str:
     return database_url(workspace.mlflow / "mlflow.db")
 
 
+def safe_name(text: str) -> str:
+    """Characters that MLflow refuses become `_`, and a short hash then keeps names apart."""
+    safe = re.sub(r"[^\w-]+", "_", text).strip("_")[:100]
+    return safe if safe and safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
 def metric_name(measure: str, label: str) -> str:
-    """`measure/label`. Characters that MLflow refuses become `_`, and a short hash then keeps labels apart."""
-    safe = re.sub(r"[^\w-]+", "_", label).strip("_")[:100]
-    return (
-        f"{measure}/{safe}" if safe == label else f"{measure}/{safe}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"
-    )
+    return f"{safe_name(measure)}/{safe_name(label)}"
 
 
 class Tracker:

@@ -73,7 +73,9 @@ def check_learner(plan: Plan, deals: int) -> LearnerCheck:
         check.note("replays", where and f"Two runs from one seed differ {where}. {way_out}")
         if not where:
             where = _first_difference(steps, _train(plan, steps[:_RESUMED_AFTER])[1])
-            way_out = "state() must give all that a step changes, such as counters and an optimiser, and load() restore it."
+            way_out = (
+                "state() must give all that a step changes, such as counters and an optimiser, and load() restore it."
+            )
             check.note("resumes", where and f"A run that was resumed differs from an unbroken one {where}. {way_out}")
         check.note("plays_legally", _first_fault(plan, trainer, steps[-1], deals))
     except (LearnerError, InputError) as error:
@@ -83,5 +85,7 @@ def check_learner(plan: Plan, deals: int) -> LearnerCheck:
 
 def _first_fault(plan: Plan, trainer: Trainer, last: Progress, deals: int) -> str | None:
     lineup = [trainer.agent(last.weights), *[Random()] * (plan.game.seats - 1)]
-    faults = [fault for game in Match(plan.game, lineup, plan.seed).play_refereed(0, deals).games for fault in game.faults]
+    faults = [
+        fault for game in Match(plan.game, lineup, plan.seed).play_refereed(0, deals).games for fault in game.faults
+    ]
     return f"It had a fault ({faults[0].kind}): {faults[0].message}" if faults else None

@@ -53,7 +53,9 @@ class Plan:
 class Host(Protocol):
     """What a job provides to a learner's context."""
 
-    def parallel(self, work: Callable[[_Item], _Done], items: Sequence[_Item], name: str | None = None) -> list[_Done]: ...
+    def parallel(
+        self, work: Callable[[_Item], _Done], items: Sequence[_Item], name: str | None = None
+    ) -> list[_Done]: ...
 
     def check(self) -> None: ...
 

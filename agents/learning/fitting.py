@@ -30,7 +30,9 @@ def check_plan(plan: Plan) -> None:
     """Raise InputError for what can be told to be wrong before any training."""
     method = plan.method
     given = {"against": plan.opponents, "start": plan.start, "histories": plan.histories}
-    if unused := [name for name, value in given.items() if value and name not in attribute(method.learner_class, "takes")]:
+    if unused := [
+        name for name, value in given.items() if value and name not in attribute(method.learner_class, "takes")
+    ]:
         raise InputError(f"{method.name} takes no --{unused[0]}")
     learner = method.create()
     with users_errors(method.file_name()):
@@ -52,7 +54,5 @@ def recipe_of(method: Method, learner: Any, context: TrainContext) -> TrainedAge
 
 
 def _check_start(plan: Plan, start: TrainedAgent, recipe: TrainedAgent) -> None:
-    if type(start) is not type(recipe) or not start.has_shape_of(recipe):
+    if type(start) is not type(recipe) or start.shape != recipe.shape:
         raise InputError(f"the agent to start from is a {start.spec}, but {plan.method.spec} trains a {recipe.spec}")
-
-

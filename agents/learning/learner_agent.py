@@ -76,14 +76,14 @@ class LearnerAgent(EncodedAgent):
     def reads_history(self) -> bool:
         return self.history
 
-    def has_shape_of(self, other: Self) -> bool:
-        """Another version of the same class will do, with the same fixed settings."""
+    @property
+    def fixed_settings(self) -> dict[str, Any]:
+        return {key: self._method.settings[key] for key in self._method.fixed_keys()}
 
-        def shape(agent: LearnerAgent) -> tuple[object, ...]:
-            method = agent._method
-            return lineage(method.name), agent.digest, {key: method.settings[key] for key in method.fixed_keys()}
-
-        return shape(self) == shape(other)
+    @property
+    def shape(self) -> dict[str, Any]:
+        """Another version of the same class has the same shape, if its fixed settings are the same."""
+        return {"class": lineage(self._method.name), "digest": self.digest, "settings": self.fixed_settings}
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
         self.encoding(game)
@@ -109,7 +109,9 @@ class LearnerAgent(EncodedAgent):
 
         def policy(batch: Batch, states: Callable[[], np.ndarray]) -> np.ndarray:
             with self._method.blaming_user():
-                answer = call(learner.probabilities, batch.observation.copy(), batch.legal.copy(), seat=batch.seat.copy())
+                answer = call(
+                    learner.probabilities, batch.observation.copy(), batch.legal.copy(), seat=batch.seat.copy()
+                )
                 return checked_probabilities(answer, batch.legal)
 
         return policy

@@ -143,7 +143,8 @@ def _users_traceback(error: BaseException, class_name: str, file: str) -> str:
     summary = f"{type(error).__name__}: {error}"
     if not shown:
         return f"in {class_name}, {summary}"
-    return f"{class_name} raised {summary}\nTraceback (most recent call last):\n{''.join(traceback.format_list(shown))}{summary}"
+    lines = "".join(traceback.format_list(shown))
+    return f"{class_name} raised an error.\nTraceback (most recent call last):\n{lines}{summary}"
 
 
 def _is_sparrings(file: str) -> bool:
@@ -204,11 +205,15 @@ def _check_methods(learner: type, is_built_in: bool) -> None:
     if is_built_in or hasattr(learner, "load_weights"):
         wanted.append("weights")
     if missing := [method for method in wanted if not callable(getattr(learner, method, None))]:
-        raise InputError(f"the learner {learner.__name__} needs the methods {', '.join(missing)}; see docs/own-learner.md")
+        raise InputError(
+            f"the learner {learner.__name__} needs the methods {', '.join(missing)}; see docs/own-learner.md"
+        )
 
 
 @cache
-def method_class_for(learner: type, name: str, *, source: Source | None = None, is_built_in: bool = False) -> type[Method]:
+def method_class_for(
+    learner: type, name: str, *, source: Source | None = None, is_built_in: bool = False
+) -> type[Method]:
     _check_methods(learner, is_built_in)
     parameters = _parameters_of(learner)
     if ENCODING_KEY in parameters:

@@ -1,4 +1,4 @@
-"""What a learner measures. It declares each metric, so that pages and reports can show it without knowing the learner."""
+"""What a learner measures. It declares each metric, so that pages can show it without knowing the learner."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -40,8 +40,8 @@ class Measurement(Metric):
     """Whether it is a return that the agent won in a test."""
 
     @classmethod
-    def of(cls, estimate: Estimate, is_return: bool = False) -> "Measurement":
-        return cls(value=estimate.mean, ci95=estimate.ci95, is_return=is_return)
+    def of(cls, estimate: Estimate) -> "Measurement":
+        return cls(value=estimate.mean, ci95=estimate.ci95)
 
     def declared_as(self, metric: Metric) -> "Measurement":
         is_return = metric.unit == RETURN and metric.panel == RETURNS_PANEL
@@ -62,7 +62,7 @@ COMMON_METRICS = {
     "value_loss": Metric(title="Value loss", better="lower"),
     "entropy": Metric(title="Entropy of the policy", unit="nats"),
 }
-"""These need no declaration. In a name that ends in `/*`, the star stands for any label, and so it does in the title."""
+"""These need no declaration. In a name that ends in `/*`, the star stands for any label, as in the title."""
 
 
 def declaration_of(name: str, declared: Mapping[str, Metric]) -> Metric:

@@ -20,7 +20,7 @@ from .remembering import remember_last
 from .trained import EncodedAgent
 
 MAX_PLAIN_DECISIONS = 1000
-"""In training and in its tests, a plain game is a draw after so many decisions, since two poor players may never end."""
+"""In training and in its tests, a plain game is a draw after so many decisions. Poor players may never end it."""
 
 _GAMES_AT_ONCE = 1024
 _SAMPLED_GAMES = 128
@@ -92,7 +92,9 @@ def affordable_deals(game: Game, opponent: Agent, deals: int) -> int:
     return min(deals, max(_LEAST_DEALS, int(_SLOW_TEST_SECONDS / (cost * game.typical_moves * (game.seats - 1)))))
 
 
-def mean_return(game: Game, agent: Agent, opponent: Agent, deals: int, seed: int, check: Callable[[], None]) -> Estimate:
+def mean_return(
+    game: Game, agent: Agent, opponent: Agent, deals: int, seed: int, check: Callable[[], None]
+) -> Estimate:
     """Measure what an agent wins alone among copies of an opponent. It plays each deal from every seat."""
     match = alone_against(game, agent, opponent, seed)
     if isinstance(agent, EncodedAgent) and not match.is_compiled:

@@ -41,7 +41,9 @@ def _table_scorer(shape: PolicyShape) -> Scorer:
     _, second_at, context_at, option_at, mix_at, score_at = shape.starts.values()
 
     @inlined
-    def score_rows(weights: np.ndarray, observation: np.ndarray, legal: np.ndarray, seat: int, logits: np.ndarray) -> None:
+    def score_rows(
+        weights: np.ndarray, observation: np.ndarray, legal: np.ndarray, seat: int, logits: np.ndarray
+    ) -> None:
         hidden = scratch(width, np.float32)
         trunk = scratch(width, np.float32)
         context = scratch(half, np.float32)
@@ -68,7 +70,9 @@ def _layer_scorer(shape: PolicyShape) -> Scorer:
     _, second_at, seat_at, policy_at = shape.starts.values()
 
     @inlined
-    def score_all(weights: np.ndarray, observation: np.ndarray, legal: np.ndarray, seat: int, logits: np.ndarray) -> None:
+    def score_all(
+        weights: np.ndarray, observation: np.ndarray, legal: np.ndarray, seat: int, logits: np.ndarray
+    ) -> None:
         hidden = scratch(width, np.float32)
         trunk = scratch(width, np.float32)
         _dense(weights, observation[:inputs], hidden, _NO_FLOOR)
@@ -91,7 +95,12 @@ def batch_kernel(shape: PolicyShape) -> Callable[..., None]:
 
     @kernel
     def score_batch(
-        networks: np.ndarray, owners: np.ndarray, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray, logits: np.ndarray
+        networks: np.ndarray,
+        owners: np.ndarray,
+        observation: np.ndarray,
+        legal: np.ndarray,
+        seat: np.ndarray,
+        logits: np.ndarray,
     ) -> None:
         """Each row of the batch is scored by the network that `owners` names for it."""
         for row in range(len(owners)):

@@ -84,7 +84,7 @@ class PolicyNetwork(nn.Module):
         games, actions = legal.nonzero(as_tuple=True)
         counts = legal.sum(1)
         places = torch.arange(len(games), device=games.device) - (counts.cumsum(0) - counts)[games]
-        described = table.unflatten(1, (shape.rows, shape.columns))[games, places]
+        described = table.view(-1, shape.rows, shape.columns)[games, places]
         mixed = self.mix((self.context(trunk).index_select(0, games) + self.option(described)).relu_())
         scores = self.score(mixed.relu_()).squeeze(1)
         return torch.full(legal.shape, MASKED, device=legal.device).index_put((games, actions), scores)

@@ -39,7 +39,12 @@ class PolicyShape(NamedTuple):
             return trunk | {"seat": (self.seats, width), "policy": (width, self.actions)}
         half = max(1, width // 2)
         quarter = max(1, width // 4)
-        return trunk | {"context": (width, half), "option": (self.columns, half), "mix": (half, quarter), "score": (quarter, 1)}
+        return trunk | {
+            "context": (width, half),
+            "option": (self.columns, half),
+            "mix": (half, quarter),
+            "score": (quarter, 1),
+        }
 
     @property
     def starts(self) -> dict[str, int]:

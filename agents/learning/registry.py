@@ -1,9 +1,7 @@
 """Every learner, by name: the built-in ones, those that packages add, and those in users' files."""
 
-import ast
 import importlib
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -16,9 +14,9 @@ from .method import Method, method_class_for
 
 # A learner is named as an entry point would name it, so that it and torch are only imported when they are needed.
 _GENERAL = {
-    "ppo": "algorithms.ppo.learner:Ppo",
-    "alphazero": "algorithms.alphazero.learner:AlphaZero",
     "coevolution": "algorithms.evolution.learner:Coevolution",
+    "alphazero": "algorithms.alphazero.learner:AlphaZero",
+    "ppo": "algorithms.ppo.learner:Ppo",
     "imitation": "algorithms.ppo.imitation:Imitation",
     "cfr": "algorithms.cfr.solver:Cfr",
     "best_response": "algorithms.cfr.best_response:BestResponse",
@@ -35,7 +33,7 @@ _BY_GAME: Mapping[str, Mapping[str, str]] = {
 }
 """These are a game's own learners. One with a general learner's name takes its place."""
 
-_COMMANDS = {"coevolution": "evolve", "cfr": "solve", "best_response": "exploit"}
+_COMMANDS = {"coevolution": "evolve", "cfr": "solve", "best_response": "exploit", "best_reply": "exploit"}
 
 
 def command_for(name: str) -> str:
@@ -57,6 +55,11 @@ def learner_names(game: Game) -> list[str]:
     return list(dict.fromkeys([*_built_in_paths(game), *installed_learners()]))
 
 
+def trainable_names(game: Game) -> list[str]:
+    """List those that `train` takes."""
+    return [name for name in learner_names(game) if command_for(name) in ("train", "evolve")]
+
+
 def method_class(name: str, game: Game) -> type[Method]:
     """Find a built-in or installed learner by its name."""
     name = plain_name(name)
@@ -69,7 +72,7 @@ def method_class(name: str, game: Game) -> type[Method]:
     for game_name, learners in _BY_GAME.items():
         if name in learners:
             raise InputError(f"{name} plays {game_name}, not {game.name}")
-    raise unknown("learner", name, [known for known in learner_names(game) if command_for(known) in ("train", "evolve")])
+    raise unknown("learner", name, trainable_names(game))
 
 
 def learners_for(game: Game) -> dict[str, tuple[type[Method], dict[str, Any]] | InputError]:
@@ -83,15 +86,3 @@ def learners_for(game: Game) -> dict[str, tuple[type[Method], dict[str, Any]] | 
             except InputError as error:
                 found[name] = error
     return found
-
-
-def holds_learner(source: bytes, class_name: str | None) -> bool:
-    """Tell a learner from a bot without running the file, since a bot only runs in a process of its own."""
-    classes: dict[str, set[str]] = {}
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        for node in ast.parse(source).body:
-            if isinstance(node, ast.ClassDef):
-                inherited = [classes.get(base.id, set()) for base in node.bases if isinstance(base, ast.Name)]
-                classes[node.name] = {getattr(member, "name", "") for member in node.body}.union(*inherited)
-    methods = classes.get(class_name, set()) if class_name else set[str]().union(*classes.values())
-    return "act" not in methods and not methods.isdisjoint({"step", "probabilities"})

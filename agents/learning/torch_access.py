@@ -25,7 +25,9 @@ class TorchNetwork:
     def make_env(self, size: int = 1, seed: int | None = None, **options: Any) -> BatchEnv:
         """Make an environment whose observations are those that the agent was trained on."""
         agent = self._agent
-        return make_env(self._game, size, seed, history=agent.reads_history, encoding_version=agent.encoding_version, **options)
+        return make_env(
+            self._game, size, seed, history=agent.reads_history, encoding_version=agent.encoding_version, **options
+        )
 
     def inputs(self, seen: Any) -> tuple["Tensor", ...]:
         """Give the module's arguments, for a batch of that environment or for the view of a seat to move."""

@@ -43,14 +43,19 @@ class TrainedAgent(Settings, CompiledAgent):
         agent._weights = self.fitted(game, weights)
         return agent
 
+    @classmethod
+    def all_fixed_keys(cls) -> set[str]:
+        return {*cls.fixed_keys, "encoding_version", "digest"}
+
     @property
     def shape(self) -> dict[str, Any]:
         """The fields that training has fixed."""
-        return self.model_dump(include={*self.fixed_keys, "encoding_version", "digest"})
+        return self.model_dump(include=self.all_fixed_keys())
 
-    def has_shape_of(self, other: Self) -> bool:
-        """Tell whether the other agent's learner can start from this one's weights."""
-        return self.shape == other.shape
+    @property
+    def fixed_settings(self) -> dict[str, Any]:
+        """A learner that starts from this agent takes those of these that it has."""
+        return self.shape
 
     @property
     def weights(self) -> Tensors:

@@ -13,15 +13,11 @@ import numpy as np
 
 from ...engine.agent import Agent
 from ...engine.errors import InputError
-from ...engine.user_code import users_errors
-from ..algorithms.cfr.trees import small_tree
 from ..registry import yardsticks
 from .context import Host, Plan, TrainContext
 from .exact import ExactGame
 from .fitting import recipe_of
 from .interface import Tensors, attribute, call
-from .learner_agent import LearnerAgent
-from .method import ENCODING_KEY, Method
 from .metrics import Measurement, declaration_of
 from .packing import pack, unpack
 from .playing import affordable_deals, alone_against
@@ -138,7 +134,9 @@ class Trainer:
         """Test a checkpoint on deals that training never sees. Nothing that is learnt or chosen depends on this."""
         context, tests = self._context, attribute(self._learner, "tests")
         wanted = max(2, int(attribute(self._learner, "test_deals")))
-        matches = {name: (bot, affordable_deals(self._plan.game, bot, wanted)) for name, bot in self._tested_bots().items()}
+        matches = {
+            name: (bot, affordable_deals(self._plan.game, bot, wanted)) for name, bot in self._tested_bots().items()
+        }
         for name, step in {"first": 1, "halfway": context.step // 2}.items():
             if name in tests and context.step > 1:
                 matches[f"champion/{name}"] = context.checkpoint(step), wanted

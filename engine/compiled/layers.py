@@ -19,6 +19,8 @@ _DENOMINATOR = (28.0, 3150.0, 62370.0, 135135.0)
 _CLAMP = 4.97
 _SIGMOID_CLAMP = 9.9
 _INDEX = ir.IntType(32)
+_CHAINS = 4
+"""Rows are added in so many sums. Another order would change the last bit of what saved agents bet."""
 _NARROW = 2
 """A layer with at most this many outputs is summed by halves."""
 
@@ -84,12 +86,13 @@ def _picked(builder: Any, vector: Any, places: Sequence[int]) -> Any:
 
 def _sum_by_rows(builder: Any, weights: Any, inputs: Any, size: int, width: int) -> Any:
     """Add each input times its row of weights to the bias. With plain loops, an epoch takes 1.45 times as long."""
-    total = _load(builder, weights, size * width, width)
+    bias = _load(builder, weights, size * width, width)
+    sums = [bias] + [bias.type(None)] * (_CHAINS - 1)
     for number in range(size):
         spread = _picked(builder, _load(builder, inputs, number, 1), [0] * width)
         product = builder.fmul(spread, _load(builder, weights, number * width, width))
-        total = builder.fadd(total, product)
-    return total
+        sums[number % _CHAINS] = builder.fadd(sums[number % _CHAINS], product)
+    return builder.fadd(builder.fadd(sums[0], sums[1]), builder.fadd(sums[2], sums[3]))
 
 
 def _sum_by_halves(builder: Any, weights: Any, inputs: Any, size: int, width: int) -> Any:

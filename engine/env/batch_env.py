@@ -139,7 +139,7 @@ class BatchEnv:
         return self.encoding.split(observation)
 
     def reset(self, deals: Any = None) -> Batch:
-        """Start new games, on deals that have not been played. Games that are given the same deal get the same cards."""
+        """Start new games, by default on fresh deals. Games that are given the same deal get the same cards."""
         if deals is None:
             first = 0 if self._legal is None else int(self.backend.deals.max()) + 1
             deals = first + np.arange(self.size)

@@ -32,7 +32,8 @@ Features = Mapping[str, tuple[int, ...]]
 def starts_of(features: Features) -> Any:
     """Give the place at which each feature starts, as a named tuple that kernels can use as a constant."""
     starts = itertools.accumulate(map(math.prod, features.values()), initial=0)
-    return namedtuple("Starts", features)(*itertools.islice(starts, len(features)))  # type: ignore[misc]
+    kind: Any = namedtuple("Starts", features)  # type: ignore[misc]
+    return kind(*itertools.islice(starts, len(features)))
 
 
 class Batch(NamedTuple):
@@ -84,7 +85,9 @@ class Encoding(ABC):
     @cached_property
     def situation_size(self) -> int:
         """How many numbers come before the table of legal actions and the history."""
-        return min((self.slices[name].start for name in (ACTION_TABLE, HISTORY) if name in self.slices), default=self.size)
+        return min(
+            (self.slices[name].start for name in (ACTION_TABLE, HISTORY) if name in self.slices), default=self.size
+        )
 
     @property
     def digest(self) -> str:
@@ -97,7 +100,9 @@ class Encoding(ABC):
     def split(self, observation: np.ndarray) -> dict[str, np.ndarray]:
         """Cut one observation, or a batch of them, into its named features."""
         games = observation.shape[:-1]
-        return {name: observation[..., self.slices[name]].reshape(*games, *shape) for name, shape in self.features.items()}
+        return {
+            name: observation[..., self.slices[name]].reshape(*games, *shape) for name, shape in self.features.items()
+        }
 
     def empty_batch(self, games: int, seats: int) -> Batch:
         return Batch(
@@ -162,6 +167,8 @@ def encoding_of(game: Game, version: int | None = None, history: bool = False) -
     if not encodings:
         raise InputError(f"{game.name} does not describe its observations as numbers")
     if version is not None and version not in encodings:
-        raise InputError(f"{game.name} has no encoding_version {version!r}; choose from {', '.join(map(str, encodings))}")
+        raise InputError(
+            f"{game.name} has no encoding_version {version!r}; choose from {', '.join(map(str, encodings))}"
+        )
     encoding: Encoding = encodings[version or max(encodings)]
     return replace(encoding, features={**encoding.features, HISTORY: (HISTORY_MOVES, 2)}) if history else encoding

@@ -151,7 +151,9 @@ class PlainSimulator(Simulator):
 
 
 @cache
-def _kernels(rules: Rules, kernels: EncodingKernels) -> tuple[Callable[..., None], Callable[..., int], Callable[..., None]]:
+def _kernels(
+    rules: Rules, kernels: EncodingKernels
+) -> tuple[Callable[..., None], Callable[..., int], Callable[..., None]]:
     deal_cards, apply, payoff = rules.deal, rules.apply, rules.payoff
     legal_actions, encode, move_for = kernels.legal, kernels.encode, kernels.move_for
 

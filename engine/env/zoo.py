@@ -24,7 +24,11 @@ RENDER_MODES = ["ansi", "human"]
 class PettingZooEnv(AECEnv):  # type: ignore[misc]
     """A batch of one game, whose seats take turns."""
 
-    metadata: ClassVar[dict[str, Any]] = {"name": "sparring_v0", "render_modes": RENDER_MODES, "is_parallelizable": False}
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "sparring_v0",
+        "render_modes": RENDER_MODES,
+        "is_parallelizable": False,
+    }
 
     def __init__(self, game: Game, render_mode: str | None, encoding_version: int) -> None:
         super().__init__()

@@ -66,6 +66,15 @@ def game_name(spec: str) -> str:
     return re.split(r"[.(#]", spec)[0]
 
 
+def game_family(spec: str) -> str:
+    """Give what stays the same in a canonical spec whatever the parameters. Each of OpenSpiel's games is a family."""
+    name = game_name(spec)
+    if name != OpenSpiel.name or split_path(spec):
+        return name
+    title = parse_spec(spec.partition("#")[0])[1]["name"]
+    return f"{name}/{title.partition('(')[0].strip()}"
+
+
 def replay_file(file: TextFile) -> Replays:
     """Replay a file of recorded games, by the game that reads its suffix."""
     if (suffix := Path(file.name).suffix.lower()) not in READERS:

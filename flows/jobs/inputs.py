@@ -3,21 +3,26 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field, PrivateAttr
 
+from ...agents.learning.method import Method, method_in_source, source_of
+from ...agents.learning.registry import method_class
 from ...agents.outside.snapshot import Snapshot
 from ...agents.registry import resolve_agent
 from ...engine.agent import Agent
 from ...engine.conformance import check_game
 from ...engine.errors import InputError
+from ...engine.files import user_path
 from ...engine.game import Game
 from ...engine.games.plain.users import UsersGame
 from ...engine.games.registry import make_game
 from ...engine.referee import Limits
 from ...engine.specs import parse_spec, split_path
+from ...engine.user_code import defined_methods
 from ...infra.damage import DamagedFileError, damaged, warn_of
-from ...infra.library import Checkpoint, champions, find_checkpoint, is_saved, open_checkpoint
+from ...infra.library import Checkpoint, champions, code_notice, find_checkpoint, is_saved, open_checkpoint
 from ...infra.workspace import Workspace, write_atomically
 
 
@@ -37,6 +42,8 @@ class ResolvedInputs(BaseModel):
     """For each `@name:*` or folder of entrants, what it stood for."""
     left_out: dict[str, str] = {}
     """Why each of a league's bots did not load."""
+    defaults: dict[str, dict[str, Any]] = {}
+    """For each trial, the settings that suited its game. A run of the first release has none."""
     round_number: int | None = None
     notes: list[str] = Field([], exclude=True)
     root: Path | None = Field(None, exclude=True)
@@ -128,10 +135,38 @@ class ResolvedInputs(BaseModel):
     def _saved(self, game: Game, spec: str) -> Agent:
         checkpoint = self.checkpoint(spec)
         agent = open_checkpoint(self.workspace, game, checkpoint, parse_spec(spec)[1])
-        note = f"@{checkpoint.name} was trained on {checkpoint.game}."
-        if checkpoint.game != game.spec and note not in self.notes:
-            self.notes.append(note)
+        if checkpoint.game != game.spec:
+            self.note(f"@{checkpoint.name} was trained on {checkpoint.game}.")
+        if notice := code_notice(checkpoint):
+            self.note(notice)
         return agent
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def learner(self, game: Game, spec: str) -> tuple[type[Method], dict[str, Any]]:
+        """Find the learner that a spec names, and give its arguments too. A user's file is read as a bot's is."""
+        file = split_path(spec)
+        name, arguments = parse_spec(file[1] if file else spec)
+        if not file:
+            return method_class(name, game), arguments
+        path = user_path(file[0], self.folder)
+        snapshot = self.snapshot(path)
+        if len(snapshot.files) > 1 or not snapshot.is_python:
+            raise InputError(
+                f"a learner is one .py file, which {path} is not; or put it in a package, with an entry point"
+            )
+        source = source_of(snapshot.files[snapshot.entry], path / snapshot.entry if path.is_dir() else path)
+        return method_in_source(source, name or None), arguments
+
+    def methods_in(self, spec: str) -> set[str]:
+        """Name the methods of the class that a path stands for, without running its file. A program can `act`."""
+        path, call = split_path(spec) or (spec, "")
+        snapshot = self.snapshot(user_path(path, self.folder))
+        if not snapshot.is_python:
+            return {"act"}
+        return defined_methods(snapshot.files[snapshot.entry], parse_spec(call)[0] or None)
 
     def pin(self, spec: str, identity: str) -> None:
         if (before := self.identities.setdefault(spec, identity)) != identity:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...engine.compiled.streams import MAX_SEED
-from ...engine.game import Unit
+from ...engine.game import Game, Unit
 from ...engine.referee import Limits
 from .inputs import ResolvedInputs
 from .runner import Runner
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def game_parameters(game: Game) -> dict[str, Any]:
+    return {"game": game.spec} | {f"game.{key}": value for key, value in game.model_dump(mode="json").items()}
 
 
 class JobSpec(BaseModel):
@@ -114,7 +118,7 @@ class Job(ABC, Generic[_Spec, _Report]):
     def parameters(self) -> dict[str, Any]:
         """Flat, so that MLflow can compare runs by any of them."""
         given = {k: ", ".join(map(str, v)) if isinstance(v, list) else v for k, v in self.spec.model_dump().items()}
-        return given | {"game": self.game.spec} | {f"game.{k}": v for k, v in self.game.model_dump(mode="json").items()}
+        return given | game_parameters(self.game)
 
     def heading(self) -> dict[str, Any]:
         """The fields that every report has."""

@@ -1,29 +1,38 @@
 """What all jobs that learn share: names, budgets, continuing, and grids over seeds."""
 
+import itertools
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from ...agents.learning.interface import Materials, Method, TrainedAgent
+from ...agents.learning.context import Plan
+from ...agents.learning.fitting import check_plan, fitting_settings
+from ...agents.learning.method import Method, lineage
+from ...agents.learning.registry import method_class
+from ...agents.learning.trained import TrainedAgent
+from ...agents.learning.trainer import Trainer
 from ...agents.registry import distinct_labels, split_label
+from ...agents.saved import trained_agent
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError, unknown
-from ...engine.game import Game
+from ...engine.game import Game, Unit
 from ...engine.ratings.estimate import Estimate
-from ...engine.specs import fields_of, parse_spec, plain_name
-from ...infra.library import Checkpoint, CheckpointStore, MemoryStore, agent_name
+from ...engine.specs import fields_of, format_spec, parse_spec, plain_name, split_path
+from ...infra.library import Checkpoint, CheckpointStore, MemoryStore, agent_name, code_notice
 from ...infra.stored_metrics import Figures
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
-from .job import Job, JobSpec, Outcome, Report
+from .job import Job, JobSpec, Outcome, Report, game_parameters
 from .runner import Runner, Watcher
-from .training import Budget, LentBench, Training, Trial, curve_rows
+from .training import Budget, JobHost, Training, Trial, curve_rows
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ...charts.style import Chart
 
 _CURVE_POINTS = 200
 MAX_SEEDS = 100
@@ -75,61 +84,62 @@ _Report = TypeVar("_Report", bound=LearningReport)
 
 class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def __init__(self, spec: _Spec, inputs: ResolvedInputs) -> None:
+        self._is_resumed = bool(inputs.identities)
         super().__init__(spec, inputs)
         if spec.continue_ and spec.name is None:
             raise InputError("--continue needs the --name of a saved agent")
         self.name = None if spec.name is None else agent_name(spec.name)
-        self.method_class = self.choose_method()
+        self.method_class, arguments = self.choose_method()
+        self._given = self.method_class.current_keys(arguments)
         self.cells = [{plain_name(k): v for k, v in cell.items()} for cell in grid_cells(spec.grid, spec.seeds)]
-        plans = [(cell, (spec.seed + offset) % (MAX_SEED + 1)) for cell in self.cells for offset in range(spec.seeds)]
-        self.trials = [self._trial(f"_{n}" * (len(plans) > 1), *plan) for n, plan in enumerate(plans, start=1)]
-        for trial in self.trials:
-            self.check_trial(trial)
+        seeds = [(spec.seed + offset) % (MAX_SEED + 1) for offset in range(spec.seeds)]
+        pairs = list(itertools.product(self.cells, seeds))
+        suffixes = [f"_{number}" for number in range(1, len(pairs) + 1)] if len(pairs) > 1 else [""]
+        self._games: dict[str, Game] = {}
+        self.trials = [self._trial(suffix, *pair) for suffix, pair in zip(suffixes, pairs, strict=True)]
         self.stores: list[CheckpointStore] = []
 
     @abstractmethod
-    def choose_method(self) -> type[Method]: ...
+    def choose_method(self) -> tuple[type[Method], dict[str, Any]]:
+        """Give the learner, and the settings that the spec and its flags name."""
 
     @property
     @abstractmethod
     def budget(self) -> Budget: ...
 
-    def check_trial(self, trial: Trial) -> None:
-        """Raise InputError for what only this kind of job can tell."""
+    @abstractmethod
+    def report(self, common: dict[str, Any], best: Checkpoint) -> _Report: ...
+
+    def built_in_method(self, name: str, **flags: Any) -> tuple[type[Method], dict[str, Any]]:
+        """For a command that has one learner. A flag that was not given is None."""
+        kind = method_class(name, self.game)
+        typed, arguments = parse_spec(self.spec.method or kind.name)
+        if plain_name(typed) != kind.name:
+            raise unknown("method", typed, [kind.name])
+        return kind, kind.current_keys(arguments) | {key: value for key, value in flags.items() if value is not None}
 
     def opponents(self, last: Checkpoint | None) -> list[str]:
         return []
 
-    def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
-        specs = [split_label(text)[1] for text in opponents]
-        return Materials(
-            dict(zip(distinct_labels(opponents), (self.inputs.agent(game, s) for s in specs), strict=True))
-        )
-
-    def flag_settings(self) -> dict[str, Any]:
-        """The method's settings that have flags of their own; None where not given."""
-        return {}
-
-    @abstractmethod
-    def report(self, common: dict[str, Any], best: Checkpoint) -> _Report: ...
-
-    def given_settings(self) -> dict[str, Any]:
-        name, arguments = parse_spec(self.spec.method or self.method_class.name)
-        if plain_name(name) != self.method_class.name:
-            raise unknown("method", name, [self.method_class.name])
-        flags = {key: value for key, value in self.flag_settings().items() if value is not None}
-        return {plain_name(key): value for key, value in arguments.items()} | flags
+    def completed(self, plan: Plan, last: Checkpoint | None) -> Plan:
+        """Add to a plan what only this kind of job gives a learner."""
+        return plan
 
     def _trial(self, suffix: str, cell: dict[str, Any], seed: int) -> Trial:
-        keys, game_keys = self.method_class.model_fields, fields_of(type(self.game))
-        if strange := [key for key in cell if key not in keys and key not in game_keys]:
+        keys, game_keys = fields_of(self.method_class), fields_of(type(self.game))
+        values = self.method_class.current_keys(cell)
+        if strange := [key for key in values if key not in keys and key not in game_keys]:
             raise unknown("grid key", strange[0], [*keys, *game_keys])
-        game = self.game.changed({key: value for key, value in cell.items() if key not in keys})
-        given = self.given_settings() | {key: value for key, value in cell.items() if key in keys}
+        game = self.game.changed({key: value for key, value in values.items() if key not in keys})
+        game = self._games.setdefault(game.spec, game)  # so that seeds share what a game works out once
+        given = self._given | {key: value for key, value in values.items() if key in keys}
         last = self._checkpoint_to_continue(self.name + suffix) if self.name else None
-        method = self.method_for(game, given, last).given(self.materials(game, self.opponents(last)))
-        method.check(game)
-        return Trial(suffix, game, method, seed, cell, last.step if last else 0, self.opponents(last))
+        method = self._continued_method(game, given, last) if last else self._new_method(game, given, suffix)
+        against = self.opponents(last)
+        agents = [self.inputs.agent(game, split_label(text)[1]) for text in against]
+        plan = self.completed(Plan(game, method, seed, dict(zip(distinct_labels(against), agents, strict=True))), last)
+        check_plan(plan)
+        return Trial(suffix, plan, cell, last.step if last else 0, against)
 
     def _checkpoint_to_continue(self, name: str) -> Checkpoint | None:
         store = CheckpointStore(self.inputs.workspace, name)
@@ -148,33 +158,65 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
                 self.inputs.notes.append(f"There was no @{name} to continue, so it was started.")
         return store.describe(self.inputs.steps_before[name]) if self.inputs.steps_before[name] else None
 
-    def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
+    def _new_method(self, game: Game, given: Mapping[str, Any], suffix: str) -> Method:
+        """The settings that suit the game are written out, so that a stored spec means the same in every release."""
+        suitable = fitting_settings(self.method_class, game)
+        if not self._is_resumed:
+            self.inputs.defaults[suffix] = suitable
+        return self.method_class.from_arguments(self.inputs.defaults.get(suffix, {}) | dict(given))
+
+    def _continued_method(self, game: Game, given: Mapping[str, Any], last: Checkpoint) -> Method:
         """When training is continued, settings that are not given stay as they were."""
-        if last is None:
-            return self.method_class.from_arguments(given)
-        name, arguments = parse_spec(last.method)
-        if name != self.method_class.name or last.game != game.spec:
+        kind = self.method_class
+        file = split_path(last.method)
+        name, arguments = parse_spec(file[1] if file else last.method)
+        if name != lineage(kind.name) or bool(file) != bool(kind.source) or last.game != game.spec:
             raise InputError(f"@{last.name} was trained by {name} on {last.game}, and can only be continued so")
-        before, method = (self.method_class.from_arguments(values) for values in (arguments, {**arguments, **given}))
-        for key in method.fixed_keys:
-            if getattr(method, key) != getattr(before, key):
-                raise InputError(f"@{last.name} was trained with {key}={getattr(before, key)!r}, which cannot change")
-        if method.player(game).encoding_version(game) != last.encoding_version:
-            raise InputError(f"@{last.name} has encoding version {last.encoding_version}, which cannot be continued")
+        if kind.source and kind.source.file != last.code:
+            self.inputs.note(f"The file of {name} has changed since @{last.name} was last trained.")
+        known = {key: value for key, value in kind.current_keys(arguments).items() if key in fields_of(kind)}
+        method = kind.from_arguments(known | dict(given))
+        for key in kind.fixed_keys():
+            before = (
+                kind.from_arguments({**given, **known}).settings[key] if key in known else fields_of(kind)[key].default
+            )
+            if method.settings[key] != before:
+                raise InputError(f"@{last.name} was trained with {key}={before!r}, which cannot change")
         return method
 
     @property
+    def shared_method(self) -> str:
+        """This is the learner's spec without the settings that differ between trials."""
+        first, *others = (trial.plan.method.model_dump(mode="json", exclude_defaults=True) for trial in self.trials)
+        shared = {key: value for key, value in first.items() if all(other.get(key) == value for other in others)}
+        return format_spec(self.method_class.name, shared)
+
+    @property
     def title(self) -> str:
-        trials = f", {len(self.trials)} trials" * (len(self.trials) > 1)
-        return self.trials[0].method.spec + (f" as @{self.name}" if self.name else "") + trials
+        title = self.shared_method
+        for key, values in self.spec.grid.items():
+            title += f" over {key}={','.join(map(str, values))}"
+        if self.name:
+            title += f" as @{self.name}"
+        return f"{title}, {len(self.trials)} trials" if len(self.trials) > 1 else title
 
     def warm_up(self) -> None:
-        bench = LentBench(Runner(1, Watcher()), MemoryStore("unused").content)
-        for trial in {trial.method.spec: trial for trial in self.trials}.values():
-            trial.method.learner(trial.game, trial.seed, bench, None).warm_up()
+        host = JobHost(Runner(1, Watcher()), MemoryStore("unused").content)
+        for trial in {(trial.plan.method.spec, trial.plan.game.spec): trial for trial in self.trials}.values():
+            Trainer(trial.plan, host).warm_up()
+
+    def _trial_parameters(self, trial: Trial) -> dict[str, Any]:
+        """A user's setting that has the name of one of the job's own parameters gets a prefix."""
+        of_job = super().parameters() | game_parameters(trial.plan.game)
+        taken = set(of_job) if not self.method_class.is_built_in else set()
+        settings = trial.plan.method.model_dump(mode="json")
+        return of_job | {f"method.{key}" if key in taken else key: value for key, value in settings.items()}
 
     def parameters(self) -> dict[str, Any]:
-        return super().parameters() | self.trials[0].method.model_dump(mode="json", exclude=set(self.cells[0]))
+        """One that differs between the trials lists its values."""
+        each = [self._trial_parameters(trial) for trial in self.trials]
+        values = {key: list(dict.fromkeys(str(parameters[key]) for parameters in each)) for key in each[0]}
+        return {key: ", ".join(values[key]) if len(values[key]) > 1 else value for key, value in each[0].items()}
 
     def run(self, runner: Runner) -> Outcome[_Report]:
         journal = runner.journal
@@ -184,7 +226,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             store = (
                 CheckpointStore(self.inputs.workspace, name) if journal.run_id else MemoryStore(f"trial{trial.suffix}")
             )
-            parameters = self.parameters() | trial.parameters | {"seed": trial.seed, "name": name}
+            parameters = trial.parameters | self._trial_parameters(trial) | {"seed": trial.plan.seed, "name": name}
             with journal.child(name if trial.suffix else None, parameters) as mlflow_run_id:
                 Training(trial, store, runner, mlflow_run_id).run(self.budget, 1 / len(self.trials))
             return store
@@ -194,7 +236,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             TrialReport(
                 name=store.name if journal.run_id else None,
                 parameters=trial.parameters,
-                seed=trial.seed,
+                seed=trial.plan.seed,
                 steps=store.steps,
                 figures=store.best().figures,
             )
@@ -204,10 +246,12 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             CurvePoint(step=point.step, seconds=point.seconds, metrics={k: f.value for k, f in point.figures.items()})
             for point in curve_of(self.stores[0])
         ]
+        if journal.run_id and (notice := code_notice(self.stores[0].best())):
+            self.inputs.note(notice)
         seeds = self.spec.seeds
         common = self.heading() | {
             "name": reports[0].name,
-            "method": self.trials[0].method.spec,
+            "method": self.shared_method,
             "checkpoints": points,
             "trials": reports,
             "settings": [_across_seeds(reports[n : n + seeds]) for n in range(0, len(reports), seeds)],
@@ -218,9 +262,19 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return {"steps": sum(trial.steps for trial in report.trials)}
 
     def trained(self) -> TrainedAgent:
-        """After `run`, the first trial's best."""
-        trial, store = self.trials[0], self.stores[0]
-        return trial.method.player(trial.game).with_weights(trial.game, store.tensors(store.best().step))
+        """After `run`, this is the first trial's best."""
+        plan, store = self.trials[0].plan, self.stores[0]
+        best = store.best()
+        agent = trained_agent(best.player, best.encoding_version, {}, lambda: plan.method)
+        return agent.with_weights(plan.game, store.tensors(best.step))
+
+    def learning_charts(self, units: Unit) -> dict[str, "Chart"]:
+        """After `run`, these are its curves and how the first trial plays."""
+        from ...charts.policies import policy_charts
+        from ...charts.training import learner_charts
+
+        charts = learner_charts(self.curves(), self.stores[0].best().rows, units)
+        return charts | policy_charts(self.trials[0].plan.game, self.trained())
 
     def curves(self) -> "pd.DataFrame":
         """After `run`, the rows of the curves table for every trial."""
@@ -229,7 +283,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         from ...infra.tables import flatten
 
         return pd.DataFrame(
-            flatten(row) | {"game": trial.game.identity}
+            flatten(row) | {"game": trial.plan.game.identity}
             for trial, store in zip(self.trials, self.stores, strict=True)
             for point in curve_of(store)
             for row in curve_rows(point)

@@ -1,18 +1,16 @@
 """Solving a game."""
 
 import math
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from ...agents.algorithms.cfr.analysis import Analysis
-from ...agents.algorithms.cfr.solver import Cfr
 from ...agents.algorithms.cfr.strategy import solvable
-from ...agents.learning.interface import Method
-from ...agents.trained import solver_for
+from ...agents.learning.context import Goal, Plan
+from ...agents.learning.method import Method
 from ...engine.capabilities import HasPublicTree, IsPublicTree
-from ...engine.game import Game
 from ...infra.library import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
 from .strategy_files import MAX_ARTIFACT_CELLS, strategy_csv, strategy_json
@@ -46,30 +44,24 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
     spec_model = SolveSpec
     report_model = SolveReport
 
-    def choose_method(self) -> type[Method]:
-        return solver_for(self.game)
+    def choose_method(self) -> tuple[type[Method], dict[str, Any]]:
+        return self.built_in_method("cfr", algorithm=self.spec.algorithm, locks=self.spec.lock)
 
     @property
     def budget(self) -> Budget:
         return Budget.asked(None, self.spec.minutes)
 
-    def flag_settings(self) -> dict[str, Any]:
-        return {"algorithm": self.spec.algorithm, "locks": self.spec.lock}
-
-    def method_for(self, game: Game, given: Mapping[str, Any], last: Checkpoint | None) -> Method:
-        method = super().method_for(game, given, last)
-        assert isinstance(method, Cfr)
-        target, iterations = self.spec.target, self.spec.iterations
+    def completed(self, plan: Plan, last: Checkpoint | None) -> Plan:
+        target = self.spec.target
+        iterations = self.spec.iterations
         if not (target or iterations or self.spec.minutes):
-            target, iterations = (
-                method.default_target(game),
-                DEFAULT_MOST_ITERATIONS,
-            )
+            target = plan.method.learner_class.default_target(plan.game)
+            iterations = DEFAULT_MOST_ITERATIONS
         done = int(last.figures["iterations"].value) if last else 0
-        return method.stopping_at(target, iterations and done + iterations)
+        return replace(plan, goal=Goal(target, iterations and done + iterations))
 
     def _analysis(self) -> Analysis:
-        tree, store = solvable(self.trials[0].game).public_tree, self.stores[0]
+        tree, store = solvable(self.trials[0].plan.game).public_tree, self.stores[0]
         return Analysis(tree, tree.normalised(store.tensors(store.steps)["strategy"]))
 
     def report(self, common: dict[str, Any], best: Checkpoint) -> SolveReport:
@@ -83,7 +75,7 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         return report
 
     def files(self) -> dict[str, str]:
-        game = self.trials[0].game
+        game = self.trials[0].plan.game
         if (
             len(self.trials) > 1
             or not isinstance(game, HasPublicTree)
@@ -93,7 +85,7 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         analysis = self._analysis()
         return {
             "strategy.csv": strategy_csv(analysis),
-            "strategy.json": strategy_json(self.trials[0].game.spec, analysis),
+            "strategy.json": strategy_json(self.trials[0].plan.game.spec, analysis),
         }
 
     def charts(self, report: SolveReport) -> dict[str, "Chart"]:

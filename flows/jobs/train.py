@@ -1,22 +1,24 @@
-"""Training a network."""
+"""Training an agent with any learner."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from ...agents.learning.interface import Materials, Method, TrainedAgent
+from ...agents.learning.context import Plan
+from ...agents.learning.method import Method
+from ...agents.learning.registry import command_for, learner_names, trainable_names
+from ...agents.learning.trained import TrainedAgent
 from ...agents.registry import built_ins_for
-from ...agents.trained import TRAINERS
-from ...engine.errors import InputError, unknown
+from ...engine.errors import InputError
 from ...engine.files import TextFile, user_path
 from ...engine.game import Game
-from ...engine.specs import parse_spec, plain_name, split_path
-from ...infra.library import Checkpoint, is_saved
+from ...engine.specs import fields_of, parse_spec, plain_name, split_path
+from ...infra.library import Checkpoint, is_saved, saved_method
 from .learning import LearningJob, LearningReport, LearningSpec
-from .training import Budget, Trial
+from .training import Budget
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
@@ -45,56 +47,63 @@ class Train(LearningJob[TrainSpec, TrainReport]):
     spec_model = TrainSpec
     report_model = TrainReport
 
-    def choose_method(self) -> type[Method]:
-        if is_saved(self.spec.method):  # short for its own method, with --start
+    def choose_method(self) -> tuple[type[Method], dict[str, Any]]:
+        """What shapes the weights is taken from the agent that training starts from."""
+        kind, arguments = self._named_method()
+        if command_for(kind.name) in ("solve", "exploit"):
+            raise InputError(f"{kind.name} has a command of its own: sparring {command_for(kind.name)}")
+        start = self._start(self.game)
+        inherited = start.fixed_settings if start else {}
+        return kind, {key: value for key, value in inherited.items() if key in fields_of(kind)} | kind.current_keys(
+            arguments
+        )
+
+    def _named_method(self) -> tuple[type[Method], dict[str, Any]]:
+        spec = self.spec.method
+        if is_saved(spec):  # short for its own learner, with --start
             if self.spec.start:
                 raise InputError("name the saved agent to start from once: as the agent, or with --start")
-            method = self.inputs.checkpoint(self.spec.method).method
-            self.spec = self.spec.model_copy(update={"method": method, "start": self.spec.method})
-        name, trainers = plain_name(parse_spec(self.spec.method)[0]), {method.name: method for method in TRAINERS}
-        if name in trainers:
-            return trainers[name]
-        if name in built_ins_for(type(self.game)) or split_path(self.spec.method):
-            learners = ", ".join(trainers)
-            raise InputError(f"{self.spec.method} is a fixed agent, so there is nothing to train. Try: {learners}.")
-        raise unknown("learner", name, trainers)
+            method = saved_method(self.inputs.workspace, self.game, self.inputs.checkpoint(spec))
+            return type(method), method.model_dump(mode="json")
+        if self._is_fixed_agent(spec):
+            learners = ", ".join(trainable_names(self.game))
+            raise InputError(f"{spec} is a fixed agent, so there is nothing to train. Try: {learners}.")
+        return self.inputs.learner(self.game, spec)
+
+    def _is_fixed_agent(self, spec: str) -> bool:
+        if split_path(spec):
+            methods = self.inputs.methods_in(spec)
+            return "act" in methods and "step" not in methods
+        name = plain_name(parse_spec(spec)[0])
+        return name in built_ins_for(type(self.game)) and name not in learner_names(self.game)
 
     @property
     def budget(self) -> Budget:
         return Budget.asked(self.spec.steps, self.spec.minutes, DEFAULT_STEPS)
 
     def _start(self, game: Game) -> TrainedAgent | None:
-        start = self.inputs.agent(game, self.spec.start) if self.spec.start else None
+        spec = self.spec.method if is_saved(self.spec.method) else self.spec.start
+        start = self.inputs.agent(game, spec) if spec else None
         if start is not None and not isinstance(start, TrainedAgent):
-            raise InputError(f"--start takes a saved agent such as @name, not {self.spec.start}")
+            raise InputError(f"--start takes a saved agent such as @name, not {spec}")
         return start
 
-    def given_settings(self) -> dict[str, Any]:
-        """What shapes the weights is taken from the agent that it starts from."""
-        start, keys = self._start(self.game), self.method_class.model_fields
-        inherited = {key: getattr(start, key) for key in start.fixed_keys if key in keys} if start else {}
-        return inherited | super().given_settings()
+    @cached_property
+    def _histories(self) -> TextFile | None:
+        if not self.spec.histories:
+            return None
+        histories = TextFile.read(user_path(self.spec.histories, self.inputs.folder))
+        self.inputs.pin(histories.name, hashlib.sha256(histories.text.encode()).hexdigest()[:16])
+        return histories
 
     def opponents(self, last: Checkpoint | None) -> list[str]:
         return self.spec.against or (last.against if last else [])
 
-    def materials(self, game: Game, opponents: Sequence[str]) -> Materials:
-        histories = TextFile.read(user_path(path, self.inputs.folder)) if (path := self.spec.histories) else None
-        if histories:
-            self.inputs.pin(histories.name, hashlib.sha256(histories.text.encode()).hexdigest()[:16])
-        return replace(super().materials(game, opponents), start=self._start(game), histories=histories)
-
-    def check_trial(self, trial: Trial) -> None:
-        start, player = trial.method.materials.start, trial.method.player(trial.game)
-        if start and (type(start), start.shape) != (type(player), player.shape):
-            raise InputError(f"{self.spec.start} is a {start.spec}, but {trial.method.spec} trains a {player.spec}")
+    def completed(self, plan: Plan, last: Checkpoint | None) -> Plan:
+        return replace(plan, start=self._start(plan.game), histories=self._histories)
 
     def report(self, common: dict[str, Any], best: Checkpoint) -> TrainReport:
         return TrainReport(**common, steps=self.stores[0].steps, best=best.step, against=self.trials[0].against)
 
     def charts(self, report: TrainReport) -> dict[str, "Chart"]:
-        from ...charts.policies import policy_charts
-        from ...charts.training import learner_charts
-
-        charts = learner_charts(self.curves(), self.stores[0].best().rows, report.units)
-        return charts | policy_charts(self.trials[0].game, self.trained())
+        return self.learning_charts(report.units)

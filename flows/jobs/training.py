@@ -4,16 +4,18 @@ import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import safetensors.numpy
 
-from ...agents.learning.interface import Method, Progress, Tensors
+from ...agents.learning.context import Plan
+from ...agents.learning.interface import Tensors
+from ...agents.learning.metrics import Measurement, declaration_of
+from ...agents.learning.trainer import Progress, Trainer
 from ...engine.errors import InputError
-from ...engine.game import Game
 from ...infra.library import Checkpoint, CheckpointStore
-from ...infra.tracking import metric_name
+from ...infra.tracking import metric_name, safe_name
 from .job import cores
 from .runner import Fetch, Runner, Watcher
 
@@ -28,9 +30,7 @@ class Trial:
 
     suffix: str
     """Of its name. Empty unless the job has several trials."""
-    game: Game
-    method: Method
-    seed: int
+    plan: Plan
     parameters: dict[str, Any]
     """Its cell of the grid."""
     steps_before: int
@@ -54,7 +54,9 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class LentBench:
+class JobHost:
+    """This gives a learner the job's threads and its earlier checkpoints."""
+
     runner: Runner
     fetch: Fetch
 
@@ -72,57 +74,79 @@ def _step_afar(trial: Trial, number: int, state: Tensors | None, fetch: Fetch) -
     """On a cluster's worker, which resumes the learner for this one step."""
     runner = Runner(cores(), Watcher())
     try:
-        return trial.method.learner(trial.game, trial.seed, LentBench(runner, fetch), state).step(number)
+        return Trainer(trial.plan, JobHost(runner, fetch), state).step(number)
     finally:
         runner.stop()
 
 
 class Training:
     def __init__(self, trial: Trial, store: CheckpointStore, runner: Runner, mlflow_run_id: str | None) -> None:
-        self._trial, self._shelf, self._runner, self._mlflow_run_id = trial, store, runner, mlflow_run_id
+        self._trial = trial
+        self._store = store
+        self._runner = runner
+        self._mlflow_run_id = mlflow_run_id
         self._unfiled: list[Checkpoint] = []
 
     def run(self, budget: Budget, share: float) -> None:
         """Go on from the store's last checkpoint. `share` is this trial's part of the job."""
-        trial, store, runner = self._trial, self._shelf, self._runner
+        store, runner = self._store, self._runner
         with store.claimed():
+            if source := self._trial.plan.method.source:
+                store.keep_source(source)
             last = self._pick_up()
             take_step = self._stepper(last.step if last else 0)
-            seconds_before = store.describe(trial.steps_before).seconds if trial.steps_before else 0.0
-            clock, reported = time.perf_counter() - (last.seconds if last else 0.0), 0.0
+            clock = time.perf_counter() - (last.elapsed_seconds if last else 0.0)
+            reported = 0.0
             while True:
-                step, used = last.step if last else 0, 0.0
-                if last and step > trial.steps_before:
-                    used = (
-                        1.0 if last.finished else budget.used(step - trial.steps_before, last.seconds - seconds_before)
-                    )
+                used = self._used(budget, last)
                 runner.advance(share * (used - reported))
                 reported = used
                 if used == 1:
                     return
-                progress = runner.task(f"{store.name}-step-{step + 1}", partial(take_step, step + 1))
-                last = Checkpoint(
-                    name=store.name,
-                    step=step + 1,
-                    best=progress.best,
-                    game=trial.game.spec,
-                    encoding_version=trial.method.player(trial.game).encoding_version(trial.game),
-                    player=trial.method.player(trial.game).spec,
-                    method=trial.method.spec,
-                    against=trial.against,
-                    seed=trial.seed,
-                    run_id=runner.journal.run_id,
-                    mlflow_run_id=self._mlflow_run_id,
-                    seconds=time.perf_counter() - clock,
-                    finished=progress.finished,
-                    figures=progress.figures,
-                    rows=progress.rows,
-                )
+                number = last.step + 1 if last else 1
+                progress = runner.task(f"{store.name}-step-{number}", partial(take_step, number))
+                last = self._checkpoint(last, progress, time.perf_counter() - clock)
                 store.save(last, progress.weights, progress.state)
                 self._publish(last)
 
+    def _used(self, budget: Budget, last: Checkpoint | None) -> float:
+        """Work out the share of its budget that this run has used."""
+        if last is None or last.step <= self._trial.steps_before:
+            return 0.0
+        if last.finished:
+            return 1.0
+        return budget.used(last.step - self._trial.steps_before, last.elapsed_seconds - self._elapsed_before)
+
+    @cached_property
+    def _elapsed_before(self) -> float:
+        steps = self._trial.steps_before
+        return self._store.describe(steps).elapsed_seconds if steps else 0.0
+
+    def _checkpoint(self, before: Checkpoint | None, progress: Progress, elapsed: float) -> Checkpoint:
+        plan = self._trial.plan
+        samples = Measurement(value=progress.samples + (before.samples if before else 0))
+        return Checkpoint(
+            name=self._store.name,
+            step=before.step + 1 if before else 1,
+            best=progress.best,
+            game=plan.game.spec,
+            encoding_version=progress.encoding_version,
+            player=progress.player,
+            method=plan.method.spec,
+            against=self._trial.against,
+            seed=plan.seed,
+            run_id=self._runner.journal.run_id,
+            mlflow_run_id=self._mlflow_run_id,
+            seconds=progress.seconds + (before.seconds if before else 0.0),
+            elapsed=elapsed,
+            code=plan.method.source.file if plan.method.source else None,
+            finished=progress.finished,
+            figures=progress.figures | {"samples": samples.declared_as(declaration_of("samples", {}))},
+            rows=progress.rows,
+        )
+
     def _stepper(self, done: int) -> Callable[[int], Progress]:
-        trial, store, runner = self._trial, self._shelf, self._runner
+        trial, store, runner = self._trial, self._store, self._runner
 
         def state(step: int) -> Tensors | None:
             return store.tensors(step, "state") if step else None
@@ -131,14 +155,14 @@ class Training:
             return lambda number: cluster.call_fetching(
                 partial(_step_afar, trial, number, state(number - 1)), runner.check, store.content
             )
-        return trial.method.learner(trial.game, trial.seed, LentBench(runner, store.content), state(done)).step
+        return Trainer(trial.plan, JobHost(runner, store.content), state(done)).step
 
     def _pick_up(self) -> Checkpoint | None:
         """Find the checkpoint to go on from, and store again the rows of those that this run wrote.
 
         The run may have died before it published its last checkpoint, and a file of its rows may be damaged.
         """
-        store, before, run_id = self._shelf, self._trial.steps_before, self._runner.journal.run_id
+        store, before, run_id = self._store, self._trial.steps_before, self._runner.journal.run_id
         step = store.steps
         if any(checkpoint.run_id != run_id for checkpoint in store.described(range(before + 1, step + 1))):
             raise InputError(f"another run has trained @{store.name} since this one started; use --continue")
@@ -161,7 +185,7 @@ class Training:
     def _rows(self, table: str) -> Iterator[dict[str, Any]]:
         for checkpoint in self._unfiled:
             owner = checkpoint.model_dump(include={"name", "step", "mlflow_run_id"}) | {
-                "game": self._trial.game.identity
+                "game": self._trial.plan.game.identity
             }
             for row in curve_rows(checkpoint) if table == "curves" else checkpoint.rows.get(table, []):
                 yield owner | row
@@ -175,7 +199,8 @@ def curve_rows(checkpoint: Checkpoint) -> list[dict[str, Any]]:
 def flat_figures(checkpoint: Checkpoint) -> dict[str, float]:
     flat = {}
     for name, figure in checkpoint.figures.items():
-        metric = metric_name(*name.split("/", 1)) if "/" in name else name
+        family, slash, label = name.partition("/")
+        metric = metric_name(family, label) if slash else safe_name(name)
         flat[metric] = figure.value
         if figure.ci95:
             flat[f"ci95_low/{metric}"], flat[f"ci95_high/{metric}"] = figure.ci95

@@ -46,7 +46,7 @@ def self_play(searcher: Searcher, starts: np.ndarray, rng: np.random.Generator) 
     """Play each game out, and give every position that was met."""
     simulator = searcher.simulator
     states = starts.copy()
-    plies = []
+    plies: list[tuple[np.ndarray, Found]] = []
     while len(games := np.flatnonzero(~(batch := simulator.observe(states)).done)) and len(plies) < MAX_PLAIN_DECISIONS:
         found = searcher.search(states[games], rng)
         plies.append((games, found))

@@ -26,7 +26,7 @@ class GraphInput(nn.Module):
         room = legal.shape[1]
         kinds = observation[:, :room].long()
         size = int((kinds > 0).sum(1).max())
-        relations = observation[:, room:].unflatten(1, (room, room))[:, :size, :size]
+        relations = observation[:, room:].view(-1, room, room)[:, :size, :size]
         logits, values = self.on_graph(kinds[:, :size], relations, seat.float())
         return functional.pad(logits, (0, room - size)), values
 

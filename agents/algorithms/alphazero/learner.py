@@ -45,22 +45,32 @@ class AlphaZero:
     fixed_settings: ClassVar = ("network", "width", "layers", "test_positions")
     takes: ClassVar = ("start",)
 
-    network: Annotated[Architecture, Field(description="graph for a graph, cnn for a board or a graph, or mlp")] = "graph"
+    network: Annotated[Architecture, Field(description="graph for a graph, cnn for a board or a graph, or mlp")] = (
+        "graph"
+    )
     width: Annotated[int, Field(ge=2, le=1024, description="Numbers for each node, or channels")] = 32
     layers: Annotated[int, Field(ge=1, le=64, description="Rounds of messages, or residual blocks")] = 4
-    root: Annotated[Root, Field(description="Self-play's search at the root: gumbel, or puct with Dirichlet noise")] = "gumbel"
+    root: Annotated[Root, Field(description="Self-play's search at the root: gumbel, or puct with Dirichlet noise")] = (
+        "gumbel"
+    )
     simulations: Annotated[int, Field(ge=1, le=MAX_SIMULATIONS, description="For each move of self-play")] = 24
     games: Annotated[int, Field(ge=16, le=10**6, description="Of self-play in each step")] = 4096
     opening_moves: Annotated[int, Field(ge=0, le=100, description="A game starts with up to so many random moves")] = 0
     buffer: Annotated[int, Field(ge=256, le=10**7, description="How many of the latest positions are kept")] = 100_000
     reuse: Annotated[float, Field(gt=0, le=1000, description="How often a position is trained on, on average")] = 4
     batch: Annotated[int, Field(ge=8, le=65_536, description="Positions in each update")] = 128
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls within each step, and over them")] = 0.004
+    learning_rate: Annotated[
+        float, Field(gt=0, le=1, description="Adam's at first; it falls within each step, and over them")
+    ] = 0.004
     gate: Annotated[bool, Field(description="Whether the apprentice must beat the alpha to replace it")] = True
     gate_starts: Annotated[int, Field(ge=8, le=10**5, description="Each is played from both sides")] = 512
-    overlap: Annotated[bool, Field(description="Self-play, train and match at once, at the price of exact replay")] = False
+    overlap: Annotated[bool, Field(description="Self-play, train and match at once, at the price of exact replay")] = (
+        False
+    )
     test_positions: Annotated[int, Field(ge=1, le=10**4, description="For outcome accuracy")] = 200
-    test_deals: Annotated[int, Field(ge=2, le=10**5, description="Against each bot, in a game with no outcome test")] = 16
+    test_deals: Annotated[
+        int, Field(ge=2, le=10**5, description="Against each bot, in a game with no outcome test")
+    ] = 16
     device: Annotated[Device, Field(description="auto uses a GPU where there is one")] = "auto"
 
     settings_for = staticmethod(suitable_settings)
@@ -131,7 +141,9 @@ class AlphaZero:
         return results | {"promotions": self.promotions, "games": self.games_played}
 
     def _searcher(self, network: nn.Module, simulations: int, root: Root = "puct") -> Searcher:
-        return Searcher(self.simulator, partial(evaluate, network), simulations, root, self.recipe.return_scale, self.context.check)
+        return Searcher(
+            self.simulator, partial(evaluate, network), simulations, root, self.recipe.return_scale, self.context.check
+        )
 
     def _self_play(self, rng: np.random.Generator, add_at_once: bool) -> None:
         def play(chunk: tuple[int, np.random.Generator]) -> Samples:
@@ -201,7 +213,9 @@ class AlphaZero:
         errors, context.rows["confusions"] = self._errors(test, self.apprentice, "errors")
         return errors | self.untrained | {"commonest": commonest_rate(test)}
 
-    def _errors(self, test: OutcomeTest, network: nn.Module, prefix: str) -> tuple[dict[str, Measurement], list[dict[str, Any]]]:
+    def _errors(
+        self, test: OutcomeTest, network: nn.Module, prefix: str
+    ) -> tuple[dict[str, Measurement], list[dict[str, Any]]]:
         halves = [starts for starts in np.array_split(test.starts, 2) if len(starts)]
         figures = {}
         rows = []
@@ -235,5 +249,6 @@ class AlphaZero:
         self.optimiser.load(part_of(state, "optimiser"))
         self.positions = Samples.from_tensors(part_of(state, "buffer"))
         self.untrained = {
-            name: Measurement(value=value, ci95=(low, high)) for name, (value, low, high) in part_of(state, "baseline").items()
+            name: Measurement(value=value, ci95=(low, high))
+            for name, (value, low, high) in part_of(state, "baseline").items()
         }

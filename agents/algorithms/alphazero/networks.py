@@ -79,7 +79,9 @@ def build_network(kind: str, encoding: Encoding, width: int, layers: int) -> nn.
     if kind == "cnn" and encoding.board:
         return BoardNetwork(encoding.board, len(encoding.actions), width, layers)
     if kind == "cnn":
-        raise InputError("network=cnn needs a board: use mlp, or give the game an encode that returns [planes, rows, columns]")
+        raise InputError(
+            "network=cnn needs a board: use mlp, or give the game an encode that returns [planes, rows, columns]"
+        )
     raise InputError("network=graph is for a game whose observation is a graph; use cnn for a board, or else mlp")
 
 

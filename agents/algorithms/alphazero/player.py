@@ -61,7 +61,9 @@ class Zero(EncodedAgent):
         from .networks import evaluate
 
         simulator = simulator_for(game, self.encoding_version)
-        return Searcher(simulator, partial(evaluate, self.torch_module(game)), self.simulations, self.root, self.return_scale)
+        return Searcher(
+            simulator, partial(evaluate, self.torch_module(game)), self.simulations, self.root, self.return_scale
+        )
 
     def batch_policy(self, game: Game) -> BatchPolicy:
         searcher = self.searcher(game)

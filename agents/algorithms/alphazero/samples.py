@@ -42,7 +42,9 @@ class Samples(NamedTuple):
     def none(cls, encoding: Encoding) -> "Samples":
         batch = encoding.empty_batch(0, 2)
         by_action = np.zeros(batch.legal.shape, np.float32)
-        return cls(batch.observation.astype(np.uint8), batch.legal, batch.seat, by_action, by_action, np.zeros(0, np.float32))
+        return cls(
+            batch.observation.astype(np.uint8), batch.legal, batch.seat, by_action, by_action, np.zeros(0, np.float32)
+        )
 
     @classmethod
     def join(cls, groups: Sequence["Samples"]) -> "Samples":
@@ -81,11 +83,13 @@ def relabelled(samples: Samples, rng: np.random.Generator) -> Samples:
     kinds = samples.observation[:, :room]
     order = np.argsort(rng.random((count, size)) + (kinds[:, :size] == 0), axis=1)
     rows = np.arange(count)[:, None]
-    relation = samples.observation[:, room:].reshape(count, room, room)[rows[:, :, None], order[:, :, None], order[:, None, :]]
+    relation = samples.observation[:, room:].reshape(count, room, room)[
+        rows[:, :, None], order[:, :, None], order[:, None, :]
+    ]
     return Samples(
         observation=np.hstack([kinds[rows, order], relation.reshape(count, -1)]),
         legal=samples.legal[rows, order],
-        seat=rng.integers(2, size=count),
+        seat=rng.integers(2, size=len(rows)),
         policy=samples.policy[rows, order],
         move_values=samples.move_values[rows, order],
         value=samples.value,

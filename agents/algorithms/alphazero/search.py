@@ -57,7 +57,9 @@ class Searcher:
 
     def best_actions(self, states: np.ndarray) -> np.ndarray:
         size = self.games_at_once
-        return np.concatenate([self.search(states[first : first + size]).chosen for first in range(0, len(states), size)])
+        return np.concatenate(
+            [self.search(states[first : first + size]).chosen for first in range(0, len(states), size)]
+        )
 
     def search(self, states: np.ndarray, rng: np.random.Generator | None = None) -> Found:
         """With `rng` it explores, as in self-play: noise is drawn once, for the root. No tree is kept."""

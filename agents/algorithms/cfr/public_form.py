@@ -61,7 +61,9 @@ class PublicIterations(Iterations):
     def run(self, first: int, last: int) -> None:
         tree, tables = self._tree.arrays, self._tables
         if self._algorithm == "sampled":
-            iterate_sampled(tree, self._seed, self._locked, tables, first, last, self._reach.ravel(), self._values.ravel())
+            iterate_sampled(
+                tree, self._seed, self._locked, tables, first, last, self._reach.ravel(), self._values.ravel()
+            )
         else:
             variant = VARIANTS[self._algorithm]
             iterate(tree, variant, self._locked, tables, first, last, self._reach, self._values, *self._scratch)

@@ -8,10 +8,9 @@ from pydantic import Field
 
 from ....engine.capabilities import HasFlatTree
 from ....engine.env.batch_env import BatchEnv
-from ....engine.errors import InputError
 from ....engine.game import Game
 from ....engine.match import slices
-from ....engine.trees.flat_tree import MAX_STATES, SURELY_TOO_MANY
+from ....engine.trees.flat_tree import SURELY_TOO_MANY
 from ...learning.context import TrainContext
 from ...learning.interface import Tensors
 from ...learning.trained import TrainedAgent

@@ -1,15 +1,13 @@
 """The agent that plays a table of probabilities."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ....engine.agent import Agent, Player
+from ....engine.agent import Player
 from ....engine.betting import CALL
-from ....engine.capabilities import HasPublicTree, IsPublicTree, StatesProbabilities
+from ....engine.capabilities import HasPublicTree
 from ....engine.compiled.jit import Record, kernel
 from ....engine.compiled.pointers import span_of, spanned, spanned_rows
 from ....engine.compiled.policy import Policy

@@ -9,7 +9,6 @@ import numpy as np
 from ....engine.agent import Agent
 from ....engine.game import Game
 from ...learning.interface import Tensors
-from ...learning.trained import TrainedAgent
 
 
 class Table(NamedTuple):

@@ -71,7 +71,10 @@ class EnvArena(Arena):
         is_candidate = np.arange(self._seats) == seats[:, None]
         owners = np.where(is_candidate, np.arange(len(candidates))[:, None, None], by_table).reshape(-1, self._seats)
         lineups = [
-            [player if isinstance(player, Agent) and seat != taken else None for seat, player in enumerate(table.players)]
+            [
+                player if isinstance(player, Agent) and seat != taken else None
+                for seat, player in enumerate(table.players)
+            ]
             for table, taken in zip(tables, seats, strict=True)
         ]
         deals = np.arange(len(owners)) % len(tables)

@@ -34,12 +34,18 @@ class Coevolution:
     takes: ClassVar = ()
     tests: ClassVar = ("bots", "first", "halfway", "exploitability")
 
-    scheme: Annotated[Literal["trials", "original"], Field(description="Trials on shared deals, or the original's freeze-outs")] = "trials"
+    scheme: Annotated[
+        Literal["trials", "original"], Field(description="Trials on shared deals, or the original's freeze-outs")
+    ] = "trials"
     population: Annotated[int, Field(ge=4, le=20_000, description="Networks in each epoch")] = 2000
     hidden: Annotated[int, Field(ge=1, le=64, description="Units in a hidden layer")] = 20
-    mutation: Annotated[float, Field(ge=0, le=10, description="A child's noise, as a share of a newcomer's weights")] = 0.3
+    mutation: Annotated[
+        float, Field(ge=0, le=10, description="A child's noise, as a share of a newcomer's weights")
+    ] = 0.3
     parents: Annotated[int, Field(ge=1, le=MAX_PARENTS, description="How many relatives a child is the mean of")] = 8
-    deals: Annotated[int, Field(ge=10, le=10**6, description="In the first round; the next two have 4 and 12 times as many")] = 1500
+    deals: Annotated[
+        int, Field(ge=10, le=10**6, description="In the first round; the next two have 4 and 12 times as many")
+    ] = 1500
     bot_weight: Annotated[float, Field(ge=0, le=100, description="How much returns count at tables with bots")] = 0.25
     test_deals: Annotated[int, Field(ge=2, le=10**7, description="For each point of each learning curve")] = 600
 
@@ -54,7 +60,9 @@ class Coevolution:
 
     def check(self, env: BatchEnv) -> None:
         weights = self.population * self.hidden * (env.encoding.situation_size + env.action_count + self.hidden)
-        require_memory(_BYTES_A_WEIGHT * weights, "these settings need", "Use a smaller population or fewer hidden units.")
+        require_memory(
+            _BYTES_A_WEIGHT * weights, "these settings need", "Use a smaller population or fewer hidden units."
+        )
 
     def agent(self, env: BatchEnv) -> TrainedAgent:
         return Network(hidden=self.hidden) if has_controls(env.encoding) else EnvArena.agent_for(env, self.hidden)

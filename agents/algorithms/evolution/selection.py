@@ -53,7 +53,9 @@ class Epoch:
         return int(self.rng.integers(MAX_SEED))
 
 
-def by_trials(epoch: Epoch, stock: Networks | None, deals: int, parents: int, mutation: float, bot_weight: float) -> Ranked:
+def by_trials(
+    epoch: Epoch, stock: Networks | None, deals: int, parents: int, mutation: float, bot_weight: float
+) -> Ranked:
     """Every network plays the same deals against the same opponents. Each of three rounds has fewer, for longer."""
     population, nursery = epoch.population, epoch.nursery
     if stock is None:

@@ -127,7 +127,9 @@ class Ppo(PolicyLearner):
         ]
 
     def _losses(self, played: Experience, advantage_spread: float, rows: np.ndarray) -> Losses:
-        observation, legal, seat, action, old_log_probability, old_value, advantage = as_tensors(self.model, *played.pick(rows))
+        observation, legal, seat, action, old_log_probability, old_value, advantage = as_tensors(
+            self.model, *played.pick(rows)
+        )
         log_probabilities, value = self.model(observation, legal, seat)
         log_ratio = log_probabilities.gather(1, action[:, None]).squeeze(1) - old_log_probability
         ratio = log_ratio.exp()

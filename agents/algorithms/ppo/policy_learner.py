@@ -29,7 +29,9 @@ class PolicyLearner:
     fixed_settings: ClassVar = ("network", "width")
     weight_decay: ClassVar[float]
 
-    network: Annotated[Architecture, Field(description="mlp; or lstm or transformer, which also read the moves so far")] = "mlp"
+    network: Annotated[
+        Architecture, Field(description="mlp; or lstm or transformer, which also read the moves so far")
+    ] = "mlp"
     width: Annotated[int, Field(ge=4, le=1024, description="Of the trunk")] = 128
     device: Annotated[Device, Field(description="auto uses a GPU where there is one")] = "auto"
 
@@ -39,7 +41,9 @@ class PolicyLearner:
 
     def agent(self, env: BatchEnv) -> PolicyAgent:
         temperature = 1.0 if env.encoding.needs_mixing else 0.0
-        return PolicyAgent(network=self.network, width=self.width, temperature=temperature, **PolicyAgent.fields_for(env.encoding))
+        return PolicyAgent(
+            network=self.network, width=self.width, temperature=temperature, **PolicyAgent.fields_for(env.encoding)
+        )
 
     def check_memory(self, env: BatchEnv, decisions: int, batch: int) -> None:
         """Refuse to hold this many decisions and update on batches of this size, if that cannot fit."""

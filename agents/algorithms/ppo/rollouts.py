@@ -60,7 +60,9 @@ def roll_out(
             actions[rows] = taken = sample_actions(np.exp(log_probabilities), rng.random(len(rows)))
             if number == 0:
                 of_taken = log_probabilities[np.arange(len(rows)), taken]
-                made = Experience(seen.observation, seen.legal, seen.seat, taken, of_taken, values, np.zeros_like(values))
+                made = Experience(
+                    seen.observation, seen.legal, seen.seat, taken, of_taken, values, np.zeros_like(values)
+                )
                 plies.append(Ply(games[rows], made))
         return actions
 

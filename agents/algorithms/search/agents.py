@@ -2,16 +2,14 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
 from ....engine.agent import Player
 from ....engine.capabilities import HasDiscreteMoves, SamplesStates
 from ....engine.compiled.discrete import Discrete
-from ....engine.compiled.jit import Record
 from ....engine.compiled.policy import Policy
 from ....engine.compiled.rules import CompiledGame, Rules
 from ....engine.errors import InputError
@@ -20,7 +18,6 @@ from ...built_in import BuiltIn
 from .guides import guide_for
 from .plain import PlainSearcher
 from .tree import Budget, RolloutMove, search_policy
-
 
 _Work = Annotated[int, Field(ge=1, le=5 * 10**6)]
 
@@ -89,7 +86,14 @@ class Mcts(Searcher):
 
     @property
     def budget(self) -> Budget:
-        return Budget(trees=max(1, self.samples), simulations=self.playouts, c=self.c, redeals_each_tree=not self.peeks, redeals_each_simulation=False, blind=not self.voids)
+        return Budget(
+            trees=max(1, self.samples),
+            simulations=self.playouts,
+            c=self.c,
+            redeals_each_tree=not self.peeks,
+            redeals_each_simulation=False,
+            blind=not self.voids,
+        )
 
 
 class Ismcts(Searcher):
@@ -100,4 +104,11 @@ class Ismcts(Searcher):
 
     @property
     def budget(self) -> Budget:
-        return Budget(trees=1, simulations=self.simulations, c=self.c, redeals_each_tree=False, redeals_each_simulation=True, blind=not self.voids)
+        return Budget(
+            trees=1,
+            simulations=self.simulations,
+            c=self.c,
+            redeals_each_tree=False,
+            redeals_each_simulation=True,
+            blind=not self.voids,
+        )

@@ -1,8 +1,7 @@
 """The best reply to any agent, worked out on a grid of strengths and amounts and then tried in the real game."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -11,21 +10,17 @@ from ....engine.betting import CALL, FOLD
 from ....engine.compiled.jit import Record, inlined, kernel, new_record, record_type
 from ....engine.compiled.pointers import SPAN, span_of, spanned, spanned_rows
 from ....engine.compiled.policy import Policy
+from ....engine.env.batch_env import BatchEnv
 from ....engine.errors import InputError
 from ....engine.game import Game
 from ....engine.games.unit_war.game import UnitWar
 from ....engine.games.unit_war.rules import BETTING, FOLLOWING
-from ...learning.interface import (
-    Bench,
-    Learner,
-    Measurement,
-    Method,
-    Progress,
-    Tensors,
-    TrainedAgent,
-    alone_against,
-    first_slots_return,
-)
+from ...algorithms.cfr.metrics import METRICS
+from ...learning.context import TrainContext
+from ...learning.interface import Tensors
+from ...learning.metrics import Measurement
+from ...learning.playing import alone_against, mean_return
+from ...learning.trained import TrainedAgent
 from .probe import STRENGTH, Probe, probing
 
 _TABLES = ("amounts", "bets", "calls_from", "replies")
@@ -72,10 +67,6 @@ class GridReply(TrainedAgent):
     """Tables: a bet by strength, the least strength to call by bet and raise, and a move by bet and strength."""
 
     name: ClassVar[str] = "grid_reply"
-
-    @classmethod
-    def encoding_version(cls, game: Game) -> int:
-        return 1
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
         amounts, bets, calls_from, replies = (weights.get(name, np.zeros(0)) for name in _TABLES)
@@ -149,59 +140,63 @@ def best_follow(
     return total / (strengths * each), {"replies": replies}
 
 
-@dataclass(frozen=True)
-class Replier(Learner):
-    game: UnitWar
-    opponent: Agent
-    seed: int
-    bench: Bench
+class BestReply:
+    """The pure strategy on a grid that wins the most from one agent."""
 
-    def _reply(self, fineness: Fineness) -> tuple[float, float, Tensors]:
-        ante = self.game.ante
-        even, small = np.linspace(0, 1, fineness.amounts + 1), np.geomspace(max(ante, 1e-4), 1, fineness.amounts // 5)
+    name: ClassVar = "best_reply"
+    metrics: ClassVar = METRICS
+    takes: ClassVar = ("against",)
+    tests: ClassVar = ()
+    uses_encoding: ClassVar = False
+    finished = True
+
+    def agent(self, env: BatchEnv) -> GridReply:
+        return GridReply()
+
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        self._game = cast(UnitWar, env.game)
+        (self._opponent,) = context.opponents.values()
+        self._fineness = FINE if self._opponent.new_policy(self._game) else BLACK_BOX
+
+    def _reply(self, fineness: Fineness, context: TrainContext) -> list[float]:
+        """Work out the reply's tables, and give what it expects to win in each seat."""
+        ante = self._game.ante
+        even = np.linspace(0, 1, fineness.amounts + 1)
+        small = np.geomspace(max(ante, 1e-4), 1, fineness.amounts // 5)
         amounts = np.unique(np.clip([ante, *even.round(9), *small.round(9)], ante, 1))
 
         def side(task: tuple[Callable[..., tuple[float, Tensors]], int]) -> tuple[float, Tensors]:
-            with probing(self.game, self.opponent, self.seed, self.bench.check) as probe:
-                hands = _even_hands(fineness.strengths, task[1], self.seed)
-                return task[0](probe, ante, amounts, hands, self.bench.check)
+            best_play, hands_a_strength = task
+            with probing(self._game, self._opponent, context.seed, context.check) as probe:
+                hands = _even_hands(fineness.strengths, hands_a_strength, context.seed)
+                context.add_samples(fineness.strengths * hands_a_strength * len(amounts))
+                return best_play(probe, ante, amounts, hands, context.check)
 
-        sides = self.bench.parallel(side, [(best_lead, fineness.follows), (best_follow, fineness.leads)])
-        return sides[0][0], sides[1][0], {"amounts": amounts} | sides[0][1] | sides[1][1]
+        tasks = [(best_lead, fineness.follows), (best_follow, fineness.leads)]
+        (leading, lead_tables), (following, follow_tables) = context.parallel(side, tasks)
+        self._tables = {"amounts": amounts} | lead_tables | follow_tables
+        return [leading, following]
 
-    def warm_up(self) -> None:
-        reply = GridReply().with_weights(self.game, self._reply(Fineness(1, 1, 1, 1, 0))[2])
-        alone_against(self.game, reply, self.opponent, 0).warm_up()
+    def _player(self) -> Agent:
+        return GridReply().with_weights(self._game, self._tables)
 
-    def step(self, number: int) -> Progress:
-        fineness = FINE if self.opponent.new_policy(self.game) else BLACK_BOX
-        first, second, weights = self._reply(fineness)
-        match = alone_against(self.game, GridReply().with_weights(self.game, weights), self.opponent, self.seed)
-        played = first_slots_return(match, fineness.deals, self.bench)
-        figures = {"seat/0": first, "seat/1": second, "black_box": float(fineness is BLACK_BOX)}
-        shown = {name: Measurement(value=value) for name, value in figures.items()}
-        return Progress(
-            weights,
-            {},
-            shown | {"exploitability": played.model_copy(update={"is_return": False})},
-            number,
-            finished=True,
-        )
+    def warm_up(self, context: TrainContext) -> None:
+        self._reply(Fineness(strengths=1, amounts=1, leads=1, follows=1, deals=0), context)
+        alone_against(self._game, self._player(), self._opponent, 0).warm_up()
 
+    def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
+        by_seat = {f"seat/{seat}": value for seat, value in enumerate(self._reply(self._fineness, context))}
+        return by_seat | {"black_box": self._fineness is BLACK_BOX}
 
-class BestReply(Method):
-    """The pure strategy on a grid that wins the most from one agent."""
+    def evaluate(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, Measurement]:
+        won = mean_return(self._game, self._player(), self._opponent, self._fineness.deals, context.seed, context.check)
+        return {"exploitability": Measurement.of(won)}
 
-    name: ClassVar[str] = "best_reply"
-    takes = ("against",)
+    def weights(self) -> Tensors:
+        return self._tables
 
-    def player(self, game: Game) -> GridReply:
-        return GridReply()
+    def state(self) -> Tensors:
+        return {}
 
-    def check(self, game: Game) -> None:
-        assert isinstance(game, UnitWar)
-
-    def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Learner:
-        assert isinstance(game, UnitWar)
-        (opponent,) = self.materials.against.values()
-        return Replier(game, opponent, seed, bench)
+    def load(self, state: Tensors) -> None:
+        """Its one step depends on nothing before it."""

@@ -17,7 +17,8 @@ from ....engine.games.unit_war.game import UnitWar
 from ....engine.games.unit_war.rules import BETTING, FOLLOWING
 from ....engine.specs import Settings
 from ...built_in import BuiltIn
-from ...learning.interface import Tensors, TrainedAgent
+from ...learning.interface import Tensors
+from ...learning.trained import TrainedAgent
 from .fixed import move_for
 
 Activation = Literal["relu", "sigmoid"]
@@ -59,13 +60,13 @@ VARIANTS = {
 }
 
 
-def named(kind: type[_Kind], name: str, prefix: str = "") -> type[_Kind]:
+def named(kind: type[_Kind], name: str) -> type[_Kind]:
     """Give a class a variant's name and description, since registries hold one class for each name.
 
-    For pickle to find the result, assign it in the module of `kind` to the prefix and the capitalised name.
+    For pickle to find the result, assign it in the module of `kind` to the capitalised name.
     """
     description = VARIANTS[name].description
-    variant = create_model(prefix + name.capitalize(), __base__=kind, __module__=kind.__module__, __doc__=description)
+    variant = create_model(name.capitalize(), __base__=kind, __module__=kind.__module__, __doc__=description)
     variant.name = name
     return variant
 
@@ -104,10 +105,6 @@ class NetworkPair(TrainedAgent):
     hidden: int
     centred: bool
     activation: Activation
-
-    @classmethod
-    def encoding_version(cls, game: Game) -> int:
-        return 1
 
     def fresh_weights(self, rng: np.random.Generator) -> Tensors:
         return {

@@ -7,7 +7,9 @@ two or three outputs, and backpropagation carries its estimate on to the weights
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
+from typing import Annotated, ClassVar, cast
 
 import numpy as np
 from pydantic import Field
@@ -16,24 +18,16 @@ from scipy.special import expit, logit
 from ....engine.agent import Agent
 from ....engine.betting import CALL, FOLD
 from ....engine.compiled.streams import MAX_SEED
-from ....engine.errors import InputError
-from ....engine.game import Game
+from ....engine.env.batch_env import BatchEnv
 from ....engine.games.unit_war.game import UnitWar
-from ...learning.interface import (
-    Bench,
-    Learner,
-    Measurement,
-    Method,
-    Progress,
-    Tensors,
-    alone_against,
-    first_slots_return,
-    in_parts,
-    part_of,
-)
+from ...learning.context import TrainContext
+from ...learning.interface import Tensors, in_parts, part_of
+from ...learning.metrics import Measurement
+from ...learning.playing import alone_against
 from .fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
-from .networks import MAX_HIDDEN, SIDES, VARIANTS, NetworkPair, named
+from .networks import MAX_HIDDEN, SIDES, VARIANTS, NetworkPair
 from .probe import STRENGTH, Probe, probing
+from .side_network import SideNetwork
 
 _BLACK_BOX_SHARE = 64  # a user's bot gets one hand for this many of a compiled agent's
 _VALIDATION_DEALS = 200_000
@@ -76,110 +70,100 @@ class Deal:
         return np.asarray(slopes - _STRAY_PULL * strayed, np.float32)
 
 
-class TrainPair(Method):
-    """Trains the variant of its name. Each cycle steps against the opponent that the agent does worst against."""
+@dataclass(kw_only=True)
+class TrainPair:
+    """It trains the variant of its name. Each cycle steps against the opponent that the agent does worst against."""
 
-    fixed_keys = ("hidden",)
-    takes = ("against", "start")
+    name: ClassVar[str]
+    fixed_settings: ClassVar = ("hidden",)
+    tests: ClassVar = ()
+    uses_encoding: ClassVar = False
 
-    hidden: int = Field(16, ge=1, le=MAX_HIDDEN, description="Units in each hidden layer")
-    cycles: int = Field(500, ge=1, le=10**6, description="In each step")
-    hands: int = Field(2048, ge=64, le=10**6, description="For each update, and for each opponent's score")
-    learning_rate: float = Field(0.03, gt=0, le=1, description="Adam's at first; it falls over the steps")
-    spread: float = Field(1.5, gt=0, le=10, description="Of the nudges to the logits at first; it falls too")
-    test_deals: int = Field(200_000, ge=2, le=10**8, description="For each point of each learning curve")
+    hidden: Annotated[int, Field(ge=1, le=MAX_HIDDEN, description="Units in each hidden layer")] = 16
+    cycles: Annotated[int, Field(ge=1, le=10**6, description="In each step")] = 500
+    hands: Annotated[int, Field(ge=64, le=10**6, description="For each update, and for each opponent's score")] = 2048
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.03
+    spread: Annotated[float, Field(gt=0, le=10, description="Of the nudges to the logits at first; it falls too")] = 1.5
+    test_deals: Annotated[int, Field(ge=2, le=10**8, description="For each point of each learning curve")] = 200_000
 
-    def player(self, game: Game) -> NetworkPair:
+    def agent(self, env: BatchEnv) -> NetworkPair:
         return VARIANTS[self.name].pair(self.hidden)
 
-    def check(self, game: Game) -> None:
-        if not isinstance(game, UnitWar):
-            raise InputError(f"{self.name} plays unit_war, not {game.name}")
-
-    def learner(self, game: Game, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None) -> Learner:
-        assert isinstance(game, UnitWar)
-        return PairLearner(self, game, seed, bench, state)
-
-
-TrainArtichoke = named(TrainPair, "artichoke", prefix="Train")
-TrainFig = named(TrainPair, "fig", prefix="Train")
-TrainGrape = named(TrainPair, "grape", prefix="Train")
-TrainHabanero = named(TrainPair, "habanero", prefix="Train")
-
-
-class PairLearner(Learner):
-    def __init__(
-        self, method: TrainPair, game: UnitWar, seed: int, bench: Bench, state: Mapping[str, np.ndarray] | None
-    ) -> None:
-        from .side_network import SideNetwork
-
-        self._method = method
-        self._game = game
-        self._seed = seed
-        self._bench = bench
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        self._game = cast(UnitWar, env.game)
+        self._context = context
+        self._pair = self.agent(env)
         fixed: dict[str, Agent] = {bot.name: bot() for bot in (Broccoli, Carrot, Daikon, Eggplant, Ilama)}
-        self._opponents = method.materials.against or fixed
-        shape = method.player(game)
-        start = method.materials.start
-        fresh = start.weights if start else shape.fresh_weights(np.random.default_rng([seed, 0]))
-        self._networks = {s: SideNetwork(shape, s, part_of(state, s) or {"weights": fresh[s]}) for s in SIDES}
-        self._best = int(state["best"][0]) if state else 0
+        self._opponents = context.opponents or fixed
+        self.load_weights(self._pair.fresh_weights(rng))
+        self.best_step = 0
 
-    def _player(self, weights: Tensors) -> Agent:
-        return self._method.player(self._game).with_weights(self._game, weights)
-
-    def _weights(self) -> Tensors:
+    def weights(self) -> Tensors:
         return {side: network.weights() for side, network in self._networks.items()}
+
+    def load_weights(self, weights: Tensors) -> None:
+        self._networks = {side: SideNetwork(self._pair, side, {"weights": weights[side]}) for side in SIDES}
+
+    def state(self) -> Tensors:
+        sides = {side: network.tensors() for side, network in self._networks.items()}
+        return in_parts(**sides) | {"best": np.array([self.best_step])}
+
+    def load(self, state: Tensors) -> None:
+        self._networks = {side: SideNetwork(self._pair, side, part_of(state, side)) for side in SIDES}
+        self.best_step = int(state["best"][0])
+
+    def _newest(self) -> Agent:
+        return self._pair.with_weights(self._game, self.weights())
 
     def _share(self, opponent: Agent, count: int) -> int:
         return count if opponent.new_policy(self._game) else max(min(count, 32), count // _BLACK_BOX_SHARE)
 
-    def warm_up(self) -> None:
+    def warm_up(self, context: TrainContext) -> None:
         for opponent in (*self._opponents.values(), Carrot()):
-            alone_against(self._game, self._player(self._weights()), opponent, 0).warm_up()
+            alone_against(self._game, self._newest(), opponent, 0).warm_up()
         with probing(self._game, Carrot(), 0) as probe:
             probe.bets(np.zeros((1, 3)))
 
-    def step(self, number: int) -> Progress:
-        rng = np.random.default_rng([self._seed, number])
-        test_seed, validation_seed = rng.integers(MAX_SEED, size=2).tolist()
+    def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        probe_seed, validation_seed = rng.integers(MAX_SEED, size=2).tolist()
         with ExitStack() as stack:
-            probes = {
-                stack.enter_context(probing(self._game, opponent, test_seed ^ 1, self._bench.check)): opponent
+            hands = {
+                stack.enter_context(probing(self._game, opponent, probe_seed, context.check)): self._share(
+                    opponent, self.hands
+                )
                 for opponent in self._opponents.values()
             }
-            self._train(number, {probe: self._share(o, self._method.hands) for probe, o in probes.items()}, rng)
-        weights = self._weights()
+            self._train(context.step, hands, rng)
 
-        def worst(candidate: Tensors) -> float:
-            return min(f.value for f in self._test(candidate, validation_seed, _VALIDATION_DEALS).values())
+        def worst_result(agent: Agent) -> float:
+            return min(figure.value for figure in self._test(agent, validation_seed, _VALIDATION_DEALS).values())
 
-        if not self._best or worst(weights) >= worst(self._bench.weights(self._best)):
-            self._best = number
-        state = in_parts(**{side: network.tensors() for side, network in self._networks.items()})
-        figures = self._test(weights, test_seed, self._method.test_deals)
-        return Progress(weights, state | {"best": np.array([self._best])}, figures, self._best)
+        if not self.best_step or worst_result(self._newest()) >= worst_result(context.checkpoint(self.best_step)):
+            self.best_step = context.step
+
+    def evaluate(self, env: BatchEnv, rng: np.random.Generator) -> dict[str, Measurement]:
+        return self._test(self._newest(), int(rng.integers(MAX_SEED)), self.test_deals)
 
     def _train(self, number: int, hands: Mapping[Probe, int], rng: np.random.Generator) -> None:
-        method = self._method
-        turns = [[side] for side in SIDES] if VARIANTS[method.name].in_turn else [list(SIDES)]
-        for cycle in range(method.cycles):
-            self._bench.check()
-            cooling = 1 + (number - 1 + cycle / method.cycles) / 2
-            spread = method.spread / cooling**_SPREAD_DECAY
-            rate = method.learning_rate / cooling**_RATE_DECAY
+        turns = [[side] for side in SIDES] if VARIANTS[self.name].in_turn else [list(SIDES)]
+        for cycle in range(self.cycles):
+            self._context.check()
+            cooling = 1 + (number - 1 + cycle / self.cycles) / 2
+            spread = self.spread / cooling**_SPREAD_DECAY
+            rate = self.learning_rate / cooling**_RATE_DECAY
             for turn in turns:
                 opponent = self._worst_opponent(hands, rng)
                 for side in turn:
                     deal = Deal(side, opponent, self._game.ante, rng.random((hands[opponent], _DRAWS)))
                     slopes_at = partial(deal.slopes, spread=spread, rng=rng)
                     self._networks[side].improve(deal.inputs, slopes_at, rate)
+                    self._context.add_samples(2 * hands[opponent])
 
     def _worst_opponent(self, hands: Mapping[Probe, int], rng: np.random.Generator) -> Probe:
         """Find the opponent that the networks win least from, with the same hands against each."""
         if len(hands) == 1:
             return next(iter(hands))
-        draws = rng.random((self._method.hands, _DRAWS))
+        draws = rng.random((self.hands, _DRAWS))
         bets = self._networks["leader"].outputs(draws[:, :2])  # a leader's inputs are the same against everyone
 
         def winnings(opponent: Probe) -> float:
@@ -191,10 +175,19 @@ class PairLearner(Learner):
 
         return min(hands, key=winnings)
 
-    def _test(self, weights: Tensors, seed: int, deals: int) -> dict[str, Measurement]:
+    def _test(self, agent: Agent, seed: int, deals: int) -> dict[str, Measurement]:
         def test(opponent: Agent) -> Measurement:
-            match = alone_against(self._game, self._player(weights), opponent, seed)
-            return first_slots_return(match, self._share(opponent, deals), self._bench)
+            rng = np.random.default_rng(seed)
+            return Measurement.of(self._context.mean_return(agent, opponent, self._share(opponent, deals), rng))
 
-        figures = self._bench.parallel(test, list(self._opponents.values()))
+        figures = self._context.parallel(test, self._opponents.values())
         return {f"bot/{label}": figure for label, figure in zip(self._opponents, figures, strict=True)}
+
+
+def _learner_of(name: str) -> type[TrainPair]:
+    """Make the learner of a variant, which differs from the others only in its name and its row of VARIANTS."""
+    description = f"Trains the network agent {name}, against the opponent that it does worst against."
+    return type(name.capitalize(), (TrainPair,), {"name": name, "__doc__": description, "__module__": __name__})
+
+
+Artichoke, Fig, Grape, Habanero = map(_learner_of, VARIANTS)

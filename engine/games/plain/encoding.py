@@ -46,7 +46,11 @@ class PlainEncoding(Encoding):
         return {name: number for number, name in enumerate(self.actions)}
 
     def _meanings(self) -> object:
-        return (dict(self.features), self.automatic.bits, self.automatic.numbers) if self.automatic else dict(self.features)
+        return (
+            (dict(self.features), self.automatic.bits, self.automatic.numbers)
+            if self.automatic
+            else dict(self.features)
+        )
 
     def encode(self, state: State, observation: np.ndarray, legal: np.ndarray) -> None:
         assert isinstance(state, PlainState)
@@ -152,5 +156,7 @@ def plain_encoding(game: PlainGame) -> PlainEncoding:
     try:
         automatic = AutoFeatures([observe(state, seat) for state, seat in decisions], game.seats)
     except InputError as error:
-        raise InputError(f"to be learnt, {game.name} needs a method encode(observation), since {error}; {_GUIDE}") from None
+        raise InputError(
+            f"to be learnt, {game.name} needs a method encode(observation), since {error}; {_GUIDE}"
+        ) from None
     return PlainEncoding(features=automatic.features, actions=actions, needs_mixing=game.hides, automatic=automatic)

@@ -117,7 +117,10 @@ class PlainState(State):
         assert self._mover is not None
         history = [*self.history, Move(self._mover, str(action))]
         after = self.game.rules.apply(self.position, action)
-        return [(PlainState(self.game, position, 0, history), chance) for position, chance in settled(self.game.rules, after)]
+        return [
+            (PlainState(self.game, position, 0, history), chance)
+            for position, chance in settled(self.game.rules, after)
+        ]
 
     def returns(self) -> tuple[float, ...]:
         return (

@@ -69,8 +69,12 @@ def spiel_encoding(game: PlainGame) -> Encoding:
         try:
             return plain_encoding(game)
         except InputError:
-            raise InputError(f"OpenSpiel has no tensor for {game.spec}, and its text is too varied to stand in") from None
-    features = {f"own_{name}" if name in (ACTION_TABLE, HISTORY) else name: part.shape for name, part in observer.dict.items()}
+            raise InputError(
+                f"OpenSpiel has no tensor for {game.spec}, and its text is too varied to stand in"
+            ) from None
+    features = {
+        f"own_{name}" if name in (ACTION_TABLE, HISTORY) else name: part.shape for name, part in observer.dict.items()
+    }
     first, *others = features.values()
     return SpielEncoding(
         features=features,

@@ -49,7 +49,7 @@ def _random_decisions(game: PlainGame) -> Iterator[Decision]:
 def _nearest_decisions(rules: Any) -> Iterator[Decision]:
     """Search breadth first. Chance that only draws its outcomes cannot be followed."""
     waiting = deque([rules.start()])
-    seen = set()
+    seen: set[bytes] = set()
     while waiting:
         position = waiting.popleft()
         mover = rules.to_move(position)

@@ -9,9 +9,9 @@ from pydantic import Field
 from ...capabilities import Replays
 from ...compiled.discrete import Discrete
 from ...compiled.jit import Record, new_record
-from ...env.encoding import Encoding
 from ...compiled.rules import CompiledGame
 from ...compiled.streams import stream_from
+from ...env.encoding import Encoding
 from ...files import TextFile
 from ...game import Unit
 from ...masks import bits_of

@@ -10,7 +10,7 @@ from pydantic import Field
 from ...betting import CALL, bet_text, read_bet
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
-from ...game import Action, Game, Unit
+from ...game import Action, Unit
 from ...trees.public_tree import PublicTree
 from .encoding import ENCODING
 from .grid import grid_tree

@@ -1,0 +1,54 @@
+"""`sparring check GAME LEARNER`."""
+
+from typing import Any
+
+from ..agents.learning.check import RULES, STEPS, check_learner
+from ..agents.learning.context import Plan
+from ..agents.learning.fitting import check_plan, fitting_settings
+from ..agents.learning.registry import trainable_names
+from ..agents.registry import agents_for, split_label
+from ..engine.formatting import number_text, with_margin
+from ..engine.game import Game
+from ..engine.specs import parse_spec, plain_name, split_path
+from ..flows.jobs.inputs import ResolvedInputs
+from ..infra.library import is_saved
+from .terminal import say
+
+
+def names_learner(inputs: ResolvedInputs, game: Game, text: str) -> bool:
+    """A name that is both an agent's and a learner's stands for the agent."""
+    spec = split_label(text)[1]
+    if split_path(spec):
+        methods = inputs.methods_in(spec)
+        return "act" not in methods and not methods.isdisjoint({"step", "probabilities"})
+    name = "" if is_saved(spec) else plain_name(parse_spec(spec)[0])
+    return name in trainable_names(game) and name not in agents_for(type(game))
+
+
+def try_learner(inputs: ResolvedInputs, game: Game, text: str, seed: int, deals: int) -> dict[str, Any]:
+    kind, arguments = inputs.learner(game, split_label(text)[1])
+    plan = Plan(game, kind.from_arguments(fitting_settings(kind, game) | kind.current_keys(arguments)), seed)
+    check_plan(plan)
+    check = check_learner(plan, deals)
+    last = check.last
+    return {
+        "learner": text,
+        **check.kept,
+        "problems": check.problems,
+        "seconds_per_step": last and last.seconds,
+        "samples_per_step": last and last.samples,
+        "against_random": last and last.figures.get("bot/random"),
+    }
+
+
+def print_learner_check(found: dict[str, Any], game: Game, seed: int) -> None:
+    say(f"{found['learner']} on {game.spec}, for {STEPS} steps from seed {seed}:")
+    for rule, words in RULES.items():
+        verdict, style = {True: ("yes", "green"), False: ("NO", "red"), None: ("not tried", "dim")}[found[rule]]
+        say(f"  {words}: {verdict}", style=style)
+    if found["seconds_per_step"] is not None:
+        say(f"A step took {number_text(found['seconds_per_step'], 2)} s, for {found['samples_per_step']:,} samples.")
+    if won := found["against_random"]:
+        say(f"Against random it then won {with_margin(won.value, won.ci95, game.unit.scale)} {game.unit.shown}.")
+    for problem in found["problems"]:
+        say(f"\n{problem}", style="red")
