@@ -46,12 +46,12 @@ def fingerprint(value: Any) -> str:
         parts = [repr(getattr(value, "_fields", ())), *map(fingerprint, value)]
     elif isinstance(value, frozenset):
         parts = sorted(map(fingerprint, value))
-    elif isinstance(value, numba.types.BaseTuple):  # its text leaves out a named tuple's fields
-        parts = [str(value), repr(getattr(value, "fields", ())), *map(fingerprint, value.types)]
+    elif isinstance(value, numba.types.BaseTuple):  # its text leaves out a named tuple's fields and module
+        parts = [str(value), fingerprint(getattr(value, "instance_class", None)), *map(fingerprint, value.types)]
     elif isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | numba.types.Type | None):
         parts = [repr(value)]
     elif hasattr(value, "_fields") and hasattr(value, "_field_defaults"):  # a named tuple's class
-        parts = [value.__name__, repr((value._fields, value._field_defaults))]
+        parts = [value.__module__, value.__name__, repr((value._fields, value._field_defaults))]
     else:  # a module, class or function of a library
         parts = [getattr(value, "__name__", type(value).__name__)]
     return hashlib.sha256("|".join(parts).encode()).hexdigest()

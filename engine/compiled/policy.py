@@ -43,13 +43,17 @@ class Policy:
 
     def handle(self, state: np.dtype[np.void]) -> tuple[int, int]:
         """A HANDLE's fields, for playing on states of this layout."""
-        dispatcher: Any = self.choose
-        arguments = tuple(numba.from_dtype(layout) for layout in (state, self.memory.dtype, STREAM))
-        if arguments not in dispatcher.overloads:
-            dispatcher.compile(types.float64(*arguments))
-        compiled = dispatcher.overloads[arguments]
-        assert compiled.signature.return_type == types.float64, "a policy must return a float"
-        return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), address_of(self.memory.base)
+        return _code_address(self.choose, state, self.memory.dtype), address_of(self.memory.base)
+
+
+@cache
+def _code_address(dispatcher: Any, state: np.dtype[np.void], memory: np.dtype[np.void]) -> int:
+    arguments = tuple(numba.from_dtype(layout) for layout in (state, memory, STREAM))
+    if arguments not in dispatcher.overloads:
+        dispatcher.compile(types.float64(*arguments))
+    compiled = dispatcher.overloads[arguments]
+    assert compiled.signature.return_type == types.float64, "a policy must return a float"
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
