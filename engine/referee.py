@@ -6,6 +6,7 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -189,7 +190,7 @@ def take_seat(game: Game, agent: Agent, key: Sequence[int], limits: Limits | Non
         return PolicySeat(policy)
     if isinstance(agent, SitsApart):
         return agent.new_seat(game, private_seed(*key), limits)
-    return PlayerSeat(lambda: agent.new_player(game), private_seed(*key), limits.debug)
+    return PlayerSeat(partial(agent.new_player, game), private_seed(*key), limits.debug)
 
 
 def play_game(state: State, seats: Sequence[Seat], seed: int, deal: int) -> list[Fault]:

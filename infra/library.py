@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel
 
@@ -191,7 +192,7 @@ class CheckpointStore:
 
     def save(self, checkpoint: Checkpoint, weights: Tensors, state: Tensors) -> None:
         for part, tensors in (("weights", weights), ("state", state)):
-            content = safetensors.numpy.save({name: tensor.copy() for name, tensor in tensors.items()})
+            content = safetensors.numpy.save({name: np.asarray(tensor, order="C") for name, tensor in tensors.items()})
             checkpoint.sha256[part] = hashlib.sha256(content).hexdigest()
             self._write(checkpoint.step, f"{part}.safetensors", content)
         self._write(checkpoint.step, "json", checkpoint.model_dump_json().encode())

@@ -93,7 +93,7 @@ class BatchEnv:
 
     def _check_size(self) -> None:
         if not isinstance(self.size, int | np.integer) or self.size < 1:
-            raise InputError(f"the size must be a whole number from 1, not {self.size!r}")
+            raise InputError(f"an environment's size must be a whole number from 1, not {self.size!r}")
         most = MAX_OBSERVED_NUMBERS // (self.observation_size + self.action_count)
         if self.size > most:
             raise InputError(f"the size can be at most {most:,} in {self.game.spec}, not {self.size:,}")

@@ -70,7 +70,9 @@ class Encoding(ABC):
     Its features are then `kinds`, which count from 1, and `relation`. Each node is an action.
     """
     needs_mixing: bool = True
-    """Whether good play needs chance, as bluffing does."""
+    """Whether an agent should play its probabilities, as bluffing needs, rather than its favourite."""
+    summary_version: int | None = None
+    """Where this version has a bit for each of very many cases, that one sums them up, so a policy learns sooner."""
 
     @cached_property
     def size(self) -> int:

@@ -1,7 +1,6 @@
 """Stepping many games from Python, one at a time. This serves games that are not compiled, and Python players."""
 
 import warnings
-from contextlib import ExitStack
 
 import numpy as np
 
@@ -19,7 +18,6 @@ class PlainBackend:
         self._has_warned = False
         self.deals = np.zeros(setup.size, np.int64)
         self.games: list[State] = []
-        self._leaving = ExitStack()
         self._seats = [self._take_seats(row) for row in range(setup.size)]
 
     def __getstate__(self) -> dict[str, object]:
@@ -34,7 +32,7 @@ class PlainBackend:
         """Every game has players of its own, since a player may remember the game that it is in."""
         setup = self._setup
         return {
-            seat: self._leaving.enter_context(take_seat(setup.game, agent, (setup.seed, row, seat)))
+            seat: take_seat(setup.game, agent, (setup.seed, row, seat))
             for seat, agent in enumerate(setup.lineups[row % len(setup.lineups)])
             if agent is not None
         }
@@ -107,4 +105,6 @@ class PlainBackend:
         return simulator_for(self._setup.game, self._setup.version).from_states(self.games)
 
     def close(self) -> None:
-        self._leaving.close()
+        for seats in self._seats:
+            for seat in seats.values():
+                seat.__exit__()

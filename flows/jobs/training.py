@@ -107,6 +107,7 @@ class Training:
                 progress = runner.task(f"{store.name}-step-{number}", partial(take_step, number))
                 last = self._checkpoint(last, progress, time.perf_counter() - clock)
                 store.save(last, progress.weights, progress.state)
+                del progress  # so that a large state is not held through the next step
                 self._publish(last)
 
     def _used(self, budget: Budget, last: Checkpoint | None) -> float:

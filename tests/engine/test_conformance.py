@@ -107,4 +107,5 @@ def test_an_agent_that_states_other_chances_than_it_plays_is_caught(spec, monkey
 def test_every_kind_of_saved_agent_plays_what_it_states(name, repository):
     workspace = Workspace.open(repository / "tests" / "data" / "format-1")
     game = workspace.game(find_checkpoint(workspace, name).game)
-    assert find_misstatement(game, load_agent(game, name, workspace=workspace.root)) is None
+    spec = f"{name}(simulations=1)" if game.name == "upset_downset" else name
+    assert find_misstatement(game, load_agent(game, spec, workspace=workspace.root)) is None

@@ -152,7 +152,7 @@ def test_packages_register_games_and_agents(tmp_path, spawn):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("spec", [*sorted(set(GAMES) - {"openspiel"}), "schafkopf(contracts=all)", "holdem(players=6)"])
+@pytest.mark.parametrize("spec", [*sorted(GAMES), "schafkopf(contracts=all)", "holdem(players=6)", BLUFF])
 def test_pettingzoos_own_tests_pass(spec):
     api_test(pettingzoo_env(spec), num_cycles=30)
     seed_test(lambda: pettingzoo_env(spec), num_cycles=10)

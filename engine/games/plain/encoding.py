@@ -139,6 +139,11 @@ def _lists_actions(rules: Any) -> bool:
     return isinstance(getattr(rules, "actions", None), Sequence | np.ndarray)
 
 
+def needs_mixing(game: PlainGame) -> bool:
+    """With dice, a half-trained policy's favourite can be far worse than the policy, as rolling for ever is in Pig."""
+    return game.hides or game.has_chance
+
+
 def plain_encoding(game: PlainGame) -> PlainEncoding:
     rules = game.rules
     decisions = survey(game, thorough=not (hasattr(rules, "encode") and _lists_actions(rules)))
@@ -152,11 +157,15 @@ def plain_encoding(game: PlainGame) -> PlainEncoding:
             raise InputError(f"encode must give some numbers, and no feature may be called {ACTION_TABLE} or {HISTORY}")
         features = {name: array.shape for name, array in arrays.items()}
         board = _board_of(features)
-        return PlainEncoding(features=features, actions=actions, board=board, needs_mixing=game.hides, automatic=None)
+        return PlainEncoding(
+            features=features, actions=actions, board=board, needs_mixing=needs_mixing(game), automatic=None
+        )
     try:
         automatic = AutoFeatures([observe(state, seat) for state, seat in decisions], game.seats)
     except InputError as error:
         raise InputError(
             f"to be learnt, {game.name} needs a method encode(observation), since {error}; {_GUIDE}"
         ) from None
-    return PlainEncoding(features=automatic.features, actions=actions, needs_mixing=game.hides, automatic=automatic)
+    return PlainEncoding(
+        features=automatic.features, actions=actions, needs_mixing=needs_mixing(game), automatic=automatic
+    )

@@ -50,6 +50,8 @@ class PlainState(State):
         self._is_cut_short = mover is not None and len(self.history) >= MAX_MOVES
         self._mover = None if self._is_cut_short else mover
         self._legal: tuple[Action, ...] | None = None
+        self.legal_numbers: list[int] | None = None
+        """An encoding may keep here the numbers of the legal actions, which can be slow to find."""
 
     @property
     def to_move(self) -> int | None:

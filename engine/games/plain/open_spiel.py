@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, model_validator
 from ...env.encoding import Encoding
 from ...errors import CannotPlayError, InputError, needs_extra, unknown
 from ...specs import format_spec
-from ...trees.flat_tree import CHANCE
+from ...trees.flat_tree import CHANCE, information_set
 from .game import PlainGame
 from .spiel_encoding import spiel_encoding
 from .spiel_trials import looks_alike, run_trial, seen_by
@@ -114,6 +114,15 @@ class OpenSpiel(PlainGame):
     @property
     def spec(self) -> str:
         return format_spec(self.name, {"name": self.title})
+
+    def information_sets(self, states: np.ndarray) -> np.ndarray:
+        """A simulator's states have numbers for their moves, so these keys are made of numbers too."""
+        keys = []
+        for state in states:
+            seat = state.to_move or 0
+            own_moves = [str(step.action) for step in state.position.full_history() if step.player == seat]
+            keys.append(information_set(seat, state.observation(seat), own_moves))
+        return np.array(keys, np.int64)
 
     def note_view(self, view: PlainView, position: Any) -> None:
         if self.hides:

@@ -9,7 +9,7 @@ import numpy as np
 from ...env.encoding import ACTION_TABLE, HISTORY, Encoding
 from ...errors import IllegalActionError, InputError
 from ...game import Action, Game, State
-from .encoding import plain_encoding
+from .encoding import needs_mixing, plain_encoding
 from .game import PlainGame, PlainState
 
 
@@ -24,6 +24,12 @@ def _new_observer(game: PlainGame) -> Any:
     return make_observation(spiel_game) if kind.provides_observation_tensor else None
 
 
+def _legal_numbers(state: PlainState) -> list[int]:
+    if state.legal_numbers is None:
+        state.legal_numbers = list(state.position.legal_actions())
+    return state.legal_numbers
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpielEncoding(Encoding):
     _by_thread: threading.local = field(default_factory=threading.local)
@@ -36,7 +42,7 @@ class SpielEncoding(Encoding):
             observer = self._by_thread.observer = _new_observer(state.game)
         observer.set_from(state.position, state.to_move)
         observation[: self.situation_size] = observer.tensor
-        legal.put(state.position.legal_actions(), True)
+        legal.put(_legal_numbers(state), True)
 
     def action_for(self, state: State, number: int) -> Action:
         for action in state.legal_actions():
@@ -47,7 +53,7 @@ class SpielEncoding(Encoding):
     def play(self, state: State, number: int) -> None:
         """The history gets the action's number, which is far quicker to find than its name."""
         assert isinstance(state, PlainState)
-        if state.to_move is None or number not in state.position.legal_actions():
+        if state.to_move is None or number not in _legal_numbers(state):
             raise IllegalActionError(f"action {number} is not legal here")
         state.apply_legal(number)
 
@@ -80,5 +86,5 @@ def spiel_encoding(game: PlainGame) -> Encoding:
         features=features,
         actions=[str(number) for number in range(game.rules.game.num_distinct_actions())],
         board=first if len(first) == 3 and not others else None,
-        needs_mixing=game.hides,
+        needs_mixing=needs_mixing(game),
     )

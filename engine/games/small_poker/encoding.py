@@ -91,6 +91,7 @@ STRENGTH_ENCODING = CompiledEncoding(
 
 _MOST_HANDS_WITHOUT_STRENGTH = 3
 """Kuhn and Leduc are shown just as in papers. A larger deck also gets strengths, so that a network can generalise."""
+_MOST_HANDS_LEARNT_SINGLY = 52
 _SEAT_START, _HAND_START = 0, 2
 _STRENGTH_START, _FIRST_NODE = 0, 1
 """The memo holds where the strength starts, or zero for none. Then for each node it has the place of its move's bit."""
@@ -163,6 +164,7 @@ def information_state_encoding(tree: PublicTree) -> CompiledEncoding:
     bits = np.where(is_move, move_bits, starts.board + nodes["board"] - 1)
     return CompiledEncoding(
         version=2,
+        summary_version=STRENGTH_ENCODING.version if hands > _MOST_HANDS_LEARNT_SINGLY else None,
         features={name: shape for name, shape in features.items() if shape != (0,)},
         actions=["fold", "call", *(f"bet size {number}" for number in range(1, betting[-1]))],
         kernels=_INFORMATION_STATE_KERNELS,
