@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
+from ..agents.learning.metrics import RETURN
 from ..engine.errors import InputError
 from ..engine.game import Unit
 from .results import ask
@@ -14,6 +15,8 @@ from .tables import TABLES
 from .workspace import Workspace
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LATER_COLUMNS = ("distinct_games", "title", "panel", "better")
+"""They go to the end, so that every released column keeps its place."""
 _RETURN_COLUMNS = re.compile(r"mean|rating|behind|value|(rating_|behind_)?ci95_(low|high)")
 
 
@@ -42,12 +45,19 @@ def safe_csv(table: pd.DataFrame) -> str:
 def with_shown_values(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     """Add columns that name the unit of a table's returns, and that repeat each return as pages show it.
 
-    In rows of the curves table that are no returns, the new columns are empty.
+    In rows of the curves table that are not in the game's unit, `unit` is the metric's own and the rest are empty.
     """
-    returns = table[table["is_return"]] if "is_return" in table else table
+    returns = table
+    own_units = None
+    if "is_return" in table:
+        returns = table[table["is_return"] | (table["unit"] == RETURN)]
+        own_units = table["unit"]
+        table = table.drop(columns="unit")
     shown = returns[[name for name in table.columns if _RETURN_COLUMNS.fullmatch(name)]].astype(float) * unit.scale
-    units = pd.DataFrame({"unit": unit.raw, "shown_unit": unit.shown}, index=returns.index)
-    added = [name for name in ("distinct_games",) if name in table]  # every released column keeps its place
+    units = pd.DataFrame({"unit": unit.raw, "shown_unit": unit.shown}, index=returns.index).reindex(table.index)
+    if own_units is not None:
+        units["unit"] = units["unit"].fillna(own_units)
+    added = [name for name in _LATER_COLUMNS if name in table]
     return table.drop(columns=added).join([table[added], units, shown.add_prefix("shown_")])
 
 

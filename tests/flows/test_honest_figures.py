@@ -139,7 +139,10 @@ def test_an_export_keeps_its_columns_and_adds_the_unit_and_the_shown_values(stor
     assert float(best["shown_rating_ci95_low"]) == pytest.approx(37.5)
 
     solved = store("solve", game="kuhn_poker", iterations=1)
-    assert {row["shown_value"] for row in exported(sparring, tmp_path / "curves.csv", solved.run_id)} == {""}
+    curves = {row["metric"]: row for row in exported(sparring, tmp_path / "curves.csv", solved.run_id)}
+    assert (curves["samples"]["unit"], curves["samples"]["shown_value"]) == ("", "")
+    gain = curves["exploitability"]
+    assert (gain["unit"], gain["shown_value"]) == ("chips", gain["value"])
     swept = store("sweep", game="unit_war", agent="daikon", grid={"bet": [0.1, 0.9]}, deals=10)
     for cell in exported(sparring, tmp_path / "cells.csv", swept.run_id):
         assert (cell["shown_behind"], cell["shown_unit"]) == (cell["behind"], "units a hand")
