@@ -57,8 +57,10 @@ def play_out(env: BatchEnv, choose: Choose, deals: np.ndarray | None = None) -> 
 class RandomGames(NamedTuple):
     returns: np.ndarray
     mean_decisions: float
-    squared_length: float
-    """This is the mean over the decisions, of the numbers that describe the situation."""
+    mean_squares: np.ndarray
+    """This is the mean over the decisions, for each of the numbers that describe the situation."""
+    shares_set: np.ndarray
+    """This is how often each of those numbers is not zero."""
 
 
 @remember_last
@@ -66,14 +68,18 @@ def random_games(game: Game, version: int) -> RandomGames:
     """Play a fixed sample of games at random, for a sense of how long they are and what they pay."""
     env = BatchEnv(Setup(game, _SAMPLED_GAMES, 0, [[None] * game.seats], version, auto_reset=False))
     rng = np.random.default_rng(0)
-    squares = []
+    squares = np.zeros(env.encoding.situation_size)
+    times_set = np.zeros(env.encoding.situation_size)
 
     def choose(batch: Batch, rows: np.ndarray) -> np.ndarray:
-        squares.append(np.square(batch.observation[:, : env.encoding.situation_size], dtype=float).sum())
+        situations = batch.observation[:, : len(squares)]
+        squares[:] += np.square(situations, dtype=float).sum(axis=0)
+        times_set[:] += np.count_nonzero(situations, axis=0)
         return sample_actions(batch.legal, rng.random(len(rows)))
 
     returns = play_out(env, choose)
-    return RandomGames(returns, env.samples / env.size, sum(squares) / max(1, env.samples))
+    decisions = max(1, env.samples)
+    return RandomGames(returns, env.samples / env.size, squares / decisions, times_set / decisions)
 
 
 def in_turn(opponent: Agent | None, seats: int) -> list[Lineup]:

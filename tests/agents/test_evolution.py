@@ -4,8 +4,8 @@ import pytest
 from sparring import flows
 from sparring.agents import make_agent
 from sparring.agents.algorithms.evolution.breeding import Nursery
+from sparring.agents.algorithms.evolution.compiled_games import kernels_for, lay_tables
 from sparring.agents.algorithms.evolution.network import Network, Shape
-from sparring.agents.algorithms.evolution.trials import kernels_for, lay_tables
 from sparring.engine import make_game
 from sparring.engine.compiled.jit import kernel
 from sparring.engine.compiled.layers import tanh_layer
@@ -13,7 +13,7 @@ from sparring.engine.conformance import check_agent
 from sparring.infra import load_agent, query
 
 GAME = make_game("holdem(players=8)")
-SHAPE = Shape(GAME.encoding, 20)
+SHAPE = Shape.of(GAME, 20)
 
 
 def newcomers(count):
@@ -51,7 +51,7 @@ def test_no_input_is_constant_and_all_are_centred():
     for table, _ in GAME.training_tables():
         for record in positions(table, 10):
             rows.append(np.zeros(32, np.float32))
-            GAME.encoding.encode(record, GAME.encoding.memo, rows[-1])
+            SHAPE.controls.encode(record, SHAPE.encoding.memo, rows[-1])
     assert np.std(rows, axis=0).min() > 0.1
     assert np.abs(rows).max() <= 3
 
@@ -80,7 +80,7 @@ def test_the_shortcuts_of_a_trial_change_no_return():
     networks, kernels = newcomers(9).weights, kernels_for(GAME.rules, SHAPE)
     opponents = [SHAPE.policy(weights) for weights in networks[3:]] + [make_agent(GAME, "random").new_policy(GAME)] * 2
     totals, expected, returns = np.zeros(3), np.zeros(3), np.zeros(8)
-    kernels.try_networks(lay_tables([(GAME, opponents, 1.0)]), networks[:3], GAME.encoding.memo, 5, 0, 80, totals)
+    kernels.try_networks(lay_tables([(GAME, opponents, 1.0)]), networks[:3], SHAPE.encoding.memo, 5, 0, 80, totals)
     for number, deal in np.ndindex(3, 80):
         seated = [SHAPE.policy(networks[number]) if seat == deal % 8 else opponents[seat] for seat in range(8)]
         kernels.play_table(lay_tables([(GAME, seated, 1.0)]), 5, deal, returns)
@@ -93,7 +93,7 @@ def test_the_shortcuts_of_a_trial_change_no_return():
 )
 def test_a_network_keeps_the_agents_contract_at_any_table(spec):
     game = make_game(spec)
-    weights = Nursery(1, Shape(game.encoding, 20).scales, np.random.default_rng(3)).newcomers(1).weights[0]
+    weights = Nursery(1, Shape.of(game, 20).scales, np.random.default_rng(3)).newcomers(1).weights[0]
     check_agent(game, Network(hidden=20).with_weights(game, {"champion": weights}), make_agent(game, "random"))
 
 

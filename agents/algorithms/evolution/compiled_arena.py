@@ -1,7 +1,7 @@
 """The arena for a game with controls, in which a small network bets any amount.
 
-Its whole loop is compiled, and the networks share each deal up to their first move. That makes a decision several
-times cheaper than in the environment.
+Its whole loop is compiled, and the networks share each deal up to their first move. That makes a decision in
+hold'em 2.5 times cheaper than in the environment.
 """
 
 import itertools

@@ -9,7 +9,7 @@ from ....engine.env.batch_env import BatchEnv
 from ....engine.env.encoding import Batch
 from ...learning.context import TrainContext
 from ...learning.interface import Tensors
-from ...learning.playing import play_out, random_games, sample_actions
+from ...learning.playing import RandomGames, play_out, random_games, sample_actions
 from ...learning.policy_agent import PolicyAgent, compiled_logits, softmax
 from .arena import Arena, Table
 
@@ -17,6 +17,23 @@ _MOST_GAMES = 4096
 _MOST_NUMBERS = 2**22
 """No more games are played at once than either of these allows."""
 _BIAS_SCALE = 0.2
+_RELU_GAIN = 2
+"""This is the variance that a fresh layer gives each unit (He et al., 2015)."""
+_LEAST_SHARE = 0.05
+"""A rarer input counts as if it were set this often."""
+
+
+def _input_scales(sample: RandomGames) -> np.ndarray:
+    """Size the first layer's weights so that the inputs which are set most often count for most.
+
+    Selection can only tune what it sees, so the weights of rare inputs add more noise than skill.
+    """
+    is_seen = sample.shares_set > 0
+    magnitudes = np.ones(len(is_seen))
+    magnitudes[is_seen] = np.sqrt(sample.mean_squares[is_seen] / sample.shares_set[is_seen])
+    scales = np.maximum(sample.shares_set, _LEAST_SHARE) / magnitudes
+    variance = np.square(scales) @ sample.mean_squares
+    return np.asarray(scales * np.sqrt(_RELU_GAIN / (variance or 1)))
 
 
 class EnvArena(Arena):
@@ -25,11 +42,11 @@ class EnvArena(Arena):
         self._seats = env.seats
         self._games_at_once = max(1, min(_MOST_GAMES, _MOST_NUMBERS // (env.observation_size + env.action_count)))
         self._shape = self.agent_for(env, hidden).network_shape(env.game)
-        squared_length = random_games(env.game, env.encoding.version).squared_length
+        first_scales = _input_scales(random_games(env.game, env.encoding.version))
         layers = []
         for name, (inputs, outputs) in self._shape.layers.items():
-            fan_in = max(1.0, squared_length if name == "first" else inputs)  # a sparse observation counts for less
-            layers += [np.full(inputs * outputs, np.sqrt(2 / fan_in)), np.full(outputs, _BIAS_SCALE)]
+            by_input = first_scales if name == "first" else np.full(inputs, np.sqrt(_RELU_GAIN / inputs))
+            layers += [np.repeat(by_input, outputs), np.full(outputs, _BIAS_SCALE)]
         self.scales = np.concatenate(layers).astype(np.float32)
 
     @staticmethod

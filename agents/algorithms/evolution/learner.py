@@ -56,7 +56,7 @@ class Coevolution:
             return {}
         if isinstance(env.game, CompiledGame):
             return {"population": 200, "deals": 200, "bot_weight": 1}
-        return {"population": 64, "deals": 16, "bot_weight": 1, "test_deals": 100}
+        return {"population": 64, "deals": 16, "bot_weight": 4, "test_deals": 100}
 
     def check(self, env: BatchEnv) -> None:
         weights = self.population * self.hidden * (env.encoding.situation_size + env.action_count + self.hidden)
