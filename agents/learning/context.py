@@ -19,7 +19,7 @@ from ...engine.ratings.estimate import Estimate
 from .exact import ExactGame, exact_game
 from .interface import Tensors, attribute
 from .method import Method
-from .packing import unpack
+from .packing import pack, unpack
 from .playing import in_turn, mean_return
 from .trained import TrainedAgent
 
@@ -179,8 +179,16 @@ class TrainContext:
 
     def checkpoint(self, step: int) -> TrainedAgent:
         """Give the agent of an earlier step, which can take a seat."""
-        assert self.recipe
-        return self.recipe.with_weights(self._plan.game, self._stored_weights(step))
+        return self._agent_with(self._stored_weights(step))
+
+    def agent(self, weights: Mapping[str, Any]) -> TrainedAgent:
+        """Give the agent that plays from a copy of these weights, which can take a seat."""
+        return self._agent_with(pack(weights))
+
+    def _agent_with(self, weights: Tensors) -> TrainedAgent:
+        if self.recipe is None:
+            raise InputError("a learner's agents can be made in step and in evaluate, once it has started")
+        return self.recipe.with_weights(self._plan.game, weights)
 
     def mean_return(self, agent: Agent, opponent: Agent, deals: int, rng: np.random.Generator) -> Estimate:
         """Measure what an agent wins alone among copies of an opponent. These games are not counted as samples."""

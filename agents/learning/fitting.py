@@ -38,7 +38,7 @@ def check_plan(plan: Plan) -> None:
     with users_errors(method.file_name()):
         context = TrainContext(plan, learner)
         if method.encoding_version:
-            assert context.env.encoding
+            assert context.env.backend
         if hasattr(learner, "check"):
             call(learner.check, context.env, context=context)
     if plan.start:

@@ -13,6 +13,7 @@ from ...engine.env.encoding import Batch
 from ...engine.errors import InputError
 from ...engine.game import Game
 from .context import Plan, TrainContext
+from .global_generators import globals_kept
 from .interface import Tensors, attribute, call
 from .method import Method, lineage
 from .trained import BatchPolicy, EncodedAgent
@@ -94,15 +95,19 @@ class LearnerAgent(EncodedAgent):
         kept = vars(_by_thread).setdefault("learners", OrderedDict())
         key = self.identity, game.identity
         if key not in kept:
-            learner = self._method.create()
-            context = TrainContext(Plan(game, self._method, seed=0), learner)
-            with self._method.blaming_user():
-                call(learner.start, context.env, np.random.default_rng(0), context=context)
-                self._method.load_weights(learner, self.weights)
-            kept[key] = learner
+            with globals_kept():  # or a step that seats a checkpoint would depend on which are kept
+                kept[key] = self._new_learner(game)
             if len(kept) > _KEPT_LEARNERS:
                 kept.popitem(last=False)
         return kept[key]
+
+    def _new_learner(self, game: Game) -> Any:
+        learner = self._method.create()
+        context = TrainContext(Plan(game, self._method, seed=0), learner)
+        with self._method.blaming_user():
+            call(learner.start, context.env, np.random.default_rng(0), context=context)
+            self._method.load_weights(learner, self.weights)
+        return learner
 
     def batch_policy(self, game: Game) -> BatchPolicy:
         learner = self.learner(game)

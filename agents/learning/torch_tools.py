@@ -69,7 +69,7 @@ class Optimiser:
     def __init__(self, network: nn.Module, context: TrainContext, weight_decay: float = 0.01) -> None:
         self._parameters = list(network.parameters())
         self._context = context
-        self._adam = torch.optim.AdamW(self._parameters, weight_decay=weight_decay, foreach=True)
+        self._adam = torch.optim.AdamW(self._parameters, weight_decay=weight_decay, fused=True)
 
     def state(self) -> Tensors:
         state = self._adam.state_dict()["state"]
@@ -93,7 +93,7 @@ class Optimiser:
         self._context.check()
         results = list(map(gradients, shards)) if alone else self._context.parallel(gradients, shards)
         for parameter, *parts in zip(self._parameters, *(found for found, _ in results), strict=True):
-            parameter.grad = sum(parts[1:], parts[0])
+            parameter.grad = sum(parts[1:], parts[0]).contiguous()  # fused Adam reads it in its parameter's layout
         nn.utils.clip_grad_norm_(self._parameters, MAX_GRADIENT_NORM, foreach=True)
         self._adam.param_groups[0]["lr"] = learning_rate
         self._adam.step()

@@ -1,8 +1,6 @@
 """Driving a learner: what Sparring does around each of its steps."""
 
 import math
-import random
-import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,10 +11,12 @@ import numpy as np
 
 from ...engine.agent import Agent
 from ...engine.errors import InputError
+from ...engine.ratings.estimate import Estimate
 from ..registry import yardsticks
 from .context import Host, Plan, TrainContext
 from .exact import ExactGame
 from .fitting import recipe_of
+from .global_generators import seed_globals
 from .interface import Tensors, attribute, call
 from .metrics import Measurement, declaration_of
 from .packing import pack, unpack
@@ -67,14 +67,8 @@ class Trainer:
         self._recipe = context.recipe = recipe_of(method, learner, context)
 
     def _seed_globals(self, step: int) -> None:
-        """A user's learner may draw from the global generators, as torch's layers do when they are made."""
-        if self._method.is_built_in:
-            return
-        seed = int(np.random.default_rng([self._plan.seed, step, _GLOBAL_LANE]).integers(2**32))
-        random.seed(seed)
-        np.random.seed(seed)
-        if "torch" in sys.modules:
-            sys.modules["torch"].manual_seed(seed)
+        if not self._method.is_built_in:
+            seed_globals(int(np.random.default_rng([self._plan.seed, step, _GLOBAL_LANE]).integers(2**32)))
 
     def agent(self, weights: Tensors) -> TrainedAgent:
         return self._recipe.with_weights(self._plan.game, weights)
@@ -85,8 +79,9 @@ class Trainer:
         if self._method.encoding_version:
             with self._context.env as env:
                 env.reset()
-        if self._method.is_built_in and hasattr(self._learner, "warm_up"):
-            self._learner.warm_up(self._context)
+        if hasattr(self._learner, "warm_up"):
+            with self._method.blaming_user():
+                call(self._learner.warm_up, context=self._context)
         if self._method.is_built_in and self._tested_bots():
             agent = self.agent(self._learner.weights())
             for opponent in (*self._tested_bots().values(), agent):
@@ -178,6 +173,8 @@ def _measurements(values: Any) -> dict[str, Measurement]:
     for name, value in (values or {}).items():
         if isinstance(value, Measurement):
             figures[name] = value
+        elif isinstance(value, Estimate):
+            figures[str(name)] = Measurement.of(value)
         elif value is not None and math.isfinite(number := _number(name, value)):
             figures[str(name)] = Measurement(value=number)
     return figures

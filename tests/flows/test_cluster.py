@@ -28,7 +28,9 @@ def cluster(tmp_path, eventually):
             process.wait()
 
 
-def test_results_are_the_local_ones_even_when_a_worker_is_killed(served, cluster, bot, tmp_path, spawn, eventually):
+def test_results_are_the_local_ones_even_when_a_worker_is_killed(
+    served, cluster, bot, tmp_path, spawn, eventually, repository
+):
     address, workers = cluster
     settings = {"method": "coevolution(deals=20, test_deals=20)", "population": 12, "epochs": 3, "seed": 1, "seeds": 2}
     flows.evolve("unit_war", name="afar", cluster=address, **settings)
@@ -37,6 +39,11 @@ def test_results_are_the_local_ones_even_when_a_worker_is_killed(served, cluster
     assert [load_agent(game, f"@afar_{n}").identity for n in (1, 2)] == [
         load_agent(game, f"@near_{n}").identity for n in (1, 2)
     ]
+    own = {"method": f"{repository}/examples/learners/q_learning.py(moves=5)", "steps": 2, "seed": 1}
+    afar = flows.train("kuhn_poker", cluster=address, **own)
+    assert list(afar.checkpoints["metrics"]) == list(
+        flows.train("kuhn_poker", record=False, **own).checkpoints["metrics"]
+    )
 
     spec = bot("""
         import os, pathlib, psutil, time

@@ -65,7 +65,6 @@ def test_one_run_at_a_time_trains_a_name(evolve, workspace):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["schafkopf"], "does not supply a network's inputs"),
         (["holdem", "--name", "a", "--no-record"], "cannot be used with --name"),
         (["holdem", "--continue"], "needs the --name"),
         (["holdem", "--name", "../a"], "cannot name an agent"),
@@ -120,10 +119,11 @@ def test_play_is_at_the_table_that_the_agent_was_trained_on(evolve, sparring, mo
     assert "Games played: 2" in out
 
 
-def test_minutes_are_a_budget_for_this_run(evolve):
-    first = evolve(name="a", epochs=None, minutes=0.005)
-    assert first.checkpoints[-2].seconds < 0.3 <= first.checkpoints[-1].seconds
-    assert evolve(name="a", epochs=None, minutes=0.005, continue_=True).checkpoints[-1].seconds >= 0.6
+def test_minutes_are_a_budget_for_this_run(evolve, workspace):
+    saved = CheckpointStore(workspace, "a")
+    steps = evolve(name="a", epochs=None, minutes=0.005).epochs
+    assert saved.describe(steps - 1).elapsed < 0.3 <= saved.describe(steps).elapsed
+    assert saved.describe(evolve(name="a", epochs=None, minutes=0.005, continue_=True).epochs).elapsed >= 0.6
 
 
 def test_a_grid_trains_child_runs_and_compares_across_seeds(served):

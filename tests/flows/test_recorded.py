@@ -220,9 +220,9 @@ def test_self_play_chunks_are_tasks_even_with_one_worker(served, eventually, pre
 
 
 def test_a_flow_does_not_keep_its_tasks_results(served, monkeypatch):
-    from sparring.agents.algorithms.cfr.solver import Solver
+    from sparring.agents.learning.trainer import Trainer
 
-    results, alive, step = [], [], Solver.step
+    results, alive, step = [], [], Trainer.step
 
     def watched(self, number):
         gc.collect()
@@ -230,6 +230,6 @@ def test_a_flow_does_not_keep_its_tasks_results(served, monkeypatch):
         results.append(weakref.ref(progress := step(self, number)))
         return progress
 
-    monkeypatch.setattr(Solver, "step", watched)
+    monkeypatch.setattr(Trainer, "step", watched)
     flows.solve("kuhn_poker", iterations=100)
-    assert (len(alive), max(alive)) == (11, 1)
+    assert (len(alive), max(alive)) == (11, 0)
