@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
+import torch
 
 from sparring import flows
-from sparring.agents.algorithms.alphazero import networks
-from sparring.agents.algorithms.alphazero.apprentice import relabelled
 from sparring.agents.algorithms.alphazero.forest import NOISE_SHARE, halving_schedule
-from sparring.agents.algorithms.alphazero.games import fresh_games, self_play
-from sparring.agents.algorithms.alphazero.player import Zero, searcher_for
+from sparring.agents.algorithms.alphazero.games import self_play
+from sparring.agents.algorithms.alphazero.player import Zero
+from sparring.agents.algorithms.alphazero.samples import relabelled
 from sparring.agents.algorithms.alphazero.search import Searcher
 from sparring.agents.learning import torch_tools
 from sparring.charts.learning import lines_with_bands
-from sparring.engine import Position, make_game, outcome
+from sparring.engine import Position, make_env, make_game, outcome
 from sparring.engine.conformance import check_agent
 from sparring.engine.games.upset_downset import game as game_module
 from sparring.infra import load_agent, query
@@ -20,17 +20,20 @@ GAME = make_game("upset_downset(nodes=8, green=0.4)")
 TINY = "alphazero(games=48, width=8, layers=1, simulations=4, gate_starts=16, test_positions=4, batch=32, buffer=256{})"
 
 
-def indifferent(leaves):
-    return np.zeros(leaves.kinds.shape, np.float32), np.zeros(len(leaves.sizes), np.float32)
+SIMULATOR = make_env(GAME).simulator
+
+
+def indifferent(batch):
+    return np.zeros(batch.legal.shape, np.float32), np.zeros(len(batch.seat), np.float32)
 
 
 def starts(count, seed=0):
-    states = fresh_games(GAME, count, np.random.default_rng(seed))
+    states = SIMULATOR.deal(count, np.random.default_rng(seed))
     return states[states["to_move"] == 0]
 
 
 def untrained(kind):
-    network = Zero(network=kind, width=8, layers=2).build(GAME)
+    network = Zero(network=kind, width=8, layers=2).new_network(GAME)
     torch_tools.randomise(network, np.random.default_rng(0))
     return network
 
@@ -38,9 +41,9 @@ def untrained(kind):
 @pytest.mark.parametrize("root", ["puct", "gumbel"])
 def test_what_a_search_proves_is_true(root):
     states = starts(200)
-    found = Searcher(GAME, indifferent, 300, root).search(states)
+    found = Searcher(SIMULATOR, indifferent, 300, root).search(states)
     assert found.proven.mean() > 0.5
-    for record, move, value, proven in zip(states, found.played, found.best_value, found.proven, strict=True):
+    for record, move, value, proven in zip(states, found.chosen, found.best_value, found.proven, strict=True):
         state = GAME.state_class(GAME, record.copy())
         if proven:
             assert value == (1 if outcome(state.position) in ("next", "up") else -1)
@@ -51,17 +54,17 @@ def test_what_a_search_proves_is_true(root):
 @pytest.mark.parametrize("seat", [0, 1])
 def test_either_seat_takes_a_win_in_one(seat):
     record = GAME.state_at(Position.nim(5), seat).record
-    assert Searcher(GAME, indifferent, 5).search(np.array([record])).played[0] == 4 * seat
+    assert Searcher(SIMULATOR, indifferent, 5).search(np.array([record])).chosen[0] == 4 * seat
 
 
 def test_priors_are_over_legal_moves_and_noise_is_only_at_the_root_in_self_play():
-    searcher, states = Searcher(GAME, indifferent, 10), starts(50)
+    searcher, states = Searcher(SIMULATOR, indifferent, 10), starts(50)
     for rng in (None, np.random.default_rng(0)):
-        forest, _ = searcher._grow(states, rng)
+        forest, _ = searcher.grow(states, rng)
         for game, tree in enumerate(forest.trees):
             for node in range(tree["nodes"]):
                 edges = forest.edges[game, node, : forest.nodes[game, node]["size"]]
-                priors = edges["prior"][edges["move"] >= 0]
+                priors = edges["prior"][edges["legal"]]
                 assert (priors.sum(), edges["prior"].sum()) == pytest.approx((1, 1))
                 assert (np.ptp(priors) > 1e-6) == (node == 0 and rng is not None and len(priors) > 1)
                 assert priors.min() >= (1 - NOISE_SHARE) / len(priors) - 1e-6
@@ -72,7 +75,7 @@ def test_sequential_halving_spends_the_budget_on_ever_fewer_moves():
 
 
 def test_a_batch_changes_no_search():
-    searcher, states = Searcher(GAME, indifferent, 30), starts(20)
+    searcher, states = Searcher(SIMULATOR, indifferent, 30), starts(20)
     alone = [searcher.search(states[game : game + 1]).policy[0] for game in range(len(states))]
     assert np.array_equal(searcher.search(states).policy, alone)
 
@@ -80,31 +83,56 @@ def test_a_batch_changes_no_search():
 def test_a_position_and_its_negation_look_the_same_to_the_mover():
     position = GAME.new_state(1).position
     records = np.array([GAME.state_at(position, 0).record, GAME.state_at(-position, 1).record])
-    roots = Searcher(GAME, indifferent, 0).search(records).roots
-    assert np.array_equal(roots.kinds[0], roots.kinds[1])
-    assert np.array_equal(roots.relations[0], roots.relations[1])
+    roots = Searcher(SIMULATOR, indifferent, 0).search(records).roots
+    assert np.array_equal(roots.observation[0], roots.observation[1])
 
 
 def test_the_graph_network_ignores_labels_and_relabelling_keeps_the_targets():
     network, rng = untrained("graph"), np.random.default_rng(0)
-    samples = self_play(searcher_for(GAME, network, 4, "gumbel"), 20, rng)
+    samples = self_play(Searcher(SIMULATOR, indifferent, 4, "gumbel"), starts(20), rng)
     answers = []
     for shown in (samples, relabelled(samples, rng)):
-        logits, values = networks.answer(network, shown.kinds, shown.relations, np.zeros(len(shown.value)))
+        logits, values = torch_tools.consult(network, shown._replace(observation=shown.observation.astype("f4")))
         assert not shown.policy[~shown.legal].any()
-        answers.append([(logits.detach().numpy() * shown.policy).sum(axis=1), values.detach().numpy()])
+        answers.append([(logits * shown.policy).sum(axis=1), values])
     assert np.allclose(*answers, atol=1e-5)
-    assert not np.array_equal(shown.kinds, samples.kinds)
+    assert not np.array_equal(shown.observation, samples.observation)
 
 
 @pytest.mark.parametrize("kind", ["graph", "cnn"])
 def test_padding_changes_nothing(kind):
-    kinds, relations = np.zeros((1, 7), np.uint8), np.random.default_rng(0).integers(2, size=(1, 7, 7), dtype=np.uint8)
-    kinds[0, :4] = [1, 3, 2, 3]
-    padded, bare = (networks.answer(untrained(kind), kinds[:, :n], relations[:, :n, :n], np.ones(1)) for n in (7, 4))
+    kinds = torch.tensor([[1, 3, 2, 3, 0, 0, 0]])
+    relations = torch.tensor(np.random.default_rng(0).integers(2, size=(1, 7, 7))).float()
+    padded, bare = (untrained(kind).on_graph(kinds[:, :n], relations[:, :n, :n], torch.ones(1)) for n in (7, 4))
     assert np.allclose(
         [*padded[0][0, :4].tolist(), padded[1].item()], [*bare[0][0].tolist(), bare[1].item()], atol=1e-5
     )
+
+
+def test_with_chance_a_moves_value_is_the_mean_over_its_outcomes(tmp_path):
+    """A gamble wins one time in four, a hedge three times in four, and the same seat then has a move that is moot."""
+    (tmp_path / "dice.py").write_text("""
+class Dice:
+    seats = 2
+    def start(self): return ()
+    def to_move(self, state): return [0, "chance", 0, None][len(state)]
+    def legal_actions(self, state): return ["shrug"] if state else ["gamble", "hedge"]
+    def chances(self, state): return [(face, 1 / 4) for face in range(4)]
+    def apply(self, state, action): return (*state, action)
+    def returns(self, state): return (5, -5) if state[1] < (1 if state[0] == "gamble" else 3) else (-5, 5)
+""")
+    simulator = make_env(str(tmp_path / "dice.py")).simulator
+    rng = np.random.default_rng(0)
+    found = Searcher(simulator, indifferent, 400, "gumbel", return_scale=5).search(simulator.deal(30, rng), rng)
+    assert found.values[:, :2].mean(axis=0) == pytest.approx([-0.5, 0.5], abs=0.12)
+    assert ((found.chosen == 1).all(), found.proven.any()) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_tiny_run_never_meets_an_empty_buffer():
+    method = "alphazero(games=16, width=2, layers=1, simulations=1, test_positions=1, gate_starts=8)"
+    result = flows.train("upset_downset(nodes=2)", method, steps=1, seeds=40, seed=0, record=False)
+    assert all("value_loss" in figures for figures in result.trials["figures"])
 
 
 def test_it_keeps_the_agents_contract():
@@ -194,7 +222,7 @@ def test_seeds_that_agree_on_a_shared_test_keep_its_error_bar(store, workspace):
     ("arguments", "words"),
     [
         (["schafkopf", "alphazero"], "perfect information"),
-        (["upset_downset", "alphazero(network=mlp)"], "'graph' or 'cnn'"),
+        (["upset_downset", "alphazero(network=lstm)"], "'graph', 'cnn' or 'mlp'"),
         (["upset_downset", "perfect"], "nothing to train"),
         (["upset_downset", "alphazero", "--steps", 0], "steps should be"),
     ],

@@ -3,11 +3,11 @@ import pytest
 
 from sparring import flows
 from sparring.agents import make_agent
-from sparring.agents.algorithms.ppo.environment import Decisions, Wave, options_of, retraced
-from sparring.agents.algorithms.ppo.networks import consult
-from sparring.agents.algorithms.ppo.player import PolicyAgent
-from sparring.agents.learning.torch_tools import randomise, weights_of
-from sparring.engine import InputError, make_game
+from sparring.agents.algorithms.ppo.rollouts import Experience, Ply, with_advantages
+from sparring.agents.learning.policy_agent import PolicyAgent
+from sparring.agents.learning.policy_network import PolicyNetwork
+from sparring.agents.learning.torch_tools import consult, randomise, weights_of
+from sparring.engine import InputError, make_env, make_game
 from sparring.engine.compiled.streams import new_stream
 from sparring.engine.conformance import check_agent
 from sparring.infra import load_agent
@@ -17,45 +17,15 @@ TINY = "rounds=1, decisions=64, width=8, test_games=4"
 
 
 def fresh(game, network="mlp", temperature=0):
-    agent = PolicyAgent(network=network, width=16, temperature=temperature)
-    randomise(built := agent.build(game), np.random.default_rng(1))
+    agent = PolicyAgent(network=network, width=16, temperature=temperature, encoding_version=game.encodings[-1].version)
+    randomise(built := PolicyNetwork(agent.network_shape(game)), np.random.default_rng(1))
     return agent.with_weights(game, weights_of(built)), built
-
-
-@pytest.mark.parametrize("spec", GAMES)
-def test_the_batch_plays_the_real_game_and_shows_what_a_player_sees(spec):
-    game, rng = make_game(spec), np.random.default_rng(0)
-    wave, encoding = Wave(game, np.zeros((20, game.seats), np.int64), [], seed=5), options_of(game)
-    states, moves = [game.new_state(5, deal) for deal in range(20)], [[] for _ in range(20)]
-
-    def play(deal, option):
-        moves[deal].append((states[deal].to_move, encoding.action(states[deal].record, option["move"])))
-        assert moves[deal][-1][1] == option["action"]
-        states[deal].apply_move(option["move"])  # refuses an illegal one
-
-    def next_choice(deal):
-        while states[deal].to_move is not None:
-            decision, options = retraced(encoding, moves[deal], states[deal].record, game.seats)
-            if len(options) > 1:
-                return decision, options
-            play(deal, options[0])
-        return None
-
-    while len(wave.games):
-        decisions, options = zip(*map(next_choice, wave.games), strict=True)
-        assert all(map(np.array_equal, wave.decisions, Decisions.join(decisions)))
-        choices = rng.integers(wave.decisions.counts)
-        for deal, offered, choice in zip(wave.games, options, choices, strict=True):
-            play(deal, offered[choice])
-        wave.step(choices)
-    assert not any(map(next_choice, range(20)))
-    assert wave.returns == pytest.approx(np.array([state.returns() for state in states]))
 
 
 @pytest.mark.parametrize("spec", GAMES)
 def test_the_compiled_network_is_torchs_and_sees_no_hidden_card(spec):
     game, rng = make_game(spec), np.random.default_rng(0)
-    agent, _ = fresh(game)
+    agent, built = fresh(game)
     check_agent(game, agent, make_agent(game, "random"))
     policy, player = agent.new_policy(game), fresh(game, temperature=1)[0].new_player(game)
     for deal in range(5):
@@ -64,6 +34,8 @@ def test_the_compiled_network_is_torchs_and_sees_no_hidden_card(spec):
             move = policy.choose(state.record, policy.memory, new_stream(1))
             chances = player.action_probabilities(state.view(state.to_move))
             assert chances[state.move_text(move)] == pytest.approx(max(chances.values()), abs=1e-6)
+            batch = agent.encoding(game).batch_of([state], game.seats)
+            assert list(chances.values()) == pytest.approx(np.exp(consult(built, batch)[0])[batch.legal], abs=1e-5)
             state.apply(game.random_action(state.view(state.to_move), rng))
 
 
@@ -71,24 +43,52 @@ def test_the_compiled_network_is_torchs_and_sees_no_hidden_card(spec):
 def test_sequence_networks_read_the_moves_but_not_the_padding(network):
     game = make_game("holdem(players=4)")
     _, built = fresh(game, network)
-    wave = Wave(
-        game,
-        np.array([[0] * 4, [-1, -1, -1, 0], [-1, 0, -1, -1]]),
-        [make_agent(game, "check_call").new_policy(game)],
-        1,
-    )
-    together = consult(built, wave.decisions)[1]
-    assert together == pytest.approx([consult(built, wave.decisions.pick([row]))[1][0] for row in range(3)], abs=1e-5)
-    wave.decisions.history[2, 0, 1] = 4
-    assert list(consult(built, wave.decisions)[1] != together) == [False, False, True]
+    caller = make_agent(game, "check_call")
+    lineups = [[None] * 4, [caller, caller, caller, None], [caller, None, caller, caller]]
+    env = make_env(game, size=3, seed=1, players=lineups, history=True)
+    batch = env.reset()
+    together = consult(built, batch)[1]
+    assert together == pytest.approx([consult(built, batch.pick([row]))[1][0] for row in range(3)], abs=1e-5)
+    env.split(batch.observation)["history"][2, 0, 1] = 4
+    assert list(consult(built, batch)[1] != together) == [False, False, True]
+
+
+def test_advantages_follow_each_seats_own_turns():
+    def ply(seat, value):
+        unused = np.zeros(1)
+        return Ply(
+            np.array([0]), Experience(unused, unused, np.array([seat]), unused, unused, np.array([value]), np.zeros(1))
+        )
+
+    parts = with_advantages([ply(0, 0.2), ply(1, 0.1), ply(0, 0.6)], np.array([[1.0, -1.0]]), gae_lambda=0.5)
+    assert Experience.join(parts).advantage == pytest.approx([(0.6 - 0.2) + 0.5 * (1 - 0.6), -1 - 0.1, 1 - 0.6])
+
+
+def test_the_divergence_and_the_clipped_share_grow_with_the_learning_rate():
+    def metrics(rate):
+        method = f"ppo(rounds=1, decisions=512, batch=64, width=8, test_games=4, learning_rate={rate})"
+        return flows.train("kuhn_poker", method, steps=1, seed=1, record=False).checkpoints["metrics"][0]
+
+    still, hasty = metrics(1e-9), metrics(0.1)
+    assert (still["kl_divergence"], still["clipped_share"]) == pytest.approx((0, 0), abs=1e-6)
+    assert hasty["kl_divergence"] > 0.01
+    assert 0.1 < hasty["clipped_share"] < 1
+
+
+def test_it_trains_against_a_users_bot(bot):
+    rival = bot("class Bot:\n    def act(self, view, rng):\n        return view.legal_actions[0]")
+    method = "ppo(rounds=10, decisions=256, batch=64, width=8, learning_rate=0.02, test_games=200)"
+    result = flows.train("kuhn_poker", method, against=[f"meek={rival}"], steps=1, seed=1, record=False)
+    assert result.checkpoints["metrics"][0]["bot/meek"] > 0.6  # always betting wins 1, and random play 0.5
 
 
 @pytest.mark.parametrize("network", ["mlp", "lstm", "transformer"])
 @pytest.mark.slow
 def test_self_play_makes_kuhn_poker_far_less_exploitable(store, network):
     method = f"ppo(network={network}, width=32, rounds=30, decisions=1024, batch=256, entropy=0.2, test_games=4)"
-    store("train", game="kuhn_poker", method=method, steps=1, seed=1, name="p")
-    assert flows.exploit("kuhn_poker", "@p", record=False).exploitability < 0.25  # random's is 0.458
+    logged = store("train", game="kuhn_poker", method=method, steps=1, seed=1, name="p").checkpoints[0].metrics
+    assert logged["exploitability"] == pytest.approx(flows.exploit("kuhn_poker", "@p", record=False).exploitability)
+    assert logged["exploitability"] < 0.25  # random's is 0.458
 
 
 @pytest.mark.slow
@@ -158,7 +158,6 @@ def test_imitation_beats_the_commonest_action_on_real_hands(shared_data):
     [
         (["holdem", "imitation"], "needs --histories"),
         (["schafkopf", "imitation"], "no recorded games"),
-        (["upset_downset", "ppo"], "does not describe its moves"),
         (["holdem", "ppo(network=cnn)"], "'mlp', 'lstm' or 'transformer'"),
         (["holdem", "imitation", "--histories", "missing.phhs"], "cannot read"),
     ],

@@ -181,6 +181,9 @@ class Pile(Game):
     def new_state(self, seed, deal=0):
         return PileState(8 + deal % 3, 0)
 
+    def check_sampling(self):
+        """Nothing is hidden."""
+
     def sample_state(self, view, rng):
         return PileState(view.stones, view.seat)
 

@@ -12,8 +12,8 @@ from sparring.agents.games.unit_war.portrait import portrait
 from sparring.agents.games.unit_war.probe import probing
 from sparring.agents.games.unit_war.side_network import SideNetwork
 from sparring.agents.games.unit_war.training import Deal
-from sparring.agents.trained import TRAINERS
-from sparring.engine import InputError, make_game
+from sparring.agents.learning.registry import method_class
+from sparring.engine import InputError, make_env, make_game
 from sparring.engine.compiled.streams import load_dice, new_stream, uniform
 from sparring.infra import load_agent
 from sparring.infra.library import CheckpointStore
@@ -90,8 +90,8 @@ def test_a_step_climbs_and_stores_the_moments_of_the_returns_gradient():
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_each_variants_method_survives_a_pickle(name):
-    (method,) = [kind(hidden=3) for kind in TRAINERS if kind.name == name]
-    assert pickle.loads(pickle.dumps(method)).player(GAME) == make_agent(GAME, f"{name}(hidden=3)").pair  # noqa: S301
+    method = pickle.loads(pickle.dumps(method_class(name, GAME).from_arguments({"hidden": 3})))  # noqa: S301
+    assert method.create().agent(make_env(GAME)) == make_agent(GAME, f"{name}(hidden=3)").pair
 
 
 def test_trainings_returns_are_the_games():
@@ -112,6 +112,7 @@ def test_each_network_learns_to_punish_broccoli(name):
 
 def test_one_network_learns_to_beat_all_five():
     figures = flows.train(SPEC, "grape(cycles=300)", steps=1, seed=1, record=False).to_dict()["trials"][0]["figures"]
+    del figures["samples"]
     assert {name: figure["ci95"][0] > 0 for name, figure in figures.items()} == {f"bot/{n}": True for n in FIXED}
 
 

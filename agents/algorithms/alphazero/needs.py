@@ -23,6 +23,8 @@ _COPIES = 3
 
 _DECISIONS_A_STEP = 16_000
 """In a plain game, a step has about so many decisions of self-play."""
+_DECISIONS_A_STEP_WITH_CHANCE = 4000
+"""With chance nothing is proven, so values spread back only a few moves in each step, and more steps learn sooner."""
 
 
 def require_fit(env: BatchEnv) -> None:
@@ -39,10 +41,11 @@ def suitable_settings(env: BatchEnv) -> dict[str, Any]:
     if env.encoding.node_kinds:
         return {}
     sample = random_games(env.game, env.encoding.version)
+    decisions = _DECISIONS_A_STEP_WITH_CHANCE if env.game.has_chance else _DECISIONS_A_STEP
     return {
         "network": "cnn" if env.encoding.board else "mlp",
         "layers": 3,
-        "games": max(16, 2 ** round(math.log2(_DECISIONS_A_STEP / max(1.0, sample.mean_decisions)))),
+        "games": max(16, 2 ** round(math.log2(decisions / max(1.0, sample.mean_decisions)))),
         "gate": False,
         "learning_rate": 0.002,
         "opening_moves": 0 if env.game.has_chance else min(8, round(sample.mean_decisions / 3)),

@@ -25,6 +25,8 @@ VALUE_WEIGHT = 0.5
 GIVEN_OPPONENTS_SHARE = 0.5
 """This share of the games is against the agents named with --against, where there are any."""
 RATE_HALVING_STEPS = 8
+_LEAST_LOG_PROBABILITY = -30
+"""Less than this adds nothing to the entropy, and the exponential of a masked action's is slow."""
 _DECISIONS_A_GAME = 8
 """A small round plays fewer games at once, as if each had this many decisions."""
 
@@ -52,7 +54,12 @@ class Ppo(PolicyLearner):
     @staticmethod
     def settings_for(env: BatchEnv) -> dict[str, Any]:
         """A game in plain Python is slow, so its rounds are smaller."""
-        return {} if isinstance(env.game, CompiledGame) else {"decisions": 8192, "batch": 512, "test_games": 512}
+        settings: dict[str, Any] = {}
+        if not isinstance(env.game, CompiledGame):
+            settings |= {"decisions": 8192, "batch": 512, "test_games": 512}
+        if env.encoding.summary_version:
+            settings["encoding_version"] = env.encoding.summary_version
+        return settings
 
     def check(self, env: BatchEnv) -> None:
         find_device(self.device)
@@ -82,7 +89,7 @@ class Ppo(PolicyLearner):
             played = Experience.join([part for shard in shards for part in shard])
             age = context.step - 1 + done / self.rounds
             logged += self._update(played, self.learning_rate / (1 + age / RATE_HALVING_STEPS), rng)
-        self._choose_best(env, context, rng)
+        self._choose_best(context, rng)
         return mean_terms(logged)
 
     def _earlier_network(self, context: TrainContext, rng: np.random.Generator) -> nn.Module | None:
@@ -114,7 +121,7 @@ class Ppo(PolicyLearner):
             plies, returns = self._play(context, earlier, list(context.opponents.values()), rng)
             if not plies:
                 raise InputError(f"{context.env.game.spec} leaves its players no choice, so there is nothing to learn")
-            gathered.append(with_advantages(plies, returns / self.return_scale, self.gae_lambda))
+            gathered += with_advantages(plies, returns / self.return_scale, self.gae_lambda)
         return gathered
 
     def _update(self, played: Experience, learning_rate: float, rng: np.random.Generator) -> list[dict[str, float]]:
@@ -138,7 +145,8 @@ class Ppo(PolicyLearner):
 
         policy_loss = -torch.minimum(ratio * gain, clipped_ratio * gain).mean()
         value_loss = (value - (old_value + advantage)).square().mean()
-        entropy = -(log_probabilities.exp() * log_probabilities).sum(1).mean()
+        floored = log_probabilities.clamp(min=_LEAST_LOG_PROBABILITY)
+        entropy = -(floored.exp() * floored).sum(1).mean()
         entropy_bonus = self.entropy * entropy
         loss = policy_loss + VALUE_WEIGHT * value_loss / advantage_spread**2 - entropy_bonus
 
@@ -153,10 +161,10 @@ class Ppo(PolicyLearner):
             "clipped_share": clipped_share,
         }
 
-    def _choose_best(self, env: BatchEnv, context: TrainContext, rng: np.random.Generator) -> None:
+    def _choose_best(self, context: TrainContext, rng: np.random.Generator) -> None:
         """The newest is the best, unless it loses significantly to the best so far."""
         if self.best_step:
-            newest = self.agent(env).with_weights(env.game, self.weights())
+            newest = context.agent(self.weights())
             if context.mean_return(newest, context.checkpoint(self.best_step), self.test_deals, rng).ci95[1] < 0:
                 return
         self.best_step = context.step

@@ -70,7 +70,7 @@ def roll_out(
     return plies, returns
 
 
-def with_advantages(plies: Sequence[Ply], returns: np.ndarray, gae_lambda: float) -> Experience:
+def with_advantages(plies: Sequence[Ply], returns: np.ndarray, gae_lambda: float) -> list[Experience]:
     """Work out generalised advantages (Schulman et al., 2016), with no discount and a reward only at the end.
 
     A seat's target is its next value, mixed with that one's own target. Its last target is the return.
@@ -79,4 +79,4 @@ def with_advantages(plies: Sequence[Ply], returns: np.ndarray, gae_lambda: float
     for games, made in reversed(plies):
         made.advantage[:] = targets[games, made.seat] - made.value
         targets[games, made.seat] = made.value + gae_lambda * made.advantage
-    return Experience.join([ply.experience for ply in plies])
+    return [ply.experience for ply in plies]
