@@ -2,10 +2,35 @@
 
 import sys
 
-from . import cfr, holdem, interface, kills, open_platform, operations, search, tournament, unit_war, upset_downset
+from . import (
+    cfr,
+    environment,
+    holdem,
+    interface,
+    kills,
+    open_platform,
+    operations,
+    search,
+    tournament,
+    unit_war,
+    upset_downset,
+    views,
+)
 from .measure import run
 
-MODULES = (tournament, unit_war, holdem, cfr, search, upset_downset, operations, open_platform, interface)
+MODULES = (
+    tournament,
+    unit_war,
+    holdem,
+    cfr,
+    search,
+    upset_downset,
+    operations,
+    open_platform,
+    environment,
+    views,
+    interface,
+)
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
 LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS + interface.LONG_BENCHMARKS + kills.LONG_BENCHMARKS
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}

@@ -7,19 +7,18 @@ import tempfile
 import time
 from collections.abc import Callable
 from statistics import median
+from typing import Any
 from unittest import mock
 
 import numpy as np
 import pyspiel
 
-from sparring.agents.algorithms.cfr.solver import Cfr
 from sparring.agents.algorithms.cfr.values import Evaluation
+from sparring.agents.learning.context import Goal, Plan, TrainContext
+from sparring.agents.learning.registry import method_class
 from sparring.engine import make_game
 from sparring.engine.game import Game
 from sparring.engine.trees.nodes import FOLDED, SHOWDOWN
-from sparring.flows.jobs.runner import Runner, Watcher
-from sparring.flows.jobs.training import LentBench
-from sparring.infra.library import MemoryStore
 
 from .measure import show, sparring
 
@@ -27,13 +26,24 @@ TARGET = 1e-4
 RIVER = "river_poker(stack=500, bets=[[33, 75, 150], [250, 500], [500]]{})"
 
 
+def started_solver(game: Game, algorithm: str = "dcfr") -> tuple[Any, TrainContext]:
+    method = method_class("cfr", game).from_arguments({"algorithm": algorithm})
+    solver = method.create()
+    context = TrainContext(Plan(game, method, seed=0, goal=Goal(exploitability=TARGET)), solver)
+    solver.start(context.env, None, context)
+    return solver, context
+
+
 def our_seconds(spec: str, algorithm: str = "dcfr") -> float:
+    rng = np.random.default_rng(0)
+
     def once() -> float:
         start = time.process_time()
-        bench = LentBench(Runner(1, Watcher()), MemoryStore("bench").content)
-        solver = Cfr(algorithm=algorithm).stopping_at(TARGET, None).learner(make_game(spec), 0, bench, None)
-        while not solver.step(1).finished:
-            pass
+        solver, context = started_solver(make_game(spec), algorithm)
+        while not solver.finished:
+            solver.step(context.env, rng, context)
+            solver.evaluate(context.env, rng)
+            solver.weights()
         return time.process_time() - start
 
     return median(once() for _ in range(7))
@@ -142,9 +152,9 @@ def river() -> None:
     games = [make_game(spec) for spec in (narrow, RIVER.format(""))]
 
     def seconds(game: Game) -> float:
-        solver = Cfr().learner(game, 0, LentBench(Runner(1, Watcher()), MemoryStore("bench").content), None)
+        updates = started_solver(game)[0].updates
         start = time.process_time()
-        solver.iterate(0, 500)
+        updates.run(0, 500)
         return time.process_time() - start
 
     few, many = (game.public_tree.shape[1] for game in games)

@@ -10,7 +10,9 @@ import numpy as np
 import pyspiel
 
 from sparring.agents.algorithms.evolution.breeding import Networks
-from sparring.agents.algorithms.evolution.settings import Coevolution
+from sparring.agents.learning.context import Plan
+from sparring.agents.learning.registry import method_class
+from sparring.agents.learning.trainer import Trainer
 from sparring.engine import make_game
 from sparring.engine.cards.deck import mask_of
 from sparring.engine.cards.strength import sampled_equity
@@ -18,7 +20,7 @@ from sparring.engine.compiled.jit import Record
 from sparring.engine.compiled.rules import CompiledGame
 from sparring.engine.compiled.streams import new_stream
 from sparring.flows.jobs.runner import Runner, Watcher
-from sparring.flows.jobs.training import LentBench
+from sparring.flows.jobs.training import JobHost
 from sparring.infra.library import Checkpoint, CheckpointStore
 from sparring.infra.workspace import Workspace
 
@@ -95,11 +97,12 @@ def epochs() -> None:
     run = sparring("evolve", TABLE, "--epochs", 5, "--workers", 1, "--seed", 1, "--no-record")
     show("An epoch", run.printed["seconds"] / 5, " s")
     show("Memory", run.megabytes, " MB", at_most=2000)
-    game, method = make_game(TABLE), Coevolution()
+    game = make_game(TABLE)
+    plan = Plan(game, method_class("coevolution", game)(), seed=1)
     with tempfile.TemporaryDirectory() as folder:
         store = CheckpointStore(Workspace.open(folder), "bench")
-        bench = LentBench(Runner(1, Watcher()), store.content)
-        first = method.learner(game, 1, bench, None).step(1)
+        host = JobHost(Runner(1, Watcher()), store.content)
+        first = Trainer(plan, host).step(1)
         about = {
             "name": "bench",
             "best": 1,
@@ -115,7 +118,7 @@ def epochs() -> None:
 
         def seconds(age: int) -> float:
             sizes = np.arange(age + 1) * Networks.from_tensors(first.weights, "hall").count
-            learner = method.learner(game, 1, bench, first.state | {"hall_sizes": sizes})
+            learner = Trainer(plan, host, first.state | {"hall_sizes": sizes})
             start = time.process_time()
             learner.step(age + 1)
             return time.process_time() - start

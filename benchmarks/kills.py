@@ -21,7 +21,8 @@ from .operations import scratch_workspace
 
 KILLS = 100
 SEED = 1
-BOT = Path(__file__).parents[1] / "examples" / "bots" / "cautious.py"
+EXAMPLES = Path(__file__).parents[1] / "examples"
+BOT = EXAMPLES / "bots" / "cautious.py"
 JOBS = {
     "tournament": ["tournament", "schafkopf", "expert(playouts=60)", "rules", "--deals", 3000],
     "league": ["league", "unit_war", BOT, "carrot", "ilama", "daikon", "--deals", 6000],
@@ -32,6 +33,13 @@ JOBS = {
     "fig": ["train", "unit_war", "fig(cycles=60, test_deals=100)", "--against", "carrot", "--steps", 4, "--seeds", 2],
     "ppo": ["train", "kuhn_poker", "ppo(rounds=3, decisions=8192, width=16, test_games=64)", "--steps", 6],
     "alphazero": ["train", "upset_downset(nodes=6)", "alphazero(games=256, width=8, test_positions=8)", "--steps", 5],
+    "q_learning": [
+        "train",
+        EXAMPLES / "games" / "pig.py",
+        f"{EXAMPLES}/learners/q_learning.py(moves=30)",
+        "--steps",
+        6,
+    ],
 }
 _EARLY_SHARE = 0.2
 """This share of the kills is aimed at the start-up, and the rest at the work and its recording."""

@@ -4,7 +4,6 @@ import shutil
 import sys
 from pathlib import Path
 
-from sparring.flows.jobs.learning import best_of
 from sparring.flows.jobs.runner import Watcher
 from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.flows.launch import run_unrecorded
@@ -14,7 +13,7 @@ for path in sorted((Path(__file__).parent.parent / "examples" / "house").glob("*
     if path.stem in sys.argv[1:] or not sys.argv[1:]:
         job, folder = read_spec_file(path)[0].build(0), SHIPPED / f"house_{path.stem}"
         run_unrecorded(job, Watcher())
-        best = best_of(job.stores[0])
+        best = job.stores[0].best()
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         (folder / "000001.weights.safetensors").write_bytes(job.stores[0].content(best.step))

@@ -15,12 +15,12 @@ import numpy as np
 import torch
 
 from sparring.agents.algorithms.alphazero import networks
-from sparring.agents.algorithms.alphazero.forest import Leaves
-from sparring.agents.algorithms.alphazero.games import AT_ONCE, self_play
-from sparring.agents.algorithms.alphazero.search import Searcher
-from sparring.agents.algorithms.alphazero.settings import AlphaZero
+from sparring.agents.algorithms.alphazero.games import self_play
+from sparring.agents.algorithms.alphazero.learner import AlphaZero
+from sparring.agents.algorithms.alphazero.search import MOST_GAMES, Searcher
 from sparring.agents.learning import torch_tools
-from sparring.engine import InputError, Position, make_game, outcome
+from sparring.engine import InputError, Position, make_env, make_game, outcome
+from sparring.engine.env.encoding import Batch
 from sparring.infra.servers.control import stop_all
 from sparring.infra.workspace import Workspace
 
@@ -82,36 +82,43 @@ def largest_position() -> None:
 
 def self_play_rate() -> None:
     """Leaves evaluated in self-play at 18 nodes, against the bare network on the same leaves at its best batch size."""
-    game, method, rng = make_game("upset_downset(nodes=18)"), AlphaZero(), np.random.default_rng(1)
-    network, seen = method.player(game).build(game), []
+    env = make_env("upset_downset(nodes=18)")
+    learner = AlphaZero()
+    rng = np.random.default_rng(1)
+    network = learner.agent(env).new_network(env.game)
     torch_tools.randomise(network, rng)
 
-    def evaluate(leaves: Leaves) -> tuple[np.ndarray, np.ndarray]:
-        seen.append(Leaves(*(column.copy() for column in leaves)))
-        return networks.evaluate(network, leaves)
+    def play(keep: Callable[[Batch], None] = lambda batch: None) -> int:
+        counts = []
 
-    def play() -> int:
-        seen.clear()
-        self_play(Searcher(game, evaluate, method.simulations, method.root), AT_ONCE, rng)
-        return sum(len(leaves.sizes) for leaves in seen)
+        def evaluate(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+            keep(batch)
+            counts.append(np.count_nonzero(~batch.done))
+            return networks.evaluate(network, batch)
 
-    play()
-    leaves = Leaves(*(np.concatenate(columns) for columns in zip(*seen, strict=True)))
-    by_size = np.argsort(leaves.sizes)
+        searcher = Searcher(env.simulator, evaluate, learner.simulations, learner.root)
+        self_play(searcher, env.simulator.deal(MOST_GAMES, rng), rng)
+        return sum(counts)
+
+    seen = []
+    play(lambda batch: seen.append(batch.pick(~batch.done)))
+    leaves = Batch(*map(np.concatenate, zip(*seen, strict=True)))
+    graphs = env.split(leaves.observation)
+    sizes = np.count_nonzero(graphs["kinds"], axis=1)
+    by_size = np.argsort(sizes)
 
     def bare(batch: int) -> Callable[[], int]:
         """On ready tensors, with hardly any padding."""
         inputs = []
         for rows in np.array_split(by_size, len(by_size) // batch):
-            n = leaves.sizes[rows[-1]]
-            kinds, relations, seats = map(
-                torch.tensor, (leaves.kinds[rows, :n], leaves.relations[rows, :n, :n], leaves.seats[rows])
-            )
-            inputs.append((kinds.long(), relations.float(), seats.float()))
+            n = sizes[rows[-1]]
+            arrays = graphs["kinds"][rows, :n], graphs["relation"][rows, :n, :n], leaves.seat[rows]
+            kinds, relations, seats = map(torch.tensor, arrays)
+            inputs.append((kinds.long(), relations, seats.float()))
 
         @torch.inference_mode()
         def run() -> int:
-            return sum(len(network(*tensors)[1]) for tensors in inputs)
+            return sum(len(network.on_graph(*tensors)[1]) for tensors in inputs)
 
         return run
 
