@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from typer.main import get_command
 
 from sparring import flows
 from sparring.cli.main import app
+from sparring.engine import make_env
 from sparring.flows.jobs.spec_files import read_spec_file
 
 ROOT = Path(__file__).parent.parent
@@ -78,3 +80,15 @@ def test_every_command_in_the_docs_is_understood(line, monkeypatch, sparring):
         get_command(app).commands[name].make_context(name, arguments)
     else:
         assert sparring(name, *arguments).status == 0
+
+
+def test_the_docs_learner_is_the_example():
+    shown = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "own-learner.md").read_text(), re.DOTALL)
+    assert (ROOT / "examples" / "learners" / "q_learning.py").read_text().endswith("\n".join(shown))
+
+
+def test_the_docs_encode_fits_pig(tmp_path):
+    method = re.search(r"```text\n(def encode.*?)```", (ROOT / "docs" / "own-game.md").read_text(), re.DOTALL)[1]
+    rules = (ROOT / "examples" / "games" / "pig.py").read_text()
+    (tmp_path / "pig.py").write_text(rules + textwrap.indent(method, "    "))
+    assert make_env(str(tmp_path / "pig.py")).features == {"scores": (2,), "at_stake": ()}
