@@ -258,6 +258,7 @@ def test_check_finds_what_a_learner_gets_wrong(learner, sparring, change, verdic
         (("def load(", "def lode("), "", "needs the methods load"),
         (("def start(self, env, rng):", "def start(self env):"), "", "line 9"),
         (("env_size = 4", "metrics = {'a': {'better': 'more'}}"), "", "metrics['a']: better should be"),
+        (("env_size = 4", "env_size = '\0'"), "", "my learner.py: source code string cannot contain null bytes"),
         (("env_size = 4", "env_size = 0"), "", "whole number from 1"),
         (("self.moves = Moves", "assert Moves > 0, 'no moves'"), "(moves=0)", "line 8: AssertionError: no moves"),
         (("env_size", "env_size"), "(move=1)", "Did you mean moves"),
