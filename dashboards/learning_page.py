@@ -71,9 +71,9 @@ def _checkpoint_charts(workspace: Workspace, spec: str) -> Charts:
 
 
 def _finding(best: Checkpoint, unit: Unit) -> str:
-    """Sum up the tests' returns. An agent without any is described by a metric, by preference one with a direction."""
+    """Sum up the tests' returns. With fewer than two, give one metric, by preference one with a direction."""
     intervals = [figure.ci95 for figure in best.figures.values() if figure.is_return and figure.ci95]
-    if intervals:
+    if len(intervals) > 1:
         ahead = sum(low > 0 for low, _ in intervals)
         return (
             f"At checkpoint {best.step:,}, @{best.name} is significantly ahead at {ahead} of its {len(intervals)}"

@@ -1,5 +1,6 @@
 """Playing an environment's games to their ends, and testing an agent on fresh deals."""
 
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -142,7 +143,9 @@ def _play_in_batches(
             if len(own := np.flatnonzero(is_opponents == side)):
                 chances[own] = policy(batch.pick(own), partial(_states_in, env, rows[own]))
         actions = sample_actions(chances, rng.random(len(rows)))
-        hashes[rows] = hashes[rows] * _HASH_FACTOR + actions + 1
+        if not game.has_chance:  # an observation shows what a seated opponent did
+            seen = [zlib.crc32(observation) for observation in batch.observation]
+            hashes[rows] = (hashes[rows] * _HASH_FACTOR + seen) * _HASH_FACTOR + actions
         return actions
 
     for numbers in _batches(deals, game.seats, lineups):

@@ -12,8 +12,10 @@ from sparring import flows
 from sparring.agents import make_agent, torch_network
 from sparring.agents.algorithms.alphazero.networks import BoardNetwork
 from sparring.agents.learning.context import LocalHost
+from sparring.agents.learning.playing import _play_in_batches
+from sparring.agents.learning.policy_agent import PolicyAgent
 from sparring.agents.learning.torch_tools import Optimiser, randomise, weights_of
-from sparring.engine import InputError, make_game
+from sparring.engine import InputError, make_env, make_game
 from sparring.engine.conformance import check_agent
 from sparring.flows.jobs.inputs import ResolvedInputs
 from sparring.flows.jobs.registry import make_job
@@ -197,3 +199,16 @@ def test_the_optimiser_takes_torchs_own_steps_through_convolutions():
     torch.optim.AdamW(theirs.parameters(), lr=0.01).step()
     for name, weights in weights_of(theirs).items():
         assert weights_of(ours)[name] == pytest.approx(weights, abs=1e-5)
+
+
+def test_games_that_differ_only_in_the_opponents_moves_are_distinct():
+    """The agent always takes the first column that is free, so its own moves hardly ever differ."""
+    game = make_game('openspiel(name="connect_four")')
+    env = make_env(game)
+    agent = PolicyAgent(network="mlp", width=4, temperature=0, **PolicyAgent.fields_for(env.encoding))
+    shape = agent.network_shape(game)
+    weights = shape.unflatten(np.zeros(sum((inputs + 1) * outputs for inputs, outputs in shape.layers.values()), "f"))
+    weights["policy.bias"] -= np.arange(7)
+    first_column = agent.with_weights(game, weights)
+    _, distinct = _play_in_batches(game, first_column, make_agent(game, "random"), 100, 1, lambda: None)
+    assert 160 < distinct <= 200
