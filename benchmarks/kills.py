@@ -58,7 +58,8 @@ def _repeatable(value: Any) -> Any:
 
 def _result(workspace: Workspace, printed: dict[str, Any]) -> dict[str, Any]:
     """Gather all that a run leaves: its report, its rows of every table, and every checkpoint's weights."""
-    result = {"report": _repeatable(printed)}
+    report = json.dumps(_repeatable(printed), sort_keys=True)
+    result = {"report": report.replace(printed["run_id"], "RUN_ID")}  # a note may name the run's own agent
     for table, schema in TABLES.items():
         columns = ", ".join(f'"{name}"' for name in schema.names if name not in _UNREPEATABLE)
         sql = f"SELECT {columns} FROM {table} WHERE run_id = ? ORDER BY ALL"
