@@ -49,17 +49,20 @@ _PATIENCE_SECONDS = 600
 _UNREPEATABLE = {"run_id", "mlflow_run_id", "prefect_flow_run_id", "name", "league", "seconds", "seconds_per_move"}
 
 
-def _repeatable(value: Any) -> Any:
-    """Leave out the ids, and what depends on the clock."""
+def _repeatable(value: Any, run_id: str) -> Any:
+    """Leave out what depends on the clock, and the ids, including the run's own where a note quotes it."""
     if isinstance(value, dict):
-        return {key: _repeatable(item) for key, item in value.items() if key not in _UNREPEATABLE}
-    return list(map(_repeatable, value)) if isinstance(value, list) else value
+        return {key: _repeatable(item, run_id) for key, item in value.items() if key not in _UNREPEATABLE}
+    if isinstance(value, list):
+        return [_repeatable(item, run_id) for item in value]
+    if isinstance(value, str):
+        return value.replace(run_id, "RUN_ID")
+    return value
 
 
 def _result(workspace: Workspace, printed: dict[str, Any]) -> dict[str, Any]:
     """Gather all that a run leaves: its report, its rows of every table, and every checkpoint's weights."""
-    report = json.dumps(_repeatable(printed), sort_keys=True)
-    result = {"report": report.replace(printed["run_id"], "RUN_ID")}  # a note may name the run's own agent
+    result = {"report": _repeatable(printed, printed["run_id"])}
     for table, schema in TABLES.items():
         columns = ", ".join(f'"{name}"' for name in schema.names if name not in _UNREPEATABLE)
         sql = f"SELECT {columns} FROM {table} WHERE run_id = ? ORDER BY ALL"
