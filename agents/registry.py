@@ -11,7 +11,7 @@ from ..engine.errors import InputError, unknown
 from ..engine.files import user_path
 from ..engine.game import Game
 from ..engine.referee import Limits
-from ..engine.specs import check_spec, format_spec, parse_spec, plain_name, split_path
+from ..engine.specs import MODELS, check_spec, format_spec, parse_spec, plain_name, split_path
 from .algorithms.search.agents import Ismcts, Mcts
 from .algorithms.search.guides import register_guides
 from .built_in import BuiltIn
@@ -114,8 +114,8 @@ def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Sn
         agent.check(game, limits)
         return agent
     name, arguments = parse_spec(spec)
-    if name.startswith("@"):
-        raise InputError(f"{name} is in a workspace: open it with sparring.infra.load_agent")
+    if name.startswith(("@", MODELS)):
+        raise InputError(f"{name} is a saved agent: open it with sparring.infra.load_agent")
     name, arguments = _spelt_out(name, arguments)
     available = built_ins_for(type(game))
     available = available if name in available else agents_for(type(game))

@@ -1,6 +1,7 @@
 """Numbers as people read them. Tables, sentences, pictures and pages all format their numbers here."""
 
 import math
+import re
 from collections.abc import Sequence
 
 MAX_DECIMALS = 12
@@ -41,3 +42,8 @@ def errors_text(errors: float, interval: Sequence[float] | None) -> str:
     if not interval:
         return f"{errors:.1f}"
     return f"{errors:.1f} ({max(0.0, interval[0]):.1f} to {interval[1]:.1f})"
+
+
+def markdown_text(text: str) -> str:
+    """Write a user's text so that Markdown shows it as it is."""
+    return re.sub(r"[\\`*_\[\]<>|~#&!]", lambda found: f"&#{ord(found[0])};", " ".join(text.split()))

@@ -14,6 +14,9 @@ from .limits import MAX_DIGITS, TOO_LONG, check_text, check_value
 
 MAX_SPEC_LENGTH = 20_000
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+MODELS = "models:/"
+"""This starts the address of an agent in MLflow's registry."""
+
 _PATH_SPEC = re.compile(r"(?P<path>.+?)\s*(?::\s*(?P<call>\w+\s*(?:\(.*\))?)|(?P<bare>\(\s*\w+\s*=.*\)))?", re.DOTALL)
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -59,7 +62,7 @@ def split_path(spec: str) -> tuple[str, str] | None:
     """The path and the `Class(arguments)` of a user's file or folder. A path has a slash, or a suffix such as .py."""
     check_spec(spec)
     found = _PATH_SPEC.fullmatch(spec.strip())
-    if not found or spec.lstrip().startswith("@"):
+    if not found or spec.lstrip().startswith(("@", MODELS)):
         return None
     is_path = "/" in found["path"] or re.search(r"\.[a-zA-Z]\w*$", found["path"])
     return (found["path"], found["call"] or found["bare"] or "") if is_path else None

@@ -5,9 +5,11 @@ exists whole or not at all.
 """
 
 import hashlib
+import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,7 +28,7 @@ from ..engine.agent import Agent
 from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
 from ..engine.games.registry import game_family, game_name
-from ..engine.specs import parse_spec, split_path
+from ..engine.specs import MODELS, parse_spec, split_path
 from .damage import DamagedFileError, damaged, passing_over_damage
 from .locks import claim, is_held
 from .stored_metrics import Figures
@@ -59,6 +61,8 @@ class Checkpoint(BaseModel):
     """This is the time of the learner's steps up to this one, without their tests and their recording."""
     elapsed: float | None = None
     """This is the time with those, which is what a budget counts. The first release stored it as `seconds`."""
+    created: datetime | None = None
+    """The first release did not store it."""
     code: str | None = None
     """This names the file in the agent's folder that has a user's learner. Playing the agent runs it."""
     finished: bool
@@ -99,7 +103,14 @@ class CheckpointStore:
 
     @property
     def steps(self) -> int:
-        return max((int(path.stem) for path in self.folder.glob("*.json") if path.stem.isdecimal()), default=0)
+        stems = (name.removesuffix(".json") for name in self._file_names())
+        return max((int(stem) for stem in stems if stem.isdecimal()), default=0)
+
+    def _file_names(self) -> Iterable[str]:
+        return (path.name for path in self.folder.glob("*.json"))
+
+    def _file(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
 
     @property
     def is_in_training(self) -> bool:
@@ -120,7 +131,7 @@ class CheckpointStore:
 
     def _read(self, step: int, part: str) -> bytes:
         try:
-            return self._path(step, part).read_bytes()
+            return self._file(self._path(step, part).name)
         except OSError:
             raise self._damaged(step, part) from None
 
@@ -183,9 +194,35 @@ class CheckpointStore:
         """Read the copy of a user's learner, whose name has its hash."""
         path = self.folder / Path(file).name
         with suppress(OSError):
-            if (source := source_of(path.read_bytes(), path)).file == file:
+            if (source := source_of(self._file(path.name), path)).file == file:
                 return source
         raise damaged(path, f"@{self.name} cannot be used until it is restored from the learner's own file")
+
+    def paths_of(self, step: int) -> list[Path]:
+        """List the files that a checkpoint needs in order to play."""
+        paths = [self._path(step, "json"), self._path(step, "weights.safetensors")]
+        if code := self.describe(step).code:
+            paths.append(self.folder / Path(code).name)
+        return paths
+
+    def state_path(self, step: int) -> Path:
+        return self._path(step, "state.safetensors")
+
+    def size_of(self, step: int) -> int:
+        """Count the bytes of a checkpoint's weights."""
+        return self._path(step, "weights.safetensors").stat().st_size
+
+    def time_of(self, checkpoint: Checkpoint) -> datetime:
+        """Tell when a checkpoint was made. For one of the first release, the time of its file stands in."""
+        return checkpoint.created or datetime.fromtimestamp(self._path(checkpoint.step, "json").stat().st_mtime, UTC)
+
+    def bests_by_run(self) -> Iterator[int]:
+        """Give the best step after each run that trained the agent, the latest run first."""
+        seen = set[str | None]()
+        for checkpoint in self.described(range(self.steps, 0, -1)):
+            if checkpoint.run_id not in seen:
+                seen.add(checkpoint.run_id)
+                yield checkpoint.best
 
     def keep_source(self, source: Source) -> None:
         write_atomically(self.folder / source.file, source.content)
@@ -200,15 +237,12 @@ class CheckpointStore:
 
 
 class MemoryStore(CheckpointStore):
-    """For a run that stores nothing."""
+    """For a run that stores nothing, and for an agent whose files came from elsewhere."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self.folder = name, Path(name)
-        self._files: dict[tuple[int, str], bytes] = {}
-
-    @property
-    def steps(self) -> int:
-        return max((step for step, _ in self._files), default=0)
+    def __init__(self, name: str, files: Mapping[str, bytes] | None = None) -> None:
+        self.name = name
+        self.folder = Path(name)
+        self._files = dict(files or {})
 
     def claimed(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -216,14 +250,19 @@ class MemoryStore(CheckpointStore):
     def keep_source(self, source: Source) -> None:
         """The job has it."""
 
-    def _read(self, step: int, part: str) -> bytes:
-        return self._files[step, part]
+    def _file_names(self) -> Iterable[str]:
+        return list(self._files)
+
+    def _file(self, name: str) -> bytes:
+        if name not in self._files:
+            raise FileNotFoundError(name)
+        return self._files[name]
 
     def _write(self, step: int, part: str, content: bytes) -> None:
-        self._files[step, part] = content
+        self._files[self._path(step, part).name] = content
 
     def _drop(self, step: int, part: str) -> None:
-        self._files.pop((step, part), None)
+        self._files.pop(self._path(step, part).name, None)
 
 
 def list_stores(workspace: Workspace) -> list[CheckpointStore]:
@@ -256,6 +295,10 @@ def is_saved(spec: str) -> bool:
     return spec.lstrip().startswith("@")
 
 
+def is_model(spec: str) -> bool:
+    return spec.lstrip().startswith(MODELS)
+
+
 def find_checkpoint(workspace: Workspace, spec: str) -> Checkpoint:
     """The one that `@name` or `@name:N` means."""
     name, colon, number = parse_spec(spec)[0].partition(":")
@@ -271,35 +314,37 @@ def find_checkpoint(workspace: Workspace, spec: str) -> Checkpoint:
 
 def champions(workspace: Workspace, name: str) -> list[str]:
     """What `@name:*` means: the best after each of the last runs that trained it, or else its first too."""
-    store, ends = CheckpointStore(workspace, find_checkpoint(workspace, name).name), dict[str | None, int]()
-    for checkpoint in store.described(range(store.steps, 0, -1)):
-        ends.setdefault(checkpoint.run_id, checkpoint.best)
-        if len(ends) == _CHAMPIONS:
-            break
-    return [f"@{store.name}:{step}" for step in dict.fromkeys([*ends.values(), *[1] * (len(ends) == 1)])]
+    store = CheckpointStore(workspace, find_checkpoint(workspace, name).name)
+    steps = list(itertools.islice(store.bests_by_run(), _CHAMPIONS))
+    if len(steps) == 1:
+        steps.append(1)
+    return [f"@{store.name}:{step}" for step in dict.fromkeys(steps)]
 
 
-def saved_method(workspace: Workspace, game: Game, checkpoint: Checkpoint) -> Method:
+def saved_method(store: CheckpointStore, game: Game, checkpoint: Checkpoint) -> Method:
     """Give the learner that made a checkpoint. A user's is loaded from the copy in the agent's folder."""
     if not checkpoint.code:
         name, arguments = parse_spec(checkpoint.method)
         return method_class(name, game).from_arguments(arguments)
     _, call = split_path(checkpoint.method) or ("", "")
     class_name, arguments = parse_spec(call)
-    source = CheckpointStore(workspace, checkpoint.name).source(checkpoint.code)
-    return method_in_source(source, class_name).from_arguments(arguments)
+    return method_in_source(store.source(checkpoint.code), class_name).from_arguments(arguments)
 
 
 def open_checkpoint(
     workspace: Workspace, game: Game, checkpoint: Checkpoint, arguments: dict[str, Any]
 ) -> TrainedAgent:
+    return agent_from(CheckpointStore(workspace, checkpoint.name), game, checkpoint, arguments)
+
+
+def agent_from(store: CheckpointStore, game: Game, checkpoint: Checkpoint, arguments: dict[str, Any]) -> TrainedAgent:
     with located(f"@{checkpoint.name}"):
         if game_family(checkpoint.game) != game_family(game.spec):
             other = game.name if game_name(checkpoint.game) != game.name else game.spec
             raise InputError(f"it plays {checkpoint.game}, not {other}")
-        find_method = partial(saved_method, workspace, game, checkpoint)
+        find_method = partial(saved_method, store, game, checkpoint)
         agent = trained_agent(checkpoint.player, checkpoint.encoding_version, arguments, find_method)
-        return agent.with_weights(game, CheckpointStore(workspace, checkpoint.name).tensors(checkpoint.step))
+        return agent.with_weights(game, store.tensors(checkpoint.step))
 
 
 def code_notice(checkpoint: Checkpoint) -> str | None:
@@ -309,9 +354,19 @@ def code_notice(checkpoint: Checkpoint) -> str | None:
     return f"@{checkpoint.name} carries its learner's code, {checkpoint.code}, which runs in Sparring's own process."
 
 
-def load_agent(game: Game, spec: str, *, workspace: str | Path | None = None) -> Agent:
-    """Like `make_agent`, and also for the workspace's saved agents: `@name` and `@name:N`."""
-    if not is_saved(spec):
+def load_agent(game: Game, spec: str, *, workspace: str | Path | None = None, trust: bool = False) -> Agent:
+    """Like `make_agent`, and also for saved agents: `@name`, `@name:N` and `models:/NAME@champion`.
+
+    A model that carries code from elsewhere needs `trust`.
+    """
+    if not (is_saved(spec) or is_model(spec)):
         return make_agent(game, spec)
     opened = Workspace.open(workspace)
-    return open_checkpoint(opened, game, find_checkpoint(opened, spec), parse_spec(spec)[1])
+    name, arguments = parse_spec(spec)
+    if is_saved(spec):
+        return open_checkpoint(opened, game, find_checkpoint(opened, spec), arguments)
+    from .tracking.fetching import fetch_model  # it builds on this module
+
+    packed = fetch_model(opened, name)
+    with located(name):
+        return packed.agent(opened, game, spec, trust=trust)

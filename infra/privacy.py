@@ -19,3 +19,8 @@ def private_settings() -> dict[str, str]:
     return {name: os.environ.get(name, value) for name, value in _SILENT.items()} | {
         "no_proxy": ",".join(host for host in dict.fromkeys([*bypass, "127.0.0.1"]) if host)
     }
+
+
+def keep_private() -> None:
+    """Turn telemetry off in this process. Call it before Prefect or MLflow is imported."""
+    os.environ.update(private_settings())

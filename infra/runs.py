@@ -17,6 +17,10 @@ from .locks import claim, is_held
 from .workspace import Workspace, write_atomically
 
 Status = Literal["running", "completed", "interrupted", "failed"]
+Event = Literal["failure", "regression", "promotion"]
+"""A schedule can notify of these."""
+
+_MAX_NAME = 60
 _Report = TypeVar("_Report", bound=BaseModel)
 
 
@@ -35,6 +39,18 @@ class RunRecord(BaseModel):
     mlflow_experiment_id: str | None = None
     mlflow_run_id: str | None = None
     prefect_flow_run_id: str | None = None
+    chain: str | None = None
+    """The runs of one chain share this id."""
+    versions: dict[str, str] = {}
+    """These are of the packages that it started with."""
+
+    @property
+    def name(self) -> str:
+        """This is what MLflow and Prefect call the run."""
+        title = " ".join(self.title.split())
+        if len(title) > _MAX_NAME:
+            title = title[:_MAX_NAME] + "..."
+        return f"{title} ({self.run_id})"
 
 
 class ReportSummary(BaseModel):
@@ -89,6 +105,10 @@ class Run:
     @property
     def report(self) -> Path:
         return self.folder / "report.json"
+
+    def starting_state(self, name: str) -> Path:
+        """This is the state from which the run continued an agent. The agent's folder keeps only its last two."""
+        return self.folder / f"{name}.state.safetensors"
 
     @property
     def unsettled(self) -> Path:

@@ -111,6 +111,16 @@ class Workspace:
         return self.root / "bots"
 
     @property
+    def models(self) -> Path:
+        """Agents that jobs fetched from MLflow are kept here, by hash."""
+        return self.root / "models"
+
+    @property
+    def files(self) -> Path:
+        """Other files that jobs read are kept here, by hash."""
+        return self.root / "files"
+
+    @property
     def leagues(self) -> Path:
         return self.root / "leagues"
 

@@ -2,10 +2,12 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from ..match import MATCH_DEALS
 from .estimate import Estimate
 from .tally import Tally
 
@@ -19,6 +21,15 @@ def widening(deals: int) -> float:
     logarithm = -2 * math.log(_LEVEL)
     information = deals * (logarithm + math.log(logarithm + 1)) / _TIGHTEST_AT
     return math.sqrt((1 + 1 / information) * math.log((information + 1) / _LEVEL**2)) / 1.96
+
+
+def looks(most_deals: int) -> Iterator[range]:
+    """Give the deals to play before each look at a match. They double, so that looking costs little."""
+    done = 0
+    while done < most_deals:
+        deals = range(done, min(most_deals, max(2 * done, MATCH_DEALS)))
+        yield deals
+        done = deals.stop
 
 
 def widened(tally: Tally, deals: int) -> Tally:

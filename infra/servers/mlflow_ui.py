@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from ..shared import shared_mlflow
-from ..tracking import Tracker, tracking_uri
+from ..tracking.store import open_client, own_artifacts, own_uri, shared_mlflow, without_password
 from ..workspace import Workspace
 from .control import Server
 from .hosting import LOOPBACK, Host
+
+USUAL_PORT = 5000
 
 
 def mlflow_server(workspace: Workspace) -> Server:
@@ -18,27 +19,30 @@ def mlflow_server(workspace: Workspace) -> Server:
 
 
 def use_mlflow_ui(workspace: Workspace) -> AbstractContextManager[Callable[[], str]]:
-    shared = shared_mlflow()
-    return nullcontext(lambda: shared) if shared else mlflow_server(workspace).in_use(__name__)
+    shared = shared_mlflow(workspace)
+    return nullcontext(lambda: without_password(shared)) if shared else mlflow_server(workspace).in_use(__name__)
 
 
 def mlflow_address(workspace: Workspace) -> str | None:
-    shared = os.environ.get("SPARRING_MLFLOW_UI") or shared_mlflow()
-    return (shared.rstrip("/") if shared.startswith("http") else None) if shared else mlflow_server(workspace).address
+    shared = os.environ.get("SPARRING_MLFLOW_UI") or shared_mlflow(workspace)
+    if not shared:
+        return mlflow_server(workspace).address
+    return without_password(shared).rstrip("/") if shared.startswith("http") else None
 
 
 def _serve(workspace: Workspace) -> None:
     host = Host(mlflow_server(workspace))
-    Tracker(workspace)  # makes the database, or mends its paths after a move
+    open_client(workspace)  # makes the database, or mends its paths after a move
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # with one worker: 2 processes instead of 16
     from mlflow.cli import cli
 
-    port = host.free_port(5000)
+    port = host.free_port(USUAL_PORT)
     host.announce_when_up(port, "/health")
     cli(
         [
             "server",
-            f"--backend-store-uri={tracking_uri(workspace)}",
+            f"--backend-store-uri={own_uri(workspace)}",
+            f"--default-artifact-root={own_artifacts(workspace)}",
             f"--host={LOOPBACK}",
             f"--port={port}",
             "--workers=1",

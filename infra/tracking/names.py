@@ -1,0 +1,30 @@
+"""Names that MLflow accepts."""
+
+import hashlib
+import re
+
+from ...engine.errors import InputError
+
+_MAX_TAG_KEY = 250
+_MAX_TAG_VALUE = 5000
+_OWN_TAGS = ("sparring.", "prefect.", "mlflow.parentRunId")
+
+
+def safe_name(text: str) -> str:
+    """Characters that MLflow refuses become `_`, and a short hash then keeps names apart."""
+    safe = re.sub(r"[^\w-]+", "_", text).strip("_")[:100]
+    return safe if safe and safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
+def metric_name(measure: str, label: str) -> str:
+    return f"{safe_name(measure)}/{safe_name(label)}"
+
+
+def check_tag(key: str, value: str) -> None:
+    """Refuse a user's tag before the job starts, if MLflow would refuse it afterwards."""
+    if not re.fullmatch(r"\w[\w. :-]*(/\w[\w. :-]*)*", key) or len(key) > _MAX_TAG_KEY:
+        raise InputError(f"{key!r} cannot be a tag's key: use up to {_MAX_TAG_KEY} letters, digits, spaces and _-./")
+    if key.startswith(_OWN_TAGS):
+        raise InputError(f"Sparring sets the tag {key} itself; choose another key")
+    if len(value) > _MAX_TAG_VALUE:
+        raise InputError(f"the tag {key} is longer than the limit of {_MAX_TAG_VALUE:,} characters")
