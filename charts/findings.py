@@ -1,13 +1,17 @@
-"""What a ranking shows, in words. The terminal and the dashboard say the same."""
+"""What results show, in words. The terminal, the dashboard and a notification say the same."""
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing
 from ..engine.ratings.tally import is_mostly_repeats
+
+if TYPE_CHECKING:
+    from ..infra.gates import Decision
+    from ..infra.history import HistoryPoint
 
 
 def counted(count: int, thing: str) -> str:
@@ -102,3 +106,62 @@ def sweep_sentence(cells: Sequence[Mapping[str, Any]], unit: Unit) -> str:
     cheapest = min([best, *rivals], key=lambda cell: cell["seconds_per_move"])
     cost = "none is cheaper" if cheapest is best else f"the cheapest is {setting_text(cheapest['parameters'])}"
     return f"{found} {len(rivals)} more cannot be told from it, and {cost}."
+
+
+def panel_sentence(panel: Sequence[str], deals: int) -> str:
+    return f"Every checkpoint plays the same {deals:,} deals alone among copies of each of: {', '.join(panel)}."
+
+
+def history_table(points: Sequence["HistoryPoint"], unit: Unit) -> list[dict[str, str]]:
+    rows = []
+    for point in points:
+        marks = {"became champion": point.champion, "regression": point.regression}
+        change = ""
+        if point.change is not None and point.change_ci95:
+            change = with_margin(point.change, point.change_ci95, unit.scale)
+        rows.append(
+            {
+                "Checkpoint": f"{point.step:,}",
+                "Trained": f"{point.trained.astimezone():%Y-%m-%d %H:%M}",
+                "Against the panel": with_margin(point.mean, point.ci95, unit.scale),
+                "Change": change,
+                "Note": ", ".join(mark for mark, holds in marks.items() if holds),
+            }
+        )
+    return rows
+
+
+def history_sentence(name: str, points: Sequence["HistoryPoint"], unit: Unit) -> str:
+    last = points[-1]
+    sentence = (
+        f"@{name}:{last.step} makes {with_margin(last.mean, last.ci95, unit.scale)} {unit.shown} against its panel"
+    )
+    if last.change is None or last.change_ci95 is None:
+        return f"{sentence}."
+    if last.regression:
+        change = "a regression"
+    elif last.change_ci95[0] > 0:
+        change = "a gain"
+    else:
+        change = "no significant change"
+    margin = with_margin(last.change, last.change_ci95, unit.scale)
+    return f"{sentence}: {change} since checkpoint {points[-2].step} ({margin})."
+
+
+def gate_sentence(gate: "Decision", unit: Unit) -> str:
+    challenger, champion = f"@{gate.name}:{gate.challenger}", f"@{gate.name}:{gate.champion}"
+    if gate.verdict == "first":
+        return f"{champion} is the first champion, with nothing yet to meet."
+    if gate.mean is None or gate.ci95 is None:
+        return f"{champion} stays the champion, since the challenger has the same weights."
+    result = f"{with_margin(gate.mean, gate.ci95, unit.scale)} {unit.shown} over {gate.deals:,} fresh deals"
+    if gate.verdict == "regression":
+        return f"A regression: {challenger} loses to {champion}, which stays the champion ({result})."
+    if gate.promoted:
+        sentence = f"{challenger} beats {champion} and is promoted ({result})."
+    else:
+        sentence = f"{challenger} is not shown to beat {champion}, which stays the champion ({result})."
+    if gate.regression and gate.panel_change is not None and gate.panel_change_ci95:
+        drop = with_margin(gate.panel_change, gate.panel_change_ci95, unit.scale)
+        sentence += f" Against the panel it is a regression ({drop})."
+    return sentence

@@ -11,7 +11,15 @@ import typer
 from ..engine.errors import InputError
 from ..infra.crashes import crashes_reported
 from ..infra.garbage import collect_less_often
-from . import job_commands, learning_commands, play_commands, schedule_commands, server_commands, store_commands
+from . import (
+    history_commands,
+    job_commands,
+    learning_commands,
+    play_commands,
+    schedule_commands,
+    server_commands,
+    store_commands,
+)
 from .interrupts import handle_interrupts
 
 app = typer.Typer(
@@ -21,7 +29,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (job_commands, learning_commands, store_commands, play_commands, server_commands, schedule_commands):
+for group in (
+    job_commands,
+    learning_commands,
+    history_commands,
+    store_commands,
+    play_commands,
+    server_commands,
+    schedule_commands,
+):
     app.add_typer(group.commands)
 
 

@@ -7,12 +7,16 @@ from rich.text import Text
 
 from ..charts.findings import (
     cycle_sentence,
+    history_sentence,
     method_sentences,
+    panel_sentence,
     standings_table,
     sweep_sentence,
     tie_sentences,
 )
 from ..engine.formatting import number_text, with_margin
+from ..flows.jobs.gate import GateReport
+from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
@@ -26,6 +30,7 @@ from .terminal import print_table, printable, say
 
 _MAX_LISTED_PAIRS = 45
 _MAX_CROSS_TABLE = 12
+_MAX_HISTORY_ROWS = 30
 
 
 def print_report(report: Report) -> None:
@@ -157,3 +162,16 @@ def _sweep(report: SweepReport) -> None:
     say("\n" + sweep_sentence([cell.model_dump() for cell in report.cells], report.units))
     say("* could be the best, by paired differences and allowing for the many comparisons.", style="dim")
     _faults(report.faults)
+
+
+@print_findings.register
+def _history(report: HistoryReport) -> None:
+    say(f"{report.game}: the history of @{report.name}, in {report.shown_unit} with 95% intervals\n", style="bold")
+    rows = report.table()
+    print_table(list(rows[0]), (list(row.values()) for row in rows[-_MAX_HISTORY_ROWS:]), left=[1, 4])
+    if len(rows) > _MAX_HISTORY_ROWS:
+        say(f"These are the latest {_MAX_HISTORY_ROWS} of {len(rows):,}; --json prints them all.", style="dim")
+    say(f"\n{panel_sentence(report.panel, report.panel_deals)}", style="dim")
+    say(history_sentence(report.name, report.history, report.units))
+    if isinstance(report, GateReport):
+        say(report.finding(), style="bold red" if report.regression else "bold")

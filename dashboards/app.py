@@ -6,6 +6,7 @@ from ..engine.errors import InputError
 from ..infra.damage import known_damage
 from ..infra.workspace import Workspace
 from . import (
+    history_page,
     learning_page,
     outcomes_page,
     overview_page,
@@ -31,6 +32,7 @@ SECTIONS = {
     },
     "Studies": {
         "Learning": learning_page.learning,
+        "History": history_page.history,
         "Solves": solves_page.solves,
         "Policies": policies_page.policies,
         "Sweeps": search_pages.sweeps,

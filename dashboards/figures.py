@@ -8,6 +8,7 @@ import pandas as pd
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.strategy import Strategy, solvable
 from ..charts.axes import Axis
+from ..charts.history import agent_history_chart
 from ..charts.policies import has_policy_charts, policy_charts
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver, study_chart
@@ -17,6 +18,7 @@ from ..charts.sweeps import sweep_charts
 from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
 from ..engine.games.registry import make_game
+from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
@@ -24,9 +26,10 @@ from ..flows.jobs.solve import SolveReport
 from ..flows.jobs.sweep import SweepReport
 from ..flows.launch import stored_report
 from ..infra.exports import safe_csv, write_new
+from ..infra.history import HistoryFolder
 from ..infra.leaderboard import Pool, pooled_ranking
 from ..infra.leagues import league_history
-from ..infra.library import Checkpoint, find_checkpoint, is_saved, load_agent, open_checkpoint
+from ..infra.library import Checkpoint, CheckpointStore, find_checkpoint, is_saved, load_agent, open_checkpoint
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
 from .curves import Overlay
@@ -48,11 +51,20 @@ def training_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
     return Overlay.read(workspace, specs).charts()
 
 
+def history_charts(workspace: Workspace, name: str) -> Charts:
+    """Draw a saved agent's history, if it has been measured."""
+    folder = HistoryFolder(CheckpointStore(workspace, name))
+    scale = folder.scale()
+    if not (scale and (points := folder.points(scale))):
+        return {}
+    return {"history": agent_history_chart(points, list(scale.panel), scale.deals, workspace.game(scale.game).unit)}
+
+
 def saved_agent_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
     """Draw saved agents' curves, and how the first of them plays. It is loaded only where that can be drawn."""
     first = find_checkpoint(workspace, specs[0])
     game = workspace.game(first.game)
-    charts = training_charts(workspace, specs)
+    charts = training_charts(workspace, specs) | history_charts(workspace, first.name)
     if has_policy_charts(game):
         charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))
     if is_solver(first.method) and isinstance(game, IsPublicTree):
@@ -67,6 +79,8 @@ def run_charts(workspace: Workspace, run_id: str) -> Charts:
         if isinstance(report, LeagueReport) and (history := league_history(workspace, report.name)) and charts:
             charts["history"] = history_chart(pd.DataFrame(history), report.units)
         return charts
+    if isinstance(report, HistoryReport):
+        return {"history": agent_history_chart(report.history, report.panel, report.panel_deals, report.units)}
     if isinstance(report, SweepReport):
         return sweep_charts([cell.model_dump() for cell in report.cells], report.units)
     assert isinstance(report, LearningReport)

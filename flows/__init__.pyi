@@ -1,6 +1,8 @@
 from .api import Result as Result
 from .api import evolve as evolve
 from .api import exploit as exploit
+from .api import gate as gate
+from .api import history as history
 from .api import league as league
 from .api import resume as resume
 from .api import run_file as run_file

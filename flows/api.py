@@ -15,7 +15,7 @@ from .jobs.job import Report
 from .jobs.registry import AnyJob, make_job
 from .jobs.runner import Watcher
 from .jobs.spec_files import read_spec_file
-from .launch import resume_run, run_recorded, run_unrecorded
+from .launch import resume_run, run_chain, run_recorded, run_unrecorded
 
 
 class Result:
@@ -87,11 +87,22 @@ def league(game: str, agents: Sequence[str] = (), **options: Any) -> Result:
     return _start("league", game=game, agents=agents, **options)
 
 
+def gate(agent: str, **options: Any) -> Result:
+    """Promote a saved agent's challenger if it beats the champion. The options are as for `tournament`, and `game`."""
+    return _start("gate", agent=agent, **options)
+
+
+def history(agent: str, **options: Any) -> Result:
+    """Measure a saved agent's checkpoints against its panel. The options are as for `gate`."""
+    return _start("history", agent=agent, **options)
+
+
 @crashes_reported()
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
     """Run the jobs in a TOML spec file, and give the last one's result. Options replace the file's values."""
-    chain, _ = read_spec_file(user_path(path), Path(workspace) if workspace else None)
-    return [_run(job, record) for job in chain.changed(options)][-1]
+    chain = read_spec_file(user_path(path), Path(workspace) if workspace else None)[0].changed(options)
+    reports = run_chain(chain, Watcher()) if record else [run_unrecorded(job, Watcher()) for job in chain]
+    return Result(reports[-1])
 
 
 @crashes_reported()

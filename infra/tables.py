@@ -17,6 +17,8 @@ from ..engine.match import PlayedGame
 from ..engine.ratings.cells import Cell
 from ..engine.ratings.standings import Pair, Standing
 from ..engine.referee import Fault
+from .gates import Decision
+from .history import HistoryPoint
 from .rounds import Entry
 from .runs import RunRecord
 
@@ -118,6 +120,8 @@ TABLES = {
         seed=int,
         **_fields(Measurement),
     ),
+    "history": _table(name=str, scale=str, panel=list[str], deals=int, **_fields(HistoryPoint, without=("champion",))),
+    "gates": _table(**_fields(Decision)),
     "hall": _table(name=str, step=int, network=int, family=int, parents=list[int], place=int, score=float, games=int),
     "confusions": _table(name=str, step=int, simulations=int, truth=str, prediction=str, positions=int),
     "styles": _table(name=str, step=int, equity=float, action=str, moves=int),

@@ -1,6 +1,5 @@
 """A league's entrants, and the short try-out that each gets against `random`."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def named_entrants(inputs: ResolvedInputs, texts: Sequence[str], folder: str | N
         labelled += [(spec, spec) for spec in _listing(inputs, folder)]
     entrants: dict[str, str] = {}
     for label, spec in labelled:
-        is_folder = os.path.isdir(inputs.folder / spec)  # noqa: PTH112 - unlike pathlib, it takes a name of any length
+        is_folder = inputs.is_folder(spec)
         spec = f"{spec}/" if not split_path(spec) and spec.isidentifier() and is_folder else spec
         if label == spec.removesuffix("/") or label == spec:
             bot = split_path(spec)

@@ -1,6 +1,8 @@
 """What a job's names meant when it started, so that a resumed run plays the very same agents."""
 
-from collections.abc import Sequence
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,8 +15,8 @@ from ...agents.outside.snapshot import Snapshot
 from ...agents.registry import resolve_agent
 from ...engine.agent import Agent
 from ...engine.conformance import check_game
-from ...engine.errors import InputError
-from ...engine.files import user_path
+from ...engine.errors import InputError, located
+from ...engine.files import TextFile, user_path
 from ...engine.game import Game
 from ...engine.games.plain.users import UsersGame
 from ...engine.games.registry import make_game
@@ -22,13 +24,27 @@ from ...engine.referee import Limits
 from ...engine.specs import parse_spec, split_path
 from ...engine.user_code import defined_methods
 from ...infra.damage import DamagedFileError, damaged, warn_of
-from ...infra.library import Checkpoint, champions, code_notice, find_checkpoint, is_saved, open_checkpoint
+from ...infra.library import (
+    Checkpoint,
+    CheckpointStore,
+    champions,
+    code_notice,
+    find_checkpoint,
+    is_model,
+    is_saved,
+    open_checkpoint,
+    saved_method,
+)
+from ...infra.packed_agents import PackedAgent
+from ...infra.tracking.fetching import fetch_model
 from ...infra.workspace import Workspace, write_atomically
 
 
 class ResolvedInputs(BaseModel):
     folder: Path = Field(default_factory=Path.cwd)
     """Bot files are relative to it."""
+    home: str = Field(default_factory=lambda: os.path.expanduser("~"))  # noqa: PTH111 - pathlib raises if there is none
+    """This is what `~` stood for."""
     bots: dict[str, str] = {}
     """For each bot's path, the hash of its snapshot in the workspace."""
     entry_files: dict[str, str] = {}
@@ -36,6 +52,12 @@ class ResolvedInputs(BaseModel):
     identities: dict[str, str] = {}
     checkpoints: dict[str, str] = {}
     """For each saved agent's spec, its `@name:N`."""
+    models: dict[str, str] = {}
+    """For each address in MLflow, this has the hash of the agent's copy in the workspace."""
+    files: dict[str, str] = {}
+    """For the path of each other file that the job reads, this has the name of its copy in the workspace."""
+    folders: dict[str, bool] = {}
+    """For each of a league's entrants, this tells whether it was a folder."""
     steps_before: dict[str, int] = {}
     """For each name that the job trains, how many checkpoints it had."""
     lists: dict[str, list[str]] = {}
@@ -48,6 +70,14 @@ class ResolvedInputs(BaseModel):
     notes: list[str] = Field([], exclude=True)
     root: Path | None = Field(None, exclude=True)
     """Of the workspace, which may move."""
+    trust: bool = Field(False, exclude=True)
+    """This tells whether a model's code from elsewhere may run."""
+    is_sealed: bool = Field(False, exclude=True)
+    """A job that is repeated from a bundle reads the workspace's copies, and no other file or server."""
+    steps_taken: dict[str, int] = Field({}, exclude=True)
+    """Such a job gives each agent as many steps as it had, whatever the clock says."""
+    _packed: dict[str, PackedAgent] = PrivateAttr({})
+    _texts: dict[str, TextFile] = PrivateAttr({})
     _snapshots: dict[str, Snapshot] = PrivateAttr({})
     _game: Game | None = PrivateAttr(None)
 
@@ -58,17 +88,30 @@ class ResolvedInputs(BaseModel):
     def game(self, spec: str) -> Game:
         """A user's game is tried first, and a resumed run takes it from the workspace's copy."""
         is_stored = split_path(spec) and spec in self.identities
+        if split_path(spec) and not is_stored:
+            self._check_unsealed(spec)
         self._game = game = self._stored_game(spec) if is_stored else make_game(spec, self.folder)
         if isinstance(game, UsersGame):
             check_game(game, deals=10)
         self.pin(spec, game.identity)
         return game
 
+    def game_of(self, checkpoint: Checkpoint) -> Game:
+        """Give the game that a checkpoint was trained on."""
+        self._game = game = self.workspace.game(checkpoint.game)
+        self.pin(checkpoint.game, game.identity)
+        return game
+
+    def _check_unsealed(self, what: object) -> None:
+        if self.is_sealed:
+            raise InputError(f"the bundle has no sound copy of {what}; ask its author to export it again")
+
     def _stored_game(self, spec: str) -> Game:
         """If the workspace's copy is damaged, the game's own file will do as long as it has not changed."""
         try:
             return self.workspace.game(self.identities[spec])
         except DamagedFileError as error:
+            self._check_unsealed(spec)
             with suppress(InputError):
                 if (game := make_game(spec, self.folder)).identity == self.identities[spec]:
                     warn_of(error)
@@ -78,6 +121,11 @@ class ResolvedInputs(BaseModel):
     def agent(self, game: Game, spec: str, limits: Limits | None = None) -> Agent:
         if is_saved(spec):
             agent = self._saved(game, spec)
+        elif is_model(spec):
+            packed = self._model(spec)
+            with located(parse_spec(spec)[0]):
+                agent = packed.agent(self.workspace, game, spec, trust=self.trust)
+            self._note_origin(game, packed.checkpoint)
         else:
             agent = resolve_agent(game, spec, self.folder, self.snapshot, limits or Limits())
         self.pin(spec, agent.identity)
@@ -91,13 +139,59 @@ class ResolvedInputs(BaseModel):
         return [spec for text in texts for spec in self.lists.get(text, [text])]
 
     def snapshot(self, path: Path) -> Snapshot:
-        key = str(path)
+        key = self._as_pinned(path, self.bots)
         if key not in self._snapshots:
-            snapshot = self._stored_snapshot(path) if key in self.bots else Snapshot.read(path)
+            if key not in self.bots:
+                self._check_unsealed(path)
+            snapshot = self._stored_snapshot(Path(key)) if key in self.bots else Snapshot.read(path)
             self._snapshots[key] = snapshot
             self.bots[key] = snapshot.digest
             self.entry_files[key] = snapshot.entry
         return self._snapshots[key]
+
+    def _as_pinned(self, path: Path, pinned: Mapping[str, str]) -> str:
+        """A path that was written with `~` has another home folder for another user."""
+        own_home = os.path.expanduser("~")  # noqa: PTH111
+        if str(path) not in pinned and path.is_relative_to(own_home):
+            return str(Path(self.home, path.relative_to(own_home)))
+        return str(path)
+
+    def is_folder(self, spec: str) -> bool:
+        is_one = os.path.isdir(self.folder / spec)  # noqa: PTH112 - unlike pathlib, it takes a name of any length
+        return self.folders.setdefault(spec, is_one)
+
+    def text_file(self, spec: str) -> TextFile:
+        """Read a file of data. A resumed run takes it from the workspace's copy, while that is there."""
+        key = self._as_pinned(user_path(spec, self.folder), self.files)
+        copy = self.workspace.files / Path(self.files.get(key, "none")).name
+        if not copy.is_file():
+            self._check_unsealed(spec)
+        text = TextFile.read(copy if copy.is_file() else Path(key)).text
+        digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+        self.pin(key, digest)
+        self.files[key] = digest
+        self._texts[digest] = TextFile(key, text)
+        return self._texts[digest]
+
+    def _model(self, spec: str) -> PackedAgent:
+        """An alias may move, so a resumed run takes the model from the workspace's copy."""
+        address = parse_spec(spec)[0]
+        if address not in self._packed:
+            copy = self.workspace.models / f"{Path(self.models.get(address, 'none')).name}.zip"
+            packed = PackedAgent.from_zip(copy.read_bytes()) if copy.is_file() else None
+            if packed is None:
+                self._check_unsealed(address)
+            self._packed[address] = packed or fetch_model(self.workspace, address)
+            self.models[address] = self._packed[address].digest
+        return self._packed[address]
+
+    def method_of(self, game: Game, spec: str) -> Method:
+        """Give the learner that made a saved agent or a model."""
+        if is_model(spec):
+            self.agent(game, spec)  # this refuses code that is not trusted
+            return saved_method(self._model(spec).store, game, self._model(spec).checkpoint)
+        checkpoint = self.checkpoint(spec)
+        return saved_method(CheckpointStore(self.workspace, checkpoint.name), game, checkpoint)
 
     def _archive(self, digest: str) -> Path:
         return self.workspace.bots / f"{digest}.zip"
@@ -113,6 +207,7 @@ class ResolvedInputs(BaseModel):
         if snapshot := self._archived(digest):
             unpinned = path.name if path.is_file() else snapshot.entry  # a run of format 1 may not have the name
             return snapshot.with_entry(self.entry_files.get(str(path), unpinned))
+        self._check_unsealed(path)
         with suppress(InputError):
             if (snapshot := Snapshot.read(path)).digest == digest:
                 warn_of(damaged(self._archive(digest), f"it is made again from {path}"))
@@ -125,7 +220,24 @@ class ResolvedInputs(BaseModel):
         for snapshot in self._snapshots.values():
             if not self._archived(snapshot.digest):
                 write_atomically(self._archive(snapshot.digest), snapshot.to_zip())
+        for packed in self._packed.values():
+            write_atomically(self.workspace.models / f"{packed.digest}.zip", packed.to_zip())
+        for digest, file in self._texts.items():
+            write_atomically(self.workspace.files / digest, file.text)
         write_atomically(path, self.model_dump_json())
+
+    def users_files(self) -> dict[str, str]:
+        """After `store`, give the path within the workspace of each game, bot, learner and file of data, by a name."""
+        copies = [(Path(key).name, self.workspace.files / digest) for key, digest in self.files.items()]
+        for key, snapshot in self._snapshots.items():
+            name = snapshot.entry if len(snapshot.files) == 1 else f"{Path(key).name}.zip"
+            copies.append((Path(name).name, self._archive(snapshot.digest)))
+        if isinstance(self._game, UsersGame) and self._game.source:
+            copies.append((self._game.file, self.workspace.games / self._game.file))
+        named: dict[str, str] = {}
+        for name, copy in dict.fromkeys(copies):
+            named[f"{copy.stem}-{name}" if name in named else name] = str(copy.relative_to(self.workspace.root))
+        return named
 
     def checkpoint(self, spec: str) -> Checkpoint:
         checkpoint = find_checkpoint(self.workspace, self.checkpoints.get(spec, spec))
@@ -135,11 +247,14 @@ class ResolvedInputs(BaseModel):
     def _saved(self, game: Game, spec: str) -> Agent:
         checkpoint = self.checkpoint(spec)
         agent = open_checkpoint(self.workspace, game, checkpoint, parse_spec(spec)[1])
+        self._note_origin(game, checkpoint)
+        return agent
+
+    def _note_origin(self, game: Game, checkpoint: Checkpoint) -> None:
         if checkpoint.game != game.spec:
             self.note(f"@{checkpoint.name} was trained on {checkpoint.game}.")
         if notice := code_notice(checkpoint):
             self.note(notice)
-        return agent
 
     def note(self, text: str) -> None:
         if text not in self.notes:

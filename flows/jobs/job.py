@@ -3,20 +3,26 @@
 import os
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from ...engine.compiled.streams import MAX_SEED
+from ...engine.errors import InputError
 from ...engine.game import Game, Unit
 from ...engine.referee import Limits
+from ...infra.runs import Event
+from ...infra.tracking.names import check_tag
+from ...infra.tracking.tracker import Placing
 from .inputs import ResolvedInputs
-from .runner import Runner
+from .runner import Journal, Runner
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
+
+_NOT_PARAMETERS = {"experiment", "tags", "trust", "upload_large"}
 
 
 def cores() -> int:
@@ -27,15 +33,57 @@ def game_parameters(game: Game) -> dict[str, Any]:
     return {"game": game.spec} | {f"game.{key}": value for key, value in game.model_dump(mode="json").items()}
 
 
+def read_tags(flags: Sequence[Any]) -> dict[str, str]:
+    """Read `KEY=VALUE` texts."""
+    tags = {}
+    for flag in flags:
+        key, equals, value = str(flag).partition("=")
+        if not equals:
+            raise InputError(f"write a tag as KEY=VALUE, not {flag!r}")
+        tags[key.strip()] = value.strip()
+    return tags
+
+
+def with_tags_read(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Tags may also be given as the flag is: under the key `tag`, and as `KEY=VALUE` texts."""
+    read = dict(values)
+    if "tag" in read and "tags" not in read:
+        read["tags"] = read.pop("tag")
+    tags = read.get("tags", {})
+    if not isinstance(tags, Mapping):
+        read["tags"] = read_tags(tags if isinstance(tags, list | tuple) else [tags])
+    return read
+
+
+def _as_in_spec_files(schema: dict[str, Any]) -> None:
+    """Prefect makes its form from the schema. Keys that are spelt otherwise are left for the job to judge."""
+    del schema["additionalProperties"]
+    schema["properties"] = {key.rstrip("_"): field for key, field in schema["properties"].items()}
+
+
 class JobSpec(BaseModel):
     """What a user asks for. Flags, TOML files and Python calls all build one."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, json_schema_extra=_as_in_spec_files)
 
     game: str
     seed: int = Field(default_factory=lambda: secrets.randbelow(2**31), ge=0, le=MAX_SEED)
     workers: int = Field(default_factory=cores, ge=1, le=1024)
     cluster: str | None = None
+    experiment: str | None = Field(None, pattern=r"\S", max_length=200)
+    tags: dict[str, str | int | float | bool] = Field({}, max_length=50)
+    trust: bool = False
+
+    @field_validator("tags")
+    @classmethod
+    def _mlflow_takes(cls, tags: dict[str, Any]) -> dict[str, Any]:
+        for key, value in tags.items():
+            check_tag(key, str(value))
+        return tags
+
+    @property
+    def placing(self) -> Placing:
+        return Placing(self.experiment, {key: str(value) for key, value in self.tags.items()})
 
 
 class BotsSpec(JobSpec):
@@ -53,6 +101,8 @@ class BotsSpec(JobSpec):
 class Report(BaseModel):
     """What a job prints."""
 
+    table_name: ClassVar[str] = "figures"
+
     run_id: str | None = None
     seconds: float = 0.0
     """The work alone, without start-up and compilation."""
@@ -68,7 +118,20 @@ class Report(BaseModel):
     def units(self) -> Unit:
         return Unit(self.unit, self.shown_unit, self.shown_scale)
 
+    @abstractmethod
+    def finding(self) -> str:
+        """Say what the job found, in a sentence or two."""
 
+    @abstractmethod
+    def table(self) -> list[dict[str, str]]:
+        """Write its main figures as rows of text."""
+
+    def events(self) -> list[Event]:
+        """List what happened that a schedule may notify of."""
+        return []
+
+
+Tables = Mapping[str, Iterable[Mapping[str, Any]]]
 _Spec = TypeVar("_Spec", bound=JobSpec)
 _Report = TypeVar("_Report", bound=Report)
 
@@ -76,8 +139,12 @@ _Report = TypeVar("_Report", bound=Report)
 @dataclass(frozen=True)
 class Outcome(Generic[_Report]):
     report: _Report
-    tables: Mapping[str, Iterable[Mapping[str, Any]]] = field(default_factory=dict)
-    """Rows for the result tables. They are only read if the job is recorded."""
+    make_tables: Callable[[], Tables] = dict
+
+    @property
+    def tables(self) -> Tables:
+        """These are the rows for the result tables. They are made afresh each time, and only if the job is recorded."""
+        return self.make_tables()
 
 
 class Job(ABC, Generic[_Spec, _Report]):
@@ -90,7 +157,11 @@ class Job(ABC, Generic[_Spec, _Report]):
     def __init__(self, spec: _Spec, inputs: ResolvedInputs) -> None:
         self.spec = spec
         self.inputs = inputs
-        self.game = inputs.game(spec.game)
+        inputs.trust = spec.trust
+        self.game = self.find_game()
+
+    def find_game(self) -> Game:
+        return self.inputs.game(self.spec.game)
 
     @property
     @abstractmethod
@@ -111,13 +182,17 @@ class Job(ABC, Generic[_Spec, _Report]):
     @abstractmethod
     def charts(self, report: _Report) -> dict[str, "Chart"]: ...
 
+    def publish(self, journal: Journal, report: _Report) -> None:
+        """Give MLflow what else there is after `run`, such as models."""
+
     def files(self) -> dict[str, str]:
         """Further artifacts, after `run`."""
         return {}
 
     def parameters(self) -> dict[str, Any]:
         """Flat, so that MLflow can compare runs by any of them."""
-        given = {k: ", ".join(map(str, v)) if isinstance(v, list) else v for k, v in self.spec.model_dump().items()}
+        values = self.spec.model_dump(exclude=_NOT_PARAMETERS)
+        given = {key: ", ".join(map(str, value)) if isinstance(value, list) else value for key, value in values.items()}
         return given | game_parameters(self.game)
 
     def heading(self) -> dict[str, Any]:

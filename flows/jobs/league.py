@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 
 from pydantic import Field
 
@@ -123,7 +124,8 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
             if not (out := {name for name in field if self._judge(entries[name], failed[name], moved[name])}):
                 break
             dropped += [table for table in tables if out.intersection(table[0])]
-        return self._outcome(field, tables, dropped, list(entries.values()), book.played_by_run), lineups
+        conclude = partial(self._outcome, field, tables, dropped, list(entries.values()), book.played_by_run)
+        return runner.rank(len(field), conclude), lineups
 
     def _entry(self, name: str) -> Entry:
         identity = self.agents[name].identity if name in self.agents else None
@@ -178,8 +180,8 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
             entries=entries,
             faults=first_faults(played, labels),
         )
-        rows = (entry.model_dump() | {"league": report.name, "round": report.round} for entry in entries)
-        return Outcome(report, {**ranking_rows(ranking), **story_rows(played, labels), "entries": rows})
+        rows = [entry.model_dump() | {"league": report.name, "round": report.round} for entry in entries]
+        return Outcome(report, lambda: {**ranking_rows(ranking), **story_rows(played, labels), "entries": rows})
 
 
 def _by_name(tables: Sequence[tuple[Lineup, Finished]], figure: str) -> Counter[str]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...engine.match import MATCH_DEALS, Match
-from ...engine.ratings.sequential import is_decided
+from ...engine.match import Match
+from ...engine.ratings.sequential import is_decided, looks
 from ...infra.leagues import LeagueFolder
 from ...infra.rounds import StoredTable
 from .ranking import tally_of
@@ -49,9 +49,10 @@ class TableBook:
         """Until decided, a table is looked at whenever its deals have doubled."""
         waiting = self.unplayed(matches)
         tables = {key: PlayedTable.empty(match.game.seats) for key, match in waiting.items()}
-        done, each = 0, share / max(1, len(waiting) * self.deals)
-        while waiting:
-            deals = range(done, min(self.deals, max(2 * done, MATCH_DEALS)) if self.until_decided else self.deals)
+        each = share / max(1, len(waiting) * self.deals)
+        for deals in looks(self.deals) if self.until_decided else [range(self.deals)]:
+            if not waiting:
+                break
             playing = [tables[key] for key in waiting]
             play_on(self.runner, list(waiting.values()), playing, deals, each * len(waiting) * len(deals))
             done = deals.stop

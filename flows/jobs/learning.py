@@ -16,6 +16,8 @@ from ...agents.learning.trained import TrainedAgent
 from ...agents.learning.trainer import Trainer
 from ...agents.registry import distinct_labels, split_label
 from ...agents.saved import trained_agent
+from ...charts.findings import counted, setting_text
+from ...charts.metric_text import figure_phrase, figure_text, shown_figures, unit_text
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError, unknown
 from ...engine.game import Game, Unit
@@ -26,15 +28,14 @@ from ...infra.stored_metrics import Figures
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
 from .job import Job, JobSpec, Outcome, Report, game_parameters
-from .runner import Runner, Watcher
-from .training import Budget, JobHost, Training, Trial, curve_rows
+from .runner import Journal, Runner, Watcher
+from .training import Budget, JobHost, Training, Trial, curve_of, curve_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ...charts.style import Chart
 
-_CURVE_POINTS = 200
 MAX_SEEDS = 100
 
 
@@ -45,6 +46,7 @@ class LearningSpec(JobSpec):
     continue_: bool = False
     grid: Grid = Field(default_factory=dict)
     seeds: int = Field(1, ge=1, le=MAX_SEEDS)
+    upload_large: bool = False
 
 
 class CurvePoint(BaseModel):
@@ -77,6 +79,26 @@ class LearningReport(Report):
     trials: list[TrialReport]
     settings: list[SettingReport]
 
+    def finding(self) -> str:
+        who = f"@{self.name}" if self.name else self.method
+        if len(self.settings) > 1:
+            return f"{len(self.settings)} settings of {self.method} were trained, from {who} on."
+        figures = list(shown_figures(self.settings[0].figures).values())
+        steps = f"{who} has {counted(self.trials[0].steps, 'checkpoint')}"
+        return f"{steps}. At its best, {figure_phrase(figures[0], self.units)}." if figures else f"{steps}."
+
+    def table(self) -> list[dict[str, str]]:
+        return [
+            ({"Setting": setting_text(setting.parameters)} if setting.parameters else {})
+            | {
+                "Metric": figure.title,
+                "Value": figure_text(figure, self.units),
+                "Unit": unit_text(figure.unit, self.units),
+            }
+            for setting in self.settings
+            for figure in shown_figures(setting.figures).values()
+        ]
+
 
 _Spec = TypeVar("_Spec", bound=LearningSpec)
 _Report = TypeVar("_Report", bound=LearningReport)
@@ -98,6 +120,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         self._games: dict[str, Game] = {}
         self.trials = [self._trial(suffix, *pair) for suffix, pair in zip(suffixes, pairs, strict=True)]
         self.stores: list[CheckpointStore] = []
+        self._mlflow_run_ids: dict[str, str | None] = {}
 
     @abstractmethod
     def choose_method(self) -> tuple[type[Method], dict[str, Any]]:
@@ -228,7 +251,10 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             )
             parameters = trial.parameters | self._trial_parameters(trial) | {"seed": trial.plan.seed, "name": name}
             with journal.child(name if trial.suffix else None, parameters) as mlflow_run_id:
-                Training(trial, store, runner, mlflow_run_id).run(self.budget, 1 / len(self.trials))
+                self._mlflow_run_ids[store.name] = mlflow_run_id
+                steps = self.inputs.steps_taken.get(store.name)
+                budget = self.budget if steps is None else Budget(steps, None)
+                Training(trial, store, runner, mlflow_run_id).run(budget, 1 / len(self.trials))
             return store
 
         self.stores = runner.parallel(train, self.trials, "trial") if runner.cluster else list(map(train, self.trials))
@@ -244,7 +270,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         ]
         points = [
             CurvePoint(step=point.step, seconds=point.seconds, metrics={k: f.value for k, f in point.figures.items()})
-            for point in curve_of(self.stores[0])
+            for point in curve_of(self.stores[0], self.stores[0].steps)
         ]
         if journal.run_id and (notice := code_notice(self.stores[0].best())):
             self.inputs.note(notice)
@@ -260,6 +286,15 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
     def metrics(self, report: _Report) -> dict[str, float]:
         return {"steps": sum(trial.steps for trial in report.trials)}
+
+    def publish(self, journal: Journal, report: _Report) -> None:
+        """An agent that the user named is registered too."""
+        large = self.spec.upload_large
+        for store in self.stores:
+            run_id = self._mlflow_run_ids[store.name]
+            journal.log_model(run_id, store.name, store.best().step, register=bool(self.name), upload_large=large)
+            if self.name:
+                journal.move_champion(run_id, store.name, upload_large=large)
 
     def trained(self) -> TrainedAgent:
         """After `run`, this is the first trial's best."""
@@ -285,15 +320,9 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return pd.DataFrame(
             flatten(row) | {"game": trial.plan.game.identity}
             for trial, store in zip(self.trials, self.stores, strict=True)
-            for point in curve_of(store)
+            for point in curve_of(store, store.steps)
             for row in curve_rows(point)
         )
-
-
-def curve_of(store: CheckpointStore) -> list[Checkpoint]:
-    """A long curve is thinned evenly. The curves table has every point."""
-    steps = np.unique(np.linspace(1, store.steps, _CURVE_POINTS).round())
-    return list(store.described(map(int, steps)))
 
 
 def _across_seeds(trials: list[TrialReport]) -> SettingReport:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from ...charts.findings import leader_sentence, standings_table
 from ...engine.agent import Agent
 from ...engine.ratings.estimate import bucket_sizes
 from ...engine.ratings.standings import Pair, Ranking
 from ...engine.ratings.tally import Tally
 from ...engine.seating import Table
-from ...infra.tracking import metric_name
+from ...infra.tracking.names import metric_name
 from .job import Job, JobSpec, Report
 from .stored_games import FirstFault
 from .tables_in_play import PlayedTable
@@ -20,10 +21,20 @@ MAX_ENTRANTS = 100
 
 
 class RankingReport(Ranking, Report):
+    table_name = "standings"
+
     deals: int
     against: str | None = None
     tables: int
     faults: list[FirstFault]
+
+    def finding(self) -> str:
+        if not self.standings:
+            return "Fewer than two entrants are left, so there is no table."
+        return leader_sentence(self, self.units)
+
+    def table(self) -> list[dict[str, str]]:
+        return standings_table(self.standings, self, self.units)
 
 
 def slots_of(table: Table) -> dict[int, list[int]]:

@@ -8,8 +8,10 @@ from ...engine.errors import InputError, unknown
 from ...engine.specs import plain_name, validate
 from .evolve import Evolve
 from .exploit import Exploit
+from .gate import Gate
+from .history import History
 from .inputs import ResolvedInputs
-from .job import Job, JobSpec
+from .job import Job, JobSpec, with_tags_read
 from .league import League
 from .solve import Solve
 from .sweep import Sweep
@@ -17,7 +19,8 @@ from .tournament import Tournament
 from .train import Train
 
 AnyJob = Job[Any, Any]
-JOBS: dict[str, type[AnyJob]] = {job.kind: job for job in (Tournament, Evolve, Solve, Exploit, Sweep, Train, League)}
+_KINDS: tuple[type[AnyJob], ...] = (Tournament, Evolve, Solve, Exploit, Sweep, Train, League, Gate, History)
+JOBS = {job.kind: job for job in _KINDS}
 
 
 def make_spec(kind: object, values: Mapping[str, Any]) -> tuple[type[AnyJob], JobSpec]:
@@ -28,7 +31,7 @@ def make_spec(kind: object, values: Mapping[str, Any]) -> tuple[type[AnyJob], Jo
         raise unknown("kind of job", kind, JOBS)
     job = JOBS[plain_name(kind)]
     given = {key + "_" * iskeyword(plain_name(key)): value for key, value in values.items() if value is not None}
-    return job, validate(job.spec_model, given)
+    return job, validate(job.spec_model, with_tags_read(given))
 
 
 def make_job(kind: object, values: Mapping[str, Any], inputs: ResolvedInputs | None = None) -> AnyJob:

@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -30,18 +31,37 @@ class Watcher:
         pass
 
 
+class CurveEntry(NamedTuple):
+    step: int
+    time: datetime
+    metrics: Mapping[str, float]
+
+
 class Journal:
     """Where a job records as it goes. This one forgets."""
 
     run_id: str | None = None
+    mlflow_run_id: str | None = None
 
     @contextmanager
     def child(self, name: str | None, parameters: Mapping[str, Any]) -> Iterator[str | None]:
         """The id of an MLflow run below the job's own, or without a name, of the job's own."""
         yield None
 
-    def log(self, mlflow_run_id: str | None, metrics: Mapping[str, float], step: int = 0) -> None:
+    def log(self, mlflow_run_id: str | None, metrics: Mapping[str, float]) -> None:
         pass
+
+    def log_curve(self, mlflow_run_id: str | None, entries: Iterable[CurveEntry]) -> None:
+        pass
+
+    def log_model(self, mlflow_run_id: str | None, name: str, step: int, *, register: bool, upload_large: bool) -> None:
+        pass
+
+    def move_champion(self, mlflow_run_id: str | None, name: str, *, upload_large: bool) -> None:
+        pass
+
+    def keep_starting_state(self, name: str, read: Callable[[], bytes]) -> None:
+        """Keep the state from which an agent is continued, so that the run can be repeated later."""
 
     def store(self, table: str, rows: Iterable[Mapping[str, Any]], part: str) -> None:
         pass
@@ -51,6 +71,10 @@ class Chunk(Protocol):
     @property
     def name(self) -> str:
         """The same whenever the work is the same."""
+
+    @property
+    def title(self) -> str:
+        """A few words on what is in it."""
 
     @property
     def size(self) -> float:
@@ -121,8 +145,12 @@ class Runner:
         for chunk, result in waiting:
             yield chunk, result()
 
-    def task(self, name: str, work: Callable[[], _Any]) -> _Any:
-        """One step of a job that stores its own progress."""
+    def train_step(self, agent: str, step: int, work: Callable[[], _Any]) -> _Any:
+        """Take one step of a learner. The work must be safe to call again after it has failed."""
+        return work()
+
+    def rank(self, entrants: int, work: Callable[[], _Any]) -> _Any:
+        """Work out figures from the games that were played."""
         return work()
 
     def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:

@@ -1,15 +1,19 @@
 """Spec files: one job or a chain of them, and perhaps a schedule."""
 
 import re
-from collections.abc import Iterator, Mapping
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import tomli_w
 
 from ...engine.errors import InputError, located
 from ...engine.files import read_toml
 from ...engine.specs import plain_name
 from .inputs import ResolvedInputs
+from .job import read_tags, with_tags_read
 from .registry import AnyJob, make_job, make_spec
 
 
@@ -43,29 +47,64 @@ class Chain:
         given = {key: value for key, value in overrides.items() if value is not None}
         return Chain(self.title, [job | given for job in self.jobs], self.folder, self.workspace)
 
-    def _place(self, number: int) -> str:
+    def tagged(self, flags: Sequence[str]) -> "Chain":
+        """Add `KEY=VALUE` tags to those that each job has."""
+        if not flags:
+            return self
+        jobs = []
+        for job in self.jobs:
+            own = with_tags_read(job)
+            jobs.append(own | {"tags": {**own.get("tags", {}), **read_tags(flags)}})
+        return Chain(self.title, jobs, self.folder, self.workspace)
+
+    def place_of(self, number: int) -> str:
         return self.title + f", job {number + 1}" * (len(self.jobs) > 1)
 
     def build(self, number: int) -> AnyJob:
         values = dict(self.jobs[number])
-        with located(self._place(number)):
+        with located(self.place_of(number)):
             return make_job(values.pop("kind", None), values, ResolvedInputs(folder=self.folder, root=self.workspace))
 
     def check(self, first: int = 0) -> None:
-        """As far as can be told before any has run."""
         for number in range(first, len(self.jobs)):
-            values = dict(self.jobs[number])
-            saved = {plain_name(str(job.get("name", "")).removeprefix("@")) for job in self.jobs[:number]}
-            used = set(map(plain_name, re.findall(r"@([\w.-]+)", repr(values))))
-            if saved & (used | {re.sub(r"_\d+$", "", name) for name in used}):  # a grid numbers its trials
-                with located(self._place(number)):
-                    make_spec(values.pop("kind", None), values)
-            else:
-                self.build(number)
+            self.check_job(number)
+
+    def check_job(self, number: int) -> None:
+        """As far as can be told before any has run."""
+        values = dict(self.jobs[number])
+        saved = {plain_name(str(job.get("name", "")).removeprefix("@")) for job in self.jobs[:number]}
+        used = set(map(plain_name, re.findall(r"(?:@|models:/)([\w.-]+)", repr(values))))
+        if saved & (used | {re.sub(r"_\d+$", "", name) for name in used}):  # a grid numbers its trials
+            with located(self.place_of(number)):
+                make_spec(values.pop("kind", None), values)
+        else:
+            self.build(number)
+
+    def new_id(self) -> str | None:
+        """Make the id that the runs of one pass through the chain share. A single job needs none."""
+        return secrets.token_hex(5) if len(self.jobs) > 1 else None
 
     def __iter__(self) -> Iterator[AnyJob]:
         self.check(first=1)
         return map(self.build, range(len(self.jobs)))
+
+
+def spec_file_values(kind: str, spec: Mapping[str, Any]) -> dict[str, Any]:
+    """Give a stored spec the keys that a spec file has for it."""
+    return {"kind": kind} | {key.rstrip("_"): value for key, value in spec.items() if value is not None}
+
+
+def spec_file_text(values: Mapping[str, Any]) -> str:
+    """TOML has no null, so one in a grid is written as a spec writes it."""
+
+    def without_nulls(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: without_nulls(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(without_nulls, value))
+        return "none" if value is None else value
+
+    return tomli_w.dumps(without_nulls(values))
 
 
 def read_spec_file(path: Path, workspace: Path | None = None) -> tuple[Chain, Any]:

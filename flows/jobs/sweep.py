@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from ...agents.registry import split_label, with_arguments
+from ...charts.findings import setting_text, sweep_sentence
 from ...engine.errors import InputError
+from ...engine.formatting import with_margin
 from ...engine.match import Match
 from ...engine.ratings.cells import Cell
 from ...engine.ratings.estimate import could_be_best
@@ -39,6 +41,15 @@ class SweepReport(Report):
     deals: int
     cells: list[Cell]
     faults: list[FirstFault]
+
+    def finding(self) -> str:
+        return sweep_sentence([cell.model_dump() for cell in self.cells], self.units)
+
+    def table(self) -> list[dict[str, str]]:
+        return [
+            {"Setting": setting_text(cell.parameters), "Mean": with_margin(cell.mean, cell.ci95, self.shown_scale)}
+            for cell in sorted(self.cells, key=lambda cell: -cell.mean)
+        ]
 
 
 class Sweep(Job[SweepSpec, SweepReport]):
@@ -101,11 +112,7 @@ class Sweep(Job[SweepSpec, SweepReport]):
                 f"In {len(repeating):,} of the cells, at most {max(repeating):,} of the {games:,} games were distinct."
                 " Repeats of one result add no certainty."
             )
-        tables = {
-            "cells": self._cell_rows(runner, cells),
-            **story_rows(played, labels),
-        }
-        return Outcome(report, tables)
+        return Outcome(report, lambda: {"cells": self._cell_rows(runner, cells), **story_rows(played, labels)})
 
     def _cell_rows(self, runner: Runner, cells: Sequence[Cell]) -> Iterator[dict[str, Any]]:
         """Reading these also gives each cell its child run in MLflow."""

@@ -44,6 +44,13 @@ class Chunk:
         digest = hashlib.sha256(repr(work).encode()).hexdigest()[:12]
         return f"table-{start.table}-deal-{start.first}-to-table-{end.table}-deal-{end.last}-{digest}"
 
+    @property
+    def title(self) -> str:
+        start, end = self.stretches[0], self.stretches[-1]
+        if start.table == end.table:
+            return f"table {start.table}, deals {start.first:,} to {end.last:,}"
+        return f"table {start.table}, deal {start.first:,} to table {end.table}, deal {end.last:,}"
+
 
 class ChunkResult(BaseModel):
     stretches: list[TableResult]
@@ -83,7 +90,7 @@ class PlayedTable:
         self.printed = [(old + new)[:MAX_PRINTED] for old, new in zip(self.printed, result.printed, strict=True)]
 
 
-def _deal_seconds(match: Match) -> float:
+def deal_seconds(match: Match) -> float:
     """A fixed guess, not a measurement: the plan must be the same on every machine."""
     game = match.game
     rules = game.move_cost if isinstance(game, CompiledGame) and match.is_compiled else _REFEREED_MOVE_SECONDS
@@ -101,7 +108,7 @@ def plan_chunks(matches: Sequence[Match], deals: range, share: float = 1.0) -> I
         )
 
     for table, match in enumerate(matches):
-        cost = _deal_seconds(match)
+        cost = deal_seconds(match)
         count = min(math.ceil(len(deals) * cost / CHUNK_SECONDS), MAX_STRETCHES)
         block = 1 if match.is_compiled else MATCH_DEALS
         length = math.ceil(len(deals) / count / block) * block
@@ -144,7 +151,7 @@ def play_on(
             tables[stretch.table].add(played, stretch.match.kept_deals)
 
 
-def play_tables(runner: Runner, matches: Sequence[Match], deals: int) -> list[PlayedTable]:
+def play_tables(runner: Runner, matches: Sequence[Match], deals: int, share: float = 1.0) -> list[PlayedTable]:
     tables = [PlayedTable.empty(match.game.seats) for match in matches]
-    play_on(runner, matches, tables, range(deals), 1.0)
+    play_on(runner, matches, tables, range(deals), share)
     return tables

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...engine.match import KEPT_DEALS, Match
 from ...engine.ratings.standings import rank
 from ...engine.seating import plan_tables
 from .inputs import ResolvedInputs
-from .job import BotsSpec, Outcome
+from .job import BotsSpec, Outcome, Tables
 from .ranking import MAX_ENTRANTS, RankingJob, RankingReport, annotate, ranking_rows, slots_of, tally_of
 from .runner import Runner
 from .stored_games import first_faults, story_rows
@@ -66,7 +67,7 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
     def run(self, runner: Runner) -> Outcome[TournamentReport]:
         played = play_tables(runner, self.matches, self.spec.deals)
         tallies = [tally_of(table, result, self.spec.deals) for table, result in zip(self.tables, played, strict=True)]
-        ranking = rank(self.game, self.labels, tallies, self.against)
+        ranking = runner.rank(len(self.labels), partial(rank, self.game, self.labels, tallies, self.against))
         labels = [[self.labels[entrant] for entrant in table] for table in self.tables]
         agents, faults = dict(zip(self.labels, self.agents, strict=True)), first_faults(played, labels)
         annotate(ranking, agents, faults)
@@ -80,12 +81,15 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
             seats=self.game.seats,
             faults=faults,
         )
-        tables = {
-            **ranking_rows(ranking),
-            "buckets": self._bucket_rows(played, tallies[0].games),
-            **story_rows(played, labels),
-            "seats": self._seat_rows(played),  # last: leaderboards count a run once it has these
-        }
+
+        def tables() -> Tables:
+            return {
+                **ranking_rows(ranking),
+                "buckets": self._bucket_rows(played, tallies[0].games),
+                **story_rows(played, labels),
+                "seats": self._seat_rows(played),  # last: leaderboards count a run once it has these
+            }
+
         return Outcome(report, tables)
 
     def _places(self) -> Iterator[tuple[int, int, list[int]]]:

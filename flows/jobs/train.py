@@ -1,6 +1,5 @@
 """Training an agent with any learner."""
 
-import hashlib
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,10 +12,10 @@ from ...agents.learning.registry import command_for, learner_names, trainable_na
 from ...agents.learning.trained import TrainedAgent
 from ...agents.registry import built_ins_for
 from ...engine.errors import InputError
-from ...engine.files import TextFile, user_path
+from ...engine.files import TextFile
 from ...engine.game import Game
 from ...engine.specs import fields_of, parse_spec, plain_name, split_path
-from ...infra.library import Checkpoint, is_saved, saved_method
+from ...infra.library import Checkpoint, is_model, is_saved
 from .learning import LearningJob, LearningReport, LearningSpec
 from .training import Budget
 
@@ -60,10 +59,10 @@ class Train(LearningJob[TrainSpec, TrainReport]):
 
     def _named_method(self) -> tuple[type[Method], dict[str, Any]]:
         spec = self.spec.method
-        if is_saved(spec):  # short for its own learner, with --start
+        if is_saved(spec) or is_model(spec):  # short for its own learner, with --start
             if self.spec.start:
                 raise InputError("name the saved agent to start from once: as the agent, or with --start")
-            method = saved_method(self.inputs.workspace, self.game, self.inputs.checkpoint(spec))
+            method = self.inputs.method_of(self.game, spec)
             return type(method), method.model_dump(mode="json")
         if self._is_fixed_agent(spec):
             learners = ", ".join(trainable_names(self.game))
@@ -82,7 +81,8 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return Budget.asked(self.spec.steps, self.spec.minutes, DEFAULT_STEPS)
 
     def _start(self, game: Game) -> TrainedAgent | None:
-        spec = self.spec.method if is_saved(self.spec.method) else self.spec.start
+        method = self.spec.method
+        spec = method if is_saved(method) or is_model(method) else self.spec.start
         start = self.inputs.agent(game, spec) if spec else None
         if start is not None and not isinstance(start, TrainedAgent):
             raise InputError(f"--start takes a saved agent such as @name, not {spec}")
@@ -90,11 +90,7 @@ class Train(LearningJob[TrainSpec, TrainReport]):
 
     @cached_property
     def _histories(self) -> TextFile | None:
-        if not self.spec.histories:
-            return None
-        histories = TextFile.read(user_path(self.spec.histories, self.inputs.folder))
-        self.inputs.pin(histories.name, hashlib.sha256(histories.text.encode()).hexdigest()[:16])
-        return histories
+        return self.inputs.text_file(self.spec.histories) if self.spec.histories else None
 
     def opponents(self, last: Checkpoint | None) -> list[str]:
         return self.spec.against or (last.against if last else [])

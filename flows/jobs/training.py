@@ -4,9 +4,11 @@ import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+import numpy as np
 import safetensors.numpy
 
 from ...agents.learning.context import Plan
@@ -15,13 +17,14 @@ from ...agents.learning.metrics import Measurement, declaration_of
 from ...agents.learning.trainer import Progress, Trainer
 from ...engine.errors import InputError
 from ...infra.library import Checkpoint, CheckpointStore
-from ...infra.tracking import metric_name, safe_name
+from ...infra.tracking.names import metric_name, safe_name
 from .job import cores
-from .runner import Fetch, Runner, Watcher
+from .runner import CurveEntry, Fetch, Runner, Watcher
 
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
 _STEPS_A_FILE = 64
+_CURVE_POINTS = 200
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,9 @@ class Training:
         with store.claimed():
             if source := self._trial.plan.method.source:
                 store.keep_source(source)
+            self._recall_earlier_runs()
             last = self._pick_up()
-            take_step = self._stepper(last.step if last else 0)
+            take_step = self._stepper()
             clock = time.perf_counter() - (last.elapsed_seconds if last else 0.0)
             reported = 0.0
             while True:
@@ -104,7 +108,7 @@ class Training:
                 if used == 1:
                     return
                 number = last.step + 1 if last else 1
-                progress = runner.task(f"{store.name}-step-{number}", partial(take_step, number))
+                progress = runner.train_step(store.name, number, partial(take_step, number))
                 last = self._checkpoint(last, progress, time.perf_counter() - clock)
                 store.save(last, progress.weights, progress.state)
                 del progress  # so that a large state is not held through the next step
@@ -140,13 +144,14 @@ class Training:
             mlflow_run_id=self._mlflow_run_id,
             seconds=progress.seconds + (before.seconds if before else 0.0),
             elapsed=elapsed,
+            created=datetime.now(UTC),
             code=plan.method.source.file if plan.method.source else None,
             finished=progress.finished,
             figures=progress.figures | {"samples": samples.declared_as(declaration_of("samples", {}))},
             rows=progress.rows,
         )
 
-    def _stepper(self, done: int) -> Callable[[int], Progress]:
+    def _stepper(self) -> Callable[[int], Progress]:
         trial, store, runner = self._trial, self._store, self._runner
 
         def state(step: int) -> Tensors | None:
@@ -156,7 +161,27 @@ class Training:
             return lambda number: cluster.call_fetching(
                 partial(_step_afar, trial, number, state(number - 1)), runner.check, store.content
             )
-        return Trainer(trial.plan, JobHost(runner, store.content), state(done)).step
+        sound: list[Trainer] = []
+
+        def take_step(number: int) -> Progress:
+            """A step that fails leaves its learner half-way, so another try starts again from the checkpoint."""
+            trainer = sound.pop() if sound else Trainer(trial.plan, JobHost(runner, store.content), state(number - 1))
+            progress = trainer.step(number)
+            sound.append(trainer)
+            return progress
+
+        return take_step
+
+    def _recall_earlier_runs(self) -> None:
+        """A run that continues an agent logs the curve so far too, so that the latest run shows all of it."""
+        store, journal, before = self._store, self._runner.journal, self._trial.steps_before
+        if before:
+            journal.log_curve(self._mlflow_run_id, map(self._curve_entry, curve_of(store, before)))
+        if before and store.steps == before:
+            journal.keep_starting_state(store.name, partial(store.content, before, "state"))
+
+    def _curve_entry(self, checkpoint: Checkpoint) -> CurveEntry:
+        return CurveEntry(checkpoint.step, self._store.time_of(checkpoint), flat_figures(checkpoint))
 
     def _pick_up(self) -> Checkpoint | None:
         """Find the checkpoint to go on from, and store again the rows of those that this run wrote.
@@ -179,7 +204,7 @@ class Training:
         """Safe to repeat. A block of steps shares a file, which is written again until it is full."""
         block, journal = checkpoint.step // _STEPS_A_FILE, self._runner.journal
         self._unfiled = [*(kept for kept in self._unfiled if kept.step // _STEPS_A_FILE == block), checkpoint]
-        journal.log(self._mlflow_run_id, flat_figures(checkpoint), checkpoint.step)
+        journal.log_curve(self._mlflow_run_id, [self._curve_entry(checkpoint)])
         for table in ("curves", *checkpoint.rows):
             journal.store(table, self._rows(table), part=f"{checkpoint.name}-{block}")
 
@@ -190,6 +215,12 @@ class Training:
             }
             for row in curve_rows(checkpoint) if table == "curves" else checkpoint.rows.get(table, []):
                 yield owner | row
+
+
+def curve_of(store: CheckpointStore, last: int) -> list[Checkpoint]:
+    """Describe the checkpoints up to `last`. A long curve is thinned evenly; the curves table has every point."""
+    steps = np.unique(np.linspace(1, last, _CURVE_POINTS).round())
+    return list(store.described(map(int, steps)))
 
 
 def curve_rows(checkpoint: Checkpoint) -> list[dict[str, Any]]:

@@ -1,0 +1,52 @@
+"""Whether a saved agent is getting better: its history against its panel, and what its gates decided."""
+
+import pandas as pd
+import streamlit as st
+
+from ..charts.findings import gate_sentence, history_sentence, history_table
+from ..infra.gates import Decision
+from ..infra.history import HistoryFolder
+from ..infra.library import CheckpointStore, list_stores
+from ..infra.promotions import promotions_of
+from ..infra.results import frame
+from ..infra.workspace import Workspace
+from .data import ask, drawn
+from .figures import history_charts
+from .widgets import choose, heading, nothing_yet, plain, show, show_table
+
+
+def history() -> None:
+    finding, workspace = heading("History"), Workspace.open()
+    stores = list_stores(workspace)
+    if not stores:
+        return nothing_yet("saved agent", "sparring evolve unit_war --name champ && sparring gate @champ")
+    stores.sort(key=lambda store: HistoryFolder(store).scale() is None)
+    store = CheckpointStore(workspace, choose("Agent", [f"@{store.name}" for store in stores]))
+    folder = HistoryFolder(store)
+    scale = folder.scale()
+    points = folder.points(scale) if scale else []
+    if not (scale and points):
+        return nothing_yet("history of this agent", f"sparring history @{store.name}")
+    unit = workspace.game(scale.game).unit
+    finding(history_sentence(store.name, points, unit))
+    if promotions := promotions_of(store):
+        st.markdown(plain(f"The champion is @{store.name}:{promotions[-1].step}."))
+    if (best := store.best().step) not in [point.step for point in points]:
+        st.info(f"Its best checkpoint, {best:,}, is not measured yet. Run `sparring history @{store.name}`.")
+    show(drawn(history_charts, store.name)["history"])
+    caption = f"In {unit.shown}. A change is paired, deal by deal, with the row below."
+    show_table("history", pd.DataFrame(history_table(points, unit)[::-1]), frame(points), caption)
+
+    gates = ask(
+        "SELECT gates.*, started FROM gates JOIN runs USING (run_id) WHERE name = ? ORDER BY started DESC", store.name
+    )
+    if not gates.empty:
+        st.header("Gates")
+        rows = [
+            {
+                "When": f"{row['started'].to_pydatetime().astimezone():%Y-%m-%d %H:%M}",
+                "Finding": gate_sentence(Decision.of_row(row), unit),
+            }
+            for row in gates.to_dict("records")
+        ]
+        show_table("gates", pd.DataFrame(rows), gates, "A gate's interval holds however early its match stopped.")

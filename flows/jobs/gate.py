@@ -1,0 +1,133 @@
+"""A gate: a saved agent's challenger meets its champion on fresh deals, and is promoted only if it wins."""
+
+from functools import partial
+
+from pydantic import Field
+
+from ...charts.findings import gate_sentence
+from ...engine.errors import InputError
+from ...engine.match import Match
+from ...engine.ratings.sequential import looks, widened
+from ...engine.ratings.standings import Pair, rank
+from ...engine.referee import private_seed
+from ...engine.seating import plan_tables
+from ...infra.gates import Decision, Verdict
+from ...infra.history import is_drop
+from ...infra.promotions import champion_of, crown
+from ...infra.runs import Event
+from .history import HistoryReport, HistorySpec, PanelJob, deals_within
+from .inputs import ResolvedInputs
+from .job import Outcome
+from .ranking import tally_of
+from .runner import Journal, Runner
+from .tables_in_play import MAX_DEALS, PlayedTable, play_on, warm_up_matches
+
+_USUAL_DEALS = 50_000
+_USUAL_SECONDS = 120
+_MATCH_SHARE = 0.5
+"""The rest of the job's progress is the history's."""
+
+
+class GateSpec(HistorySpec):
+    deals: int | None = Field(None, ge=2, le=MAX_DEALS)
+    upload_large: bool = False
+
+
+class GateReport(Decision, HistoryReport):
+    def finding(self) -> str:
+        return gate_sentence(self, self.units)
+
+    def events(self) -> list[Event]:
+        happened: dict[Event, bool] = {"promotion": self.promoted, "regression": self.regression}
+        return [event for event, has_happened in happened.items() if has_happened]
+
+
+class Gate(PanelJob[GateSpec, GateReport]):
+    kind = "gate"
+    spec_model = GateSpec
+    report_model = GateReport
+
+    def __init__(self, spec: GateSpec, inputs: ResolvedInputs) -> None:
+        super().__init__(spec, inputs)
+        if self.store.is_shipped:
+            raise InputError(f"@{self.store.name} comes with Sparring, so it has no challenger")
+        if "champion" not in inputs.checkpoints:
+            inputs.checkpoints["champion"] = self.spec_of(champion_of(self.store).step)
+        self.champion = inputs.checkpoint("champion").step
+        self.challenger = self.checkpoint.step
+        self.labels = [self.spec_of(self.challenger), self.spec_of(self.champion)]
+        agents = [inputs.agent(self.game, label) for label in self.labels]
+        self.is_contest = agents[0].identity != agents[1].identity
+        self.tables = plan_tables([agent.identity for agent in agents], self.game.seats)
+        # Even with one seed for a whole chain, night after night, these are not the deals of training or another gate.
+        seed = private_seed(spec.seed, "gate", self.challenger, self.champion)
+        self.matches = [Match(self.game, [agents[n] for n in table], seed, spec.limits, 0) for table in self.tables]
+        self.most_deals = spec.deals or deals_within(_USUAL_SECONDS, self.matches, _USUAL_DEALS)
+        self.spec.deals = self.most_deals
+        if not self.game.zero_sum:
+            inputs.note("This game is not zero-sum, so the match only tells who earns more at the same table.")
+
+    @property
+    def title(self) -> str:
+        return f"{self.labels[0]} against the champion, {self.labels[1]}"
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        if self.is_contest:
+            warm_up_matches(self.matches)
+
+    def run(self, runner: Runner) -> Outcome[GateReport]:
+        self.measure(runner, 1 - _MATCH_SHARE)
+        decision = self._contest(runner) if self.is_contest else self._walkover()
+        winner = self.challenger if decision.promoted else self.champion
+        if (run_id := runner.journal.run_id) and (decision.promoted or not self.champions):
+            crown(self.store, winner, run_id, instead_of=self.champion)
+        report = GateReport(**(self.history_fields([*self.champions, winner], run_id) | dict(decision)))
+        return Outcome(report, lambda: {"history": self.history_rows(report), "gates": [decision.model_dump()]})
+
+    def _decision(self, verdict: Verdict) -> Decision:
+        return Decision(
+            name=self.store.name,
+            challenger=self.challenger,
+            champion=self.champion,
+            verdict=verdict,
+            promoted=verdict == "promoted",
+            regression=verdict == "regression",
+        )
+
+    def _walkover(self) -> Decision:
+        return self._decision("unchanged" if self.champions else "first")
+
+    def _contest(self, runner: Runner) -> Decision:
+        played = [PlayedTable.empty(self.game.seats) for _ in self.matches]
+        for deals in looks(self.most_deals):
+            play_on(runner, self.matches, played, deals, _MATCH_SHARE * len(deals) / self.most_deals)
+            pair = runner.rank(len(self.labels), partial(self._pair, played, deals.stop))
+            if pair.is_decided:
+                break
+        decision = self._decision(("promoted" if pair.mean > 0 else "regression") if pair.is_decided else "kept")
+        decision.deals = deals.stop
+        decision.mean = pair.mean
+        decision.ci95 = pair.ci95
+        change = self.scores[self.challenger].estimate - self.scores[self.champion].estimate
+        decision.panel_change = change.mean
+        decision.panel_change_ci95 = change.ci95
+        decision.regression |= is_drop(change)
+        return decision
+
+    def _pair(self, played: list[PlayedTable], deals: int) -> Pair:
+        tallies = [widened(tally_of(*each, deals), deals) for each in zip(self.tables, played, strict=True)]
+        (pair,) = rank(self.game, self.labels, tallies).pairs
+        assert pair.a == self.labels[0]
+        return pair
+
+    def metrics(self, report: GateReport) -> dict[str, float]:
+        figures = report.model_dump(include={"promoted", "regression", "deals", "mean"}, exclude_none=True)
+        figures["champion"] = report.challenger if report.promoted else report.champion
+        if report.ci95:
+            figures["ci95_low"], figures["ci95_high"] = report.ci95
+        return {f"gate/{name}": float(value) for name, value in figures.items()}
+
+    def publish(self, journal: Journal, report: GateReport) -> None:
+        super().publish(journal, report)
+        journal.move_champion(journal.mlflow_run_id, self.store.name, upload_large=self.spec.upload_large)
