@@ -2,8 +2,9 @@
 
 import time
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from ..engine.compiled.jit import on_compiling
@@ -11,17 +12,21 @@ from ..engine.errors import InputError, shortened
 from ..infra.crashes import crash_kept_in
 from ..infra.damage import read_stored
 from ..infra.parts import is_readable, parts_of_run
+from ..infra.prefect_settings import talking_to
 from ..infra.runs import Run, RunRecord
-from ..infra.servers.prefect_api import idle_seconds, use_prefect
-from ..infra.shared import check_shared_servers
+from ..infra.servers.prefect_api import check_shared_prefect, idle_seconds, use_prefect
 from ..infra.tracking import Tracker
+from ..infra.tracking.store import check_shared_mlflow
+from ..infra.tracking.tracker import versions
 from ..infra.workspace import Workspace, write_atomically
 from .cluster import joined
 from .jobs.inputs import ResolvedInputs
 from .jobs.job import Report
 from .jobs.registry import JOBS, AnyJob, make_job
 from .jobs.runner import Cluster, Runner, Watcher
-from .prefect_setup import import_prefect
+from .jobs.spec_files import Chain
+
+Start = Callable[[AnyJob, Workspace, Watcher, str | None], Report]
 
 
 def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
@@ -29,7 +34,7 @@ def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
         raise InputError("--no-record stores nothing, so it cannot be used with --name")
     if job.spec.cluster:
         raise InputError("--cluster is for recorded jobs, so it cannot be used with --no-record")
-    _warm_up(job, watcher)
+    warm_up(job, watcher)
     runner = Runner(job.spec.workers, watcher)
     start = time.perf_counter()
     try:
@@ -40,21 +45,40 @@ def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
     return report
 
 
-def run_recorded(job: AnyJob, workspace: Workspace, watcher: Watcher) -> Report:
+def run_recorded(job: AnyJob, workspace: Workspace, watcher: Watcher, chain_id: str | None = None) -> Report:
+    """Run a job in a flow run of its own. Inside another flow, that is a subflow."""
+    return _start(job, workspace, watcher, chain_id, has_flow=False)
+
+
+def run_in_this_flow(job: AnyJob, workspace: Workspace, watcher: Watcher, chain_id: str | None = None) -> Report:
+    return _start(job, workspace, watcher, chain_id, has_flow=True)
+
+
+def run_chain(chain: Chain, watcher: Watcher, start: Start | None = None) -> list[Report]:
+    chain_id = chain.new_id()
+    return [(start or run_recorded)(job, Workspace.open(chain.workspace), watcher, chain_id) for job in chain]
+
+
+def _start(job: AnyJob, workspace: Workspace, watcher: Watcher, chain_id: str | None, *, has_flow: bool) -> Report:
     idle_seconds()  # a bad setting is refused before anything is stored
     with _prepared(job, workspace) as cluster:
         run = Run.new(workspace)
         with run.claimed():
             job.inputs.store(run.inputs)
-            return _carry_out(job, workspace, run, _new_record(job, run), watcher, cluster)
+            record = _new_record(job, run)
+            record.chain = chain_id
+            return _carry_out(job, workspace, run, record, watcher, cluster, has_flow=has_flow)
+
+
+def check_shared_servers(workspace: Workspace) -> None:
+    check_shared_prefect(workspace)
+    check_shared_mlflow(workspace)
 
 
 @contextmanager
 def _prepared(job: AnyJob, workspace: Workspace) -> Iterator[Cluster | None]:
-    check_shared_servers()
+    check_shared_servers(workspace)
     workspace.create()
-    if job.spec.cluster:
-        import_prefect(workspace)
     with joined(job.spec.cluster) if job.spec.cluster else nullcontext() as cluster:
         yield cluster
 
@@ -67,6 +91,7 @@ def _new_record(job: AnyJob, run: Run) -> RunRecord:
         title=job.title,
         seed=job.spec.seed,
         spec=job.spec.model_dump(mode="json"),
+        versions=versions(),
     )
 
 
@@ -99,7 +124,12 @@ def _run_again(workspace: Workspace, run: Run, watcher: Watcher, changes: Mappin
     way_out = f"what the run's names stood for is lost. Restore it, or start the job again with --seed {record.seed}"
     inputs = read_stored(run.inputs, ResolvedInputs, way_out)
     inputs.root = workspace.root
+    has_started = bool(inputs.identities)
     job = make_job(record.kind, {**record.spec, **changes}, inputs)
+    if not has_started:
+        record = record.model_copy(
+            update=_new_record(job, run).model_dump(include={"game", "title", "seed", "spec", "versions"})
+        )
     inputs.store(run.inputs)  # this mends a damaged copy of a bot or a game
     if record.status == "completed":
         watcher.note(f"A file of run {run.run_id} is damaged, so its results are worked out again.")
@@ -117,39 +147,60 @@ def stored_report(run: Run) -> Report:
     return report
 
 
-def _warm_up(job: AnyJob, watcher: Watcher) -> None:
+def warm_up(job: AnyJob, watcher: Watcher) -> None:
     with on_compiling(lambda: watcher.stage(f"Compiling {job.game.name} (only the first time)")):
         job.warm_up()
 
 
 def _carry_out(
-    job: AnyJob, workspace: Workspace, run: Run, record: RunRecord, watcher: Watcher, cluster: Cluster | None
+    job: AnyJob,
+    workspace: Workspace,
+    run: Run,
+    record: RunRecord,
+    watcher: Watcher,
+    cluster: Cluster | None,
+    *,
+    has_flow: bool = False,
 ) -> Report:
     """However this ends, the record and MLflow say so. The caller holds the run's lock."""
     tracker = None
     try:
-        record.status, record.error = "running", None
+        record.status = "running"
+        record.error = None
         run.write(record)
         watcher.started(run.run_id)
         with crash_kept_in(run.folder), use_prefect(workspace) as wait_for_prefect:
-            _warm_up(job, watcher)
+            warm_up(job, watcher)  # a cold server starts meanwhile
             watcher.stage("Opening MLflow")
             tracker = Tracker(workspace)
-            tracker.start(record, job.game.name, job.parameters())
+            tracker.start(record, job.game.name, job.parameters(), job.spec.placing)
             run.write(record)
             watcher.stage("Connecting to Prefect")
-            import_prefect(workspace)
+            from .ready_jobs import in_new_flow
             from .recorded import RecordedRun
+            from .settling import end_flow_run, settle_runs
 
-            return RecordedRun(job, workspace, run, record, tracker, watcher, cluster).as_flow(wait_for_prefect())
+            recorded = partial(RecordedRun, job, workspace, run, record, tracker, watcher, cluster)
+            with talking_to(wait_for_prefect()):
+                end_flow_run(record.prefect_flow_run_id)  # of an earlier try
+                settle_runs(workspace, Run.all(workspace), tracker)
+                return recorded().work() if has_flow else in_new_flow(run, record, watcher, lambda: recorded().work())
     except BaseException as error:
         if record.status == "running":
-            record.status = "failed" if isinstance(error, Exception) else "interrupted"
-            record.error = shortened(f"{type(error).__name__}: {error}") if isinstance(error, Exception) else None
-            with suppress(OSError):  # on a full disk the run then shows as interrupted
-                run.write(record)
-                if record.error:
-                    write_atomically(run.folder / "traceback.txt", traceback.format_exc())
-                if tracker and record.mlflow_run_id:
-                    tracker.set_status(record.mlflow_run_id, record.status)
+            _record_end(run, record, tracker, error)
         raise
+
+
+def _record_end(run: Run, record: RunRecord, tracker: Tracker | None, error: BaseException) -> None:
+    is_failure = isinstance(error, Exception)
+    record.status = "failed" if is_failure else "interrupted"
+    record.error = shortened(f"{type(error).__name__}: {error}") if is_failure else None
+    with suppress(OSError):  # on a full disk the run then shows as interrupted
+        run.write(record)
+        if is_failure:
+            write_atomically(run.folder / "traceback.txt", traceback.format_exc())
+        if tracker and record.mlflow_run_id:
+            if is_failure:
+                tracker.fail(record)
+            else:
+                tracker.set_status(record.mlflow_run_id, record.status)

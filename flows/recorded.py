@@ -1,35 +1,33 @@
-"""A job as a Prefect flow: each chunk is a task, and whatever is finished is stored at once."""
+"""A job inside its Prefect flow: each chunk or step is a task, and whatever is finished is stored at once."""
 
-import signal
+import itertools
+import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import partial
-from typing import Any, Generic, TypeVar
-from uuid import UUID
+from typing import Any, TypeVar
 
-import httpx
-from prefect import flow, get_client, task
-from prefect.cache_policies import NO_CACHE
-from prefect.exceptions import ObjectNotFound
-from prefect.runtime import flow_run
-from prefect.states import Cancelled, Completed, Crashed
+from prefect import Task
 from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import BaseModel
 
-from ..engine.errors import InputError
 from ..infra.damage import passing_over_damage, read_stored
 from ..infra.results import write_table
 from ..infra.runs import Run, RunRecord
 from ..infra.tracking import Tracker
+from ..infra.tracking.system_metrics import system_metrics_logged
 from ..infra.workspace import Workspace, write_atomically
+from . import tasks
+from .flow_run_page import FlowRunPage, LoggingWatcher
 from .jobs.job import Outcome, Report
 from .jobs.registry import AnyJob
 from .jobs.runner import Chunk, Cluster, Runner, Watcher
+from .jobs.spec_files import spec_file_text, spec_file_values
 from .journal import RecordingJournal
-from .prefect_setup import talking_to
 
 _Done = TypeVar("_Done", bound=BaseModel)
 _Item = TypeVar("_Item")
@@ -37,36 +35,9 @@ _Any = TypeVar("_Any")
 _PROGRESS_SECONDS = 1.0
 
 
-class _Parcel(Generic[_Any]):
-    """Prefect keeps every task's arguments and result until the flow ends. Both are taken out of this after use."""
-
-    def __init__(self, work: Callable[[], _Any]) -> None:
-        self.work, self.result = [work], list[_Any]()
-
-
-@task(name="chunk", cache_policy=NO_CACHE, persist_result=False)
-def _chunk_task(parcel: Any) -> None:
-    parcel.result.append(parcel.work.pop()())
-
-
-def _submit(name: str, work: Callable[[], _Any]) -> Callable[[], _Any]:
-    """Returns a function that waits for the result."""
-    parcel = _Parcel(work)
-    future = _chunk_task.with_options(task_run_name=name).submit(parcel)
-
-    def result() -> _Any:
-        future.result()
-        return parcel.result.pop()
-
-    return result
-
-
-def _call(name: str, work: Callable[[], _Any]) -> _Any:
-    _chunk_task.with_options(task_run_name=name)(parcel := _Parcel(work))
-    return parcel.result.pop()
-
-
 class RecordedRun(Runner):
+    """It must be made inside the job's flow."""
+
     def __init__(
         self,
         job: AnyJob,
@@ -77,86 +48,112 @@ class RecordedRun(Runner):
         watcher: Watcher,
         cluster: Cluster | None,
     ) -> None:
-        super().__init__(job.spec.workers, watcher, cluster)
+        logging_watcher = LoggingWatcher(watcher)
+        super().__init__(job.spec.workers, logging_watcher, cluster)
         assert record.mlflow_run_id
-        self._job, self._workspace, self._run, self._record = job, workspace, run, record
-        self._tracker, self._mlflow_id = tracker, record.mlflow_run_id
-        self.journal = RecordingJournal(workspace, record, tracker)
+        self._logger = logging_watcher.logger
+        self._job = job
+        self._workspace = workspace
+        self._run = run
+        self._record = record
+        self._tracker = tracker
+        self._mlflow_id = record.mlflow_run_id
+        self._page = FlowRunPage(workspace, record)
+        self._task_runner: ThreadPoolTaskRunner[Any] = ThreadPoolTaskRunner(max_workers=self.workers)
+        self._batches = itertools.count(1)
+        self._is_cancelled = False
+        self.journal = RecordingJournal(workspace, run, record, tracker)
         self._clock = self._noted = time.perf_counter()
 
-    def as_flow(self, connection: Mapping[str, str]) -> Report:
-        reports: list[Report] = []
-        pool: Any = ThreadPoolTaskRunner(max_workers=self.workers)
-        on_sigterm = signal.getsignal(signal.SIGTERM)
-
-        @flow(name=self._job.kind, flow_run_name=self._run.run_id, task_runner=pool, persist_result=False)
-        def job_flow(spec: dict[str, Any]) -> Any:
-            if threading.current_thread() is threading.main_thread():
-                signal.signal(signal.SIGTERM, on_sigterm)  # Prefect has just put its own in place
-            try:
-                reports.append(self._work())
-            except KeyboardInterrupt:
-                return Cancelled(message="Interrupted; `sparring resume` finishes it.")
-            finally:
-                self.stop()
-
-        with talking_to(connection):
-            self._settle_killed_runs()
-            try:
-                ended = job_flow(self._record.spec, return_state=True)
-            except httpx.HTTPError:
-                if not reports:
-                    raise
-                self._run.unsettled.touch()
-                self.watcher.note("Prefect did not answer. The results are stored, and the next job tells it so.")
-                return reports[0]
-            if ended.is_cancelled():
-                raise KeyboardInterrupt
-            ended.result()
-        return reports[0]
-
-    def _work(self) -> Report:
+    def work(self) -> Report:
+        """Do the job. If it is cancelled in Prefect, this raises KeyboardInterrupt as Ctrl-C would."""
         record = self._record
-        record.prefect_flow_run_id = str(flow_run.id)
+        record.prefect_flow_run_id = str(self._page.flow_run_id)
         self._run.write(record)
-        # Not with Prefect's `tags` context: tasks would inherit them, and a tagged task must ask the server for a
-        # slot. Untagged, the work goes on however busy or absent the server is.
-        with get_client(sync_client=True) as client:
-            client.update_flow_run(
-                UUID(record.prefect_flow_run_id), tags=[f"run:{record.run_id}", f"mlflow:{self._mlflow_id}"]
-            )
+        self._logger.info(
+            "Run %s: %s %s, %s; seed %s", record.run_id, record.kind, record.game, record.title, record.seed
+        )
         self._tracker.set_tag(self._mlflow_id, "prefect.flow_run_id", record.prefect_flow_run_id)
         self._clock = time.perf_counter() - record.seconds
-        return self._record_outcome(self._job.run(self))
+        try:
+            with self._running_tasks():
+                following = self._page.followed(self._job.spec.tags, self._cancel)
+                with following, system_metrics_logged(self._tracker, record):
+                    outcome = self._job.run(self)
+                    outcome.report.seconds = time.perf_counter() - self._clock
+                return self._record_outcome(outcome)
+        except Exception:
+            if self._is_cancelled:
+                raise KeyboardInterrupt from None
+            raise
+
+    @contextmanager
+    def _running_tasks(self) -> Iterator[None]:
+        """An interrupt does not wait for the tasks that are under way, since a bot may never return."""
+        stack = ExitStack()
+        stack.enter_context(self._task_runner)
+        try:
+            yield
+        finally:
+            self.stop()
+            if isinstance(sys.exception(), Exception | None):
+                stack.close()
+            else:
+                threading.Thread(target=stack.close, daemon=True).start()
+
+    def _cancel(self) -> None:
+        self._is_cancelled = True
+        self.stop()
 
     def _record_outcome(self, outcome: Outcome[Any]) -> Report:
         record = self._record
         report: Report = outcome.report
-        report.run_id, report.seconds = record.run_id, time.perf_counter() - self._clock
-
+        report.run_id = record.run_id
         self.watcher.stage("Recording")
-        for table, rows in outcome.tables.items():
-            write_table(self._workspace, record, table, rows)
-        text = report.model_dump_json(indent=1)
-        write_atomically(self._run.report, text)
-        self._tracker.log_metrics(self._mlflow_id, self._job.metrics(report) | {"seconds": report.seconds})
-        for name, content in (self._job.files() | {"report.json": text}).items():
-            self._tracker.log_text(self._mlflow_id, name, content)
-        self._tracker.set_status(self._mlflow_id, "completed")
-        self._run.write(record.model_copy(update={"status": "completed", "progress": 1.0, "seconds": report.seconds}))
-        record.status = "completed"
-        self._run.clear_scratch()
-        self._log_charts(report)
-        if self._tracker.is_behind:
-            self.watcher.note("MLflow did not answer. What it missed is kept, and the next job delivers it.")
+        with ThreadPoolExecutor(1) as painter:
+            pictures = painter.submit(self._draw, report)
+            self._call(tasks.store, partial(self._store, outcome))
+            self._call(tasks.publish, partial(self._publish, report))
+            record.progress = 1.0
+            record.seconds = report.seconds
+            self._run.write(record.model_copy(update={"status": "completed"}))
+            record.status = "completed"
+            self._run.clear_scratch()
+            self._logger.info("%s", report.finding())
+            self._page.show(report)
+            self._log_charts(pictures)
+        if self._page.is_unreachable:
+            self._run.unsettled.touch()
+        for note in self._tracker.notes():
+            self.watcher.note(note)
         return report
 
-    def _log_charts(self, report: Report) -> None:
+    def _store(self, outcome: Outcome[Any]) -> None:
+        for table, rows in outcome.tables.items():
+            write_table(self._workspace, self._record, table, rows)
+        write_atomically(self._run.report, outcome.report.model_dump_json(indent=1))
+
+    def _publish(self, report: Report) -> None:
+        job, tracker = self._job, self._tracker
+        tracker.log_metrics(self._mlflow_id, job.metrics(report) | {"seconds": report.seconds})
+        tracker.set_tag(self._mlflow_id, "sparring.finding", report.finding())
+        spec = spec_file_text(spec_file_values(job.kind, self._record.spec))
+        texts = job.files() | {"report.json": report.model_dump_json(indent=1), "inputs/spec.toml": spec}
+        for name, text in texts.items():
+            tracker.log_text(self._mlflow_id, name, text)
+        tracker.log_inputs(self._mlflow_id, job.inputs.users_files())
+        job.publish(self.journal, report)
+        tracker.set_status(self._mlflow_id, "completed")
+
+    def _draw(self, report: Report) -> dict[str, bytes]:
+        from ..charts.style import to_images
+
+        return to_images(self._job.charts(report), ".svg")
+
+    def _log_charts(self, pictures: Future[dict[str, bytes]]) -> None:
         """The run is complete by now, so whatever goes wrong here costs only its pictures."""
         try:
-            from ..charts.style import to_images
-
-            for name, picture in to_images(self._job.charts(report), ".svg").items():
+            for name, picture in pictures.result().items():
                 self._tracker.log_text(self._mlflow_id, f"{name}.svg", picture.decode())
         except Exception as error:
             self.watcher.note(
@@ -164,15 +161,54 @@ class RecordedRun(Runner):
                 f" `sparring plot {self._run.run_id}` draws them later."
             )
 
-    def task(self, name: str, work: Callable[[], _Any]) -> _Any:
-        return _submit(name, work)()
+    def _call(self, task: "Task[..., None]", work: Callable[[], _Any], **inputs: Any) -> _Any:
+        """Run a task in this thread."""
+        inputs = {"run_id": self._run.run_id, **inputs}
+        with tasks.handed_over(task, inputs, work) as handed:
+            task(**inputs)
+        result: _Any = handed.result
+        return result
+
+    def _submit(self, task: "Task[..., None]", work: Callable[[], _Any], **inputs: Any) -> Callable[[], _Any]:
+        """Start a task in the pool, and give a function that waits for its result."""
+        inputs = {"run_id": self._run.run_id, **inputs}
+        stack = ExitStack()
+        handed = stack.enter_context(tasks.handed_over(task, inputs, work))
+        future = self._task_runner.submit(task, inputs)
+
+        def result() -> _Any:
+            with stack:
+                future.result()
+            done: _Any = handed.result
+            handed.result = None
+            return done
+
+        return result
+
+    def train_step(self, agent: str, step: int, work: Callable[[], _Any]) -> _Any:
+        return self._submit(tasks.train_step, work, agent=agent, step=step)()
+
+    def rank(self, entrants: int, work: Callable[[], _Any]) -> _Any:
+        return self._call(tasks.rank, work, entrants=entrants)
 
     def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:
         if name is None:
             return super().parallel(work, items)
+        batch = next(self._batches)
         # Called, not submitted: Prefect's pool may have no free worker while the enclosing task waits.
-        calls = [(copy_context(), f"{name}-{n}", partial(work, item)) for n, item in enumerate(items, start=1)]
-        return super().parallel(lambda call: call[0].run(_call, call[1], call[2]), calls)
+        calls = [
+            partial(
+                copy_context().run,
+                self._call,
+                tasks.work_in_parallel,
+                partial(work, item),
+                name=name,
+                number=number,
+                batch=batch,
+            )
+            for number, item in enumerate(items, start=1)
+        ]
+        return super().parallel(lambda call: call(), calls)
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
         path = self._run.scratch / f"{chunk.name}.json"
@@ -181,48 +217,18 @@ class RecordedRun(Runner):
                 stored = read_stored(path, model, "its deals are played again")
                 self.advance(chunk.size)
                 return lambda: stored
-        wait = _submit(chunk.name, work)
 
-        def result() -> _Done:
-            done = wait()
+        def play_and_keep() -> _Done:
+            done = work()
             write_atomically(path, done.model_dump_json())
             return done
 
-        return result
+        return self._submit(tasks.play_chunk, play_and_keep, chunk=chunk.name, deals=chunk.title)
 
     def _report(self, fraction: float) -> None:
         super()._report(fraction)
         if (now := time.perf_counter()) - self._noted >= _PROGRESS_SECONDS:
             self._noted = now
-            self._record.progress, self._record.seconds = fraction, now - self._clock
+            self._record.progress = fraction
+            self._record.seconds = now - self._clock
             self._run.write(self._record)
-
-    def _settle_killed_runs(self) -> None:
-        """After `kill -9`, Prefect and MLflow would show a run as running for ever."""
-        self._end_flow_run(self._record.prefect_flow_run_id)
-        for run in Run.all(self._workspace):
-            with suppress(InputError):  # damaged, or just being resumed
-                if run.stored().status == "running" and not run.is_alive:
-                    with run.claimed():
-                        self._settle(run)
-                elif run.unsettled.exists():
-                    self._end_flow_run(run.stored().prefect_flow_run_id, completed=True)
-                    run.unsettled.unlink(missing_ok=True)
-
-    def _settle(self, run: Run) -> None:
-        record = run.stored()
-        if record.status == "running":
-            record = run.ended_abruptly(record)
-            self._end_flow_run(record.prefect_flow_run_id)
-            if record.mlflow_run_id:
-                self._tracker.set_status(record.mlflow_run_id, record.status)
-            run.write(record)
-
-    @staticmethod
-    def _end_flow_run(flow_run_id: str | None, completed: bool = False) -> None:
-        if flow_run_id:
-            with get_client(sync_client=True) as client, suppress(ObjectNotFound):
-                state = client.read_flow_run(UUID(flow_run_id)).state
-                if state and not state.is_final():
-                    ending: Any = Completed() if completed else Crashed(message="Its process was killed.")
-                    client.set_flow_run_state(flow_run_id, ending, force=True)

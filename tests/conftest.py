@@ -1,14 +1,17 @@
+import http.server
 import json
 import os
 import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from sparring.cli.main import main
@@ -45,7 +48,8 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("SPARRING_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("PREFECT_PROFILES_PATH", str(tmp_path / "profiles.toml"))
     for shared in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI"):
-        monkeypatch.delenv(shared, raising=False)
+        monkeypatch.setenv(shared, "")  # so that it is also taken back if the test sets it by other means
+        monkeypatch.delenv(shared)
     workspace = Workspace.open()
     yield workspace
     stop_all(workspace)
@@ -123,6 +127,41 @@ def prefect():
         return httpx.request(method, url, auth=login, timeout=60, **options).raise_for_status().json()
 
     return call
+
+
+@pytest.fixture
+def processes():
+    """List the processes of a workspace's servers and jobs whose command has these words."""
+
+    def find(workspace, words=""):
+        everyone = psutil.process_iter(["cwd", "cmdline"])
+        own = [process for process in everyone if process.info["cwd"] == str(workspace.servers)]
+        return [process for process in own if words in " ".join(process.info["cmdline"] or ())]
+
+    return find
+
+
+@pytest.fixture
+def webhook():
+    """A receiver of notices on loopback. It answers with its `status`, and keeps what it took in `notices`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            notice = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if server.status == 200:
+                server.notices.append(notice)
+            self.send_response(server.status)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.status, server.notices, server.secret = 200, [], "s3cr3t-t0ken"
+        server.address = f"json://127.0.0.1:{server.server_port}/{server.secret}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

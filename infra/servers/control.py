@@ -5,6 +5,7 @@ copy of the workspace cannot mistake the original's servers for its own.
 """
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from ..locks import is_held, lock, try_lock
 from ..privacy import private_settings
@@ -24,7 +26,7 @@ ALIVE_LOCK = "SPARRING_ALIVE_LOCK"
 """This environment variable gives a server the descriptor of its lock."""
 
 _MAX_LOG_BYTES = 10_000_000
-_STOPPED_FIRST = ("supervisor", "scheduler", "job")  # each can start those after it
+_STOPPED_FIRST = ("supervisor", "scheduler", "worker", "job")  # each can start those after it
 
 
 class ServerError(OSError):
@@ -51,6 +53,18 @@ class Server:
         """Its URL, if it is answering."""
         return self.file("ready").read_text() if is_held(self.file("ready")) else None
 
+    def likely_address(self, usual_port: int) -> str:
+        """Give its URL, or else the one that it had last or usually gets. This is for links that are followed later."""
+        with suppress(OSError):
+            if found := re.fullmatch(r"http://[\d.]+:\d{4,5}", self.file("ready").read_text(errors="replace")):
+                return found[0]
+        return f"http://127.0.0.1:{usual_port}"
+
+    def open_log(self) -> BinaryIO:
+        """A log that has grown large starts again."""
+        log = self.file("log")
+        return log.open("wb") if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else log.open("ab")
+
     def launch(self, module: str, *arguments: str) -> subprocess.Popen[bytes] | None:
         """Run `module` as this server, unless it is running.
 
@@ -59,9 +73,8 @@ class Server:
         if self.is_alive or (alive := try_lock(self.file("alive"))) is None:
             return None
         kept = {k: v for k, v in os.environ.items() if self.is_client or not k.startswith(("PREFECT_", "MLFLOW_"))}
-        log = self.file("log")
         own = {"SPARRING_WORKSPACE": str(self.workspace.root), ALIVE_LOCK: str(alive.fileno())}
-        with alive, log.open("wb" if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else "ab") as file:
+        with alive, self.open_log() as file:
             return subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(self.workspace.root), *arguments],
                 stdin=subprocess.DEVNULL,
@@ -111,11 +124,19 @@ class Server:
         return True
 
 
+def is_going_down(workspace: Workspace) -> bool:
+    return is_held(workspace.servers / "down")
+
+
+def stop_servers(workspace: Workspace, prefix: str) -> list[str]:
+    """Stop those whose names start so, and name the ones that were running."""
+    names = [path.stem for path in sorted(workspace.servers.glob(f"{prefix}*.alive"))]
+    return [name for name in names if Server(workspace, name).stop()]
+
+
 def stop_all(workspace: Workspace) -> list[str]:
-    """The names of the servers that were running."""
-    stopped = []
-    for prefix in (*_STOPPED_FIRST, ""):
-        for path in sorted(workspace.servers.glob(f"{prefix}*.alive")):
-            if Server(workspace, path.stem).stop():
-                stopped.append(path.stem)
-    return stopped
+    """Name the servers that were running."""
+    if not workspace.servers.is_dir():
+        return []
+    with lock(workspace.servers / "down"):
+        return [name for prefix in (*_STOPPED_FIRST, "") for name in stop_servers(workspace, prefix)]

@@ -21,14 +21,25 @@ LOOPBACK = "127.0.0.1"
 
 
 class Host:
-    """Makes this process the workspace's one server of that name. `Server.launch` must have started it."""
+    """Makes this process the workspace's one server of that name.
 
-    def __init__(self, server: Server, idle_seconds: float = 0.0, grace_seconds: float = 0.0) -> None:
-        alive: BinaryIO = os.fdopen(int(os.environ.pop(ALIVE_LOCK)), "rb")
+    `Server.launch` must have started it, or else it must lead its process group and bring the lock `alive`.
+    """
+
+    def __init__(
+        self,
+        server: Server,
+        idle_seconds: float = 0.0,
+        grace_seconds: float = 0.0,
+        on_stop: Callable[[], None] = lambda: None,
+        alive: BinaryIO | None = None,
+    ) -> None:
+        alive = alive or os.fdopen(int(os.environ.pop(ALIVE_LOCK)), "rb")
         os.set_inheritable(alive.fileno(), False)
         collect_less_often()
         self._server, self._locks = server, [alive]
         self._idle_seconds, self._grace_seconds = idle_seconds, grace_seconds
+        self._on_stop = on_stop
         self._kept: dict[Path, bytes] = {}
         self.note_use()
         _in_background(self._watch)
@@ -78,6 +89,7 @@ class Host:
             while not self._unwanted():
                 self._mend_kept_files()
                 time.sleep(0.2)
+            self._on_stop()
         finally:
             if self._grace_seconds:
                 os.kill(os.getpid(), signal.SIGTERM)

@@ -10,10 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
+import httpx
+
 from ...engine.errors import InputError
 from ..databases import database_url, open_database, set_aside_if_damaged
 from ..locks import lock
-from ..shared import shared_prefect
+from ..prefect_settings import is_in_flow, prefect_settings, talking_to
 from ..workspace import Workspace, write_atomically
 from .asgi import own_pages_only, retried_while_busy
 from .control import Server
@@ -24,11 +26,36 @@ def prefect_server(workspace: Workspace) -> Server:
     return Server(workspace, "prefect")
 
 
+def is_prefect_shared(workspace: Workspace) -> bool:
+    """Tell whether the user's settings, or the flow that calls, lead to another server than the workspace's own."""
+    api = prefect_settings().api
+    is_own = bool(api.auth_string and api.auth_string.get_secret_value() == _own_password(workspace))
+    return not is_own and (bool(api.url) or is_in_flow())
+
+
+def check_shared_prefect(workspace: Workspace) -> None:
+    """Refuse a lab's server that cannot be used. Prefect's client asks, so that its certificate and login count."""
+    if is_in_flow() or not is_prefect_shared(workspace):
+        return
+    from prefect import get_client
+
+    try:
+        with talking_to({}), get_client(sync_client=True) as client:
+            client.hello()
+    except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        url = httpx.URL(prefect_settings().api.url or "").copy_with(userinfo=b"")
+        cause = error.response.reason_phrase if isinstance(error, httpx.HTTPStatusError) else error
+        raise InputError(
+            f"PREFECT_API_URL names {url}, which cannot be used ({cause})."
+            " Start it, give its login or its certificate in Prefect's own settings, or unset that"
+        ) from None
+
+
 @contextmanager
 def use_prefect(workspace: Workspace) -> Iterator[Callable[[], dict[str, str]]]:
-    """Yields a function that waits for the server, and gives the settings that reach it."""
-    if shared := shared_prefect():
-        yield lambda: shared
+    """Yields a function that waits for the server, and gives the settings that reach it. A lab's needs none."""
+    if is_prefect_shared(workspace):
+        yield dict
         return
     with lock(workspace.prefect / "lock"):
         if not prefect_server(workspace).is_alive:
@@ -62,12 +89,17 @@ def _fetch_stray_database(workspace: Workspace) -> None:
         copy.replace(own)
 
 
-def _has_own_password(workspace: Workspace, owner: Path) -> bool:
-    """A password that was cut short would be easy to guess, so it counts as none."""
-    password = password_file(workspace)
-    if not (password.exists() and owner.exists()):
-        return False
-    return owner.read_bytes() == bytes(workspace.root) and len(password.read_bytes()) >= len(_new_password())
+def _owner_file(workspace: Workspace) -> Path:
+    return workspace.prefect / "password-of"
+
+
+def _own_password(workspace: Workspace) -> str | None:
+    """A password that was cut short would be easy to guess, so it counts as none. So does that of an original."""
+    with suppress(OSError):
+        password = password_file(workspace).read_text(errors="replace")
+        if _owner_file(workspace).read_bytes() == bytes(workspace.root) and len(password) >= len(_new_password()):
+            return password
+    return None
 
 
 def _new_password() -> str:
@@ -76,8 +108,9 @@ def _new_password() -> str:
 
 def prefect_address(workspace: Workspace) -> str | None:
     """Of the UI."""
-    shared = shared_prefect().get("PREFECT_API_URL", "").rstrip("/").removesuffix("/api")
-    return os.environ.get("SPARRING_PREFECT_UI") or shared or prefect_server(workspace).address
+    if given := os.environ.get("SPARRING_PREFECT_UI"):
+        return given
+    return prefect_settings().ui_url if is_prefect_shared(workspace) else prefect_server(workspace).address
 
 
 def password_file(workspace: Workspace) -> Path:
@@ -98,10 +131,9 @@ def idle_seconds() -> float:
 def _serve(workspace: Workspace, idle: float) -> None:
     host = Host(prefect_server(workspace), idle, grace_seconds=3)
     # The password and the port outlast a restart, so that running jobs find the server again. A copy gets its own.
-    owner = workspace.prefect / "password-of"
-    if not _has_own_password(workspace, owner):
+    if not _own_password(workspace):
         write_atomically(password_file(workspace), _new_password())
-        write_atomically(owner, bytes(workspace.root))
+        write_atomically(_owner_file(workspace), bytes(workspace.root))
     host.keep(password_file(workspace))
     listener = host.bind(4200)
     port = listener.getsockname()[1]

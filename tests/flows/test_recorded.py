@@ -60,9 +60,24 @@ def test_prefect_mlflow_and_the_rows_carry_each_others_ids(served, eventually, p
     assert (flow_run["state_type"], flow_run["parameters"]["spec"]["deals"]) == ("COMPLETED", 500)
     assert set(flow_run["tags"]) == {f"run:{result.run_id}", f"mlflow:{mlflow_id}"}
     done = {"flow_runs": {"id": {"any_": [prefect_id]}}, "task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}}}
-    eventually(lambda: prefect(served, "POST", "/task_runs/count", json=done) == 1, seconds=30)
+    eventually(lambda: prefect(served, "POST", "/task_runs/count", json=done) == 4, seconds=30)
+    tasks = prefect(served, "POST", "/task_runs/filter", json=done)
+    names = {"play table 0, deals 0 to 500", "rank 2 entrants", "store the results", "publish to MLflow"}
+    assert {task["name"] for task in tasks} == names
+    assert [task["tags"] for task in tasks] == [[]] * 4  # or each would call the server
 
-    assert prefect(served, "POST", "/task_runs/filter", json=done)[0]["tags"] == []  # or each would call the server
+    of_run = {"flow_run_id": {"any_": [prefect_id]}}
+    shown = {
+        row["key"]: row["data"] for row in prefect(served, "POST", "/artifacts/filter", json={"artifacts": of_run})
+    }
+    assert shown["tournament-progress"] == 100
+    assert f"{result.standings['agent'][0]} leads" in shown["tournament-finding"]
+    assert [row["Agent"] for row in json.loads(shown["tournament-standings"])] == list(rows["agent"])
+    assert f"/runs/{mlflow_id})" in shown["tournament-links"]
+    logs = {"logs": of_run}
+    eventually(
+        lambda: any(" leads" in row["message"] for row in prefect(served, "POST", "/logs/filter", json=logs)), 30
+    )
 
     client = mlflow(served)
     run = client.get_run(mlflow_id)
@@ -72,7 +87,13 @@ def test_prefect_mlflow_and_the_rows_carry_each_others_ids(served, eventually, p
     assert {"game.ante": "0.2", "seed": "4", "deals": "500"}.items() <= run.data.params.items()
     assert "version.sparring" in run.data.params
     assert run.data.metrics["mean/carrot"] == rows.set_index("agent")["mean"]["carrot"]
-    assert {a.path for a in client.list_artifacts(mlflow_id)} == {"ratings.svg", "cross_table.svg", "report.json"}
+    assert {a.path for a in client.list_artifacts(mlflow_id)} == {
+        "ratings.svg",
+        "cross_table.svg",
+        "report.json",
+        "inputs",
+    }
+    assert run.info.run_name == flow_run["name"] == f"carrot, a/b (c) ({result.run_id})"
 
 
 def test_stored_games_replay_and_faults_are_kept_up_to_a_cap(served, bot):
@@ -211,9 +232,9 @@ def test_self_play_chunks_are_tasks_even_with_one_worker(served, eventually, pre
     method = "alphazero(games=1024, width=4, layers=1, simulations=1, test_positions=2, reuse=0.1)"
     run = Run.find(served, flows.train("upset_downset(nodes=4)", method, steps=1, workers=1).run_id).read()
     of_run = {"flow_runs": {"id": {"any_": [run.prefect_flow_run_id]}}}
-    expected = {f"run_{run.run_id}-step-1", "self-play-1-1", "self-play-1-2"}
+    expected = {f"train @run_{run.run_id}, step 1", "self-play-1-1", "self-play-1-2"}
     eventually(
-        lambda: {task["name"] for task in prefect(served, "POST", "/task_runs/filter", json=of_run)} == expected,
+        lambda: {task["name"] for task in prefect(served, "POST", "/task_runs/filter", json=of_run)} >= expected,
         seconds=30,
     )
     assert "outcome_accuracy.svg" in {artifact.path for artifact in mlflow(served).list_artifacts(run.mlflow_run_id)}
@@ -233,3 +254,58 @@ def test_a_flow_does_not_keep_its_tasks_results(served, monkeypatch):
     monkeypatch.setattr(Trainer, "step", watched)
     flows.solve("kuhn_poker", iterations=100)
     assert (len(alive), max(alive)) == (11, 0)
+
+
+@pytest.fixture
+def failing(monkeypatch):
+    """Make a method fail after it has done its work, so many times. Gives a list of the calls."""
+
+    def patch(owner, name, error, times, first=1):
+        calls, method = [], getattr(owner, name)
+
+        def flaky(*arguments):
+            calls.append(arguments[1:])
+            result = method(*arguments)
+            if first <= len(calls) < first + times:
+                raise error
+            return result
+
+        monkeypatch.setattr(owner, name, flaky)
+        return calls
+
+    return patch
+
+
+def test_a_failure_that_passes_is_retried_to_the_same_result(served, failing):
+    from sparring.agents.learning.trainer import Trainer
+    from sparring.engine.match import Match
+
+    options = {"population": 8, "epochs": 3, "seed": 1}
+    unbroken = small_run(record=False), flows.evolve("unit_war", record=False, **options)
+    steps = failing(Trainer, "step", MemoryError(), times=1, first=2)
+    assert list(flows.evolve("unit_war", **options).checkpoints["metrics"]) == list(unbroken[1].checkpoints["metrics"])
+    assert steps == [(1,), (2,), (2,), (3,)]
+    failing(Match, "play", ConnectionResetError(), times=1, first=2)  # the first call only compiles
+    assert small_run().to_dict()["standings"] == unbroken[0].to_dict()["standings"]
+
+
+@pytest.mark.parametrize(("error", "tries"), [(TimeoutError("the real cause"), 3), (KeyError("the real cause"), 1)])
+def test_a_failure_that_stays_is_the_one_that_is_reported(served, sparring, failing, error, tries):
+    from sparring.agents.learning.trainer import Trainer
+
+    steps = failing(Trainer, "step", error, times=9)
+    ended = sparring("solve", "kuhn_poker", "--iterations", 2)
+    assert (ended.status, len(steps)) == (1, tries)
+    assert f"failed with {type(error).__name__}: {error}" in ended.err
+
+
+def test_a_job_that_no_worker_started_can_be_cancelled_in_prefect(served, spawn, eventually, prefect):
+    process = spawn("solve", "leduc_poker", "--iterations", 10**9, "--seeds", 2)
+    run = Run(served.runs / next(line for line in process.stderr if line.startswith("Run ")).split()[1])
+    flow_run = eventually(lambda: run.stored().prefect_flow_run_id)
+    prefect(served, "POST", f"/flow_runs/{flow_run}/set_state", json={"state": {"type": "CANCELLING"}, "force": True})
+    assert process.wait(timeout=60) == 130
+    assert (run.read().status, prefect(served, "GET", f"/flow_runs/{flow_run}")["state_type"]) == (
+        "interrupted",
+        "CANCELLED",
+    )
