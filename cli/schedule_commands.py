@@ -1,10 +1,12 @@
 """Commands for schedules."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from ..engine.errors import InputError
 from .options import AsJson
 
 if TYPE_CHECKING:
@@ -36,22 +38,26 @@ def add(
     file: Annotated[Path, Argument(metavar="FILE.toml", help="With a [schedule] table.")],
     name: Annotated[str | None, Option(help="By default the file's.")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a schedule of that name.")] = False,
+    notify: Annotated[
+        list[str] | None,
+        Option(metavar="ADDRESS", help="Send failures, regressions and promotions here. Repeat it for more."),
+    ] = None,
 ) -> None:
     """Schedule a copy of a spec file."""
     from ..flows.scheduling.adding import add_schedule
+    from ..infra.schedules import SHOWN_TIMES, time_text
     from ..infra.workspace import Workspace
 
-    added, notes = add_schedule(Workspace.open(), file, name, replace)
-    when = added.next_time()
-    assert when
-    print(f"Added {added.name}: {added.timing}, next at {when.astimezone():%Y-%m-%d %H:%M}.", *notes, sep="\n")
+    added, notes = add_schedule(Workspace.open(), file, name, replace, notify or [])
+    times = added.times_from(datetime.now(UTC), SHOWN_TIMES)
+    print(f"Added {added.name}: {added.timing}, next at {', '.join(map(time_text, times))}.", *notes, sep="\n")
     _remind()
 
 
 @schedule.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the schedules, with how each last went."""
-    from ..infra.schedules import schedule_rows
+    from ..infra.schedules import schedule_rows, time_text
     from ..infra.workspace import Workspace
     from .terminal import print_json, print_table, say
 
@@ -65,12 +71,17 @@ def list_(as_json: AsJson = False) -> None:
             row["name"],
             row["when"],
             ", ".join(row["jobs"]),
-            f"{row['next'].astimezone():%Y-%m-%d %H:%M}" if row["next"] else "paused",
+            "\n".join(map(time_text, row["next_times"])) or "paused",
             "".join(last.status + f": {last.error}" * bool(last.error) for last in row["firings"][:1]),
         ]
         for row in rows
     ]
     print_table(["Schedule", "When", "Jobs", "Next", "Last"], cells, left=range(5))
+    for row in rows:
+        if row["problem"]:
+            say(f"{row['name']}: {row['problem']}.", style="red")
+        if row["firings"] and row["firings"][0].untold:
+            say(f"{row['name']}: the last firing's notice has not arrived; is the address right?", style="yellow")
     _remind()
 
 
@@ -86,6 +97,8 @@ def pause(name: ScheduleName) -> None:
 def resume(name: ScheduleName) -> None:
     """Let a paused schedule fire again."""
     folder = _folder(name)
+    if problem := folder.read().problem:
+        raise InputError(f"{folder.name}: {problem}")
     folder.write(folder.read().model_copy(update={"paused": False}))
     print(f"Resumed {folder.name}.")
     _remind()

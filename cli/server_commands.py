@@ -32,12 +32,14 @@ def dashboard(port: Port = 8501, no_browser: NoBrowser = False) -> None:
     import webbrowser
 
     from ..dashboards.server import dashboard_server, use_dashboard
+    from ..infra.prefect_settings import pass_settings_on
     from ..infra.servers.mlflow_ui import use_mlflow_ui
     from ..infra.workspace import Workspace
     from .terminal import say
 
     workspace = Workspace.open()
     workspace.create()
+    pass_settings_on()
     say("Starting the dashboard. Ctrl-C stops it.", style="dim", stderr=True)
     with use_dashboard(workspace, port) as wait_for_dashboard, use_mlflow_ui(workspace) as wait_for_mlflow:
         address = wait_for_dashboard()
@@ -57,17 +59,20 @@ def up(
 ) -> None:
     """Keep Prefect, MLflow, the dashboard and the schedules running."""
     from ..dashboards.server import dashboard_server
+    from ..flows.launch import check_shared_servers
+    from ..infra.prefect_settings import pass_settings_on
+    from ..infra.schedules import schedule_rows
     from ..infra.servers.control import stop_all
     from ..infra.servers.mlflow_ui import mlflow_address
     from ..infra.servers.prefect_api import idle_seconds, password_file, prefect_address, prefect_server
-    from ..infra.shared import check_shared_servers
     from ..infra.workspace import Workspace
     from . import supervisor
     from .terminal import say
 
     workspace = Workspace.open()
     idle_seconds()
-    check_shared_servers()
+    check_shared_servers(workspace)
+    pass_settings_on()
     workspace.create()
     say("Starting the servers.", style="dim", stderr=True)
     try:
@@ -77,6 +82,9 @@ def up(
         say(f"Dashboard: {dashboard_server(workspace).address or 'not running'}")
         say(f"MLflow:    {mlflow_address(workspace) or 'no UI'}")
         say(f"Prefect:   {prefect_address(workspace)}{password}")
+        for row in schedule_rows(workspace):
+            if row["problem"]:
+                say(f"Warning: the schedule {row['name']} is not running: {row['problem']}.", stderr=True)
         say("Schedules are running. `sparring down` stops it all.")
         while foreground and supervisor.supervisor(workspace).is_alive:
             time.sleep(0.5)

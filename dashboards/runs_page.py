@@ -17,6 +17,8 @@ from .widgets import heading, nothing_yet, plain, show_table
 
 def show_troubles(workspace: Workspace, records: Sequence[RunRecord]) -> None:
     for row in schedule_rows(workspace):
+        if row["problem"]:
+            st.error(plain(f"The schedule {row['name']} is not running: {row['problem']}."))
         last = next((firing for firing in row["firings"] if firing.status != "running"), None)
         if last and last.status != "completed":
             what = f"failed: {last.error}" if last.error else "was interrupted"

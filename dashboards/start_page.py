@@ -1,4 +1,4 @@
-"""A form that starts a tournament or a training run, as a Prefect flow in a process of its own."""
+"""A form that starts a tournament or a training run, which a Prefect worker then runs."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..agents.registry import agents_for
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..flows.jobs.registry import make_job
-from ..flows.scheduling.firing import start_in_background
+from ..flows.scheduling.scheduler import queue_job
 from ..infra.workspace import Workspace
 from .data import agent_choices
 from .forms import choose_game, spec_form
@@ -61,5 +61,6 @@ def start() -> None:
         st.code(tomli_w.dumps({key: value for key, value in values.items() if value}), language="toml")
     if st.button("Start", type="primary"):
         make_job(values["kind"], {key: value for key, value in values.items() if key != "kind"})
-        start_in_background(Workspace.open(), values)
-        st.success("Started. It will appear under [Runs](runs) in a few seconds.")
+        with st.spinner("Handing it to Prefect"):
+            queue_job(Workspace.open(), values)
+        st.success("Started. It will appear under [Runs](runs) in a few seconds, or when those before it have ended.")

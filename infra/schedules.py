@@ -6,24 +6,27 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
-from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..engine.errors import InputError, unknown
 from .damage import passing_over_damage, read_stored
+from .due_times import cron_times, interval_times
+from .notifications import Recipients
 from .runs import Status
 from .servers.control import Server
 from .workspace import Workspace, folder_name, write_atomically
 
+SHOWN_TIMES = 3
 _KEPT_FIRINGS = 100
+_TOLERANCE = timedelta(seconds=1)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _INTERVAL = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(s|m|h|d)(?:ec|econd|in|inute|our|ay)?s?\s*", re.IGNORECASE)
 
 
 class Timing(BaseModel):
-    """A spec file's `[schedule]` table."""
+    """A spec file's `[schedule]` table. A cron line is checked when it is used, so any stored one can be read."""
 
     model_config = ConfigDict(extra="forbid")
     cron: str | None = None
@@ -40,12 +43,6 @@ class Timing(BaseModel):
         self.timezone = zones[self.timezone.strip().lower()]
         if self.cron is not None:
             self.cron = " ".join(self.cron.split())
-            try:
-                if self.cron.count(" ") != 4:
-                    raise CronSimError("it needs five fields")
-                next(CronSim(self.cron, datetime.now(UTC)))
-            except (CronSimError, StopIteration) as error:
-                raise InputError(f"cannot use the cron line {self.cron!r}: {str(error) or 'it never fires'}") from None
         elif self.period < timedelta(seconds=10):
             raise InputError(f'write an interval of at least 10 seconds, like "15 minutes", not {self.interval!r}')
         return self
@@ -68,13 +65,25 @@ class Schedule(BaseModel):
     paused: bool = False
     added: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
-    def next_time(self) -> datetime | None:
-        now = datetime.now(ZoneInfo(self.timing.timezone))
-        if self.paused:
-            return None
-        if self.timing.cron:
-            return next(CronSim(self.timing.cron, now))
-        return self.added + ((now - self.added) // self.timing.period + 1) * self.timing.period
+    def times_from(self, start: datetime, count: int) -> list[datetime]:
+        """Give the first times from `start` on at which it is due, or raise InputError if its cron line is refused."""
+        timing = self.timing
+        if timing.cron:
+            return cron_times(timing.cron, timing.timezone, start, count)
+        return interval_times(timing.period, self.added, timing.timezone, start, count)
+
+    def is_due_at(self, time: datetime) -> bool:
+        (nearest,) = self.times_from(time - _TOLERANCE, 1)
+        return time >= self.added and nearest <= time + _TOLERANCE
+
+    @property
+    def problem(self) -> str | None:
+        """Say why it cannot fire. The first release accepted some cron lines that are refused now."""
+        try:
+            self.times_from(datetime.now(UTC), 1)
+        except InputError as error:
+            return f"it is paused, since Sparring {error}. Add it again with --replace"
+        return None
 
 
 class Firing(BaseModel):
@@ -82,6 +91,10 @@ class Firing(BaseModel):
     status: Status = "running"
     error: str | None = None
     run_ids: list[str] = []
+    flow_run_id: str | None = None
+    was_killed: bool = False
+    untold: list[int] = []
+    """These are the numbers of the addresses that its notice has not reached yet."""
 
 
 class ScheduleFolder:
@@ -124,16 +137,49 @@ class ScheduleFolder:
             for path in sorted(self._folder.glob("fired-*.json"))[:-_KEPT_FIRINGS]:
                 path.unlink()
 
-    def firings(self) -> list[Firing]:
-        """Newest first."""
-        is_running, paths = self.process.is_alive, sorted(self._folder.glob("fired-*.json"), reverse=True)
+    def stored_firings(self, most: int = _KEPT_FIRINGS) -> list[Firing]:
+        """List them as last written, newest first. One that was killed still says that it is running."""
         firings = []
-        for path in paths:
+        for path in sorted(self._folder.glob("fired-*.json"), reverse=True)[:most]:
             with passing_over_damage():
                 firings.append(read_stored(path, Firing, "that firing is not listed, and the file can be removed"))
-        for firing in firings[is_running or self.process.is_alive :]:
+        return firings
+
+    def ended_firings(self, most: int) -> list[Firing]:
+        """List the latest of those whose process has gone, as they were last written."""
+        was_running = self.process.is_alive
+        firings = self.stored_firings(most)
+        return firings[1:] if was_running or self.process.is_alive else firings
+
+    def firings(self) -> list[Firing]:
+        """Newest first."""
+        was_running = self.process.is_alive
+        firings = self.stored_firings()
+        for firing in firings[1:] if was_running or self.process.is_alive else firings:
             firing.status = "interrupted" if firing.status == "running" else firing.status
         return firings
+
+    def recipients(self) -> Recipients:
+        """They have a file of their own, since addresses are secrets."""
+        if (self._folder / "notify.json").exists():
+            with passing_over_damage():
+                way_out = "nobody is notified. Add the schedule again with --replace"
+                return read_stored(self._folder / "notify.json", Recipients, way_out)
+        return Recipients()
+
+    def set_recipients(self, recipients: Recipients) -> None:
+        write_atomically(self._folder / "notify.json", recipients.model_dump_json())
+
+    def refusal(self) -> str | None:
+        """Say why Prefect did not take the schedule, if it did not."""
+        path = self._folder / "refusal.txt"
+        return path.read_text(errors="replace") if path.exists() else None
+
+    def set_refusal(self, text: str | None) -> None:
+        if text is None:
+            (self._folder / "refusal.txt").unlink(missing_ok=True)
+        elif self.exists and text != self.refusal():
+            write_atomically(self._folder / "refusal.txt", text)
 
 
 def schedule_folders(workspace: Workspace) -> list[ScheduleFolder]:
@@ -147,15 +193,28 @@ def read_schedules(workspace: Workspace) -> Iterator[tuple[ScheduleFolder, Sched
             yield folder, folder.read()
 
 
+def time_text(time: datetime) -> str:
+    """Write a time in the machine's own zone, with its seconds only if it has any."""
+    return f"{time.astimezone():%a %Y-%m-%d %H:%M:%S}".removesuffix(":00")
+
+
 def schedule_rows(workspace: Workspace) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": schedule.name,
-            "when": str(schedule.timing),
-            "jobs": [job["kind"] for job in schedule.jobs],
-            "paused": schedule.paused,
-            "next": schedule.next_time(),
-            "firings": folder.firings(),
-        }
-        for folder, schedule in read_schedules(workspace)
-    ]
+    return [_row(folder, schedule) for folder, schedule in read_schedules(workspace)]
+
+
+def _row(folder: ScheduleFolder, schedule: Schedule) -> dict[str, Any]:
+    problem = schedule.problem or folder.refusal()
+    is_paused = schedule.paused or bool(problem)
+    times = [] if is_paused else schedule.times_from(datetime.now(UTC), SHOWN_TIMES)
+    recipients = folder.recipients()
+    return {
+        "name": schedule.name,
+        "when": str(schedule.timing),
+        "jobs": [job["kind"] for job in schedule.jobs],
+        "paused": is_paused,
+        "problem": problem,
+        "next": times[0] if times else None,
+        "next_times": times,
+        "notifies_on": recipients.events if recipients.addresses else [],
+        "firings": folder.firings(),
+    }

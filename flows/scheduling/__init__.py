@@ -1,1 +1,1 @@
-"""Schedules as Prefect deployments, and the processes that run them."""
+"""Schedules and queued jobs as Prefect deployments, the worker that runs them, and the guards around it."""

@@ -1,31 +1,49 @@
 """From a spec file to a schedule."""
 
 import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ...engine.errors import InputError, located
-from ...engine.specs import validate
+from ...engine.specs import plain_name, validate
+from ...infra import notifications
+from ...infra.notifications import Recipients
 from ...infra.schedules import Schedule, ScheduleFolder, Timing
 from ...infra.workspace import Workspace
 from ..jobs.spec_files import read_spec_file
 
 
-def add_schedule(workspace: Workspace, path: Path, name: str | None, replace: bool) -> tuple[Schedule, list[str]]:
-    """The schedule, and notes for the user."""
+def add_schedule(
+    workspace: Workspace, path: Path, name: str | None, replace: bool, notify: Sequence[str] = ()
+) -> tuple[Schedule, list[str]]:
+    """Store a schedule, and give it with notes for the user."""
     folder = ScheduleFolder(workspace, name or path.stem)
     if folder.exists and not replace:
         raise InputError(f"there is a schedule {folder.name} already: add --replace, or choose another --name")
-    chain, table = read_spec_file(path, workspace.root)
+    chain, given = read_spec_file(path, workspace.root)
+    table = {plain_name(key): value for key, value in given.items()} if isinstance(given, dict) else {}
+    notes = []
+    if [job.pop("seed") for job in chain.jobs if "seed" in job]:
+        notes.append("The file's seed is left out: every firing draws a fresh one.")
     with located(f"{path}, [schedule]"):
-        timing = validate(Timing, table if isinstance(table, dict) else {})
-    seeds = [job.pop("seed") for job in chain.jobs if "seed" in job]
+        recipients = Recipients.asked(table, notify)
+        timing = validate(Timing, {key: value for key, value in table.items() if key not in notifications.KEYS})
+        jobs = json.loads(json.dumps(chain.jobs, default=str))
+        schedule = Schedule(name=folder.name, timing=timing, jobs=jobs, folder=chain.folder)
+        schedule.times_from(datetime.now(UTC), 1)
     chain.check()
     for job in (job for job in chain.jobs if job.get("name") and job["kind"].strip().lower() != "league"):
         if not (job.get("continue") or job.get("continue_")):
             raise InputError(
                 f"{path}: @{job['name']} would exist at the second firing; add continue = true, or drop the name"
             )
+    if recipients.addresses:
+        notes.append(f"It notifies on: {', '.join(recipients.events) or 'nothing'}.")
+    elif folder.recipients().addresses:
+        notes.append("It no longer notifies anyone. To go on doing so, add it again with --replace and --notify.")
     workspace.create()
-    jobs = json.loads(json.dumps(chain.jobs, default=str))
-    folder.write(schedule := Schedule(name=folder.name, timing=timing, jobs=jobs, folder=chain.folder))
-    return schedule, ["The file's seed is left out: every firing draws a fresh one."] * bool(seeds)
+    folder.set_recipients(recipients)
+    folder.set_refusal(None)
+    folder.write(schedule)
+    return schedule, notes

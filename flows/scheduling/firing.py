@@ -1,100 +1,113 @@
-"""The process of a job that nobody watches: a schedule's, or one from Prefect's UI or a form. `python -m` runs it."""
+"""The flows that the workspace's worker runs, each in a process of its own. Their jobs are subflows."""
 
-import json
 import math
-import signal
-import subprocess
-import sys
-from collections.abc import Mapping
+import os
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
-from ...engine.errors import InputError
+from prefect import flow, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State
+from prefect.exceptions import TerminationSignal
+from prefect.runtime import flow_run
+from prefect.states import Cancelled
+
 from ...infra.crashes import crashes_reported
-from ...infra.schedules import Firing, ScheduleFolder
+from ...infra.locks import try_lock
+from ...infra.schedules import Firing, Schedule, ScheduleFolder
 from ...infra.servers.control import Server
 from ...infra.servers.hosting import Host
-from ...infra.servers.prefect_api import use_prefect
-from ...infra.workspace import Workspace
+from ...infra.workspace import Workspace, folder_name
 from ..jobs.runner import Watcher
-from ..prefect_setup import import_prefect, talking_to
+from ..jobs.spec_files import Chain
+from ..ready_jobs import cancelled
+from ..unattended import error_text, run_unattended
+from .telling import conclude, tell
+
+_WIND_DOWN_SECONDS = 8
+_PATIENCE_SECONDS = 15
+"""The process of the run before may still be leaving."""
+
+_INTERRUPTS = (KeyboardInterrupt, TerminationSignal)
 
 
 def job_process(workspace: Workspace, kind: str) -> Server:
-    """One job of a kind runs at a time."""
-    return Server(workspace, f"job-{kind}", is_client=True)
+    return Server(workspace, f"job-{folder_name(kind, 'a kind of job')}", is_client=True)
 
 
-def start_flow_run(process: Server, flow_run: UUID, schedule: str | None) -> subprocess.Popen[bytes] | None:
-    return process.launch(__name__, process.name, json.dumps({"flow_run": str(flow_run), "schedule": schedule}))
+def skipped(why: str) -> State[Any]:
+    return Cancelled(name="Skipped", message=why)
 
 
-def start_in_background(workspace: Workspace, values: Mapping[str, Any]) -> None:
-    process = job_process(workspace, values["kind"])
-    workspace.create()
-    if not process.launch(__name__, process.name, json.dumps({"values": values})):
-        raise InputError(f"a {values['kind']} job that was started here is still running; wait for it to end")
+def chain_of(workspace: Workspace, schedule: Schedule) -> Chain:
+    return Chain(schedule.name, schedule.jobs, schedule.folder, workspace.root)
+
+
+def _become(process: Server) -> bool:
+    """Take the lock that shows this job to be alive, whatever Prefect believes, and lets `sparring down` stop it."""
+    alive = try_lock(process.file("alive"), _PATIENCE_SECONDS)
+    if alive is None:
+        return False
+    Host(process, idle_seconds=math.inf, grace_seconds=_WIND_DOWN_SECONDS, alive=alive)
+    with process.open_log() as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    return True
 
 
 class _Recorder(Watcher):
-    def __init__(self, schedule: ScheduleFolder | None) -> None:
-        self._schedule, self.firing = schedule, Firing()
-
-    def save(self) -> None:
-        if self._schedule:
-            self._schedule.note(self.firing)
+    def __init__(self, folder: ScheduleFolder, firing: Firing) -> None:
+        self._folder = folder
+        self._firing = firing
 
     def started(self, run_id: str) -> None:
-        self.firing.run_ids.append(run_id)
-        self.save()
+        self._firing.run_ids.append(run_id)
+        self._folder.note(self._firing)
 
 
-@crashes_reported()
-def _run_jobs(workspace: Workspace, values: Mapping[str, Any], schedule: ScheduleFolder | None) -> None:
-    from ..jobs.spec_files import Chain
-    from ..launch import run_recorded
+@task(name="notify", task_run_name="notify", cache_policy=NO_CACHE, persist_result=False)
+def notify(schedule: str, firing: Firing) -> None:
+    """Send the firing's notice. What does not arrive now, the scheduler sends again later."""
+    for trouble in tell(Workspace.open(), ScheduleFolder(Workspace.open(), schedule), firing):
+        get_run_logger().warning("%s", trouble)
 
-    recorder = _Recorder(schedule)
-    recorder.save()
+
+@flow(flow_run_name="{schedule}", persist_result=False)
+def scheduled(schedule: str, changes: dict[str, Any] | None = None) -> State[Any] | None:
+    """Run the jobs of one of the workspace's schedules. `changes` has keys that replace those of every job."""
+    workspace = Workspace.open()
+    folder = ScheduleFolder(workspace, schedule)
+    if not _become(folder.process):
+        return skipped("Another firing of this schedule is still running.")
+    firing = Firing(flow_run_id=flow_run.id)
+    folder.note(firing)
     try:
-        title, folder = (schedule.name, schedule.read().folder) if schedule else ("the parameters", Path.home())
-        for job in Chain.of(title, values, folder, workspace.root):
-            run_recorded(job, workspace, recorder)
-        recorder.firing.status = "completed"
+        with crashes_reported():
+            run_unattended(chain_of(workspace, folder.read()).changed(changes or {}), _Recorder(folder, firing))
+        firing.status = "completed"
+    except _INTERRUPTS:
+        firing.status = "interrupted"
+        return cancelled()
     except Exception as error:
-        recorder.firing.status = "failed"
-        recorder.firing.error = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        firing.status = "failed"
+        firing.error = error_text(error)
         raise
     finally:
-        recorder.save()
+        conclude(workspace, folder, firing)
+        if firing.untold:
+            notify(schedule, firing)
+    return None
 
 
-def _run_as(workspace: Workspace, flow_run_id: UUID, schedule: ScheduleFolder | None) -> None:
-    """Each job becomes a subflow of the deployment's run."""
-    import_prefect(workspace)
-    from prefect import flow, get_client
-    from prefect.flow_engine import run_flow
-
-    with use_prefect(workspace) as connection, talking_to(connection()):
-        with get_client(sync_client=True) as client:
-            flow_run = client.read_flow_run(flow_run_id)
-
-        @flow(persist_result=False)
-        def deployed() -> None:
-            _run_jobs(workspace, flow_run.parameters, schedule)
-
-        run_flow(deployed, flow_run.model_copy(update={"parameters": {}}))  # they are the jobs' to check
-
-
-def _main(workspace: Workspace, name: str, order: dict[str, Any]) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    Host(Server(workspace, name), idle_seconds=math.inf, grace_seconds=4)
-    if "values" in order:
-        _run_jobs(workspace, order["values"], None)
-    else:
-        _run_as(workspace, UUID(order["flow_run"]), order["schedule"] and ScheduleFolder(workspace, order["schedule"]))
-
-
-if __name__ == "__main__":
-    _main(Workspace(Path(sys.argv[1])), sys.argv[2], json.loads(sys.argv[3]))
+@flow(flow_run_name="{kind}", persist_result=False)
+def start(kind: str, spec: dict[str, Any]) -> State[Any] | None:
+    """Run a job that was queued. Its paths start at the home folder."""
+    workspace = Workspace.open()
+    while not _become(job_process(workspace, kind)):
+        get_run_logger().info("Another job of this kind is still running.")
+    try:
+        with crashes_reported():
+            run_unattended(Chain.of(kind, spec | {"kind": kind}, Path.home(), workspace.root), Watcher())
+    except _INTERRUPTS:
+        return cancelled()
+    return None

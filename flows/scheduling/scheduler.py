@@ -1,33 +1,31 @@
-"""The process that starts a workspace's flow runs when they are due. `python -m` runs it.
+"""The process of the workspace's Prefect worker. `python -m` runs it.
 
-Prefect's own runner would start every run that a sleeping laptop missed, and would leave a killed one running for ever.
+The worker is Prefect's own, and it claims, starts, watches and cancels the flow runs. Only the loop that makes it poll
+is Sparring's, for two reasons. The worker's own loop would start every firing that a sleeping laptop missed. And after
+some minutes without the server it gives up, which kills the jobs that it has started.
 """
 
-import subprocess
+import asyncio
+import itertools
+import os
+import signal
 import sys
-import time
 import traceback
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from uuid import UUID
+from typing import Any
 
-from ...infra.schedules import Firing, ScheduleFolder
-from ...infra.servers.control import Server
+from ...infra.prefect_settings import import_prefect, talking_to
+from ...infra.servers.control import Server, is_going_down, stop_servers
 from ...infra.servers.hosting import Host
 from ...infra.servers.prefect_api import use_prefect
 from ...infra.workspace import Workspace
-from ..prefect_setup import import_prefect, talking_to
-from .firing import job_process, start_flow_run
 
-if TYPE_CHECKING:
-    from prefect.client.orchestration import SyncPrefectClient
-
-    from .deployments import Deployed
-
-_POLL_SECONDS = 3
+_POLL_SECONDS = 2
+_POLLS_TO_A_HEARTBEAT = 10
+_POLLS_TO_AFTERCARE = 3
+_IDLE_SECONDS = 30
 
 
 def scheduler_server(workspace: Workspace) -> Server:
@@ -38,81 +36,142 @@ def use_scheduler(workspace: Workspace) -> AbstractContextManager[Callable[[], s
     return scheduler_server(workspace).in_use(__name__)
 
 
-class Dispatcher:
-    def __init__(self, workspace: Workspace) -> None:
+def _worker_for(workspace: Workspace, kind: str) -> Server:
+    """Without `sparring up`, a queued job gets a worker for its kind alone, which fires no schedule."""
+    return Server(workspace, f"worker-{kind}", is_client=True)
+
+
+def queue_job(workspace: Workspace, values: Mapping[str, Any]) -> None:
+    """Queue a job behind the others of its kind, and see that a worker is there for it."""
+    workspace.create()
+    kind = values["kind"]
+    spec = {key: value for key, value in values.items() if key != "kind" and value is not None}
+    with use_prefect(workspace) as wait_for_prefect, talking_to(wait_for_prefect()):
+        from prefect import get_client
+
+        from .deployments import Deployments
+
+        with get_client(sync_client=True) as client:
+            deployment = Deployments(workspace, client).deploy_start(kind)
+            client.create_flow_run_from_deployment(deployment, parameters={"spec": spec})
+        if not scheduler_server(workspace).is_alive:
+            with _worker_for(workspace, kind).in_use(__name__, kind) as wait_for_worker:
+                wait_for_worker()
+
+
+@contextmanager
+def _logged() -> Iterator[None]:
+    try:
+        yield
+    except Exception:  # most likely a server is restarting
+        traceback.print_exc(limit=-1)
+
+
+class Guards:
+    """What is done around the worker's polls. `kind` is that of its one queue, or None if it serves them all."""
+
+    def __init__(self, workspace: Workspace, client: Any, kind: str | None) -> None:
+        from .aftercare import Aftercare
+        from .deployments import Deployments
+
         self._workspace = workspace
-        self._started: dict[str, subprocess.Popen[bytes] | None] = {}
+        self._client = client
+        self._kind = kind
+        self._aftercare = Aftercare(workspace, client)
+        self._schedules: Mapping[str, Any] = {}
+        self.deployments = Deployments(workspace, client)
 
-    def _process(self, deployed: "Deployed") -> Server:
-        if deployed.is_schedule:
-            return ScheduleFolder(self._workspace, deployed.name).process
-        return job_process(self._workspace, deployed.name)
+    def before_polling(self) -> None:
+        from .missed import skip_missed
 
-    def _is_busy(self, process: Server) -> bool:
-        starting = self._started.get(process.name)
-        return bool(starting and starting.poll() is None) or process.is_alive
+        if self._kind is None:
+            self._schedules = self.deployments.sync_schedules()
+            skip_missed(self._workspace, self._client, self._schedules)
 
-    def dispatch(self, client: "SyncPrefectClient", deployments: "dict[UUID, Deployed]") -> None:
+    def after_polling(self) -> None:
+        """Each part goes on whatever becomes of the others."""
+        from ...infra.schedules import ScheduleFolder
+        from .deployments import START
+        from .firing import job_process
+
+        folders = {each.id: ScheduleFolder(self._workspace, name) for name, each in self._schedules.items()}
+        with _logged():
+            self._aftercare.settle_jobs()
+        with _logged():
+            queued = self.deployments.of_flow(START)
+            processes = {each.id: job_process(self._workspace, kind) for kind, each in queued.items()}
+            processes |= {deployment: folder.process for deployment, folder in folders.items()}
+            self._aftercare.settle_flow_runs(processes, folders)
+            self._aftercare.note_unstarted(folders)
+        if self._kind is None:
+            with _logged():
+                self._aftercare.tell_the_untold()
+
+    def has_work(self) -> bool:
+        """Tell whether a worker for one kind of job is still needed."""
         from prefect.client.schemas.filters import FlowRunFilter
-        from prefect.states import Cancelled, Crashed, Pending
 
-        def mark(run: Any, state: Any) -> None:
-            client.set_flow_run_state(run.id, state, force=True)
+        from .deployments import START
 
-        processes = {number: self._process(deployed) for number, deployed in deployments.items()}
-        busy = {number for number, process in processes.items() if self._is_busy(process)}  # before the runs are read
-        under_way = {
-            "deployment_id": {"any_": list(processes)},
-            "state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}},
-        }
-        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(under_way)):
-            assert run.deployment_id
-            if run.state and run.state.is_cancelling():
-                processes[run.deployment_id].stop()
-                mark(run, Cancelled())
-            elif run.deployment_id not in busy:
-                mark(run, Crashed(message="Its process was killed."))
-                if run.state and run.state.is_pending() and (deployed := deployments[run.deployment_id]).is_schedule:
-                    error = f"it did not start; see {processes[run.deployment_id].file('log')}"
-                    ScheduleFolder(self._workspace, deployed.name).note(Firing(status="failed", error=error))
-
-        due = client.get_scheduled_flow_runs_for_deployments(list(processes), datetime.now(UTC))
-        for number, process in processes.items():
-            runs = sorted(
-                (run for run in due if run.deployment_id == number), key=lambda run: str(run.expected_start_time)
-            )
-            timed, asked = [run for run in runs if run.auto_scheduled], [run for run in runs if not run.auto_scheduled]
-            chosen = None if number in busy else next(iter(asked + timed[-1:]), None)
-            for missed in timed:
-                if missed is not chosen:
-                    mark(missed, Cancelled(name="Skipped", message="Another run of this schedule takes its place."))
-            if chosen:
-                mark(chosen, Pending())
-                schedule = deployments[number].name if deployments[number].is_schedule else None
-                self._started[process.name] = start_flow_run(process, chosen.id, schedule)
+        if self._kind is None:
+            return False
+        deployments = [each.id for kind, each in self.deployments.of_flow(START).items() if kind == self._kind]
+        states = {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING", "CANCELLING"]}}
+        wanted = FlowRunFilter.model_validate({"deployment_id": {"any_": deployments}, "state": states})
+        return bool(deployments and self._client.read_flow_runs(flow_run_filter=wanted, limit=1))
 
 
-def _serve(workspace: Workspace) -> None:
-    host = Host(scheduler_server(workspace))
-    import_prefect(workspace)
+async def _poll(guards: Guards, host: Host, kind: str | None, has_server_moved: Callable[[], bool]) -> None:
+    from prefect.workers.process import ProcessWorker
+
+    from .deployments import START, queue_name
+
+    queues = [queue_name(START, kind)] if kind else None
+    async with ProcessWorker(guards.deployments.pool, queues, kind or "scheduler", prefetch_seconds=0) as worker:
+        host.announce("running")
+        for count in itertools.count(1):
+            with _logged():
+                if await asyncio.to_thread(has_server_moved):
+                    os._exit(0)  # so that the jobs go on, and another worker takes the new address
+                await asyncio.to_thread(guards.before_polling)
+                await worker.get_and_submit_flow_runs()
+                if count % _POLLS_TO_A_HEARTBEAT == 0:
+                    await worker.sync_with_backend()
+                if await asyncio.to_thread(guards.has_work):
+                    host.note_use()
+            if count % _POLLS_TO_AFTERCARE == 1:
+                await asyncio.to_thread(guards.after_polling)
+            await asyncio.sleep(_POLL_SECONDS)
+
+
+def _stop_jobs(workspace: Workspace) -> None:
+    """Jobs outlive their worker, except at `sparring down`. That cannot find those which have no lock yet."""
+    import psutil
+
+    if not is_going_down(workspace):
+        return
+    stop_servers(workspace, "job")
+    for child in psutil.Process().children():
+        with suppress(psutil.Error, OSError):
+            if "PREFECT__FLOW_RUN_ID" in child.environ():
+                os.killpg(child.pid, signal.SIGKILL)
+
+
+def _serve(workspace: Workspace, kind: str | None = None) -> None:
+    server = _worker_for(workspace, kind) if kind else scheduler_server(workspace)
+    host = Host(server, _IDLE_SECONDS if kind else 0, on_stop=lambda: _stop_jobs(workspace))
+    import_prefect()
     from prefect import get_client
 
-    from .deployments import Deployments
-
-    deployments, dispatcher = Deployments(workspace), Dispatcher(workspace)
-    with use_prefect(workspace) as connection:
-        while True:
-            try:
-                with talking_to(connection()), get_client(sync_client=True) as client:
-                    while True:
-                        dispatcher.dispatch(client, deployments.sync(client))
-                        if scheduler_server(workspace).address is None:
-                            host.announce("running")
-                        time.sleep(_POLL_SECONDS)
-            except Exception:  # most likely Prefect is restarting
-                traceback.print_exc(limit=-1)
-                time.sleep(_POLL_SECONDS)
+    with use_prefect(workspace) as wait_for_prefect:
+        connection = wait_for_prefect()
+        with talking_to(connection), get_client(sync_client=True) as client:
+            guards = Guards(workspace, client, kind)
+            guards.deployments.remove_those_of_format_1()
+            guards.deployments.make_pool()
+            guards.before_polling()
+            asyncio.run(_poll(guards, host, kind, lambda: wait_for_prefect() != connection))
 
 
 if __name__ == "__main__":
-    _serve(Workspace(Path(sys.argv[1])))
+    _serve(Workspace(Path(sys.argv[1])), *sys.argv[2:])
