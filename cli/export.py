@@ -8,6 +8,8 @@ from ..dashboards.figures import analysis_of
 from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
 from ..engine.games.registry import WRITTEN_SUFFIXES
+from ..flows.bundles.writing import bundle_of
+from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
@@ -40,9 +42,11 @@ def export_results(
         return write_new(path, safe_csv(query(sql, workspace=workspace.root)))
     if suffix == ".duckdb":
         return write_new(path, database(workspace, run_ids))
-    if suffix not in (".csv", ".html", *WRITTEN_SUFFIXES):
-        raise InputError(f"the file must end in .duckdb, .csv, .html or {' or '.join(WRITTEN_SUFFIXES)}")
+    if suffix not in (".csv", ".html", ".zip", *WRITTEN_SUFFIXES):
+        raise InputError(f"the file must end in .duckdb, .csv, .html, .zip or {' or '.join(WRITTEN_SUFFIXES)}")
     run = Run.find(workspace, run_ids[-1] if run_ids else _latest_ranking(workspace))
+    if suffix == ".zip":
+        return write_new(path, bundle_of(workspace, run))
     if suffix in WRITTEN_SUFFIXES:
         return write_new(path, _records(workspace, run))
     report = stored_report(run)
@@ -63,6 +67,8 @@ def _latest_ranking(workspace: Workspace) -> str:
 def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
     if isinstance(report, RankingReport):
         return with_shown_values(_standings(report), report.units)
+    if isinstance(report, HistoryReport):
+        return with_shown_values(frame(report.history), report.units)
     name = "curves" if isinstance(report, LearningReport) else "cells"
     table = select(workspace, f"FROM {name} WHERE run_id = ?", [report.run_id]).to_pandas()
     if table["game"].nunique() < 2:

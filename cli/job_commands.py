@@ -5,7 +5,22 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from .options import AsJson, Cluster, Debug, GameSpec, Grid, MemoryMb, MoveSeconds, NoRecord, Seed, Workers
+from ..engine.errors import InputError
+from .options import (
+    AsJson,
+    Cluster,
+    Debug,
+    Experiment,
+    GameSpec,
+    Grid,
+    MemoryMb,
+    MoveSeconds,
+    NoRecord,
+    Seed,
+    Tags,
+    Trust,
+    Workers,
+)
 
 commands = Typer()
 
@@ -37,6 +52,9 @@ def tournament(
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -59,6 +77,9 @@ def league(
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -99,6 +120,9 @@ def sweep(
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -108,19 +132,28 @@ def sweep(
 
 @commands.command()
 def run(
-    file: Annotated[Path, Argument(metavar="FILE.toml")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A spec file (.toml), or a bundle (.zip).")],
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run the jobs in a spec file."""
+    """Run the jobs in a spec file, or repeat those of a bundle."""
+    from ..flows.bundles.repeating import is_bundle
     from ..flows.jobs.spec_files import read_spec_file
+    from .bundles import run_bundle
     from .running import run_jobs
 
-    overrides = {"seed": seed, "workers": workers, "cluster": cluster}
-    run_jobs(lambda: read_spec_file(file)[0].changed(overrides), no_record, as_json)
+    if is_bundle(file):
+        if seed is not None or cluster or experiment or tag:
+            raise InputError("a bundle is repeated as it was and not recorded, so it takes only --workers and --trust")
+        return run_bundle(file, bool(trust), workers, as_json)
+    given = {"seed": seed, "workers": workers, "cluster": cluster, "experiment": experiment, "trust": trust}
+    run_jobs(lambda: read_spec_file(file)[0].changed(given).tagged(tag or []), no_record, as_json)
 
 
 @commands.command()

@@ -5,7 +5,23 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from .job_commands import start_job
-from .options import AsJson, Cluster, Continue, GameSpec, Grid, Minutes, Name, NoRecord, Seed, Seeds, Workers
+from .options import (
+    AsJson,
+    Cluster,
+    Continue,
+    Experiment,
+    GameSpec,
+    Grid,
+    Minutes,
+    Name,
+    NoRecord,
+    Seed,
+    Seeds,
+    Tags,
+    Trust,
+    UploadLarge,
+    Workers,
+)
 
 commands = Typer()
 
@@ -25,6 +41,10 @@ def evolve(
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
+    upload_large: UploadLarge = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -47,6 +67,10 @@ def solve(
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
+    upload_large: UploadLarge = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -62,6 +86,10 @@ def exploit(
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
+    upload_large: UploadLarge = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
@@ -85,6 +113,10 @@ def train(
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    experiment: Experiment = None,
+    tag: Tags = None,
+    trust: Trust = None,
+    upload_large: UploadLarge = None,
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:

@@ -18,3 +18,7 @@ Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Das
 MoveSeconds = Annotated[float | None, Option(help="A slower move by a user's bot is a fault. [default: 5]")]
 MemoryMb = Annotated[int | None, Option(help="For each process of a user's bot. [default: 2048]")]
 Debug = Annotated[bool, Option("--debug", help="Play Python bots in this process, unrecorded, and raise at a fault.")]
+Experiment = Annotated[str | None, Option(metavar="NAME", help="In MLflow. [default: GAME-KIND]")]
+Tags = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Tag the run. Repeat it for more.")]
+Trust = Annotated[bool | None, Option("--trust", help="Let code from elsewhere run, in a model or a bundle.")]
+UploadLarge = Annotated[bool | None, Option("--upload-large", help="Give MLflow even weights of over 100 MB.")]

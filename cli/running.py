@@ -2,8 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout
+from typing import Any, TypeVar
 
 import typer
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -12,11 +13,14 @@ from ..engine.errors import InputError
 from ..flows.jobs.job import Report
 from ..flows.jobs.registry import AnyJob
 from ..flows.jobs.runner import Watcher
-from ..flows.launch import run_recorded, run_unrecorded
+from ..flows.jobs.spec_files import Chain
+from ..flows.launch import run_chain, run_recorded, run_unrecorded
 from ..infra.workspace import Workspace
 from .interrupts import say_last_words, when_interrupted_say
 from .reports import print_report
 from .terminal import console, print_json, printable, say
+
+_Done = TypeVar("_Done")
 
 
 class TerminalWatcher(Watcher):
@@ -67,7 +71,7 @@ class TerminalWatcher(Watcher):
         self._task = self.bar.add_task(text, total=total, left=left)
 
 
-def watched(work: Callable[[Watcher], list[Report]], quiet: bool = False) -> list[Report]:
+def watched(work: Callable[[Watcher], _Done], quiet: bool = False) -> _Done:
     """Do the work under a progress bar. Whatever users' code prints goes to stderr."""
     watcher = TerminalWatcher(quiet)
     logging.raiseExceptions = False  # else Prefect complains of every log line that a stopped server misses
@@ -87,18 +91,32 @@ def watched(work: Callable[[Watcher], list[Report]], quiet: bool = False) -> lis
         raise typer.Exit(1) from None
 
 
-def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
-    reports = watched(work)
-    if as_json:
-        return print_json(reports[0] if len(reports) == 1 else {"jobs": reports})
+def json_of(reports: Sequence[Report]) -> dict[str, Any]:
+    return reports[0].model_dump() if len(reports) == 1 else {"jobs": reports}
+
+
+def print_reports(reports: Sequence[Report]) -> None:
     for report in reports:
         if report is not reports[0]:
             say()
         print_report(report)
 
 
-def run_jobs(build: Callable[[], Iterable[AnyJob]], no_record: bool, as_json: bool) -> None:
-    def run(job: AnyJob, watcher: Watcher) -> Report:
-        return run_unrecorded(job, watcher) if no_record else run_recorded(job, Workspace.open(), watcher)
+def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
+    reports = watched(work)
+    if as_json:
+        print_json(json_of(reports))
+    else:
+        print_reports(reports)
 
-    watch(lambda watcher: [run(job, watcher) for job in build()], as_json)
+
+def run_jobs(build: Callable[[], Iterable[AnyJob]], no_record: bool, as_json: bool) -> None:
+    def run(watcher: Watcher) -> list[Report]:
+        jobs = build()
+        if no_record:
+            return [run_unrecorded(job, watcher) for job in jobs]
+        if isinstance(jobs, Chain):
+            return run_chain(jobs, watcher)
+        return [run_recorded(job, Workspace.open(), watcher) for job in jobs]
+
+    watch(run, as_json)

@@ -156,7 +156,7 @@ def export(
     sql: Annotated[str | None, Option(metavar="QUERY", help="Write these rows as CSV.")] = None,
     agent: Annotated[str | None, Option(metavar="@NAME", help="Write this solved strategy (.csv or .json).")] = None,
 ) -> None:
-    """Write results as .duckdb, .csv, .html or .phhs."""
+    """Write results as .duckdb, .csv, .html or .phhs, or a run as a bundle (.zip)."""
     from ..engine.errors import InputError
     from ..infra.workspace import Workspace
     from .export import export_results, export_strategy

@@ -23,6 +23,10 @@ class LeagueFolder:
         paths = sorted(self._folder.glob("round-" + "[0-9]" * 6 + ".json"))
         return {int(path.stem.removeprefix("round-")): path for path in paths}
 
+    def files_before(self, number: int) -> list[Path]:
+        """List the files of the rounds before this one."""
+        return [path for earlier, path in self._round_paths().items() if earlier < number]
+
     @property
     def last_number(self) -> int:
         return max(self._round_paths(), default=0)
