@@ -6,7 +6,9 @@ memory, and any number of jobs and readers can share a workspace.
 
 import itertools
 import re
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,14 +56,48 @@ def write_table(workspace: Workspace, run: RunRecord, table: str, rows: Iterable
     write_atomically(workspace.results / table / f"{run.run_id}-{part}.parquet", file.getvalue().to_pybytes())
 
 
+class _LazyTable(pyarrow.dataset.InMemoryDataset):  # type: ignore[misc]
+    """A table that touches no file until a query needs its rows.
+
+    DuckDB takes a dataset's columns from `schema`, and its rows from `scanner`, to which it passes the columns and
+    the filter that the query needs.
+    """
+
+    def __init__(self, schema: pa.Schema, load: Callable[[], pyarrow.dataset.Dataset]) -> None:
+        super().__init__(schema.empty_table())
+        self._load = load
+        self._loaded: pyarrow.dataset.Dataset | None = None
+        self._lock = threading.Lock()
+
+    def scanner(self, *arguments: Any, **options: Any) -> pyarrow.dataset.Scanner:
+        """Scan the rows. Every scan sees the same files, whichever of DuckDB's threads comes first."""
+        with self._lock:
+            if self._loaded is None:
+                self._loaded = self._load()
+        return self._loaded.scanner(*arguments, **options)
+
+
+def _load_runs(workspace: Workspace) -> pyarrow.dataset.Dataset:
+    rows = [stored_row(run.model_dump()) for run in list_runs(workspace)]
+    return pyarrow.dataset.dataset(pa.Table.from_pylist(rows, RUNS))
+
+
+def _load_parts(workspace: Workspace, table: str) -> pyarrow.dataset.Dataset:
+    files = [str(part) for part in sound_parts(workspace, table)]
+    return pyarrow.dataset.dataset(files, TABLES[table], format="parquet")
+
+
+def open_database() -> duckdb.DuckDBPyConnection:
+    """Open an empty database in memory, which writes no file and downloads nothing."""
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+
+
 def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
-    """A connection with a view for each table. It can reach no other file, and no network."""
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
-    runs = [stored_row(run.model_dump()) for run in list_runs(workspace)]
-    connection.register("runs", pa.Table.from_pylist(runs, RUNS))
+    """Open a connection with a view for each table. It can reach no other file, and no network."""
+    connection = open_database()
+    connection.register("runs", _LazyTable(RUNS, partial(_load_runs, workspace)))
     for name, schema in TABLES.items():
-        files = [str(part) for part in sound_parts(workspace, name)]
-        connection.register(name, pyarrow.dataset.dataset(files, schema, format="parquet"))
+        connection.register(name, _LazyTable(schema, partial(_load_parts, workspace, name)))
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     return connection
 
