@@ -14,6 +14,9 @@ from scipy import special
 
 BUCKETS = 128
 
+_MANY_WEIGHTS = 50_000
+"""From this many weights on (a round robin of 47), sums are matrix products, whose last bits depend on the BLAS."""
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -28,22 +31,42 @@ class Estimate:
     @classmethod
     def of_ratio(cls, totals: np.ndarray, counts: np.ndarray, slack: float = 0.0) -> "Estimate":
         """The mean, from each bucket's total and count. At least two buckets must have samples."""
-        filled = int(np.count_nonzero(counts))
-        mean = float(totals.sum() / counts.sum())
-        errors = (totals - mean * counts) / counts.sum() * np.sqrt(filled / (filled - 1))
-        return cls(mean, errors, filled - 1, slack)
+        return cls.of_ratios(totals[None], counts[None], [slack])[0]
+
+    @classmethod
+    def of_ratios(cls, totals: np.ndarray, counts: np.ndarray, slacks: Sequence[float]) -> list["Estimate"]:
+        """Give `of_ratio` for each row of `totals` and `counts`, whose shapes are [mean, bucket]."""
+        filled = np.count_nonzero(counts, axis=1, keepdims=True)
+        samples = counts.sum(axis=1, keepdims=True)
+        means = totals.sum(axis=1, keepdims=True) / samples
+        errors = (totals - means * counts) / samples * np.sqrt(filled / (filled - 1))
+        rows = zip(means.ravel().tolist(), errors, (filled.ravel() - 1).tolist(), slacks, strict=True)
+        return [cls(*row) for row in rows]
 
     @classmethod
     def weighted_sum(cls, weights: Iterable[float], terms: Sequence["Estimate"]) -> "Estimate":
         factors = np.fromiter(weights, float)
         errors = factors[:, None] * np.array([term.errors for term in terms])
         degrees = np.array([term.degrees for term in terms])
-        # Welch-Satterthwaite: terms from few deals lower the degrees only as far as they add to the variance.
-        variances = (errors**2).sum(axis=1)
-        spread = (variances**2 / degrees).sum()
-        pooled = min(variances.sum() ** 2 / spread, degrees.max()) if spread else degrees.max()
+        pooled = _pooled_degrees((errors**2).sum(axis=1), degrees)
         slack = float(np.abs(factors) @ [term.slack for term in terms])
-        return cls(float(factors @ [term.mean for term in terms]), errors.sum(axis=0), float(pooled), slack)
+        return cls(float(factors @ [term.mean for term in terms]), errors.sum(axis=0), pooled, slack)
+
+    @classmethod
+    def weighted_sums(cls, weights: np.ndarray, terms: Sequence["Estimate"]) -> list["Estimate"]:
+        """Give the `weighted_sum` for each row of `weights`, whose shape is [sum, term]."""
+        if weights.size < _MANY_WEIGHTS:
+            return [cls.weighted_sum(row, terms) for row in weights]
+        term_errors = np.array([term.errors for term in terms])
+        term_degrees = np.array([term.degrees for term in terms])
+        means = weights @ [term.mean for term in terms]
+        errors = weights @ term_errors
+        slacks = np.abs(weights) @ [term.slack for term in terms]
+        variances = weights**2 * (term_errors**2).sum(axis=1)
+        return [
+            cls(float(means[row]), errors[row], _pooled_degrees(variances[row], term_degrees), float(slacks[row]))
+            for row in range(len(weights))
+        ]
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate.weighted_sum((1, -1), (self, other))
@@ -78,6 +101,14 @@ class Estimate:
         if not self.standard_error:
             return 0.0
         return 2 * float(special.stdtr(self.degrees, -excess / self.standard_error))
+
+
+def _pooled_degrees(variances: np.ndarray, degrees: np.ndarray) -> float:
+    """By Welch and Satterthwaite, terms from few deals lower the degrees only as far as they add to the variance."""
+    spread = (variances**2 / degrees).sum()
+    if not spread:
+        return float(degrees.max())
+    return float(min(variances.sum() ** 2 / spread, degrees.max()))
 
 
 def bucket_sizes(first: int, last: int) -> np.ndarray:

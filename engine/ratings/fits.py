@@ -15,7 +15,7 @@ PRIOR_GAMES = 1.0
 def _incidence(size: int, pairs: Pairs) -> np.ndarray:
     """A row for each pair: +1 for its first entrant and -1 for its second."""
     unit = np.eye(size)
-    return np.array([unit[a] - unit[b] for a, b in pairs])
+    return np.asarray(unit[[a for a, _ in pairs]] - unit[[b for _, b in pairs]])
 
 
 def least_squares(size: int, pairs: Pairs, anchor: int | None = None) -> list[Estimate]:
@@ -24,7 +24,7 @@ def least_squares(size: int, pairs: Pairs, anchor: int | None = None) -> list[Es
     weights = np.linalg.pinv(design.T @ design, rtol=1e-10, hermitian=True) @ design.T
     if anchor is not None:
         weights = weights - weights[anchor]
-    return [Estimate.weighted_sum(row, list(pairs.values())) for row in weights]
+    return Estimate.weighted_sums(weights, list(pairs.values()))
 
 
 def elo(size: int, pairs: Pairs, games: Mapping[tuple[int, int], int]) -> list[tuple[float, float]]:
@@ -49,11 +49,9 @@ def elo(size: int, pairs: Pairs, games: Mapping[tuple[int, int], int]) -> list[t
     strength = optimize.minimize(loss, np.zeros(size), jac=True, hess=curvature, method="trust-ncg").x
     # The delta method: how far each bucket's surplus of wins, and each prior game, moves each rating.
     response = np.linalg.pinv(curvature(strength), rtol=1e-12, hermitian=True) @ design.T
+    shifts = Estimate.weighted_sums(response * played / 2, list(pairs.values()))
     margins = [
-        np.hypot(
-            Estimate.weighted_sum(row * played / 2, list(pairs.values())).margin,
-            np.sqrt(PRIOR_GAMES) * np.linalg.norm(row),
-        )
-        for row in response
+        np.hypot(shift.margin, np.sqrt(PRIOR_GAMES) * np.linalg.norm(row))
+        for shift, row in zip(shifts, response, strict=True)
     ]
     return [(float(s * ELO_PER_LOGIT), float(m * ELO_PER_LOGIT)) for s, m in zip(strength, margins, strict=True)]

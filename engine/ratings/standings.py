@@ -2,9 +2,9 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -18,7 +18,7 @@ from .nash import nash_weights
 from .tally import Tally
 
 Interval = tuple[float, float]
-
+_Key = TypeVar("_Key", int, tuple[int, int])
 
 _ROUNDING = 1e-10
 """Ratings that differ by less than this share of the largest one are equal."""
@@ -73,47 +73,73 @@ class Ranking(BaseModel):
     """Where a game is not zero-sum, an entrant's rating is its own mean return."""
 
 
-@dataclass
-class _Sum:
+class _Table(NamedTuple):
+    """A tally, with the figures that each of its entrants and pairs needs from it."""
+
+    tally: Tally
+    games: int
+    slack: float
+    evidence: int
+
+
+class _Sum(NamedTuple):
     """The games of one entrant, or of one pair, added up over its tables."""
 
-    totals: np.ndarray = field(default_factory=lambda: np.zeros(BUCKETS))
-    counts: np.ndarray = field(default_factory=lambda: np.zeros(BUCKETS))
-    total_slack: float = 0.0
-    evidence: int = 0
-    distinct_games: int | None = 0
-
-    def add(self, totals: np.ndarray, tally: Tally, slack: float, evidence: int) -> None:
-        self.totals += totals
-        self.counts += tally.games
-        self.total_slack += slack * tally.games.sum()
-        self.evidence += evidence
-        if self.distinct_games is None or tally.distinct_games is None:
-            self.distinct_games = None
-        else:
-            self.distinct_games += tally.distinct_games
+    mean: Estimate
+    tables: list[_Table]
 
     @property
     def games(self) -> int:
-        return int(self.counts.sum())
+        return sum(table.games for table in self.tables)
 
     @property
-    def mean(self) -> Estimate:
-        return Estimate.of_ratio(self.totals, self.counts, float(self.total_slack / self.games))
+    def evidence(self) -> int:
+        return sum(table.evidence for table in self.tables)
+
+    @property
+    def distinct_games(self) -> int | None:
+        """The number of distinct games, or None if any table's is unknown."""
+        counts = [table.tally.distinct_games for table in self.tables]
+        return None if None in counts else sum(filter(None, counts))
+
+    @property
+    def longest_table(self) -> int:
+        """The games at its best-played table."""
+        return max(table.games for table in self.tables)
+
+
+def _sums(tables_of: Mapping[_Key, list[_Table]], share: Callable[[_Key, Tally], np.ndarray]) -> dict[_Key, _Sum]:
+    """Add up each key's `share` of the totals at its tables. The keys come out in order."""
+    keys = sorted(tables_of)
+    totals = np.zeros((len(keys), BUCKETS))
+    counts = np.zeros((len(keys), BUCKETS))
+    slacks = []
+    for key, its_totals, its_counts in zip(keys, totals, counts, strict=True):
+        total_slack = 0.0
+        games = 0
+        for table in tables_of[key]:
+            its_totals += share(key, table.tally)
+            its_counts += table.tally.games
+            total_slack += table.slack * table.games
+            games += table.games
+        slacks.append(total_slack / games)
+    means = Estimate.of_ratios(totals, counts, slacks)
+    return {key: _Sum(mean, tables_of[key]) for key, mean in zip(keys, means, strict=True)}
 
 
 def _add_up(game: Game, tallies: Sequence[Tally]) -> tuple[dict[int, _Sum], dict[tuple[int, int], _Sum]]:
     """Sum each entrant's returns, and for each pair half the difference of theirs at the tables that they shared."""
-    by_entrant: dict[int, _Sum] = defaultdict(_Sum)
-    by_pair: dict[tuple[int, int], _Sum] = defaultdict(_Sum)
+    of_entrant: dict[int, list[_Table]] = defaultdict(list)
+    of_pair: dict[tuple[int, int], list[_Table]] = defaultdict(list)
     for tally in tallies:
-        slack = tally.slack(game)
-        evidence = tally.evidence(game)
-        for entrant, totals in tally.totals.items():
-            by_entrant[entrant].add(totals, tally, slack, evidence)
-        for a, b in itertools.combinations(sorted(tally.totals), 2):
-            by_pair[a, b].add((tally.totals[a] - tally.totals[b]) / 2, tally, slack, evidence)
-    return by_entrant, dict(sorted(by_pair.items()))
+        table = _Table(tally, int(tally.games.sum()), tally.slack(game), tally.evidence(game))
+        for entrant in tally.totals:
+            of_entrant[entrant].append(table)
+        for pair in itertools.combinations(sorted(tally.totals), 2):
+            of_pair[pair].append(table)
+    by_entrant = _sums(of_entrant, lambda entrant, tally: tally.totals[entrant])
+    by_pair = _sums(of_pair, lambda pair, tally: (tally.totals[pair[0]] - tally.totals[pair[1]]) / 2)
+    return by_entrant, by_pair
 
 
 def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: int | None = None) -> Ranking:
@@ -123,6 +149,29 @@ def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: i
     says nothing about how well it does, so entrants are ranked by their own returns instead.
     """
     by_entrant, by_pair = _add_up(game, tallies)
+    pairs = {pair: summed.mean for pair, summed in by_pair.items()}
+    cycles = find_cycles(len(labels), pairs) if game.zero_sum else []
+    return Ranking(
+        standings=_standings(game, labels, by_entrant, by_pair, against),
+        pairs=[_pair_row(game, labels, pair, summed, against) for pair, summed in by_pair.items()],
+        cycles=[[labels[entrant] for entrant in cycle] for cycle in cycles],
+        ranked_by="rating" if game.zero_sum else "return",
+    )
+
+
+def standings_of(game: Game, labels: Sequence[str], tallies: Sequence[Tally]) -> list[Standing]:
+    """Give the standings of `rank` alone. In a large field, its pairs and cycles take longer than they do."""
+    by_entrant, by_pair = _add_up(game, tallies)
+    return _standings(game, labels, by_entrant, by_pair, against=None)
+
+
+def _standings(
+    game: Game,
+    labels: Sequence[str],
+    by_entrant: Mapping[int, _Sum],
+    by_pair: Mapping[tuple[int, int], _Sum],
+    against: int | None,
+) -> list[Standing]:
     size = len(labels)
     means = [by_entrant[entrant].mean for entrant in range(size)]
     pairs = {pair: summed.mean for pair, summed in by_pair.items()}
@@ -138,7 +187,7 @@ def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: i
             if below is not None and ranks[below] == ranks[entrant]:
                 tied = True
             elif below is not None:
-                deals = _deals(tallies, entrant, below) // game.seats
+                deals = min(by_entrant[entrant].longest_table, by_entrant[below].longest_table) // game.seats
                 tied, needed = _separation(ratings[entrant] - ratings[below], deals)
             row = Standing(
                 agent=labels[entrant],
@@ -158,14 +207,7 @@ def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: i
                 row.elo, margin = elos[entrant]
                 row.elo_ci95 = (row.elo - margin, row.elo + margin)
             standings.append(row)
-
-    cycles = find_cycles(size, pairs) if game.zero_sum else []
-    return Ranking(
-        standings=standings,
-        pairs=[_pair_row(game, labels, pair, summed, against) for pair, summed in by_pair.items()],
-        cycles=[[labels[entrant] for entrant in cycle] for cycle in cycles],
-        ranked_by="rating" if game.zero_sum else "return",
-    )
+    return standings
 
 
 def _groups(size: int, pairs: Pairs, against: int | None) -> list[list[int]]:
@@ -217,11 +259,6 @@ def _nash(size: int, pairs: Pairs) -> list[float] | None:
         slacks[a, b] = pair.slack
         means[a, b], means[b, a], errors[a, b], errors[b, a] = pair.mean, -pair.mean, pair.errors, -pair.errors
     return [float(weight) for weight in nash_weights(means, errors, slacks)]
-
-
-def _deals(tallies: Sequence[Tally], *entrants: int) -> int:
-    """The games at the best-played table of the less played entrant."""
-    return min(max(int(tally.games.sum()) for tally in tallies if entrant in tally.totals) for entrant in entrants)
 
 
 def _separation(gap: Estimate, deals: int) -> tuple[bool, int | None]:

@@ -10,7 +10,7 @@ from sparring import flows
 from sparring.engine.games.unit_war.game import UnitWar
 from sparring.engine.ratings.cycles import find_cycles
 from sparring.engine.ratings.estimate import BUCKETS, Estimate, bucket_sizes, holm
-from sparring.engine.ratings.standings import Tally, rank
+from sparring.engine.ratings.standings import Tally, rank, standings_of
 from sparring.engine.seating import plan_tables
 
 
@@ -65,6 +65,29 @@ def test_ratings_recover_strengths_from_an_incomplete_table():
     _, rows = ranking({(0, 1): 1.0, (1, 2): 2.0}, noise=0)
     assert [rows[name].rating for name in "ABC"] == pytest.approx([4 / 3, 1 / 3, -5 / 3])
     assert rows["A"].nash_weight is None
+
+
+def test_many_weighted_sums_at_once_are_those_of_one_at_a_time():
+    rng = np.random.default_rng(0)
+    terms = [
+        Estimate(rng.normal(), rng.normal(size=BUCKETS), degrees, slack=rng.random())
+        for degrees in rng.integers(1, BUCKETS, 1000)
+    ]
+    weights = rng.normal(size=(60, len(terms)))
+    weights[0] = 0
+    weights[1:30, 2:] = 0  # With so few terms, the degrees stay below their cap.
+    for row, found in zip(weights, Estimate.weighted_sums(weights, terms), strict=True):
+        expected = Estimate.weighted_sum(row, terms)
+        assert found.errors == pytest.approx(expected.errors)
+        assert (found.mean, found.degrees) == pytest.approx((expected.mean, expected.degrees))
+        assert found.slack == pytest.approx(expected.slack)
+
+
+def test_the_standings_alone_are_those_of_the_whole_ranking():
+    totals = np.random.default_rng(0).normal(size=(3, BUCKETS))
+    pairs = itertools.combinations(range(3), 2)
+    tallies = [Tally(np.full(BUCKETS, 10), {a: won, b: -won}) for (a, b), won in zip(pairs, totals, strict=True)]
+    assert standings_of(WinLose(), "ABC", tallies) == rank(WinLose(), "ABC", tallies).standings
 
 
 def test_players_with_no_chain_of_games_are_not_ranked_against_each_other():
