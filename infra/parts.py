@@ -1,8 +1,12 @@
 """The Parquet files that hold a result table, and which of them can be read."""
 
+import glob
 import os
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -11,6 +15,26 @@ from .workspace import Workspace
 
 _MAGIC = b"PAR1"
 """Every whole Parquet file ends in these bytes."""
+
+POOLED_TABLES = ("seats", "buckets")
+"""Leaderboards read these tables with DuckDB's own Parquet reader, which refuses some damage that Arrow's lets by."""
+
+
+def open_database() -> duckdb.DuckDBPyConnection:
+    """Open an empty database in memory, which writes no file and downloads nothing."""
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+
+
+@cache
+def _database_for_checks() -> duckdb.DuckDBPyConnection:
+    """Open one database for all checks, because opening it takes far longer than reading a part."""
+    return open_database()
+
+
+def pattern_of(part: Path) -> str:
+    """Give the glob pattern by which DuckDB finds a part. One with a backslash never matches, and counts as a name."""
+    path = str(part)
+    return path if "\\" in path else glob.escape(path)
 
 
 def run_of(part: Path) -> str:
@@ -32,7 +56,10 @@ def is_readable(part: Path) -> bool:
     try:
         with part.open("rb") as file:
             pyarrow.parquet.ParquetFile(file, page_checksum_verification=True).read().validate(full=True)
-    except (OSError, ValueError, pa.ArrowException):
+        if part.parent.name in POOLED_TABLES:
+            with _database_for_checks().cursor() as cursor:
+                cursor.read_parquet(pattern_of(part), hive_partitioning=False).to_arrow_table()
+    except (OSError, ValueError, pa.ArrowException, duckdb.Error):
         return False
     return True
 
@@ -46,7 +73,7 @@ def sound_parts(workspace: Workspace, table: str) -> list[Path]:
     """List a table's files, and warn of those that are left out."""
     known = known_damage()
     sound = []
-    for part in sorted((workspace.results / table).glob("*.parquet")):
+    for part in sorted((workspace.results / table).glob("*.parquet"), key=str):
         if _is_whole(part) and part not in known:
             sound.append(part)
         else:
@@ -54,13 +81,14 @@ def sound_parts(workspace: Workspace, table: str) -> list[Path]:
     return sound
 
 
-def find_hidden_damage(workspace: Workspace) -> bool:
-    """Read every part, and tell whether any is damaged that `sound_parts` has not left out yet. Now it will."""
+def find_hidden_damage(workspace: Workspace, tables: Iterable[str]) -> bool:
+    """Read these tables' parts, and tell whether any is damaged that `sound_parts` has not left out. Now it will."""
     known = known_damage()
-    found = [part for part in workspace.results.glob("*/*.parquet") if part not in known and not is_readable(part)]
+    parts = [part for table in sorted(tables) for part in (workspace.results / table).glob("*.parquet")]
+    found = [part for part in parts if part not in known and not is_readable(part)]
     for part in found:
         _pass_over(part)
-    return bool(found)
+    return not known_damage().keys().isdisjoint(found)
 
 
 def parts_of_run(workspace: Workspace, run_id: str) -> list[Path]:

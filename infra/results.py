@@ -21,7 +21,7 @@ from pydantic import BaseModel
 
 from ..engine.errors import InputError
 from ..engine.limits import check_text
-from .parts import find_hidden_damage, sound_parts
+from .parts import find_hidden_damage, open_database, sound_parts
 from .runs import RunRecord, list_runs
 from .tables import ID_COLUMNS, RUNS, TABLES, flatten, stored_row
 from .workspace import Workspace, write_atomically
@@ -82,36 +82,37 @@ def _load_runs(workspace: Workspace) -> pyarrow.dataset.Dataset:
     return pyarrow.dataset.dataset(pa.Table.from_pylist(rows, RUNS))
 
 
-def _load_parts(workspace: Workspace, table: str) -> pyarrow.dataset.Dataset:
+def _load_parts(workspace: Workspace, table: str, scanned: set[str]) -> pyarrow.dataset.Dataset:
+    scanned.add(table)
     files = [str(part) for part in sound_parts(workspace, table)]
     return pyarrow.dataset.dataset(files, TABLES[table], format="parquet")
 
 
-def open_database() -> duckdb.DuckDBPyConnection:
-    """Open an empty database in memory, which writes no file and downloads nothing."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+def connect(workspace: Workspace, scanned: set[str] | None = None) -> duckdb.DuckDBPyConnection:
+    """Open a connection with a view for each table. It can reach no other file, and no network.
 
-
-def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
-    """Open a connection with a view for each table. It can reach no other file, and no network."""
+    Each table whose parts a query reads is added to `scanned`.
+    """
+    if scanned is None:
+        scanned = set()
     connection = open_database()
     connection.register("runs", _LazyTable(RUNS, partial(_load_runs, workspace)))
     for name, schema in TABLES.items():
-        connection.register(name, _LazyTable(schema, partial(_load_parts, workspace, name)))
+        connection.register(name, _LazyTable(schema, partial(_load_parts, workspace, name, scanned)))
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     return connection
 
 
 def ask(workspace: Workspace, question: Callable[[duckdb.DuckDBPyConnection], _Answer]) -> _Answer:
-    """Put a question to the tables. If damage inside a file stops it, it is asked again without that file."""
-    try:
-        with connect(workspace) as connection:
-            return question(connection)
-    except (duckdb.Error, pa.ArrowException, OSError) as error:
-        if isinstance(error, _MISTAKES_IN_SQL) or not find_hidden_damage(workspace):
-            raise
-    with connect(workspace) as connection:
-        return question(connection)
+    """Put a question to the tables. Whenever damage inside a file stops it, it is asked again without that file."""
+    while True:
+        scanned: set[str] = set()
+        try:
+            with connect(workspace, scanned) as connection:
+                return question(connection)
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            if isinstance(error, _MISTAKES_IN_SQL) or not find_hidden_damage(workspace, scanned):
+                raise
 
 
 def _is_query(connection: duckdb.DuckDBPyConnection, sql: str) -> bool:

@@ -1,11 +1,19 @@
 import json
 import re
+import shutil
+from collections import defaultdict
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from sparring.infra import leaderboard, query
+from sparring.engine.games.registry import make_game
+from sparring.engine.ratings.estimate import BUCKETS
+from sparring.engine.ratings.standings import rank
+from sparring.engine.ratings.tally import Tally
+from sparring.infra import leaderboard, query, results
+from sparring.infra.damage import DamageWarning
 from sparring.infra.leaderboard import list_pools, pooled_ranking
 from sparring.infra.tables import RUNS, TABLES
 
@@ -42,6 +50,118 @@ def test_different_identities_are_never_pooled(store, workspace):
     assert set(leaderboard("unit_war")["agent"]) == {"carrot", "x [daikon#v1]", "x [daikon(bet=1)#v1]"}
     assert leaderboard("schafkopf").empty
     assert [row.agent for row in pooled_ranking(workspace, list_pools(workspace)[0]).standings] == ["rules"]
+
+
+def slow_standings(game):
+    """Pool the stored tables one row at a time, and give each identity's standing."""
+    longest = {}
+    for _, seats in query("FROM seats").groupby(["run_id", "table_id"]):
+        key = seats["seed"].iloc[0], seats["lineup"].iloc[0]
+        is_longer = key not in longest or seats["deals"].iloc[0] > longest[key]["deals"].iloc[0]
+        if is_longer and seats["identity"].nunique() > 1:
+            longest[key] = seats
+    identities = sorted({identity for seats in longest.values() for identity in seats["identity"]})
+    buckets = query("FROM buckets").groupby(["run_id", "table_id", "agent"])
+    tallies = defaultdict(lambda: Tally(np.zeros(BUCKETS), defaultdict(lambda: np.zeros(BUCKETS))))
+    for (_, lineup), seats in longest.items():
+        for seat in seats.itertuples():
+            seats_of_twins = seats["seats"][seats["identity"] == seat.identity].sum()
+            for row in buckets.get_group((seat.run_id, seat.table_id, seat.agent)).itertuples():
+                tallies[lineup].games[row.bucket] += row.games / len(seats)
+                tallies[lineup].totals[identities.index(seat.identity)][row.bucket] += row.total / seats_of_twins
+    for tally in tallies.values():
+        tally.games[:] = tally.games.round()
+    return {row.agent: row for row in rank(make_game(game), identities, list(tallies.values())).standings}
+
+
+@pytest.mark.parametrize(
+    ("game", "agents"),
+    [
+        ("unit_war", ["carrot", "ilama", "twin=carrot", "daikon"]),
+        ("schafkopf", ["rules", "random", "twin=rules"]),
+    ],
+)
+def test_the_leaderboard_is_what_adding_up_each_row_gives(store, game, agents):
+    store("tournament", game=game, agents=agents, deals=150, seed=1)
+    store("tournament", game=game, agents=agents[:2], deals=200, seed=1)
+    store("tournament", game=game, agents=agents[:3], deals=30, seed=2)
+    expected = slow_standings(game)
+    board = leaderboard(game)
+    assert list(board["identity"]) == list(expected)
+    for found, row in zip(board.itertuples(), expected.values(), strict=True):
+        assert (found.games, found.mean, found.ci95_low) == pytest.approx((row.games, row.mean, row.ci95[0]))
+        assert (found.rating, found.rating_ci95_low) == pytest.approx((row.rating, row.rating_ci95[0]))
+
+
+@pytest.mark.parametrize("table", ["seats", "buckets"])
+@pytest.mark.parametrize("harm", ["cut", "overwritten"])
+def test_a_damaged_part_costs_the_leaderboard_only_its_own_run(store, workspace, table, harm):
+    store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10, seed=1)
+    before = leaderboard("unit_war")
+    longer = store("tournament", game="unit_war", agents=["carrot", "ilama", "daikon"], deals=20, seed=1)
+    part = workspace.results / table / f"{longer.run_id}-all.parquet"
+    content = part.read_bytes()
+    part.write_bytes(content[:-1] if harm == "cut" else b"\xff" * 900 + content[900:])
+    with pytest.warns(DamageWarning, match=f"{part.name} is damaged"):
+        assert leaderboard("unit_war").equals(before)
+
+
+@pytest.mark.filterwarnings("ignore::sparring.infra.damage.DamageWarning")
+def test_a_question_goes_on_past_damage_in_one_table_after_another(store, workspace):
+    run_id = store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10).run_id
+    tables = ("standings", "pairs")
+    for table in tables:
+        part = workspace.results / table / f"{run_id}-all.parquet"
+        part.write_bytes(b"\xff" * 900 + part.read_bytes()[900:])
+    answers = results.ask(workspace, lambda connection: [connection.table(table).fetchall() for table in tables])
+    assert answers == [[], []]
+
+
+@pytest.mark.parametrize("name", ["a*", "a?", "a[b]", "it's", "a\\b", "a\\[b]", "game=x"])
+def test_the_leaderboard_reads_a_workspace_of_any_name(store, workspace, tmp_path, name):
+    store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10)
+    for copy in (name, "ab"):
+        shutil.copytree(workspace.root, tmp_path / "copies" / copy)
+    assert leaderboard("unit_war", workspace=tmp_path / "copies" / name).equals(leaderboard("unit_war"))
+
+
+def test_the_leaderboard_pools_released_parts_with_new_ones(store, workspace, repository):
+    shutil.copytree(repository / "tests" / "data" / "format-1", workspace.root)
+    before = leaderboard("unit_war")
+    store("tournament", game="unit_war", agents=list(before["agent"]), deals=10, seed=99)
+    assert leaderboard("unit_war")["games"].sum() == before["games"].sum() + 40
+
+
+@pytest.mark.parametrize(
+    ("sql", "tables"),
+    [
+        ("SELECT games, faults FROM standings", ["standings"]),
+        ("FROM pairs a JOIN pairs b USING (run_id) JOIN runs USING (run_id)", ["pairs", "runs"]),
+        ("FROM query_table('se' || 'ats')", ["seats"]),
+        ("PIVOT seats ON agent USING sum(deals) GROUP BY run_id", ["seats"]),
+        ("SHOW TABLES", []),
+        ("DESCRIBE games", []),
+        ("FROM information_schema.columns WHERE table_name = 'curves'", []),
+    ],
+)
+def test_a_query_reads_only_the_tables_that_it_scans(store, monkeypatch, sql, tables):
+    store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10)
+    listed = []
+    sound_parts = results.sound_parts
+    list_runs = results.list_runs
+    monkeypatch.setattr(results, "sound_parts", lambda place, table: listed.append(table) or sound_parts(place, table))
+    monkeypatch.setattr(results, "list_runs", lambda place: listed.append("runs") or list_runs(place))
+    assert not query(sql).empty
+    assert sorted(listed) == tables
+
+
+@pytest.mark.filterwarnings("error::sparring.infra.damage.DamageWarning")
+def test_a_query_never_meets_damage_in_other_tables_or_in_records(store, workspace):
+    store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10)
+    for path in [*workspace.results.glob("*/*.parquet"), *workspace.runs.glob("*/run.json")]:
+        if path.parent.name != "standings":
+            path.write_bytes(b"")
+    assert len(query("FROM standings")) == 2
 
 
 def test_an_empty_workspace_has_typed_tables_and_stays_absent(workspace, sparring):
