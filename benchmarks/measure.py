@@ -4,8 +4,10 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -13,6 +15,9 @@ from typing import Any, NamedTuple
 from sparring.engine.formatting import number_text
 
 SPARRING = str(Path(sys.executable).with_name("sparring"))
+RELEASED_COMMIT = "459fd31"
+_RELEASED_FOLDERS = ("engine", "agents", "infra", "charts", "flows", "dashboards", "cli")
+_REPOSITORY = Path(__file__).parents[1]
 MISSED: list[str] = []
 """Each figure so far that fell short of its target."""
 
@@ -83,3 +88,15 @@ def sparring(*arguments: object, **environment: str) -> Command:
     ended = subprocess.run(command, capture_output=True, env=os.environ | environment, check=True)
     megabytes = int(ended.stderr) / (1e6 if sys.platform == "darwin" else 1e3)
     return Command(json.loads(ended.stdout), time.perf_counter() - start, megabytes)
+
+
+@contextmanager
+def released() -> Iterator[dict[str, str]]:
+    """Unpack the released code for a while, and give the environment variables with which a new process runs it."""
+    command = ["git", "archive", "--prefix=sparring/", RELEASED_COMMIT, *_RELEASED_FOLDERS]
+    archive = subprocess.run(command, cwd=_REPOSITORY, stdout=subprocess.PIPE, check=True).stdout
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-xf", "-", "-C", folder], input=archive, check=True)
+        # With this file it is a regular package, which comes before any installed folders of that name.
+        Path(folder, "sparring", "__init__.py").touch()
+        yield {"PYTHONPATH": folder}

@@ -16,13 +16,12 @@ import numpy as np
 from sparring import flows
 from sparring.flows.jobs.registry import make_job
 from sparring.flows.jobs.runner import Runner, Watcher
-from sparring.infra import leaderboard
 from sparring.infra.results import write_table
 from sparring.infra.runs import Run, RunRecord
 from sparring.infra.servers.control import stop_all
 from sparring.infra.workspace import Workspace
 
-from .measure import show, sparring
+from .measure import released, show, sparring
 
 ECHO = "import os\nwhile line := os.read(0, 999): os.write(1, line)"
 STUDENT = """
@@ -31,6 +30,14 @@ class Bot:
         strong = sum("23456789TJQKA".index(card[0]) for card in view.hole) > {}
         return view.legal_actions[-1] if strong and view.pot < 12 else "call" if strong else view.legal_actions[0]
 """
+FIRST_LEADERBOARD = """
+import sys, time
+from sparring.infra.leaderboard import leaderboard
+start = time.perf_counter()
+assert len(leaderboard("unit_war", workspace=sys.argv[1])) == 100
+print(time.perf_counter() - start)
+"""
+LEADERBOARD_ROUNDS = 5
 
 
 @contextmanager
@@ -92,25 +99,41 @@ def cluster() -> None:
     show(f"Two workers ({two:.0f} s) against one ({one:.0f} s)", one / two, at_least=1.6)
 
 
+def _store_tournaments(workspace: Workspace, numbers: range, rng: np.random.Generator) -> None:
+    """Play and store a tournament of five of the 100 agents for each number."""
+    for number in numbers:
+        field = [*rng.choice(np.delete(np.arange(100), number % 100), 4, replace=False), number % 100]
+        values = {"game": "unit_war", "agents": [f"daikon(bet={n / 100})" for n in field], "keep_deals": 0}
+        job = make_job("tournament", values | {"deals": 256})
+        run = Run.new(workspace)
+        about = {"kind": job.kind, "game": job.game.identity, "title": job.title, "seed": job.spec.seed}
+        record = RunRecord(run_id=run.run_id, spec=values, status="completed", **about)
+        run.write(record)
+        for table, rows in job.run(Runner(1, Watcher())).tables.items():
+            write_table(workspace, record, table, rows)
+
+
+def _first_leaderboard(folder: Path, **environment: str) -> float:
+    """Give the seconds that the first leaderboard takes in a new process, without its imports."""
+    command = [sys.executable, "-c", FIRST_LEADERBOARD, str(folder)]
+    ended = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | environment, check=True)
+    return float(ended.stdout.split()[-1])  # DuckDB may draw a progress bar before it
+
+
 def full_workspace() -> None:
-    """The leaderboard of 100 agents, from 100 and from 1,000 stored tournaments of five."""
-    rng, seconds = np.random.default_rng(1), []
-    with scratch_workspace() as folder:
+    """The leaderboard of 100 agents, from 100 and from 1,000 stored tournaments of five, and with the released code."""
+    rng = np.random.default_rng(1)
+    with scratch_workspace() as folder, released() as release:
         workspace = Workspace.open(folder)
         workspace.create()
-        for number in range(1000):
-            field = [*rng.choice(np.delete(np.arange(100), number % 100), 4, replace=False), number % 100]
-            values = {"game": "unit_war", "agents": [f"daikon(bet={n / 100})" for n in field], "keep_deals": 0}
-            job, run = make_job("tournament", values | {"deals": 256}), Run.new(workspace)
-            about = {"kind": job.kind, "game": job.game.identity, "title": job.title, "seed": job.spec.seed}
-            run.write(record := RunRecord(run_id=run.run_id, spec=values, status="completed", **about))
-            for table, rows in job.run(Runner(1, Watcher())).tables.items():
-                write_table(workspace, record, table, rows)
-            if number + 1 in (100, 1000):
-                start = time.perf_counter()
-                assert len(leaderboard("unit_war", workspace=folder)) == 100
-                seconds.append(time.perf_counter() - start)
-    show(f"1,000 runs ({seconds[1]:.1f} s) against 100 ({seconds[0]:.1f} s)", seconds[1] / seconds[0], at_most=10)
+        _store_tournaments(workspace, range(100), rng)
+        small = median(_first_leaderboard(folder) for _ in range(LEADERBOARD_ROUNDS))
+        _store_tournaments(workspace, range(100, 1000), rng)
+        turns = [(_first_leaderboard(folder), _first_leaderboard(folder, **release)) for _ in range(LEADERBOARD_ROUNDS)]
+    full, before = (median(column) for column in zip(*turns, strict=True))
+    show(f"1,000 runs ({full:.2f} s) against 100 ({small:.2f} s)", full / small, at_most=10)
+    ratio = median(ours / theirs for ours, theirs in turns)
+    show(f"1,000 runs ({full:.2f} s) against the released code ({before:.2f} s)", ratio, at_most=0.2)
 
 
 def league() -> None:
