@@ -11,10 +11,9 @@ import pyspiel
 from sparring import flows
 from sparring.engine import make_game
 from sparring.engine.games.registry import GAMES
-from sparring.infra.servers.control import stop_all
-from sparring.infra.workspace import Workspace
 
-from .measure import race, show, sparring
+from .measure import race, released, show, sparring
+from .operations import scratch_workspace
 from .self_play import distinct_games, moves_a_game
 
 FIXED = ["broccoli", "carrot", "daikon", "eggplant", "ilama"]
@@ -129,17 +128,38 @@ def scaling() -> None:
 
 
 def recording() -> None:
-    """A one-minute job, recorded on a running server, against --no-record."""
+    """A one-minute job, recorded on a running server, against --no-record. The two take turns."""
     deals = int(60 * 10**8 / _field(10**8, "--no-record").printed["seconds"])
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            _field(100, SPARRING_WORKSPACE=folder)
-            recorded = _field(deals, SPARRING_WORKSPACE=folder)
-        finally:
-            stop_all(Workspace.open(folder))
-    bare = _field(deals, "--no-record")
-    walls = f"{recorded.wall_seconds:.1f} s against {bare.wall_seconds:.1f} s"
-    show(f"Wall time ({walls})", recorded.wall_seconds / bare.wall_seconds, at_most=1.15)
+    with scratch_workspace() as folder:
+        _field(100, SPARRING_WORKSPACE=str(folder))
+        turns = [(_field(deals, SPARRING_WORKSPACE=str(folder)), _field(deals, "--no-record")) for _ in range(3)]
+    recorded, bare = (median(run.wall_seconds for run in column) for column in zip(*turns, strict=True))
+    ratio = median(ours.wall_seconds / theirs.wall_seconds for ours, theirs in turns)
+    show(f"Wall time ({recorded:.1f} s against {bare:.1f} s)", ratio, at_most=1.05)
+
+
+def tiny_jobs() -> None:
+    """Tiny recorded jobs on a running server, against the released code. The two take turns."""
+    jobs = [("tournament", "unit_war", "carrot", "ilama", "--deals", 10), ("solve", "kuhn_poker", "--iterations", 5)]
+    with scratch_workspace() as own, scratch_workspace() as other, released() as release:
+        sides = {"SPARRING_WORKSPACE": str(own)}, {"SPARRING_WORKSPACE": str(other), **release}
+        for job in jobs:
+            _, *turns = [[sparring(*job, **side).wall_seconds for side in sides] for _ in range(8)]
+            ours, theirs = map(median, zip(*turns, strict=True))
+            show(f"{job[0]}: {ours:.2f} s against {theirs:.2f} s", median(a / b for a, b in turns), at_most=1)
+
+
+def cold_start() -> None:
+    """A first job that must compile and start its server, against doing one after the other."""
+    job = ("tournament", "holdem", "equity", "random", "--deals", 10)
+    sparring(*job, "--no-record")
+    with scratch_workspace() as first, scratch_workspace() as second, tempfile.TemporaryDirectory() as caches:
+        serving = sparring(*job, SPARRING_WORKSPACE=str(first)).wall_seconds
+        warm = sparring(*job, SPARRING_WORKSPACE=str(first)).wall_seconds
+        compiling = sparring(*job, SPARRING_WORKSPACE=str(first), SPARRING_CACHE=f"{caches}/1").wall_seconds
+        both = sparring(*job, SPARRING_WORKSPACE=str(second), SPARRING_CACHE=f"{caches}/2").wall_seconds
+    in_turn = serving + compiling - warm
+    show(f"Both at once ({both:.0f} s) against in turn ({in_turn:.0f} s)", both / in_turn, at_most=0.9)
 
 
 def compilation() -> None:
@@ -151,4 +171,5 @@ def compilation() -> None:
         show(game, first - second, " s", at_most=20)
 
 
-BENCHMARKS = [playouts, unit_war, scaling, recording, compilation]
+BENCHMARKS = [playouts, unit_war, scaling, compilation]
+LONG_BENCHMARKS = [recording, tiny_jobs, cold_start]

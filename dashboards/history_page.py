@@ -26,6 +26,7 @@ def history() -> None:
     scale = folder.scale()
     points = folder.points(scale) if scale else []
     if not (scale and points):
+        finding(f"@{store.name} has not been measured against a panel.")
         return nothing_yet("history of this agent", f"sparring history @{store.name}")
     unit = workspace.game(scale.game).unit
     finding(history_sentence(store.name, points, unit))

@@ -57,14 +57,12 @@ class FlowRunPage:
         self._tags = context.flow_run.tags
         self.flow_run_id = context.flow_run.id
         self._progress_id: Any = None
-        self._showing = threading.Lock()
         self.is_unreachable = False
 
     @contextmanager
     def _if_reachable(self) -> Iterator[None]:
         try:
-            with self._showing:
-                yield
+            yield
             self.is_unreachable = False
         except (httpx.HTTPError, PrefectException):
             self.is_unreachable = True
@@ -73,23 +71,24 @@ class FlowRunPage:
     def followed(self, tags: Mapping[str, Any], on_cancel: Callable[[], None]) -> Iterator[None]:
         """Keep the progress up to date, and notice a cancellation that no worker is there to carry out."""
         ended = threading.Event()
+        introduced = threading.Event()
 
         def follow() -> None:
             with self._if_reachable():
                 self._introduce(tags)
+            introduced.set()
             while not ended.wait(_LOOK_SECONDS):
                 with self._if_reachable():
                     self._show_progress()
                     if self._is_cancelled():
                         on_cancel()
 
-        follower = threading.Thread(target=copy_context().run, args=(follow,), daemon=True)
-        follower.start()
+        threading.Thread(target=copy_context().run, args=(follow,), daemon=True).start()
         try:
             yield
         finally:
             ended.set()
-        follower.join()
+        introduced.wait(_LOOK_SECONDS)
 
     def _introduce(self, tags: Mapping[str, Any]) -> None:
         # Not with Prefect's `tags` context: tasks would inherit them, and a tagged task must ask the server for a
@@ -122,6 +121,8 @@ class FlowRunPage:
         return False
 
     def show(self, report: Report) -> None:
+        if self.is_unreachable:  # each request to a server that has gone costs seconds
+            return
         with self._if_reachable():
             self._show_progress()
             paragraphs = map(markdown_text, [report.finding(), *report.notes])

@@ -21,6 +21,7 @@ from sparring.flows.jobs.grid import grid_cells, read_grid
 from sparring.flows.jobs.registry import make_spec
 from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.infra import load_agent
+from sparring.infra.due_times import lines_for_prefect
 from sparring.infra.schedules import Timing
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -117,7 +118,7 @@ def parsers():
     yield "lock", locks_in("two_card_poker"), "check, bet 2: call=QQ+, AKs:0.5; fold"
     yield "one-card lock", locks_in("one_card_poker"), "bet: call=9-K, A:0.5; fold"
     yield "grid", lambda text: grid_cells(read_grid([text])), "algorithm=cfr+, dcfr, 2.5, [1, 2]"
-    yield "cron", lambda text: validate(Timing, {"cron": text}), "*/5 2 1-9 * MON"
+    yield "cron", lambda text: lines_for_prefect(validate(Timing, {"cron": text}).cron), "*/5 2 1-9 * MON"
     yield "interval", lambda text: validate(Timing, {"interval": text}), "1.5 hours"
     yield "spec file", in_file(spec_file), CHAIN
     yield "phh", lambda text: replay_file(TextFile("a.phh", text)), HAND

@@ -11,6 +11,7 @@ import psutil
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.states import Completed, Crashed, Failed, Scheduled
 
 from ...engine.errors import InputError
@@ -28,6 +29,7 @@ _GRACE_SECONDS = 10
 """A flow run is under way a moment before its process takes its lock."""
 
 _LATEST_FIRINGS = 10
+_MOST_RUNS = 50
 _RESEND_SECONDS = 300
 _RESEND_FOR = timedelta(days=1)
 _NEVER_STARTED = "NeverStarted"
@@ -53,7 +55,7 @@ class Aftercare:
         if not processes:
             return []
         chosen = FlowRunFilter.model_validate({"deployment_id": {"any_": list(processes)}, **wanted})
-        return self._client.read_flow_runs(flow_run_filter=chosen)
+        return self._client.read_flow_runs(flow_run_filter=chosen, sort=FlowRunSort.START_TIME_DESC, limit=_MOST_RUNS)
 
     def settle_jobs(self) -> None:
         runs = [run for run in Run.all(self._workspace) if run not in self._finished and not run.is_alive]
@@ -78,7 +80,9 @@ class Aftercare:
     def note_unstarted(self, folders: Mapping[UUID, ScheduleFolder]) -> None:
         """A firing whose process died before its flow began has left no trace but Prefect's."""
         processes = {deployment: folder.process for deployment, folder in folders.items()}
-        for run in self._flow_runs(processes, state={"name": {"any_": ["Crashed"]}}, start_time={"is_null_": True}):
+        for run in self._flow_runs(processes, state={"name": {"any_": ["Crashed"]}}):
+            if run.run_count or not run.work_queue_id:  # it began, or it is from before there was a worker
+                continue
             assert run.deployment_id and run.state
             self._client.set_flow_run_state(run.id, Crashed(name=_NEVER_STARTED, message=run.state.message), force=True)
             folder = folders[run.deployment_id]

@@ -15,6 +15,7 @@ x-client: &client
     MLFLOW_TRACKING_URI: http://mlflow:5000
     SPARRING_PREFECT_UI: http://127.0.0.1:4200
     SPARRING_MLFLOW_UI: http://127.0.0.1:5000
+    SPARRING_DASHBOARD_UI: http://127.0.0.1:8501
   volumes: ["workspace:/data"]
   depends_on:
     prefect: { condition: service_healthy }
@@ -69,7 +70,7 @@ services:
     deploy: { replicas: 2 }
     depends_on: [dask]
 
-  runner:
+  runner: # Prefect's process worker, which runs the schedules and the queued jobs
     <<: *client
     command: sparring up --foreground --no-dashboard
     stop_grace_period: 1m

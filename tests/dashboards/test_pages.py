@@ -41,6 +41,20 @@ def test_the_leaderboard_has_a_table_for_each_game(store):
     assert "3 of 3 pairs are decided" in page("Head-to-head").markdown[0].value
 
 
+def test_the_history_page_shows_an_agents_nights_and_its_gates(store):
+    store("solve", game="kuhn_poker", name="k", iterations=1)
+    assert page("History").code[0].value == "sparring history @k"
+    store("gate", agent="@k", seed=1)
+    store("solve", game="kuhn_poker", name="k", iterations=300, continue_=True)
+    assert "is not measured yet" in page("History").info[0].value
+    store("gate", agent="@k", seed=1)
+    app = page("History", agent="@k")
+    assert "a gain since checkpoint 1" in app.markdown[0].value
+    assert list(app.dataframe[0].value["Note"]) == ["became champion"] * 2
+    promotion, first = app.dataframe[1].value["Finding"]
+    assert ("is promoted" in promotion, "first champion" in first) == (True, True)
+
+
 def test_the_runs_page_tells_a_live_run_from_a_dead_one(store, workspace):
     store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10)
     (run,) = Run.all(workspace)
@@ -152,7 +166,7 @@ def test_a_url_cannot_name_a_file(bot, tmp_path):
 
 def test_the_form_builds_the_spec_that_it_starts(monkeypatch):
     started = []
-    monkeypatch.setattr("sparring.dashboards.start_page.start_in_background", lambda _, values: started.append(values))
+    monkeypatch.setattr("sparring.dashboards.start_page.queue_job", lambda _, values: started.append(values))
     app = page("Start", game="unit_war")
     app.number_input(key="unit_war.ante").set_value(0.1)
     app.number_input(key="daikon.bet").set_value(0.8)

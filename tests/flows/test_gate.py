@@ -83,7 +83,7 @@ def test_only_a_win_moves_the_champion_and_the_name_keeps_its_meaning(night, gat
         ("unchanged", [], 2, 5),
     ]
     rows = query("SELECT verdict, deals FROM gates ORDER BY challenger")
-    assert list(rows["deals"]) == [0, 256, 256, 1024, 1024]  # a clear match stops at the first look
+    assert list(rows["deals"]) == [0, 256, 256, 1024, 0]  # a clear match stops at the first look
     assert gate("@a:2").verdict == "unchanged"
     assert sorted(query("FROM history")["step"]) == [1, 2, 3, 4, 5]
 

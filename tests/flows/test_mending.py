@@ -111,7 +111,7 @@ def test_jobs_go_on_after_the_servers_files_are_damaged(served, spawn, tmp_path)
     assert (served.prefect / "prefect.db").exists()  # although the workspace's path has a ? in it
     copy = Workspace(tmp_path / "copy")
     shutil.copytree(served.root, copy.root, ignore=shutil.ignore_patterns("ui", "*-wal", "*-shm", "runs", "results"))
-    (outbox := Tracker(copy)._outbox).mkdir(parents=True)
+    (outbox := Tracker(copy)._outbox.folder).mkdir(parents=True)
     (outbox / "1-1.json").write_text('["tag", "a", "b", "c"]')
     for path in (*copy.prefect.iterdir(), *copy.mlflow.iterdir(), *copy.servers.iterdir(), *outbox.iterdir()):
         if path.is_file():

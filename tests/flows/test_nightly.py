@@ -98,6 +98,8 @@ def test_queued_jobs_wait_their_turn_outlive_the_servers_and_can_be_cancelled(
     assert [run["state_type"] for run in queued()] == ["RUNNING", "SCHEDULED"]
     prefect(workspace, "POST", f"/flow_runs/{queued()[0]['id']}/set_state", json={"state": {"type": "CANCELLING"}})
     (cancelled,) = eventually(lambda: [run for run in list_runs(workspace) if run.status == "interrupted"])
+    eventually(lambda: queued()[0]["state_type"] == "CANCELLED")
+    kill(processes(workspace, "prefect.engine")[:1])  # its bot never returns, so the worker would in half a minute
     eventually(lambda: len(list_runs(workspace)) == 2 and list_runs(workspace)[0].prefect_flow_run_id)
     assert queued()[0]["state_type"] == "CANCELLED"
     assert prefect(workspace, "GET", f"/flow_runs/{cancelled.prefect_flow_run_id}")["state_type"] == "CANCELLED"
@@ -105,7 +107,7 @@ def test_queued_jobs_wait_their_turn_outlive_the_servers_and_can_be_cancelled(
     kill(processes(workspace, "scheduler") + processes(workspace, "prefect_api"))
     (tmp_path / "gate").unlink()
     eventually(lambda: list_runs(workspace)[0].status == "completed")
-    eventually(lambda: not processes(workspace, "prefect.engine"))
+    eventually(Run.find(workspace, list_runs(workspace)[0].run_id).unsettled.exists)
     assert flows.resume(cancelled.run_id).seed == 1
     assert (
         prefect(workspace, "GET", f"/flow_runs/{list_runs(workspace)[0].prefect_flow_run_id}")["state_type"]
