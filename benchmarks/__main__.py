@@ -32,7 +32,7 @@ MODULES = (
     interface,
 )
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-LONG = upset_downset.LONG_BENCHMARKS + operations.LONG_BENCHMARKS + interface.LONG_BENCHMARKS + kills.LONG_BENCHMARKS
+LONG = [each for module in (tournament, upset_downset, operations, interface, kills) for each in module.LONG_BENCHMARKS]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

@@ -11,37 +11,51 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 _SECONDS = 300
+_FIRST_SPEC = {"data": {"values": [{"x": 1}]}, "mark": "point", "encoding": {"x": {"field": "x"}}}
+"""Drawing this starts the engine and loads the fonts."""
 
 
 class RendererError(OSError):
     """The pictures could not be drawn. The message says why."""
 
 
-def render(specs: Sequence[dict[str, Any]], suffix: str) -> list[bytes]:
-    """Draw each spec as the content of a file with this suffix."""
-    if not specs:
-        return []
-    command = [sys.executable, "-P", "-m", __name__, suffix]
-    try:
-        ended = subprocess.run(
-            command, input=json.dumps(specs).encode(), capture_output=True, timeout=_SECONDS, check=False
-        )
-    except subprocess.TimeoutExpired:
-        raise RendererError(f"the chart renderer took over {_SECONDS} s") from None
-    if ended.returncode:
-        raise RendererError(f"the chart renderer failed ({_why(ended)})")
-    return [base64.b64decode(line) for line in ended.stdout.splitlines()]
+class Renderer:
+    """It draws once. Its engine takes most of a second to start, which it does while the caller is busy."""
+
+    def __init__(self, suffix: str) -> None:
+        pipe = subprocess.PIPE
+        command = [sys.executable, "-P", "-m", __name__, suffix]
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._process:
+            self._process.kill()
+
+    def draw(self, specs: Sequence[dict[str, Any]]) -> list[bytes]:
+        """Draw each spec as the content of a file."""
+        if not specs:
+            return []
+        try:
+            pictures, complaints = self._process.communicate(json.dumps(specs).encode(), _SECONDS)
+        except subprocess.TimeoutExpired:
+            raise RendererError(f"the chart renderer took over {_SECONDS} s") from None
+        if self._process.returncode:
+            raise RendererError(f"the chart renderer failed ({_why(self._process.returncode, complaints)})")
+        return [base64.b64decode(line) for line in pictures.splitlines()]
 
 
-def _why(ended: subprocess.CompletedProcess[bytes]) -> str:
+def _why(status: int, complaints: bytes) -> str:
     if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
         return "it needs more address space than `ulimit -v` allows"
-    if ended.returncode < 0:
-        return str(signal.strsignal(-ended.returncode))
-    return ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if status < 0:
+        return str(signal.strsignal(-status))
+    return complaints.decode(errors="replace").strip().rpartition("\n")[2]
 
 
 def _draw(spec: dict[str, Any], suffix: str) -> bytes:
@@ -56,7 +70,8 @@ def _draw(spec: dict[str, Any], suffix: str) -> bytes:
 
 def _main(suffix: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for spec in json.load(sys.stdin.buffer):
+    _draw(_FIRST_SPEC, ".svg")
+    for spec in json.loads(sys.stdin.buffer.read() or "[]"):
         print(base64.b64encode(_draw(spec, suffix)).decode())
 
 

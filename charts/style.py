@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .renderer import render
+from .renderer import Renderer
 
 Chart = alt.Chart | alt.LayerChart | alt.VConcatChart | alt.HConcatChart | alt.FacetChart
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
@@ -80,5 +80,10 @@ def to_images(charts: Mapping[str, Chart], suffix: str) -> dict[str, bytes]:
 
     They are drawn offline: an HTML export would load its scripts from the internet.
     """
-    pictures = render([_spec_with_caption(chart) for chart in charts.values()], suffix)
+    with Renderer(suffix) as renderer:
+        return drawn_by(renderer, charts)
+
+
+def drawn_by(renderer: Renderer, charts: Mapping[str, Chart]) -> dict[str, bytes]:
+    pictures = renderer.draw([_spec_with_caption(chart) for chart in charts.values()])
     return dict(zip(charts, pictures, strict=True))

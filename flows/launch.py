@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
+from ..charts.renderer import Renderer
 from ..engine.compiled.jit import on_compiling
 from ..engine.errors import InputError, shortened
 from ..infra.crashes import crash_kept_in
@@ -169,7 +170,7 @@ def _carry_out(
         record.error = None
         run.write(record)
         watcher.started(run.run_id)
-        with crash_kept_in(run.folder), use_prefect(workspace) as wait_for_prefect:
+        with crash_kept_in(run.folder), use_prefect(workspace) as wait_for_prefect, Renderer(".svg") as renderer:
             warm_up(job, watcher)  # a cold server starts meanwhile
             watcher.stage("Opening MLflow")
             tracker = Tracker(workspace)
@@ -180,7 +181,7 @@ def _carry_out(
             from .recorded import RecordedRun
             from .settling import end_flow_run, settle_runs
 
-            recorded = partial(RecordedRun, job, workspace, run, record, tracker, watcher, cluster)
+            recorded = partial(RecordedRun, job, workspace, run, record, tracker, watcher, cluster, renderer)
             with talking_to(wait_for_prefect()):
                 end_flow_run(record.prefect_flow_run_id)  # of an earlier try
                 settle_runs(workspace, Run.all(workspace), tracker)

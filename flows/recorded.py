@@ -15,6 +15,7 @@ from prefect import Task
 from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import BaseModel
 
+from ..charts.renderer import Renderer
 from ..infra.damage import passing_over_damage, read_stored
 from ..infra.results import write_table
 from ..infra.runs import Run, RunRecord
@@ -47,6 +48,7 @@ class RecordedRun(Runner):
         tracker: Tracker,
         watcher: Watcher,
         cluster: Cluster | None,
+        renderer: Renderer,
     ) -> None:
         logging_watcher = LoggingWatcher(watcher)
         super().__init__(job.spec.workers, logging_watcher, cluster)
@@ -57,6 +59,7 @@ class RecordedRun(Runner):
         self._run = run
         self._record = record
         self._tracker = tracker
+        self._renderer = renderer
         self._mlflow_id = record.mlflow_run_id
         self._page = FlowRunPage(workspace, record)
         self._task_runner: ThreadPoolTaskRunner[Any] = ThreadPoolTaskRunner(max_workers=self.workers)
@@ -146,9 +149,9 @@ class RecordedRun(Runner):
         tracker.set_status(self._mlflow_id, "completed")
 
     def _draw(self, report: Report) -> dict[str, bytes]:
-        from ..charts.style import to_images
+        from ..charts.style import drawn_by
 
-        return to_images(self._job.charts(report), ".svg")
+        return drawn_by(self._renderer, self._job.charts(report))
 
     def _log_charts(self, pictures: Future[dict[str, bytes]]) -> None:
         """The run is complete by now, so whatever goes wrong here costs only its pictures."""

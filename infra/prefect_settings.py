@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,10 +45,21 @@ def is_in_flow() -> bool:
 
 def prefect_settings() -> "Settings":
     """Give the settings of the caller's flow, or else those of the environment, `prefect.toml` and the profile."""
-    import_prefect()
-    from prefect.settings import Settings, get_current_settings
+    if is_in_flow():
+        from prefect.settings import get_current_settings
 
-    return get_current_settings() if is_in_flow() else Settings()
+        return get_current_settings()
+    place = str(Path.cwd()), *sorted(item for item in os.environ.items() if item[0].startswith("PREFECT_"))
+    profiles = _read_settings(place, None).profiles_path
+    return _read_settings(place, profiles.stat().st_mtime_ns if profiles and profiles.exists() else None)
+
+
+@lru_cache(maxsize=4)
+def _read_settings(place: object, profile_version: int | None) -> "Settings":
+    """Reading them takes a tenth of a second, so it is done again only when the arguments say that they may differ."""
+    from prefect.settings import Settings
+
+    return Settings()
 
 
 def pass_settings_on() -> None:

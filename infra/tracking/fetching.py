@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...engine.errors import InputError, located
 from ..packed_agents import PackedAgent
 from ..workspace import Workspace
+from .models import AGENT_FOLDER
 from .store import cause_of, check_shared_mlflow, database_file, open_client, shared_mlflow, tracking_uri
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def fetch_model(workspace: Workspace, address: str) -> PackedAgent:
                 path = download_artifacts(location, dst_path=folder, tracking_uri=tracking_uri(workspace))
             except Exception as error:  # each artifact store has errors of its own
                 raise InputError(f"MLflow cannot give it ({cause_of(error)})") from None
-            return PackedAgent.read(Path(path, "data", "agent"))
+            return PackedAgent.read(Path(path, AGENT_FOLDER))
 
 
 def _location(client: "MlflowClient", address: str) -> str:

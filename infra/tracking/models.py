@@ -1,9 +1,11 @@
 """Saved agents as MLflow's logged and registered models."""
 
+import json
 import tempfile
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from platform import python_version
 from typing import TYPE_CHECKING
 
 from ...engine.formatting import markdown_text
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from ..library import Checkpoint, CheckpointStore
 
 CHAMPION = "champion"
+AGENT_FOLDER = "agent"
 LOADER = "sparring.infra.model_loader"
 """Every logged model names this module, so it can never move."""
 
@@ -92,22 +95,21 @@ class ModelLog:
 
     def _upload(self, model: "LoggedModel", store: "CheckpointStore", checkpoint: "Checkpoint") -> None:
         """The model is the checkpoint's own files and the name of a loader, so nothing in it is pickled."""
-        import mlflow.pyfunc
         from mlflow.models import Model
+        from mlflow.pyfunc import add_to_model
 
         from ..packed_agents import PackedAgent
 
+        # `save_model` would write the same files, after a second spent on listing every installed package.
+        description = Model(run_id=model.source_run_id, model_id=model.model_id)
+        add_to_model(description, LOADER, AGENT_FOLDER, python_env="python_env.yaml", model_config={"trust": False})
+        environment = {"python": python_version(), "dependencies": ["-r requirements.txt"]}
         with tempfile.TemporaryDirectory() as folder:
-            PackedAgent.of(self._workspace, store, checkpoint).write(Path(folder, "agent"))
-            mlflow.pyfunc.save_model(
-                Path(folder, "model"),
-                loader_module=LOADER,
-                data_path=str(Path(folder, "agent")),
-                mlflow_model=Model(run_id=model.source_run_id, model_id=model.model_id),
-                pip_requirements=[f"sparring=={version('sparring')}"],
-                model_config={"trust": False},
-            )
-            self._client.log_model_artifacts(model.model_id, str(Path(folder, "model")))
+            PackedAgent.of(self._workspace, store, checkpoint).write(Path(folder, AGENT_FOLDER))
+            description.save(Path(folder, "MLmodel"))
+            Path(folder, "python_env.yaml").write_text(json.dumps(environment))
+            Path(folder, "requirements.txt").write_text(f"sparring=={version('sparring')}\n")
+            self._client.log_model_artifacts(model.model_id, folder)
 
     def _is_ours(self, checkpoint: "Checkpoint") -> bool:
         """Make the registered model of this name if there is none, and tell whether this workspace made it."""

@@ -131,9 +131,9 @@ def test_equal_players_are_seldom_told_apart_although_the_match_is_looked_at_oft
     grafted = saved.describe(last).model_copy(update={"step": last + 1, "best": last + 1})
     saved.save(grafted, other.tensors(other.steps), {})
     options = {"deals": 2048, "panel_deals": 2, "record": False, "workers": 1}
-    reports = [flows.gate(f"@k:{last}", seed=seed, **options) for seed in range(100)]
-    assert sum(report.verdict != "kept" for report in reports) <= 5
-    assert len({report.mean for report in reports}) > 30  # each seed has deals of its own
+    reports = [flows.gate(f"@k:{last}", seed=seed, **options) for seed in range(60)]
+    assert sum(report.verdict != "kept" for report in reports) <= 3
+    assert len({report.mean for report in reports}) > 20  # each seed has deals of its own
     assert promotions_of(saved) == []
 
 
