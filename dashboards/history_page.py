@@ -36,7 +36,7 @@ def history() -> None:
         st.info(f"Its best checkpoint, {best:,}, is not measured yet. Run `sparring history @{store.name}`.")
     show(drawn(history_charts, store.name)["history"])
     caption = f"In {unit.shown}. A change is paired, deal by deal, with the row below."
-    show_table("history", pd.DataFrame(history_table(points, unit)[::-1]), frame(points), caption)
+    show_table("checkpoints", pd.DataFrame(history_table(points, unit)[::-1]), frame(points), caption)
 
     gates = ask(
         "SELECT gates.*, started FROM gates JOIN runs USING (run_id) WHERE name = ? ORDER BY started DESC", store.name

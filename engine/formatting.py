@@ -10,6 +10,9 @@ MAX_DECIMALS = 12
 _MAX_MARGIN_DECIMALS = 8
 _DECIMALS_WITHOUT_MARGIN = 3
 
+_MARKUP = re.compile(r"[\\`*\[\]<>|~#&]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+"""An underscore within a word is no markup. The colon is that of a bare link."""
+
 
 def _decimals_for(value: float, digits: int) -> int:
     """Count the decimals that show this many significant digits of a value other than zero."""
@@ -46,4 +49,4 @@ def errors_text(errors: float, interval: Sequence[float] | None) -> str:
 
 def markdown_text(text: str) -> str:
     """Write a user's text so that Markdown shows it as it is."""
-    return re.sub(r"[\\`*_\[\]<>|~#&!]", lambda found: f"&#{ord(found[0])};", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

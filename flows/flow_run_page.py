@@ -21,7 +21,7 @@ from ..infra.workspace import Workspace
 from .jobs.job import Report
 from .jobs.runner import Watcher
 
-_LOOK_SECONDS = 5.0
+_LOOK_SECONDS = 10.0
 _MOST_ROWS = 500
 
 
@@ -129,4 +129,5 @@ class FlowRunPage:
             create_markdown_artifact("\n\n".join(paragraphs), f"{report.kind}-finding", "The finding")
             if rows := report.table()[:_MOST_ROWS]:
                 about = f"Returns are in {markdown_text(report.shown_unit)}, with 95% intervals."
-                create_table_artifact(rows, f"{report.kind}-{report.table_name}", about)
+                cells = [{header: markdown_text(cell) for header, cell in row.items()} for row in rows]
+                create_table_artifact(cells, f"{report.kind}-{report.table_name}", about)

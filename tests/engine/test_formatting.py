@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from sparring.engine.formatting import number_text, with_margin
+from sparring.engine.formatting import markdown_text, number_text, with_margin
 
 
 @pytest.mark.parametrize(
@@ -42,3 +42,13 @@ def test_no_other_place_formats_a_number_with_an_exponent(repository):
         if re.search(r':[+z,]*(\.\d+)?[eg]\}|~g"', line) and 'float(f"' not in line
     ]
     assert lines == []
+
+
+@pytest.mark.parametrize(
+    "text", ["<b>x</b> **b** [a](y) `c`", "_a_ check_call __b__ # &amp; a|b ~~c~~ \\*", "![](http://a)"]
+)
+def test_markdown_shows_a_users_text_as_it_is(text):
+    from markdown_it import MarkdownIt
+
+    (line,) = MarkdownIt("js-default").parseInline(markdown_text(text))
+    assert [(token.type, token.content) for token in line.children] == [("text", text)]
