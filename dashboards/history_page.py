@@ -50,4 +50,5 @@ def history() -> None:
             }
             for row in gates.to_dict("records")
         ]
-        show_table("gates", pd.DataFrame(rows), gates, "A gate's interval holds however early its match stopped.")
+        caption = "A gate's interval holds however early its match stopped."
+        show_table("gates", pd.DataFrame(rows), gates, caption, When=st.column_config.TextColumn(width=130))

@@ -35,8 +35,14 @@ def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
         raise InputError("--no-record stores nothing, so it cannot be used with --name")
     if job.spec.cluster:
         raise InputError("--cluster is for recorded jobs, so it cannot be used with --no-record")
-    warm_up(job, watcher)
+    return run_without_servers(job, watcher)
+
+
+def run_without_servers(job: AnyJob, watcher: Watcher, run_id: str | None = None) -> Report:
+    """With a `run_id`, the job keeps its agents in its workspace, though none of its rows."""
+    _warm_up(job, watcher)
     runner = Runner(job.spec.workers, watcher)
+    runner.journal.run_id = run_id
     start = time.perf_counter()
     try:
         report: Report = job.run(runner).report
@@ -148,7 +154,7 @@ def stored_report(run: Run) -> Report:
     return report
 
 
-def warm_up(job: AnyJob, watcher: Watcher) -> None:
+def _warm_up(job: AnyJob, watcher: Watcher) -> None:
     with on_compiling(lambda: watcher.stage(f"Compiling {job.game.name} (only the first time)")):
         job.warm_up()
 
@@ -171,7 +177,7 @@ def _carry_out(
         run.write(record)
         watcher.started(run.run_id)
         with crash_kept_in(run.folder), use_prefect(workspace) as wait_for_prefect, Renderer(".svg") as renderer:
-            warm_up(job, watcher)  # a cold server starts meanwhile
+            _warm_up(job, watcher)  # a cold server starts meanwhile
             watcher.stage("Opening MLflow")
             tracker = Tracker(workspace)
             tracker.start(record, job.game.name, job.parameters(), job.spec.placing)

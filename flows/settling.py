@@ -23,8 +23,9 @@ def settle_runs(workspace: Workspace, runs: Iterable[Run], tracker: Tracker | No
     for run in runs:
         with suppress(InputError):  # damaged, or just being resumed
             if run.stored().status == "running" and not run.is_alive:
+                ready = opened()  # before the lock is taken, so that a resume is not kept waiting
                 with run.claimed():
-                    _settle(run, opened())
+                    _settle(run, ready)
             elif run.unsettled.exists():
                 end_flow_run(run.stored().prefect_flow_run_id, completed=True)
                 run.unsettled.unlink(missing_ok=True)

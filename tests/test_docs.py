@@ -13,6 +13,7 @@ from sparring import flows
 from sparring.cli.main import app
 from sparring.engine import make_env
 from sparring.flows.jobs.spec_files import read_spec_file
+from sparring.infra.prefect_settings import import_prefect
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -23,6 +24,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if page.name == "prefect.md":
+        import_prefect()  # with its telemetry off, and as quiet as the other tests expect
     (tmp_path / "example.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)))
     defined = runpy.run_path("example.py")
     assert [name for name in defined if not name.startswith("_")]
@@ -75,7 +78,7 @@ def test_every_command_in_the_docs_is_understood(line, monkeypatch, sparring):
     _, name, *arguments = shlex.split(line, comments=True)
     monkeypatch.chdir(ROOT)
     monkeypatch.setattr("sparring.cli.running.run_jobs", lambda build, *_: next(iter(build())))
-    needs_the_readers_own = re.search(r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring", line)
+    needs_the_readers_own = re.search(r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring|bundle\.zip", line)
     if needs_the_readers_own or name in ("play", "dashboard", "up"):
         get_command(app).commands[name].make_context(name, arguments)
     else:

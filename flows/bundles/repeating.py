@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import time
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -20,8 +19,8 @@ from ..jobs.inputs import ResolvedInputs
 from ..jobs.job import Report
 from ..jobs.learning import LearningJob
 from ..jobs.registry import AnyJob, make_job
-from ..jobs.runner import Runner, Watcher
-from ..launch import warm_up
+from ..jobs.runner import Watcher
+from ..launch import run_without_servers
 from .comparing import Difference, differences
 from .manifest import FORMAT_VERSION, MANIFEST, MAX_BYTES, STORED_FILE, BundledJob, Format, Manifest
 
@@ -76,12 +75,8 @@ def repeat_bundle(path: Path, watcher: Watcher, *, trust: bool, workers: int | N
 
 
 def _is_code(name: str) -> bool:
-    """A model's code is refused when the model is opened."""
-    return name.startswith(("bots/", "games/")) or (name.startswith("agents/") and not _is_checkpoint(name))
-
-
-def _is_checkpoint(name: str) -> bool:
-    return name.endswith((".json", ".safetensors"))
+    """A game or a learner is loaded only from a file that ends so. A model's code is refused when it is opened."""
+    return name.startswith("bots/") or name.endswith(".py")
 
 
 @contextmanager
@@ -130,15 +125,7 @@ def _job(bundled: BundledJob, workspace: Workspace, trust: bool, workers: int | 
 
 def _run(job: AnyJob, bundled: BundledJob, watcher: Watcher) -> tuple[Report, dict[str, str]]:
     """Give the report, and the checksums of what was trained."""
-    warm_up(job, watcher)
-    runner = Runner(job.spec.workers, watcher)
-    if isinstance(job, LearningJob):
-        runner.journal.run_id = bundled.run_id  # its checkpoints then go into the scratch workspace, under their names
-    start = time.perf_counter()
-    try:
-        report: Report = job.run(runner).report
-    finally:
-        runner.stop()
-    report.seconds = time.perf_counter() - start
-    stores = job.stores if isinstance(job, LearningJob) else []
-    return report, {store.name: store.describe(store.steps).sha256["weights"] for store in stores}
+    if not isinstance(job, LearningJob):
+        return run_without_servers(job, watcher), {}
+    report = run_without_servers(job, watcher, bundled.run_id)  # so that it can continue an agent, under its name
+    return report, {store.name: store.describe(store.steps).sha256["weights"] for store in job.stores}

@@ -120,6 +120,10 @@ def test_a_figure_that_was_touched_up_is_found(bundle, sparring):
         (lambda about, files: files.pop(about["jobs"][0]["reads"][0]), "is damaged"),
         (lambda about, files: (files.update({"../x": b""}), about["jobs"][0]["reads"].append("../x")), "is damaged"),
         (lambda about, files: about["jobs"][0]["spec"].update(agents=["/own/bot.py", "random"]), "no sound copy"),
+        (
+            lambda about, files: (files.update({"files/a.py": b""}), about["jobs"][0]["reads"].append("files/a.py")),
+            "--trust",
+        ),
         (lambda about, files: about["jobs"][0]["spec"].update(game="/own/game.py"), "no sound copy"),
         (lambda about, files: about["jobs"][0]["spec"].update(agents=["models:/k/1", "random"]), "no sound copy"),
     ],

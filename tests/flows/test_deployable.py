@@ -17,7 +17,7 @@ import pytest
 
 from sparring import flows
 from sparring.engine import InputError
-from sparring.infra.prefect_settings import talking_to
+from sparring.infra.prefect_settings import import_prefect, talking_to
 from sparring.infra.privacy import private_settings
 from sparring.infra.runs import list_runs
 from sparring.infra.servers.prefect_api import prefect_server, use_prefect
@@ -56,6 +56,7 @@ def test_a_users_flow_calls_jobs_as_subflows(served, prefect, bot, tmp_path):
 
 @pytest.mark.slow
 def test_every_kind_of_job_has_a_flow_whose_form_has_a_spec_files_keys():
+    import_prefect()
     from sparring.flows import deployable
     from sparring.flows.jobs.registry import JOBS
 

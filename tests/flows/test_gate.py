@@ -125,7 +125,7 @@ def test_the_panel_stays_until_another_is_given_which_measures_all_again(night, 
 def test_equal_players_are_seldom_told_apart_although_the_match_is_looked_at_often(store, workspace):
     """Kuhn poker has many equilibria, and any two of them draw."""
     for name, algorithm in (("k", "dcfr"), ("other", "pcfr+")):
-        store("solve", game="kuhn_poker", name=name, algorithm=algorithm, target=1e-5)
+        store("solve", game="kuhn_poker", name=name, algorithm=algorithm, iterations=2000)
     saved, other = CheckpointStore(workspace, "k"), CheckpointStore(workspace, "other")
     last = saved.steps
     grafted = saved.describe(last).model_copy(update={"step": last + 1, "best": last + 1})
