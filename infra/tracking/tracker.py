@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
 
 _MAX_PARAMETER = 6000
+_ERROR = "sparring.error"
 _WHAT_IS_REFUSED = {
     "points": "metrics",
     "metrics": "metrics",
@@ -89,6 +90,9 @@ class Tracker:
                 record.mlflow_experiment_id = self._experiment(name or f"{game_name}-{record.kind}")
             run = self._found_or_made(record, record.run_id, record.name, tags, record.started)
         record.mlflow_run_id = self._open(run, parameters)
+        if run.data.tags.get(_ERROR):  # it failed before, perhaps before its job had a title
+            self.set_tag(record.mlflow_run_id, _ERROR, "")
+            self.set_tag(record.mlflow_run_id, "mlflow.runName", self._tags.get("mlflow.runName", record.name))
 
     def start_child(self, record: RunRecord, name: str, parameters: Mapping[str, Any]) -> str:
         assert record.mlflow_run_id
@@ -187,7 +191,7 @@ class Tracker:
     def fail(self, record: RunRecord) -> None:
         """End a run as failed, with its error and what it was asked."""
         assert record.mlflow_run_id
-        self.set_tag(record.mlflow_run_id, "sparring.error", record.error or "")
+        self.set_tag(record.mlflow_run_id, _ERROR, record.error or "")
         self.log_text(record.mlflow_run_id, "spec.json", json.dumps(record.spec, indent=1))
         self.set_status(record.mlflow_run_id, "failed")
 

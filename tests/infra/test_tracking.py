@@ -149,3 +149,16 @@ def test_a_workspace_stays_itself_when_it_moves_or_its_host_is_renamed_but_a_cop
     assert identity_of(moved).id == first
     copy = identity_of(Workspace(shutil.copytree(moved.root, tmp_path / "copy")))
     assert (copy.id == first, copy.copied_from, identity_of(moved).id) == (False, [first], first)
+
+
+def test_a_failed_run_that_is_resumed_loses_its_error_and_gets_its_title(start):
+    tracker, run = start("a")
+    tracker.fail(tracker.record.model_copy(update={"error": "no such bot"}))
+    assert tracker._client.get_run(run).data.tags["sparring.error"] == "no such bot"
+    tracker.start(tracker.record.model_copy(update={"title": "mended"}), "kuhn_poker", {}, Placing())
+    logged = tracker._client.get_run(run)
+    assert (logged.info.status, logged.info.run_name, logged.data.tags["sparring.error"]) == (
+        "RUNNING",
+        "mended (a)",
+        "",
+    )
