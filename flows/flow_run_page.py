@@ -64,7 +64,11 @@ class FlowRunPage:
         try:
             yield
             self.is_unreachable = False
-        except (httpx.HTTPError, PrefectException):
+        except (
+            httpx.HTTPError,
+            PrefectException,
+            RuntimeError,
+        ):  # the last if the flow has ended and closed its client
             self.is_unreachable = True
 
     @contextmanager

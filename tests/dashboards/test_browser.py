@@ -52,7 +52,8 @@ def test_every_page_opens_with_its_finding_and_labels_stay_text(store, browse, r
         method="alphazero(games=16, width=4, layers=1, test_positions=4)",
         steps=1,
     )
-    store("solve", game="kuhn_poker", iterations=5)
+    store("solve", game="kuhn_poker", iterations=5, name="solved")
+    store("gate", agent="@solved", panel_deals=50)
     store("sweep", game="schafkopf", agent="ismcts", grid={"simulations": [2, 4], "c": [1, 9]}, deals=5)
     store("league", game="unit_war", agents=[MARKED, "daikon"], deals=500)
     run = store("tournament", game="unit_war", agents=[MARKED, "daikon"], deals=500)
