@@ -68,7 +68,7 @@ class Schedule(BaseModel):
     def times_from(self, start: datetime, count: int) -> list[datetime]:
         """Give the first times from `start` on at which it is due, or raise InputError if its cron line is refused."""
         timing = self.timing
-        if timing.cron:
+        if timing.cron is not None:
             return cron_times(timing.cron, timing.timezone, start, count)
         return interval_times(timing.period, self.added, timing.timezone, start, count)
 

@@ -21,6 +21,7 @@ JOB = 'kind = "tournament"\ngame = "unit_war"\nagents = ["carrot", "ilama"]\ndea
     [
         (JOB, "give either cron"),
         (JOB + '[schedule]\ncron = "61 * * * *"', "cannot use the cron line"),
+        (JOB + '[schedule]\ncron = ""', "it needs five fields"),
         (JOB + '[schedule]\ncron = "0 0 31 2 *"', "cannot use the cron line"),
         (JOB + '[schedule]\ncron = "0 2 * * 5L"', "no last weekday"),
         (JOB + '[schedule]\ncron = "* * */2 * 6"', "Leave one of the two as a plain *"),
