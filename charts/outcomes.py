@@ -9,7 +9,7 @@ from ..agents.algorithms.alphazero.metrics import TESTED_SIMULATIONS, search_tit
 from ..engine.game import Unit
 from .axes import Axis
 from .panels import curve_layers, drawn_rows, in_plots, shared_unit, value_axis
-from .style import GREY, Chart, in_panels
+from .style import GREY, VegaChart, in_panels
 
 UNTRAINED = {f"errors/{count}": f"untrained/{count}" for count in TESTED_SIMULATIONS}
 """For each error rate, the metric that holds the untrained network's. The largest search comes first."""
@@ -31,7 +31,7 @@ _ACCURACY_COLUMNS = [
 _PLOT_HEIGHT = 240
 
 
-def accuracy_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> Chart:
+def accuracy_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
     """Draw the outcomes panel. An error rate's baselines are level rules in its plot, not plots of their own."""
     levels = lines.groupby("metric")["value"].mean()
     baselines = [
@@ -57,7 +57,7 @@ def accuracy_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping
     return in_plots(layers, data, own_scales="" if shared_unit(curves) else "y", height=_PLOT_HEIGHT)
 
 
-def confusion_chart(confusions: pd.DataFrame) -> Chart:
+def confusion_chart(confusions: pd.DataFrame) -> VegaChart:
     """From one checkpoint's rows of the confusions table."""
     data = confusions.assign(
         panel=confusions["simulations"].map(search_title), right=confusions["truth"] == confusions["prediction"]

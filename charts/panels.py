@@ -12,7 +12,7 @@ from ..engine.game import Unit
 from .axes import SECONDS_A_MINUTE, Axis
 from .learning import FIGURES
 from .metric_text import one_line, unit_text
-from .style import GREY, NUMBER_FORMAT, WIDTH, Chart
+from .style import GREY, NUMBER_FORMAT, WIDTH, VegaChart
 
 _DRAWN_COLUMNS = ["line", "metric", "step", "seconds", *FIGURES, "panel", "minutes", "unit", "samples", "better"]
 _PLOTS_A_ROW = 3
@@ -111,7 +111,7 @@ def curve_layers(
     ]
 
 
-def in_plots(layers: Sequence[alt.Chart], rows: pd.DataFrame, own_scales: str, height: int = _PLOT_HEIGHT) -> Chart:
+def in_plots(layers: Sequence[alt.Chart], rows: pd.DataFrame, own_scales: str, height: int = _PLOT_HEIGHT) -> VegaChart:
     """Repeat the layers for each heading. `own_scales` names the axes that the plots do not share."""
     headings = list(dict.fromkeys(rows["heading"]))
     plot = alt.layer(*layers, data=rows)
@@ -123,17 +123,17 @@ def in_plots(layers: Sequence[alt.Chart], rows: pd.DataFrame, own_scales: str, h
     facet = alt.Facet("heading:N", title=None, sort=headings, header=header)
     plots = plot.facet(facet, columns=min(_PLOTS_A_ROW, len(headings)))
     independent: dict[str, Any] = dict.fromkeys(own_scales, "independent")
-    chart: Chart = plots.resolve_scale(**independent)
+    chart: VegaChart = plots.resolve_scale(**independent)
     return chart
 
 
-def panel_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> Chart:
+def panel_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
     """Draw any panel, from its rows of `lines_with_bands`."""
     rows = drawn_rows(lines, unit)
     return in_plots(curve_layers(rows, axis.encoding(rows), value_axis(rows), colours), rows, own_scales="xy")
 
 
-def returns_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> Chart:
+def returns_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
     """Draw the returns panel, in which zero is marked."""
     rows = drawn_rows(lines, unit).sort_values("panel", kind="stable")
     zero = alt.Chart().mark_rule(color=GREY, strokeDash=[4, 4]).encode(y=alt.datum(0))
@@ -141,7 +141,7 @@ def returns_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[
     return in_plots([zero, *layers], rows, own_scales="xy")
 
 
-def exploitability_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> Chart:
+def exploitability_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
     """Draw the exploitability panel. It spans orders of magnitude, so it is logarithmic unless a learner is at 0."""
     rows = drawn_rows(lines, unit)
     if rows["value"].min() < _LEAST_LOGARITHMIC_VALUE:

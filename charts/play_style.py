@@ -4,10 +4,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .style import ACTION_COLOURS, WIDTH, Chart
+from .style import ACTION_COLOURS, WIDTH, VegaChart
 
 
-def style_chart(styles: pd.DataFrame) -> Chart:
+def style_chart(styles: pd.DataFrame) -> VegaChart:
     """The share of each kind of move by equity, from one checkpoint's rows of the styles table."""
     half = float(np.diff(np.unique(styles["equity"])).min(initial=0.05)) / 2
     data = styles.assign(order=styles["action"].map(list(ACTION_COLOURS).index)).sort_values(["equity", "order"])

@@ -10,7 +10,7 @@ from ..engine.agent import Agent
 from ..engine.formatting import number_text
 from ..engine.game import Game
 from ..engine.games.unit_war.game import UnitWar
-from .style import BLUE, ORANGE, Chart
+from .style import BLUE, ORANGE, Chart, captioned
 
 _SIDE = 340
 _UNIT = alt.Scale(domain=[0, 1], nice=False)
@@ -60,8 +60,9 @@ def _unit_war(game: UnitWar, agent: Agent, noise: float = 0.5) -> dict[str, Char
         .properties(width=_SIDE, height=_SIDE)
     )
     return {
-        name: chart.configure_legend(orient="bottom", columns=2).properties(
-            description=f"With every random draw at {number_text(noise)}.", autosize="pad"
+        name: captioned(
+            chart.configure_legend(orient="bottom", columns=2).properties(autosize="pad"),
+            f"With every random draw at {number_text(noise)}.",
         )
         for name, chart in (("leading", leader), ("following", follower))
     }

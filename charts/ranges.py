@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from ..agents.algorithms.cfr.analysis import Analysis
-from .style import NUMBER_FORMAT, Chart, captioned, in_panels
+from .style import NUMBER_FORMAT, Chart, VegaChart, captioned, in_panels
 
 _MOST_LINES = 18
 _WIDTH = 13
@@ -38,7 +38,7 @@ def _action_colours(actions: Sequence[str]) -> list[str]:
     return [_PASSIVE.get(action) or shades[bets.index(action)] for action in actions]
 
 
-def decision_chart(cells: Cells, title: str = "") -> Chart:
+def decision_chart(cells: Cells, title: str = "") -> VegaChart:
     """Each hand's mix of actions at one decision. Hands that do not get here are grey."""
     data = _placed(cells)
     actions = list(dict.fromkeys(data["action"]))
@@ -71,7 +71,7 @@ def decision_chart(cells: Cells, title: str = "") -> Chart:
     ).properties(title=title, width=44 * int(data["right"].max()), height=40 * int(data["bottom"].max()))
 
 
-def lines_chart(cells: Cells) -> Chart:
+def lines_chart(cells: Cells) -> VegaChart:
     """A small chart for each line: how often each hand takes all of the player's moves in it."""
     data = _placed(cells)
     data["panel"] = data["own"].where(data["own"] == data["line"], data["own"] + " (" + data["line"] + ")")

@@ -14,7 +14,7 @@ from .axes import SAMPLES
 from .findings import setting_text
 from .learning import FIGURES
 from .panels import band_foot, line_colours, logarithmic_axis
-from .style import BLUE, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, captioned
+from .style import BLUE, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, captioned
 
 _SOLVER = "cfr"
 _BOUND = "A blue bar beside a value is twice the exploitability each way, so the true value lies within it."
@@ -23,7 +23,7 @@ _INTERVAL_OFFSET = 7
 """An interval across seeds is drawn this many pixels below the bound, so that neither hides the other."""
 
 
-def convergence_chart(lines: pd.DataFrame, unit: Unit) -> Chart:
+def convergence_chart(lines: pd.DataFrame, unit: Unit) -> VegaChart:
     """Draw exploitability against iterations on logarithmic axes, from rows of `lines_with_bands`."""
     shown = lines[lines["value"] > 0]
     figures = shown[FIGURES] * unit.scale

@@ -9,10 +9,10 @@ from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking
 from ..infra.results import frame
-from .style import BLUE, NUMBER_FORMAT, PALETTE, RED, WIDTH, Chart, captioned, zero_line
+from .style import BLUE, NUMBER_FORMAT, PALETTE, RED, WIDTH, Chart, VegaChart, captioned, zero_line
 
 
-def ratings_chart(standings: pd.DataFrame, ranked_by: str, unit: Unit) -> Chart:
+def ratings_chart(standings: pd.DataFrame, ranked_by: str, unit: Unit) -> VegaChart:
     """Each rating with its 95% interval, best first."""
     figures = ["rating", "rating_ci95_low", "rating_ci95_high"]
     data = standings[["agent", "games"]].join(standings[figures] * unit.scale).assign(unit=unit.shown)
@@ -38,7 +38,7 @@ def both_ways(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def cross_table_chart(
     pairs: pd.DataFrame, order: Sequence[str], unit: Unit, links: Mapping[tuple[str, str], str]
-) -> Chart:
+) -> VegaChart:
     """What each row's agent wins from each column's. Cells whose interval holds zero are in brackets."""
     data = both_ways(pairs)
     data = data[data["a"].isin(order)].assign(unit=unit.shown)

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import altair as alt
@@ -9,7 +10,7 @@ import pandas as pd
 
 from .renderer import Renderer
 
-Chart = alt.Chart | alt.LayerChart | alt.VConcatChart | alt.HConcatChart | alt.FacetChart
+VegaChart = alt.Chart | alt.LayerChart | alt.VConcatChart | alt.HConcatChart | alt.FacetChart
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
     "#0072B2",
     "#E69F00",
@@ -30,26 +31,37 @@ IMAGE_SUFFIXES = (".svg", ".pdf", ".png")
 alt.data_transformers.disable_max_rows()
 
 
+@dataclass(frozen=True)
+class Chart:
+    """A chart, with the figures that it shows and a caption that says what its bands or bars mean."""
+
+    vega: VegaChart
+    table: pd.DataFrame
+    """This is what a reader downloads: numbers in the units on the screen, and nothing that only places a mark."""
+    caption: str = ""
+
+    def captioned(self, caption: str) -> "Chart":
+        return replace(self, caption=caption)
+
+    def spec(self) -> dict[str, Any]:
+        """Write it in Vega-Lite. The caption is its description, for those who cannot see it."""
+        return self.vega.to_dict(validate=False) | {"description": self.caption}
+
+
 def zero_line(channel: str) -> alt.Chart:
     position: dict[str, Any] = {channel: alt.datum(0)}
     return alt.Chart(alt.Data(values=[{}])).mark_rule(color=GREY, strokeDash=[4, 4]).encode(**position)  # type: ignore[no-any-return,no-untyped-call]
 
 
-def in_panels(chart: Any, order: Sequence[str], columns: int = 3, own_scales: str = "") -> Chart:
+def in_panels(chart: Any, order: Sequence[str], columns: int = 3, own_scales: str = "") -> VegaChart:
     """One for each value of its data's `panel`. `own_scales` names the axes that they do not share."""
     facet = alt.Facet("panel:N", title=None, sort=list(order), header=alt.Header(labelFontSize=13, labelLimit=290))
-    panels: Chart = chart.facet(facet, columns=columns).resolve_scale(**dict.fromkeys(own_scales, "independent"))
+    panels: VegaChart = chart.facet(facet, columns=columns).resolve_scale(**dict.fromkeys(own_scales, "independent"))
     return panels
 
 
-def captioned(chart: Chart, caption: str) -> Chart:
-    """The caption says what its bands or bars mean."""
-    chart.description = caption
-    return chart
-
-
-def caption_of(chart: Chart) -> str:
-    return "" if chart.description is alt.Undefined else str(chart.description)
+def captioned(chart: VegaChart, caption: str) -> Chart:
+    return Chart(chart, data_of(chart), caption)
 
 
 def data_of(chart: Any) -> pd.DataFrame:
@@ -63,13 +75,9 @@ def _listed(parts: Any) -> list[Any]:
     return parts if isinstance(parts, list) else [parts] * isinstance(parts, alt.SchemaBase)
 
 
-def to_spec(chart: Chart) -> dict[str, Any]:
-    return chart.to_dict(validate=False)
-
-
 def _spec_with_caption(chart: Chart) -> dict[str, Any]:
-    caption = {"text": textwrap.wrap(caption_of(chart), 100), "orient": "bottom", "anchor": "start", "offset": 12}
-    spec = to_spec(chart) | {"background": "white"}
+    caption = {"text": textwrap.wrap(chart.caption, 100), "orient": "bottom", "anchor": "start", "offset": 12}
+    spec = chart.spec() | {"background": "white"}
     if caption["text"] and "title" not in spec:
         spec["title"] = caption | {"fontSize": 11, "fontWeight": "normal", "color": "#555555"}
     return spec

@@ -10,7 +10,7 @@ import pandas as pd
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from .findings import setting_text
-from .style import BLUE, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, captioned
+from .style import BLUE, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, captioned
 
 _TOOLTIP: list[Any] = ["setting:N", "result:N", alt.Tooltip("milliseconds:Q", format=NUMBER_FORMAT), "verdict:N"]
 _VERDICTS = ["could be the best", "is not the best"]
@@ -44,7 +44,7 @@ def _by(cells: pd.DataFrame, **keys: str) -> pd.DataFrame:
     return cells.drop(columns="parameters").assign(rest=rest, **values)
 
 
-def key_curves(cells: pd.DataFrame, key: str, unit: Unit) -> Chart:
+def key_curves(cells: pd.DataFrame, key: str, unit: Unit) -> VegaChart:
     """The mean along one key, with a line for each setting of the others."""
     data = _by(cells, x=key)
     lines = list(dict.fromkeys(data["rest"]))
@@ -62,7 +62,7 @@ def key_curves(cells: pd.DataFrame, key: str, unit: Unit) -> Chart:
     ).properties(width=WIDTH, height=340)
 
 
-def heat_map(cells: pd.DataFrame, across: str, down: str, unit: Unit) -> Chart:
+def heat_map(cells: pd.DataFrame, across: str, down: str, unit: Unit) -> VegaChart:
     """A panel for each setting of the other keys. Cells that could be the best are framed."""
     data = _by(cells, x=across, y=down)
     base = alt.Chart().encode(
@@ -77,11 +77,13 @@ def heat_map(cells: pd.DataFrame, across: str, down: str, unit: Unit) -> Chart:
         data=data,
     ).properties(width=alt.Step(80), height=alt.Step(38))
     columns = max(1, 10 // data["x"].nunique())
-    chart: Chart = panel.facet(alt.Facet("rest:N", title=None, sort=list(dict.fromkeys(data["rest"]))), columns=columns)
+    chart: VegaChart = panel.facet(
+        alt.Facet("rest:N", title=None, sort=list(dict.fromkeys(data["rest"]))), columns=columns
+    )
     return chart
 
 
-def cost_chart(cells: pd.DataFrame, unit: Unit) -> Chart:
+def cost_chart(cells: pd.DataFrame, unit: Unit) -> VegaChart:
     """Strength against time for a move."""
     base = alt.Chart(_by(cells[cells["milliseconds"] > 0])).encode(
         x=alt.X("milliseconds:Q", scale=alt.Scale(type="log"), title="Milliseconds a move", axis=alt.Axis(tickCount=5)),

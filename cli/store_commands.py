@@ -122,7 +122,6 @@ def plot(
 ) -> None:
     """Write a chart, with its data as CSV."""
     from ..charts.axes import AXES
-    from ..charts.style import caption_of
     from ..dashboards.figures import charts_against, charts_of, write_chart
     from ..engine.errors import InputError, unknown
     from ..infra.workspace import Workspace
@@ -142,9 +141,9 @@ def plot(
     if name not in charts:
         raise unknown("chart", name, charts)
     if out is None:
-        print_table(["Chart", "Caption"], [(key, caption_of(each)) for key, each in charts.items()], left=[0, 1])
+        print_table(["Chart", "Caption"], [(key, each.caption) for key, each in charts.items()], left=[0, 1])
         return say("\nTo write one, add: --chart NAME --out FILE.svg", style="dim")
-    say(f"Wrote {out} and {write_chart(charts[name], out)}. {caption_of(charts[name])}")
+    say(f"Wrote {out} and {write_chart(charts[name], out)}. {charts[name].caption}")
 
 
 @commands.command()

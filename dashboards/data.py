@@ -7,12 +7,11 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from ..agents.registry import agents_for
-from ..charts.style import Chart, caption_of, data_of, to_spec
+from ..charts.style import Chart
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import game_name
 from ..infra.damage import DamagedFileError, warn_of
-from ..infra.exports import safe_csv
 from ..infra.library import house_agents, latest_checkpoints
 from ..infra.results import select
 from ..infra.stored_metrics import declared_rows
@@ -37,15 +36,13 @@ class Drawn:
     """A chart, made ready for the browser when it is first shown."""
 
     def __init__(self, name: str, chart: Chart) -> None:
-        self.name, self.caption, self.chart = name, caption_of(chart), chart
+        self.name = name
+        self.chart = chart
 
     @cached_property
     def spec(self) -> dict[str, Any]:
-        spec = to_spec(self.chart)  # Streamlit's theme would push a row's first label off its middle
+        spec = self.chart.spec()  # Streamlit's theme would push a row's first label off its middle
         return spec | {"config": spec.get("config", {}) | {"axisDiscrete": {"labelFlush": False}}}
-
-    def csv(self) -> str:
-        return safe_csv(data_of(self.chart))
 
 
 @remembered

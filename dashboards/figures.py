@@ -13,7 +13,7 @@ from ..charts.policies import has_policy_charts, policy_charts
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver, study_chart
 from ..charts.standings import history_chart, ranking_charts
-from ..charts.style import IMAGE_SUFFIXES, Chart, data_of, to_images
+from ..charts.style import IMAGE_SUFFIXES, Chart, to_images
 from ..charts.sweeps import sweep_charts
 from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
@@ -142,7 +142,7 @@ def write_chart(chart: Chart, path: Path) -> Path:
     """Returns the CSV file of its data, which is written beside it."""
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise InputError(f"a chart is written to a file that ends in {', '.join(IMAGE_SUFFIXES)}")
-    content, table = safe_csv(data_of(chart)), path.with_suffix(".csv")
+    content, table = safe_csv(chart.table), path.with_suffix(".csv")
     is_there = table.is_file() and table.read_bytes() == content.encode()  # from the same chart in another format
     if table.exists() and not is_there:
         raise InputError(f"cannot write {table}: File exists")

@@ -1,0 +1,74 @@
+"""Cells of a table that read as text and remember their numbers, so that a download says what the screen says."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import pandas as pd
+
+from ..engine.formatting import with_margin
+from ..engine.game import Unit
+
+PERCENT = "%"
+
+Rows = Sequence[Mapping[str, object]]
+"""A table's rows, each with its cells by their headers. An empty cell is None or an empty text."""
+
+
+class Number(str):
+    """A number as people read it. Its value and its 95% interval are in the unit that the text is in."""
+
+    value: float
+    ci95: tuple[float, float] | None
+    unit: str
+
+    def __new__(cls, text: str, value: float = 0.0, ci95: Sequence[float] | None = None, unit: str = "") -> Self:
+        cell = super().__new__(cls, text)
+        cell.value = value
+        cell.ci95 = (ci95[0], ci95[1]) if ci95 else None
+        cell.unit = unit
+        return cell
+
+
+def count_cell(count: int) -> Number:
+    return Number(f"{count:,}", count)
+
+
+def share_cell(share: float, decimals: int = 0) -> Number:
+    return Number(f"{share:.{decimals}%}", 100 * share, unit=PERCENT)
+
+
+def return_cell(mean: float, ci95: Sequence[float], unit: Unit) -> Number:
+    """Write a raw return with its margin, in the game's shown unit."""
+    ends = [end * unit.scale for end in ci95]
+    return Number(with_margin(mean, ci95, unit.scale), mean * unit.scale, ends, unit.shown)
+
+
+def _column_name(header: str) -> str:
+    return "rank" if header == "#" else re.sub(r"\W+", "_", header.lower()).strip("_")
+
+
+def table_of(rows: Rows) -> pd.DataFrame:
+    """Lay rows out for a spreadsheet: numbers as numbers, two columns for an interval, and a last one for the unit."""
+    columns: dict[str, list[object]] = {}
+    units: list[object] = [None] * len(rows)
+    for header in rows[0] if rows else ():
+        name = _column_name(header)
+        cells = [row[header] for row in rows]
+        numbers = [cell if isinstance(cell, Number) else None for cell in cells]
+        if any(number and number.unit == PERCENT for number in numbers) and _is_one_unit(numbers):
+            name += "_percent"
+        else:
+            units = [(number and number.unit) or known for number, known in zip(numbers, units, strict=True)]
+        columns[name] = [number.value if number else cell for number, cell in zip(numbers, cells, strict=True)]
+        intervals = [number.ci95 if number else None for number in numbers]
+        if any(intervals):
+            columns[f"{name}_ci95_low"] = [interval and interval[0] for interval in intervals]
+            columns[f"{name}_ci95_high"] = [interval and interval[1] for interval in intervals]
+    if any(units):
+        columns.setdefault("unit", units)
+    return pd.DataFrame(columns, dtype=object)
+
+
+def _is_one_unit(numbers: Sequence[Number | None]) -> bool:
+    return len({number.unit for number in numbers if number}) == 1
