@@ -1,5 +1,7 @@
 """The dashboard's pages."""
 
+from functools import partial
+
 import streamlit as st
 
 from ..engine.errors import InputError
@@ -19,6 +21,7 @@ from . import (
     start_page,
     watch_page,
 )
+from .url_state import following_url
 from .widgets import plain
 
 _MOST_WARNINGS = 5
@@ -45,17 +48,23 @@ SECTIONS = {
 PAGES = {title: page for pages in SECTIONS.values() for title, page in pages.items()}
 
 
+def draw(title: str) -> None:
+    """Draw one page. Bad input ends it with a message."""
+    try:
+        with following_url(title):
+            PAGES[title]()
+    except InputError as error:
+        st.error(plain(str(error)))
+
+
 def main() -> None:
     st.set_page_config(page_title="Sparring", page_icon="♠", layout="wide", initial_sidebar_state=200)
     st.html("<style>[data-testid=stMainBlockContainer] { padding-top: 2.5rem; max-width: 1300px; }</style>")
     sections = {
-        section: [st.Page(page, title=title, url_path=title.lower()) for title, page in pages.items()]
+        section: [st.Page(partial(draw, title), title=title, url_path=title.lower()) for title in pages]
         for section, pages in SECTIONS.items()
     }
-    try:
-        st.navigation(sections, expanded=True).run()
-    except InputError as error:
-        st.error(plain(str(error)))
+    st.navigation(sections, expanded=True).run()
     damage = [warning for path, warning in known_damage().items() if path.is_relative_to(Workspace.open().root)]
     for warning in damage[:_MOST_WARNINGS]:
         st.warning(plain(warning))

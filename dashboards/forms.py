@@ -6,48 +6,88 @@ from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 
+from ..engine.errors import InputError, located
 from ..engine.game import Game
 from ..engine.games.plain.game import PlainGame
 from ..engine.games.registry import all_games, game_name
 from ..engine.specs import Settings, fields_of, format_spec, parse_spec
 from ..infra.workspace import Workspace
+from .controls import choose, choose_flag, choose_number, choose_text
 from .data import ask
-from .widgets import choose, plain
+from .widgets import plain
+
+_FIELD_WIDTH = 190
+
+
+class _Typed(str):
+    """This is a setting as it was typed. It is read once the whole form is drawn."""
 
 
 def _widget(key: str, label: str, kind: Any, default: Any, about: str) -> Any:
-    common: dict[str, Any] = {"key": key, "help": plain(about), "bind": "query-params", "width": 190}
+    common: dict[str, Any] = {"key": key, "help": plain(about), "width": _FIELD_WIDTH}
     if isinstance(default, bool):
-        return st.toggle(label, default, **common)
+        return choose_flag(label, default, **common)
     if get_origin(kind) is Literal:
-        return st.selectbox(label, get_args(kind), get_args(kind).index(default), **common)
+        choices = {str(choice): choice for choice in get_args(kind)}
+        return choices[choose(label, list(choices), str(default), is_default_fixed=True, **common)]
     if kind in (int, float):
-        return st.number_input(label, value=kind(default), format="%d" if kind is int else "%g", **common)
-    text = st.text_input(label, default if isinstance(default, str) else json.dumps(default), **common)
-    return text if isinstance(default, str) else parse_spec(f"{label}(value={text})")[1]["value"]
+        return choose_number(label, kind(default), **common)
+    if isinstance(default, str):
+        return choose_text(label, default, **common)
+    return _Typed(choose_text(label, json.dumps(default), **common))
 
 
-def spec_form(kind: type[Settings], prefix: str = "", suitable: Mapping[str, Any] | None = None) -> str:
-    """Show a widget for each setting, and give the spec that they make. `suitable` takes the place of some defaults."""
+def _read(key: str, value: Any) -> Any:
+    if not isinstance(value, _Typed):
+        return value
+    with located(key):
+        return parse_spec(f"setting(value={value})")[1].get("value")
+
+
+def spec_form(kind: type[Settings], prefix: str = "", suitable: Mapping[str, Any] | None = None) -> str | InputError:
+    """Show a widget for each setting, and give the spec that they make. `suitable` takes the place of some defaults.
+
+    If they make none, the error is returned and not raised, so that the rest of the form can still be drawn.
+    """
     suitable = suitable or {}
     values = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for key, field in fields_of(kind).items():
             default = suitable.get(key, None if field.is_required() else field.default)
             values[key] = _widget(f"{prefix}{kind.name}.{key}", key, field.annotation, default, field.description or "")
-    chosen = kind.from_arguments(values)
+    try:
+        chosen = kind.from_arguments({key: _read(key, value) for key, value in values.items()})
+    except InputError as error:
+        return error
     every = chosen.model_dump(mode="json")
     written = {key: every[key] for key in suitable if every[key] != suitable[key]}
     changed = chosen.model_dump(mode="json", exclude_defaults=True)
     return format_spec(kind.name, {key: value for key, value in changed.items() if key not in suitable} | written)
 
 
-def choose_game(stored: bool) -> Game:
-    """A built-in game with its settings. With `stored`, also the plain games that this workspace has run."""
+def game_form(stored: bool, resets: tuple[str, ...] = ()) -> tuple[Game, InputError | None]:
+    """Ask for a built-in game and its settings. With `stored`, the plain games that have been run are offered too.
+
+    With invalid settings, the game has its defaults and comes with the error.
+    """
     names = [name for name, kind in all_games().items() if not issubclass(kind, PlainGame)]
-    others = [spec for spec in ask("SELECT DISTINCT game FROM runs ORDER BY 1")["game"] if game_name(spec) not in names]
-    name = choose("Game", {name: name.partition("#")[0] for name in names + others * stored})
+    others = []
+    if stored:
+        played = ask("SELECT DISTINCT game FROM runs WHERE game != '' ORDER BY 1")["game"]
+        others = [spec for spec in played if game_name(spec) not in names]
+    name = choose("Game", {name: name.partition("#")[0] for name in names + others}, resets=resets)
     if name not in names:
-        return Workspace.open().game(name)
+        return Workspace.open().game(name), None
     with st.popover("Settings", disabled=not fields_of(all_games()[name])):
-        return Workspace.open().game(spec_form(all_games()[name]))
+        spec = spec_form(all_games()[name])
+    if isinstance(spec, InputError):
+        return Workspace.open().game(name), spec
+    return Workspace.open().game(spec), None
+
+
+def choose_game(stored: bool, resets: tuple[str, ...] = ()) -> Game:
+    """Ask for a game, and end the page there if its settings are invalid."""
+    game, error = game_form(stored, resets)
+    if error:
+        raise error
+    return game

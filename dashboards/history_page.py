@@ -1,6 +1,5 @@
 """Whether a saved agent is getting better: its history against its panel, and what its gates decided."""
 
-import pandas as pd
 import streamlit as st
 
 from ..charts.findings import gate_sentence, history_sentence, history_table
@@ -8,11 +7,11 @@ from ..infra.gates import Decision
 from ..infra.history import HistoryFolder
 from ..infra.library import CheckpointStore, list_stores
 from ..infra.promotions import promotions_of
-from ..infra.results import frame
 from ..infra.workspace import Workspace
+from .controls import choose
 from .data import ask, drawn
 from .figures import history_charts
-from .widgets import choose, heading, nothing_yet, plain, show, show_table
+from .widgets import heading, nothing_yet, plain, show, show_table
 
 
 def history() -> None:
@@ -36,7 +35,7 @@ def history() -> None:
         st.info(f"Its best checkpoint, {best:,}, is not measured yet. Run `sparring history @{store.name}`.")
     show(drawn(history_charts, store.name)["history"])
     caption = f"In {unit.shown}. A change is paired, deal by deal, with the row below."
-    show_table("checkpoints", pd.DataFrame(history_table(points, unit)[::-1]), frame(points), caption)
+    show_table("checkpoints", history_table(points, unit)[::-1], caption)
 
     gates = ask(
         "SELECT gates.*, started FROM gates JOIN runs USING (run_id) WHERE name = ? ORDER BY started DESC", store.name
@@ -51,4 +50,4 @@ def history() -> None:
             for row in gates.to_dict("records")
         ]
         caption = "A gate's interval holds however early its match stopped."
-        show_table("gates", pd.DataFrame(rows), gates, caption, When=st.column_config.TextColumn(width=130))
+        show_table("gates", rows, caption)

@@ -9,10 +9,12 @@ from ..charts.training import checkpoint_charts
 from ..engine.game import Unit
 from ..infra.library import Checkpoint, find_checkpoint
 from ..infra.workspace import Workspace
+from . import url_state
+from .controls import choose, choose_agents
 from .curves import Overlay
 from .data import Drawn, ask, drawn, remembered, trained_names
 from .figures import Charts
-from .widgets import choose_agents, heading, nothing_yet, plain, show, show_table
+from .widgets import heading, nothing_yet, plain, show, show_table
 
 _HALL = """
     SELECT step AS epoch, place, network, family, score, games, parents FROM hall WHERE name = ?
@@ -46,16 +48,13 @@ def learning() -> None:
     if not (hall := ask(_HALL, best.name)).empty:
         st.header("Hall of fame")
         caption = "The newest members. A score is the weighted return in that epoch's play-off, or the tables won."
-        show_table("hall", hall.rename(columns=str.capitalize), caption=caption)
+        show_table("hall", hall.rename(columns=str.capitalize).to_dict("records"), caption)
 
 
 def _choose_axis() -> Axis:
     """Ask for the axis. `?by_time=true` in the URL is another way to ask for time."""
-    default = TIME if st.query_params.get("by_time", "").lower() == "true" else STEPS
-    name = st.segmented_control(
-        "Draw against", list(AXES), default=default.name, required=True, key="x", bind="query-params"
-    )
-    return AXES[name]
+    default = TIME if url_state.wanted("by_time") in (["true"], ["True"]) else STEPS
+    return AXES[choose("Draw against", list(AXES), default.name, key="x", kind="buttons", is_default_fixed=True)]
 
 
 @remembered
@@ -96,5 +95,7 @@ def _show_best(best: Checkpoint, unit: Unit) -> None:
         st.header("Its best checkpoint")
         table = pd.DataFrame(rows, columns=["Metric", "Value", "Unit", "Better"])
         show_table(
-            "best_checkpoint", table, caption="With 95% intervals where it has them. Returns are on fresh deals."
+            "best_checkpoint",
+            table.to_dict("records"),
+            "With 95% intervals where it has them. Returns are on fresh deals.",
         )

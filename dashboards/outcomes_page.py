@@ -14,9 +14,11 @@ from ..engine.games.upset_downset.rules import UP
 from ..engine.games.upset_downset.solver import outcome
 from ..infra.library import Checkpoint, find_checkpoint, load_agent
 from ..infra.workspace import Workspace
+from .controls import choose_agents, choose_number
 from .data import drawn, remembered, trained_names
 from .figures import training_charts
-from .widgets import choose_agents, heading, nothing_yet, show, show_picture, show_table
+from .pictures import show_picture
+from .widgets import heading, nothing_yet, show, show_table
 
 
 def outcomes() -> None:
@@ -38,12 +40,14 @@ def outcomes() -> None:
         show(charts["training"])
     if "confusions" in charts and isinstance(game, UpsetDownset) and game.nodes <= MAX_TESTED_NODES:
         st.header("A position")
-        deal = st.number_input("Test position", 1, 10_000, key="position", bind="query-params", width=200) - 1
+        deal = choose_number("Test position", 1, 1, 10_000, key="position", width=200) - 1
         left, right = st.columns([2, 1])
         with left:
             show_picture(game.draw(game.new_state(TEST_SEED, deal).view(UP), ["to move", "waiting"]))
         with right:
-            show_table("moves", _opinions(game, specs[0], deal), caption="Values run from -1, a sure loss, to +1.")
+            show_table(
+                "moves", _opinions(game, specs[0], deal).to_dict("records"), "Values run from -1, a sure loss, to +1."
+            )
 
 
 def _finding(best: Checkpoint, unit: Unit) -> str:

@@ -10,7 +10,8 @@ from ..infra.runs import list_runs
 from ..infra.workspace import Workspace
 from .ranking_pages import pools, ranking_of
 from .runs_page import show_troubles
-from .widgets import heading, link, nothing_yet, plain, show_table
+from .url_state import link
+from .widgets import heading, nothing_yet, plain, show_table
 
 _GAMES = 6
 
@@ -52,4 +53,7 @@ def overview() -> None:
     if latest:
         st.header("Saved agents")
         rows = [(f"@{last.name}", last.game, last.method, last.step, round(last.seconds)) for last in latest]
-        show_table("saved_agents", pd.DataFrame(rows, columns=["Agent", "Game", "Method", "Checkpoints", "Seconds"]))
+        show_table(
+            "saved_agents",
+            pd.DataFrame(rows, columns=["Agent", "Game", "Method", "Checkpoints", "Seconds"]).to_dict("records"),
+        )

@@ -12,9 +12,11 @@ from ..engine.formatting import number_text
 from ..engine.game import Action, Game
 from ..engine.sitting import Sitting
 from ..infra.library import house_agent, load_agent
+from .controls import choose, choose_many
 from .data import agent_choices, remembered
 from .forms import choose_game
-from .widgets import choose, heading, plain, show_picture
+from .pictures import show_picture
+from .widgets import heading, plain
 
 _MOST_BUTTONS = 16
 _default_opponent = remembered(house_agent)
@@ -74,7 +76,7 @@ def play() -> None:
         choices = choices if house in choices else [house, *choices]
         opponents = [choose("Opponent", choices, house)]
         if game.seats > 2:
-            opponents += st.multiselect("And", choices, max_selections=game.seats - 2, key="and", bind="query-params")
+            opponents += choose_many("And", choices, max_selections=game.seats - 2)
         adviser = choose("Hints from", choices, house)
     sitting = _sitting(game, opponents)
     so_far = f" So far: {sitting.total_text}." * bool(sitting.played)

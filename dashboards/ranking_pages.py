@@ -2,7 +2,6 @@
 
 import itertools
 
-import pandas as pd
 import streamlit as st
 
 from ..charts.findings import cycle_sentence, leader_sentence, method_sentences, standings_table, tie_sentences
@@ -12,14 +11,15 @@ from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing
 from ..flows.jobs.league import LeagueReport
 from ..flows.launch import stored_report
-from ..infra.exports import with_shown_values
 from ..infra.leaderboard import Pool, list_pools, pooled_ranking
 from ..infra.results import frame
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
+from .controls import choose
 from .data import ask, drawn, loadable, remembered
 from .figures import Charts, run_charts
-from .widgets import choose, heading, link, nothing_yet, plain, show, show_table
+from .url_state import link
+from .widgets import heading, nothing_yet, plain, show, show_table
 
 FIRST_COMMAND = "sparring tournament unit_war broccoli carrot daikon eggplant ilama --deals 1000000"
 _SHARED_TABLES = """
@@ -67,7 +67,7 @@ def _standings(rows: list[Standing], ranking: Ranking, unit: Unit, name: str = "
     caption = f"In {unit.shown}, with 95% margins."
     if rows[0].nash_weight is not None:
         caption += " Nash is the agent's share of the mix that no entrant beats."
-    show_table(name, pd.DataFrame(standings_table(rows, ranking, unit)), with_shown_values(frame(rows), unit), caption)
+    show_table(name, standings_table(rows, ranking, unit), caption)
     for sentence in tie_sentences(rows)[:5]:
         st.caption(plain(f"= {sentence}"))
 
@@ -134,6 +134,9 @@ def leagues() -> None:
     st.header("Entries")
     show_table(
         "entries",
-        frame(report.entries).drop(columns="identity").rename(columns=lambda key: key.replace("_", " ").capitalize()),
+        frame(report.entries)
+        .drop(columns="identity")
+        .rename(columns=lambda key: key.replace("_", " ").capitalize())
+        .to_dict("records"),
     )
     st.markdown(f"[Watch this round's games and faults]({link('watch', run=run_id)})")

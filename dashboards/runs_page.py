@@ -41,7 +41,7 @@ def _schedules(workspace: Workspace) -> None:
             }
             for row in rows
         ]
-        show_table("schedules", pd.DataFrame(table), caption="They fire only while the command sparring up runs.")
+        show_table("schedules", table, "They fire only while the command sparring up runs.")
 
 
 @st.fragment(run_every=3)
@@ -84,4 +84,10 @@ def _table(workspace: Workspace, records: Sequence[RunRecord]) -> None:
     if not (mlflow and prefect):
         caption += " For links into both MLflow and Prefect, run the command sparring up."
     opens = st.column_config.LinkColumn(display_text="open")
-    show_table("runs", pd.DataFrame(rows).dropna(axis="columns", how="all"), None, caption, MLflow=opens, Prefect=opens)
+    show_table(
+        "runs",
+        pd.DataFrame(rows).dropna(axis="columns", how="all").to_dict("records"),
+        caption,
+        MLflow=opens,
+        Prefect=opens,
+    )

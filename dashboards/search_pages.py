@@ -16,10 +16,12 @@ from ..infra.results import frame
 from ..infra.runs import Run, list_runs
 from ..infra.stored_games import replayed
 from ..infra.workspace import Workspace
+from .controls import choose, choose_number
 from .data import drawn, loadable, remembered
 from .figures import Charts, run_charts
+from .pictures import show_picture
 from .watch_page import games_of, runs_with_games
-from .widgets import choose, heading, nothing_yet, plain, show, show_picture
+from .widgets import heading, nothing_yet, plain, show
 
 _SWEEP_COMMAND = "sparring sweep schafkopf ismcts --grid simulations=30,300 --grid c=2,20,200 --deals 500"
 _Spot = tuple[str, int, int]
@@ -83,8 +85,7 @@ def search() -> None:
             simulations = choose("Simulations", ("100", "300", "1000", "3000"), default="1000")
         with st.container(horizontal=True):
             settings = [
-                st.number_input(f"c on the {side}", 0.0, value=c, format="%g", key=side, bind="query-params")
-                for side, c in (("left", 1.0), ("right", 1000.0))
+                choose_number(f"c on the {side}", c, 0.0, key=side) for side, c in (("left", 1.0), ("right", 1000.0))
             ]
     with right:
         state = replayed(game, rows[number], move)

@@ -14,9 +14,11 @@ from ..flows.launch import stored_report
 from ..infra.library import find_checkpoint
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
+from . import url_state
+from .controls import choose, choose_agents
 from .data import drawn, remembered, trained_names
 from .figures import Charts, analysis_of, run_charts, saved_agent_charts, training_charts
-from .widgets import choose_agents, heading, nothing_yet, plain, show
+from .widgets import heading, nothing_yet, plain, show
 
 
 def solves() -> None:
@@ -36,8 +38,7 @@ def solves() -> None:
     views["Convergence"] = lambda: show(drawn(training_charts, specs)["convergence"], "stretch")
     if _is_study(str(checkpoint.run_id), Run(workspace.runs / str(checkpoint.run_id)).report.exists()):
         views["Study"] = lambda: show(drawn(run_charts, checkpoint.run_id)["study"])
-    first = next(iter(views))
-    views[st.segmented_control("View", list(views), default=first, required=True, bind="query-params", key="view")]()
+    views[choose("View", list(views), kind="buttons", is_default_fixed=True)]()
 
 
 @remembered
@@ -56,7 +57,7 @@ def _decision(workspace: Workspace, spec: str, node: int) -> Charts:
 
 
 def _walk(spec: str) -> None:
-    tree, node, shown, line = _analysis(spec).tree, 0, 0, st.query_params.get("line", "").split(", ")
+    tree, node, shown, line = _analysis(spec).tree, 0, 0, "".join(url_state.wanted("line")[-1:]).split(", ")
     with st.container(horizontal=True):
         while onward := {tree.actions[child]: child for child in tree.children(node) if tree.children(child)}:
             is_board, wanted = tree.player(node) == CHANCE, line[len(tree.path(node)) :][:1]
@@ -71,12 +72,12 @@ def _walk(spec: str) -> None:
                 break
             node = onward[picked]
             shown = shown if tree.player(node) == CHANCE else node
-    st.query_params["line"] = tree.line(shown)
+    url_state.keep("line", [tree.line(shown)])
     mix = ", ".join(f"{action} {share:.1%}" for action, share in _analysis(spec).frequencies(shown).items())
     st.markdown(f"**Player {tree.player(shown) + 1}** at *{tree.line(shown)}*: {plain(mix)}.")
     show(drawn(_decision, spec, shown)["decision"])
 
 
 def _lines(spec: str) -> None:
-    player = st.radio("Player", ("1", "2"), horizontal=True, key="player", bind="query-params")
+    player = choose("Player", ("1", "2"), kind="buttons", is_default_fixed=True)
     show(drawn(saved_agent_charts, (spec,))[f"lines_of_player_{player}"])

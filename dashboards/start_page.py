@@ -1,5 +1,6 @@
 """A form that starts a tournament or a training run, which a Prefect worker then runs."""
 
+import threading
 from typing import Any
 
 import streamlit as st
@@ -8,25 +9,51 @@ import tomli_w
 from ..agents.learning.interface import attribute
 from ..agents.learning.registry import command_for, learners_for
 from ..agents.registry import agents_for
+from ..charts.findings import counted
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..flows.jobs.registry import make_job
 from ..flows.scheduling.scheduler import queue_job
 from ..infra.workspace import Workspace
+from .controls import choose, choose_many, choose_number, choose_text
 from .data import agent_choices
-from .forms import choose_game, spec_form
-from .widgets import choose, heading, plain
+from .forms import game_form, spec_form
+from .widgets import heading, plain
+
+_SUBMISSION = "submission"
+_MOST_DEALS = 10**9
+_MOST_MINUTES = 10_000.0
+
+
+class _Submission:
+    """One job, which is queued once however many redraws ask. A double click starts two redraws that overlap."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = values
+        self._lock = threading.Lock()
+        self._jobs_ahead: int | None = None
+
+    def queue(self) -> int:
+        """Count the jobs that it had to wait for."""
+        with self._lock:
+            if self._jobs_ahead is None:
+                make_job(self.values["kind"], {key: value for key, value in self.values.items() if key != "kind"})
+                self._jobs_ahead = queue_job(Workspace.open(), self.values)
+            return self._jobs_ahead
 
 
 def _tournament(game: Game) -> dict[str, Any]:
-    built_in, choices = agents_for(type(game)), agent_choices(type(game))
-    first = [name for name, agent in built_in.items() if agent.is_yardstick]
-    agents = st.multiselect("Agents", choices, first if len(first) > 1 else choices[:2], key=f"agents of {game.name}")
-    for place, name in enumerate(agents):
+    built_in = agents_for(type(game))
+    choices = agent_choices(type(game))
+    yardsticks = [name for name, agent in built_in.items() if agent.is_yardstick]
+    agents: list[str | InputError] = []
+    for name in choose_many("Agents", choices, yardsticks if len(yardsticks) > 1 else choices[:2]):
         if name in built_in and built_in[name].model_fields:
             with st.expander(f"Settings of {plain(name)}"):
-                agents[place] = spec_form(built_in[name])
-    return {"kind": "tournament", "agents": agents, "deals": st.number_input("Deals", 2, 10**9, 10_000, width=200)}
+                agents.append(spec_form(built_in[name]))
+        else:
+            agents.append(name)
+    return {"kind": "tournament", "agents": agents, "deals": choose_number("Deals", 10_000, 2, _MOST_DEALS, width=200)}
 
 
 def _training(game: Game) -> dict[str, Any]:
@@ -44,23 +71,54 @@ def _training(game: Game) -> dict[str, Any]:
     with st.expander("Its settings"):
         values: dict[str, Any] = {"kind": command_for(name), "method": spec_form(kind, "train.", suitable)}
     if "against" in attribute(kind.learner_class, "takes"):
-        values["against"] = st.multiselect("Against", agent_choices(type(game)), placeholder="Its usual opponents")
+        values["against"] = choose_many("Against", agent_choices(type(game)), placeholder="Its usual opponents")
     with st.container(horizontal=True):
-        values["minutes"] = st.number_input("Minutes", 0.1, 10_000.0, 2.0, 1.0, format="%g", width=200)
-        values["name"] = st.text_input("Save it as", placeholder="Named after the run", width=300).strip() or None
-    return values
+        values["minutes"] = choose_number("Minutes", 2.0, 0.1, _MOST_MINUTES, step=1.0, width=200)
+        saved_as = choose_text("Save it as", key="name", placeholder="Named after the run", width=300)
+    return values | {"name": saved_as.strip() or None}
+
+
+def _start_button(values: dict[str, Any]) -> None:
+    """Once a job is queued, the same one takes another button, so that a double click cannot queue two."""
+    submission: _Submission | None = st.session_state.get(_SUBMISSION)
+    place = st.empty()
+    if not submission or submission.values != values:
+        if not place.button("Start", type="primary"):
+            return
+        submission = _Submission(values)
+        st.session_state[_SUBMISSION] = submission
+    try:
+        with place, st.spinner("Handing it to Prefect"):
+            jobs_ahead = submission.queue()
+    except (InputError, OSError) as error:
+        del st.session_state[_SUBMISSION]
+        place.button("Clear this message")
+        raise InputError(f"Nothing was started: {error}") from None
+    if jobs_ahead:
+        ahead = counted(jobs_ahead, f"other {values['kind']} job")
+        place.info(f"Queued behind {ahead}. It will appear under [Runs](runs) when its turn comes.")
+    else:
+        place.success("Started. It will appear under [Runs](runs) in a few seconds.")
+    st.button("Start the same job again", on_click=_submit_again, args=(submission,))
+
+
+def _submit_again(earlier: _Submission) -> None:
+    if st.session_state.get(_SUBMISSION) is earlier:
+        st.session_state[_SUBMISSION] = _Submission(earlier.values)
 
 
 def start() -> None:
     heading("Start a job")("It runs as a Prefect flow, and goes on if you close this page.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         job = choose("Job", {"tournament": "A tournament", "training": "A training run"})
-        game = choose_game(stored=False)
-    values = {"game": game.spec} | (_tournament if job == "tournament" else _training)(game)
+        game, game_error = game_form(stored=False, resets=("agents", "against"))
+    values = {"game": game.spec} | (_tournament(game) if job == "tournament" else _training(game))
+    specs = [game_error, values.get("method"), *values.get("agents", [])]
+    if errors := [spec for spec in specs if isinstance(spec, InputError)]:
+        for error in errors:
+            st.error(plain(str(error)))
+        st.button("Start", type="primary", disabled=True)
+        return
     with st.expander("As a spec file"):
         st.code(tomli_w.dumps({key: value for key, value in values.items() if value}), language="toml")
-    if st.button("Start", type="primary"):
-        make_job(values["kind"], {key: value for key, value in values.items() if key != "kind"})
-        with st.spinner("Handing it to Prefect"):
-            queue_job(Workspace.open(), values)
-        st.success("Started. It will appear under [Runs](runs) in a few seconds, or when those before it have ended.")
+    _start_button(values)

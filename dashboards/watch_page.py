@@ -15,8 +15,12 @@ from ..engine.game import Game
 from ..engine.games.registry import READERS, replay_file
 from ..infra.stored_games import replayed, stored_games
 from ..infra.workspace import Workspace
+from . import url_state
+from .controls import choose
 from .data import ask, remembered
-from .widgets import choose, heading, link, nothing_yet, plain, show_picture, show_table
+from .pictures import show_picture
+from .url_state import link
+from .widgets import heading, nothing_yet, plain, show_table
 
 _RUNS = """
     SELECT run_id, game, kind || ' of ' || regexp_replace(game, '#v\\w+$', '') || ' (' || run_id || ')' AS name
@@ -47,7 +51,7 @@ def _step(last: int, game: object) -> int:
         st.button("Back", on_click=go, args=(-1,), disabled=state["shown"] == 0, shortcut="Left")
         st.button("Next", on_click=go, args=(1,), disabled=state["shown"] == last, shortcut="Right", type="primary")
         shown: int = st.slider("Moves played", 0, max(1, last), key="shown", disabled=not last)
-    st.query_params["move"] = str(shown)
+    url_state.keep("move", [str(shown)])
     return shown
 
 
@@ -69,7 +73,7 @@ def _stored(finding: Callable[[str], object]) -> None:
         show_picture(game.draw((state := replayed(game, row, shown)).view(seat), row["agents"]))
     with right:
         moves = [(row["agents"][mover], rounded(action)) for mover, action in state.history]
-        show_table("moves", pd.DataFrame(moves[::-1], columns=["Agent", "Move"]), caption="The latest first.")
+        show_table("moves", [{"Agent": a, "Move": m} for a, m in moves[::-1]], "The latest first.")
     here = (
         (faults["table_id"] == row["table_id"])
         & (faults["deal"] == row["deal"])
@@ -90,7 +94,7 @@ def _faults(run_id: str, faults: pd.DataFrame) -> None:
         for f in faults.itertuples()
     ]
     table = faults[["agent", "kind", "message"]].rename(columns=str.capitalize).assign(Game=links)
-    show_table("faults", table, faults, Game=st.column_config.LinkColumn(display_text="watch"))
+    show_table("faults", table.to_dict("records"), Game=st.column_config.LinkColumn(display_text="watch"))
 
 
 @lru_cache(maxsize=1)

@@ -1,35 +1,37 @@
 """Pieces that pages share."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, Literal
-from urllib.parse import urlencode
 
 import pandas as pd
 import streamlit as st
 
+from ..charts.cells import Number, Rows, table_of
 from ..infra.exports import safe_csv
 from .data import Drawn
 
-_PICTURE_SCRIPT = Path(__file__).with_name("picture.js").read_text()
-_PICTURE_STYLE = """
-    svg { width: 100%; max-width: 880px; max-height: 68vh; display: block; color: var(--st-text-color); }
-    [data-action] { cursor: pointer; outline: none; }
-    [data-action]:hover, [data-action]:focus { filter: drop-shadow(0 0 5px #f2c14e); }
-"""
+_WARNINGS = "place for warnings"
+_ROW_HEIGHT = 35
+_MOST_ROWS_IN_SIGHT = 40
 
 
 def plain(text: str) -> str:
-    """Text that Streamlit's Markdown shows as it is. A word joiner stops emoji codes, arrows and bare links."""
+    """Escape text so that Markdown shows it as it is. A word joiner stops emoji codes, arrows and bare links."""
     return re.sub(r"[!-/:-@\[-`{-~]", lambda found: "\\" + found[0] + "\u2060" * (found[0] in ":.@-<>"), text)
 
 
 def heading(title: str) -> Callable[[str], object]:
-    """Returns the function that writes the page's finding beneath its title."""
-    st.title(title)
+    """Write a page's title, and give the function that writes its finding beneath."""
+    st.title(title, anchor=False)
     place = st.empty()
+    st.session_state[_WARNINGS] = st.container()
     return lambda finding: place.markdown(f"##### {plain(finding)}", anchors=False)
+
+
+def warn(text: str) -> None:
+    """Show a warning under the page's heading, where no column or closed menu can hide it."""
+    st.session_state[_WARNINGS].warning(plain(text))
 
 
 def nothing_yet(what: str, command: str) -> None:
@@ -37,40 +39,11 @@ def nothing_yet(what: str, command: str) -> None:
     st.code(command, language="bash")
 
 
-def link(page: str, **parameters: object) -> str:
-    return f"{page}?{urlencode(parameters)}"
-
-
-def choose(label: str, choices: Iterable[str] | Mapping[str, str], default: str | None = None) -> str:
-    """One of the choices, which a mapping gives names to. It is kept in the URL, which can offer no others."""
-    key, values = label.lower().replace(" ", "_"), list(choices)
-    if st.session_state.get(key) not in values:
-        wanted = st.query_params.get(key)
-        st.session_state[key] = wanted if wanted in values else default or values[0]
-    chosen: str = st.selectbox(
-        label, values, key=key, format_func=choices.__getitem__ if isinstance(choices, Mapping) else str
-    )
-    if st.query_params.get(key) != chosen:
-        st.query_params[key] = chosen
-    return chosen
-
-
-def choose_agents(names: Sequence[str], comparable: Sequence[str] = ()) -> tuple[str, ...]:
-    """Ask for one saved agent, and for those to overlay, which may also be `comparable` ones."""
-    left, right = st.columns(2)
-    with left:
-        name = choose("Agent", names)
-    others = right.multiselect(
-        "Compare with", [other for other in (*names, *comparable) if other != name], key="with", bind="query-params"
-    )
-    return name, *others
-
-
-def _download(name: str, content: Callable[[], str], caption: str) -> None:
+def _download(name: str, table: Callable[[], pd.DataFrame], caption: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "CSV",
-            content,
+            lambda: safe_csv(table()),
             f"{name.replace('/', '_')}.csv",
             "text/csv",
             f"csv {name}",
@@ -81,25 +54,43 @@ def _download(name: str, content: Callable[[], str], caption: str) -> None:
         st.caption(plain(caption))
 
 
-def show(chart: Drawn, width: Literal["stretch", "content"] = "content") -> None:
-    st.vega_lite_chart(spec=dict(chart.spec), width=width)
-    _download(chart.name, chart.csv, chart.caption)
+def show(drawn: Drawn, width: Literal["stretch", "content"] = "content") -> None:
+    st.vega_lite_chart(spec=dict(drawn.spec), width=width)
+    _download(drawn.name, lambda: drawn.chart.table, drawn.chart.caption)
 
 
-def show_table(
-    name: str, table: pd.DataFrame, data: pd.DataFrame | None = None, caption: str = "", **columns: Any
-) -> None:
-    """The download has `data`, where the table is only its text."""
-    st.dataframe(table, hide_index=True, column_config=columns, height=min(38 + 35 * len(table), 600))
-    _download(name, lambda: safe_csv(table if data is None else data), caption)
+class _Sortable(float):
+    """The grid sorts a column by these values, and shows their texts."""
+
+    text: str
 
 
-def show_picture(svg: str, on_action: Callable[[str], None] | None = None) -> None:
-    """A game's own drawing. A click on a part of it is an action."""
+def _sortable(cell: object) -> _Sortable | None:
+    if not isinstance(cell, Number):
+        return None
+    value = _Sortable(cell.value)
+    value.text = str(cell)
+    return value
 
-    def clicked() -> None:
-        if on_action and (action := st.session_state["picture"].get("action")) is not None:
-            on_action(action)
 
-    component = st.components.v2.component("sparring_picture", css=_PICTURE_STYLE, js=_PICTURE_SCRIPT)
-    component(data={"svg": svg, "clickable": bool(on_action)}, key="picture", on_action_change=clicked)
+def show_table(name: str, rows: Rows, caption: str = "", **columns: Any) -> None:
+    """Show rows in a grid, and offer the same rows as a download. `columns` has Streamlit's settings by header."""
+    table = pd.DataFrame(list(rows), dtype=object)
+    numeric = [
+        header
+        for header, cells in table.items()
+        if any(isinstance(cell, Number) for cell in cells) and all(isinstance(cell, Number) for cell in cells if cell)
+    ]
+    for header in numeric:
+        table[header] = pd.Series([_sortable(cell) for cell in table[header]], dtype=object)
+    grid = table.style.format(lambda value: value.text, subset=numeric, na_rep="") if numeric else table
+    height = _ROW_HEIGHT * (1 + min(len(table), _MOST_ROWS_IN_SIGHT)) + 3
+    st.dataframe(grid, hide_index=True, column_config=columns, height=height, placeholder="")
+    _download(name, lambda: table_of(rows), caption)
+
+
+def show_sentences(name: str, rows: Rows, caption: str = "") -> None:
+    """Show a table that has long texts, which a grid would cut off."""
+    texts = [{header: plain(str(cell or "")) for header, cell in row.items()} for row in rows]
+    st.table(pd.DataFrame(texts), border="horizontal", hide_index=True)
+    _download(name, lambda: table_of(rows), caption)

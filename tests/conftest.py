@@ -26,7 +26,7 @@ SPARRING = str(Path(sys.executable).with_name("sparring"))
 def pytest_collection_modifyitems(items):
     """`make quick` leaves out what is marked slow. A test that uses a shared server or a browser needs no mark."""
     for item in items:
-        if "served_root" in item.fixturenames or item.path.name == "test_browser.py":
+        if {"served_root", "chromium"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

@@ -11,10 +11,11 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from ...infra.prefect_settings import import_prefect, talking_to
 from ...infra.servers.control import Server, is_going_down, stop_servers
@@ -41,8 +42,16 @@ def _worker_for(workspace: Workspace, kind: str) -> Server:
     return Server(workspace, f"worker-{kind}", is_client=True)
 
 
-def queue_job(workspace: Workspace, values: Mapping[str, Any]) -> None:
-    """Queue a job behind the others of its kind, and see that a worker is there for it."""
+def _count_unfinished(client: Any, deployments: Sequence[UUID]) -> int:
+    from prefect.client.schemas.filters import FlowRunFilter
+
+    states = {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING", "CANCELLING"]}}
+    wanted = FlowRunFilter.model_validate({"deployment_id": {"any_": deployments}, "state": states})
+    return len(client.read_flow_runs(flow_run_filter=wanted)) if deployments else 0
+
+
+def queue_job(workspace: Workspace, values: Mapping[str, Any]) -> int:
+    """Queue a job, see that a worker is there for it, and count the jobs of its kind that are ahead of it."""
     workspace.create()
     kind = values["kind"]
     spec = {key: value for key, value in values.items() if key != "kind" and value is not None}
@@ -53,10 +62,12 @@ def queue_job(workspace: Workspace, values: Mapping[str, Any]) -> None:
 
         with get_client(sync_client=True) as client:
             deployment = Deployments(workspace, client).deploy_start(kind)
+            jobs_ahead = _count_unfinished(client, [deployment])
             client.create_flow_run_from_deployment(deployment, parameters={"spec": spec})
         if not scheduler_server(workspace).is_alive:
             with _worker_for(workspace, kind).in_use(__name__, kind) as wait_for_worker:
                 wait_for_worker()
+    return jobs_ahead
 
 
 @contextmanager
@@ -109,16 +120,12 @@ class Guards:
 
     def has_work(self) -> bool:
         """Tell whether a worker for one kind of job is still needed."""
-        from prefect.client.schemas.filters import FlowRunFilter
-
         from .deployments import START
 
         if self._kind is None:
             return False
         deployments = [each.id for kind, each in self.deployments.of_flow(START).items() if kind == self._kind]
-        states = {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING", "CANCELLING"]}}
-        wanted = FlowRunFilter.model_validate({"deployment_id": {"any_": deployments}, "state": states})
-        return bool(deployments and self._client.read_flow_runs(flow_run_filter=wanted, limit=1))
+        return _count_unfinished(self._client, deployments) > 0
 
 
 async def _poll(guards: Guards, host: Host, kind: str | None, has_server_moved: Callable[[], bool]) -> None:

@@ -1,14 +1,149 @@
+import shutil
+import time
+from contextlib import ExitStack
+from urllib.parse import parse_qs, urlsplit
+
 import numpy as np
+import pandas as pd
 import pytest
+from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.testing.v1 import AppTest
 
 from sparring.agents.learning.metrics import Measurement, Metric, declaration_of
+from sparring.dashboards.server import use_dashboard
 from sparring.engine import make_game
 from sparring.flows.jobs.training import curve_rows
 from sparring.infra.library import Checkpoint, CheckpointStore
 from sparring.infra.results import write_table
 from sparring.infra.runs import Run, RunRecord
+from sparring.infra.workspace import Workspace
 
 USERS_METHOD = "q_learning.0a1b2c3d4e.py:QLearning(learning_rate=0.3)"
+SETTLED = "[data-testid=stApp][data-test-script-state=notRunning]"
+NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50)))"
+WAIT_SECONDS = 90
+expect.set_options(timeout=1000 * WAIT_SECONDS)
+
+
+@pytest.fixture
+def page():
+    """Draw a page without a browser, with these parameters in its URL."""
+
+    def draw(title, **url):
+        app = AppTest.from_string(f"from sparring.dashboards.app import draw\ndraw({title!r})", default_timeout=60)
+        app.query_params.update(url)
+        assert not app.run().exception
+        return app
+
+    return draw
+
+
+class Reader:
+    """Someone at the dashboard. Each action waits until the page is drawn again."""
+
+    def __init__(self, tab):
+        self.tab = tab
+        self._redraws = 0
+        tab.on("websocket", lambda socket: socket.on("framereceived", self._count_redraw))
+
+    def _count_redraw(self, frame):
+        message = ForwardMsg.FromString(frame)
+        self._redraws += (
+            message.HasField("script_finished") and message.script_finished == message.FINISHED_SUCCESSFULLY
+        )
+
+    def settle(self):
+        expect(self.tab.locator("h1")).to_be_visible()
+        expect(self.tab.locator(SETTLED)).to_be_attached()
+        expect(self.tab.locator("[data-testid=stException]")).to_have_count(0)
+        return self
+
+    def do(self, action):
+        self._redraws = 0
+        deadline = time.monotonic() + WAIT_SECONDS
+        action()
+        while not self._redraws:
+            assert time.monotonic() < deadline, "the page was not drawn again"
+            self.tab.wait_for_timeout(20)
+        self.tab.evaluate(NEXT_FRAME)
+        return self.settle()
+
+    def go_to(self, title):
+        return self.do(self.tab.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click)
+
+    def click(self, name):
+        return self.do(self.tab.get_by_role("button", name=name).first.click)
+
+    def control(self, label):
+        boxes = self.tab.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
+        return boxes.filter(has=self.tab.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True))
+
+    def pick(self, label, option):
+        """Pick from a list the first option that has these words."""
+        self.control(label).get_by_role("combobox").click()
+        self.do(self.tab.get_by_role("option", name=option).first.click)
+        self.tab.keyboard.press("Escape")
+        return self
+
+    def type(self, label, text):
+        field = self.tab.get_by_label(label, exact=True).and_(self.tab.locator("input"))
+        field.fill(str(text))
+        return self.do(lambda: field.press("Enter"))
+
+    def back(self):
+        return self.do(self.tab.go_back)
+
+    def reload(self):
+        return self.do(self.tab.reload)
+
+    def download(self, name):
+        """Read the CSV file of the chart or table of this name."""
+        with self.tab.expect_download() as download:
+            self.tab.locator(f".st-key-csv-{name} button:visible").click()
+        return pd.read_csv(download.value.path(), encoding="utf-8-sig")
+
+    @property
+    def finding(self):
+        return self.tab.locator("h5").inner_text().replace("\u2060", "")
+
+    @property
+    def text(self):
+        return self.tab.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+
+    @property
+    def url(self):
+        """The URL's parameters, each with its last value."""
+        return {key: values[-1] for key, values in parse_qs(urlsplit(self.tab.url).query).items()}
+
+
+@pytest.fixture
+def chromium():
+    if not shutil.which("chromium"):
+        pytest.skip("the browser tests need chromium on the path")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def browse(chromium):
+    """Open a path of the current workspace's dashboard. Nothing may be fetched from anywhere else."""
+    tab = chromium.new_page(viewport={"width": 1280, "height": 800})
+    reader = Reader(tab)
+    elsewhere = []
+    tab.route(
+        lambda url: not url.startswith("http://127.0.0.1:"),
+        lambda route: (elsewhere.append(route.request.url), route.abort()),
+    )
+    with ExitStack() as stack:
+
+        def go(path, **options):
+            Workspace.open().create()
+            address = stack.enter_context(use_dashboard(Workspace.open(), 0, **options))()
+            return reader.do(lambda: tab.goto(f"{address}/{path}"))
+
+        yield go
+    assert elsewhere == []
 
 
 @pytest.fixture

@@ -4,24 +4,15 @@ import shutil
 
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from sparring.charts.axes import SAMPLES, STEPS, TIME
 from sparring.charts.learning import lines_with_bands
-from sparring.charts.style import caption_of, data_of
 from sparring.dashboards.figures import charts_against, charts_of, training_charts
 from sparring.infra import query
 
 MARKED = "=**b** <i>[red]x"
 T_OF_TWO_SEEDS = 12.7062
 LINE_COLUMNS = ["line", "metric", "step", "seconds", "value", "ci95_low", "ci95_high", "panel"]
-
-
-def page(title, **url):
-    app = AppTest.from_string(f"from sparring.dashboards.app import PAGES\nPAGES[{title!r}]()", default_timeout=60)
-    app.query_params.update(url)
-    assert not app.run().exception
-    return app
 
 
 @pytest.fixture
@@ -39,8 +30,8 @@ def test_a_users_metrics_are_drawn_by_their_declarations(learned, workspace):
     learned("q", [{"td": 3, "gain": 2, "odd": 1, "visits": 9, "iterations": 5, "accuracy": 1}], declared, game="holdem")
     charts = charts_of(workspace, ["@q"])
     assert list(charts) == ["training", "panel_style", "panel_style_2"]
-    assert set(data_of(charts["training"])["panel"]) == {"Iterations", "Accuracy"}
-    rows = data_of(charts["panel_style_2"]).set_index("metric")
+    assert set(charts["training"].table["panel"]) == {"Iterations", "Accuracy"}
+    rows = charts["panel_style_2"].table.set_index("metric")
     assert rows.loc["td", ["heading", "value"]].tolist() == [f"{MARKED}\nvolts, lower is better", 3]
     assert rows.loc["gain", ["unit", "value"]].tolist() == ["bb/100", 100]
 
@@ -49,8 +40,8 @@ def test_a_users_metrics_are_drawn_by_their_declarations(learned, workspace):
 def test_a_users_metric_can_join_any_panel(learned, workspace, panel):
     learned("q", [{"a": -1, "b": 2}], {name: {"title": "Same", "panel": panel} for name in "ab"})
     chart = next(iter(training_charts(workspace, ["@q"]).values()))
-    assert data_of(chart)[["panel", "value"]].values.tolist() == [["Same (a)", -1], ["Same (b)", 2]]
-    assert chart.to_dict()["facet"]["sort"] == ["Same (a)", "Same (b)"]
+    assert chart.table[["panel", "value"]].values.tolist() == [["Same (a)", -1], ["Same (b)", 2]]
+    assert chart.spec()["facet"]["sort"] == ["Same (a)", "Same (b)"]
 
 
 @pytest.mark.parametrize(("axis", "counter"), [(SAMPLES, "samples"), (TIME, "seconds")])
@@ -75,20 +66,20 @@ def test_a_metric_that_is_seldom_measured_survives_thinning(learned, workspace):
     for step in (3, 101):
         points[step - 1]["rare"] = step
     learned("q", points)
-    rows = data_of(charts_against(workspace, ["@q"], SAMPLES)["training"])
+    rows = charts_against(workspace, ["@q"], SAMPLES)["training"].table
     assert list(rows.query("metric == 'rare'")["samples"]) == [30, 1010]
     assert len(rows) < 200
 
 
-def test_a_solver_and_a_learner_share_the_exploitability_chart(learned, store, workspace):
+def test_a_solver_and_a_learner_share_the_exploitability_chart(page, learned, store, workspace):
     solve = store("solve", game="kuhn_poker", iterations=5, name="gto")
     learned("q", [{"exploitability": 0.4, "loss": 1}, {"exploitability": 0.3}])
     for axis in (STEPS, TIME):
         chart = charts_against(workspace, [solve.run_id, "@q"], axis)["exploitability"]
-        assert set(data_of(chart)["line"]) == {"@gto", "@q"}
+        assert set(chart.table["line"]) == {"@gto", "@q"}
     charts = charts_of(workspace, ["@gto", "@q"])
-    assert "Left out, with no count of iterations: @q." in caption_of(charts["convergence"])
-    assert "Left out, with no metric of this chart: @gto." in caption_of(charts["training"])
+    assert "Left out, with no count of iterations: @q." in charts["convergence"].caption
+    assert "Left out, with no metric of this chart: @gto." in charts["training"].caption
     app = page("Learning")
     assert (app.selectbox[0].options, app.multiselect[0].options) == (["@q"], ["@gto"])
 
@@ -96,10 +87,10 @@ def test_a_solver_and_a_learner_share_the_exploitability_chart(learned, store, w
 def test_an_agent_that_lacks_one_of_a_charts_metrics_is_named(learned, workspace):
     learned("a", [{"loss": 1, "size": 2}])
     learned("b", [{"loss": 1}], method="other.py:Other")
-    assert 'Not measured for "Size": @b.' in caption_of(training_charts(workspace, ["@a", "@b"])["training"])
+    assert 'Not measured for "Size": @b.' in training_charts(workspace, ["@a", "@b"])["training"].caption
 
 
-def test_the_learning_page_shows_a_learner_without_returns(learned):
+def test_the_learning_page_shows_a_learner_without_returns(page, learned):
     learned("q", [{"td": 0.5}], {"td": {"title": MARKED, "unit": "volts", "panel": "**p**", "better": "lower"}})
     app = page("Learning")
     assert r"\*\*b\*\*" in app.markdown[0].value
@@ -109,12 +100,12 @@ def test_the_learning_page_shows_a_learner_without_returns(learned):
     assert len(app.get("vega_lite_chart")) == 1
 
 
-def test_the_learning_page_shows_a_learner_that_measures_nothing(learned):
+def test_the_learning_page_shows_a_learner_that_measures_nothing(page, learned):
     learned("q", [{"samples": 5}])
     assert "nothing was measured" in page("Learning").markdown[0].value
 
 
-def test_the_learning_page_names_an_agent_without_samples(released, learned):
+def test_the_learning_page_names_an_agent_without_samples(page, released, learned):
     learned("q", [{"samples": 5, "entropy": 1}])
     app = page("Learning", agent="@q", x="samples", **{"with": "@policy"})
     assert "no count of samples" in app.warning[-1].value
@@ -123,7 +114,7 @@ def test_the_learning_page_names_an_agent_without_samples(released, learned):
     assert page("Learning", by_time="true").segmented_control[0].value == "time"
 
 
-def test_pages_list_released_agents_by_their_runs_and_panels(released):
+def test_pages_list_released_agents_by_their_runs_and_panels(page, released):
     assert set(page("Learning").selectbox[0].options) == {"@tiny", "@policy", "@zero", "@fig"}
     assert set(page("Solves").selectbox[0].options) == {"@kuhn", "@bluff"}
     outcomes = page("Outcomes")
@@ -132,7 +123,7 @@ def test_pages_list_released_agents_by_their_runs_and_panels(released):
     assert len(page("Learning", agent="@zero").get("vega_lite_chart")) == 2
 
 
-def test_the_outcomes_page_lists_only_agents_with_that_panel(learned):
+def test_the_outcomes_page_lists_only_agents_with_that_panel(page, learned):
     learned("untested", [{"promotions": 1}], game="upset_downset(nodes=30)")
     learned("mine", [{"wrong": 4}], {"wrong": {"panel": "outcomes"}}, game="upset_downset(nodes=4)")
     app = page("Outcomes")
@@ -152,7 +143,7 @@ def test_the_outcomes_page_lists_only_agents_with_that_panel(learned):
     ],
 )
 def test_released_charts_keep_their_names_and_columns(released, workspace, agent, name, columns):
-    data = data_of(training_charts(workspace, [agent])[name])
+    data = training_charts(workspace, [agent])[name].table
     assert list(data.columns[: len(columns)]) == columns
     assert not data.empty
 
@@ -204,9 +195,30 @@ def test_solves_from_several_seeds_have_intervals(store, sparring, workspace):
     assert f"{sampled['value'].value:+.5f} ± {margin:.5f}" in printed
     assert "95% intervals across 3 seeds" in printed
     charts = charts_of(workspace, [report.run_id])
-    lines = data_of(charts["convergence"])
+    lines = charts["convergence"].table
     last = lines[lines["run"].str.endswith("and 2 more: sampled")].iloc[-1]
     assert (last["ci95_low"], last["ci95_high"]) == pytest.approx(sampled["exploitability"].ci95)
-    study = data_of(charts["study"]).iloc[0]
+    study = charts["study"].table.iloc[0]
     assert (study["value_ci95_low"], study["value_ci95_high"]) == pytest.approx(sampled["value"].ci95)
-    assert "across seeds" in caption_of(charts["study"])
+    assert "across seeds" in charts["study"].caption
+
+
+def test_the_learning_page_shows_curves_style_and_hall(page, store):
+    store("evolve", game="unit_war", population=20, epochs=3, name="a", seeds=2)
+    app = page("Learning")
+    assert "At checkpoint 3" in app.markdown[0].value
+    app.multiselect[0].select("@a_2").run()
+    assert not app.exception
+    assert len(app.get("vega_lite_chart")) == 2
+    assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}
+
+
+@pytest.mark.slow
+def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(page, store):
+    method = "alphazero(games=16, width=4, layers=1, simulations=2, test_positions=10, gate_starts=8)"
+    store("train", game="upset_downset(nodes=4, green=1)", method=method, steps=2, name="z", seeds=2)
+    app = page("Outcomes")
+    app.multiselect[0].select("@z_2").run()
+    assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 3)
+    moves = app.dataframe[0].value  # so small that the search proves every move
+    assert list(moves["The agent's value"]) == list(moves["The truth"].map({"wins": "+1.00", "loses": "-1.00"}))

@@ -13,19 +13,12 @@ from sparring.infra.schedules import Firing, ScheduleFolder
 from sparring.infra.servers.mlflow_ui import mlflow_server
 
 
-def page(title, **url):
-    app = AppTest.from_string(f"from sparring.dashboards.app import PAGES\nPAGES[{title!r}]()", default_timeout=60)
-    app.query_params.update(url)
-    assert not app.run().exception
-    return app
-
-
 @pytest.mark.parametrize("title", sorted(set(PAGES) - {"Policies", "Play", "Start"}))
-def test_an_empty_workspace_says_what_to_run(title):
+def test_an_empty_workspace_says_what_to_run(page, title):
     assert page(title).code[0].value.startswith("sparring ")
 
 
-def test_the_leaderboard_has_a_table_for_each_game(store):
+def test_the_leaderboard_has_a_table_for_each_game(page, store):
     store("tournament", game="schafkopf", agents=["rules", "random"], deals=300, seed=1)
     store("tournament", game="unit_war", agents=["broccoli", "**c**=carrot", "eggplant"], deals=100_000, seed=1)
     assert (
@@ -41,7 +34,7 @@ def test_the_leaderboard_has_a_table_for_each_game(store):
     assert "3 of 3 pairs are decided" in page("Head-to-head").markdown[0].value
 
 
-def test_the_history_page_shows_an_agents_nights_and_its_gates(store):
+def test_the_history_page_shows_an_agents_nights_and_its_gates(page, store):
     store("solve", game="kuhn_poker", name="k", iterations=1)
     assert page("History").code[0].value == "sparring history @k"
     store("gate", agent="@k", seed=1)
@@ -55,7 +48,7 @@ def test_the_history_page_shows_an_agents_nights_and_its_gates(store):
     assert ("is promoted" in promotion, "first champion" in first) == (True, True)
 
 
-def test_the_runs_page_tells_a_live_run_from_a_dead_one(store, workspace):
+def test_the_runs_page_tells_a_live_run_from_a_dead_one(page, store, workspace):
     store("tournament", game="unit_war", agents=["carrot", "ilama"], deals=10)
     (run,) = Run.all(workspace)
     run.write(run.read().model_copy(update={"status": "running", "progress": 0.4}))
@@ -83,64 +76,7 @@ def refuses(address):
     return False
 
 
-def test_the_learning_page_shows_curves_style_and_hall(store):
-    store("evolve", game="unit_war", population=20, epochs=3, name="a", seeds=2)
-    app = page("Learning")
-    assert "At checkpoint 3" in app.markdown[0].value
-    app.multiselect[0].select("@a_2").run()
-    assert not app.exception
-    assert len(app.get("vega_lite_chart")) == 2
-    assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}
-
-
-def test_the_solves_page_walks_the_tree_and_shows_every_view(store):
-    store("solve", game="two_card_poker", iterations=20, name="study", grid={"ante": [1, 2]})
-    app = page("Solves")
-    assert "Player 1** at *start*" in app.markdown[1].value
-    app.pills[0].set_value("check").run()
-    app.pills[1].set_value("bet 2").run()
-    assert "Player 1** at *check, bet 2*: fold" in app.markdown[1].value
-    for view in ("Lines", "Convergence", "Study"):
-        app.segmented_control[0].set_value(view).run()
-        assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 1)
-
-
-def test_the_sweep_and_search_pages(store):
-    store(
-        "sweep", game="schafkopf", agent="mcts(samples=1)", grid={"playouts": [2, 20], "c": [1, 100]}, deals=100, seed=1
-    )
-    app = page("Sweeps")
-    assert "The best is playouts\\=20" in app.markdown[0].value
-    assert len(app.get("vega_lite_chart")) == 3
-    app = page("Search")
-    deep, wide = map(int, re.search(r"looks (\d+) moves.*, and (\d+) with", app.markdown[0].value).groups())
-    assert deep > wide
-    app.selectbox(key="before_move").select("32").run()
-    assert not app.exception
-
-
-@pytest.mark.slow
-def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(store):
-    method = "alphazero(games=16, width=4, layers=1, simulations=2, test_positions=10, gate_starts=8)"
-    store("train", game="upset_downset(nodes=4, green=1)", method=method, steps=2, name="z", seeds=2)
-    app = page("Outcomes")
-    app.multiselect[0].select("@z_2").run()
-    assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 3)
-    moves = app.dataframe[0].value  # so small that the search proves every move
-    assert list(moves["The agent's value"]) == list(moves["The truth"].map({"wins": "+1.00", "loses": "-1.00"}))
-
-
-def test_the_policies_page_draws_saved_and_built_in_agents(store):
-    store("train", game="unit_war", method="fig(cycles=2, test_deals=10)", steps=1, name="f")
-    app = page("Policies")
-    assert app.selectbox[0].options[:3] == ["@f", "@house_unit_war", "random"]
-    before = app.get("vega_lite_chart")[0].proto.datasets[0].data.data
-    app.slider[0].set_value(0.9).run()
-    assert len(app.get("vega_lite_chart")) == 2
-    assert app.get("vega_lite_chart")[0].proto.datasets[0].data.data != before
-
-
-def test_a_fault_leads_to_its_game_and_a_league_keeps_its_rounds(store, bot):
+def test_a_fault_leads_to_its_game_and_a_league_keeps_its_rounds(page, store, bot):
     crasher = bot("class Bot:\n    def act(self, view, rng):\n        return 1 / 0")
     for _ in range(2):
         run = store("league", game="unit_war", agents=[f"[x](y)={crasher}", "carrot", "ilama"], deals=20)
@@ -151,22 +87,22 @@ def test_a_fault_leads_to_its_game_and_a_league_keeps_its_rounds(store, bot):
     assert "return 1 / 0" in app.code[0].value
 
 
-def test_a_failed_schedule_is_plain_to_see(sparring, repository, workspace):
+def test_a_failed_schedule_is_plain_to_see(page, sparring, repository, workspace):
     sparring("schedule", "add", repository / "examples" / "nightly.toml")
     ScheduleFolder(workspace, "nightly").note(Firing(status="failed", error="no such bot"))
     assert ["no such bot" in page(title).error[0].value for title in ("Overview", "Runs")] == [True, True]
 
 
-def test_a_url_cannot_name_a_file(bot, tmp_path):
+def test_a_url_cannot_name_a_file(page, bot, tmp_path):
     spec = bot("open(TMP_PATH + '/ran', 'w')")
     for title in ("Play", "Policies", "Start"):
         page(title, game=spec, opponent=spec, agent=spec, hints_from=spec, **{"and": spec})
     assert not (tmp_path / "ran").exists()
 
 
-def test_the_form_builds_the_spec_that_it_starts(monkeypatch):
+def test_the_form_builds_the_spec_that_it_starts(page, monkeypatch):
     started = []
-    monkeypatch.setattr("sparring.dashboards.start_page.queue_job", lambda _, values: started.append(values))
+    monkeypatch.setattr("sparring.dashboards.start_page.queue_job", lambda _, values: started.append(values) or 0)
     app = page("Start", game="unit_war")
     app.number_input(key="unit_war.ante").set_value(0.1)
     app.number_input(key="daikon.bet").set_value(0.8)
