@@ -5,6 +5,7 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Sequence
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -13,6 +14,13 @@ Table = tuple[int, ...]
 
 MAX_TABLES = 200
 """With more than two seats, larger fields play a balanced sample of their combinations."""
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Tell copies of one agent apart by a letter in front, where a name plate cannot cut it off."""
+    uses = Counter(names)
+    letters = itertools.cycle(ascii_uppercase)
+    return [f"{next(letters)}: {name}" if uses[name] > 1 else name for name in names]
 
 
 def plan_tables(identities: Sequence[str], seats: int, against: int | None = None) -> list[Table]:

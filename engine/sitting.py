@@ -1,9 +1,7 @@
 """A person at the table, in the terminal or on a page."""
 
 import itertools
-from collections import Counter
 from collections.abc import Sequence
-from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from .errors import InputError
 from .formatting import number_text
 from .game import Action, Game, State
 from .referee import Fault, Seat, take_seat
+from .seating import distinct_names
 
 YOU = "you"
 
@@ -27,16 +26,11 @@ class Sitting:
         if len(opponents) >= game.seats:
             raise InputError(f"{game.spec} has {game.seats} seats, so name at most {game.seats - 1} beside yourself")
         self.game, self.seed, self.played, self.total = game, seed, 0, 0.0
-        seated = list(zip(range(1, game.seats), itertools.cycle(opponents)))
-        uses = Counter(label for _, (label, _) in seated)
+        seated = list(itertools.islice(itertools.cycle(opponents), game.seats - 1))
+        labels = distinct_names([label for label, _ in seated])
         self._table: list[tuple[str, Seat | None]] = [(YOU, None)]
-        for place, (label, agent) in seated:  # copies get a letter in front, where a name plate cannot cut it off
-            self._table.append(
-                (
-                    f"{ascii_uppercase[(place - 1) % 26]}: " * (uses[label] > 1) + label,
-                    take_seat(game, agent, (seed, place)),
-                )
-            )
+        for place, (label, (_, agent)) in enumerate(zip(labels, seated, strict=True), start=1):
+            self._table.append((label, take_seat(game, agent, (seed, place))))
         self.deal()
 
     def deal(self) -> None:
