@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Self
-
-import pandas as pd
+from typing import TYPE_CHECKING, Self
 
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PERCENT = "%"
 
@@ -48,8 +49,10 @@ def _column_name(header: str) -> str:
     return "rank" if header == "#" else re.sub(r"\W+", "_", header.lower()).strip("_")
 
 
-def table_of(rows: Rows) -> pd.DataFrame:
+def table_of(rows: Rows) -> "pd.DataFrame":
     """Lay rows out for a spreadsheet: numbers as numbers, two columns for an interval, and a last one for the unit."""
+    import pandas as pd  # reports use these cells too, and must be quick to import
+
     columns: dict[str, list[object]] = {}
     units: list[object] = [None] * len(rows)
     for header in rows[0] if rows else ():

@@ -2,16 +2,26 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing
 from ..engine.ratings.tally import is_mostly_repeats
+from .cells import Number, count_cell, return_cell, share_cell
+from .headlines import shown_name
 
 if TYPE_CHECKING:
     from ..infra.gates import Decision
     from ..infra.history import HistoryPoint
+
+_ELO = Unit(raw="", shown="")
+
+
+def minute_text(time: datetime) -> str:
+    """Write a time in the machine's own zone."""
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
 
 
 def counted(count: int, thing: str) -> str:
@@ -24,37 +34,22 @@ def setting_text(parameters: Mapping[str, object]) -> str:
 
 def standings_table(rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> list[dict[str, str]]:
     """Write these rows of a ranking as text, without the columns that would be empty."""
-    columns = {
-        "#": [f"{row.rank}{'=' if row.tied_with_next else ' '}" for row in rows],
-        "Agent": [row.agent + " (peeks)" * row.peeks for row in rows],
-        "Rating": [with_margin(row.rating, row.rating_ci95, unit.scale) for row in rows],
-        "Mean": [with_margin(row.mean, row.ci95, unit.scale) for row in rows],
-        "Elo": [with_margin(row.elo, row.elo_ci95) for row in rows if row.elo is not None and row.elo_ci95],
-        "Nash": [f"{row.nash_weight:.0%}" for row in rows if row.nash_weight is not None],
-        "Games": [f"{row.games:,}" for row in rows],
+    columns: dict[str, Sequence[str]] = {
+        "#": [Number(f"{row.rank}{'=' if row.tied_with_next else ' '}", row.rank) for row in rows],
+        "Agent": [shown_name(row) for row in rows],
+        "Rating": [return_cell(row.rating, row.rating_ci95, unit) for row in rows],
+        "Mean": [return_cell(row.mean, row.ci95, unit) for row in rows],
+        "Elo": [return_cell(row.elo, row.elo_ci95, _ELO) for row in rows if row.elo is not None and row.elo_ci95],
+        "Nash": [share_cell(row.nash_weight) for row in rows if row.nash_weight is not None],
+        "Games": [count_cell(row.games) for row in rows],
     }
     if ranking.ranked_by == "return":
         del columns["Rating"]
     if any(row.distinct_games is not None and row.distinct_games < row.games for row in rows):
-        columns["Distinct"] = ["many" if row.distinct_games is None else f"{row.distinct_games:,}" for row in rows]
+        columns["Distinct"] = ["many" if row.distinct_games is None else count_cell(row.distinct_games) for row in rows]
     if any(row.faults for row in rows):
-        columns["Faults"] = [f"{row.faults:,}" for row in rows]
+        columns["Faults"] = [count_cell(row.faults) for row in rows]
     return [{header: cells[place] for header, cells in columns.items() if cells} for place in range(len(rows))]
-
-
-def lead_words(rows: Sequence[Standing]) -> tuple[str, str]:
-    """Give the verb for the first row's lead, and the reservation that follows it, if there is one."""
-    if not rows[0].tied_with_next:
-        return "leads", ""
-    if rows[1].rank == rows[0].rank:
-        return "jointly leads", ""
-    return "leads", ", though not significantly,"
-
-
-def leader_sentence(ranking: Ranking, unit: Unit) -> str:
-    rows = ranking.standings
-    figure = f"{ranking.ranked_by} of {with_margin(rows[0].rating, rows[0].rating_ci95, unit.scale)} {unit.shown}"
-    return f"{rows[0].agent} {''.join(lead_words(rows))} with a {figure}{leaders_caveat(rows)}."
 
 
 def method_sentences(ranking: Ranking) -> list[str]:
@@ -71,12 +66,6 @@ def method_sentences(ranking: Ranking) -> list[str]:
             " The game has no chance in it, and repeats of one result add no certainty."
         )
     return sentences
-
-
-def leaders_caveat(rows: Sequence[Standing]) -> str:
-    """A rating rewards taking the most from the weak, so the leader may still lose to another."""
-    safest = max(rows, key=lambda row: row.nash_weight or 0)
-    return f", but {safest.agent} is the hardest to beat" * (safest is not rows[0] and (safest.nash_weight or 0) > 0.9)
 
 
 def cycle_sentence(cycle: Sequence[str]) -> str:
@@ -112,20 +101,31 @@ def panel_sentence(panel: Sequence[str], deals: int) -> str:
     return f"Every checkpoint plays the same {deals:,} deals alone among copies of each of: {', '.join(panel)}."
 
 
+def history_note(point: "HistoryPoint") -> str:
+    marks = {"became champion": point.champion, "regression": point.regression}
+    return ", ".join(mark for mark, holds in marks.items() if holds)
+
+
+def change_words(point: "HistoryPoint") -> str:
+    """Judge a point's change from the one before."""
+    if point.regression:
+        return "a regression"
+    return "a gain" if point.change_ci95 and point.change_ci95[0] > 0 else "no significant change"
+
+
 def history_table(points: Sequence["HistoryPoint"], unit: Unit) -> list[dict[str, str]]:
     rows = []
     for point in points:
-        marks = {"became champion": point.champion, "regression": point.regression}
         change = ""
         if point.change is not None and point.change_ci95:
-            change = with_margin(point.change, point.change_ci95, unit.scale)
+            change = return_cell(point.change, point.change_ci95, unit)
         rows.append(
             {
-                "Checkpoint": f"{point.step:,}",
-                "Trained": f"{point.trained.astimezone():%Y-%m-%d %H:%M}",
-                "Against the panel": with_margin(point.mean, point.ci95, unit.scale),
+                "Checkpoint": count_cell(point.step),
+                "Trained": minute_text(point.trained),
+                "Against the panel": return_cell(point.mean, point.ci95, unit),
                 "Change": change,
-                "Note": ", ".join(mark for mark, holds in marks.items() if holds),
+                "Note": history_note(point),
             }
         )
     return rows
@@ -138,14 +138,8 @@ def history_sentence(name: str, points: Sequence["HistoryPoint"], unit: Unit) ->
     )
     if last.change is None or last.change_ci95 is None:
         return f"{sentence}."
-    if last.regression:
-        change = "a regression"
-    elif last.change_ci95[0] > 0:
-        change = "a gain"
-    else:
-        change = "no significant change"
     margin = with_margin(last.change, last.change_ci95, unit.scale)
-    return f"{sentence}: {change} since checkpoint {points[-2].step} ({margin})."
+    return f"{sentence}: {change_words(last)} since checkpoint {points[-2].step} ({margin})."
 
 
 def gate_sentence(gate: "Decision", unit: Unit) -> str:

@@ -7,32 +7,28 @@ import pandas as pd
 
 from ..engine.game import Unit
 from ..infra.history import HistoryPoint
-from .findings import panel_sentence
+from .findings import history_note, minute_text, panel_sentence
 from .metric_text import one_line
-from .style import BLUE, GREEN, GREY, NUMBER_FORMAT, RED, Chart, captioned
+from .style import BLUE, GREEN, GREY, NUMBER_FORMAT, RED, Chart
 
 _MARKS = {
     "measured": (BLUE, "circle"),
     "became champion": (GREEN, "diamond"),
     "regression": (RED, "triangle-down"),
+    "became champion, regression": (RED, "diamond"),
 }
 _WIDTH = 800
 _FIGURES = ("mean", "ci95_low", "ci95_high")
 
 
-def _mark_of(point: HistoryPoint) -> str:
-    if point.regression:
-        return "regression"
-    return "became champion" if point.champion else "measured"
-
-
 def agent_history_chart(points: Sequence[HistoryPoint], panel: Sequence[str], deals: int, unit: Unit) -> Chart:
     rows = [
-        {"step": point.step, "trained": f"{point.trained.astimezone():%Y-%m-%d %H:%M}", "mark": _mark_of(point)}
+        {"step": point.step, "trained": minute_text(point.trained), "mark": history_note(point) or "measured"}
         | {name: value * unit.scale for name, value in zip(_FIGURES, (point.mean, *point.ci95), strict=True)}
         for point in points
     ]
-    base = alt.Chart(pd.DataFrame(rows).assign(unit=unit.shown)).encode(
+    table = pd.DataFrame(rows).assign(unit=unit.shown)
+    base = alt.Chart(table).encode(
         x=alt.X(
             "step:Q",
             title="Checkpoint",
@@ -42,13 +38,15 @@ def agent_history_chart(points: Sequence[HistoryPoint], panel: Sequence[str], de
         tooltip=["step:Q", "trained:N", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in _FIGURES)],
     )
     height = alt.Y("ci95_low:Q", title=f"Return against the panel, in {unit.shown}", scale=alt.Scale(zero=False))
-    colours, shapes = zip(*_MARKS.values(), strict=True)
+    drawn = [mark for mark in _MARKS if mark in set(table["mark"])]
+    colours, shapes = zip(*(_MARKS[mark] for mark in drawn), strict=True)
+    legend = alt.Legend(orient="top", labelLimit=0, columns=2)
     marks = base.mark_point(filled=True, size=110, opacity=1).encode(
         y="mean:Q",
-        color=alt.Color("mark:N", title=None, scale=alt.Scale(domain=list(_MARKS), range=list(colours))),
-        shape=alt.Shape("mark:N", title=None, scale=alt.Scale(domain=list(_MARKS), range=list(shapes))),
+        color=alt.Color("mark:N", title=None, scale=alt.Scale(domain=drawn, range=list(colours)), legend=legend),
+        shape=alt.Shape("mark:N", title=None, scale=alt.Scale(domain=drawn, range=list(shapes)), legend=legend),
     )
     bars = base.mark_rule(color=GREY).encode(y=height, y2="ci95_high:Q")
     line = base.mark_line(color=GREY, strokeWidth=1).encode(y="mean:Q")
     chart = alt.layer(bars, line, marks).properties(width=_WIDTH, height=340)
-    return captioned(chart, f"Bars are 95% intervals. {one_line(panel_sentence(panel, deals))}")
+    return Chart(chart, table, f"Bars are 95% intervals. {one_line(panel_sentence(panel, deals))}")

@@ -5,101 +5,138 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import pandas as pd
 
-from ..engine.formatting import with_margin
 from ..engine.game import Unit
-from ..engine.ratings.standings import Ranking
-from ..infra.results import frame
-from .style import BLUE, NUMBER_FORMAT, PALETTE, RED, WIDTH, Chart, VegaChart, captioned, zero_line
+from ..engine.ratings.standings import Pair, Ranking, Standing
+from .cells import return_cell
+from .headlines import groups_of, seen_by, shown_name
+from .style import BLUE, NUMBER_FORMAT, RED, WIDTH, Chart, VegaChart, zero_line
+
+MOST_WITH_FIGURES = 9
+"""A cross-table of more entrants has no room for figures in its cells."""
+
+_RATING_COLUMNS = ["rating", "rating_ci95_low", "rating_ci95_high"]
+_MOST_IN_TALL_ROWS = 12
+_TALL_ROW = 40
+_LOW_ROW = 22
+_NAME_WIDTH = 200
+_MAP_WIDTH = 660
+_SMALLEST_CELL = 14
+_DARK_SHARE = 0.7
+"""A cell with more than this share of the widest margin is too dark for black text."""
+
+Links = Mapping[tuple[str, str], str]
 
 
-def ratings_chart(standings: pd.DataFrame, ranked_by: str, unit: Unit) -> VegaChart:
-    """Each rating with its 95% interval, best first."""
-    figures = ["rating", "rating_ci95_low", "rating_ci95_high"]
-    data = standings[["agent", "games"]].join(standings[figures] * unit.scale).assign(unit=unit.shown)
-    base = alt.Chart(data).encode(
-        y=alt.Y("agent:N", sort=list(data["agent"]), title=None, axis=alt.Axis(labelLimit=320)),
-        tooltip=["agent:N", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in figures), "games:Q"],
-    )
-    title = f"{ranked_by.capitalize()} in {unit.shown}, with its 95% interval"
-    ends = [base.mark_tick(color=BLUE, size=12, thickness=1.5).encode(x=f"{end}:Q") for end in figures[1:]]
-    bars = base.mark_rule(color=BLUE, strokeWidth=2).encode(x=alt.X("rating_ci95_low:Q", title=title), x2=figures[2])
-    dots = base.mark_circle(color=BLUE, size=60, opacity=1).encode(x="rating:Q")
-    return alt.layer(bars, *ends, dots, zero_line("x")).properties(width=WIDTH, height=alt.Step(40))
-
-
-def both_ways(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each pair from both sides."""
-    pairs = pairs[["a", "b", "mean", "ci95_low", "ci95_high", "games"]]
-    turned = pairs.assign(
-        a=pairs["b"], b=pairs["a"], mean=0 - pairs["mean"], ci95_low=-pairs["ci95_high"], ci95_high=-pairs["ci95_low"]
-    )
-    return pd.concat([pairs, turned], ignore_index=True)
-
-
-def cross_table_chart(
-    pairs: pd.DataFrame, order: Sequence[str], unit: Unit, links: Mapping[tuple[str, str], str]
-) -> VegaChart:
-    """What each row's agent wins from each column's. Cells whose interval holds zero are in brackets."""
-    data = both_ways(pairs)
-    data = data[data["a"].isin(order)].assign(unit=unit.shown)
-    data[["mean", "ci95_low", "ci95_high"]] *= unit.scale
-    clear = (data["ci95_low"] > 0) | (data["ci95_high"] < 0)
-    figures = [with_margin(row.mean, (row.ci95_low, row.ci95_high)).split(" ", 1) for row in data.itertuples()]
-    data["text"] = [mean if sure else f"({mean})" for (mean, _), sure in zip(figures, clear, strict=True)]
-    data["margin"] = [margin for _, margin in figures]
-    reach = float(data["mean"].abs().max()) or 1.0
-    base = alt.Chart(data).encode(
-        x=alt.X(
-            "b:N",
-            sort=list(order),
-            title="against",
-            axis=alt.Axis(orient="top", labelAngle=-30, labelLimit=200, labelOverlap=False, labelAlign="left"),
-        ),
-        y=alt.Y("a:N", sort=list(order), title=None, axis=alt.Axis(labelLimit=320, labelOverlap=False)),
-        tooltip=["a:N", "b:N", alt.Tooltip("mean:Q", format=NUMBER_FORMAT), "margin:N", "games:Q"],
-    )
-    if links:
-        data["link"] = [links.get(pair) for pair in zip(data["a"], data["b"], strict=True)]
-        base = base.encode(href="link:N")
-    scale = alt.Scale(domain=[-reach, 0, reach], range=[RED, "#f4f4f4", BLUE], interpolate="lab")
-    cells: alt.Chart = base.mark_rect(stroke="white").encode(color=alt.Color("mean:Q", scale=scale, title=unit.shown))
-    if len(order) > 16:  # too many for figures in the cells
-        return cells.properties(width=alt.Step(18), height=alt.Step(18))
-    ink = alt.when(alt.datum.mean > 0.7 * reach).then(alt.value("white")).otherwise(alt.value("#111111"))
-    means = base.mark_text(dy=-7, fontSize=13).encode(text="text:N", color=ink)
-    margins = base.mark_text(dy=9, fontSize=10).encode(text="margin:N", color=ink)
-    return alt.layer(cells, means, margins).properties(width=alt.Step(88), height=alt.Step(48))
-
-
-def ranking_charts(
-    ranking: Ranking, unit: Unit, links: Mapping[tuple[str, str], str] | None = None
-) -> dict[str, Chart]:
-    """`links` lead from the cross-table's cells."""
-    if not (order := [row.agent for row in ranking.standings]):
-        return {}
-    ratings = "Bars are 95% intervals over the deals. Ratings are the least-squares fit of the cross-table."
-    cells = f"What the row wins from the column, in {unit.shown}, with its 95% margin. In brackets: it may be zero."
+def ratings_chart(ranking: Ranking, unit: Unit) -> Chart:
+    """Draw each rating with its 95% interval, best first. Groups that no games link get a plot each."""
+    table = pd.DataFrame(_rating_row(row, unit) for row in ranking.standings)
+    title = f"{ranking.ranked_by.capitalize()} in {unit.shown}"
+    caption = "Bars are 95% intervals over the deals. Ratings are the least-squares fit of the cross-table."
     if ranking.ranked_by == "return":
-        ratings = "Bars are 95% intervals over the deals. The game is not zero-sum, so each agent's own return counts."
-        cells = f"Half of what the row earns more than the column, in {unit.shown}. In brackets: it may be zero."
-    return {
-        "ratings": captioned(ratings_chart(frame(ranking.standings), ranking.ranked_by, unit), ratings),
-        "cross_table": captioned(cross_table_chart(frame(ranking.pairs), order, unit, links or {}), cells),
-    }
+        caption = "Bars are 95% intervals over the deals. The game is not zero-sum, so each agent's own return counts."
+    if len(groups_of(ranking.standings)) == 1:
+        return Chart(_ratings_plot(table, title), table.drop(columns="group"), caption)
+    plots = [_ratings_plot(rows, title).properties(title=f"Group {group}") for group, rows in table.groupby("group")]
+    return Chart(alt.vconcat(*plots), table, f"{caption} Those of different groups cannot be compared.")
 
 
-def history_chart(history: pd.DataFrame, unit: Unit) -> Chart:
-    """Each entrant's rating in each round of a league."""
-    figures = ["rating", "rating_ci95_low", "rating_ci95_high"]
-    data = history[["round", "agent", "version"]].join(history[figures] * unit.scale).dropna().assign(unit=unit.shown)
-    colours = alt.Scale(range=PALETTE) if data["agent"].nunique() <= len(PALETTE) else alt.Scale(scheme="tableau20")
+def _rating_row(row: Standing, unit: Unit) -> dict[str, object]:
+    figures = [figure * unit.scale for figure in (row.rating, *row.rating_ci95)]
+    ratings = dict(zip(_RATING_COLUMNS, figures, strict=True))
+    return {"agent": shown_name(row), "games": row.games, **ratings, "unit": unit.shown, "group": row.group + 1}
+
+
+def _ratings_plot(table: pd.DataFrame, title: str) -> VegaChart:
+    numbers = [alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in _RATING_COLUMNS]
+    names = alt.Axis(labelLimit=_NAME_WIDTH, labelOverlap=False)
+    base = alt.Chart(table).encode(
+        y=alt.Y("agent:N", sort=list(table["agent"]), title=None, axis=names),
+        tooltip=["agent:N", *numbers, "games:Q"],
+    )
+    ends = [base.mark_tick(color=BLUE, size=12, thickness=1.5).encode(x=f"{end}:Q") for end in _RATING_COLUMNS[1:]]
+    bars = base.mark_rule(color=BLUE, strokeWidth=2).encode(
+        x=alt.X("rating_ci95_low:Q", title=title), x2="rating_ci95_high:Q"
+    )
+    dots = base.mark_circle(color=BLUE, size=60, opacity=1).encode(x="rating:Q")
+    row_height = _TALL_ROW if len(table) <= _MOST_IN_TALL_ROWS else _LOW_ROW
+    return alt.layer(bars, *ends, dots, zero_line("x")).properties(width=WIDTH, height=alt.Step(row_height))
+
+
+def both_ways(ranking: Ranking) -> list[Pair]:
+    """List each pair from the side of each of its agents that has a row, in the order of the standings."""
+    places = {row.agent: place for place, row in enumerate(ranking.standings)}
+    pairs = [seen_by(agent, pair) for pair in ranking.pairs for agent in (pair.a, pair.b) if agent in places]
+    return sorted(pairs, key=lambda pair: (places[pair.a], places.get(pair.b, len(places))))
+
+
+def pairs_table(pairs: Sequence[Pair], unit: Unit) -> pd.DataFrame:
+    """Lay pairs out for a spreadsheet, in the shown unit."""
+    rows = [
+        (pair.a, pair.b, *(figure * unit.scale for figure in (pair.mean, *pair.ci95)), pair.games, unit.shown)
+        for pair in pairs
+    ]
+    return pd.DataFrame(rows, columns=["a", "b", "mean", "ci95_low", "ci95_high", "games", "unit"])
+
+
+def pair_text(pair: Pair, unit: Unit) -> str:
+    """Write a cell of the cross-table. Its mean is in brackets if it may be zero."""
+    cell = return_cell(pair.mean, pair.ci95, unit)
+    mean, _, margin = cell.partition(" ")
+    return str(cell) if pair.is_decided else f"({mean}) {margin}"
+
+
+def cross_table_caption(unit: Unit) -> str:
+    return (
+        f"The row's lead over the column, in {unit.shown}, with its 95% margin: half the gap between their returns,"
+        " which in a zero-sum game for two is what the row wins. In brackets: it may be zero."
+    )
+
+
+def cross_table_chart(ranking: Ranking, unit: Unit, links: Links) -> Chart:
+    """Draw each row's lead over each column. `links` lead from the cells."""
+    pairs = both_ways(ranking)
+    table = pairs_table(pairs, unit)
+    texts = [pair_text(pair, unit).split(" ", 1) for pair in pairs]
+    data = table.assign(
+        text=[mean for mean, _ in texts],
+        margin=[margin for _, margin in texts],
+        link=[links.get((pair.a, pair.b)) for pair in pairs],
+        shade=table["mean"].where([pair.is_decided for pair in pairs], 0.0),
+    )
+    order = [row.agent for row in ranking.standings]
+    caption = cross_table_caption(unit)
+    if len(order) > MOST_WITH_FIGURES:
+        caption = f"The row's lead over the column, in {unit.shown}. A cell is grey if that may be zero."
+    return Chart(_cross_table(data, order, unit, has_links=bool(links)), table, caption)
+
+
+def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, has_links: bool) -> VegaChart:
+    has_figures = len(order) <= MOST_WITH_FIGURES
+    above = alt.Axis(
+        orient="top", labelAngle=-30 if has_figures else -90, labelLimit=160, labelOverlap=False, labelAlign="left"
+    )
     base = alt.Chart(data).encode(
-        x=alt.X("round:O", title="Round", axis=alt.Axis(labelAngle=0)),
-        color=alt.Color("agent:N", title=None, scale=colours),
-        tooltip=["agent:N", "version:Q", alt.Tooltip("rating:Q", format=NUMBER_FORMAT)],
+        x=alt.X("b:N", sort=order, title="against", axis=above),
+        y=alt.Y("a:N", sort=order, title=None, axis=alt.Axis(labelLimit=_NAME_WIDTH, labelOverlap=False)),
+        tooltip=["a:N", "b:N", alt.Tooltip("text:N", title=unit.shown), "margin:N", "games:Q"],
     )
-    bars = base.mark_rule().encode(
-        y=alt.Y("rating_ci95_low:Q", title=f"Rating in {unit.shown}"), y2="rating_ci95_high:Q"
-    )
-    chart = alt.layer(bars, base.mark_line(point=True).encode(y="rating:Q")).properties(width=WIDTH, height=320)
-    return captioned(chart, "Bars are 95% intervals. A rating is relative to that round's field.")
+    if has_links:
+        base = base.encode(href="link:N")
+    reach = float(data["mean"].abs().max()) or 1.0
+    scale = alt.Scale(domain=[-reach, 0, reach], range=[RED, "#f4f4f4", BLUE], interpolate="lab")
+    shade = alt.Color("shade:Q", scale=scale, title=unit.shown, legend=alt.Legend(orient="bottom"))
+    cells: alt.Chart = base.mark_rect(stroke="white").encode(color=shade)
+    if not has_figures:
+        side = alt.Step(min(_TALL_ROW, max(_SMALLEST_CELL, _MAP_WIDTH // len(order))))
+        return cells.properties(width=side, height=side)
+    ink = alt.when(alt.datum.shade > _DARK_SHARE * reach).then(alt.value("white")).otherwise(alt.value("#111111"))
+    means = base.mark_text(dy=-7, fontSize=13).encode(text="text:N", color=ink)
+    margins = base.mark_text(dy=9, fontSize=11).encode(text="margin:N", color=ink)
+    width = min(88, _MAP_WIDTH // len(order))
+    return alt.layer(cells, means, margins).properties(width=alt.Step(width), height=alt.Step(48))
+
+
+def ranking_charts(ranking: Ranking, unit: Unit) -> dict[str, Chart]:
+    if not ranking.standings:
+        return {}
+    return {"ratings": ratings_chart(ranking, unit), "cross_table": cross_table_chart(ranking, unit, {})}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..charts.findings import leader_sentence
+from ..charts.headlines import leader_sentence
 from ..flows.jobs.job import Report
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.runner import Watcher

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.strategy import Strategy, solvable
 from ..charts.axes import Axis
 from ..charts.history import agent_history_chart
+from ..charts.league_history import league_history_chart
 from ..charts.policies import has_policy_charts, policy_charts
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver, study_chart
-from ..charts.standings import history_chart, ranking_charts
+from ..charts.standings import ranking_charts
 from ..charts.style import IMAGE_SUFFIXES, Chart, to_images
 from ..charts.sweeps import sweep_charts
 from ..engine.capabilities import IsPublicTree
@@ -77,7 +76,7 @@ def run_charts(workspace: Workspace, run_id: str) -> Charts:
     if isinstance(report, RankingReport):
         charts = ranking_charts(report, report.units)
         if isinstance(report, LeagueReport) and (history := league_history(workspace, report.name)) and charts:
-            charts["history"] = history_chart(pd.DataFrame(history), report.units)
+            charts["history"] = league_history_chart(history, report.units)
         return charts
     if isinstance(report, HistoryReport):
         return {"history": agent_history_chart(report.history, report.panel, report.panel_deals, report.units)}

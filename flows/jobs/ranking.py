@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ...charts.findings import leader_sentence, standings_table
+from ...charts.findings import standings_table
+from ...charts.headlines import leader_sentence
 from ...engine.agent import Agent
 from ...engine.ratings.estimate import bucket_sizes
 from ...engine.ratings.standings import Pair, Ranking

@@ -71,13 +71,11 @@ def test_prefect_mlflow_and_the_rows_carry_each_others_ids(served, eventually, p
         row["key"]: row["data"] for row in prefect(served, "POST", "/artifacts/filter", json={"artifacts": of_run})
     }
     assert shown["tournament-progress"] == 100
-    assert f"{result.standings['agent'][0]} leads" in shown["tournament-finding"]
+    assert result.standings["agent"][0] in shown["tournament-finding"]
     assert [row["Agent"] for row in json.loads(shown["tournament-standings"])] == list(rows["agent"])
     assert f"/runs/{mlflow_id})" in shown["tournament-links"]
     logs = {"logs": of_run}
-    eventually(
-        lambda: any(" leads" in row["message"] for row in prefect(served, "POST", "/logs/filter", json=logs)), 30
-    )
+    eventually(lambda: any(" beat" in row["message"] for row in prefect(served, "POST", "/logs/filter", json=logs)), 30)
 
     client = mlflow(served)
     run = client.get_run(mlflow_id)

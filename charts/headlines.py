@@ -1,0 +1,120 @@
+"""A ranking in a sentence or two. It says first who beats whom, since a rating also rewards farming the weak."""
+
+import itertools
+from collections.abc import Sequence
+
+from ..engine.game import Unit
+from ..engine.ratings.standings import Pair, Ranking, Standing
+from .cells import return_cell
+
+_MOST_GROUPS_NAMED = 3
+_SAFEST_NASH_WEIGHT = 0.9
+
+
+def shown_name(row: Standing) -> str:
+    return f"{row.agent} (peeks)" if row.peeks else row.agent
+
+
+def groups_of(standings: Sequence[Standing]) -> list[list[Standing]]:
+    """Split the rows into the groups that are each linked by games."""
+    return [list(rows) for _, rows in itertools.groupby(standings, lambda row: row.group)]
+
+
+def seen_by(agent: str, pair: Pair) -> Pair:
+    """Give a pair from the side of one of its agents."""
+    if pair.a == agent:
+        return pair
+    low, high = pair.ci95
+    return pair.model_copy(update={"a": pair.b, "b": pair.a, "mean": 0 - pair.mean, "ci95": (-high, -low)})
+
+
+def leader_sentence(ranking: Ranking, unit: Unit) -> str:
+    groups = groups_of(ranking.standings)
+    sentences = [_Field(rows, ranking, unit).headline() for rows in groups[:_MOST_GROUPS_NAMED]]
+    if len(groups) == 1:
+        return sentences[0]
+    numbered = [f"Group {number}: {sentence}" for number, sentence in enumerate(sentences, start=1)]
+    return " ".join([f"No games link these {len(groups)} groups, so none leads them all.", *numbered])
+
+
+class _Field:
+    """One group of a ranking. An agent beats another if their pair's interval leaves out zero."""
+
+    def __init__(self, rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> None:
+        self._rows = {row.agent: row for row in rows}
+        self._first = rows[0]
+        self._shares_first_rank = len(rows) > 1 and rows[1].rank == rows[0].rank
+        self._ranked_by = ranking.ranked_by
+        self._unit = unit
+        self._pairs: dict[str, list[Pair]] = {row.agent: [] for row in rows}
+        for pair in ranking.pairs:
+            for agent in self._pairs.keys() & {pair.a, pair.b}:
+                self._pairs[agent].append(seen_by(agent, pair))
+
+    def headline(self) -> str:
+        name = shown_name(self._first)
+        if self._ranked_by == "return":
+            return f"{name} {self._lead()}."
+        pairs = self._pairs[self._first.agent]
+        if yardsticks := [pair.b for pair in pairs if pair.b not in self._rows]:
+            return self._against(yardsticks[0])
+        if losses := self._losses(self._first.agent):
+            return self._beaten(losses)
+        wins = [pair for pair in pairs if pair.is_decided]
+        if len(self._rows) == 2:
+            verb = "beats" if wins else "is not shown to beat"
+            return f"{name} {verb} {shown_name(self._rows[pairs[0].b])} ({self._margin(pairs[0])})."
+        return f"{name} {self._record(len(wins), len(pairs))}, and {self._lead()}{self._safest()}."
+
+    def _losses(self, agent: str) -> list[Pair]:
+        return [pair for pair in self._pairs[agent] if pair.ci95[1] < 0]
+
+    def _margin(self, pair: Pair) -> str:
+        return f"{return_cell(pair.mean, pair.ci95, self._unit)} {self._unit.shown}"
+
+    def _lead(self) -> str:
+        first = self._first
+        verb = "leads"
+        if self._shares_first_rank:
+            verb = "jointly leads"
+        elif first.tied_with_next:
+            verb = "leads, though not significantly,"
+        rating = return_cell(first.rating, first.rating_ci95, self._unit)
+        return f"{verb} with a {self._ranked_by} of {rating} {self._unit.shown}"
+
+    def _record(self, wins: int, met: int) -> str:
+        others = len(self._rows) - 1
+        whom = f"{met} others" if met == others else f"{met} of {others} others that it has met"
+        if wins == met:
+            return f"beats all {whom}" if met == others else f"beats the {whom}"
+        if not wins:
+            return "is not shown to beat anyone or to lose to anyone"
+        return f"beats {wins} of the {whom}, is not shown to lose to any"
+
+    def _safest(self) -> str:
+        safest = max(self._rows.values(), key=lambda row: row.nash_weight or 0)
+        if safest is self._first or (safest.nash_weight or 0) <= _SAFEST_NASH_WEIGHT:
+            return ""
+        return f", but {shown_name(safest)} is the hardest to beat"
+
+    def _beaten(self, losses: Sequence[Pair]) -> str:
+        """Name the rival that beats the best-rated agent: one that nobody beats if there is one, else the widest."""
+        loss = min(losses, key=lambda pair: (bool(self._losses(pair.b)), pair.mean))
+        name = shown_name(self._first)
+        sentence = f"{shown_name(self._rows[loss.b])} beats {name} ({self._margin(seen_by(loss.b, loss))})"
+        if rivals_losses := self._losses(loss.b):
+            worst = min(rivals_losses, key=lambda pair: pair.mean)
+            sentence += f" but loses to {shown_name(self._rows[worst.b])}"
+        else:
+            sentence += " and is not shown to lose to anyone"
+        return f"{sentence}. By what it wins from the others, {name} {self._lead()}."
+
+    def _against(self, yardstick: str) -> str:
+        name = shown_name(self._first)
+        pairs = [pair for pairs in self._pairs.values() for pair in pairs if pair.b == yardstick]
+        winners = sum(pair.ci95[0] > 0 for pair in pairs)
+        if len(pairs) == 1:
+            verb = "beats" if winners else "loses to" if pairs[0].is_decided else "is not shown to beat"
+            return f"{name} {verb} {yardstick} ({self._margin(pairs[0])})."
+        count = f"{winners} of {len(pairs)} entrants {'beats' if winners == 1 else 'beat'}"
+        return f"{count if winners else 'No entrant is shown to beat'} {yardstick}. Against it, {name} {self._lead()}."
