@@ -4,6 +4,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -174,6 +175,7 @@ def _carry_out(
     try:
         record.status = "running"
         record.error = None
+        record.ended = None
         run.write(record)
         watcher.started(run.run_id)
         with crash_kept_in(run.folder), use_prefect(workspace) as wait_for_prefect, Renderer(".svg") as renderer:
@@ -201,6 +203,7 @@ def _carry_out(
 def _record_end(run: Run, record: RunRecord, tracker: Tracker | None, error: BaseException) -> None:
     is_failure = isinstance(error, Exception)
     record.status = "failed" if is_failure else "interrupted"
+    record.ended = datetime.now(UTC)
     record.error = shortened(f"{type(error).__name__}: {error}") if is_failure else None
     with suppress(OSError):  # on a full disk the run then shows as interrupted
         run.write(record)

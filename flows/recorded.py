@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
 
@@ -119,6 +120,7 @@ class RecordedRun(Runner):
             self._call(tasks.publish, partial(self._publish, report))
             record.progress = 1.0
             record.seconds = report.seconds
+            record.ended = datetime.now(UTC)
             self._run.write(record.model_copy(update={"status": "completed"}))
             record.status = "completed"
             self._run.clear_scratch()

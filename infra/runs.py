@@ -4,7 +4,7 @@ import secrets
 import shutil
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -43,6 +43,12 @@ class RunRecord(BaseModel):
     """The runs of one chain share this id."""
     versions: dict[str, str] = {}
     """These are of the packages that it started with."""
+    ended: datetime | None = None
+    """A run that was killed has none, and nor has one of the first release."""
+
+    @property
+    def last_active(self) -> datetime:
+        return self.ended or self.started + timedelta(seconds=self.seconds)
 
     @property
     def name(self) -> str:
