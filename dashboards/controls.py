@@ -33,12 +33,17 @@ def _namer(choices: Choices) -> Callable[[str], str]:
     return choices.__getitem__ if isinstance(choices, Mapping) else str
 
 
-def _bound(key: str, value: Any, write: Callable[[Any], list[str]], resets: Sequence[str] = ()) -> dict[str, Any]:
+def _bound(
+    key: str, value: Any, write: Callable[[Any], list[str]], resets: Sequence[str] = (), is_step: bool = True
+) -> dict[str, Any]:
     """Give the arguments that make a widget show this value, and report a new one."""
     url_state.keep(key, write(value))
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: url_state.change(key, write(st.session_state[key]), resets)}
+    return {
+        "key": key,
+        "on_change": lambda: url_state.change(key, write(st.session_state[key]), resets, is_step=is_step),
+    }
 
 
 def choose(
@@ -111,6 +116,8 @@ def choose_number(
     *,
     key: str | None = None,
     kind: Literal["field", "slider"] = "field",
+    resets: Sequence[str] = (),
+    is_step: bool = True,
     **options: Any,
 ) -> _Number:
     """Ask for a number of the default's type."""
@@ -129,7 +136,7 @@ def choose_number(
 
     options.setdefault("format", "%d" if isinstance(default, int) else "%g")
     widget: Callable[..., object] = st.slider if kind == "slider" else st.number_input
-    widget(label, min_value=least, max_value=most, **options, **_bound(key, value, write))
+    widget(label, min_value=least, max_value=most, **options, **_bound(key, value, write, resets, is_step))
     return value
 
 

@@ -20,7 +20,7 @@ from .controls import choose, choose_number
 from .data import drawn, loadable, remembered
 from .figures import Charts, run_charts
 from .pictures import show_picture
-from .watch_page import games_of, runs_with_games
+from .stored_games import games_of, runs_with_games
 from .widgets import heading, nothing_yet, plain, show
 
 _SWEEP_COMMAND = "sparring sweep schafkopf ismcts --grid simulations=30,300 --grid c=2,20,200 --deals 500"

@@ -32,8 +32,10 @@ class _Visit:
     known_url: Parameters
     """This is the URL as Streamlit has it, without what the page has filled in."""
     wanted: Parameters
+    is_url_replaced: bool = False
     changed: set[str] = field(default_factory=set)
     """The user has changed these since the URL was last written."""
+    has_stepped: bool = False
     drawn: list[str] = field(default_factory=list)
     """These are the keys of the controls so far in this redraw."""
     drawn_before: set[str] = field(default_factory=set)
@@ -56,11 +58,15 @@ def keep(key: str, values: Iterable[str]) -> None:
     visit.drawn.append(key)
 
 
-def change(key: str, values: Iterable[str], resets: Iterable[str] = ()) -> None:
-    """Note, from a widget's callback, what the user has chosen. The parameters in `resets` return to their defaults."""
+def change(key: str, values: Iterable[str], resets: Iterable[str] = (), *, is_step: bool = True) -> None:
+    """Note, from a widget's callback, what the user has chosen. The parameters in `resets` return to their defaults.
+
+    A change that is no step takes the place of the last one in the browser's history.
+    """
     visit = _visit()
     visit.wanted[key] = list(values)
     visit.changed.add(key)
+    visit.has_stepped |= is_step
     for other in resets:
         visit.wanted.pop(other, None)
 
@@ -98,10 +104,13 @@ def following_url(page: str) -> Iterator[None]:
 
 def _write_url(visit: _Visit) -> None:
     url = {key: values for key, values in visit.wanted.items() if values}
-    if visit.changed:
-        visit.changed = set()
+    visit.changed = set()
+    if visit.has_stepped:
+        visit.has_stepped = False
+        visit.is_url_replaced = False
         visit.known_url = url
         st.query_params.from_dict(url)
-    elif url != visit.known_url:
+    elif url != visit.known_url or visit.is_url_replaced:
+        visit.is_url_replaced = True
         query = json.dumps("?" + urlencode(url, doseq=True))  # the encoding leaves no markup in it
         st.html(f"<script>history.replaceState(history.state, '', {query})</script>", unsafe_allow_javascript=True)

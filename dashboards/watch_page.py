@@ -1,100 +1,163 @@
 """Stepping through a stored game, or one from an uploaded record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from ..charts.cells import Number, count_cell
+from ..charts.findings import counted
 from ..engine.betting import rounded
 from ..engine.capabilities import Replays
+from ..engine.errors import InputError
 from ..engine.files import TextFile, decoded
 from ..engine.formatting import number_text
-from ..engine.game import Game
+from ..engine.game import State
 from ..engine.games.registry import READERS, replay_file
-from ..infra.stored_games import replayed, stored_games
-from ..infra.workspace import Workspace
+from ..engine.seating import distinct_names
+from ..infra.stored_games import replayed
 from . import url_state
-from .controls import choose
-from .data import ask, remembered
+from .access import is_read_only
+from .controls import choose, choose_number
+from .data import ask
 from .pictures import show_picture
+from .stored_games import games_of, runs_with_games
 from .url_state import link
 from .widgets import heading, nothing_yet, plain, show_table
 
-_RUNS = """
-    SELECT run_id, game, kind || ' of ' || regexp_replace(game, '#v\\w+$', '') || ' (' || run_id || ')' AS name
-    FROM runs SEMI JOIN games USING (run_id) ORDER BY started DESC
-"""
+Finding = Callable[[str], object]
+
+_MOVE = "move"
+_MOST_FAULTS = 500
+_MOST_MOVES_IN_SIGHT = 10
+_DIGITS = 6
+_PICTURE_AND_NOTES = (5, 2)
+_FAULTS = "FROM faults WHERE run_id = ? ORDER BY table_id, deal, rotation, move"
 
 
-def runs_with_games() -> pd.DataFrame:
-    return ask(_RUNS)
-
-
-@remembered
-def games_of(run_id: str) -> tuple[Game, list[dict[str, Any]]]:
-    return stored_games(Workspace.open(), run_id)
-
-
-def _step(last: int, game: object) -> int:
-    """How many moves to show. Another game starts from its beginning, unless the URL says otherwise."""
-    state = st.session_state
-    if state.get("watched") != game or "shown" not in state:
-        wanted = st.query_params.get("move", "") if "watched" not in state else ""
-        state["watched"], state["shown"] = game, min(int(wanted), last) if wanted.isdecimal() else 0
+def _step(last: int) -> int:
+    """Ask how many moves to show. Back leaves the game, however many steps were taken in it."""
 
     def go(by: int) -> None:
-        state["shown"] = min(max(state["shown"] + by, 0), last)
+        shown = min(max(st.session_state[_MOVE] + by, 0), last)
+        url_state.change(_MOVE, [str(shown)], is_step=False)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.button("Back", on_click=go, args=(-1,), disabled=state["shown"] == 0, shortcut="Left")
-        st.button("Next", on_click=go, args=(1,), disabled=state["shown"] == last, shortcut="Right", type="primary")
-        shown: int = st.slider("Moves played", 0, max(1, last), key="shown", disabled=not last)
-    url_state.keep("move", [str(shown)])
-    return shown
+        buttons = st.container(horizontal=True, width="content")
+        shown = choose_number("Moves played", 0, 0, max(1, last), key=_MOVE, kind="slider", is_step=False)
+    buttons.button("Back", on_click=go, args=(-1,), disabled=shown == 0, shortcut="Left")
+    buttons.button("Next", on_click=go, args=(1,), disabled=shown >= last, shortcut="Right", type="primary")
+    return min(shown, last)
 
 
-def _stored(finding: Callable[[str], object]) -> None:
+def _amount(won: float) -> str:
+    return number_text(won, _DIGITS, signed=bool(won))
+
+
+def result_sentence(names: Sequence[str], ended: State, unit: str) -> str:
+    """Say what changed hands, and name the score as such where a game is scored by something else."""
+    payouts = ended.payouts()
+    if any(payouts):
+        best = max(payouts)
+        winners = [name for name, won in zip(names, payouts, strict=True) if won == best]
+        verb = "win" if best >= 0 else "lose"
+        amount = f"{number_text(abs(best), _DIGITS)} {unit}"
+        who = f"{winners[0]} {verb}s" if len(winners) == 1 else f"{' and '.join(winners)} each {verb}"
+        sentence = f"In this game {who} {amount}."
+    else:
+        sentence = "In this game nobody wins or loses anything."
+    scores = ended.returns()
+    if scores == payouts:
+        return sentence
+    seat = max(range(len(names)), key=scores.__getitem__)
+    score = f"{number_text(scores[seat], signed=True)} {unit}"
+    return f"{sentence} The rankings count the {ended.score_name} instead, where {names[seat]} has the best: {score}."
+
+
+def _choose_game(runs: pd.DataFrame) -> tuple[str, Mapping[str, Any], int]:
+    """Ask for a run, one of its stored games, and the seat to see it from."""
+    run_id = choose("Run", dict(zip(runs["run_id"], runs["name"], strict=True)), resets=("table", "deal", _MOVE))
+    _, rows = games_of(run_id)
+    tables = {str(row["table_id"]): f"{row['table_id']}: {', '.join(sorted(set(row['agents'])))}" for row in rows}
+    table = choose("Table", tables, resets=(_MOVE,))
+    games = {f"{row['deal']}.{row['rotation']}": row for row in rows if str(row["table_id"]) == table}
+    row = games[choose("Deal", {key: key.replace(".", ", rotation ") for key in games}, resets=(_MOVE,))]
+    seats = {str(seat): f"{seat}: {name}" for seat, name in enumerate(distinct_names(row["agents"]))}
+    return run_id, row, int(choose("Seen by", seats))
+
+
+def _stored(finding: Finding) -> None:
     if (runs := runs_with_games()).empty:
         return nothing_yet("stored game", "sparring tournament holdem equity all_in")
     with st.container(horizontal=True):
-        game, rows = games_of(run_id := choose("Run", dict(zip(runs["run_id"], runs["name"], strict=True))))
-        table = choose("Table", {str(row["table_id"]): ", ".join(sorted(set(row["agents"]))) for row in rows})
-        games = {f"{row['deal']}.{row['rotation']}": row for row in rows if str(row["table_id"]) == table}
-        row = games[deal := choose("Deal", {key: key.replace(".", ", rotation ") for key in games})]
-        seat = int(choose("Seen by", {str(seat): f"{seat}: {name}" for seat, name in enumerate(row["agents"])}))
-    best = max(range(game.seats), key=row["returns"].__getitem__)
-    finding(f"In this game {row['agents'][best]} wins {number_text(row['returns'][best])} {game.unit.raw}.")
-    shown = _step(len(row["moves"]), (run_id, table, deal))
-    faults = ask("FROM faults WHERE run_id = ? ORDER BY table_id, deal, rotation, move", run_id)
-    left, right = st.columns([3, 1])
+        run_id, row, seat = _choose_game(runs)
+    game, _ = games_of(run_id)
+    names = distinct_names(row["agents"])
+    ended = replayed(game, row)
+    finding(result_sentence(names, ended, game.unit.raw))
+    shown = _step(len(row["moves"]))
+    faults = ask(_FAULTS, run_id)
+    _show_faults_here(faults, row, shown, names)
+    state = replayed(game, row, shown)
+    left, right = st.columns(_PICTURE_AND_NOTES)
     with left:
-        show_picture(game.draw((state := replayed(game, row, shown)).view(seat), row["agents"]))
+        show_picture(game.draw(state.view(seat), names))
     with right:
-        moves = [(row["agents"][mover], rounded(action)) for mover, action in state.history]
-        show_table("moves", [{"Agent": a, "Move": m} for a, m in moves[::-1]], "The latest first.")
-    here = (
-        (faults["table_id"] == row["table_id"])
-        & (faults["deal"] == row["deal"])
-        & (faults["rotation"] == row["rotation"])
-    )
-    for fault in faults[here & (faults["move"] == shown)].itertuples():
-        st.error(plain(f"Here {fault.agent} has a fault ({fault.kind}): {fault.message}"))
+        if state.to_move is None:
+            _show_result(names, ended, game.unit.raw)
+        _show_moves(names, state)
+    if not faults.empty:
+        _show_faults(run_id, faults)
+
+
+def _show_moves(names: Sequence[str], state: State) -> None:
+    moves = [
+        {"No.": count_cell(number), "Agent": names[mover], "Move": rounded(action)}
+        for number, (mover, action) in enumerate(state.history, start=1)
+    ]
+    if moves:
+        show_table("moves", moves[::-1], "The latest first.", most_in_sight=_MOST_MOVES_IN_SIGHT)
+
+
+def _show_result(names: Sequence[str], ended: State, unit: str) -> None:
+    columns = {"Result": ended.payouts()}
+    caption = f"In {unit}."
+    if ended.returns() != ended.payouts():
+        columns["Score"] = ended.returns()
+        caption += f" The score is the {ended.score_name}."
+    rows = [
+        {"Agent": name} | {header: Number(_amount(won[seat]), won[seat], unit=unit) for header, won in columns.items()}
+        for seat, name in enumerate(names)
+    ]
+    show_table("result", rows, caption)
+
+
+def _show_faults_here(faults: pd.DataFrame, row: Mapping[str, Any], shown: int, names: Sequence[str]) -> None:
+    place = {"table_id": row["table_id"], "deal": row["deal"], "rotation": row["rotation"], "move": shown}
+    for fault in faults[(faults[list(place)] == pd.Series(place)).all(axis="columns")].itertuples():
+        what = f"Here {names[fault.seat]} has a fault ({fault.kind})"
+        if is_read_only():
+            st.error(plain(f"{what}."))
+            continue
+        st.error(plain(f"{what}: {fault.message}"))
         if fault.traceback:
             st.code(fault.traceback, language=None)
-    if not faults.empty:
-        _faults(run_id, faults.head(500))
 
 
-def _faults(run_id: str, faults: pd.DataFrame) -> None:
-    st.header("Faults")
-    links = [
-        link("watch", run=run_id, table=f.table_id, deal=f"{f.deal}.{f.rotation}", seen_by=f.seat, move=f.move)
-        for f in faults.itertuples()
-    ]
-    table = faults[["agent", "kind", "message"]].rename(columns=str.capitalize).assign(Game=links)
-    show_table("faults", table.to_dict("records"), Game=st.column_config.LinkColumn(display_text="watch"))
+def _show_faults(run_id: str, faults: pd.DataFrame) -> None:
+    st.header("Faults", anchor=False)
+    rows = []
+    for fault in faults.head(_MOST_FAULTS).itertuples():
+        place = {"table": fault.table_id, "deal": f"{fault.deal}.{fault.rotation}", "seen_by": fault.seat}
+        game = link("watch", run=run_id, **place, move=fault.move)
+        message = {} if is_read_only() else {"Message": fault.message}
+        rows.append({"Agent": fault.agent, "Kind": fault.kind, "Game": game} | message)
+    caption = "Only the first games with a fault are kept. The standings count them all."
+    if len(faults) > _MOST_FAULTS:
+        caption = f"The first {_MOST_FAULTS} of {len(faults):,}. {caption}"
+    show_table("faults", rows, caption, Game=st.column_config.LinkColumn(display_text="watch"))
 
 
 @lru_cache(maxsize=1)
@@ -102,24 +165,44 @@ def _replays(name: str, content: bytes) -> Replays:
     return replay_file(TextFile(name, decoded(name, content)))
 
 
-def _uploaded(finding: Callable[[str], object], name: str, content: bytes) -> None:
-    games = _replays(name, content).games
-    replay = games[st.number_input(f"Game, of {len(games):,}", 1, len(games), width=200) - 1]
-    returns: Sequence[float] = replay.returns or ()
-    finding(
-        f"{replay.title} "
-        + (f"pays {', '.join(number_text(won, 6, signed=True) for won in returns)}." if returns else "is unfinished.")
-    )
-    scenes = replay.scenes()
-    words, picture = scenes[_step(len(scenes) - 1, (name, replay.title))]
-    st.markdown(plain(words))
-    show_picture(picture)
+def _uploaded(finding: Finding, name: str, content: bytes) -> None:
+    replays = _replays(name, content)
+    skipped = [f"Passed over {counted(count, 'record')}: {reason}." for reason, count in replays.skipped.items()]
+    if not replays.games:
+        raise InputError(" ".join([f"{name} has no game to show.", *skipped]))
+    count = len(replays.games)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        number = 1
+        if count > 1:
+            number = choose_number(f"Game, of {count:,}", 1, 1, count, key="record", resets=(_MOVE,), width=160)
+        replay = replays.games[number - 1]
+        scenes = replay.scenes()
+        words, picture = scenes[_step(len(scenes) - 1)]
+    if replay.returns:
+        finding(f"{replay.title} pays, seat by seat: {', '.join(map(_amount, replay.returns))}.")
+    else:
+        finding(f"{replay.title} is unfinished.")
+    left, right = st.columns(_PICTURE_AND_NOTES)
+    with left:
+        show_picture(picture)
+    right.markdown(plain(words))
+    if skipped:
+        st.caption(plain(" ".join(skipped)))
+
+
+def _another_file() -> None:
+    url_state.change(_MOVE, [], resets=("record",), is_step=False)
 
 
 def watch() -> None:
-    finding = heading("Watch")
-    with st.expander("From a file: hand histories or Schafkopf records"):
-        file = st.file_uploader("File", [suffix[1:] for suffix in READERS], label_visibility="collapsed")
+    title, upload = st.columns([4, 1], vertical_alignment="center")
+    with title:
+        finding = heading("Watch")
+    file = None
+    if not is_read_only():
+        with upload.popover("From a file", icon=":material/upload:", width="stretch"):
+            suffixes = [suffix[1:] for suffix in READERS]
+            file = st.file_uploader("Hand histories or Schafkopf records", suffixes, on_change=_another_file)
     if file:
         _uploaded(finding, file.name, file.getvalue())
     else:

@@ -9,11 +9,18 @@ import streamlit as st
 
 from ..charts.cells import Number, Rows, table_of
 from ..infra.exports import safe_csv
+from .access import is_read_only
 from .data import Drawn
 
 _WARNINGS = "place for warnings"
 _ROW_HEIGHT = 35
-_MOST_ROWS_IN_SIGHT = 40
+_MOST_ROWS_IN_SIGHT = 16
+_MOST_SENTENCES_IN_SIGHT = 8
+_SENTENCES_HEIGHT = 400
+_LETTER_WIDTH = 7
+_MOST_LETTERS = 60
+_ROWS_MEASURED = 10
+"""The grid sizes its columns by this many rows, and would cut off a longer text below them."""
 
 
 def plain(text: str) -> str:
@@ -35,6 +42,9 @@ def warn(text: str) -> None:
 
 
 def nothing_yet(what: str, command: str) -> None:
+    if is_read_only():
+        st.info(f"There is no {what} to show.")
+        return
     st.info(f"This workspace has no {what} yet. Run this in a terminal, then reload the page:")
     st.code(command, language="bash")
 
@@ -73,8 +83,30 @@ def _sortable(cell: object) -> _Sortable | None:
     return value
 
 
-def show_table(name: str, rows: Rows, caption: str = "", **columns: Any) -> None:
-    """Show rows in a grid, and offer the same rows as a download. `columns` has Streamlit's settings by header."""
+def _widths(table: pd.DataFrame) -> dict[str, Any]:
+    widths = {}
+    for header, cells in table.items():
+        lengths = [len(cell) if isinstance(cell, str) else 0 for cell in cells]
+        if max(lengths) > max(len(header), *lengths[:_ROWS_MEASURED]):
+            widths[header] = st.column_config.Column(width=_LETTER_WIDTH * (min(max(lengths), _MOST_LETTERS) + 3))
+    return widths
+
+
+def show_table(
+    name: str,
+    rows: Rows,
+    caption: str = "",
+    *,
+    download: Callable[[], pd.DataFrame] | None = None,
+    most_in_sight: int = _MOST_ROWS_IN_SIGHT,
+    pinned: str | None = None,
+    **columns: Any,
+) -> None:
+    """Show rows in a grid, and offer them as a download. `columns` has Streamlit's settings by header.
+
+    `download` gives the same figures in another layout, where the grid's would not suit a spreadsheet. The
+    `pinned` column stays in sight while the others scroll.
+    """
     table = pd.DataFrame(list(rows), dtype=object)
     numeric = [
         header
@@ -84,13 +116,17 @@ def show_table(name: str, rows: Rows, caption: str = "", **columns: Any) -> None
     for header in numeric:
         table[header] = pd.Series([_sortable(cell) for cell in table[header]], dtype=object)
     grid = table.style.format(lambda value: value.text, subset=numeric, na_rep="") if numeric else table
-    height = _ROW_HEIGHT * (1 + min(len(table), _MOST_ROWS_IN_SIGHT)) + 3
-    st.dataframe(grid, hide_index=True, column_config=columns, height=height, placeholder="")
-    _download(name, lambda: table_of(rows), caption)
+    height = _ROW_HEIGHT * (1 + min(len(table), most_in_sight)) + 3
+    settings = _widths(table.drop(columns=numeric)) | columns
+    if pinned:
+        settings[pinned] = settings.get(pinned, {}) | {"pinned": True}
+    st.dataframe(grid, width="content", hide_index=True, column_config=settings, height=height, placeholder="")
+    _download(name, download or (lambda: table_of(rows)), caption)
 
 
 def show_sentences(name: str, rows: Rows, caption: str = "") -> None:
     """Show a table that has long texts, which a grid would cut off."""
     texts = [{header: plain(str(cell or "")) for header, cell in row.items()} for row in rows]
-    st.table(pd.DataFrame(texts), border="horizontal", hide_index=True)
+    height: int | Literal["content"] = _SENTENCES_HEIGHT if len(rows) > _MOST_SENTENCES_IN_SIGHT else "content"
+    st.table(pd.DataFrame(texts), border="horizontal", height=height, hide_index=True)
     _download(name, lambda: table_of(rows), caption)

@@ -82,6 +82,8 @@ class State(ABC):
     """One game in progress."""
 
     history: list[Move]
+    score_name: ClassVar[str] = "score"
+    """This is what the returns are called where they differ from the payouts."""
 
     @property
     @abstractmethod
@@ -98,6 +100,10 @@ class State(ABC):
     @abstractmethod
     def returns(self) -> tuple[float, ...]:
         """What each seat won, once the game is over."""
+
+    def payouts(self) -> tuple[float, ...]:
+        """Tell what really changed hands. A game's returns differ from this only if it scores with less luck."""
+        return self.returns()
 
     def legal_actions(self) -> Sequence[Action]:
         """Of the seat to move."""

@@ -147,6 +147,8 @@ def why_no_raise(record: Record) -> str:
 class HoldemState(CompiledState):
     """The kernels would run a freeze-out's hands together. Here they go one at a time, so that each can be seen."""
 
+    score_name = "all-in equity score"
+
     def __init__(self, game: CompiledGame, record: Record) -> None:
         """Start a hand from a record that has its stacks, button and chance."""
         super().__init__(game, record)
@@ -180,6 +182,10 @@ class HoldemState(CompiledState):
     def view(self, seat: int) -> HoldemView:
         previous = self.hands[-2].view(seat) if len(self.hands) > 1 else None
         return self.hands[-1].view(seat, previous)
+
+    def payouts(self) -> tuple[float, ...]:
+        ends = zip(self.hands[0].starting_stacks, self._stacks(), strict=True)
+        return tuple(float(last - first) for first, last in ends)
 
     def read_action(self, action: Action) -> float:
         choices = _choices(self.record)
