@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ..charts.findings import gate_sentence, history_sentence, history_table
+from ..charts.findings import gate_sentence, history_sentence, history_table, minute_text
 from ..infra.gates import Decision
 from ..infra.history import HistoryFolder
 from ..infra.library import CheckpointStore, list_stores
@@ -11,11 +11,12 @@ from ..infra.workspace import Workspace
 from .controls import choose
 from .data import ask, drawn
 from .figures import history_charts
-from .widgets import heading, nothing_yet, plain, show, show_table
+from .widgets import heading, nothing_yet, plain, show, show_sentences, show_table
 
 
 def history() -> None:
-    finding, workspace = heading("History"), Workspace.open()
+    finding = heading("History")
+    workspace = Workspace.open()
     stores = list_stores(workspace)
     if not stores:
         return nothing_yet("saved agent", "sparring evolve unit_war --name champ && sparring gate @champ")
@@ -33,7 +34,7 @@ def history() -> None:
         st.markdown(plain(f"The champion is @{store.name}:{promotions[-1].step}."))
     if (best := store.best().step) not in [point.step for point in points]:
         st.info(f"Its best checkpoint, {best:,}, is not measured yet. Run `sparring history @{store.name}`.")
-    show(drawn(history_charts, store.name)["history"])
+    show(drawn(history_charts, store.name)["history"], "stretch")
     caption = f"In {unit.shown}. A change is paired, deal by deal, with the row below."
     show_table("checkpoints", history_table(points, unit)[::-1], caption)
 
@@ -41,13 +42,13 @@ def history() -> None:
         "SELECT gates.*, started FROM gates JOIN runs USING (run_id) WHERE name = ? ORDER BY started DESC", store.name
     )
     if not gates.empty:
-        st.header("Gates")
+        st.header("Gates", anchor=False)
         rows = [
             {
-                "When": f"{row['started'].to_pydatetime().astimezone():%Y-%m-%d %H:%M}",
+                "When": minute_text(row["started"].to_pydatetime()),
                 "Finding": gate_sentence(Decision.of_row(row), unit),
             }
             for row in gates.to_dict("records")
         ]
         caption = "A gate's interval holds however early its match stopped."
-        show_table("gates", rows, caption)
+        show_sentences("gates", rows, caption)

@@ -81,7 +81,9 @@ class Reader:
 
     def pick(self, label, option):
         """Pick from a list the first option that has these words."""
-        self.control(label).get_by_role("combobox").click()
+        field = self.control(label).get_by_role("combobox")
+        field.click()
+        field.fill(option)  # a long list draws only the options that are in sight
         self.do(self.tab.get_by_role("option", name=option).first.click)
         self.tab.keyboard.press("Escape")
         return self

@@ -1,0 +1,114 @@
+"""A league: one round's standings and cross-table, its entries, and everyone's history."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from ..charts.cells import Number, count_cell, return_cell, share_cell
+from ..charts.headlines import leader_sentence
+from ..charts.league_history import MOST_PICKED, league_history_chart
+from ..engine.game import Unit
+from ..flows.jobs.league import LeagueReport
+from ..infra.leagues import league_history
+from ..infra.rounds import Entry
+from ..infra.runs import Run
+from ..infra.workspace import Workspace
+from .access import is_read_only
+from .controls import choose, choose_many
+from .data import ask, drawn, remembered
+from .figures import Charts
+from .rankings import show_caveats, show_cross_table, show_standings
+from .stored_games import runs_with_games
+from .url_state import link
+from .widgets import heading, nothing_yet, show, show_sentences, show_table
+
+_ROUNDS = "SELECT DISTINCT league, round, run_id FROM entries JOIN runs USING (run_id) ORDER BY started DESC"
+
+
+@remembered
+def _report(run_id: str) -> LeagueReport:
+    return Run.find(Workspace.open(), run_id).read_report(LeagueReport)
+
+
+@remembered
+def _history(league: str) -> list[dict[str, Any]]:
+    return league_history(Workspace.open(), league)
+
+
+def _history_charts(workspace: Workspace, league: str, unit: Unit, picked: tuple[str, ...]) -> Charts:
+    return {"ratings_by_round": league_history_chart(_history(league), unit, picked)}
+
+
+def leagues() -> None:
+    finding = heading("Leagues")
+    rounds = ask(_ROUNDS)
+    if rounds.empty:
+        return nothing_yet("league", "sparring league unit_war carrot eggplant examples/bots/cautious.py")
+    with st.container(horizontal=True):
+        league = choose("League", rounds["league"].unique(), resets=("round", "entrants"))
+        rounds = rounds[rounds["league"] == league]
+        run_ids = dict(zip(rounds["round"].astype(str), rounds["run_id"], strict=True))
+        run_id = run_ids[choose("Round", list(run_ids))]
+    report = _report(run_id)
+    if report.standings:
+        finding(f"Round {report.round} of {report.game}: {leader_sentence(report, report.units)}")
+        show_standings(report, report.units)
+        show_caveats(report)
+    else:
+        finding(f"Fewer than two entrants were left in round {report.round}.")
+    _show_absent(report.entries)
+    _show_link(run_id)
+    st.header("History", anchor=False)
+    entrants = sorted({row["agent"] for row in _history(league)})
+    picked = choose_many("Entrants", entrants, placeholder="Everyone", max_selections=MOST_PICKED)
+    _show_history(league, report.units, picked)
+    if report.standings:
+        st.header(f"Cross-table of round {report.round}", anchor=False)
+        show_cross_table(report, report.units, picked)
+
+
+def _reason(entry: Entry) -> str:
+    """Why a bot did not load is its own error, with its path, which is not for visitors."""
+    return "It did not load." if is_read_only() and entry.status == "not entered" else entry.reason
+
+
+def _show_absent(entries: Sequence[Entry]) -> None:
+    rows = [
+        {"Agent": entry.agent, "Status": entry.status, "Reason": _reason(entry)}
+        for entry in entries
+        if entry.status != "entered"
+    ]
+    if rows:
+        st.header("Out of this round", anchor=False)
+        show_sentences("out_of_this_round", rows)
+
+
+def _show_link(run_id: str) -> None:
+    if run_id in set(runs_with_games()["run_id"]):
+        st.markdown(f"[Watch this round's games and faults]({link('watch', run=run_id)})")
+    elif not is_read_only():
+        st.caption("No games of this round were kept.")
+
+
+def _history_row(row: Mapping[str, Any], unit: Unit) -> dict[str, object]:
+    is_rated = row["rating"] is not None
+    interval = row["rating_ci95_low"], row["rating_ci95_high"]
+    return {
+        "Round": Number(str(row["round"]), row["round"]),
+        "#": count_cell(row["rank"]) if is_rated else None,
+        "Agent": row["agent"],
+        "Rating": return_cell(row["rating"], interval, unit) if is_rated else None,
+        "Version": count_cell(row["version"]),
+        "Status": row["status"],
+        "Fault rate": None if row["fault_rate"] is None else share_cell(row["fault_rate"], 2),
+    }
+
+
+def _show_history(league: str, unit: Unit, picked: Sequence[str]) -> None:
+    history = _history(league)
+    if any(row["rating"] is not None for row in history):
+        show(drawn(_history_charts, league, unit, tuple(picked))["ratings_by_round"], "stretch")
+    latest_first = sorted(history, key=lambda row: -row["round"])
+    rows = [_history_row(row, unit) for row in latest_first if not picked or row["agent"] in picked]
+    show_table("history", rows, f"In {unit.shown}, with 95% margins. Pick entrants above to see only theirs.")

@@ -1,0 +1,89 @@
+"""The pooled rankings, and the parts that every page with a ranking shows."""
+
+from collections.abc import Collection
+
+import streamlit as st
+
+from ..charts.findings import cycle_sentence, method_sentences, standings_table, tie_sentences
+from ..charts.headlines import groups_of
+from ..charts.standings import both_ways, cross_table_caption, pair_text, pairs_table
+from ..engine.game import Unit
+from ..engine.ratings.standings import Ranking
+from ..infra.leaderboard import Pool, list_pools, pooled_ranking
+from ..infra.workspace import Workspace
+from .data import loadable, remembered
+from .widgets import plain, show_table
+
+_MOST_IN_SIGHT = 3
+"""More notes than this are folded away."""
+
+
+@remembered
+def pools() -> dict[str, Pool]:
+    """Name each pool, the most recently played first."""
+    found = {}
+    for pool in list_pools(Workspace.open()):
+        if not (game := loadable(pool.game_identity)):
+            continue
+        name = game.spec if game.identity == pool.game_identity else f"{pool.game_identity} (older rules)"
+        found[f"{name} against {pool.against.removesuffix('#v1')}" if pool.against else name] = pool
+    return found
+
+
+@remembered
+def ranking_of(pool: Pool) -> tuple[Ranking, Unit]:
+    return pooled_ranking(Workspace.open(), pool), Workspace.open().game(pool.game_identity).unit
+
+
+def show_standings(ranking: Ranking, unit: Unit) -> None:
+    """Show a table for each group, with its ties."""
+    groups = groups_of(ranking.standings)
+    for number, rows in enumerate(groups, start=1):
+        if len(groups) > 1:
+            st.subheader(f"Group {number}", anchor=False)
+        caption = f"In {unit.shown}, with 95% margins."
+        if rows[0].nash_weight is not None:
+            caption += " Nash is the agent's share of the mix that no entrant beats."
+        show_table(
+            f"standings_{number}" if len(groups) > 1 else "standings",
+            standings_table(rows, ranking, unit),
+            caption,
+            most_in_sight=len(rows),
+        )
+        ties = "  \n".join(plain(f"= {sentence}") for sentence in tie_sentences(rows))
+        if (count := sum(row.tied_with_next for row in rows)) > _MOST_IN_SIGHT:
+            st.expander(f"The {count} rows marked = cannot be told from the next").caption(ties)
+        elif ties:
+            st.caption(ties)
+
+
+def show_caveats(ranking: Ranking) -> None:
+    for sentence in method_sentences(ranking):
+        st.info(plain(sentence))
+    lines = "".join(f"\n- {plain(cycle_sentence(cycle))}" for cycle in ranking.cycles)
+    if len(ranking.cycles) > _MOST_IN_SIGHT:
+        st.expander(f"No single rating describes a cycle, and {len(ranking.cycles)} or more are significant").write(
+            lines
+        )
+    elif lines:
+        st.info(f"No single rating describes a cycle, and these are significant:\n{lines}")
+
+
+def show_cross_table(ranking: Ranking, unit: Unit, picked: Collection[str] = ()) -> None:
+    """Show the cross-table as a table: everyone's rows, or those of the `picked` entrants."""
+    pairs = [pair for pair in both_ways(ranking) if not picked or pair.a in picked]
+    if not pairs:
+        st.info("None of these entrants has a place in this table.")
+        return
+    opponents = dict.fromkeys([*(row.agent for row in ranking.standings), *(pair.b for pair in pairs)])
+    blank = {f"v {agent}": "" for agent in opponents}
+    rows = {agent: {"Agent": agent} | blank for agent in dict.fromkeys(pair.a for pair in pairs)}
+    for pair in pairs:
+        rows[pair.a][f"v {pair.b}"] = pair_text(pair, unit)
+    show_table(
+        "pairs",
+        list(rows.values()),
+        cross_table_caption(unit),
+        download=lambda: pairs_table(pairs, unit),
+        pinned="Agent",
+    )
