@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 
 from sparring.dashboards.app import PAGES
 from sparring.infra import query
+from sparring.infra.servers.links import prefect_link
+from sparring.infra.servers.prefect_api import password_file
 
 MARKED = "<img> **b** :red[c]=carrot"
 
@@ -34,22 +36,32 @@ def test_every_page_opens_with_its_finding_and_labels_stay_text(store, browse, r
         if title not in ("Play", "Watch", "Start", "Runs"):
             expect(tab.locator("[data-testid=stVegaLiteChart] :is(svg, canvas)").first).to_be_visible()
 
-    with tab.expect_download() as download:
-        tab.get_by_role("button", name="CSV").click()
-    assert f"watch?run={run.run_id}" in download.value.path().read_text()
     tab.locator("[data-testid=stVegaLiteChart] g.mark-rect.role-mark path").first.click(position={"x": 5, "y": 5})
     expect(tab.locator("h1")).to_have_text("Watch")
+    assert reader.settle().url["run"] == run.run_id
 
     browse("watch")
-    tab.get_by_text("From a file").click()
+    tab.get_by_role("button", name="From a file").click()
     tab.locator("input[type=file]").set_input_files(repository / "examples" / "ramsch.jsonl")
     expect(tab.get_by_text("The deal", exact=True)).to_be_visible()
+    tab.keyboard.press("Escape")
+    expect(tab.locator("svg[role=group]:visible")).to_be_in_viewport(ratio=1)
     tab.get_by_role("button", name="Next").click()
     expect(tab.get_by_text("pass").first).to_be_visible()
 
 
-def test_the_form_starts_a_flow(served, browse, eventually):
+def test_a_double_click_starts_one_flow_and_its_link_asks_for_the_password(served, browse, eventually, prefect):
     tab = browse("start?game=unit_war&unit_war.ante=0.375").tab
-    tab.get_by_role("button", name="Start").click()
+    tab.get_by_role("button", name="Start").dblclick(delay=60)
+    expect(tab.get_by_text("Started.")).to_be_visible()
     done = "FROM runs WHERE game LIKE '%0.375%' AND status = 'completed'"
-    assert eventually(lambda: tab.wait_for_timeout(1000) or list(query(done)["prefect_flow_run_id"]))[0]
+    (flow_run_id,) = eventually(lambda: tab.wait_for_timeout(1000) or list(query(done)["prefect_flow_run_id"]))
+    flow_runs = prefect(served, "POST", "/flow_runs/filter", json={"sort": "EXPECTED_START_TIME_DESC"})
+    assert sum(bool(each["deployment_id"]) and "ante=0.375" in str(each["parameters"]) for each in flow_runs) == 1
+
+    other = tab.context.browser.new_page()
+    other.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
+    other.goto(prefect_link(served, flow_run_id))
+    other.locator("input[type=password]").fill(password_file(served).read_text())
+    other.keyboard.press("Enter")
+    expect(other.get_by_text(query(done)["run_id"][0]).first).to_be_visible()

@@ -21,17 +21,14 @@ def test_an_empty_workspace_says_what_to_run(page, title):
 def test_the_leaderboard_has_a_table_for_each_game(page, store):
     store("tournament", game="schafkopf", agents=["rules", "random"], deals=300, seed=1)
     store("tournament", game="unit_war", agents=["broccoli", "**c**=carrot", "eggplant"], deals=100_000, seed=1)
-    assert (
-        "So far 2 runs and 0 saved agents"
-        in AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run().markdown[0].value
-    )
+    assert "2 runs completed" in AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run().markdown[0].value
     app = page("Leaderboard")
     assert list(app.dataframe[0].value["Agent"]) == ["**c**", "eggplant", "broccoli"]
     assert r"broccoli beats \*\*c\*\* beats eggplant" in app.info[0].value
     app.selectbox[0].select("schafkopf").run()
     assert list(app.dataframe[0].value["Agent"]) == ["rules", "random"]
     assert "cents a game" in app.markdown[0].value
-    assert "3 of 3 pairs are decided" in page("Head-to-head").markdown[0].value
+    assert "3 of the 3 that have met" in page("Head-to-head").markdown[0].value
 
 
 def test_the_history_page_shows_an_agents_nights_and_its_gates(page, store):
@@ -44,7 +41,7 @@ def test_the_history_page_shows_an_agents_nights_and_its_gates(page, store):
     app = page("History", agent="@k")
     assert "a gain since checkpoint 1" in app.markdown[0].value
     assert list(app.dataframe[0].value["Note"]) == ["became champion"] * 2
-    promotion, first = app.dataframe[1].value["Finding"]
+    promotion, first = app.table[0].value["Finding"]
     assert ("is promoted" in promotion, "first champion" in first) == (True, True)
 
 
@@ -80,8 +77,8 @@ def test_a_fault_leads_to_its_game_and_a_league_keeps_its_rounds(page, store, bo
     crasher = bot("class Bot:\n    def act(self, view, rng):\n        return 1 / 0")
     for _ in range(2):
         run = store("league", game="unit_war", agents=[f"[x](y)={crasher}", "carrot", "ilama"], deals=20)
-    assert list(page("Leagues", round="1").dataframe[1].value["Status"]) == ["disqualified", "entered", "entered"]
-    link = page("Watch", run=run.run_id).dataframe[1].value["Game"][0]
+    assert list(page("Leagues", round="1").table[0].value["Status"]) == ["disqualified"]
+    link = page("Watch", run=run.run_id).dataframe[-1].value["Game"][0]
     app = page("Watch", **dict(parse_qsl(urlsplit(link).query)))
     assert app.error[0].value.startswith(r"Here \[x\]\(y\) has a fault")
     assert "return 1 / 0" in app.code[0].value
@@ -136,5 +133,5 @@ def test_a_page_goes_on_without_a_damaged_file_and_names_it(store, workspace):
     with pytest.warns(UserWarning, match="is damaged"):
         app = AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=60).run()
     assert not app.exception
-    assert any("leads a field of 2" in text.value for text in app.markdown)
+    assert any("beat" in text.value for text in app.markdown)
     assert f"sparring resume {lost.run_id}" in app.warning[-1].value

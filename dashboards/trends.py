@@ -1,0 +1,72 @@
+"""Which way each saved agent is going: against its panel if it has one, and otherwise in its own training."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURN, Measurement
+from ..charts.cells import Number, return_cell
+from ..charts.findings import change_words
+from ..charts.metric_text import figure_text, one_line, shown_figures, unit_text
+from ..engine.game import Unit
+from ..infra.history import HistoryFolder, HistoryPoint
+from ..infra.library import Checkpoint, CheckpointStore
+
+_POINTS = 12
+
+
+class Trend(NamedTuple):
+    measure: str
+    values: list[float]
+    """These are in the shown unit, and in the order of the checkpoints."""
+    latest: Number
+    change: str
+
+
+def trend_of(store: CheckpointStore, latest: Checkpoint, unit: Unit) -> Trend | None:
+    folder = HistoryFolder(store)
+    scale = folder.scale()
+    points = folder.points(scale) if scale else []
+    return _against_panel(points, latest.step, unit) if len(points) > 1 else _in_training(store, latest, unit)
+
+
+def _against_panel(points: Sequence[HistoryPoint], latest_step: int, unit: Unit) -> Trend:
+    last = points[-1]
+    change = f"{change_words(last)} since checkpoint {points[-2].step:,}"
+    measure = "Against its panel" if last.step == latest_step else f"Against its panel, at checkpoint {last.step:,}"
+    values = [point.mean * unit.scale for point in points[-_POINTS:]]
+    return Trend(measure, values, return_cell(last.mean, last.ci95, unit), change)
+
+
+def _in_training(store: CheckpointStore, latest: Checkpoint, unit: Unit) -> Trend | None:
+    """Follow one metric that has a better direction: the exploitability, or else the first that has an interval."""
+    figures = {name: figure for name, figure in shown_figures(latest.figures).items() if figure.better}
+    if not figures:
+        return None
+    metric = min(figures, key=lambda name: (figures[name].panel != EXPLOITABILITY_PANEL, not figures[name].ci95))
+    steps = np.unique(np.linspace(1, latest.step, _POINTS).round().astype(int)).tolist()
+    measured = {each.step: each.figures[metric] for each in store.described(steps) if metric in each.figures}
+    last = figures[metric]
+    scale = unit.scale if last.unit == RETURN else 1.0
+    interval = last.ci95 and [end * scale for end in last.ci95]
+    cell = Number(figure_text(last, unit), last.value * scale, interval, unit_text(last.unit, unit))
+    first_step = min(measured)
+    change = ""
+    if first_step < latest.step:
+        change = f"{_change(measured[first_step], last)} since checkpoint {first_step:,}"
+    return Trend(one_line(last.title), [figure.value * scale for figure in measured.values()], cell, change)
+
+
+def _change(first: Measurement, last: Measurement) -> str:
+    """Two intervals that overlap show no change. A figure without one, unless exact, is only higher or lower."""
+    is_higher = last.value > first.value
+    verdict = "better" if is_higher == (last.better == "higher") else "worse"
+    if first.ci95 and last.ci95:
+        overlap = last.ci95[0] <= first.ci95[1] and first.ci95[0] <= last.ci95[1]
+        return "no clear change" if overlap else verdict
+    if last.value == first.value:
+        return "no change"
+    if last.panel == EXPLOITABILITY_PANEL:
+        return verdict
+    return "higher" if is_higher else "lower"

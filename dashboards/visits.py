@@ -1,0 +1,35 @@
+"""When the reader last looked. A cookie in their own browser remembers it, so the workspace stores nothing."""
+
+import hashlib
+import re
+import time
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from ..infra.workspace import Workspace
+
+PAUSE_SECONDS = 30 * 60
+"""A look after a shorter pause belongs to the same visit, so a reload does not wipe out the news."""
+
+_KEPT_SECONDS = 400 * 24 * 3600
+_LOOKS = "looks"
+
+
+def cookie_name(workspace: Workspace) -> str:
+    """Browsers share cookies among the ports of a host, so each workspace has a name of its own."""
+    return f"sparring_looks_{hashlib.sha256(bytes(workspace.root)).hexdigest()[:12]}"
+
+
+def end_of_last_visit() -> datetime | None:
+    """Note this look, and tell when the visit before it ended. There is none on the first."""
+    name = cookie_name(Workspace.open())
+    stored = re.fullmatch(r"(\d{1,10})-(\d{1,10})", str(st.context.cookies.get(name)))
+    earlier, latest = st.session_state.get(_LOOKS) or (map(int, stored.groups()) if stored else (0, 0))
+    now = int(time.time())
+    if now - latest > PAUSE_SECONDS:
+        earlier = latest
+    st.session_state[_LOOKS] = (earlier, now)
+    cookie = f"{name}={earlier}-{now}; max-age={_KEPT_SECONDS}; path=/; samesite=lax"
+    st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
+    return datetime.fromtimestamp(earlier, UTC) if earlier else None
