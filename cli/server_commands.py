@@ -2,16 +2,34 @@
 
 import sys
 import time
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from .interrupts import wind_down_within
 from .options import Seed
 
+if TYPE_CHECKING:
+    from ..dashboards.server import Audience
+
 commands = Typer()
 Port = Annotated[int, Option(min=1, max=65535, help="For the dashboard. If it is taken, a free one is used.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
+ReadOnly = Annotated[
+    bool, Option("--read-only", help="For others to browse: no jobs, Play, uploads, tracebacks, seeds or league deals.")
+]
+Address = Annotated[
+    str, Option("--address", "--host", metavar="IP", help="With --read-only, serve here: 0.0.0.0 is every address.")
+]
+_LOOPBACK = "127.0.0.1"
+
+
+def _dashboard_line(url: str, audience: "Audience") -> str:
+    from ..infra.servers.hosting import EVERY_ADDRESS
+
+    if audience.address == EVERY_ADDRESS:
+        return f"Dashboard: {url} (read-only, and on this port at every address of this machine)"
+    return f"Dashboard: {url} (read-only)" if audience.read_only else f"Dashboard: {url}"
 
 
 @commands.command()
@@ -27,27 +45,30 @@ def demo(
 
 
 @commands.command()
-def dashboard(port: Port = 8501, no_browser: NoBrowser = False) -> None:
+def dashboard(
+    port: Port = 8501, no_browser: NoBrowser = False, read_only: ReadOnly = False, address: Address = _LOOPBACK
+) -> None:
     """Open the dashboard and MLflow's UI, until Ctrl-C."""
     import webbrowser
 
-    from ..dashboards.server import dashboard_server, use_dashboard
+    from ..dashboards.server import Audience, dashboard_server, use_dashboard
     from ..infra.prefect_settings import pass_settings_on
     from ..infra.servers.mlflow_ui import use_mlflow_ui
     from ..infra.workspace import Workspace
     from .terminal import say
 
+    audience = Audience.checked(read_only, address)
     workspace = Workspace.open()
     workspace.create()
     pass_settings_on()
     say("Starting the dashboard. Ctrl-C stops it.", style="dim", stderr=True)
-    with use_dashboard(workspace, port) as wait_for_dashboard, use_mlflow_ui(workspace) as wait_for_mlflow:
-        address = wait_for_dashboard()
-        say(f"Dashboard: {address}")
+    with use_dashboard(workspace, port, audience) as wait_for_dashboard, use_mlflow_ui(workspace) as wait_for_mlflow:
+        url = wait_for_dashboard()
+        say(_dashboard_line(url, audience))
         if sys.stdout.isatty() and not no_browser:
-            webbrowser.open(address)
+            webbrowser.open(url)
         say(f"MLflow:    {wait_for_mlflow()}")
-        while dashboard_server(workspace).is_alive:
+        while dashboard_server(workspace, audience).is_alive:
             time.sleep(0.3)
 
 
@@ -56,9 +77,11 @@ def up(
     port: Port = 8501,
     no_dashboard: Annotated[bool, Option("--no-dashboard", help="Leave the dashboard out.")] = False,
     foreground: Annotated[bool, Option("--foreground", help="Stay, and stop all on Ctrl-C or SIGTERM.")] = False,
+    read_only: ReadOnly = False,
+    address: Address = _LOOPBACK,
 ) -> None:
     """Keep Prefect, MLflow, the dashboard and the schedules running."""
-    from ..dashboards.server import dashboard_server
+    from ..dashboards.server import Audience, dashboard_server
     from ..flows.launch import check_shared_servers
     from ..infra.prefect_settings import pass_settings_on
     from ..infra.schedules import schedule_rows
@@ -69,6 +92,7 @@ def up(
     from . import supervisor
     from .terminal import say
 
+    audience = Audience.checked(read_only, address)
     workspace = Workspace.open()
     idle_seconds()
     check_shared_servers(workspace)
@@ -76,10 +100,16 @@ def up(
     workspace.create()
     say("Starting the servers.", style="dim", stderr=True)
     try:
-        with supervisor.supervisor(workspace).in_use(supervisor.__name__, "0" if no_dashboard else str(port)) as wait:
+        dashboard_port = "0" if no_dashboard else str(port)
+        with supervisor.supervisor(workspace).in_use(supervisor.__name__, dashboard_port, *audience.arguments) as wait:
             wait()
         password = f" (the password is in {password_file(workspace)})" * prefect_server(workspace).is_alive
-        say(f"Dashboard: {dashboard_server(workspace).address or 'not running'}")
+        if url := dashboard_server(workspace, audience).address:
+            say(_dashboard_line(url, audience))
+        elif no_dashboard:
+            say("Dashboard: not running")
+        else:
+            say("Dashboard: not as asked, since the servers were up with other options. Run `sparring down` first.")
         say(f"MLflow:    {mlflow_address(workspace) or 'no UI'}")
         say(f"Prefect:   {prefect_address(workspace)}{password}")
         for row in schedule_rows(workspace):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..dashboards.server import use_dashboard
+from ..dashboards.server import Audience, use_dashboard
 from ..flows.scheduling.scheduler import use_scheduler
 from ..infra.servers.control import Server
 from ..infra.servers.hosting import Host
@@ -21,14 +21,14 @@ def supervisor(workspace: Workspace) -> Server:
     return Server(workspace, "supervisor", is_client=True)
 
 
-def _supervise(workspace: Workspace, dashboard_port: int) -> None:
+def _supervise(workspace: Workspace, dashboard_port: int, audience: Audience) -> None:
     """A port of zero means no dashboard."""
     host = Host(supervisor(workspace), idle_seconds=math.inf)
     with ExitStack() as stack:
         waits: list[Callable[[], object]] = [stack.enter_context(use_prefect(workspace))]
         waits += [stack.enter_context(use(workspace)) for use in (use_scheduler, use_mlflow_ui)]
         if dashboard_port:
-            waits.append(stack.enter_context(use_dashboard(workspace, dashboard_port)))
+            waits.append(stack.enter_context(use_dashboard(workspace, dashboard_port, audience)))
         for wait in waits:
             wait()
         host.announce("running")
@@ -43,4 +43,4 @@ def _supervise(workspace: Workspace, dashboard_port: int) -> None:
 
 
 if __name__ == "__main__":
-    _supervise(Workspace(Path(sys.argv[1])), int(sys.argv[2]))
+    _supervise(Workspace(Path(sys.argv[1])), int(sys.argv[2]), Audience.of_arguments(*sys.argv[3:]))

@@ -1,6 +1,7 @@
 """The dashboard's pages."""
 
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from ..infra.damage import known_damage
 from ..infra.workspace import Workspace
 from . import (
     history_page,
+    leagues_page,
     learning_page,
     outcomes_page,
     overview_page,
@@ -21,17 +23,19 @@ from . import (
     start_page,
     watch_page,
 )
-from .url_state import following_url
-from .widgets import plain
+from .access import is_read_only
+from .url_state import NotFoundError, following_url
+from .widgets import heading, plain
 
 _MOST_WARNINGS = 5
+_STYLE = Path(__file__).with_name("pages.css").read_text()
 
 SECTIONS = {
     "": {"Overview": overview_page.overview},
     "Rankings": {
         "Leaderboard": ranking_pages.leaderboard,
         "Head-to-head": ranking_pages.head_to_head,
-        "Leagues": ranking_pages.leagues,
+        "Leagues": leagues_page.leagues,
     },
     "Studies": {
         "Learning": learning_page.learning,
@@ -46,25 +50,50 @@ SECTIONS = {
     "Jobs": {"Start": start_page.start, "Runs": runs_page.runs},
 }
 PAGES = {title: page for pages in SECTIONS.values() for title, page in pages.items()}
+_OWNERS_PAGES = ("Play", "Start", "Runs")
+
+
+def _is_closed(title: str) -> bool:
+    return is_read_only() and title in _OWNERS_PAGES
 
 
 def draw(title: str) -> None:
-    """Draw one page. Bad input ends it with a message."""
+    """Draw one page. Bad input ends it with a message, which for visitors leaves out any path or line of code."""
+    if _is_closed(title):
+        heading(title)(f"This dashboard is read-only, so it has no {title} page.")
+        return
     try:
         with following_url(title):
             PAGES[title]()
     except InputError as error:
-        st.error(plain(str(error)))
+        if is_read_only() and not isinstance(error, NotFoundError):
+            st.error("This cannot be shown. The dashboard's owner sees why on the same page, without read-only.")
+        else:
+            st.error(plain(str(error)))
+
+
+def _page(title: str) -> st.Page:
+    return st.Page(
+        partial(draw, title),
+        title=title,
+        url_path=title.lower(),
+        visibility="hidden" if _is_closed(title) else "visible",
+    )
+
+
+def _show_damage() -> None:
+    damage = [warning for path, warning in known_damage().items() if path.is_relative_to(Workspace.open().root)]
+    if damage and is_read_only():
+        damage = ["Some stored results are damaged, and are left out."]
+    for warning in damage[:_MOST_WARNINGS]:
+        st.warning(plain(warning))
 
 
 def main() -> None:
+    if is_read_only():
+        st.set_option("client.showErrorDetails", "none")
     st.set_page_config(page_title="Sparring", page_icon="♠", layout="wide", initial_sidebar_state=200)
-    st.html("<style>[data-testid=stMainBlockContainer] { padding-top: 2.5rem; max-width: 1300px; }</style>")
-    sections = {
-        section: [st.Page(partial(draw, title), title=title, url_path=title.lower()) for title in pages]
-        for section, pages in SECTIONS.items()
-    }
+    st.html(f"<style>{_STYLE}</style>")
+    sections = {section: [_page(title) for title in pages] for section, pages in SECTIONS.items()}
     st.navigation(sections, expanded=True).run()
-    damage = [warning for path, warning in known_damage().items() if path.is_relative_to(Workspace.open().root)]
-    for warning in damage[:_MOST_WARNINGS]:
-        st.warning(plain(warning))
+    _show_damage()

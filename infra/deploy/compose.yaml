@@ -75,11 +75,12 @@ services:
     command: sparring up --foreground --no-dashboard
     stop_grace_period: 1m
 
-  dashboard:
+  dashboard: # For its welcome message, Streamlit would ask the internet for this machine's address
     <<: *client
     command: >
       streamlit run /src/dashboards/entry.py --server.address 0.0.0.0 --server.headless true
       --server.allowedHosts 127.0.0.1 --server.allowedHosts localhost --runner.postScriptGC false
+      --logger.hideWelcomeMessage true
     ports: ["127.0.0.1:8501:8501"]
 
 volumes: { postgres: {}, artifacts: {}, workspace: {} }

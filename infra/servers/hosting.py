@@ -18,6 +18,7 @@ from ..locks import is_held, lock, try_lock
 from .control import ALIVE_LOCK, Server
 
 LOOPBACK = "127.0.0.1"
+EVERY_ADDRESS = "0.0.0.0"
 
 
 class Host:
@@ -33,6 +34,7 @@ class Host:
         grace_seconds: float = 0.0,
         on_stop: Callable[[], None] = lambda: None,
         alive: BinaryIO | None = None,
+        address: str = LOOPBACK,
     ) -> None:
         alive = alive or os.fdopen(int(os.environ.pop(ALIVE_LOCK)), "rb")
         os.set_inheritable(alive.fileno(), False)
@@ -40,6 +42,7 @@ class Host:
         self._server, self._locks = server, [alive]
         self._idle_seconds, self._grace_seconds = idle_seconds, grace_seconds
         self._on_stop = on_stop
+        self._address = address
         self._kept: dict[Path, bytes] = {}
         self.note_use()
         _in_background(self._watch)
@@ -48,13 +51,13 @@ class Host:
         self._last_use = time.monotonic()
 
     def bind(self, usual_port: int, keep_last: bool = True) -> socket.socket:
-        """A loopback socket on the port that this server last had, else on the usual one, else on any."""
+        """Open a socket on the port that this server last had, else on the usual one, else on any."""
         ready = self._server.file("ready")
         last = re.search(rb":(\d{4,5})$", ready.read_bytes()) if keep_last and ready.exists() else None
         for port in (int(last[1]) if last else usual_port, usual_port):
             with suppress(OSError, OverflowError):
-                return socket.create_server((LOOPBACK, port))
-        return socket.create_server((LOOPBACK, 0))
+                return socket.create_server((self._address, port))
+        return socket.create_server((self._address, 0))
 
     def free_port(self, usual_port: int, keep_last: bool = True) -> int:
         with self.bind(usual_port, keep_last) as probe:
@@ -77,7 +80,7 @@ class Host:
 
     def announce_when_up(self, port: int, health_path: str) -> None:
         def announce() -> None:
-            address = f"http://{LOOPBACK}:{port}"
+            address = f"http://{LOOPBACK if self._address == EVERY_ADDRESS else self._address}:{port}"
             while not _answers(address + health_path):
                 time.sleep(0.1)
             self.announce(address)
