@@ -6,6 +6,7 @@ or one of the negative codes.
 
 import math
 import re
+from collections.abc import Sequence
 from numbers import Real
 from typing import NamedTuple, Protocol
 
@@ -77,6 +78,17 @@ def _in_bounds(amount: float, view: BettingView) -> float:
     if amount > view.max_bet:
         raise IllegalActionError(f"{amount_text(amount)} is above the maximum of {amount_text(view.max_bet)}")
     return amount
+
+
+def uncalled_part(stakes: Sequence[int]) -> int:
+    """Give the part of the largest stake that nobody has matched."""
+    second, largest = sorted(stakes)[-2:]
+    return largest - second
+
+
+def amount_in(action: str) -> float:
+    """Read the amount of a stored move such as `raise 8`. A move without one counts as zero."""
+    return float(action.partition(" ")[2] or 0)
 
 
 def amount_text(amount: float) -> str:

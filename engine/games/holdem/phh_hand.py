@@ -9,13 +9,13 @@ from decimal import Decimal
 
 import numpy as np
 
-from ...betting import CALL, FOLD
+from ...betting import CALL, FOLD, uncalled_part
 from ...capabilities import Lesson
+from ...card_table import FACE_DOWN, PokerSeat, poker_table
 from ...cards.deck import card_name, read_cards
 from ...cards.evaluator import score_of
 from ...compiled.jit import new_record
 from ...compiled.rules import MAX_SEATS, OVER
-from ...drawing import FACE_DOWN, Gambler, poker_table
 from ...errors import IllegalActionError
 from .pots import award
 from .rules import apply, clear_table, open_betting, pay, post, raise_bounds
@@ -178,22 +178,41 @@ class RecordedHand:
         self._mucked.append(seat)
         self.story.append(f"{self.setup.names[seat]} mucks")
 
+    def _returned(self) -> np.ndarray:
+        """Give the uncalled chips of each seat, which go back to it as soon as the betting is over."""
+        paid = self._record["paid"][: len(self.setup.stacks)]
+        returned = np.zeros_like(paid)
+        if self._record["to_move"] == OVER and paid.argmax() in self._live:
+            returned[paid.argmax()] = uncalled_part(paid.tolist())
+        return np.asarray(returned)
+
+    def _amount_text(self, chips: int) -> str:
+        return f"{int(chips) * self.setup.chip:,f}"
+
+    def _seat(self, seat: int, stack: int) -> PokerSeat:
+        record = self._record
+        cards = [*map(card_name, self._holes.get(seat, [])), FACE_DOWN, FACE_DOWN][:2]
+        details = [self._amount_text(stack)]
+        won = stack - self._chips(self.setup.stacks[seat])
+        if won > 0:
+            details.append(f"wins {self._amount_text(won)}")
+        bet = 0 if record["to_move"] == OVER else record["bet"][seat]
+        return PokerSeat(
+            name=self.setup.names[seat],
+            cards=cards if seat in self._live else [],
+            details=details,
+            bet=self._amount_text(bet) if bet else "",
+            has_button=seat == record["button"],
+            is_to_move=seat == record["to_move"],
+        )
+
     def picture(self) -> str:
-        """With every card that the record has shown so far."""
-        record, chip = self._record, self.setup.chip
-        is_over, stacks = record["to_move"] == OVER, record["stack"] if self._is_awarded else self._unpaid()
-        players = [
-            Gambler(
-                name=name,
-                cards=[*map(card_name, self._holes.get(seat, [])), FACE_DOWN, FACE_DOWN][: 2 * (seat in self._live)],
-                detail=f"{int(stacks[seat]) * chip:,}",
-                bet=0 if is_over else float(int(record["bet"][seat]) * chip),
-                has_button=seat == record["button"],
-                is_to_move=seat == record["to_move"],
-            )
-            for seat, name in enumerate(self.setup.names)
-        ]
-        return poker_table(players, 0, list(map(card_name, self._board)), float(int(record["pot"]) * chip))
+        """Draw the table, with every card that the record has shown so far."""
+        returned = self._returned()
+        stacks = self._record["stack"] if self._is_awarded else self._unpaid() + returned
+        players = [self._seat(seat, int(stacks[seat])) for seat in range(len(self.setup.stacks))]
+        pot = self._amount_text(self._record["pot"] - returned.sum())
+        return poker_table(players, 0, list(map(card_name, self._board)), pot)
 
     def finishing_stacks(self) -> list[Decimal] | None:
         """None if the record stops early, or the winner depends on unknown cards."""

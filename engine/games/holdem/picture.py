@@ -2,35 +2,39 @@
 
 from collections.abc import Sequence
 
-from ...drawing import FACE_DOWN, Gambler, poker_table
+from ...card_table import FACE_DOWN, PokerSeat, poker_table
 from .view import HoldemView
 
 
-def _detail(view: HoldemView, seat: int) -> str:
+def _details(view: HoldemView, seat: int) -> list[str]:
+    """List the seat's stack, and then its last move on this street, or how the hand ended for it."""
+    details = [f"{view.stacks[seat]:,}"]
     won = view.stacks[seat] - view.starting_stacks[seat]
     if view.is_over and won > 0:
-        return f"{view.stacks[seat]:,} · wins {won:,}"
-    moves = [
-        move.action.split()[0]
-        for move, street in zip(view.history, view.streets, strict=True)
-        if move.seat == seat and street == view.street
-    ]
-    last = "fold" if not view.in_hand[seat] else view.category(seat) if seat in view.shown else "".join(moves[-1:])
-    return f"{view.stacks[seat]:,}" + f" · {last}" * bool(last)
+        details.append(f"wins {won:,}")
+    if not view.in_hand[seat]:
+        details.append("fold")
+    elif seat in view.shown:
+        details.append(view.category(seat))
+    elif not view.is_over:
+        moves = zip(view.history, view.streets, strict=True)
+        kinds = [move.action.split()[0] for move, street in moves if move.seat == seat and street == view.street]
+        details += kinds[-1:]
+    return details
+
+
+def _seat(view: HoldemView, seat: int, name: str) -> PokerSeat:
+    hidden = (FACE_DOWN, FACE_DOWN) if view.in_hand[seat] else ()
+    return PokerSeat(
+        name=name,
+        cards=view.hole if seat == view.seat else view.shown.get(seat, hidden),
+        details=_details(view, seat),
+        bet=f"{view.bets[seat]:,}" if view.bets[seat] and not view.is_over else "",
+        has_button=seat == view.button,
+        is_to_move=seat == view.seat and bool(view.legal_actions),
+    )
 
 
 def draw(view: HoldemView, names: Sequence[str]) -> str:
-    players = [
-        Gambler(
-            name=names[seat],
-            cards=view.hole if seat == view.seat else view.shown.get(seat, [FACE_DOWN] * 2 * view.in_hand[seat]),
-            detail=_detail(view, seat),
-            bet=0 if view.is_over else view.bets[seat],
-            has_button=seat == view.button,
-            is_to_move=seat == view.seat and bool(view.legal_actions),
-        )
-        if stack
-        else None
-        for seat, stack in enumerate(view.starting_stacks)
-    ]
-    return poker_table(players, view.seat, view.board, view.pot)
+    players = [_seat(view, seat, names[seat]) if stack else None for seat, stack in enumerate(view.starting_stacks)]
+    return poker_table(players, view.seat, view.board, f"{view.pot - view.uncalled:,}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...betting import describe_choices
+from ...betting import describe_choices, uncalled_part
 from ...game import Move
 
 STREETS = ("preflop", "flop", "turn", "river")
@@ -15,7 +15,7 @@ class HoldemView:
     board: tuple[str, ...]
     street: str
     pot: int
-    """With this street's bets."""
+    """It includes this street's bets, even one that nobody has called."""
     to_call: int
     stacks: tuple[int, ...]
     bets: tuple[int, ...]
@@ -39,19 +39,24 @@ class HoldemView:
     previous: "HoldemView | None" = field(default=None, compare=False)
     """In a freeze-out, how the last hand ended."""
 
+    @property
+    def uncalled(self) -> int:
+        """Count the chips of `pot` that nobody matched, which went back to their owner when the hand ended."""
+        if not self.is_over:
+            return 0
+        antes = [min(self.ante, stack) for stack in self.starting_stacks]
+        return uncalled_part([ante + bet for ante, bet in zip(antes, self.bets, strict=True)])
+
     def category(self, seat: int) -> str:
-        """Of a hand that was shown."""
+        """Name the kind of a hand that was shown."""
         from ...cards.deck import mask_of  # these load the compiler, which a bot's process does without
         from ...cards.evaluator import category_of
 
         return category_of(mask_of("".join(self.shown[seat] + self.board))).replace("_", " ")
 
     def __str__(self) -> str:
-        unseen_ending = self.previous and not any(move.seat == self.seat for move in self.history)
-        lines = [f"{self.previous}\n"] if unseen_ending else []
-        lines.append(
-            f"Blinds {self.blinds[0]}/{self.blinds[1]}. Pot {self.pot}. Board: {' '.join(self.board) or 'none yet'}"
-        )
+        board = " ".join(self.board) or "none yet"
+        lines = [f"Blinds {self.blinds[0]}/{self.blinds[1]}. Pot {self.pot - self.uncalled}. Board: {board}"]
         lines += [self._seat_line(seat) for seat, stack in enumerate(self.starting_stacks) if stack]
         if self.legal_actions:
             owed = f"{self.to_call} to call. " if self.to_call else ""
@@ -59,8 +64,11 @@ class HoldemView:
         return "\n".join(lines)
 
     def _seat_line(self, seat: int) -> str:
-        name = ("you" if seat == self.seat else f"seat {seat}") + " (button)" * (seat == self.button)
-        cards = self.shown.get(seat, self.hole if seat == self.seat else ("??", "??") * self.in_hand[seat])
+        name = "you" if seat == self.seat else f"seat {seat}"
+        if seat == self.button:
+            name += " (button)"
+        hidden = ("??", "??") if self.in_hand[seat] else ()
+        cards = self.shown.get(seat, self.hole if seat == self.seat else hidden)
         moves = [
             (street, move.action) for street, move in zip(self.streets, self.history, strict=True) if move.seat == seat
         ]

@@ -24,8 +24,18 @@ class SchafkopfView:
     declarer: int | None = None
     bidding: bool = False
 
+    @property
+    def partner(self) -> int | None:
+        """Give the declarer's partner in a Rufspiel, if this seat knows it: it holds the called ace, or saw it fall."""
+        if self.bidding or not self.contract.startswith("ruf"):
+            return None
+        ace = f"{self.contract[-1]}A"
+        if ace in self.hand:
+            return self.seat
+        return next((seat for seat, action in self.history if action == ace), None)
+
     def last_tricks(self) -> tuple[tuple[Move, ...], tuple[Move, ...]]:
-        """The last whole one, and the one in progress."""
+        """Give the last whole trick, and the one in progress."""
         cards = tuple(move for move in self.history if len(move.action) == 2)
         start = len(cards) - len(self.trick)
         return cards[max(0, start - SEATS) : start], cards[start:]
@@ -42,6 +52,7 @@ class SchafkopfView:
             "Bids": self.bidding and (listed(self.history) or "none yet"),
             "Contract": not self.bidding
             and self.contract + (f" by {who(self.declarer)}" if self.declarer is not None else ""),
+            "Partner": self.partner is not None and who(self.partner),
             "Last trick": listed(last),
             "Points": not self.bidding and ", ".join(f"{who(seat)}: {won}" for seat, won in enumerate(self.points)),
             "This trick": self.hand and not self.bidding and (listed(now) or "no card yet"),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...betting import amount_in
 from ...formatting import number_text
 from ...game import Move
 
@@ -23,9 +24,18 @@ class SmallPokerView:
     opponent_hand: str | None
     """Known after a showdown."""
 
+    @property
+    def uncalled(self) -> float:
+        """Give the part of `pot` that nobody matched, which went back to its owner after a fold."""
+        actions = [move.action for move in self.history]
+        if actions[-1:] != ["fold"]:
+            return 0.0
+        matched = amount_in(actions[-3]) if actions[-2].startswith("raise") else 0.0
+        return amount_in(actions[-2]) - matched
+
     def __str__(self) -> str:
         board = f" Board: {self.board}." if self.board else ""
-        lines = [f"You hold {self.hand}.{board} Pot {number_text(self.pot, 6)}."]
+        lines = [f"You hold {self.hand}.{board} Pot {number_text(self.pot - self.uncalled, 6)}."]
         lines += [f"  {'you' if seat == self.seat else 'opponent':<9}{action}" for seat, action in self.history]
         if self.opponent_hand:
             lines.append(f"Your opponent shows {self.opponent_hand}.")

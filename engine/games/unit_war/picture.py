@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 
-from ...drawing import FACE_DOWN, Gambler, poker_table
+from ...card_table import FACE_DOWN, PokerSeat, poker_table
+from ...formatting import number_text
 from .view import UnitWarView
+
+_ROLES = ("leads", "follows")
+
+
+def _seat(view: UnitWarView, seat: int, name: str) -> PokerSeat:
+    strength = view.strength if seat == view.seat else view.opponent_strength
+    stake = view.stakes[seat]
+    return PokerSeat(
+        name=name,
+        cards=[FACE_DOWN if strength is None else f"{strength:.3f}"],
+        details=[dict(view.history).get(seat, _ROLES[seat]).split()[0]],
+        bet=number_text(stake) if stake and not view.is_over else "",
+        is_to_move=seat == view.seat and bool(view.legal_actions),
+    )
 
 
 def draw(view: UnitWarView, names: Sequence[str]) -> str:
-    stakes, last = [view.ante] * 2, ["leads", "follows"]
-    for seat, action in view.history:
-        last[seat], _, amount = action.partition(" ")
-        stakes[seat] = float(amount) if amount else stakes[1 - seat if action == "call" else seat]
-    strengths = {view.seat: view.strength, 1 - view.seat: view.opponent_strength}
-    cards = {seat: FACE_DOWN if strength is None else f"{strength:.3f}" for seat, strength in strengths.items()}
-    players = [
-        Gambler(
-            name, [cards[seat]], last[seat], stakes[seat], is_to_move=seat == view.seat and bool(view.legal_actions)
-        )
-        for seat, name in enumerate(names)
-    ]
-    return poker_table(players, view.seat, [], sum(stakes))
+    players = [_seat(view, seat, name) for seat, name in enumerate(names)]
+    return poker_table(players, view.seat, [], number_text(view.pot))
