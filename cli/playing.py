@@ -1,21 +1,42 @@
 """Playing in the terminal."""
 
+import inspect
 import itertools
 from collections.abc import Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 from ..agents.registry import split_label
-from ..engine.betting import rounded
-from ..engine.errors import IllegalActionError
+from ..engine.agent import Agent
+from ..engine.bet_sizes import size_text
+from ..engine.capabilities import SizesBets
+from ..engine.errors import IllegalActionError, InputError
 from ..engine.game import Game
 from ..engine.games.registry import make_game
 from ..engine.sitting import Sitting
 from ..engine.specs import parse_spec, validate
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import JobSpec
-from ..infra.library import find_checkpoint, house_agent, is_saved, load_agent
+from ..infra.library import find_checkpoint, house_agent, is_saved
+from ..infra.opponents import other_table_notice
 from ..infra.workspace import Workspace
 from .terminal import say
+
+_COMMANDS = {
+    "hint, ?": "What the hints' agent would play here, with its probabilities",
+    "help": "This list, and how to play",
+    "quit": "Leave the table",
+}
+_SIZES = {
+    "12, raise 12": "Bet 12, or raise to a total of 12",
+    "pot, 50%": "Call, and then add that share of the pot",
+    "min, allin": "The smallest bet or raise, or the largest",
+}
+
+
+class _Adviser(NamedTuple):
+    spec: str
+    agent: Agent
 
 
 def _table_for(game_spec: str, opponents: Sequence[str]) -> Game:
@@ -28,43 +49,79 @@ def _table_for(game_spec: str, opponents: Sequence[str]) -> Game:
     return game
 
 
-def _take_turn(sitting: Sitting, adviser: str) -> None:
+def _give_help(sitting: Sitting) -> None:
+    if tutorial := inspect.cleandoc(sitting.game.tutorial):
+        say(f"{tutorial.replace('*', '')}\n")
+    entries = {"a move": "One of those on offer, as it is written"}
+    if isinstance(sitting.game, SizesBets):
+        entries |= _SIZES
+    for typed, meaning in (entries | _COMMANDS).items():
+        say(f"  {typed:<14}{meaning}")
+    if (sizes := sitting.bet_sizes) and sizes.is_free:
+        shortcuts = ", ".join(f"{name.lower()} {size_text(amount)}" for name, amount in sizes.shortcuts().items())
+        say(f"\nHere you may {sizes.verb}: {shortcuts}, or any amount between.")
+
+
+def _give_hint(sitting: Sitting, adviser: _Adviser) -> None:
+    try:
+        say(sitting.hint(adviser.agent).text(adviser.spec), style="cyan")
+    except InputError as error:
+        say(f"There is no hint: {error}", style="red")
+    if notice := other_table_notice(sitting.game, adviser.spec):
+        say(notice, style="yellow")
+
+
+def _take_turn(sitting: Sitting, adviser: _Adviser) -> None:
     say(f"\n{sitting.view}")
     while True:
         typed = input("> ").strip()
-        if typed.lower() in ("q", "quit", "exit"):
-            raise EOFError
-        if typed.lower() in ("hint", "?"):
-            say(f"{adviser} would play: {rounded(sitting.hint(load_agent(sitting.game, adviser)))}", style="cyan")
-            continue
         try:
-            return sitting.play(typed)
+            match typed.lower():
+                case "q" | "quit" | "exit":
+                    raise EOFError
+                case "hint" | "?":
+                    _give_hint(sitting, adviser)
+                case "help":
+                    _give_help(sitting)
+                case _:
+                    return sitting.play(typed)
         except IllegalActionError as error:
             say(str(error), style="red")
 
 
-def _play_one(sitting: Sitting, number: int, adviser: str) -> None:
-    say(f"\nGame {number}. From seat 0: {', '.join(sitting.names)}", "bold")
-    for seat in sitting.rebuys:
-        say(f"A new stack for seat {seat} ({sitting.names[seat]}).")
-    while not sitting.result:
-        _take_turn(sitting, adviser)
+def _show_ending(sitting: Sitting) -> None:
     say(f"\n{sitting.view}")
-    for fault in sitting.faults:
-        say(f"A fault by {sitting.names[fault.seat]}: {fault.message}", style="red")
-    say(sitting.result, "bold")
+    for line in sitting.explanation:
+        say(line)
+    say(sitting.result or "", "bold")
+
+
+def _play_one(sitting: Sitting, number: int, adviser: _Adviser) -> None:
+    say(f"\nGame {number}. From seat 0: {', '.join(sitting.names)}", "bold")
+    for notice in sitting.rebuy_notices:
+        say(notice)
+    while sitting.is_between_hands or not sitting.is_paused:
+        if sitting.is_between_hands:
+            _show_ending(sitting)
+            sitting.deal()
+        else:
+            _take_turn(sitting, adviser)
+    for notice in sitting.fault_notices:
+        say(notice, style="red")
+    _show_ending(sitting)
 
 
 def play_in_terminal(
     game_spec: str, opponents: Sequence[str], games: int | None, hints: str | None, seed: int | None
 ) -> None:
     seed = validate(JobSpec, {"game": game_spec} | ({} if seed is None else {"seed": seed})).seed
-    game, inputs = _table_for(game_spec, opponents), ResolvedInputs()
-    adviser = hints or house_agent(game)
-    inputs.agent(game, adviser)
+    game = _table_for(game_spec, opponents)
+    inputs = ResolvedInputs()
+    hints = hints or house_agent(game)
+    adviser = _Adviser(hints, inputs.agent(game, hints))
     entered = [(label, inputs.agent(game, text)) for label, text in map(split_label, opponents or [house_agent(game)])]
     with closing(Sitting(game, entered, seed)) as sitting:
-        say(f"{game.spec}, seed {seed}. Type one of the moves on offer, hint, or quit.", style="bold")
+        say(f"{game.spec}, seed {seed}. Type one of the moves on offer, hint, help or quit.", style="bold")
         try:
             for number in itertools.count(1):
                 _play_one(sitting, number, adviser)

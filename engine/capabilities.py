@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from .bet_sizes import BetSizes
 from .compiled.discrete import Discrete
 from .compiled.jit import Record
 from .files import TextFile
@@ -111,8 +112,39 @@ class HasOutcomes(Protocol):
 
 @runtime_checkable
 class CarriesStacks(Protocol):
-    def next_cash_game(self, ended: State | None) -> tuple[Game, list[int]]:
-        """The game after `ended`, with everyone one seat lower, and the seats that had to buy in again."""
+    def next_cash_game(self, ended: State | None) -> tuple[Game, dict[int, int]]:
+        """Make the game after `ended`, with everyone one seat lower. Give also the chips of each seat's rebuy."""
+
+
+@runtime_checkable
+class SizesBets(Protocol):
+    """A betting game, in which a person can size a bet as a share of the pot."""
+
+    def bet_sizes(self, view: Any) -> BetSizes | None:
+        """Describe the bets or raises that the view allows, if it allows any."""
+
+
+@runtime_checkable
+class ExplainsEnding(Protocol):
+    def explain_ending(self, state: State, names: Sequence[str]) -> list[str]:
+        """Say in a few sentences how a finished game's returns came about. They reveal no hidden card."""
+
+
+class EndedHand(NamedTuple):
+    """How one hand of a longer game ended, for one seat."""
+
+    number: int
+    view: Any
+    won: float
+    explanation: Sequence[str]
+
+
+@runtime_checkable
+class PlaysHands(Protocol):
+    """A game of several hands, whose state goes straight on from one to the next."""
+
+    def earlier_hands(self, state: State, seat: int, names: Sequence[str], start: int) -> list[EndedHand]:
+        """List the hands before the state's latest that the seat was dealt into, without the first `start` of them."""
 
 
 @runtime_checkable

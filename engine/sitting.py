@@ -1,88 +1,168 @@
 """A person at the table, in the terminal or on a page."""
 
 import itertools
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .agent import Agent
-from .capabilities import CarriesStacks
-from .errors import InputError
+from .bet_sizes import BetSizes
+from .capabilities import CarriesStacks, EndedHand, ExplainsEnding, PlaysHands, SizesBets
+from .errors import IllegalActionError, InputError
 from .formatting import number_text
 from .game import Action, Game, State
+from .hints import Hint, hint_for
 from .referee import Fault, Seat, take_seat
 from .seating import distinct_names
 
 YOU = "you"
+_DIGITS = 6
 
 
 class Sitting:
-    """Games one after another. The first seat passes to the left after each, and the agents move at once."""
+    """Games one after another. The first seat passes to the left after each, and the agents move at once.
+
+    It is always either the person's turn, or a pause in which `result` says how a game or one of its hands ended.
+    `play` is for the one, and `deal` ends the other.
+    """
 
     state: State
 
     def __init__(self, game: Game, opponents: Sequence[tuple[str, Agent]], seed: int) -> None:
         if len(opponents) >= game.seats:
             raise InputError(f"{game.spec} has {game.seats} seats, so name at most {game.seats - 1} beside yourself")
-        self.game, self.seed, self.played, self.total = game, seed, 0, 0.0
+        self.game = game
+        self.seed = seed
+        self.played = 0
+        self.total = 0.0
+        self.position = 0
+        """It counts the person's moves and deals, so a choice can be matched with the position that it was made in."""
         seated = list(itertools.islice(itertools.cycle(opponents), game.seats - 1))
         labels = distinct_names([label for label, _ in seated])
         self._table: list[tuple[str, Seat | None]] = [(YOU, None)]
         for place, (label, (_, agent)) in enumerate(zip(labels, seated, strict=True), start=1):
             self._table.append((label, take_seat(game, agent, (seed, place))))
-        self.deal()
-
-    def deal(self) -> None:
-        self.you = -self.played % self.game.seats
-        table = self._table[-self.you :] + self._table[: -self.you]
-        self.names = [label for label, _ in table]
-        self._seats = {number: seat for number, (_, seat) in enumerate(table) if seat}
-        game, self.rebuys = self.game, list[int]()
-        if isinstance(game, CarriesStacks):
-            game, self.rebuys = game.next_cash_game(self.state if self.played else None)
-        self.state, self.faults = game.new_state(self.seed, self.played), list[Fault]()
-        for number, seat in self._seats.items():
-            seat.begin(self.seed, self.played, number)
-        self._wait_for_turn()
+        self._start_game()
 
     @property
     def view(self) -> Any:
-        return self.state.view(self.you)
+        """Give what the person sees. In the pause after a hand, that is the hand's end."""
+        return self._unseen_hands[0].view if self._unseen_hands else self.state.view(self.you)
+
+    @property
+    def is_between_hands(self) -> bool:
+        """Tell whether the pause is within a game of several hands, such as a freeze-out."""
+        return bool(self._unseen_hands)
+
+    @property
+    def is_paused(self) -> bool:
+        return self.is_between_hands or self.state.to_move is None
 
     @property
     def total_text(self) -> str:
-        return f"{number_text(self.total, 6, signed=True)} {self.game.unit.raw}"
+        return f"{number_text(self.total, _DIGITS, signed=True)} {self.game.unit.raw}"
 
     @property
     def result(self) -> str | None:
-        """Once the game is over."""
+        """Say what the person won or lost, in a pause."""
+        if self._unseen_hands:
+            hand = self._unseen_hands[0]
+            return f"Hand {hand.number} is over. {_outcome(hand.won)}"
         if self.state.to_move is not None:
             return None
-        won = self.state.returns()[self.you]
-        outcome = f"You {'lose' if won < 0 else 'win'} {number_text(abs(won), 6)}." if won else "You break even."
-        return f"{outcome} Running total: {self.total_text}."
+        return f"{_outcome(self.state.returns()[self.you])} Running total: {self.total_text}."
+
+    @property
+    def explanation(self) -> Sequence[str]:
+        """Say how the result came about, in a pause."""
+        if self._unseen_hands:
+            return self._unseen_hands[0].explanation
+        if self.state.to_move is None and isinstance(self.game, ExplainsEnding):
+            return self.game.explain_ending(self.state, self.names)
+        return []
+
+    @property
+    def rebuy_notices(self) -> list[str]:
+        """Name those who had to buy in again for this game."""
+        return [
+            f"A new stack for seat {seat} ({self.names[seat]}), which had no chips left: a rebuy of {chips:,}."
+            for seat, chips in self.rebuys.items()
+        ]
+
+    @property
+    def fault_notices(self) -> list[str]:
+        return [f"A fault by {self.names[fault.seat]}: {fault.message}" for fault in self.faults]
+
+    @property
+    def bet_sizes(self) -> BetSizes | None:
+        """Give the sizes that the person may bet or raise to now, if there are any."""
+        return self.game.bet_sizes(self.view) if isinstance(self.game, SizesBets) else None
 
     def play(self, action: Action) -> None:
-        """Or raise IllegalActionError, and change nothing."""
+        """Make the person's move, or raise IllegalActionError and change nothing. A size may be typed, as `50%`."""
+        if self.is_paused:
+            raise IllegalActionError("it is not your turn: deal first")
+        if isinstance(action, str) and (sizes := self.bet_sizes):
+            action = sizes.read(action) or action
         self.state.apply(action)
+        self.position += 1
         self._wait_for_turn()
 
-    def hint(self, adviser: Agent) -> Action:
-        """From your view alone."""
-        return adviser.new_player(self.game).act(
-            self.view, np.random.default_rng([self.played, len(self.state.history)])
-        )
+    def deal(self) -> None:
+        """End a pause, and go on to the next hand or game."""
+        if not self.is_paused:
+            raise IllegalActionError("this game is still under way: play it to its end first")
+        self.position += 1
+        if self._unseen_hands:
+            self._unseen_hands.popleft()
+        else:
+            self._start_game()
 
-    def _wait_for_turn(self) -> None:
-        faults = []
-        while (mover := self.state.to_move) not in (None, self.you):
-            faults.append(self._seats[mover or 0].move(self.state))
-        if mover is None:
-            faults += [seat.end(self.state) for seat in self._seats.values()]
-            self.played, self.total = self.played + 1, self.total + self.state.returns()[self.you]
-        self.faults += filter(None, faults)
+    def hint(self, adviser: Agent) -> Hint:
+        """Ask an agent what it would play, from the person's view alone."""
+        if self.is_paused:
+            raise IllegalActionError("there is no move to give a hint for: deal first")
+        return hint_for(self.game, self.state, adviser, np.random.default_rng([self.played, len(self.state.history)]))
 
     def close(self) -> None:
         for seat in self._seats.values():
             seat.__exit__()
+
+    def _start_game(self) -> None:
+        self.you = -self.played % self.game.seats
+        table = self._table[-self.you :] + self._table[: -self.you]
+        self.names = [label for label, _ in table]
+        self._seats = {number: seat for number, (_, seat) in enumerate(table) if seat}
+        game = self.game
+        self.rebuys: dict[int, int] = {}
+        if isinstance(game, CarriesStacks):
+            game, self.rebuys = game.next_cash_game(self.state if self.played else None)
+        self.state = game.new_state(self.seed, self.played)
+        self.faults: list[Fault] = []
+        self._unseen_hands: deque[EndedHand] = deque()
+        self._hands_noted = 0
+        for number, seat in self._seats.items():
+            seat.begin(self.seed, self.played, number)
+        self._wait_for_turn()
+
+    def _wait_for_turn(self) -> None:
+        faults = []
+        while (mover := self.state.to_move) is not None and mover != self.you:
+            faults.append(self._seats[mover].move(self.state))
+        if mover is None:
+            faults += [seat.end(self.state) for seat in self._seats.values()]
+            self.played += 1
+            self.total += self.state.returns()[self.you]
+        self.faults += filter(None, faults)
+        if isinstance(self.game, PlaysHands):
+            ended = self.game.earlier_hands(self.state, self.you, self.names, start=self._hands_noted)
+            self._hands_noted += len(ended)
+            self._unseen_hands += ended
+
+
+def _outcome(won: float) -> str:
+    if not won:
+        return "You break even."
+    return f"You {'lose' if won < 0 else 'win'} {number_text(abs(won), _DIGITS)}."

@@ -59,13 +59,29 @@ def test_the_terminal_gives_hints_and_seats_the_house(sparring, monkeypatch):
     assert re.search(r"@house_kuhn_poker would play: (check|bet 1)", printed)
 
 
+def test_the_terminal_takes_shares_of_the_pot_and_gives_help(sparring, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("help\nhint\npot\n10%\n50%\nquit\n"))
+    printed = sparring("play", "holdem", "check_call", "--seed", 1).out
+    assert "Here you may raise to: ½ pot 4, ¾ pot 5, pot 6, all-in 200" in printed
+    assert "@house_holdem was trained for another table, holdem(players=8)" in printed
+    assert "10% of the pot makes 1; you may bet an amount from 2 (min) to 194 (allin)" in printed
+    assert "raise 6 | bet 6" in printed
+
+
+def test_the_terminal_shows_each_hand_of_a_freezeout_once(sparring, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("pot\npot\nquit\n"))
+    printed = sparring("play", "holdem(freezeout=true)", "check_fold", "--seed", 1).out
+    assert re.findall(r"Hand (\d) is over. You win (\d)", printed) == [("1", "2"), ("2", "1"), ("3", "2"), ("4", "1")]
+    assert printed.count("Blinds 1/2") == 4 + 3  # the endings, and the turns
+
+
 def test_a_hand_history_can_be_stepped_through(store, sparring, tmp_path):
     run = store("tournament", game="holdem", agents=["all_in", "check_call"], deals=2, seed=1)
     sparring("export", tmp_path / "hands.phhs", "--run", run.run_id)
     hand = replay_file(TextFile.read(tmp_path / "hands.phhs")).games[0]
     words, pictures = zip(*hand.scenes(), strict=True)
     assert list(words[:-1]) == hand.lines[1:-1]
-    assert (">199<" in pictures[0], ">400<" in pictures[-2], ">400<" in pictures[-1]) == (True, False, True)
+    assert (">199<" in pictures[0], ">400 ·" in pictures[-2], ">400 ·" in pictures[-1]) == (True, False, True)
 
 
 @pytest.mark.slow

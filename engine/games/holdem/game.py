@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from ...capabilities import Lesson, Replays
+from ...bet_sizes import BetSizes
+from ...capabilities import EndedHand, Lesson, Replays
 from ...cards.deck import mask_of
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import MAX_SEATS, CompiledGame, CompiledState
@@ -14,6 +15,7 @@ from ...compiled.streams import stream_from
 from ...files import TextFile
 from ...game import Game, State, Unit
 from .encoding import ENCODING
+from .ending import explain_hand
 from .phh_reader import read_lessons, replay_histories
 from .phh_writer import write_histories
 from .picture import draw
@@ -133,14 +135,45 @@ class Holdem(CompiledGame):
     def knockout(self) -> Game:
         return self._with(freezeout=True)
 
-    def next_cash_game(self, ended: State | None) -> tuple[Game, list[int]]:
+    def next_cash_game(self, ended: State | None) -> tuple[Game, dict[int, int]]:
         if self.freezeout or ended is None:
-            return self._with(all_in_equity=False), []
+            return self._with(all_in_equity=False), {}
         assert isinstance(ended, HoldemState)
         stacks = ended.view(0).stacks
         stacks = stacks[1:] + stacks[:1]
-        carried = tuple(stack or max(self.stacks) for stack in stacks)
-        return self._with(all_in_equity=False, stack=carried), [seat for seat, stack in enumerate(stacks) if not stack]
+        rebuys = {seat: max(self.stacks) for seat, stack in enumerate(stacks) if not stack}
+        carried = tuple(stack or rebuys[seat] for seat, stack in enumerate(stacks))
+        return self._with(all_in_equity=False, stack=carried), rebuys
+
+    def bet_sizes(self, view: Any) -> BetSizes | None:
+        if view.min_bet is None:
+            return None
+        return BetSizes(
+            kind=view.legal_actions[-1],
+            least=view.min_bet,
+            most=view.max_bet,
+            standing=max(view.bets),
+            pot_after_call=view.pot + view.to_call,
+            decimals=0,
+        )
+
+    def explain_ending(self, state: State, names: Sequence[str]) -> list[str]:
+        assert isinstance(state, HoldemState)
+        lines = explain_hand(state.hands[-1], names)
+        if self.freezeout:
+            stacks = state.view(0).stacks
+            lines.append(f"The freeze-out goes to {names[stacks.index(max(stacks))]}, in hand {len(state.hands)}.")
+        return lines
+
+    def earlier_hands(self, state: State, seat: int, names: Sequence[str], start: int) -> list[EndedHand]:
+        assert isinstance(state, HoldemState)
+        ended = []
+        for number, hand in enumerate(state.hands[start:-1], start=start + 1):
+            if hand.starting_stacks[seat]:
+                view = hand.view(seat)
+                won = view.stacks[seat] - view.starting_stacks[seat]
+                ended.append(EndedHand(number, view, won, explain_hand(hand, names)))
+        return ended
 
     @classmethod
     def replay_file(cls, file: TextFile) -> Replays:

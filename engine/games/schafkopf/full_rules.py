@@ -12,6 +12,10 @@ from .cards import POINTS
 from .contracts import BEATERS, CALLED_ACE, CONTRACTS, FIRST_SOLO, GEIER, PASS, RAMSCH, RANK, SUITS, TRUMP_ORDER
 from .rules import SEATS
 
+WINNING_POINTS = 61
+EXTRA_STAKE = 10
+_RUF_STAKE = 20
+_SOLO_STAKE = 50
 _CONTRACTS = len(CONTRACTS)
 
 STATE = record_type(
@@ -121,21 +125,33 @@ def declaring_seats(state: Record) -> int:
     return int(seats)
 
 
+@inlined
+def score_contract(state: Record) -> tuple[int, int, bool, bool, int]:
+    """Give the declaring side's points, the basic stake, Schneider, Schwarz, and the run of top trumps that counts."""
+    side = declaring_seats(state)
+    order = TRUMP_ORDER[state.contract]
+    points = tricks = cards = run = 0
+    for seat in range(SEATS):
+        if side >> seat & 1:
+            points += state.points[seat]
+            tricks += state.tricks[seat]
+            cards |= state.gone[seat]
+    while order[run] and (cards & order[run] == 0) == (cards & order[0] == 0):
+        run += 1
+    least_run = 2 if GEIER <= state.contract < FIRST_SOLO else 3
+    base = _RUF_STAKE if CALLED_ACE[state.contract] else _SOLO_STAKE
+    return points, base, points >= 91 or points <= 30, tricks == 0 or tricks == 8, run if run >= least_run else 0
+
+
 @kernel
 def payoff(state: Record, returns: np.ndarray) -> None:
     if state.contract == RAMSCH:
         ramsch.payoff(state, returns)
         return
-    side, order = declaring_seats(state), TRUMP_ORDER[state.contract]
-    points, tricks, cards, run = 0, 0, 0, 0
-    for seat in range(SEATS):
-        if side >> seat & 1:
-            points, tricks, cards = points + state.points[seat], tricks + state.tricks[seat], cards | state.gone[seat]
-    while order[run] and (cards & order[run] == 0) == (cards & order[0] == 0):
-        run += 1
-    least_run = 2 if GEIER <= state.contract < FIRST_SOLO else 3
-    extras = int(points >= 91 or points <= 30) + int(tricks == 0 or tricks == 8) + run * (run >= least_run)
-    stake = ((20 if CALLED_ACE[state.contract] else 50) + 10 * extras) * (1 if points >= 61 else -1)
+    side = declaring_seats(state)
+    points, base, is_schneider, is_schwarz, runners = score_contract(state)
+    extras = int(is_schneider) + int(is_schwarz) + runners
+    stake = (base + EXTRA_STAKE * extras) * (1 if points >= WINNING_POINTS else -1)
     for seat in range(SEATS):
         returns[seat] = stake * (SEATS / count_bits(side) - 1) if side >> seat & 1 else -stake
 

@@ -13,11 +13,12 @@ from ...compiled.rules import CompiledGame
 from ...compiled.streams import stream_from
 from ...env.encoding import Encoding
 from ...files import TextFile
-from ...game import Unit
+from ...game import State, Unit
 from ...masks import bits_of
 from . import full_rules
 from .cards import CARDS, DECK
 from .encoding import FULL_ENCODING, RAMSCH_ENCODING
+from .ending import explain_game
 from .picture import draw
 from .records import replay_records
 from .rules import DISCRETE, RULES, SEATS
@@ -71,6 +72,10 @@ class Schafkopf(CompiledGame):
 
     def draw(self, view: Any, names: Sequence[str]) -> str:
         return draw(view, names)
+
+    def explain_ending(self, state: State, names: Sequence[str]) -> list[str]:
+        assert isinstance(state, SchafkopfState)
+        return explain_game(state, names)
 
     def state_from(self, hands: list[int]) -> SchafkopfState:
         state = self.state_class(self, self.new_state(0).record)

@@ -9,8 +9,11 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
+from ...bet_sizes import BetSizes
+from ...betting import amount_in
 from ...cards.deck import RANKS, card_name, mask_of, read_cards
 from ...cards.evaluator import score_of
+from ...cards.hand_names import hand_name
 from ...cards.ranges import HAND_CARDS, HANDS
 from ...compiled.jit import Record, new_record
 from ...compiled.pointers import span_of
@@ -19,7 +22,8 @@ from ...compiled.streams import stream_from
 from ...env.encoding import Encoding
 from ...env.simulator import Outcomes
 from ...errors import InputError
-from ...game import Action, Unit, View
+from ...formatting import number_text
+from ...game import Action, State, Unit, View
 from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import PublicTree
@@ -31,6 +35,7 @@ from .view import SmallPokerView
 
 _MAX_AMOUNT = 1e9
 _MAX_BETS = 50
+_SIZE_DECIMALS = 9
 
 
 def _rising(bets: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...]:
@@ -101,6 +106,39 @@ class SmallPoker(CompiledGame):
 
     def draw(self, view: Any, names: Sequence[str]) -> str:
         return draw(view, names, one_card=not hasattr(self, "range1"))
+
+    def bet_sizes(self, view: Any) -> BetSizes | None:
+        if view.min_bet is None:
+            return None
+        return BetSizes(
+            kind=view.legal_actions[-1].split()[0],
+            least=view.min_bet,
+            most=view.max_bet,
+            standing=amount_in(view.history[-1].action) if view.to_call else 0.0,
+            pot_after_call=view.pot + view.to_call,
+            decimals=_SIZE_DECIMALS,
+            is_free=False,
+        )
+
+    def describe_hand(self, hand: str, board: str) -> str:
+        """Name a hand that was shown."""
+        return hand
+
+    def explain_ending(self, state: State, names: Sequence[str]) -> list[str]:
+        assert isinstance(state, SmallPokerState)
+        view = state.view(0)
+        returns = state.returns()
+        winner = returns.index(max(returns))
+        pot = f"The pot of {number_text(view.pot - view.uncalled, 6)}"
+        if view.opponent_hand is None:
+            return [
+                f"{pot} goes to {names[winner]}, with no showdown.",
+                f"An uncalled {number_text(view.uncalled, 6)} goes back to {names[winner]}.",
+            ]
+        hands = [self.describe_hand(hand, view.board) for hand in (view.hand, view.opponent_hand)]
+        if not any(returns):
+            return [f"{pot} is divided: {hands[0]} ties with {hands[1]}."]
+        return [f"{pot} goes to {names[winner]}, with {hands[winner]} against {hands[1 - winner]}."]
 
     def board_name(self, board: int) -> str:
         return self.betting().boards[board - 1] if board else ""
@@ -183,6 +221,9 @@ class LeducPoker(SmallPoker):
     def betting(self) -> Betting:
         return Betting(1, ([[2], [4]], [[4], [8]]), boards=tuple("JQK"))
 
+    def describe_hand(self, hand: str, board: str) -> str:
+        return f"a pair of {hand}" if hand == board else hand
+
 
 class TwoCardPoker(SmallPoker):
     """Two of 52 cards each and one betting round. Pairs beat suited hands, which beat the rest."""
@@ -227,3 +268,6 @@ class RiverPoker(SmallPoker):
 
     def board_name(self, board: int) -> str:
         return self.board
+
+    def describe_hand(self, hand: str, board: str) -> str:
+        return f"{hand} ({hand_name(score_of(mask_of(hand + board)))})"

@@ -7,16 +7,21 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from ...bet_sizes import BetSizes
 from ...betting import CALL, bet_text, read_bet
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
-from ...game import Action, Unit
+from ...formatting import number_text
+from ...game import Action, State, Unit
 from ...trees.public_tree import PublicTree
 from .encoding import ENCODING
 from .grid import grid_tree
 from .picture import draw
 from .rules import BETTING, FOLLOWING, RULES, STATE
 from .view import UnitWarView
+
+_DECIMALS = 3
+"""A person is offered sizes with this many decimals."""
 
 
 class UnitWarState(CompiledState):
@@ -95,6 +100,37 @@ class UnitWar(CompiledGame):
 
     def draw(self, view: Any, names: Sequence[str]) -> str:
         return draw(view, names)
+
+    def bet_sizes(self, view: Any) -> BetSizes | None:
+        """The rules allow a raise by any amount at all, so the least on offer is the next round number."""
+        if view.min_bet is None:
+            return None
+        standing = max(view.stakes)
+        least = view.min_bet
+        if view.bet is not None:
+            least = round(standing, _DECIMALS)
+            if least <= standing:
+                least = round(least + 10**-_DECIMALS, _DECIMALS)
+        return BetSizes(
+            kind=view.legal_actions[-1],
+            least=least,
+            most=view.max_bet,
+            standing=standing,
+            pot_after_call=2 * standing,
+            decimals=_DECIMALS,
+        )
+
+    def explain_ending(self, state: State, names: Sequence[str]) -> list[str]:
+        assert isinstance(state, UnitWarState)
+        view = state.view(0)
+        pot = f"The pot of {number_text(view.pot)}"
+        if view.opponent_strength is None:
+            return [f"{pot} goes to {names[1 - view.history[-1].seat]}, with no showdown."]
+        strengths = [view.strength, view.opponent_strength]
+        if view.strength == view.opponent_strength:
+            return [f"{pot} is divided between equal strengths."]
+        winner = names[strengths.index(max(strengths))]
+        return [f"{pot} goes to {winner}, with {max(strengths):.3f} against {min(strengths):.3f}."]
 
     def pair_details(self, mean: float, games: int) -> dict[str, float]:
         return {"reward": mean * games, "performance": (mean + 1) / 2}

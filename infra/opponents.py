@@ -1,0 +1,32 @@
+"""Whether an agent suits the table that a person has chosen."""
+
+from ..agents.learning.learner_agent import LearnerAgent
+from ..engine.errors import InputError
+from ..engine.game import Game
+from ..engine.games.registry import game_family
+from ..engine.specs import parse_spec
+from .library import find_checkpoint, is_saved, load_agent
+from .workspace import Workspace
+
+
+def why_unfit(game: Game, spec: str) -> str | None:
+    """Say why a built-in or saved agent cannot play this game with these settings. It runs no user's code."""
+    try:
+        checkpoint = find_checkpoint(Workspace.open(), spec) if is_saved(spec) else None
+        if checkpoint and checkpoint.code and game_family(checkpoint.game) == game_family(game.spec):
+            LearnerAgent.from_arguments(parse_spec(checkpoint.player)[1]).encoding(game)
+        else:
+            load_agent(game, spec)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def other_table_notice(game: Game, spec: str) -> str | None:
+    """Say that a saved agent was trained with other settings than this game's, if it was."""
+    if not is_saved(spec):
+        return None
+    trained_on = find_checkpoint(Workspace.open(), spec).game
+    if trained_on == game.spec:
+        return None
+    return f"{spec} was trained for another table, {trained_on}, so it may play badly at this one."
