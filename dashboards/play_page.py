@@ -1,97 +1,65 @@
 """Playing against agents. Each game draws itself, and its view says which moves there are."""
 
 import inspect
-import secrets
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
 from ..engine.betting import rounded
-from ..engine.errors import IllegalActionError
-from ..engine.formatting import number_text
-from ..engine.game import Action, Game
 from ..engine.sitting import Sitting
-from ..infra.library import house_agent, load_agent
-from .controls import choose, choose_many
-from .data import agent_choices, remembered
-from .forms import choose_game
+from ..infra.library import load_agent
+from ..infra.opponents import other_table_notice
 from .pictures import show_picture
+from .play_moves import CLICK_SCRIPT, CLICK_STYLE, play_move, show_moves, show_refusal
+from .play_table import choose_table, start_afresh, visitor_script
 from .widgets import heading, plain
 
-_MOST_BUTTONS = 16
-_default_opponent = remembered(house_agent)
+_LISTED_MOVES = 10
 
 
-def _sitting(game: Game, opponents: list[str]) -> Sitting:
-    """It lasts as long as the table stays the same."""
-    if st.session_state.get("table_of") != (table := (game.identity, opponents)):
-        seed = st.query_params.get("seed", "")
-        with st.spinner("Setting the table. The first time, this compiles the game."):
-            agents = [(spec, load_agent(game, spec)) for spec in opponents]
-            st.session_state["sitting"] = Sitting(
-                game, agents, int(seed) if seed.isdecimal() and len(seed) < 19 else secrets.randbelow(2**31)
-            )
-        st.session_state["table_of"] = table
-    sitting: Sitting = st.session_state["sitting"]
-    return sitting
+def _status(sitting: Sitting) -> str:
+    if result := sitting.result:
+        return result
+    turn = f"Game {sitting.played + 1}: your move."
+    return f"{turn} So far: {sitting.total_text}." if sitting.played else turn
 
 
-def _play(action: Action) -> None:
-    sitting: Sitting = st.session_state["sitting"]
-    try:
-        sitting.play(action)
-    except IllegalActionError as error:  # a second click on an old picture
-        st.toast(plain(str(error)))
+def _hint(sitting: Sitting, adviser: str) -> None:
+    sentences = [sitting.hint(load_agent(sitting.game, adviser)).text(adviser)]
+    if notice := other_table_notice(sitting.game, adviser):
+        sentences.append(notice)
+    st.info("\n\n".join(map(plain, sentences)))
 
 
-def _moves(view: Any, turn: str) -> None:
-    """A bare bet or raise takes its amount from a slider."""
-    least, most = getattr(view, "min_bet", None), getattr(view, "max_bet", None)
-    sized = [action for action in view.legal_actions if least is not None and action in ("bet", "raise")]
-    with st.container(horizontal=True, vertical_alignment="bottom", key="moves"):
-        if len(view.legal_actions) > _MOST_BUTTONS:
-            st.button("Play", on_click=_play, args=(st.selectbox("Move", view.legal_actions),), type="primary")
-            return
-        for action in view.legal_actions:
-            if action not in sized:
-                owed = f" {number_text(view.to_call, 6)}" if action == "call" and hasattr(view, "to_call") else ""
-                st.button(plain(f"{action}{owed}"), f"move {action}", on_click=_play, args=(action,))
-        for action in sized:
-            assert least is not None and most is not None
-            step = 1 if isinstance(most, int) else 0.001
-            amount = (
-                st.slider("Amount", least, most, step=step, format="%g", key=f"amount {turn}")
-                if most - least >= step
-                else most
-            )
-            label = f"{action} {'to ' * (action == 'raise')}{number_text(amount, 6)}"
-            st.button(label, "move sized", on_click=_play, args=(min(most, max(least, amount)),), type="primary")
+def _side_panel(sitting: Sitting, adviser: str) -> None:
+    show_refusal()
+    for notice in sitting.rebuy_notices:
+        st.info(plain(notice))
+    for notice in sitting.fault_notices:
+        st.warning(plain(notice))
+    with st.container(horizontal=True):
+        wants_hint = st.button("Hint", disabled=sitting.is_paused, icon=":material/lightbulb:")
+        st.button("Start afresh", on_click=start_afresh, type="tertiary")
+    if wants_hint and not sitting.is_paused:
+        _hint(sitting, adviser)
+    if tutorial := inspect.cleandoc(sitting.game.tutorial):
+        st.expander("How to play", expanded=not sitting.position).markdown(tutorial)
+    moves = [f"{sitting.names[seat]}: {rounded(action)}" for seat, action in sitting.view.history[-_LISTED_MOVES:]]
+    st.caption("  \n".join(map(plain, moves)))
 
 
 def play() -> None:
     finding = heading("Play")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        game = choose_game(stored=True)
-        choices, house = agent_choices(type(game)), _default_opponent(game)
-        choices = choices if house in choices else [house, *choices]
-        opponents = [choose("Opponent", choices, house)]
-        if game.seats > 2:
-            opponents += choose_many("And", choices, max_selections=game.seats - 2)
-        adviser = choose("Hints from", choices, house)
-    sitting = _sitting(game, opponents)
-    so_far = f" So far: {sitting.total_text}." * bool(sitting.played)
-    finding(sitting.result or f"Game {sitting.played + 1}: your move.{so_far}")
-    left, right = st.columns([3, 1])
-    with left:
-        show_picture(game.draw(sitting.view, sitting.names), _play)
-        if sitting.result:
-            st.button("Next game", on_click=sitting.deal, type="primary")
-        else:
-            _moves(sitting.view, f"{sitting.played} {len(sitting.state.history)}")
-    with right:
-        if st.button("Hint", disabled=bool(sitting.result), icon=":material/lightbulb:"):
-            st.info(plain(f"{adviser} would play: {rounded(sitting.hint(load_agent(game, adviser)))}"))
-        if about := inspect.cleandoc(game.tutorial):
-            st.expander("How to play", expanded=not sitting.view.history).markdown(about)
-        lines = [f"{sitting.names[seat]}: {rounded(action)}" for seat, action in sitting.view.history[-10:]]
-        st.caption("  \n".join(map(plain, lines)))
+    session, adviser = choose_table()
+    sitting = session.sitting
+    with session.lock, st.container(key="table"):
+        finding(_status(sitting))
+        left, right = st.columns([3, 1])
+        with left:
+            picture = sitting.game.draw(sitting.view, sitting.names)
+            show_picture(picture, partial(play_move, session), position=session.position)
+            show_moves(session)
+        with right:
+            _side_panel(sitting, adviser)
+    st.html(f"<script>{visitor_script()}{CLICK_SCRIPT}</script>", unsafe_allow_javascript=True)
+    st.html(f"<style>{CLICK_STYLE}</style>")

@@ -9,17 +9,17 @@ from .library import find_checkpoint, is_saved, load_agent
 from .workspace import Workspace
 
 
-def why_unfit(game: Game, spec: str) -> str | None:
-    """Say why a built-in or saved agent cannot play this game with these settings. It runs no user's code."""
+def can_play(game: Game, spec: str) -> bool:
+    """Tell whether a built-in or saved agent can play this game with these settings. It runs no user's code."""
     try:
         checkpoint = find_checkpoint(Workspace.open(), spec) if is_saved(spec) else None
         if checkpoint and checkpoint.code and game_family(checkpoint.game) == game_family(game.spec):
             LearnerAgent.from_arguments(parse_spec(checkpoint.player)[1]).encoding(game)
         else:
             load_agent(game, spec)
-    except InputError as error:
-        return str(error)
-    return None
+    except InputError:
+        return False
+    return True
 
 
 def other_table_notice(game: Game, spec: str) -> str | None:

@@ -14,7 +14,7 @@ from sparring.engine.games.schafkopf.cards import read_card
 from sparring.engine.seating import distinct_names
 from sparring.engine.sitting import Sitting
 from sparring.infra import load_agent
-from sparring.infra.opponents import other_table_notice, why_unfit
+from sparring.infra.opponents import can_play, other_table_notice
 
 
 def sit(spec, *opponents, seed=1):
@@ -162,7 +162,7 @@ def test_side_pots_and_kickers_are_explained():
     """Ann takes 3 × 20, Bob takes 2 × 30 from Cy, and Cy's last 50 was never called."""
     assert all_in_ending([20, 50, 100], ["9s9d", "AsKd", "AhQd"], "Ac9h7c4d2s") == [
         "The pot of 120 is divided: 60 to Ann, with three nines; 60 to Bob, with a pair of aces.",
-        "Beaten: Cy, with a pair of aces and a lower kicker.",
+        "The losing hand is a pair of aces with a lower kicker (Cy).",
         "An uncalled 50 goes back to Cy.",
     ]
 
@@ -244,6 +244,6 @@ def test_a_hint_counts_the_moves_of_an_agent_that_states_nothing():
 def test_an_agent_is_fit_only_for_settings_that_it_can_play():
     full = make_game("schafkopf(contracts=all)")
     specs = ["@house_schafkopf", "@house_schafkopf_all", "expert", "rules"]
-    assert [spec for spec in specs if not why_unfit(full, spec)] == ["@house_schafkopf_all", "rules"]
+    assert [spec for spec in specs if can_play(full, spec)] == ["@house_schafkopf_all", "rules"]
     assert "holdem(players=8)" in other_table_notice(make_game("holdem"), "@house_holdem")
     assert other_table_notice(make_game("holdem(players=8)"), "@house_holdem") is None

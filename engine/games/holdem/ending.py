@@ -28,7 +28,7 @@ def explain_hand(hand: Hand, names: Sequence[str]) -> list[str]:
     winning_hands = {hand_name(scores[seat]) for seat in winners if seat in scores}
     beaten = [_beaten(names[seat], scores[seat], winning_hands) for seat in scores if seat not in winners]
     if beaten:
-        lines.append(f"Beaten: {'; '.join(beaten)}.")
+        lines.append(f"The losing {'hand is' if len(beaten) == 1 else 'hands are'} {'; '.join(beaten)}.")
     if view.uncalled:
         lines.append(f"An uncalled {view.uncalled:,} goes back to {names[bettor]}.")
     return lines
@@ -36,4 +36,4 @@ def explain_hand(hand: Hand, names: Sequence[str]) -> list[str]:
 
 def _beaten(name: str, score: int, winning_hands: set[str]) -> str:
     held = hand_name(score)
-    return f"{name}, with {held} and a lower kicker" if held in winning_hands else f"{name}, with {held}"
+    return f"{held} with a lower kicker ({name})" if held in winning_hands else f"{held} ({name})"

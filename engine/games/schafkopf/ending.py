@@ -48,5 +48,5 @@ def _explain_contract(state: SchafkopfState, names: Sequence[str]) -> list[str]:
     return [
         f"{CONTRACTS[state.contract].title()}, played by {names[declarer]} {company}, is {outcome}"
         f" with {points} points. It needs {WINNING_POINTS}.",
-        f"The stake is {stake}: {' + '.join(parts)}.",
+        f"The stake is {stake}: {' + '.join(parts)}." if stake > base else f"The stake is {base}, with no extras.",
     ]
