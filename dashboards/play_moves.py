@@ -47,7 +47,7 @@ def _play_entered(session: Session, position: str, key: str) -> None:
 
 def _move_button(session: Session, label: str, action: Action) -> None:
     position = session.position
-    st.button(plain(label), f"move {position} {label}", on_click=play_move, args=(session, position, action))
+    st.button(label, f"move {position} {label}", on_click=play_move, args=(session, position, action))
 
 
 def _move_list(session: Session) -> None:
@@ -83,7 +83,7 @@ def _moves(session: Session) -> None:
             elif action == "call" and hasattr(view, "to_call"):
                 _move_button(session, f"call {number_text(view.to_call)}", action)
             else:
-                _move_button(session, str(action), action)
+                _move_button(session, plain(str(action)), action)
     if free_sizes:
         with st.container(horizontal=True):
             for name, amount in free_sizes.shortcuts().items():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from ..engine.game import Game
+from ..engine.games.registry import all_games
 from ..engine.sitting import Sitting
 from ..engine.specs import fields_of
 from ..infra.library import house_agent, load_agent
@@ -68,7 +69,8 @@ def _fitting_agents(game: Game) -> list[str]:
 
 def _drop_misfits(game: Game, fitting: Sequence[str]) -> None:
     """Take out of the URL the agents that play this game only with other settings, and say so."""
-    misfits = set(agent_choices(type(game))).difference(fitting)
+    any_variant = all_games().get(game.name, type(game))
+    misfits = {*agent_choices(any_variant), *agent_choices(type(game))}.difference(fitting)
     fates = {
         "opponent": f"{fitting[0]} is your opponent instead",
         "and": "it has left the table",
@@ -79,13 +81,14 @@ def _drop_misfits(game: Game, fitting: Sequence[str]) -> None:
         asked = url_state.wanted(key)
         for spec in misfits.intersection(asked):
             dropped.setdefault(spec, []).append(fate)
-        url_state.keep(key, [spec for spec in asked if spec not in misfits])
+            url_state.keep(key, [other for other in asked if other not in misfits])
     for spec, consequences in dropped.items():
         warn(f"{spec} cannot play {game.spec}, so {', and '.join(consequences)}.")
 
 
 def _seed() -> int | None:
     asked = _asked("seed")
+    url_state.keep("seed", [asked] if asked else [])
     if asked.isdecimal() and len(asked) <= _SEED_DIGITS:
         return int(asked)
     if asked:
