@@ -94,7 +94,7 @@ def _ending(session: Session) -> None:
     sitting = session.sitting
     label = "Next hand" if sitting.is_between_hands else "Next game"
     arguments = (session, session.position, sitting.deal)
-    left, right = st.columns([1, 4])
+    left, right = st.columns([1, 5])
     left.button(label, f"deal {session.position}", on_click=_step, args=arguments, type="primary")
     right.markdown("  \n".join(map(plain, sitting.explanation)))
 

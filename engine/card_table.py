@@ -105,7 +105,7 @@ def _shortened(name: str, letters: int) -> str:
     if len(name) <= letters:
         return name
     tail = letters // 3
-    return f"{name[: letters - tail - 1]}…{name[-tail:]}"
+    return f"{name[: letters - tail - 2]}…{name[-tail:]}"
 
 
 def _packed(details: Sequence[str], letters: int) -> list[str]:
