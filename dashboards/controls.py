@@ -134,6 +134,8 @@ def choose_number(
     def write(number: float) -> list[str]:
         return [] if number == default else [number_text(number, _DIGITS, grouped=False)]
 
+    if isinstance(default, int):
+        options.setdefault("step", 1)  # or a field without limits takes its number for a float, and logs a warning
     options.setdefault("format", "%d" if isinstance(default, int) else "%g")
     widget: Callable[..., object] = st.slider if kind == "slider" else st.number_input
     widget(label, min_value=least, max_value=most, **options, **_bound(key, value, write, resets, is_step))

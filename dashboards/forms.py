@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
@@ -13,7 +14,7 @@ from ..engine.games.registry import all_games, game_name
 from ..engine.specs import Settings, fields_of, format_spec, parse_spec
 from ..infra.workspace import Workspace
 from .controls import choose, choose_flag, choose_number, choose_text
-from .data import ask
+from .data import ask, loadable
 from .widgets import plain
 
 _FIELD_WIDTH = 190
@@ -44,6 +45,12 @@ def _read(key: str, value: Any) -> Any:
         return parse_spec(f"setting(value={value})")[1].get("value")
 
 
+@lru_cache(maxsize=8)
+def _validated(kind: type[Settings], arguments: str) -> Settings:
+    """Remember the settings that JSON arguments make, since a small poker builds its whole tree to check them."""
+    return kind.from_arguments(json.loads(arguments))
+
+
 def spec_form(kind: type[Settings], prefix: str = "", suitable: Mapping[str, Any] | None = None) -> str | InputError:
     """Show a widget for each setting, and give the spec that they make. `suitable` takes the place of some defaults.
 
@@ -56,7 +63,7 @@ def spec_form(kind: type[Settings], prefix: str = "", suitable: Mapping[str, Any
             default = suitable.get(key, None if field.is_required() else field.default)
             values[key] = _widget(f"{prefix}{kind.name}.{key}", key, field.annotation, default, field.description or "")
     try:
-        chosen = kind.from_arguments({key: _read(key, value) for key, value in values.items()})
+        chosen = _validated(kind, json.dumps({key: _read(key, value) for key, value in values.items()}))
     except InputError as error:
         return error
     every = chosen.model_dump(mode="json")
@@ -82,7 +89,7 @@ def game_form(stored: bool, resets: tuple[str, ...] = ()) -> tuple[Game, InputEr
         spec = spec_form(all_games()[name])
     if isinstance(spec, InputError):
         return Workspace.open().game(name), spec
-    return Workspace.open().game(spec), None
+    return loadable(spec) or Workspace.open().game(spec), None
 
 
 def choose_game(stored: bool, resets: tuple[str, ...] = ()) -> Game:
