@@ -56,10 +56,10 @@ def play() -> None:
         finding(_status(sitting))
         left, right = st.columns([3, 1])
         with left:
-            picture = sitting.game.draw(sitting.view, sitting.names)
-            show_picture(picture, partial(play_move, session), position=session.position)
+            show_picture(session.picture(), partial(play_move, session), position=session.position)
             show_moves(session)
         with right:
             _side_panel(sitting, adviser)
-    st.html(f"<script>{visitor_script()}{CLICK_SCRIPT}</script>", unsafe_allow_javascript=True)
-    st.html(f"<style>{CLICK_STYLE}</style>")
+    st.html(
+        f"<script>{visitor_script()}{CLICK_SCRIPT}</script><style>{CLICK_STYLE}</style>", unsafe_allow_javascript=True
+    )

@@ -29,11 +29,19 @@ class Session:
     """These are the URL's parameters that lead to its table."""
     lock: threading.Lock = field(default_factory=threading.Lock)
     """Two tabs, or two quick clicks in one, are served by two threads."""
+    _drawn: tuple[int, str] | None = None
 
     @property
     def position(self) -> str:
         """Name the position on the table, which no other position in any session shares."""
         return f"{self.id}-{self.sitting.position}"
+
+    def picture(self) -> str:
+        """Draw the table, once for each position."""
+        sitting = self.sitting
+        if self._drawn is None or self._drawn[0] != sitting.position:
+            self._drawn = sitting.position, sitting.game.draw(sitting.view, sitting.names)
+        return self._drawn[1]
 
 
 class SessionStore:

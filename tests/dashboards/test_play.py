@@ -10,6 +10,7 @@ from sparring.dashboards.play_moves import play_move
 from sparring.dashboards.play_sessions import Session, SessionStore, Table
 from sparring.engine import make_game
 from sparring.engine.sitting import Sitting
+from sparring.infra import query
 
 HOLDEM = {"game": "holdem", "opponent": "check_call", "seed": "1"}
 SMALLEST_TEXT = """svg => Math.min(...[...svg.querySelectorAll("text")].filter((text) => text.textContent).map(
@@ -203,3 +204,19 @@ def test_only_agents_that_fit_the_settings_are_offered(page):
     offered = set(app.selectbox(key="opponent").options)
     assert offered == {"@house_schafkopf_all", "random", "rules", "mcts", "ismcts"}
     assert 'expert cannot play schafkopf(contracts="all"), so @house_schafkopf_all gives the hints' in words(app)
+
+
+def test_a_users_game_is_played_against_a_users_learner_whose_code_waits_until_it_is_chosen(
+    store, page, repository, monkeypatch
+):
+    examples = repository / "examples"
+    learner = f"{examples / 'learners' / 'q_learning.py'}:QLearning"
+    store("train", game=str(examples / "games" / "bluff.py"), method=learner, steps=1, name="mine")
+    (game,) = query("SELECT game FROM runs")["game"]
+    with monkeypatch.context() as patch:
+        patch.setattr("sparring.infra.library.method_in_source", None)
+        assert "@mine" in page("Play", game=game).selectbox(key="opponent").options
+    app = page("Play", game=game, opponent="@mine")
+    while "Next game" not in labels(app):
+        press(app, labels(app)[0])
+    assert "Running total" in words(app)
