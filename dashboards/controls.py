@@ -46,6 +46,13 @@ def _bound(
     }
 
 
+def _renew_if_renamed(key: str, value: str, name: str) -> None:
+    """The browser knows a choice by its name, and would send back the old one if the value were not set again."""
+    if st.session_state.get(f"name of {key}") != name:
+        st.session_state[f"name of {key}"] = name
+        st.session_state[key] = value
+
+
 def choose(
     label: str,
     choices: Choices,
@@ -75,6 +82,8 @@ def choose(
         return [] if is_default_fixed and value == default else [value]
 
     options |= _bound(key, asked if asked in values else None, write, resets)
+    if asked in values:
+        _renew_if_renamed(key, asked, _namer(choices)(asked))
     if kind == "buttons":
         st.segmented_control(label, values, required=True, format_func=_namer(choices), **options)
     else:
