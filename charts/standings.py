@@ -124,7 +124,8 @@ def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, has_links: bo
         base = base.encode(href="link:N")
     reach = float(data["mean"].abs().max()) or 1.0
     scale = alt.Scale(domain=[-reach, 0, reach], range=[RED, "#f4f4f4", BLUE], interpolate="lab")
-    shade = alt.Color("shade:Q", scale=scale, title=unit.shown, legend=alt.Legend(orient="bottom"))
+    key = alt.Legend(orient="top", type="symbol", symbolType="square")
+    shade = alt.Color("shade:Q", scale=scale, title=unit.shown, legend=None if has_figures else key)
     cells: alt.Chart = base.mark_rect(stroke="white").encode(color=shade)
     if not has_figures:
         side = alt.Step(min(_TALL_ROW, max(_SMALLEST_CELL, _MAP_WIDTH // len(order))))

@@ -53,7 +53,7 @@ def leagues() -> None:
     report = _report(run_id)
     if report.standings:
         finding(f"Round {report.round} of {report.game}: {leader_sentence(report, report.units)}")
-        show_standings(report, report.units)
+        show_standings(report.standings, report, report.units)
         show_caveats(report)
     else:
         finding(f"Fewer than two entrants were left in round {report.round}.")

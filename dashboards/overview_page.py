@@ -113,8 +113,7 @@ def _show_runs(recent: Sequence[RunRecord]) -> None:
         return
     rows = [
         {
-            "Started": minute_text(record.started),
-            "Run": f"{record.kind} of {spec_of(record.game)}",
+            "Run": f"{minute_text(record.started)}, {record.kind} of {spec_of(record.game)}",
             "Finding": _news(record).finding,
         }
         for record in recent[:_MOST_RUNS]

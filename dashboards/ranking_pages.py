@@ -4,7 +4,7 @@ import itertools
 
 import streamlit as st
 
-from ..charts.headlines import leader_sentence
+from ..charts.headlines import groups_of, leader_sentence
 from ..charts.standings import MOST_WITH_FIGURES, cross_table_chart, ratings_chart
 from ..infra.leaderboard import Pool
 from ..infra.workspace import Workspace
@@ -25,7 +25,12 @@ _SHARED_TABLES = """
 
 
 def _ratings(workspace: Workspace, pool: Pool) -> Charts:
-    return {"ratings": ratings_chart(*ranking_of(pool))}
+    """Draw each group's ratings."""
+    ranking, unit = ranking_of(pool)
+    groups = groups_of(ranking.standings)
+    names = [f"ratings_{number}" for number in range(1, len(groups) + 1)] if len(groups) > 1 else ["ratings"]
+    charts = [ratings_chart(ranking.model_copy(update={"standings": rows}), unit) for rows in groups]
+    return dict(zip(names, charts, strict=True))
 
 
 def _cross_table(workspace: Workspace, pool: Pool) -> Charts:
@@ -58,8 +63,12 @@ def leaderboard() -> None:
         return
     ranking, unit = ranking_of(pool)
     finding(leader_sentence(ranking, unit))
-    show(drawn(_ratings, pool)["ratings"], "stretch")
-    show_standings(ranking, unit)
+    groups = groups_of(ranking.standings)
+    for number, (rows, chart) in enumerate(zip(groups, drawn(_ratings, pool).values(), strict=True), start=1):
+        if len(groups) > 1:
+            st.header(f"Group {number}", anchor=False)
+        show(chart, "stretch")
+        show_standings(rows, ranking, unit, chart.name.replace("ratings", "standings"))
     show_caveats(ranking)
     st.caption("Every tournament of this game counts, and the same games count once.")
 

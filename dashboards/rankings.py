@@ -1,14 +1,13 @@
 """The pooled rankings, and the parts that every page with a ranking shows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import streamlit as st
 
 from ..charts.findings import cycle_sentence, method_sentences, standings_table, tie_sentences
-from ..charts.headlines import groups_of
 from ..charts.standings import both_ways, cross_table_caption, pair_text, pairs_table
 from ..engine.game import Unit
-from ..engine.ratings.standings import Ranking
+from ..engine.ratings.standings import Ranking, Standing
 from ..infra.leaderboard import Pool, list_pools, pooled_ranking
 from ..infra.workspace import Workspace
 from .data import loadable, remembered
@@ -35,26 +34,17 @@ def ranking_of(pool: Pool) -> tuple[Ranking, Unit]:
     return pooled_ranking(Workspace.open(), pool), Workspace.open().game(pool.game_identity).unit
 
 
-def show_standings(ranking: Ranking, unit: Unit) -> None:
-    """Show a table for each group, with its ties."""
-    groups = groups_of(ranking.standings)
-    for number, rows in enumerate(groups, start=1):
-        if len(groups) > 1:
-            st.subheader(f"Group {number}", anchor=False)
-        caption = f"In {unit.shown}, with 95% margins."
-        if rows[0].nash_weight is not None:
-            caption += " Nash is the agent's share of the mix that no entrant beats."
-        show_table(
-            f"standings_{number}" if len(groups) > 1 else "standings",
-            standings_table(rows, ranking, unit),
-            caption,
-            most_in_sight=len(rows),
-        )
-        ties = "  \n".join(plain(f"= {sentence}") for sentence in tie_sentences(rows))
-        if (count := sum(row.tied_with_next for row in rows)) > _MOST_IN_SIGHT:
-            st.expander(f"The {count} rows marked = cannot be told from the next").caption(ties)
-        elif ties:
-            st.caption(ties)
+def show_standings(rows: Sequence[Standing], ranking: Ranking, unit: Unit, name: str = "standings") -> None:
+    """Show these rows of a ranking, with their ties."""
+    caption = f"In {unit.shown}, with 95% margins."
+    if rows[0].nash_weight is not None:
+        caption += " Nash is the agent's share of the mix that no entrant beats."
+    show_table(name, standings_table(rows, ranking, unit), caption, most_in_sight=len(rows))
+    ties = [plain(f"= {sentence}") for sentence in tie_sentences(rows)]
+    if len(ties) > _MOST_IN_SIGHT:
+        st.expander(f"The {len(ties)} rows marked = cannot be told from the next").caption("  \n".join(ties))
+    elif ties:
+        st.caption("  \n".join(ties))
 
 
 def show_caveats(ranking: Ranking) -> None:
