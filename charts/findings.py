@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
@@ -83,18 +83,6 @@ def tie_sentences(standings: Sequence[Standing]) -> list[str]:
             )
             sentences.append(f"These games do not tell {row.agent} from {below.agent}{more}.")
     return sentences
-
-
-def sweep_sentence(cells: Sequence[Mapping[str, Any]], unit: Unit) -> str:
-    best = max(cells, key=lambda cell: cell["mean"])
-    rivals = [cell for cell in cells if cell["could_be_best"] and cell is not best]
-    result = with_margin(best["mean"], best["ci95"], unit.scale)
-    found = f"The best is {setting_text(best['parameters'])}, at {result} {unit.shown}."
-    if not rivals:
-        return found + " It is significantly ahead of every other cell." * (len(cells) > 1)
-    cheapest = min([best, *rivals], key=lambda cell: cell["seconds_per_move"])
-    cost = "none is cheaper" if cheapest is best else f"the cheapest is {setting_text(cheapest['parameters'])}"
-    return f"{found} {len(rivals)} more cannot be told from it, and {cost}."
 
 
 def panel_sentence(panel: Sequence[str], deals: int) -> str:

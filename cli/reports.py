@@ -11,9 +11,9 @@ from ..charts.findings import (
     method_sentences,
     panel_sentence,
     standings_table,
-    sweep_sentence,
     tie_sentences,
 )
+from ..charts.sweep_findings import PEEKS, best_first
 from ..engine.formatting import number_text, with_margin
 from ..flows.jobs.gate import GateReport
 from ..flows.jobs.history import HistoryReport
@@ -150,16 +150,16 @@ def _sweep(report: SweepReport) -> None:
     say(f"{report.game}: {played}, in {report.shown_unit} with 95% intervals\n", style="bold")
     rows = [
         [
-            "*" * cell.could_be_best,
+            "*" if cell.could_be_best else "",
             *cell.parameters.values(),
-            with_margin(cell.mean, cell.ci95, report.shown_scale) + " (peeks)" * cell.peeks,
+            with_margin(cell.mean, cell.ci95, report.shown_scale) + (f" {PEEKS}" if cell.peeks else ""),
             with_margin(cell.behind, cell.behind_ci95, report.shown_scale).removeprefix("+") if cell.behind else "",
             number_text(1000 * cell.seconds_per_move, 2),
         ]
-        for cell in sorted(report.cells, key=lambda cell: -cell.mean)
+        for cell in best_first(report.cells)
     ]
     print_table(["", *report.cells[0].parameters, "Mean", "Behind", "ms a move"], rows, left=[])
-    say("\n" + sweep_sentence([cell.model_dump() for cell in report.cells], report.units))
+    say("\n" + report.finding())
     say("* could be the best, by paired differences and allowing for the many comparisons.", style="dim")
     _faults(report.faults)
 

@@ -7,7 +7,6 @@ import streamlit as st
 from ..agents.algorithms.search.agents import Ismcts
 from ..agents.algorithms.search.inspection import Branch, search_tree, tree_dot
 from ..agents.registry import make_agent
-from ..charts.findings import sweep_sentence
 from ..charts.search_tree import search_tree_chart
 from ..engine.compiled.rules import CompiledGame
 from ..engine.formatting import number_text
@@ -39,7 +38,7 @@ def sweeps() -> None:
         keys = list(report.cells[0].parameters)
         across = choose("Across", keys, default=keys[-1])
         down = choose("Down", [key for key in keys if key != across]) if len(keys) > 1 else None
-    finding(sweep_sentence([cell.model_dump() for cell in report.cells], report.units))
+    finding(report.finding())
     st.caption(plain(f"In {report.game}, on {report.deals:,} deals against {report.against}."))
     charts = drawn(run_charts, run_id)
     if down:

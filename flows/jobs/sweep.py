@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from ...agents.registry import split_label, with_arguments
-from ...charts.findings import setting_text, sweep_sentence
+from ...charts.sweep_findings import best_first, cell_name, sweep_sentence
 from ...engine.errors import InputError
 from ...engine.formatting import with_margin
 from ...engine.match import Match
 from ...engine.ratings.cells import Cell
-from ...engine.ratings.estimate import could_be_best
+from ...engine.ratings.estimate import Estimate, could_be_best
 from ...engine.ratings.tally import is_mostly_repeats
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
@@ -41,15 +41,23 @@ class SweepReport(Report):
     deals: int
     cells: list[Cell]
     faults: list[FirstFault]
+    fair_contenders: list[str] | None = None
+    """These agents could be the best of those that do not peek. The first release did not work that out."""
 
     def finding(self) -> str:
-        return sweep_sentence([cell.model_dump() for cell in self.cells], self.units)
+        return sweep_sentence(self.cells, self.units, self.fair_contenders)
 
     def table(self) -> list[dict[str, str]]:
         return [
-            {"Setting": setting_text(cell.parameters), "Mean": with_margin(cell.mean, cell.ci95, self.shown_scale)}
-            for cell in sorted(self.cells, key=lambda cell: -cell.mean)
+            {"Setting": cell_name(cell), "Mean": with_margin(cell.mean, cell.ci95, self.shown_scale)}
+            for cell in best_first(self.cells)
         ]
+
+
+def _fair_contenders(cells: Sequence[Cell], means: Sequence[Estimate]) -> list[str]:
+    """Compare the cells that do not peek among themselves, since one that does may beat them all."""
+    fair = {cell.agent: mean for cell, mean in zip(cells, means, strict=True) if not cell.peeks}
+    return list(itertools.compress(fair, could_be_best(list(fair.values())))) if fair else []
 
 
 class Sweep(Job[SweepSpec, SweepReport]):
@@ -81,7 +89,8 @@ class Sweep(Job[SweepSpec, SweepReport]):
         seating = (0, *[1] * (self.game.seats - 1))
         tallies = [tally_of(seating, table, self.spec.deals) for table in played]
         means = [tally.mean_of(0, self.game) for tally in tallies]
-        best, contenders = max(means, key=lambda mean: mean.mean), could_be_best(means)
+        best = max(means, key=lambda mean: mean.mean)
+        contenders = could_be_best(means)
         cells = [
             Cell(
                 agent=self.specs[number],
@@ -106,6 +115,7 @@ class Sweep(Job[SweepSpec, SweepReport]):
             deals=self.spec.deals,
             cells=cells,
             faults=first_faults(played, labels),
+            fair_contenders=_fair_contenders(cells, means),
         )
         if repeating := [tally.counted_games for tally in tallies if is_mostly_repeats(tally.distinct_games, games)]:
             report.notes.append(
