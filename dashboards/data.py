@@ -1,5 +1,6 @@
 """What pages read. It is remembered until the workspace's results change, so that a redraw is quick."""
 
+import textwrap
 from collections.abc import Callable
 from functools import cached_property, lru_cache, wraps
 from typing import Any, TypeVar, cast
@@ -18,6 +19,7 @@ from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_TITLE_LETTERS = 42
 
 
 def _stamp() -> tuple[object, ...]:
@@ -43,6 +45,27 @@ class Drawn:
     def spec(self) -> dict[str, Any]:
         spec = self.chart.spec()  # Streamlit's theme would push a row's first label off its middle
         return spec | {"config": spec.get("config", {}) | {"axisDiscrete": {"labelFlush": False}}}
+
+    @cached_property
+    def panels(self) -> list[dict[str, Any]]:
+        """Split a chart of `in_panels` into a chart for each panel. Only the first keeps a configured legend."""
+        if "facet" not in self.spec:
+            return [self.spec]
+        rows = self.spec["datasets"][self.spec["data"]["name"]]
+        config = self.spec["config"]
+        panels: list[dict[str, Any]] = []
+        for name in self.spec["facet"]["sort"]:
+            panel = self.spec["spec"] | {
+                "data": {"name": "panel"},
+                "datasets": {"panel": [row for row in rows if row["panel"] == name]},
+                "description": name,
+                "autosize": "pad",
+                "config": config | {"legend": config.get("legend", {}) | {"disable": bool(panels)}},
+            }
+            if name:
+                panel["title"] = {"text": textwrap.wrap(name, _TITLE_LETTERS), "fontSize": 13}
+            panels.append(panel)
+        return panels
 
 
 @remembered

@@ -69,6 +69,14 @@ def show(drawn: Drawn, width: Literal["stretch", "content"] = "content") -> None
     _download(drawn.name, lambda: drawn.chart.table, drawn.chart.caption)
 
 
+def show_panels(drawn: Drawn) -> None:
+    """Show a chart's panels in as many columns as the window has room for. Their scales need fixed domains."""
+    with st.container(horizontal=True):
+        for panel in drawn.panels:
+            st.vega_lite_chart(spec=dict(panel), width="content")
+    _download(drawn.name, lambda: drawn.chart.table, drawn.chart.caption)
+
+
 class _Sortable(float):
     """The grid sorts a column by these values, and shows their texts."""
 
