@@ -26,6 +26,8 @@ ACTION_COLOURS = {"fold": "#bdbdbd", "check": SKY, "call": BLUE, "raise": ORANGE
 WIDTH = 600
 NUMBER_FORMAT = ",.4~r"
 """This is how Vega writes a number in a tooltip: as `number_text` does, with no exponent."""
+FIT_WIDTH = alt.AutoSizeParams(type="fit-x", contains="padding")
+"""With this, a page fits a chart's width to its column, and a legend beneath takes nothing from its height."""
 
 IMAGE_SUFFIXES = (".svg", ".pdf", ".png")
 alt.data_transformers.disable_max_rows()
