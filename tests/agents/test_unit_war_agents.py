@@ -8,7 +8,7 @@ from scipy.special import expit
 from sparring import flows
 from sparring.agents import make_agent
 from sparring.agents.games.unit_war import best_reply
-from sparring.agents.games.unit_war.portrait import portrait
+from sparring.agents.games.unit_war.portrait import portrait, reply_shares
 from sparring.agents.games.unit_war.probe import probing
 from sparring.agents.games.unit_war.side_network import SideNetwork
 from sparring.agents.games.unit_war.training import Deal
@@ -180,6 +180,27 @@ def test_the_professional_can_hardly_be_exploited_even_off_its_grid(store):
 @pytest.mark.parametrize("ante", [0, 0.99, 1])
 def test_extreme_antes_can_be_solved(ante):
     assert flows.solve(f"unit_war(ante={ante})", iterations=30, record=False).value == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "exact"),
+    [
+        ("random", (1 / 3, 1 / 3, 1 / 3)),
+        ("broccoli", (0.55, 0, 0.45)),  # it raises when its draw is above the bet, whose mean is 0.55
+        ("ilama", (1 - 0.6 * 0.45, 0, 0.6 * 0.45)),
+        ("eggplant", (0.55 - 0.125 / 0.9, 0.125 / 0.9, 0.45)),
+    ],
+)
+def test_reply_shares_are_over_all_random_draws(name, exact):
+    assert reply_shares(GAME, make_agent(GAME, name))[:3] == pytest.approx(exact, abs=0.003)
+
+
+def test_a_bot_that_draws_for_itself_is_sampled(bot):
+    spec = bot("""
+        class Bot:
+            def act(self, view, rng): return "call" if rng.random() < 0.25 else "fold"
+    """)
+    assert reply_shares(GAME, make_agent(GAME, spec))[:3] == pytest.approx((0.75, 0.25, 0), abs=0.03)
 
 
 def test_a_portrait_shows_the_rule():
