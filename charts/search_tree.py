@@ -1,45 +1,81 @@
 """A picture of a search tree."""
 
+from collections.abc import Sequence
+
 import altair as alt
 import pandas as pd
 
-from .style import BLUE, GREY, NUMBER_FORMAT, RED, WIDTH, Chart, captioned
+from ..agents.algorithms.search.inspection import Branch
+from ..engine.game import Unit
+from .style import BLUE, FIT_WIDTH, GREY, NUMBER_FORMAT, RED, WIDTH, Chart
 
-_LABELLED_SHARE = 0.04
+_ROW_HEIGHT = 34
+_LEAST_HEIGHT = 240
+_LARGEST_NODE = 260
+"""This is an area in pixels. Such a node leaves room for a label between two rows."""
+_LABEL_OFFSET = -15
+_LETTER_WIDTH = 7
+_LEAST_LETTERS = 5
+"""A label is cut to the width of its branch, and is left out if fewer letters than this would remain."""
+_COLOURED_SHARE = 0.01
+"""The means of branches with fewer of the visits are too noisy to set the ends of the colour scale."""
+_CAPTION = "A branch is as wide as its share of the visits, and is named where there is room."
 
 
-def search_tree_chart(branches: pd.DataFrame, depth: int) -> Chart:
-    """From the rows of `search_tree`, down to a common depth. A branch is as wide as its share of the visits."""
-    left, used = {0: 0}, {0: 0}
-    for branch in branches.iloc[1:].itertuples():  # parents come first, so each child takes the next free stretch
-        left[branch.id], used[branch.id] = left[branch.parent] + used[branch.parent], 0
-        used[branch.parent] += branch.visits
-    data = branches.assign(
-        x=branches["id"].map(left) + branches["visits"] / 2, share=branches["visits"] / branches["visits"][0]
+def _centres(tree: Sequence[Branch]) -> dict[int, float]:
+    """Give each branch a stretch of its parent's that is as long as its visits, and find the middle of it."""
+    centres = {}
+    free_from: dict[int | None, int] = {None: 0}
+    for branch in tree:  # parents come first
+        start = free_from[branch.parent]
+        free_from[branch.parent] += branch.visits
+        free_from[branch.id] = start
+        centres[branch.id] = start + branch.visits / 2
+    return centres
+
+
+def search_tree_chart(tree: Sequence[Branch], unit: Unit, depth: int) -> Chart:
+    """Draw the branches of `search_tree` on an axis that goes down to this depth."""
+    table = pd.DataFrame(branch.model_dump() for branch in tree).astype({"parent": "Int64", "seat": "Int64"})
+    table = table.assign(mean=table["mean"] * unit.scale, unit=unit.shown)
+    centres = _centres(tree)
+    visits = tree[0].visits
+    marks = table.drop(columns=["id", "parent", "unit"]).assign(
+        x=table["id"].map(centres), parent_x=table["parent"].map(centres), share=table["visits"] / visits
     )
-    data = data.assign(parent_x=data["parent"].map(data.set_index("id")["x"]), parent_depth=data["depth"] - 1)
-    reach = float(data.loc[data["share"] >= 0.01, "mean"].abs().max()) or 1.0
-    base = alt.Chart(data).encode(
-        x=alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, int(data["visits"][0])], nice=False)),
+    base = alt.Chart(marks).encode(
+        x=alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, visits], nice=False)),
         y=alt.Y(
             "depth:Q",
             title="Moves ahead",
-            scale=alt.Scale(domain=[depth + 0.5, -0.5], nice=False),
-            axis=alt.Axis(tickMinStep=1),
+            scale=alt.Scale(domain=[depth + 0.5, -0.75], nice=False),
+            axis=alt.Axis(values=list(range(depth + 1)), format="d"),
         ),
     )
+    moves = base.transform_filter(alt.datum.depth > 0)
+
     thickness = alt.StrokeWidth("share:Q", scale=alt.Scale(type="sqrt", domain=[0, 1], range=[0.1, 6]), legend=None)
-    edges = base.mark_rule(color=GREY, opacity=0.6).encode(x2="parent_x:Q", y2="parent_depth:Q", strokeWidth=thickness)
-    shades = alt.Scale(domain=[-reach, 0, reach], range=[RED, "#cccccc", BLUE], clamp=True)
-    nodes = base.mark_circle(opacity=1).encode(
-        size=alt.Size("share:Q", scale=alt.Scale(domain=[0, 1], range=[8, 500]), legend=None),
-        color=alt.Color("mean:Q", scale=shades, title="Mover's mean", legend=alt.Legend(orient="bottom")),
-        tooltip=["move:N", "seat:N", "visits:Q", alt.Tooltip("mean:Q", format=NUMBER_FORMAT)],
+    edges = (
+        moves.transform_calculate(parent_depth="datum.depth - 1")
+        .mark_rule(color=GREY, opacity=0.4)
+        .encode(x2="parent_x:Q", y2="parent_depth:Q", strokeWidth=thickness)
     )
-    names = base.mark_text(align="left", dx=9, color=GREY, fontWeight="bold").encode(text="move:N")
-    chart = alt.layer(
-        edges.transform_filter(alt.datum.depth > 0),
-        nodes.transform_filter(alt.datum.depth > 0),
-        names.transform_filter(alt.datum.share >= _LABELLED_SHARE),
-    ).properties(width=WIDTH, height=520)
-    return captioned(chart, "A branch is as wide as its share of the visits.")
+    extreme = float(marks.loc[marks["share"] >= _COLOURED_SHARE, "mean"].abs().fillna(0).max()) or 1.0
+    shades = alt.Scale(domain=[-extreme, 0, extreme], range=[RED, "#cccccc", BLUE], clamp=True)
+    title = f"The mover's mean in {unit.shown}"
+    nodes = moves.mark_circle(opacity=1).encode(
+        size=alt.Size("share:Q", scale=alt.Scale(domain=[0, 1], range=[8, _LARGEST_NODE]), legend=None),
+        color=alt.Color("mean:Q", scale=shades, title=title, legend=alt.Legend(orient="bottom", titleLimit=300)),
+        tooltip=["move:N", "seat:N", "visits:Q", alt.Tooltip("mean:Q", title=title, format=NUMBER_FORMAT)],
+    )
+    # The branches of one depth never overlap, so neither do labels that keep within them at any width of the chart.
+    room = "datum.share * width"
+    labels = (
+        base.transform_filter(f"{room} >= {_LETTER_WIDTH} * min(length(datum.move) + 0.5, {_LEAST_LETTERS})")
+        .mark_text(fontSize=11, dy=_LABEL_OFFSET, color="currentColor", limit=alt.expr(f"{room} - 2"))
+        .encode(text="move:N")
+    )
+    height = max(_LEAST_HEIGHT, _ROW_HEIGHT * (depth + 1))
+    return Chart(
+        alt.layer(edges, nodes, labels).properties(width=WIDTH, height=height, autosize=FIT_WIDTH), table, _CAPTION
+    )

@@ -18,9 +18,10 @@ from . import (
     policies_page,
     ranking_pages,
     runs_page,
-    search_pages,
+    search_page,
     solves_page,
     start_page,
+    sweeps_page,
     watch_page,
 )
 from .access import is_read_only
@@ -42,8 +43,8 @@ SECTIONS = {
         "History": history_page.history,
         "Solves": solves_page.solves,
         "Policies": policies_page.policies,
-        "Sweeps": search_pages.sweeps,
-        "Search": search_pages.search,
+        "Sweeps": sweeps_page.sweeps,
+        "Search": search_page.search,
         "Outcomes": outcomes_page.outcomes,
     },
     "Games": {"Play": play_page.play, "Watch": watch_page.watch},

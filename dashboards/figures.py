@@ -81,7 +81,7 @@ def run_charts(workspace: Workspace, run_id: str) -> Charts:
     if isinstance(report, HistoryReport):
         return {"history": agent_history_chart(report.history, report.panel, report.panel_deals, report.units)}
     if isinstance(report, SweepReport):
-        return sweep_charts([cell.model_dump() for cell in report.cells], report.units)
+        return sweep_charts(report.cells, report.units)
     assert isinstance(report, LearningReport)
     charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials])
     if isinstance(report, SolveReport) and len(report.settings) > 1:

@@ -143,5 +143,5 @@ class Sweep(Job[SweepSpec, SweepReport]):
     def charts(self, report: SweepReport) -> dict[str, "Chart"]:
         from ...charts.sweeps import sweep_charts
 
-        charts = sweep_charts([cell.model_dump() for cell in report.cells], report.units)
+        charts = sweep_charts(report.cells, report.units)
         return dict(itertools.islice(charts.items(), 2 + len(self.cells[0])))  # the first of the heat maps will do

@@ -41,6 +41,19 @@ def test_the_truly_best_of_many_equal_cells_is_kept_95_percent_of_the_time():
     assert dropped == 600
 
 
+def test_a_setting_that_peeks_is_marked_wherever_it_is_named(store, sparring):
+    grid = {"samples": [0, 9], "voids": [True, False]}
+    report = store("sweep", game="kuhn_poker", agent="mcts(c=2)", grid=grid, deals=2000, seed=1)
+    fair = [cell for cell in report.cells if not cell.peeks]
+    assert not any(cell.could_be_best for cell in fair)
+    assert report.fair_contenders == [cell.agent for cell in fair]
+    printed = " ".join(sparring("resume", report.run_id).out.split())
+    assert "The best is samples=0, voids=True (peeks), at" in printed
+    assert "The best that plays fair is samples=9, voids=True, at" in printed
+    assert "do not tell it from samples=9, voids=False." in printed
+    assert ["(peeks)" in row["Setting"] for row in report.table()] == [True, True, False, False]
+
+
 def test_a_users_bot_can_be_swept(bot, sparring):
     spec = bot("""
         class Bot:

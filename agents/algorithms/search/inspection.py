@@ -1,7 +1,7 @@
 """A search's tree, for looking at."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
@@ -18,19 +18,21 @@ MAX_SHOWN_SIMULATIONS = 100_000
 
 
 class Branch(BaseModel):
+    """A node of a search tree, with the move that leads to it."""
+
     id: int
     parent: int | None
     depth: int
     move: str
     seat: int | None
-    """Who made the move."""
+    """This seat made the move."""
     visits: int
     mean: float | None
-    """That seat's mean return."""
+    """This is that seat's mean return."""
 
 
 def search_tree(state: State, agent: Agent, seed: int = 0) -> list[Branch]:
-    """Depth first, most visited first. Of an agent that grows several trees, the first."""
+    """Search a position, and list its tree depth first, the most visited first. Of several trees, it is the first."""
     if not isinstance(agent, Searcher) or not isinstance(state, CompiledState):
         raise InputError("only mcts and ismcts have a tree to show")
     if agent.budget.simulations > MAX_SHOWN_SIMULATIONS:
@@ -59,8 +61,18 @@ def search_tree(state: State, agent: Agent, seed: int = 0) -> list[Branch]:
     return [root, *below(0, 1, state)]
 
 
-def tree_dot(tree: list[Branch]) -> str:
-    """For Graphviz."""
+def tree_depth(tree: Sequence[Branch]) -> int:
+    """Count the moves of the longest line."""
+    return max(branch.depth for branch in tree)
+
+
+def chosen_branch(tree: Sequence[Branch]) -> Branch:
+    """Find the move that the search plays: the most visited, and of several such, the one with the highest mean."""
+    return max((branch for branch in tree if branch.depth == 1), key=lambda branch: (branch.visits, branch.mean))
+
+
+def tree_dot(tree: Sequence[Branch]) -> str:
+    """Write a tree in Graphviz's language."""
     lines = ["digraph search {", "  node [shape=box, style=rounded, fontname=Helvetica];"]
     for branch in tree:
         label = f"{branch.move}\n{branch.visits} visits"
