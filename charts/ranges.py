@@ -1,5 +1,9 @@
-"""Range charts: 13 × 13, aces first, suited above the diagonal."""
+"""Charts of a strategy by hand.
 
+Two-card hands make a 13 × 13 chart, aces first and suited above the diagonal. One-card hands are listed, best first.
+"""
+
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,112 +11,234 @@ import altair as alt
 import pandas as pd
 
 from ..agents.algorithms.cfr.analysis import Analysis
-from .style import NUMBER_FORMAT, Chart, VegaChart, captioned, in_panels
-
-_MOST_LINES = 18
-_WIDTH = 13
-_UNREACHED = "#d9d9d9"
-# Passive moves are cool and bets are warm, and each differs from its neighbours in lightness too.
-_PASSIVE = {"fold": "#5b8fc7", "check": "#a6dcd3", "call": "#a6dcd3"}
-_BETS = ["#fdd98a", "#f5a623", "#e8743b", "#c9507a", "#a06ab4"]
-_STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
-_STEP_COLOURS = ["#f7fbff", "#d3e5f5", "#9ecae1", "#5fa8d6", "#2b7bba", "#08468b"]
+from ..engine.formatting import number_text
+from ..engine.game import Unit
+from .style import FIT_WIDTH, Chart, VegaChart, in_panels
 
 Cells = Sequence[Mapping[str, Any]]
 
+_MOST_LINES = 18
+_COLUMNS = 13
+_CELL_WIDTH = 44
+DECISION_WIDTH = _COLUMNS * _CELL_WIDTH
+_CELL_HEIGHT = 36
+_PANEL_CELL_WIDTH = 21.5
+_PANEL_CELL_HEIGHT = 19
+_LINE_LETTERS = 26
+"""A line's name wraps after this many letters."""
+_LEAST_DRAWN_FREQUENCY = 0.002
+_LEAST_LABELLED_WIDTH = 34
 
-def _placed(cells: Cells) -> pd.DataFrame:
-    data = pd.DataFrame(cells)
-    data["top"], data["left"] = divmod(data["cell"], _WIDTH)
-    return data.assign(bottom=data["top"] + 1, right=data["left"] + 1, x=data["left"] + 0.5, y=data["top"] + 0.5)
+_UNREACHED = "#d9d9d9"
+_INK = "#111111"
+_FAINT_INK = "#767676"
+# Passive moves are cool and bets are warm, and each differs from its neighbours in lightness too.
+_PASSIVE = {"fold": "#5b8fc7", "check": "#a6dcd3", "call": "#a6dcd3"}
+_BETS = ["#fdd98a", "#f5a623", "#e8743b", "#c9507a", "#a06ab4"]
+_ONLY_BET = "#f5a623"
+_STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
+_STEP_COLOURS = ["#f7fbff", "#d3e5f5", "#9ecae1", "#5fa8d6", "#2b7bba", "#08468b"]
+_DARK_FROM = 0.75
+"""From this frequency on, a cell's colour needs white text."""
 
 
-def _grid(data: pd.DataFrame) -> tuple[dict[str, Any], dict[str, Any]]:
-    across = {"axis": None, "scale": alt.Scale(domain=[0, int(data["right"].max())], nice=False)}
-    return across, {"axis": None, "scale": alt.Scale(domain=[int(data["bottom"].max()), 0], nice=False)}
+def _is_one_row(cells: pd.DataFrame) -> bool:
+    return bool(cells["cell"].max() < _COLUMNS)
+
+
+def _placed(cells: pd.DataFrame, columns: int) -> pd.DataFrame:
+    """Add the edges and the middle of each cell, in a grid of this many columns."""
+    top, left = divmod(cells["cell"], columns)
+    return cells.assign(top=top, bottom=top + 1, left=left, right=left + 1, x=left + 0.5, y=top + 0.5)
+
+
+def _grid(cells: pd.DataFrame) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Give the settings of the horizontal and the vertical position for cells that are placed."""
+    across = {"axis": None, "scale": alt.Scale(domain=[0, int(cells["right"].max())], nice=False)}
+    down = {"axis": None, "scale": alt.Scale(domain=[int(cells["bottom"].max()), 0], nice=False)}
+    return across, down
 
 
 def _action_colours(actions: Sequence[str]) -> list[str]:
     bets = [action for action in actions if action not in _PASSIVE]
-    shades = ["#f5a623"] if len(bets) == 1 else _BETS * len(bets)
-    return [_PASSIVE.get(action) or shades[bets.index(action)] for action in actions]
+    shades = [_ONLY_BET] if len(bets) == 1 else _BETS
+    return [_PASSIVE.get(action) or shades[bets.index(action) % len(shades)] for action in actions]
 
 
-def decision_chart(cells: Cells, title: str = "") -> VegaChart:
-    """Each hand's mix of actions at one decision. Hands that do not get here are grey."""
-    data = _placed(cells)
-    actions = list(dict.fromkeys(data["action"]))
-    data["end"] = data["left"] + data.groupby("cell")["frequency"].cumsum()
-    data["start"] = data["end"] - data["frequency"]
-    hands = data.drop_duplicates("cell").set_index("cell")
-    columns = {action: f"frequency_{number}" for number, action in enumerate(actions)}  # a dot in a name means nesting
-    hands = hands.join(
-        data[data["reached"]].pivot(index="cell", columns="action", values="frequency").rename(columns=columns)
+def _decision_table(cells: pd.DataFrame, unit: Unit | None) -> pd.DataFrame:
+    """List each action of each hand in the range. A hand that does not get here has no frequencies."""
+    cells = cells[cells["in_range"]].sort_values("cell", kind="stable", ignore_index=True)
+    table = cells[["hand", "action"]].assign(
+        frequency_percent=(100 * cells["frequency"]).round(5).where(cells["reached"]),
+        reach_percent=(100 * cells["reach"]).round(5),
     )
-    across, down = _grid(data)
-    rows: dict[str, Any] = {"y": alt.Y("top:Q", **down), "y2": "bottom:Q"}
-    tooltip = [
-        "hand:N",
-        *(alt.Tooltip(f"{column}:Q", title=action, format=".1%") for action, column in columns.items()),
-        alt.Tooltip("ev:Q", title="EV", format=NUMBER_FORMAT),
-        alt.Tooltip("reach:Q", title="gets here", format=".1%"),
-    ]
-    colour = alt.Color("action:N", title=None, scale=alt.Scale(domain=actions, range=_action_colours(actions)))
-    boxes = alt.Chart(hands).encode(x=alt.X("left:Q", **across), x2="right:Q", **rows)
-    mixes = alt.Chart(data[data["reached"] & (data["frequency"] > 0.002)]).mark_rect()
-    ink = alt.when(alt.datum.reached).then(alt.value("#111111")).otherwise(alt.value("#8c8c8c"))
-    return alt.layer(
-        boxes.mark_rect(color=_UNREACHED),
-        mixes.encode(x=alt.X("start:Q", **across), x2="end:Q", color=colour, **rows),
-        alt.Chart(hands)
-        .mark_text(fontSize=12)
-        .encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **down), text="hand:N", color=ink),
-        boxes.mark_rect(fillOpacity=0, stroke="white").encode(tooltip=tooltip),
-    ).properties(title=title, width=44 * int(data["right"].max()), height=40 * int(data["bottom"].max()))
+    if unit is None:
+        return table
+    evs = cells[["action_ev", "ev"]].astype(float) * unit.scale
+    return table.assign(action_ev=evs["action_ev"], hand_ev=evs["ev"], unit=unit.shown)
 
 
-def lines_chart(cells: Cells) -> VegaChart:
-    """A small chart for each line: how often each hand takes all of the player's moves in it."""
-    data = _placed(cells)
-    data["panel"] = data["own"].where(data["own"] == data["line"], data["own"] + " (" + data["line"] + ")")
-    across, down = _grid(data)
+def _tooltips(table: pd.DataFrame) -> dict[str, dict[str, str]]:
+    """Write the rows of a decision's table as a tooltip for each hand."""
+    tooltips: dict[str, dict[str, str]] = {}
+    for row in table.to_dict("records"):
+        parts = []
+        if pd.notna(row["frequency_percent"]):
+            parts.append(f"{row['frequency_percent']:.1f}%")
+        tooltip = tooltips.setdefault(row["hand"], {"gets here": f"{row['reach_percent']:.1f}%"})
+        if pd.notna(row.get("action_ev")):
+            parts.append(f"EV {number_text(row['action_ev'], signed=True)} {row['unit']}")
+            tooltip["the hand's EV"] = f"{number_text(row['hand_ev'], signed=True)} {row['unit']}"
+        tooltip[row["action"]] = ", ".join(parts)
+    return tooltips
+
+
+def _with_tooltips(hands: pd.DataFrame, table: pd.DataFrame, titles: Sequence[str]) -> tuple[pd.DataFrame, list[Any]]:
+    """Add a column of text for each line of the tooltip. They are numbered, since a dot in a name means nesting."""
+    tooltips = _tooltips(table)
+    columns = {
+        f"tip_{number}": [tooltips.get(hand, {}).get(title) or "none" for hand in hands["hand"]]
+        for number, title in enumerate(titles)
+    }
+    lines = [alt.Tooltip(f"{column}:N", title=title) for column, title in zip(columns, titles, strict=True)]
+    return hands.assign(**columns), ["hand:N", *lines]
+
+
+def decision_chart(cells: Cells, unit: Unit | None, title: str = "") -> Chart:
+    """Draw each hand's mix of actions at one decision, from `Analysis.cells`. Without a unit, EVs are left out."""
+    rows = pd.DataFrame(cells)
+    table = _decision_table(rows, unit)
+    actions = list(dict.fromkeys(rows["action"]))
+    is_list = _is_one_row(rows)
+    rows = _placed(rows, 1 if is_list else _COLUMNS)
+    rows["end"] = rows["left"] + rows.groupby("cell")["frequency"].cumsum()
+    rows["start"] = rows["end"] - rows["frequency"]
+    across, down = _grid(rows)
+    heights: dict[str, Any] = {"y": alt.Y("top:Q", **down), "y2": "bottom:Q"}
+
+    hands = rows.drop_duplicates("cell")[["hand", "reached", "left", "right", "top", "bottom", "x", "y"]]
+    titles = [*actions, "the hand's EV", "gets here"] if unit else [*actions, "gets here"]
+    hands, tooltip = _with_tooltips(hands, table, titles)
+    boxes = alt.Chart(hands).encode(x=alt.X("left:Q", **across), x2="right:Q", **heights)
+
+    taken = rows[rows["reached"] & (rows["frequency"] > _LEAST_DRAWN_FREQUENCY)]
+    mixes = alt.Chart(taken[["action", "frequency", "start", "end", "top", "bottom", "y"]])
+    colours = alt.Scale(domain=actions, range=_action_colours(actions))
+    colour = alt.Color("action:N", title=None, scale=colours, legend=alt.Legend(orient="bottom", columns=4))
+    bars = mixes.mark_rect().encode(x=alt.X("start:Q", **across), x2="end:Q", color=colour, **heights)
+
+    names = alt.Chart(hands).encode(y=alt.Y("y:Q", **down), text="hand:N")
+    if is_list:
+        labels = [
+            names.mark_text(fontSize=14, fontWeight="bold", x=-8, align="right", color="currentColor"),
+            _frequency_labels(mixes, across, down),
+        ]
+    else:
+        ink = alt.when(alt.datum.reached).then(alt.value(_INK)).otherwise(alt.value(_FAINT_INK))
+        size = alt.expr(f"min(12, width / {_COLUMNS} / 2.4)")
+        labels = [names.mark_text(fontSize=size).encode(x=alt.X("x:Q", **across), color=ink)]
+    outlines = boxes.mark_rect(fillOpacity=0, stroke="white").encode(tooltip=tooltip)
+    chart = alt.layer(boxes.mark_rect(color=_UNREACHED), bars, *labels, outlines).properties(
+        width=DECISION_WIDTH, height=_CELL_HEIGHT * int(rows["bottom"].max()), autosize=FIT_WIDTH
+    )
+    if title:
+        chart = chart.properties(title=title)
+    caption = "Grey hands do not get here."
+    return Chart(chart, table, f"{caption} An EV counts the whole hand, the ante included." if unit else caption)
+
+
+def _frequency_labels(mixes: alt.Chart, across: dict[str, Any], down: dict[str, Any]) -> alt.Chart:
+    """Write its frequency on each part of a bar that is wide enough."""
+    labels: alt.Chart = (
+        mixes.transform_filter(f"datum.frequency * width >= {_LEAST_LABELLED_WIDTH}")
+        .transform_calculate(x="(datum.start + datum.end) / 2")
+        .mark_text(fontSize=12, color=_INK)
+        .encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **down), text=alt.Text("frequency:Q", format=".0%"))
+    )
+    return labels
+
+
+def lines_chart(analysis: Analysis, player: int) -> Chart:
+    """Draw how often each hand takes all of the player's moves in each of their shortest lines."""
+    rows = pd.DataFrame(analysis.lines(player, _MOST_LINES))
+    held = rows[rows["in_range"]].reset_index(drop=True)
+    table = held[["line", "hand"]].assign(frequency_percent=(100 * held["frequency"]).round(5))
+    chart = _lines_by_hand(rows) if _is_one_row(rows) else _line_panels(rows)
+    chart = chart.configure(numberFormat=".0%", legend={"orient": "bottom", "gradientLength": 200, "labelFontSize": 10})
+    caption = "For the shortest lines: how often each hand makes all of its own moves, if the opponent makes theirs."
+    return Chart(chart, table, caption)
+
+
+def _shaded(cells: alt.Chart) -> alt.Chart:
+    """Draw boxes whose colour is their frequency."""
     steps = alt.Scale(type="threshold", domain=_STEPS, range=_STEP_COLOURS)
-    shade = alt.Color("frequency:Q", scale=steps, title="Frequency", legend=alt.Legend(format=".0%"))
-    boxes = (
-        alt.Chart()
-        .mark_rect(stroke="white", strokeWidth=0.5)
-        .encode(
-            x=alt.X("left:Q", **across),
-            x2="right:Q",
-            y=alt.Y("top:Q", **down),
-            y2="bottom:Q",
-            color=alt.when(alt.datum.in_range).then(shade).otherwise(alt.value(_UNREACHED)),
-            tooltip=["hand:N", "line:N", alt.Tooltip("frequency:Q", format=".1%")],
-        )
+    shade = alt.Color("frequency:Q", scale=steps, title="Frequency")
+    boxes: alt.Chart = cells.mark_rect(stroke="white", strokeWidth=0.5).encode(
+        color=alt.when(alt.datum.in_range).then(shade).otherwise(alt.value(_UNREACHED)),
+        tooltip=["hand:N", "line:N", alt.Tooltip("frequency:Q", format=".1%")],
     )
-    ink = alt.when(alt.datum.frequency >= 0.75).then(alt.value("white")).otherwise(alt.value("#333333"))
+    return boxes
+
+
+def _ink_on_shade() -> Any:
+    return alt.when(alt.datum.frequency >= _DARK_FROM).then(alt.value("white")).otherwise(alt.value(_INK))
+
+
+def _wrapped(line: str) -> str:
+    """Put a bar where the name of a line should break, which is never within a move."""
+    moves = [move.replace(" ", "\N{NO-BREAK SPACE}") for move in line.split(", ")]
+    return "|".join(textwrap.wrap(", ".join(moves), _LINE_LETTERS))
+
+
+def _lines_by_hand(rows: pd.DataFrame) -> VegaChart:
+    """Draw a row for each line and a column for each hand."""
+    marks = rows[["line", "hand", "in_range", "frequency"]]
+    marks = marks.assign(name=marks["line"].map(_wrapped))
+    names = alt.Axis(
+        labelExpr="split(datum.value, '|')",
+        labelOffset=alt.expr("-6 * (length(split(datum.value, '|')) - 1)"),
+        labelLineHeight=12,
+        labelLimit=200,
+    )
+    cells = alt.Chart(marks).encode(
+        x=alt.X("hand:N", sort=None, title=None, axis=alt.Axis(orient="top", labelAngle=0, labelFontWeight="bold")),
+        y=alt.Y("name:N", sort=None, title=None, axis=names),
+    )
+    size = alt.expr(f"min(12, width / {marks['hand'].nunique()} / 2.7)")
+    figures = cells.mark_text(fontSize=size).encode(text=alt.Text("frequency:Q", format=".0%"), color=_ink_on_shade())
+    chart: VegaChart = (_shaded(cells) + figures).properties(
+        width=DECISION_WIDTH, height=alt.Step(_CELL_HEIGHT), autosize=FIT_WIDTH
+    )
+    return chart
+
+
+def _line_panels(rows: pd.DataFrame) -> VegaChart:
+    """Draw a small range chart for each line."""
+    rows = _placed(rows, _COLUMNS)
+    rows["panel"] = rows["own"].where(rows["own"] == rows["line"], rows["own"] + " (" + rows["line"] + ")")
+    across, down = _grid(rows)
+    boxes = _shaded(alt.Chart()).encode(
+        x=alt.X("left:Q", **across), x2="right:Q", y=alt.Y("top:Q", **down), y2="bottom:Q"
+    )
     names = (
         alt.Chart()
-        .mark_text(fontSize=8)
-        .encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **down), text="hand:N", color=ink)
+        .mark_text(fontSize=9)
+        .encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **down), text="hand:N", color=_ink_on_shade())
     )
-    shown = data[["panel", "line", "hand", "in_range", "frequency", "left", "right", "top", "bottom", "x", "y"]]
-    panel = alt.layer(boxes, names, data=shown).properties(
-        width=22 * int(data["right"].max()), height=19 * int(data["bottom"].max())
+    marks = rows[["panel", "line", "hand", "in_range", "frequency", "left", "right", "top", "bottom", "x", "y"]]
+    panel = alt.layer(boxes, names, data=marks).properties(
+        width=_PANEL_CELL_WIDTH * _COLUMNS, height=_PANEL_CELL_HEIGHT * int(rows["bottom"].max())
     )
-    return in_panels(panel, list(dict.fromkeys(data["panel"])))
+    return in_panels(panel, list(dict.fromkeys(rows["panel"])))
 
 
-def strategy_charts(analysis: Analysis, decisions: int = 6) -> dict[str, Chart]:
-    """The first decisions, and both players' lines."""
-    tree, charts = analysis.tree, {}
+def strategy_charts(analysis: Analysis, unit: Unit, decisions: int = 6) -> dict[str, Chart]:
+    """Draw the first decisions, and both players' lines."""
+    tree = analysis.tree
+    charts = {}
     for node in tree.decisions[:decisions]:
         line = tree.line(node)
-        chart = decision_chart(analysis.cells(node), f"Player {tree.player(node) + 1} at: {line}")
-        charts[f"decisions/{line.replace(', ', '-').replace(' ', '_')}"] = captioned(
-            chart, "Grey hands do not get here."
-        )
-    lines = "For the shortest lines: how often each hand makes all of its own moves, if the opponent makes theirs."
-    return charts | {
-        f"lines_of_player_{n + 1}": captioned(lines_chart(analysis.lines(n, _MOST_LINES)), lines) for n in (0, 1)
-    }
+        name = line.replace(", ", "-").replace(" ", "_")
+        title = f"Player {tree.player(node) + 1} at: {line}"
+        charts[f"decisions/{name}"] = decision_chart(analysis.cells(node), unit, title)
+    return charts | {f"lines_of_player_{player + 1}": lines_chart(analysis, player) for player in (0, 1)}

@@ -7,14 +7,13 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ..agents.learning.metrics import RETURN
 from ..engine.game import Unit
 from ..engine.specs import parse_spec
-from .axes import SAMPLES
 from .findings import setting_text
 from .learning import FIGURES
 from .panels import band_foot, line_colours, logarithmic_axis
-from .style import BLUE, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, captioned
+from .solve_findings import BOUND_IN_EXPLOITABILITIES, NO_GUARANTEE
+from .style import BLUE, FIT_WIDTH, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart
 
 _SOLVER = "cfr"
 _BOUND = "A blue bar beside a value is twice the exploitability each way, so the true value lies within it."
@@ -71,49 +70,70 @@ def _label(line: str, method: str) -> str:
     return f"{label}, locked" if "locks" in settings else label
 
 
-def _study_row(setting: Mapping[str, Any], unit: Unit) -> dict[str, Any]:
-    """Flatten a setting's figures, and put their intervals across seeds in the last columns."""
-    values = {}
-    intervals = {}
-    for name, figure in setting["figures"].items():
-        if name == SAMPLES.column:
-            continue
-        scale = unit.scale if figure["unit"] == RETURN else 1.0
-        values[name] = figure["value"] * scale
-        if figure["ci95"]:
-            intervals[f"{name}_ci95_low"] = figure["ci95"][0] * scale
-            intervals[f"{name}_ci95_high"] = figure["ci95"][1] * scale
-    bound = 2 * values["exploitability"]
-    bounds = {"low": values["value"] - bound, "high": values["value"] + bound, "unit": unit.shown}
-    return {"setting": setting_text(setting["parameters"])} | values | bounds | intervals
+def _figure_columns(figure: Mapping[str, Any], column: str, scale: float) -> dict[str, float]:
+    """Lay out a figure in the unit that is shown, with its interval across seeds if it has one."""
+    columns = {column: figure["value"] * scale}
+    if figure["ci95"]:
+        columns[f"{column}_ci95_low"] = figure["ci95"][0] * scale
+        columns[f"{column}_ci95_high"] = figure["ci95"][1] * scale
+    return columns
 
 
-def study_chart(settings: Sequence[Mapping[str, Any]], unit: Unit) -> Chart:
-    """Draw each setting's value, with the bound that exploitability puts on its error, and how often it bets first."""
-    data = pd.DataFrame(_study_row(setting, unit) for setting in settings)
-    has_seeds = "value_ci95_low" in data
-    tooltip = [alt.Tooltip("setting:N"), alt.Tooltip("value:Q", format=NUMBER_FORMAT)]
-    if "bet_frequency" in data:
-        tooltip.append(alt.Tooltip("bet_frequency:Q", format=".1%"))
-    base = alt.Chart(data, width=300, height=alt.Step(30)).encode(tooltip=tooltip)
-
-    named = base.encode(y=alt.Y("setting:N", sort=None, title=None, axis=alt.Axis(labelLimit=320)))
-    x = alt.X("value:Q", title=f"The first player's value in {unit.shown}", scale=alt.Scale(zero=False, padding=12))
-    value = named.mark_circle(color=BLUE, size=70, opacity=1).encode(x=x)
-    value += named.mark_rule(color=BLUE).encode(x="low:Q", x2="high:Q")
-    if has_seeds:
-        value += _interval(named, "value", _INTERVAL_OFFSET)
-    caption = f"{_BOUND} {_SEEDS}" if has_seeds else _BOUND
-    if "bet_frequency" not in data:
-        return captioned(value, caption)
-
-    unnamed = base.encode(y=alt.Y("setting:N", sort=None, axis=None))
-    frequency = unnamed.mark_bar(color=BLUE, height=14).encode(
-        x=alt.X("bet_frequency:Q", title="Opens with a bet", axis=alt.Axis(format="%"))
+def _by_setting(table: pd.DataFrame, *figures: str) -> alt.Chart:
+    """Begin a chart that has a row for each setting, and these figures in its tooltip."""
+    chart: alt.Chart = alt.Chart(table, width=WIDTH, height=alt.Step(30)).encode(
+        y=alt.Y("setting:N", sort=None, title=None, axis=alt.Axis(labelLimit=200)),
+        tooltip=["setting:N", *(alt.Tooltip(f"{figure}:Q", format=NUMBER_FORMAT) for figure in figures)],
     )
-    if has_seeds:
-        frequency += _interval(unnamed, "bet_frequency", 0)
-    return captioned(alt.hconcat(value, frequency), caption)
+    return chart
+
+
+def _values_chart(settings: Sequence[Mapping[str, Any]], unit: Unit, *, has_value: bool) -> Chart:
+    table = pd.DataFrame(
+        {"setting": setting_text(setting["parameters"])}
+        | _figure_columns(setting["figures"]["value"], "value", unit.scale)
+        | {"exploitability": setting["figures"]["exploitability"]["value"] * unit.scale}
+        for setting in settings
+    )
+    if has_value:
+        bounds = BOUND_IN_EXPLOITABILITIES * table["exploitability"]
+        table = table.assign(true_value_low=table["value"] - bounds, true_value_high=table["value"] + bounds)
+    base = _by_setting(table, "value", "exploitability")
+    title = ["The first player's value", f"in {unit.shown}"]
+    x = alt.X("value:Q", title=title, scale=alt.Scale(zero=False, padding=12), axis=alt.Axis(tickCount=3))
+    layers = [base.mark_circle(color=BLUE, size=70, opacity=1).encode(x=x)]
+    if has_value:
+        layers.append(base.mark_rule(color=BLUE).encode(x="true_value_low:Q", x2="true_value_high:Q"))
+    caption = _BOUND if has_value else NO_GUARANTEE
+    if "value_ci95_low" in table:
+        layers.append(_interval(base, "value", _INTERVAL_OFFSET))
+        caption += f" {_SEEDS}"
+    return Chart(alt.layer(*layers, autosize=FIT_WIDTH), table.assign(unit=unit.shown), caption)
+
+
+def _bets_chart(settings: Sequence[Mapping[str, Any]]) -> Chart:
+    column = "bet_frequency_percent"
+    table = pd.DataFrame(
+        {"setting": setting_text(setting["parameters"])}
+        | _figure_columns(setting["figures"]["bet_frequency"], column, scale=100)
+        for setting in settings
+    )
+    base = _by_setting(table, column)
+    x = alt.X(f"{column}:Q", title="Opens with a bet, in %", axis=alt.Axis(tickCount=4))
+    layers = [base.mark_bar(color=BLUE, height=14).encode(x=x)]
+    caption = "How often the first player opens with a bet."
+    if f"{column}_ci95_low" in table:
+        layers.append(_interval(base, column, offset=0))
+        caption += f" {_SEEDS}"
+    return Chart(alt.layer(*layers, autosize=FIT_WIDTH), table, caption)
+
+
+def study_charts(settings: Sequence[Mapping[str, Any]], unit: Unit, *, has_value: bool) -> dict[str, Chart]:
+    """Draw each setting's value, and how often it bets first. If the game `has_value`, its bounds are drawn too."""
+    charts = {"study": _values_chart(settings, unit, has_value=has_value)}
+    if "bet_frequency" in settings[0]["figures"]:
+        charts["study_bets"] = _bets_chart(settings)
+    return charts
 
 
 def _interval(base: alt.Chart, name: str, offset: int) -> alt.Chart:

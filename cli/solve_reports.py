@@ -23,14 +23,23 @@ def print_solve(report: SolveReport) -> None:
     say()
     rows = [_solve_row(setting, report.units) for setting in report.settings]
     headers = [header for header in rows[0] if any(row[header] for row in rows)]
-    print_table(headers, ([row[header] for header in headers] for row in rows), left=[0] * (len(rows) > 1))
-    say("\nThe value is the first player's. The true one is within twice the exploitability of it.", style="dim")
+    print_table(headers, ([row[header] for header in headers] for row in rows), left=[0] if len(rows) > 1 else [])
+    say(f"\n{_value_note(report)}", style="dim")
     seeds = len(report.trials) // len(report.settings)
     if seeds > 1:
         say(f"Figures are means, with 95% intervals across {seeds} seeds.", style="dim")
     if len(report.trials) == 1 and report.opening:
         say("\nHow often the first player opens with a bet, in %:")
         _print_chart(report.opening)
+
+
+def _value_note(report: SolveReport) -> str:
+    if not report.has_value:
+        return "The value is what the first player makes when all play this strategy."
+    note = "The value is the first player's. The true one is within twice the exploitability of it."
+    if any("unlocked_exploitability" in setting.figures for setting in report.settings):
+        note += " Both are with the locked decisions played as given."
+    return note
 
 
 def _solve_row(setting: SettingReport, unit: Unit) -> dict[str, str]:
@@ -63,9 +72,11 @@ def _solve_row(setting: SettingReport, unit: Unit) -> dict[str, str]:
 def _print_chart(cells: Sequence[Mapping[str, Any]]) -> None:
     checks = [cell for cell in cells if cell["action"] == "check"]
     is_square = [cell["hand"] for cell in checks[:2]] == ["AA", "AKs"]
-    lines = [
-        Text("  " + "".join(f"{rank:>4} " for rank in RANKS[::-1]) + " (suited above the diagonal)", "dim")
-    ] * is_square
+    lines = []
+    if is_square:
+        lines.append(
+            Text("  " + "".join(f"{rank:>4} " for rank in RANKS[::-1]) + " (suited above the diagonal)", "dim")
+        )
     for row, start in enumerate(range(0, len(checks), 13)):
         hands = checks[start : start + 13]
         if not is_square:
@@ -85,7 +96,9 @@ def _cell(cell: Mapping[str, Any]) -> tuple[str, str]:
 
 def print_exploit(report: ExploitReport) -> None:
     figure = with_margin(report.exploitability, report.ci95) if report.ci95 else number_text(report.exploitability, 6)
-    amount = f"{'at least ' * report.lower_bound}{figure.removeprefix('+')} {report.shown_unit}"
+    amount = f"{figure.removeprefix('+')} {report.shown_unit}"
+    if report.lower_bound:
+        amount = f"at least {amount}"
     say(f"{report.agent} is exploitable for {amount} in {report.game}.", style="bold")
     seats = ", ".join(
         f"{number_text(value, 6, signed=True)} in seat {seat}" for seat, value in enumerate(report.by_seat)

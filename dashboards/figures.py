@@ -10,7 +10,7 @@ from ..charts.history import agent_history_chart
 from ..charts.league_history import league_history_chart
 from ..charts.policies import has_policy_charts, policy_charts
 from ..charts.ranges import strategy_charts
-from ..charts.solves import is_solver, study_chart
+from ..charts.solves import is_solver
 from ..charts.standings import ranking_charts
 from ..charts.style import IMAGE_SUFFIXES, Chart, to_images
 from ..charts.sweeps import sweep_charts
@@ -67,7 +67,7 @@ def saved_agent_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
     if has_policy_charts(game):
         charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))
     if is_solver(first.method) and isinstance(game, IsPublicTree):
-        charts |= strategy_charts(analysis_of(workspace, first), decisions=30)
+        charts |= strategy_charts(analysis_of(workspace, first), game.unit, decisions=30)
     return charts
 
 
@@ -84,8 +84,8 @@ def run_charts(workspace: Workspace, run_id: str) -> Charts:
         return sweep_charts(report.cells, report.units)
     assert isinstance(report, LearningReport)
     charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials])
-    if isinstance(report, SolveReport) and len(report.settings) > 1:
-        charts["study"] = study_chart([setting.model_dump() for setting in report.settings], report.units)
+    if isinstance(report, SolveReport):
+        charts |= report.study_charts()
     return charts
 
 

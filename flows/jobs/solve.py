@@ -10,6 +10,7 @@ from ...agents.algorithms.cfr.analysis import Analysis
 from ...agents.algorithms.cfr.strategy import solvable
 from ...agents.learning.context import Goal, Plan
 from ...agents.learning.method import Method
+from ...charts.solve_findings import NO_GUARANTEE, ON_A_GRID, has_value, is_on_a_grid
 from ...engine.capabilities import HasPublicTree, IsPublicTree
 from ...infra.library import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
@@ -38,6 +39,20 @@ class SolveReport(LearningReport):
     opening: list[dict[str, Any]]
     """The first decision's chart."""
 
+    @property
+    def has_value(self) -> bool:
+        """Tell whether the game has one true value, whose distance from this one the exploitability bounds."""
+        return NO_GUARANTEE not in self.notes
+
+    def study_charts(self) -> dict[str, "Chart"]:
+        """Draw the settings side by side, if there are several."""
+        from ...charts.solves import study_charts
+
+        if len(self.settings) == 1:
+            return {}
+        settings = [setting.model_dump() for setting in self.settings]
+        return study_charts(settings, self.units, has_value=self.has_value)
+
 
 class Solve(LearningJob[SolveSpec, SolveReport]):
     kind = "solve"
@@ -61,17 +76,18 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         return replace(plan, goal=Goal(target, iterations and done + iterations))
 
     def _analysis(self) -> Analysis:
-        tree, store = solvable(self.trials[0].plan.game).public_tree, self.stores[0]
+        tree = solvable(self.trials[0].plan.game).public_tree
+        store = self.stores[0]
         return Analysis(tree, tree.normalised(store.tensors(store.steps)["strategy"]))
 
     def report(self, common: dict[str, Any], best: Checkpoint) -> SolveReport:
         figures = {name: best.figures[name].value for name in ("value", "exploitability", "iterations")}
         opening = self._analysis().cells(0) if isinstance(self.game, IsPublicTree) else []
         report = SolveReport(**common, **figures, opening=opening)
-        if isinstance(self.game, HasPublicTree) and not opening:
-            report.notes.append("These figures are for the game on a grid. `sparring exploit` measures the real one.")
-        if self.game.seats > 2 or not self.game.zero_sum:
-            report.notes.append("CFR is only sure to find an equilibrium in zero-sum games for two.")
+        if is_on_a_grid(self.game):
+            report.notes.append(ON_A_GRID)
+        if not all(has_value(trial.plan.game) for trial in self.trials):
+            report.notes.append(NO_GUARANTEE)
         return report
 
     def files(self) -> dict[str, str]:
@@ -91,12 +107,11 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
     def charts(self, report: SolveReport) -> dict[str, "Chart"]:
         from ...charts.policies import policy_charts
         from ...charts.ranges import strategy_charts
-        from ...charts.solves import study_chart
         from ...charts.training import learner_charts
 
         charts = learner_charts(self.curves(), {}, report.units)
         if len(report.settings) > 1:
-            return charts | {"study": study_chart([s.model_dump() for s in report.settings], report.units)}
-        return charts | (
-            strategy_charts(self._analysis()) if report.opening else policy_charts(self.game, self.trained())
-        )
+            return charts | report.study_charts()
+        if report.opening:
+            return charts | strategy_charts(self._analysis(), report.units)
+        return charts | policy_charts(self.game, self.trained())

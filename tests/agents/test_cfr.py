@@ -12,6 +12,7 @@ from sparring.engine import make_game
 from sparring.engine.cards.deck import mask_of
 from sparring.engine.cards.evaluator import score_of
 from sparring.engine.conformance import check_agent
+from sparring.engine.trees.nodes import CHANCE
 
 # The first player's equilibrium values, by sequence-form linear programming; Leduc's is OpenSpiel's.
 VALUES = {
@@ -179,6 +180,54 @@ def test_an_unvisited_decision_is_uniform_and_its_hands_are_greyed():
     assert [cell["ev"] for cell in calls] == pytest.approx([0.5, -0.5, -1.5])
     lines = {(row["own"], row["hand"]): row["frequency"] for row in analysis.lines(0, 18)}
     assert (lines["check-call", "Q"], lines["check-call", "K"], lines["bet", "K"]) == (0.5, 0, 1)
+
+
+def slow_leduc_return(tree, strategy, node, cards, board=None):
+    """Work out the first player's mean return from a node, for two of the cards 0 to 5. Card // 2 is its rank."""
+    ranks = [card // 2 for card in cards]
+    children = tree.children(node)
+    if tree.player(node) == CHANCE:
+        boards = [card // 2 for card in range(6) if card not in cards]
+        return np.mean([slow_leduc_return(tree, strategy, children[rank], cards, rank) for rank in boards])
+    if children:
+        chances = strategy[children, ranks[tree.player(node)]]
+        return chances @ [slow_leduc_return(tree, strategy, child, cards, board) for child in children]
+    stakes = tree.nodes["stakes"][node]
+    if tree.actions[node] == "fold":
+        return min(stakes) * np.sign(stakes[0] - stakes[1])
+    first, second = (rank + 3 * (rank == board) for rank in ranks)
+    return stakes[0] * np.sign(first - second)
+
+
+@pytest.mark.parametrize(("line", "board"), [("start", None), ("bet 2", None), ("bet 2, call, board Q, bet 4", 1)])
+def test_each_actions_ev_agrees_with_a_sum_over_all_deals(line, board):
+    tree = make_game("leduc_poker").public_tree
+    strategy = tree.normalised(np.random.default_rng(0).random(tree.shape))
+    node = tree.find(line)
+    player = tree.player(node)
+
+    def chance_of(cards):
+        chance = 1 / 30
+        for step in tree.path(node):
+            mover = tree.player(tree.nodes["parent"][step])
+            if mover == CHANCE:
+                chance *= sum(card // 2 == board for card in range(6) if card not in cards) / 4
+            else:
+                chance *= strategy[step, cards[mover] // 2]
+        return chance
+
+    deals = [(first, second) for first in range(6) for second in range(6) if first != second]
+    analysis = Analysis(tree, strategy)
+    assert analysis.share_of_deals(node) == pytest.approx(sum(map(chance_of, deals)))
+    checks_or_folds = [strategy[tree.children(node)[0], cards[player] // 2] for cards in deals]
+    frequency = np.average(checks_or_folds, weights=list(map(chance_of, deals)))
+    assert next(iter(analysis.frequencies(node).values())) == pytest.approx(frequency)
+    for cell in analysis.cells(node):
+        held = [cards for cards in deals if "JQK"[cards[player] // 2] == cell["hand"]]
+        for key, start in (("action_ev", tree.child(node, cell["action"])), ("ev", node)):
+            returns = [slow_leduc_return(tree, strategy, start, cards, board) for cards in held]
+            mean = np.average(returns, weights=list(map(chance_of, held)))
+            assert cell[key] == pytest.approx(-mean if player else mean, abs=1e-6)
 
 
 def test_a_locked_mistake_is_punished():

@@ -1,7 +1,7 @@
 """A strategy as tables to read: by hand, by cell of the chart, and by line."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,88 +10,125 @@ from .values import Evaluation
 
 UNREACHED = 0.001
 """An average strategy is never exactly zero. A cell that gets here less often than this is greyed out."""
+_DECIMALS = 7
+
+
+class _Hands(NamedTuple):
+    """The hands of the player to move at a decision. Each array has an entry for each hand."""
+
+    dealt: np.ndarray
+    """This counts its combinations in the range."""
+    here: np.ndarray
+    """This counts those that the player's own moves bring here."""
+    opponent_mass: np.ndarray
+    """This divides a counterfactual value into an EV."""
 
 
 class Analysis:
+    """A strategy's frequencies and EVs. An EV counts the whole hand, the ante included."""
+
     def __init__(self, tree: PublicTree, strategy: np.ndarray) -> None:
-        self.tree, self._strategy = tree, strategy
+        self.tree = tree
+        self._strategy = strategy
         self._sides = [Evaluation(tree, strategy) for _ in (0, 1)]
         for player, side in enumerate(self._sides):
             side.value(player)
 
-    def _at(self, node: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """By hand: its combinations in the range, those that get here, its value, and the opponent's mass."""
-        player, at, holdings = self.tree.player(node), self.tree.nodes[node], self.tree.holdings
-        side, counts = self._sides[player], holdings.boards["count"][at["board"]]
-        dealt, here = counts * holdings.weights[player], counts * side.reach[at["last"][player]]
-        return dealt, here, side.values[node], side.opponent_mass(node)
+    def _hands_at(self, node: int) -> _Hands:
+        player = self.tree.player(node)
+        record = self.tree.nodes[node]
+        side = self._sides[player]
+        counts = self.tree.holdings.boards["count"][0]  # the opponent's mass has the chance of a board card
+        return _Hands(
+            dealt=counts * self.tree.holdings.weights[player],
+            here=counts * side.reach[record["last"][player]],
+            opponent_mass=side.opponent_mass(node),
+        )
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """One for each decision, hand and action. EVs count the whole hand, the ante included."""
+        """Give a row for each decision, hand and action. Its `ev` is the action's."""
         tree = self.tree
         for node in tree.decisions:
-            dealt, here, _, mass = self._at(node)
-            player, line = tree.player(node), tree.line(node)
-            for hand in np.flatnonzero(dealt)[::-1]:
+            hands = self._hands_at(node)
+            player = tree.player(node)
+            line = tree.line(node)
+            for hand in np.flatnonzero(hands.dealt)[::-1]:
                 for child in tree.children(node):
                     yield {
                         "line": line,
                         "player": player + 1,
                         "hand": tree.holdings.names[hand],
-                        "reach": round(float(here[hand] / dealt[hand]), 7),
+                        "reach": round(float(hands.here[hand] / hands.dealt[hand]), _DECIMALS),
                         "action": tree.actions[child],
-                        "probability": round(float(self._strategy[child, hand]), 7),
-                        "ev": _ratio(self._sides[player].values[child, hand], mass[hand]),
+                        "probability": round(float(self._strategy[child, hand]), _DECIMALS),
+                        "ev": _ratio(self._sides[player].values[child, hand], hands.opponent_mass[hand]),
                     }
 
     def cells(self, node: int) -> list[dict[str, Any]]:
-        """One for each cell of the chart and action. Cells out of the range are there too, unreached."""
-        holdings, (dealt, here, value, mass) = self.tree.holdings, self._at(node)
+        """Give a row for each action and cell of the chart. Cells out of the range are there too, unreached.
 
-        def summed(figures: np.ndarray) -> np.ndarray:
+        `ev` is the cell's under the strategy, and `action_ev` is what it would be if all its hands took this action.
+        """
+        holdings = self.tree.holdings
+        hands = self._hands_at(node)
+        values = self._sides[self.tree.player(node)].values
+
+        def by_cell(figures: np.ndarray) -> np.ndarray:
             return np.bincount(holdings.cells, figures, holdings.chart_size)
 
-        mix = np.where(summed(here)[holdings.cells] > 0, here, dealt)
-        dealt_in, here_in, mix_in, value_in, mass_in = map(summed, (dealt, here, mix, mix * value, mix * mass))
-        return [
-            {
-                "cell": cell,
-                "hand": holdings.cell_name(cell),
-                "in_range": bool(dealt_in[cell]),
-                "reach": _ratio(here_in[cell], dealt_in[cell]) or 0.0,
-                "reached": bool(here_in[cell] > UNREACHED * dealt_in[cell]),
-                "ev": _ratio(value_in[cell], mass_in[cell]),
-                "action": self.tree.actions[child],
-                "frequency": _ratio(taken, mix_in[cell]) or 0.0,
-            }
-            for child in self.tree.children(node)
-            for cell, taken in enumerate(summed(mix * self._strategy[child]))
-        ]
+        dealt = by_cell(hands.dealt)
+        here = by_cell(hands.here)
+        weights = np.where(here[holdings.cells] > 0, hands.here, hands.dealt)
+        weight = by_cell(weights)
+        mass = by_cell(weights * hands.opponent_mass)
+        value = by_cell(weights * values[node])
+        rows = []
+        for child in self.tree.children(node):
+            taken = by_cell(weights * self._strategy[child])
+            action_value = by_cell(weights * values[child])
+            rows += [
+                {
+                    "cell": cell,
+                    "hand": holdings.cell_name(cell),
+                    "in_range": bool(dealt[cell]),
+                    "reach": _ratio(here[cell], dealt[cell]) or 0.0,
+                    "reached": bool(here[cell] > UNREACHED * dealt[cell]),
+                    "ev": _ratio(value[cell], mass[cell]),
+                    "action": self.tree.actions[child],
+                    "frequency": _ratio(taken[cell], weight[cell]) or 0.0,
+                    "action_ev": _ratio(action_value[cell], mass[cell]),
+                }
+                for cell in range(holdings.chart_size)
+            ]
+        return rows
+
+    def share_of_deals(self, node: int) -> float:
+        """Work out the chance that a game gets to this decision."""
+        hands = self._hands_at(node)
+        return float(hands.here @ hands.opponent_mass / self.tree.holdings.deal_weights.sum())
 
     def frequencies(self, node: int) -> dict[str, float]:
-        """How often each action is taken, over all deals that get here."""
-        _, here, _, mass = self._at(node)
-        weights = here * mass if (here * mass).sum() > 0 else np.ones(len(here))
-        return {
-            self.tree.actions[c]: float(self._strategy[c] @ weights / weights.sum()) for c in self.tree.children(node)
-        }
+        """Work out how often each action is taken, over all deals that get here."""
+        hands = self._hands_at(node)
+        weights = hands.here * hands.opponent_mass
+        if weights.sum() <= 0:
+            weights = np.ones(len(weights))
+        shares = weights / weights.sum()
+        return {self.tree.actions[child]: float(self._strategy[child] @ shares) for child in self.tree.children(node)}
 
     def lines(self, player: int, most: int) -> list[dict[str, Any]]:
-        """For the shortest lines and each cell: how often the player takes all of their own moves in it."""
+        """Give, for the shortest lines and each cell, how often the player takes all of their own moves in it."""
         tree = self.tree
-        return [
-            row
-            | {
-                "line": tree.line(child),
-                "own": self._own_moves(child, player),
-                "frequency": row["reach"] * row["frequency"],
+        rows = []
+        for node in _first_decisions(tree, player, most):
+            about = {
+                tree.actions[child]: {"line": tree.line(child), "own": self._own_moves(child, player)}
+                for child in tree.children(node)
             }
-            for node in _first_decisions(tree, player, most)
-            for cells in [self.cells(node)]
-            for child in tree.children(node)
-            for row in cells
-            if row["action"] == tree.actions[child]
-        ]
+            rows += [
+                row | about[row["action"]] | {"frequency": row["reach"] * row["frequency"]} for row in self.cells(node)
+            ]
+        return rows
 
     def _own_moves(self, node: int, player: int) -> str:
         tree = self.tree
@@ -106,4 +143,4 @@ def _first_decisions(tree: PublicTree, player: int, most_lines: int) -> list[int
 
 
 def _ratio(top: float, bottom: float) -> float | None:
-    return round(float(top / bottom), 7) if bottom > 1e-12 else None
+    return round(float(top / bottom), _DECIMALS) if bottom > 1e-12 else None
