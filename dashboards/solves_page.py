@@ -9,10 +9,12 @@ from ..agents.algorithms.cfr.analysis import Analysis
 from ..charts.ranges import DECISION_WIDTH, decision_chart, lines_chart
 from ..charts.solve_findings import value_sentences
 from ..engine.capabilities import IsPublicTree
+from ..engine.errors import InputError
 from ..engine.formatting import number_text
 from ..engine.game import Unit
 from ..flows.jobs.solve import SolveReport
 from ..flows.launch import stored_report
+from ..infra.damage import DamagedFileError
 from ..infra.library import find_checkpoint
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
@@ -32,7 +34,13 @@ def solves() -> None:
     specs = choose_agents(list(names))
     workspace = Workspace.open()
     checkpoint = find_checkpoint(workspace, specs[0])
-    game = workspace.game(checkpoint.game)
+    try:
+        game = workspace.game(checkpoint.game)
+    except DamagedFileError:
+        raise InputError(
+            f"{specs[0]} plays {checkpoint.game}, of which this workspace has no sound copy."
+            " Any recorded job on the game's own file stores one."
+        ) from None
     value, trust = value_sentences(game, {name: figure.value for name, figure in checkpoint.figures.items()})
     finding(value)
     st.caption(plain(trust))
