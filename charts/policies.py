@@ -12,7 +12,7 @@ from ..engine.game import Game
 from ..engine.games.unit_war.game import UnitWar
 from .style import BLUE, FIT_WIDTH, ORANGE, Chart, VegaChart
 
-_WIDTH = 400
+_WIDTH = 540
 _HEIGHT = 300
 _ZERO_TO_ONE = alt.Scale(domain=[0, 1], nice=False)
 _LINES = {"bet": "bets", "call_limit": "calls a raise up to"}
