@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 from ..agents.learning.interface import Tensors
 from ..agents.learning.method import Method, Source, method_in_source, source_of
-from ..agents.learning.registry import method_class
+from ..agents.learning.registry import command_for, method_class
 from ..agents.learning.trained import TrainedAgent
 from ..agents.registry import make_agent
 from ..agents.saved import trained_agent
@@ -74,6 +74,11 @@ class Checkpoint(BaseModel):
     @property
     def elapsed_seconds(self) -> float:
         return self.seconds if self.elapsed is None else self.elapsed
+
+    @property
+    def command(self) -> str:
+        """This is the command that is made for its learner: train, evolve, solve or exploit."""
+        return command_for(self.method.partition("(")[0])
 
     @property
     def samples(self) -> int:
@@ -141,12 +146,16 @@ class CheckpointStore:
     def _drop(self, step: int, part: str) -> None:
         self._path(step, part).unlink(missing_ok=True)
 
+    def _checkpoint_from(self, fields: dict[str, Any]) -> Checkpoint:
+        """An agent has the name of its folder, which may have been renamed when it was copied in."""
+        return Checkpoint.model_validate(fields | {"name": self.name})
+
     def describe(self, step: int) -> Checkpoint:
         content = self._read(step, "json")
         try:
             fields = json.loads(content)
             if fields["format"] <= FORMAT_VERSION:
-                return Checkpoint.model_validate(fields)
+                return self._checkpoint_from(fields)
         except (ValueError, KeyError, TypeError, RecursionError):
             raise self._damaged(step, "json") from None
         message = f"@{self.name}:{step} has format {fields['format']}, which needs a newer Sparring"
@@ -252,6 +261,9 @@ class MemoryStore(CheckpointStore):
 
     def _file_names(self) -> Iterable[str]:
         return list(self._files)
+
+    def _checkpoint_from(self, fields: dict[str, Any]) -> Checkpoint:
+        return Checkpoint.model_validate(fields)
 
     def _file(self, name: str) -> bytes:
         if name not in self._files:
