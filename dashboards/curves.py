@@ -12,27 +12,8 @@ from ..charts.style import Chart
 from ..charts.training import PanelChart, Rows, learner_charts, panel_charts
 from ..engine.game import Unit
 from ..infra.library import find_checkpoint
-from ..infra.results import select
 from ..infra.workspace import Workspace
-
-_MOST_CHECKPOINTS = 300
-
-# Each metric is thinned by its own count, so that one which is seldom measured keeps its points. A checkpoint that any
-# metric keeps is kept whole, with its counters. A best response's figures are about its opponent, and are no curve.
-_CURVES = f"""
-    WITH numbered AS (
-        SELECT *,
-            row_number() OVER (PARTITION BY name, metric ORDER BY step) AS place,
-            count(*) OVER (PARTITION BY name, metric) AS places
-        FROM curves
-        WHERE list_contains(?, name) AND run_id NOT IN (SELECT run_id FROM runs WHERE kind = 'exploit')
-    ), strided AS (
-        SELECT *, 1 + max(places) OVER (PARTITION BY metric) // {_MOST_CHECKPOINTS} AS stride FROM numbered
-    )
-    SELECT * EXCLUDE (place, places, stride) FROM strided
-    QUALIFY bool_or(place % stride = 0 OR place IN (1, places)) OVER (PARTITION BY name, step)
-    ORDER BY name, step, metric
-"""
+from .stored_curves import read_curves
 
 
 @dataclass(frozen=True)
@@ -48,7 +29,7 @@ class Overlay:
     def read(cls, workspace: Workspace, specs: Sequence[str]) -> "Overlay":
         checkpoints = [find_checkpoint(workspace, spec) for spec in specs]
         names = list(dict.fromkeys(checkpoint.name for checkpoint in checkpoints))
-        curves = select(workspace, _CURVES, [names]).to_pandas()
+        curves = read_curves(workspace, [[name] for name in names])
         first = checkpoints[0]
         return cls(names, curves, first.rows, workspace.game(first.game).unit)
 

@@ -13,7 +13,7 @@ from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import game_name
 from ..infra.damage import DamagedFileError, warn_of
-from ..infra.library import house_agents, latest_checkpoints
+from ..infra.library import Checkpoint, house_agents, latest_checkpoints, list_stores
 from ..infra.results import select
 from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
@@ -25,6 +25,7 @@ _TITLE_LETTERS = 42
 def _stamp() -> tuple[object, ...]:
     workspace = Workspace.open()
     folders = [*workspace.results.glob("*"), workspace.agents, workspace.runs, workspace.games]
+    folders += workspace.agents.glob("*")  # checkpoints that are copied in come with no results
     return workspace.root, *(folder.stat().st_mtime_ns for folder in folders if folder.exists())
 
 
@@ -92,26 +93,38 @@ def loadable(identity: str) -> Game | None:
 
 
 @remembered
-def _recorded_metrics() -> pd.DataFrame:
-    """List each saved agent's metrics with their declarations and the kind of its run, the latest agent first."""
-    rows = ask(
-        "SELECT name, curves.game, kind, metric, curves.title, panel FROM curves JOIN runs USING (run_id)"
-        " GROUP BY ALL ORDER BY max(started) DESC, name"
-    )
-    saved = {latest.name for latest in latest_checkpoints(Workspace.open())}
-    return declared_rows(rows[rows["name"].isin(saved)])
+def _saved_agents() -> dict[str, Checkpoint]:
+    """Give each saved agent's last checkpoint by its name, the latest run's first."""
+    runs = ask("SELECT run_id, started FROM runs")
+    times = dict(zip(runs["run_id"], runs["started"], strict=True))
+    saved = {}
+    for store in list_stores(Workspace.open()):
+        if latest := store.latest():
+            saved[store.name] = latest
+            times.setdefault(latest.run_id, store.time_of(latest))  # its run was deleted, or was made elsewhere
+    return dict(sorted(saved.items(), key=lambda item: -times[item[1].run_id].timestamp()))
+
+
+@remembered
+def _names_with(panel: str) -> set[str]:
+    """Find the agents that have a metric in this panel, at their last checkpoint or in the curves table."""
+    rows = declared_rows(ask("SELECT DISTINCT name, metric, title, panel FROM curves"))
+    names = set(rows.loc[rows["panel"] == panel, "name"])
+    for name, latest in _saved_agents().items():
+        if any(figure.panel == panel for figure in latest.figures.values()):
+            names.add(name)
+    return names
 
 
 def trained_names(*kinds: str, panel: str | None = None) -> dict[str, str]:
-    """Give the game of each saved agent that these kinds of run made, the latest first.
+    """Give the game of each saved agent whose learner belongs to one of these commands, the latest first.
 
     With `panel`, only the agents that have a metric in it are given.
     """
-    rows = _recorded_metrics()
-    rows = rows[rows["kind"].isin(kinds)]
-    if panel is not None:
-        rows = rows[rows["panel"] == panel]
-    return {f"@{name}": game for name, game in zip(rows["name"], rows["game"], strict=True)}
+    names = _saved_agents() if panel is None else _names_with(panel)
+    return {
+        f"@{name}": latest.game for name, latest in _saved_agents().items() if latest.command in kinds and name in names
+    }
 
 
 @remembered

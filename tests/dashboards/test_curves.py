@@ -7,8 +7,11 @@ import pytest
 
 from sparring.charts.axes import SAMPLES, STEPS, TIME
 from sparring.charts.learning import lines_with_bands
+from sparring.dashboards.data import drawn, trained_names
 from sparring.dashboards.figures import charts_against, charts_of, training_charts
 from sparring.infra import query
+from sparring.infra.removal import delete_run
+from sparring.infra.runs import Run
 
 MARKED = "=**b** <i>[red]x"
 T_OF_TWO_SEEDS = 12.7062
@@ -222,3 +225,38 @@ def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(page, store):
     assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 3)
     moves = app.dataframe[0].value  # so small that the search proves every move
     assert list(moves["The agent's value"]) == list(moves["The truth"].map({"wins": "+1.00", "loses": "-1.00"}))
+
+
+def test_agents_without_their_runs_keep_their_pages_and_curves(page, released, workspace):
+    specs = ["@tiny", "@zero", "@kuhn"]
+    before = [training_charts(workspace, [spec]) for spec in specs]
+    shutil.rmtree(workspace.results)
+    shutil.rmtree(workspace.runs)
+    assert set(page("Learning").selectbox[0].options) == {"@tiny", "@policy", "@zero", "@fig"}
+    assert page("Outcomes").selectbox[0].options == ["@zero"]
+    assert set(trained_names("solve")) == {"@kuhn", "@bluff"}
+    for spec, charts in zip(specs, before, strict=True):
+        after = training_charts(workspace, [spec])
+        assert list(after) == list(charts)
+        for name, chart in charts.items():
+            pd.testing.assert_frame_equal(after[name].table, chart.table)
+
+
+def test_a_continued_agent_keeps_the_curve_of_its_deleted_run(store, workspace):
+    first = store("solve", game="kuhn_poker", iterations=3, name="gto")
+    store("solve", game="kuhn_poker", iterations=3, name="gto", **{"continue": True})
+    whole = training_charts(workspace, ["@gto"])["convergence"].table
+    delete_run(workspace, Run.find(workspace, first.run_id), with_agents=False)
+    pd.testing.assert_frame_equal(training_charts(workspace, ["@gto"])["convergence"].table, whole)
+
+
+def test_an_agent_that_is_copied_in_has_its_own_curve_as_its_checkpoints_arrive(learned, workspace):
+    learned("old", [{"loss": 9}] * 3)
+    learned("new", [{"loss": 1}, {"loss": 2}])
+    shutil.rmtree(workspace.agents / "old")
+    (workspace.agents / "old").mkdir()
+    for step, losses in ((1, [1]), (2, [1, 2])):
+        for path in (workspace.agents / "new").glob(f"00000{step}.*"):
+            shutil.copy(path, workspace.agents / "old")
+        table = drawn(training_charts, ("@old",))["training"].chart.table
+        assert (set(table["line"]), list(table["value"])) == ({"@old"}, losses)
