@@ -11,13 +11,13 @@ from ..agents.algorithms.alphazero.metrics import OUTCOMES_PANEL
 from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURNS_PANEL
 from ..engine.game import Unit
 from .axes import ITERATIONS, STEPS, TIME, Axis
+from .convergence import convergence_chart
 from .learning import lines_of, measurements_of
 from .metric_text import PANEL_TITLES, panel_title, shown_panels
 from .omissions import omissions
 from .outcomes import accuracy_chart, confusion_chart
 from .panels import exploitability_chart, panel_chart, returns_chart
 from .play_style import style_chart
-from .solves import convergence_chart
 from .style import PALETTE, Chart, captioned
 
 Rows = Mapping[str, Sequence[Mapping[str, Any]]]
