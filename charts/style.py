@@ -41,6 +41,8 @@ class Chart:
     table: pd.DataFrame
     """This is what a reader downloads: numbers in the units on the screen, and nothing that only places a mark."""
     caption: str = ""
+    wraps: bool = False
+    """Whether a page may resize its plots and put fewer in a row. It must be a facet whose plots have a fixed width."""
 
     def captioned(self, caption: str) -> "Chart":
         return replace(self, caption=caption)

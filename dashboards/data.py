@@ -17,6 +17,7 @@ from ..infra.library import Checkpoint, house_agents, latest_checkpoints, list_s
 from ..infra.results import select
 from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
+from .wrapping import wrapping
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _TITLE_LETTERS = 42
@@ -44,7 +45,8 @@ class Drawn:
 
     @cached_property
     def spec(self) -> dict[str, Any]:
-        spec = self.chart.spec()  # Streamlit's theme would push a row's first label off its middle
+        spec = wrapping(self.chart.spec()) if self.chart.wraps else self.chart.spec()
+        # Streamlit's theme would push a row's first label off its middle.
         return spec | {"config": spec.get("config", {}) | {"axisDiscrete": {"labelFlush": False}}}
 
     @cached_property

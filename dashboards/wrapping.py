@@ -1,0 +1,52 @@
+"""Fitting a chart of several plots to the width of the page, which only the browser knows."""
+
+from typing import Any
+
+WRAPPING_STYLE = "[class*=st-key-wraps] :is(.stVegaLiteChart, div:has(> .stVegaLiteChart)) { width: 100%; }"
+"""Without this, Streamlit shrinks a faceted chart's container to the chart."""
+
+_AXIS_WIDTH = 94
+"""This many pixels are left for the labels and the title of each plot's vertical axis."""
+_SPACING = 10
+_LEAST_PLOT_WIDTH = 190
+_LEGEND_SYMBOL_WIDTH = 55
+_LETTER_WIDTH = 6.5
+_ROOM = "containerSize()[0]"
+
+
+def wrapping(spec: dict[str, Any]) -> dict[str, Any]:
+    """Make a faceted Vega-Lite spec fill its container, with fewer columns of plots and of legend where it is narrow.
+
+    Vega-Lite has no setting for this, but it passes signals on to Vega. A facet's `columns` may be one if each plot
+    has its own axes, and a plot whose name is empty takes its width from Vega's own signal `width`.
+    """
+    most = min(spec["columns"], len(spec["facet"]["sort"]))
+    fitting = f"floor((room + {_SPACING}) / {_LEAST_PLOT_WIDTH + _AXIS_WIDTH + _SPACING})"
+    plot_width = f"floor((room + {_SPACING}) / plots_a_row) - {_AXIS_WIDTH + _SPACING}"
+    signals = [
+        {"name": "room", "expr": _ROOM, "on": [{"events": "window:resize", "update": _ROOM}]},
+        {"name": "plots_a_row", "expr": f"clamp({fitting}, 1, {most})"},
+        {"name": "width", "expr": f"max({plot_width}, {_LEAST_PLOT_WIDTH})"},
+    ]
+    return spec | {
+        "params": [*spec.get("params", []), *signals],
+        "columns": {"signal": "plots_a_row"},
+        "spacing": _SPACING,
+        "align": "each",
+        "resolve": spec.get("resolve", {}) | {"axis": {"x": "independent", "y": "independent"}},
+        "spec": _with_wrapping_legends(spec["spec"]) | {"name": ""},
+    }
+
+
+def _with_wrapping_legends(part: Any) -> Any:
+    """Copy part of a spec. Each legend of listed labels gets as many columns as there is room for."""
+    if isinstance(part, list):
+        return [_with_wrapping_legends(item) for item in part]
+    if not isinstance(part, dict):
+        return part
+    if part.get("legend") and (labels := part.get("scale", {}).get("domain")):
+        width = _LEGEND_SYMBOL_WIDTH + _LETTER_WIDTH * max(len(str(label)) for label in labels)
+        limit = f"room - {_LEGEND_SYMBOL_WIDTH + _AXIS_WIDTH}"
+        columns = f"max(1, floor((room - {_AXIS_WIDTH}) / {width}))"
+        return part | {"legend": part["legend"] | {"columns": {"expr": columns}, "labelLimit": {"expr": limit}}}
+    return {key: _with_wrapping_legends(value) for key, value in part.items()}
