@@ -54,6 +54,8 @@ class Checkpoint(BaseModel):
     method: str
     against: list[str] = []
     """The opponents that it was given."""
+    setting: dict[str, Any] = {}
+    """This is its cell of a grid. The first release did not store it."""
     seed: int
     run_id: str | None
     mlflow_run_id: str | None

@@ -139,6 +139,7 @@ class Training:
             player=progress.player,
             method=plan.method.spec,
             against=self._trial.against,
+            setting=self._trial.parameters,
             seed=plan.seed,
             run_id=self._runner.journal.run_id,
             mlflow_run_id=self._mlflow_run_id,
