@@ -111,6 +111,20 @@ class HasOutcomes(Protocol):
 
 
 @runtime_checkable
+class ShowsOutcomes(Protocol):
+    """A game whose outcome test can be looked into, one position at a time."""
+
+    outcome_key: ClassVar[str]
+    """This sentence says what the names of the outcomes mean."""
+
+    def test_starts(self, index: int) -> dict[str, State]:
+        """Give a position of the test with each side to start, by the side's name and in the order of the seats."""
+
+    def winner(self, state: State) -> int:
+        """Find the seat that wins from here when both play perfectly."""
+
+
+@runtime_checkable
 class CarriesStacks(Protocol):
     def next_cash_game(self, ended: State | None) -> tuple[Game, dict[int, int]]:
         """Make the game after `ended`, with everyone one seat lower. Give also the chips of each seat's rebuy."""

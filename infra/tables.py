@@ -124,5 +124,6 @@ TABLES = {
     "gates": _table(**_fields(Decision)),
     "hall": _table(name=str, step=int, network=int, family=int, parents=list[int], place=int, score=float, games=int),
     "confusions": _table(name=str, step=int, simulations=int, truth=str, prediction=str, positions=int),
+    "mistakes": _table(name=str, step=int, simulations=int, position=int, truth=str, prediction=str),
     "styles": _table(name=str, step=int, equity=float, action=str, moves=int),
 }

@@ -1,21 +1,55 @@
 """Outcome accuracy: the agent plays itself twice, once with each seat starting, and that is set beside the truth."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....engine.capabilities import OutcomeTest
+from ....engine.game import Action, State
 from ...learning.metrics import Measurement
 from .games import play_match
 from .search import Searcher
+
+
+class MoveValue(NamedTuple):
+    """A move, the state that it leads to, and what a search makes of that for the mover."""
+
+    action: Action
+    after: State
+    value: float
 
 
 def starters_win(searcher: Searcher, starts: np.ndarray) -> list[tuple[bool, bool]]:
     """Tell whether each seat wins when it starts, for `starts` by position and starting seat."""
     values = play_match([searcher] * 2, starts.ravel()).reshape(-1, 2)
     return [(first > 0, second < 0) for first, second in values.tolist()]
+
+
+def predict(searcher: Searcher, test: OutcomeTest, parallel: Callable[..., Iterable[Any]] = map) -> list[str]:
+    """Predict each position's outcome. The two halves of the test may be played side by side."""
+    halves = [starts for starts in np.array_split(test.starts, 2) if len(starts)]
+    return [test.name(*wins) for half in parallel(partial(starters_win, searcher), halves) for wins in half]
+
+
+def move_values(searcher: Searcher, state: State) -> list[MoveValue]:
+    """Search on from each legal move of a state."""
+    mover = state.to_move
+    if mover is None:
+        return []
+    moves = []
+    for action in state.legal_actions():
+        after = state.copy()
+        after.apply(action)
+        if after.to_move is None:
+            value = float(np.sign(after.returns()[mover]))
+        else:
+            next_movers = float(searcher.search(searcher.simulator.from_states([after])).best_value[0])
+            value = next_movers if after.to_move == mover else -next_movers
+        moves.append(MoveValue(action, after, value))
+    return moves
 
 
 def error_rate(truths: Sequence[str], predictions: Sequence[str]) -> Measurement:
@@ -32,8 +66,18 @@ def commonest_rate(test: OutcomeTest) -> Measurement:
 
 
 def confusions(simulations: int, truths: Sequence[str], predictions: Sequence[str]) -> list[dict[str, Any]]:
+    """Count the positions for each pair of a truth and a prediction, as rows of the confusions table."""
     counts = Counter(zip(truths, predictions, strict=True))
     return [
-        {"simulations": simulations, "truth": t, "prediction": p, "positions": n}
-        for (t, p), n in sorted(counts.items())
+        {"simulations": simulations, "truth": truth, "prediction": prediction, "positions": positions}
+        for (truth, prediction), positions in sorted(counts.items())
+    ]
+
+
+def mistakes(simulations: int, truths: Sequence[str], predictions: Sequence[str]) -> list[dict[str, Any]]:
+    """List the wrong predictions, as rows of the mistakes table. Positions count from 1."""
+    return [
+        {"simulations": simulations, "position": position, "truth": truth, "prediction": prediction}
+        for position, (truth, prediction) in enumerate(zip(truths, predictions, strict=True), start=1)
+        if truth != prediction
     ]

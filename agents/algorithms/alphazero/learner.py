@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -18,10 +18,10 @@ from ...learning.interface import Device, Tensors, in_parts, part_of
 from ...learning.metrics import Measurement
 from ...learning.playing import random_games
 from ...learning.torch_tools import SHARDS, Optimiser, find_device, load_weights, mean_terms, randomise, weights_of
-from .accuracy import commonest_rate, confusions, error_rate, starters_win
+from .accuracy import commonest_rate, confusions, error_rate, mistakes, predict
 from .games import openings, play_match, self_play
 from .losses import draw_shards, losses_of
-from .metrics import METRICS, TESTED_SIMULATIONS
+from .metrics import MAX_TEST_POSITIONS, METRICS, TESTED_SIMULATIONS
 from .needs import check_memory, largest_lead, suitable_settings
 from .networks import evaluate
 from .player import MAX_SIMULATIONS, Architecture, Zero
@@ -67,7 +67,7 @@ class AlphaZero:
     overlap: Annotated[bool, Field(description="Self-play, train and match at once, at the price of exact replay")] = (
         False
     )
-    test_positions: Annotated[int, Field(ge=1, le=10**4, description="For outcome accuracy")] = 200
+    test_positions: Annotated[int, Field(ge=1, le=MAX_TEST_POSITIONS, description="For outcome accuracy")] = 200
     test_deals: Annotated[
         int, Field(ge=2, le=10**5, description="Against each bot, in a game with no outcome test")
     ] = 16
@@ -209,22 +209,24 @@ class AlphaZero:
         test = self._outcome_test()
         if test is None:
             return {}
-        self.untrained = self.untrained or self._errors(test, self.first_network, "untrained")[0]
-        errors, context.rows["confusions"] = self._errors(test, self.apprentice, "errors")
+        if not self.untrained:
+            for simulations, predictions in self._predictions(test, self.first_network).items():
+                self.untrained[f"untrained/{simulations}"] = error_rate(test.truths, predictions)
+        errors = {}
+        context.rows["confusions"] = []
+        context.rows["mistakes"] = []
+        for simulations, predictions in self._predictions(test, self.apprentice).items():
+            errors[f"errors/{simulations}"] = error_rate(test.truths, predictions)
+            context.rows["confusions"] += confusions(simulations, test.truths, predictions)
+            context.rows["mistakes"] += mistakes(simulations, test.truths, predictions)
         return errors | self.untrained | {"commonest": commonest_rate(test)}
 
-    def _errors(
-        self, test: OutcomeTest, network: nn.Module, prefix: str
-    ) -> tuple[dict[str, Measurement], list[dict[str, Any]]]:
-        halves = [starts for starts in np.array_split(test.starts, 2) if len(starts)]
-        figures = {}
-        rows = []
-        for simulations in TESTED_SIMULATIONS:
-            parts = self.context.parallel(partial(starters_win, self._searcher(network, simulations)), halves)
-            predictions = [test.name(*wins) for part in parts for wins in part]
-            figures[f"{prefix}/{simulations}"] = error_rate(test.truths, predictions)
-            rows += confusions(simulations, test.truths, predictions)
-        return figures, rows
+    def _predictions(self, test: OutcomeTest, network: nn.Module) -> dict[int, list[str]]:
+        """Predict the test's outcomes with each number of simulations."""
+        return {
+            simulations: predict(self._searcher(network, simulations), test, self.context.parallel)
+            for simulations in TESTED_SIMULATIONS
+        }
 
     def weights(self) -> Tensors:
         return weights_of(self.apprentice)

@@ -3,7 +3,9 @@
 from ...learning.metrics import COUNTERS_PANEL, Metric
 
 TESTED_SIMULATIONS = (150, 16, 0)
+MAX_TEST_POSITIONS = 10_000
 OUTCOMES_PANEL = "outcomes"
+ERRORS_UNIT = "errors per 100 positions"
 
 
 def search_title(simulations: int) -> str:
@@ -11,7 +13,7 @@ def search_title(simulations: int) -> str:
 
 
 def _errors(title: str) -> Metric:
-    return Metric(title=title, unit="errors per 100 positions", panel=OUTCOMES_PANEL, better="lower")
+    return Metric(title=title, unit=ERRORS_UNIT, panel=OUTCOMES_PANEL, better="lower")
 
 
 METRICS = {

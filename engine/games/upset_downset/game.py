@@ -11,14 +11,14 @@ from ...capabilities import OutcomeTest
 from ...compiled.jit import Record, new_record
 from ...compiled.rules import CompiledGame, CompiledState
 from ...env.encoding import Encoding
-from ...game import Unit
+from ...game import State, Unit
 from .encoding import graph_encoding
 from .picture import draw
 from .position import MAX_NODES, Position, outcome_from
 from .rules import CHAIN_STEPS, DISCRETE, DOWN, RULES, STATE, UP
 from .solver import outcome
 from .state import UpsetDownsetState, record_of
-from .view import UpsetDownsetView
+from .view import SIDES, UpsetDownsetView
 
 TEST_SEED = 2**62 + 1
 MAX_TESTED_NODES = 26
@@ -42,6 +42,11 @@ class UpsetDownset(CompiledGame):
 
         If you leave an even number of lone green nodes and nothing else, you win.
     """
+
+    outcome_key: ClassVar[str] = (
+        'With perfect play, whoever starts wins a "next" position and loses a "previous" one. Up wins "up" and Down'
+        ' wins "down", whoever starts.'
+    )
 
     nodes: int = Field(10, ge=2, le=MAX_NODES, description="In a random position")
     green: float = Field(0.75, ge=0, le=1, description="The share of positions that are all green")
@@ -68,6 +73,18 @@ class UpsetDownset(CompiledGame):
 
     def outcome_test(self, positions: int) -> OutcomeTest | None:
         return _outcome_test(self, positions) if self.nodes <= MAX_TESTED_NODES else None
+
+    def test_starts(self, index: int) -> dict[str, State]:
+        position = self.new_state(TEST_SEED, index).position
+        return {SIDES[first]: self.state_at(position, first) for first in (UP, DOWN)}
+
+    def winner(self, state: State) -> int:
+        mover = state.to_move
+        if mover is None:
+            return UP if state.returns()[UP] > 0 else DOWN
+        view: Any = state.view(mover)
+        winners = {"next": mover, "previous": 1 - mover, "up": UP, "down": DOWN}
+        return winners[outcome(view.position.only(view.nodes))]
 
     def blank_record(self) -> Record:
         return new_record(STATE, nodes=self.nodes, green=self.green)
