@@ -23,18 +23,23 @@ class Axis:
     column: str
     title: str
 
-    def encoding(self, lines: pd.DataFrame, may_be_logarithmic: bool = False) -> alt.X:
+    def drawn_column(self, points: pd.DataFrame) -> str:
+        """Name the column that places these rows. A long time is drawn in minutes."""
+        is_long = self == TIME and points[self.column].max() >= _LEAST_SECONDS_IN_MINUTES
+        return "minutes" if is_long else self.column
+
+    def encoding(self, points: pd.DataFrame, may_be_logarithmic: bool = False) -> alt.X:
         """Lay out the axis for these rows. It is logarithmic only if they span several orders of magnitude."""
-        places = lines[self.column]
+        places = points[self.column]
         is_logarithmic = may_be_logarithmic and 0 < places.min() <= places.max() / _LEAST_LOGARITHMIC_RATIO
         scale = alt.Scale(type="log" if is_logarithmic else "linear")
-        if self != TIME:
+        if self == TIME:
+            ticks = alt.Axis(tickCount=_TICKS, format=",~r")
+        else:
             ticks = alt.Axis(tickMinStep=1, tickCount=_TICKS, format="~s", labelExpr=_ZERO_WITHOUT_PREFIX)
-            return alt.X(f"{self.column}:Q", title=self.title, scale=scale, axis=ticks)
-        ticks = alt.Axis(tickCount=_TICKS, format=",~r")
-        if places.max() < _LEAST_SECONDS_IN_MINUTES:
-            return alt.X("seconds:Q", title=self.title, scale=scale, axis=ticks)
-        return alt.X("minutes:Q", title="Minutes of training", scale=scale, axis=ticks)
+        column = self.drawn_column(points)
+        title = "Minutes of training" if column == "minutes" else self.title
+        return alt.X(f"{column}:Q", title=title, scale=scale, axis=ticks)
 
 
 STEPS = Axis("steps", "step", "Checkpoint")

@@ -1,20 +1,22 @@
-"""Rows of the curves table as lines: one for each setting and metric, with a band across the setting's seeds."""
+"""Rows of the curves table as the points of lines, in their shown units, with a band across a line's seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..agents.learning.metrics import COUNTERS_PANEL
+from ..agents.learning.metrics import COUNTERS_PANEL, RETURN
 from ..infra.stored_metrics import declared_rows
 from .axes import ITERATIONS, SAMPLES, STEPS, TIME, Axis, with_counters
+from .lines import Line
+from .metric_text import bounds_of, unit_text
 
 FIGURES = ["value", "ci95_low", "ci95_high"]
 _PLACES = [STEPS.column, TIME.column, SAMPLES.column, ITERATIONS.column]
 _NUMBERS = [*_PLACES, *FIGURES]
 _DECLARATION = ["title", "unit", "panel", "better", "is_return"]
-_COLUMNS = ["line", "metric", *_NUMBERS, *_DECLARATION, "method", "seeds"]
+_COLUMNS = ["line", "metric", *_NUMBERS, *_DECLARATION, "seeds", "band"]
 _MOST_POINTS = 300
 _UPPER_QUANTILE = 0.975
 
@@ -22,7 +24,7 @@ _UPPER_QUANTILE = 0.975
 def measurements_of(curves: pd.DataFrame) -> pd.DataFrame:
     """Prepare the rows that can be drawn: each with its checkpoint's counters and its metric's latest declaration."""
     if curves.empty:
-        return pd.DataFrame(columns=["name", "game", "method", "metric", *_NUMBERS, *_DECLARATION])
+        return pd.DataFrame(columns=["name", "metric", *_NUMBERS, *_DECLARATION])
     rows = with_counters(declared_rows(curves)).fillna({"unit": "", "better": ""})
     rows = rows.astype(dict.fromkeys(_NUMBERS, float))
     by_metric = rows.sort_values("step").groupby(["name", "metric"])
@@ -30,31 +32,56 @@ def measurements_of(curves: pd.DataFrame) -> pd.DataFrame:
     return rows[np.isfinite(rows["value"]) & (rows["panel"] != COUNTERS_PANEL)]
 
 
-def lines_with_bands(curves: pd.DataFrame, axis: Axis = STEPS) -> pd.DataFrame:
-    """Make one line for each setting and metric. With several seeds, its band is across the seeds."""
-    return lines_of(measurements_of(curves), axis)
+def points_of(measurements: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> pd.DataFrame:
+    """Turn rows of `measurements_of` into each line's points. Those that have no place on the axis are left out.
 
-
-def lines_of(measurements: pd.DataFrame, axis: Axis) -> pd.DataFrame:
-    """Make the lines from rows of `measurements_of`. Those that have no place on the axis are left out."""
+    A band ends where the first of its seeds does. The others go on under their own names, and the column `band` has
+    the label of the line that they come from. In any other row it is the same as `line`.
+    """
     placed = measurements.dropna(subset=axis.column)
-    if placed.empty:
+    parts = []
+    for line in lines:
+        own = placed[placed["name"].isin(line.names)]
+        for _, rows in own.groupby(["metric", *_DECLARATION], sort=False):
+            parts.append(_as_shown(pd.concat(_pieces(rows, line, axis), ignore_index=True), line))
+    if not parts:
         return pd.DataFrame(columns=_COLUMNS)
-    series = placed.groupby(["game", "method", "metric", *_DECLARATION], sort=False)
-    lines = pd.concat([_line(rows, axis) for _, rows in series], ignore_index=True)
-    if (lines["step"] % 1 == 0).all():
-        lines = lines.astype({"step": int})
-    return lines[_COLUMNS]
+    points = pd.concat(parts, ignore_index=True)
+    if (points["step"] % 1 == 0).all():
+        points = points.astype({"step": int})
+    return points[_COLUMNS]
 
 
-def _line(rows: pd.DataFrame, axis: Axis) -> pd.DataFrame:
-    seeds = [seed.sort_values("step") for _, seed in rows.groupby("name", sort=False)]
+def _as_shown(points: pd.DataFrame, line: Line) -> pd.DataFrame:
+    """Put one metric's points into the unit of their own game, and end their intervals at what is possible."""
+    first = points.iloc[0]
+    figures = points[FIGURES].to_numpy()
+    low, high = bounds_of(first["metric"], first["unit"], line.game)
+    if points["value"].between(low, high).all():  # a user's metric may share a name, but not a meaning
+        figures = figures.clip(low, high)
+    if first["unit"] == RETURN:
+        figures = figures * line.game.unit.scale
+    shown = dict(zip(FIGURES, figures.T, strict=True))
+    return points.assign(**shown, unit=unit_text(first["unit"], line.game.unit), band=line.label)
+
+
+def _pieces(rows: pd.DataFrame, line: Line, axis: Axis) -> Iterator[pd.DataFrame]:
+    """Give one metric's line, and then the rest of each seed that outlasts it."""
+    if rows["name"].nunique() == 1:
+        yield rows.sort_values("step").assign(line=line.label, seeds=1)
+        return
+    seeds = [
+        seed.sort_values("step").drop_duplicates(axis.column, keep="last").sort_values(axis.column)
+        for _, seed in rows.groupby("name", sort=False)
+    ]
+    aligned = _aligned(seeds, axis)
     first = rows.iloc[0]
-    if len(seeds) == 1:
-        return seeds[0].assign(line=f"@{first['name']}", seeds=1)
-    points = _across_seeds(_aligned(seeds, axis), first["is_return"])
-    label = f"@{first['name']} and {len(seeds) - 1} more"
-    return points.assign(line=label, seeds=len(seeds), **first[["metric", "method", *_DECLARATION]])
+    means = _across_seeds(aligned, first["is_return"])
+    yield means.assign(line=line.label, seeds=len(seeds), **first[["metric", *_DECLARATION]])
+    for seed, end in zip(seeds, aligned[:, -1, _NUMBERS.index(axis.column)], strict=True):
+        covered = int((seed[axis.column] <= end).sum())
+        if covered < len(seed):
+            yield seed.iloc[covered - 1 :].assign(line=f"@{seed['name'].iloc[0]}", seeds=1)
 
 
 def _aligned(seeds: Sequence[pd.DataFrame], axis: Axis) -> np.ndarray:
@@ -63,7 +90,6 @@ def _aligned(seeds: Sequence[pd.DataFrame], axis: Axis) -> np.ndarray:
     A seed is interpolated between its checkpoints, and never beyond them. If the seeds share no stretch of the axis,
     as when each has one checkpoint, their checkpoints are paired in order instead.
     """
-    seeds = [seed.drop_duplicates(axis.column, keep="last").sort_values(axis.column) for seed in seeds]
     own_places = [seed[axis.column].to_numpy() for seed in seeds]
     start = max(own[0] for own in own_places)
     end = min(own[-1] for own in own_places)
@@ -74,8 +100,9 @@ def _aligned(seeds: Sequence[pd.DataFrame], axis: Axis) -> np.ndarray:
     places = places[(places >= start) & (places <= end)]
     if len(places) > _MOST_POINTS:
         places = places[np.linspace(0, len(places) - 1, _MOST_POINTS).round().astype(int)]
-    read = [[np.interp(places, seed[axis.column], seed[column]) for column in _NUMBERS] for seed in seeds]
-    return np.array(read).transpose(0, 2, 1)
+    read = np.array([[np.interp(places, seed[axis.column], seed[column]) for column in _NUMBERS] for seed in seeds])
+    read[:, _NUMBERS.index(axis.column)] = places  # without the rounding of an interpolation
+    return read.transpose(0, 2, 1)
 
 
 def _across_seeds(aligned: np.ndarray, is_return: bool) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from ..agents.algorithms.alphazero.metrics import OUTCOMES_PANEL
+from ..agents.algorithms.alphazero.metrics import ERRORS_UNIT, OUTCOMES_PANEL
 from ..agents.algorithms.cfr.metrics import SOLUTION_PANEL
 from ..agents.algorithms.ppo.metrics import PREDICTION_PANEL
 from ..agents.learning.metrics import (
@@ -15,7 +15,8 @@ from ..agents.learning.metrics import (
     Measurement,
 )
 from ..engine.formatting import MAX_DECIMALS, errors_text, number_text, with_margin
-from ..engine.game import Unit
+from ..engine.game import Game, Unit
+from .cells import Number
 
 PANEL_TITLES = {
     RETURNS_PANEL: "Returns",
@@ -28,6 +29,17 @@ PANEL_TITLES = {
 """These are the panels of the built-in learners, in the order that they are shown. Any other comes after them."""
 
 _PANELS_OF_RATES = (OUTCOMES_PANEL, PREDICTION_PANEL)
+_CUT_DIGITS = 3
+_UNBOUNDED = (-math.inf, math.inf)
+_SHARES = ("match_share", "clipped_share", "bet_frequency")
+_NEVER_NEGATIVE = (
+    "exploitability",
+    "unlocked_exploitability",
+    "value_loss",
+    "validation_loss",
+    "entropy",
+    "promotions",
+)
 _LOPSIDED_SHARE = 0.01
 """An interval is lopsided if its middle is further from the value than this share of its width."""
 
@@ -57,6 +69,33 @@ def unit_text(declared: str, unit: Unit) -> str:
     return unit.shown if declared == RETURN else one_line(declared)
 
 
+def bounds_of(metric: str, declared_unit: str, game: Game) -> tuple[float, float]:
+    """Give the least and the most that a metric can be, as far as that is known."""
+    if metric in _NEVER_NEGATIVE:
+        return 0.0, math.inf
+    if metric in _SHARES:
+        return 0.0, 1.0
+    if declared_unit in ("%", ERRORS_UNIT):
+        return 0.0, 100.0
+    is_test = metric.startswith(("bot/", "champion/")) or metric == "value"
+    return (-1.0, 1.0) if is_test and declared_unit == RETURN and game.win_lose else _UNBOUNDED
+
+
+def figure_cell(metric: str, figure: Measurement, game: Game) -> Number:
+    """Write a figure for a table or a sentence. Its interval ends at what is possible."""
+    scale = game.unit.scale if figure.unit == RETURN else 1.0
+    text = figure_text(figure, game.unit)
+    ends = figure.ci95
+    least, most = bounds_of(metric, figure.unit, game)
+    if ends and least <= figure.value <= most and (ends[0] < least or ends[1] > most):
+        ends = max(ends[0], least), min(ends[1], most)
+        value, low, high = (
+            number_text(number * scale, _CUT_DIGITS, signed=figure.is_return) for number in (figure.value, *ends)
+        )
+        text = f"{value} ({low} to {high})"
+    return Number(text, figure.value * scale, ends and [end * scale for end in ends])
+
+
 def figure_text(figure: Measurement, unit: Unit) -> str:
     """Write a figure in its shown unit, with its interval if it has one."""
     scale = unit.scale if figure.unit == RETURN else 1.0
@@ -79,7 +118,11 @@ def _is_out_of_100(figure: Measurement) -> bool:
     return figure.value >= 0 and (figure.unit == "%" or "per 100" in figure.unit)
 
 
-def figure_phrase(figure: Measurement, unit: Unit) -> str:
-    """Write a figure for a sentence: `"Exploitability" is 0.25 chips a hand (lower is better)`."""
-    phrase = f'"{one_line(figure.title)}" is {figure_text(figure, unit)} {unit_text(figure.unit, unit)}'.rstrip()
+def figure_phrase(figure: Measurement, unit: Unit, text: str = "") -> str:
+    """Write a figure for a sentence: `"Exploitability" is 0.25 chips a hand (lower is better)`.
+
+    `text` takes the place of the usual `figure_text`.
+    """
+    text = text or figure_text(figure, unit)
+    phrase = f'"{one_line(figure.title)}" is {text} {unit_text(figure.unit, unit)}'.rstrip()
     return f"{phrase} ({figure.better} is better)" if figure.better else phrase

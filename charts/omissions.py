@@ -1,4 +1,4 @@
-"""Sentences that name the agents which a chart of curves leaves out, in whole or in part."""
+"""Sentences that name the agents which a chart of curves leaves out, in whole or in part, or that differ in game."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from .axes import Axis
+from .lines import Line
 from .metric_text import one_line
 
 _MOST_NAMED = 12
@@ -18,8 +19,9 @@ def agents_text(names: Sequence[str]) -> str:
     return named
 
 
-def omissions(measurements: pd.DataFrame, names: Sequence[str], axis: Axis) -> list[str]:
+def omissions(measurements: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> list[str]:
     """Say which of the agents asked for are missing from the chart of these rows of `measurements_of`, and why."""
+    names = [name for line in lines for name in line.names]
     placed = measurements.dropna(subset=axis.column)
     measured = set(measurements["name"])
     drawn = set(placed["name"])
@@ -29,8 +31,12 @@ def omissions(measurements: pd.DataFrame, names: Sequence[str], axis: Axis) -> l
         f"Left out, with no count of {axis.name}": unplaced - drawn,
         f"Drawn only at the checkpoints that count {axis.name}": unplaced & drawn,
     }
-    for titles, agents in _lacking(placed).items():
-        groups[f"Not measured for {titles}"] = agents
+    games = _by_game(lines, drawn)
+    if len(games) > 1:
+        groups |= {f"Trained on {one_line(game)}": agents for game, agents in games.items()}
+    for of_game in games.values():
+        for titles, agents in _lacking(placed[placed["name"].isin(of_game)]).items():
+            groups.setdefault(f"Not measured for {titles}", set()).update(agents)
     return [
         f"{reason}: {agents_text([name for name in names if name in agents])}."
         for reason, agents in groups.items()
@@ -38,8 +44,16 @@ def omissions(measurements: pd.DataFrame, names: Sequence[str], axis: Axis) -> l
     ]
 
 
+def _by_game(lines: Sequence[Line], drawn: set[str]) -> dict[str, set[str]]:
+    games = defaultdict(set)
+    for line in lines:
+        for name in drawn.intersection(line.names):
+            games[line.game.spec].add(name)
+    return games
+
+
 def _lacking(placed: pd.DataFrame) -> dict[str, set[str]]:
-    """Group the agents that have only some of a chart's metrics by the titles of the others."""
+    """Group the agents of one game that have only some of a chart's metrics by the titles of the others."""
     titles = dict(zip(placed["metric"], placed["title"], strict=True))
     lacking = defaultdict(set)
     for name, rows in placed.groupby("name"):

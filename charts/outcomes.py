@@ -1,77 +1,102 @@
 """Charts of outcome accuracy."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import pandas as pd
 
 from ..agents.algorithms.alphazero.metrics import TESTED_SIMULATIONS, search_title
-from ..engine.game import Unit
+from ..infra.library import Checkpoint
 from .axes import Axis
-from .panels import curve_layers, drawn_rows, in_plots, shared_unit, value_axis
-from .style import GREY, VegaChart, in_panels
+from .lines import Line
+from .panels import RELEASED_COLUMNS, TABLE_COLUMNS, curve_layers, drawn_rows, in_plots, line_colours, shared_unit
+from .style import GREY, Chart, in_panels
 
 UNTRAINED = {f"errors/{count}": f"untrained/{count}" for count in TESTED_SIMULATIONS}
 """For each error rate, the metric that holds the untrained network's. The largest search comes first."""
 
 _COMMONEST = "commonest"
 _OUTCOMES = ["next", "previous", "up", "down"]
-_ACCURACY_COLUMNS = [
-    "line",
-    "metric",
-    "step",
-    "seconds",
-    "value",
-    "ci95_low",
-    "ci95_high",
-    "panel",
-    "baseline",
-    "level",
-]
+_ACCURACY_COLUMNS = list(dict.fromkeys([*RELEASED_COLUMNS, "baseline", "level", *TABLE_COLUMNS]))
+_BASELINES = (
+    "Each line's baselines are in its colour: dotted for its untrained network, and dashed for always guessing the"
+    " commonest outcome. One that all lines share is grey."
+)
+_UNTRAINED_LABEL = "untrained"
+_COMMONEST_LABEL = "the commonest outcome"
+_DASHES = {_UNTRAINED_LABEL: [2, 2], _COMMONEST_LABEL: [8, 4]}
+_LABEL_PLACES: dict[str, dict[str, Any]] = {
+    _UNTRAINED_LABEL: {"x": "width", "align": "right"},
+    _COMMONEST_LABEL: {"x": 4, "align": "left"},
+}
 _PLOT_HEIGHT = 240
+_MATRIX_WIDTH = 210
+_MATRIX_ROW_HEIGHT = 36
+_RIGHT_COLOUR = "#bcdcf0"
+_WRONG_COLOUR = "#f6c9a8"
 
 
-def accuracy_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
+def accuracy_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> Chart:
     """Draw the outcomes panel. An error rate's baselines are level rules in its plot, not plots of their own."""
-    levels = lines.groupby("metric")["value"].mean()
-    baselines = [
-        {"metric": metric, "baseline": label, "source": source, "level": levels[source]}
-        for metric, untrained in UNTRAINED.items()
-        for label, source in (("untrained", untrained), ("the commonest outcome", _COMMONEST))
-        if metric in levels and source in levels
-    ]
-    rules = pd.DataFrame(baselines, columns=["metric", "baseline", "source", "level"])
-    curves = drawn_rows(lines[~lines["metric"].isin(rules["source"])], unit)
+    baselines = _baselines(points)
+    curves = drawn_rows(points[~points["metric"].isin(baselines["source"])])
     largest_first = {metric: place for place, metric in enumerate(UNTRAINED)}
     curves = curves.sort_values("metric", key=lambda metrics: metrics.map(largest_first), kind="stable")
-    rules = rules.merge(curves[["metric", "panel", "heading"]].drop_duplicates()).drop(columns=["metric", "source"])
-    data = pd.concat([curves, rules], ignore_index=True)
-    data = data[list(dict.fromkeys([*_ACCURACY_COLUMNS, *data.columns]))]
+    plots = curves[["band", "metric", "panel", "heading", "unit"]].drop_duplicates()
+    baselines = baselines.merge(plots, on=["band", "metric"])
+    baselines = baselines.assign(line=baselines["band"], metric=baselines["source"])
+    rows = pd.concat([curves, baselines], ignore_index=True)
 
-    layers = curve_layers(curves, axis.encoding(curves), value_axis(curves), colours)
-    dashes = alt.StrokeDash(
-        "baseline:N", title=None, scale=alt.Scale(range=[[2, 2], [8, 4]]), legend=alt.Legend(orient="top")
-    )
-    rule = alt.Chart().mark_rule(color=GREY).encode(y="level:Q", strokeDash=dashes)
-    layers.append(rule.transform_filter("isValid(datum.level)"))
-    return in_plots(layers, data, own_scales="" if shared_unit(curves) else "y", height=_PLOT_HEIGHT)
+    layers = curve_layers(curves, lines, axis.encoding(curves))
+    for label in dict.fromkeys(baselines["baseline"]):
+        layers += _baseline_layers(label, line_colours(curves, lines))
+    own_scales = "" if shared_unit(curves) else "y"
+    vega = in_plots(layers, rows, [axis.drawn_column(curves), "baseline", "level"], own_scales, _PLOT_HEIGHT)
+    caption = _BASELINES if baselines["line"].nunique() > 1 else ""
+    return Chart(vega, rows[_ACCURACY_COLUMNS], caption, wraps=True)
 
 
-def confusion_chart(confusions: pd.DataFrame) -> VegaChart:
-    """From one checkpoint's rows of the confusions table."""
-    data = confusions.assign(
-        panel=confusions["simulations"].map(search_title), right=confusions["truth"] == confusions["prediction"]
-    )
-    order = alt.Scale(domain=_OUTCOMES)
+def _baselines(points: pd.DataFrame) -> pd.DataFrame:
+    """List each line's own baselines for each error rate. `source` is the metric that a level comes from."""
+    levels = points[points["line"] == points["band"]].groupby(["band", "metric"])["value"].last()
+    rows = [
+        (band, metric, label, source, levels[band, source])
+        for band in dict.fromkeys(points["band"])
+        for metric, untrained in UNTRAINED.items()
+        for label, source in ((_UNTRAINED_LABEL, untrained), (_COMMONEST_LABEL, _COMMONEST))
+        if (band, metric) in levels and (band, source) in levels
+    ]
+    return pd.DataFrame(rows, columns=["band", "metric", "baseline", "source", "level"]).astype({"level": float})
+
+
+def _baseline_layers(label: str, colour: alt.Color) -> list[alt.Chart]:
+    """Draw one kind of baseline: a rule for each line, or one for all if they agree, and a label on the highest."""
+    dash = _DASHES[label]
+    levels = alt.Chart().transform_filter(alt.datum.baseline == label)
+    levels = levels.transform_joinaggregate(lowest="min(level)", highest="max(level)", groupby=["heading"])
+    own = levels.transform_filter("datum.lowest < datum.highest").mark_rule(strokeDash=dash)
+    highest = levels.transform_aggregate(level="max(level)", lowest="min(level)", groupby=["heading"])
+    shared = highest.transform_filter("datum.lowest == datum.level").mark_rule(color=GREY, strokeDash=dash)
+    text = highest.mark_text(text=label, baseline="bottom", dy=-2, color=GREY, fontSize=11, **_LABEL_PLACES[label])
+    return [own.encode(y="level:Q", color=colour), shared.encode(y="level:Q"), text.encode(y="level:Q")]
+
+
+def confusion_chart(checkpoint: Checkpoint) -> Chart:
+    """Draw a checkpoint's predictions against the truth, with a matrix for each number of simulations."""
+    counts = pd.DataFrame(checkpoint.rows["confusions"])[["simulations", "truth", "prediction", "positions"]]
+    data = counts.assign(panel=counts["simulations"].map(search_title), right=counts["truth"] == counts["prediction"])
+    outcomes = {*counts["truth"], *counts["prediction"]}
+    order = alt.Scale(domain=_OUTCOMES if outcomes <= set(_OUTCOMES) else sorted(outcomes))
     base = alt.Chart().encode(
         x=alt.X("prediction:N", title="Predicted", scale=order, axis=alt.Axis(labelAngle=0)),
         y=alt.Y("truth:N", title="True", scale=order),
     )
-    shade = alt.when(alt.datum.right).then(alt.value("#bcdcf0")).otherwise(alt.value("#f6c9a8"))
-    cells = (
-        base.mark_rect(stroke="white").encode(color=shade),
-        base.mark_text(color="#111111").encode(text="positions:Q"),
-    )
-    panel = alt.layer(*cells, data=data).properties(width=alt.Step(58), height=alt.Step(36))
-    panels = [search_title(count) for count in sorted(set(data["simulations"]), reverse=True)]
-    return in_panels(panel, panels)
+    shade = alt.when(alt.datum.right).then(alt.value(_RIGHT_COLOUR)).otherwise(alt.value(_WRONG_COLOUR))
+    cells = base.mark_rect(stroke="white").encode(color=shade)
+    numbers = base.mark_text(color="#111111").encode(text="positions:Q")
+    matrix = alt.layer(cells, numbers, data=data).properties(width=_MATRIX_WIDTH, height=alt.Step(_MATRIX_ROW_HEIGHT))
+    titles = [search_title(count) for count in sorted(set(counts["simulations"]), reverse=True)]
+    table = counts.assign(agent=f"@{checkpoint.name}", checkpoint=checkpoint.step)
+    caption = f"Counts of test positions, for @{checkpoint.name} at checkpoint {checkpoint.step:,}."
+    return Chart(in_panels(matrix, titles), table, caption, wraps=True)

@@ -1,20 +1,23 @@
-"""A panel of declared metrics as one chart, with a plot for each metric."""
+"""A panel of declared metrics as one chart, with a plot for each metric and unit."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from ..agents.learning.metrics import RETURN
-from ..engine.game import Unit
 from .axes import SECONDS_A_MINUTE, Axis
 from .learning import FIGURES
-from .metric_text import one_line, unit_text
-from .style import GREY, NUMBER_FORMAT, WIDTH, VegaChart
+from .lines import Line
+from .metric_text import one_line
+from .style import GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, VegaChart
 
-_DRAWN_COLUMNS = ["line", "metric", "step", "seconds", *FIGURES, "panel", "minutes", "unit", "samples", "better"]
+RELEASED_COLUMNS = ["line", "metric", "step", "seconds", *FIGURES, "panel"]
+TABLE_COLUMNS = [*RELEASED_COLUMNS, "minutes", "unit", "samples", "better", "seeds"]
+"""In a download, the column `panel` holds the metric's title."""
+
+_DRAWN_COLUMNS = ["line", "band", "heading", "step", "seconds", *FIGURES]
 _PLOTS_A_ROW = 3
 _PLOT_WIDTH = 210
 _PLOT_HEIGHT = 160
@@ -22,24 +25,21 @@ _LONE_PLOT_HEIGHT = 260
 _HEADING_LETTERS = 36
 _LONGEST_AXIS_TITLE = 28
 _LEGEND_COLUMNS = 3
+_LEGEND_LABEL_WIDTH = 300
+_LEGEND_STROKE_SIZE = 900
+"""This is the square of the length of a legend's stroke, which must show a whole pattern of dashes."""
 _MOST_MARKED_POINTS = 14
 _BAND_OPACITY = 0.25
+_CROWDED_BAND_OPACITY = 0.08
+_SEED_WIDTH = 0.75
 _LEAST_LOGARITHMIC_VALUE = 1e-12
 _FOOT_SHARE = 0.5
 """A logarithmic axis has no zero, so a band ends at this share of the least value drawn."""
 
 
-def drawn_rows(lines: pd.DataFrame, unit: Unit) -> pd.DataFrame:
-    """Put rows of `lines_with_bands` into their shown units, and give each the heading of its plot.
-
-    This is the chart's data as it is exported, in which the column `panel` holds the metric's title.
-    """
-    rows = lines.assign(
-        panel=lines["title"].map(one_line),
-        minutes=lines["seconds"] / SECONDS_A_MINUTE,
-        unit=[unit_text(declared, unit) for declared in lines["unit"]],
-    )
-    rows.loc[lines["unit"] == RETURN, FIGURES] *= unit.scale
+def drawn_rows(points: pd.DataFrame) -> pd.DataFrame:
+    """Give each row of `points_of` the heading of its plot. Rows in different units never get the same one."""
+    rows = points.assign(panel=points["title"].map(one_line), minutes=points["seconds"] / SECONDS_A_MINUTE)
     shares_title = rows.groupby("panel")["metric"].transform("nunique") > 1
     rows.loc[shares_title, "panel"] += " (" + rows.loc[shares_title, "metric"].map(one_line) + ")"
     is_unit_on_axis = bool(shared_unit(rows))
@@ -48,7 +48,7 @@ def drawn_rows(lines: pd.DataFrame, unit: Unit) -> pd.DataFrame:
         (title, shown, better): _heading(title, "" if is_unit_on_axis else shown, better)
         for title, shown, better in set(plots)
     }
-    return rows[_DRAWN_COLUMNS].assign(heading=[headings[plot] for plot in plots])
+    return rows.assign(heading=[headings[plot] for plot in plots])
 
 
 def _heading(title: str, unit: str, better: str) -> str:
@@ -65,56 +65,95 @@ def shared_unit(rows: pd.DataFrame) -> str | None:
     return unit if 0 < len(unit) <= _LONGEST_AXIS_TITLE else None
 
 
-def value_axis(rows: pd.DataFrame) -> alt.Y:
-    return alt.Y("value:Q", title=shared_unit(rows))
+def _looks(rows: pd.DataFrame, lines: Sequence[Line]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Give the channels that tell lines apart: those for their strokes, and those for their points."""
+    labels = set(rows["band"])
+    looks = {line.label: line.look for line in lines if line.label in labels}
+    colours, dashes, shapes = zip(*looks.values(), strict=True)
+
+    def channel(values: Sequence[Any], legend: alt.Legend | None) -> dict[str, Any]:
+        scale = alt.Scale(domain=list(looks), range=list(values))
+        return {"shorthand": "band:N", "title": None, "scale": scale, "legend": legend}
+
+    legend = alt.Legend(
+        orient="top", labelLimit=_LEGEND_LABEL_WIDTH, symbolOpacity=1, columns=_LEGEND_COLUMNS, symbolLimit=0
+    )
+    if len(set(dashes)) == 1:
+        colour = alt.Color(**channel(colours, legend))
+        return {"color": colour}, {"color": colour}
+    has_strokes = rows.duplicated(["line", "heading"]).any()
+    if has_strokes:
+        legend = legend.copy()
+        legend.symbolType = "stroke"
+        legend.symbolSize = _LEGEND_STROKE_SIZE
+        legend.symbolStrokeWidth = 2.5
+    colour = alt.Color(**channel(colours, legend))
+    dash = alt.StrokeDash(**channel([list(dash) for dash in dashes], legend if has_strokes else None))
+    shape = alt.Shape(**channel(shapes, None if has_strokes else legend))
+    return {"color": colour, "strokeDash": dash}, {"color": colour, "shape": shape}
 
 
-def logarithmic_axis(field: str, title: str | None) -> alt.Y:
-    return alt.Y(f"{field}:Q", title=title, scale=alt.Scale(type="log"), axis=alt.Axis(format=",~r", tickCount=6))
+def line_colours(rows: pd.DataFrame, lines: Sequence[Line]) -> alt.Color:
+    colour: alt.Color = _looks(rows, lines)[0]["color"]
+    return colour
 
 
-def band_foot(values: pd.Series) -> float:
-    """Give the height at which bands are cut off on a logarithmic axis."""
-    return float(_FOOT_SHARE * values.min())
-
-
-def line_colours(field: str, labels: pd.Series, colours: Mapping[str, str]) -> alt.Color:
-    drawn = sorted(set(labels))
-    scale = alt.Scale(domain=drawn, range=[colours[label] for label in drawn])
-    legend = alt.Legend(orient="top", labelLimit=260, symbolOpacity=1, columns=_LEGEND_COLUMNS)
-    return alt.Color(f"{field}:N", title=None, scale=scale, legend=legend)
-
-
-def curve_layers(
-    rows: pd.DataFrame, x: alt.X, y: alt.Y, colours: Mapping[str, str], foot: float | None = None
-) -> list[alt.Chart]:
+def curve_layers(rows: pd.DataFrame, lines: Sequence[Line], x: alt.X, is_logarithmic: bool = False) -> list[alt.Chart]:
     """Make the bands, lines and points for `drawn_rows`. A line of one point gets a bar in place of its band."""
+    strokes, points = _looks(rows, lines)
+    y = alt.Y("value:Q", title=shared_unit(rows))
+    low = "datum.ci95_low"
+    if is_logarithmic:
+        y = y.scale(type="log").axis(format=",~r", tickCount=6)
+        low = f"max(datum.ci95_low, {float(_FOOT_SHARE * rows['value'].min())!r})"
     base = (
         alt.Chart()
         .transform_filter("isValid(datum.value)")
         .transform_joinaggregate(points="count()", groupby=["line", "heading"])
-        .encode(x=x, color=line_colours("line", rows["line"], colours))
+        .encode(x=x)
     )
-    low = "datum.ci95_low" if foot is None else f"max(datum.ci95_low, {foot!r})"
     intervals = (
-        base.transform_filter("isValid(datum.ci95_low)")
+        base.transform_filter("isValid(datum.ci95_low) && datum.line == datum.band")
         .transform_calculate(low=low)
-        .encode(y=alt.Y("low:Q", title=shared_unit(rows)), y2="ci95_high:Q")
+        .encode(y=alt.Y("low:Q", title=shared_unit(rows)), y2="ci95_high:Q", color=strokes["color"])
     )
-    numbers = [alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in ("step", "seconds", *FIGURES)]
+    places = dict.fromkeys(["step", "seconds", x.shorthand.removesuffix(":Q")])
+    numbers = [alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in (*places, *FIGURES)]
     values = base.encode(y=y, tooltip=[alt.Tooltip("line:N"), *numbers])
-    return [
-        intervals.mark_area(opacity=_BAND_OPACITY),
+    means = values.transform_filter("datum.line == datum.band")
+    is_crowded = rows["band"].nunique() > len(PALETTE)
+    layers = [
+        intervals.mark_area(opacity=_CROWDED_BAND_OPACITY if is_crowded else _BAND_OPACITY),
         intervals.transform_filter("datum.points == 1").mark_rule(),
-        values.mark_line(),
-        values.transform_filter(f"datum.points <= {_MOST_MARKED_POINTS}").mark_circle(opacity=1),
+        means.mark_line().encode(**strokes),
+        means.transform_filter(f"datum.points <= {_MOST_MARKED_POINTS}")
+        .mark_point(filled=True, opacity=1)
+        .encode(**points),
     ]
+    if has_lone_seeds(rows):
+        seeds = values.transform_filter("datum.line != datum.band")
+        layers.append(seeds.mark_line(strokeWidth=_SEED_WIDTH).encode(**strokes, detail="line:N"))
+    return layers
 
 
-def in_plots(layers: Sequence[alt.Chart], rows: pd.DataFrame, own_scales: str, height: int = _PLOT_HEIGHT) -> VegaChart:
-    """Repeat the layers for each heading. `own_scales` names the axes that the plots do not share."""
+def has_lone_seeds(points: pd.DataFrame) -> bool:
+    """Tell whether any seed goes on beyond the end of its band."""
+    return bool((points["line"].notna() & (points["line"] != points["band"])).any())
+
+
+def in_plots(
+    layers: Sequence[alt.Chart],
+    rows: pd.DataFrame,
+    columns: Sequence[str],
+    own_scales: str = "xy",
+    height: int = _PLOT_HEIGHT,
+) -> VegaChart:
+    """Repeat the layers for each heading. They draw from the usual columns and from these.
+
+    `own_scales` names the axes that the plots do not share.
+    """
     headings = list(dict.fromkeys(rows["heading"]))
-    plot = alt.layer(*layers, data=rows)
+    plot = alt.layer(*layers, data=rows[list(dict.fromkeys([*_DRAWN_COLUMNS, *columns]))])
     if len(headings) == 1:
         plot = plot.properties(width=WIDTH, height=_LONE_PLOT_HEIGHT)
     else:
@@ -127,25 +166,29 @@ def in_plots(layers: Sequence[alt.Chart], rows: pd.DataFrame, own_scales: str, h
     return chart
 
 
-def panel_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
-    """Draw any panel, from its rows of `lines_with_bands`."""
-    rows = drawn_rows(lines, unit)
-    return in_plots(curve_layers(rows, axis.encoding(rows), value_axis(rows), colours), rows, own_scales="xy")
+def _chart(layers: Sequence[alt.Chart], rows: pd.DataFrame, axis: Axis) -> Chart:
+    table = rows[TABLE_COLUMNS].reset_index(drop=True)
+    return Chart(in_plots(layers, rows, [axis.drawn_column(rows)]), table, wraps=True)
 
 
-def returns_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
+def panel_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> Chart:
+    """Draw any panel, from its rows of `points_of`."""
+    rows = drawn_rows(points)
+    return _chart(curve_layers(rows, lines, axis.encoding(rows)), rows, axis)
+
+
+def returns_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> Chart:
     """Draw the returns panel, in which zero is marked."""
-    rows = drawn_rows(lines, unit).sort_values("panel", kind="stable")
-    zero = alt.Chart().mark_rule(color=GREY, strokeDash=[4, 4]).encode(y=alt.datum(0))
-    layers = curve_layers(rows, axis.encoding(rows), value_axis(rows), colours)
-    return in_plots([zero, *layers], rows, own_scales="xy")
+    rows = drawn_rows(points).sort_values(["unit", "panel"], kind="stable")
+    zero = alt.Chart().transform_aggregate(rows="count()").mark_rule(color=GREY, strokeDash=[4, 4])
+    return _chart(
+        [zero.encode(y=alt.datum(0, axis={"grid": True})), *curve_layers(rows, lines, axis.encoding(rows))], rows, axis
+    )
 
 
-def exploitability_chart(lines: pd.DataFrame, unit: Unit, axis: Axis, colours: Mapping[str, str]) -> VegaChart:
+def exploitability_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> Chart:
     """Draw the exploitability panel. It spans orders of magnitude, so it is logarithmic unless a learner is at 0."""
-    rows = drawn_rows(lines, unit)
-    if rows["value"].min() < _LEAST_LOGARITHMIC_VALUE:
-        return panel_chart(lines, unit, axis, colours)
-    x = axis.encoding(rows, may_be_logarithmic=True)
-    y = logarithmic_axis("value", shared_unit(rows))
-    return in_plots(curve_layers(rows, x, y, colours, band_foot(rows["value"])), rows, own_scales="xy")
+    rows = drawn_rows(points)
+    is_logarithmic = bool(rows["value"].min() >= _LEAST_LOGARITHMIC_VALUE)
+    x = axis.encoding(rows, may_be_logarithmic=is_logarithmic)
+    return _chart(curve_layers(rows, lines, x, is_logarithmic), rows, axis)

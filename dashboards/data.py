@@ -13,7 +13,7 @@ from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import game_name
 from ..infra.damage import DamagedFileError, warn_of
-from ..infra.library import Checkpoint, house_agents, latest_checkpoints, list_stores
+from ..infra.library import Checkpoint, find_checkpoint, house_agents, latest_checkpoints, list_stores
 from ..infra.results import select
 from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
@@ -127,6 +127,14 @@ def trained_names(*kinds: str, panel: str | None = None) -> dict[str, str]:
     return {
         f"@{name}": latest.game for name, latest in _saved_agents().items() if latest.command in kinds and name in names
     }
+
+
+@remembered
+def best_checkpoint(spec: str) -> tuple[Checkpoint, Game]:
+    """Give the checkpoint that a saved agent's name means, and the game that it was trained on."""
+    workspace = Workspace.open()
+    best = find_checkpoint(workspace, spec)
+    return best, workspace.game(best.game)
 
 
 @remembered

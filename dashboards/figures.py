@@ -14,6 +14,7 @@ from ..charts.solves import is_solver
 from ..charts.standings import ranking_charts
 from ..charts.style import IMAGE_SUFFIXES, Chart, to_images
 from ..charts.sweeps import sweep_charts
+from ..charts.training import checkpoint_charts
 from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
 from ..engine.games.registry import make_game
@@ -46,8 +47,13 @@ def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
 
 
 def training_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
-    """The curves of saved agents, overlaid."""
+    """Draw the curves of saved agents, overlaid."""
     return Overlay.read(workspace, specs).charts()
+
+
+def best_checkpoint_charts(workspace: Workspace, spec: str) -> Charts:
+    """Draw the style or the confusion matrices of the checkpoint that a saved agent's name means."""
+    return checkpoint_charts(find_checkpoint(workspace, spec))
 
 
 def history_charts(workspace: Workspace, name: str) -> Charts:

@@ -1,39 +1,33 @@
 """Any learner's curves, a champion's style and the hall of fame."""
 
-import pandas as pd
+import itertools
+
 import streamlit as st
 
 from ..charts.axes import AXES, STEPS, TIME, Axis
-from ..charts.metric_text import figure_phrase, figure_text, one_line, shown_figures, unit_text
-from ..charts.training import checkpoint_charts
-from ..engine.game import Unit
-from ..infra.library import Checkpoint, find_checkpoint
+from ..charts.cells import Rows
+from ..charts.metric_text import figure_cell, figure_phrase, one_line, shown_figures, unit_text
+from ..engine.game import Game
+from ..infra.library import Checkpoint, CheckpointStore
 from ..infra.workspace import Workspace
 from . import url_state
 from .controls import choose, choose_agents
 from .curves import Overlay
-from .data import Drawn, ask, drawn, remembered, trained_names
-from .figures import Charts
+from .data import Drawn, best_checkpoint, drawn, remembered, trained_names
+from .figures import best_checkpoint_charts
 from .widgets import heading, nothing_yet, plain, show, show_table
 
-_HALL = """
-    SELECT step AS epoch, place, network, family, score, games, parents FROM hall WHERE name = ?
-    ORDER BY step DESC, place LIMIT 500
-"""
+_MOST_MEMBERS = 500
+_MEMBERS_IN_SIGHT = 10
 
 
 def learning() -> None:
     finding = heading("Learning")
     if not (trained := trained_names("train", "evolve")):
         return nothing_yet("trained agent", 'sparring evolve "holdem(players=8)" --minutes 2 --name champ')
-    solved = trained_names("solve")
-    specs = choose_agents(list(trained), comparable=list(solved))
-    best = find_checkpoint(Workspace.open(), specs[0])
-    unit = Workspace.open().game(best.game).unit
-    games = trained | solved
-    if len({games[spec] for spec in specs}) > 1:
-        st.warning("These agents were trained on different games, so their curves may be in different units.")
-    finding(_finding(best, unit))
+    specs = choose_agents(list(trained), comparable=list(trained_names("solve")))
+    best, game = best_checkpoint(specs[0])
+    finding(_finding(best, game))
 
     panels, left_off = _panels(specs, _choose_axis())
     if left_off:
@@ -41,14 +35,17 @@ def learning() -> None:
     for title, chart in panels:
         st.header(plain(title), anchor=False)
         show(chart)
-    _show_best(best, unit)
-    if style := drawn(_checkpoint_charts, specs[0]).get("style"):
-        st.header("Style")
+    _show_best(best, game)
+    if style := drawn(best_checkpoint_charts, specs[0]).get("style"):
+        st.header("Style", anchor=False)
         show(style, "stretch")
-    if not (hall := ask(_HALL, best.name)).empty:
-        st.header("Hall of fame")
-        caption = "The newest members. A score is the weighted return in that epoch's play-off, or the tables won."
-        show_table("hall", hall.rename(columns=str.capitalize).to_dict("records"), caption)
+    if hall := _hall(best.name):
+        st.header("Hall of fame", anchor=False)
+        caption = (
+            f"The newest members of the hall of @{best.name}. A score is the weighted return in that epoch's play-off,"
+            " or the tables won."
+        )
+        show_table("hall", hall, caption, _MEMBERS_IN_SIGHT)
 
 
 def _choose_axis() -> Axis:
@@ -65,11 +62,29 @@ def _panels(specs: tuple[str, ...], axis: Axis) -> tuple[list[tuple[str, Drawn]]
     return panels, overlay.left_off(axis)
 
 
-def _checkpoint_charts(workspace: Workspace, spec: str) -> Charts:
-    return checkpoint_charts(find_checkpoint(workspace, spec).rows)
+@remembered
+def _hall(name: str) -> Rows:
+    """List the members that entered an agent's hall of fame, the newest first."""
+    store = CheckpointStore(Workspace.open(), name)
+    latest_first = store.described(range(store.steps, 0, -1))
+    epochs = itertools.takewhile(lambda checkpoint: "hall" in checkpoint.rows, latest_first)
+    rows = (
+        {
+            "Epoch": checkpoint.step,
+            "Place": member["place"],
+            "Network": member["network"],
+            "Family": member["family"],
+            "Score": member["score"],
+            "Games": member["games"],
+            "Parents": ", ".join(map(str, member["parents"])),
+        }
+        for checkpoint in epochs
+        for member in sorted(checkpoint.rows["hall"], key=lambda member: member["place"])
+    )
+    return list(itertools.islice(rows, _MOST_MEMBERS))
 
 
-def _finding(best: Checkpoint, unit: Unit) -> str:
+def _finding(best: Checkpoint, game: Game) -> str:
     """Sum up the tests' returns. With fewer than two, give one metric, by preference one with a direction."""
     intervals = [figure.ci95 for figure in best.figures.values() if figure.is_return and figure.ci95]
     if len(intervals) > 1:
@@ -79,23 +94,27 @@ def _finding(best: Checkpoint, unit: Unit) -> str:
             f" test tables in {best.game}."
         )
     about = f"For @{best.name} at checkpoint {best.step:,} in {best.game},"
-    figures = shown_figures(best.figures).values()
+    figures = shown_figures(best.figures)
     if not figures:
         return f"{about} nothing was measured."
-    leading = min(figures, key=lambda figure: (figure.better is None, figure.ci95 is None))
-    return f"{about} {figure_phrase(leading, unit)}."
+    metric = min(figures, key=lambda metric: (figures[metric].better is None, figures[metric].ci95 is None))
+    return f"{about} {figure_phrase(figures[metric], game.unit, figure_cell(metric, figures[metric], game))}."
 
 
-def _show_best(best: Checkpoint, unit: Unit) -> None:
+def _show_best(best: Checkpoint, game: Game) -> None:
     rows = [
-        (one_line(figure.title), figure_text(figure, unit), unit_text(figure.unit, unit), figure.better or "")
-        for figure in shown_figures(best.figures).values()
+        {
+            "Metric": one_line(figure.title),
+            "Value": figure_cell(metric, figure, game),
+            "Unit": unit_text(figure.unit, game.unit),
+            "Better": figure.better or "",
+        }
+        for metric, figure in shown_figures(best.figures).items()
     ]
     if rows:
-        st.header("Its best checkpoint")
-        table = pd.DataFrame(rows, columns=["Metric", "Value", "Unit", "Better"])
-        show_table(
-            "best_checkpoint",
-            table.to_dict("records"),
-            "With 95% intervals where it has them. Returns are on fresh deals.",
+        st.header("Its best checkpoint", anchor=False)
+        caption = (
+            f"@{best.name} at checkpoint {best.step:,}, with 95% intervals where it has them."
+            " Returns are on fresh deals."
         )
+        show_table("best_checkpoint", rows, caption)

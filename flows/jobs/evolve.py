@@ -43,4 +43,4 @@ class Evolve(LearningJob[EvolveSpec, EvolveReport]):
         return EvolveReport(**common, epochs=best.step, hall_of_fame=int(best.figures["hall_of_fame"].value))
 
     def charts(self, report: EvolveReport) -> dict[str, "Chart"]:
-        return self.learning_charts(report.units)
+        return self.learning_charts()

@@ -20,7 +20,7 @@ from ...charts.findings import counted, setting_text
 from ...charts.metric_text import figure_phrase, figure_text, shown_figures, unit_text
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError, unknown
-from ...engine.game import Game, Unit
+from ...engine.game import Game
 from ...engine.ratings.estimate import Estimate
 from ...engine.specs import fields_of, format_spec, parse_spec, plain_name, split_path
 from ...infra.library import Checkpoint, CheckpointStore, MemoryStore, agent_name, code_notice
@@ -32,8 +32,6 @@ from .runner import Journal, Runner, Watcher
 from .training import Budget, JobHost, Training, Trial, curve_of, curve_rows
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ...charts.style import Chart
 
 MAX_SEEDS = 100
@@ -303,26 +301,24 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         agent = trained_agent(best.player, best.encoding_version, {}, lambda: plan.method)
         return agent.with_weights(plan.game, store.tensors(best.step))
 
-    def learning_charts(self, units: Unit) -> dict[str, "Chart"]:
+    def learning_charts(self) -> dict[str, "Chart"]:
         """After `run`, these are its curves and how the first trial plays."""
         from ...charts.policies import policy_charts
-        from ...charts.training import learner_charts
 
-        charts = learner_charts(self.curves(), self.stores[0].best().rows, units)
-        return charts | policy_charts(self.trials[0].plan.game, self.trained())
+        return self.curve_charts() | policy_charts(self.trials[0].plan.game, self.trained())
 
-    def curves(self) -> "pd.DataFrame":
-        """After `run`, the rows of the curves table for every trial."""
+    def curve_charts(self) -> dict[str, "Chart"]:
+        """After `run`, these are the curves of all trials, and the charts of the first one's best checkpoint."""
         import pandas as pd
 
+        from ...charts.lines import lines_for
+        from ...charts.training import learner_charts
         from ...infra.tables import flatten
 
-        return pd.DataFrame(
-            flatten(row) | {"game": trial.plan.game.identity}
-            for trial, store in zip(self.trials, self.stores, strict=True)
-            for point in curve_of(store, store.steps)
-            for row in curve_rows(point)
+        curves = pd.DataFrame(
+            flatten(row) for store in self.stores for point in curve_of(store, store.steps) for row in curve_rows(point)
         )
+        return learner_charts(curves, lines_for(self.stores, self._games.__getitem__), self.stores[0].best())
 
 
 def _across_seeds(trials: list[TrialReport]) -> SettingReport:

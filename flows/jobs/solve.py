@@ -107,9 +107,8 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
     def charts(self, report: SolveReport) -> dict[str, "Chart"]:
         from ...charts.policies import policy_charts
         from ...charts.ranges import strategy_charts
-        from ...charts.training import learner_charts
 
-        charts = learner_charts(self.curves(), {}, report.units)
+        charts = self.curve_charts()
         if len(report.settings) > 1:
             return charts | report.study_charts()
         if report.opening:

@@ -102,4 +102,4 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return TrainReport(**common, steps=self.stores[0].steps, best=best.step, against=self.trials[0].against)
 
     def charts(self, report: TrainReport) -> dict[str, "Chart"]:
-        return self.learning_charts(report.units)
+        return self.learning_charts()

@@ -9,7 +9,7 @@ from sparring.agents.algorithms.alphazero.player import Zero
 from sparring.agents.algorithms.alphazero.samples import relabelled
 from sparring.agents.algorithms.alphazero.search import Searcher
 from sparring.agents.learning import torch_tools
-from sparring.charts.learning import lines_with_bands
+from sparring.dashboards.figures import training_charts
 from sparring.engine import Position, make_env, make_game, outcome
 from sparring.engine.conformance import check_agent
 from sparring.engine.games.upset_downset import game as game_module
@@ -214,8 +214,10 @@ def test_seeds_that_agree_on_a_shared_test_keep_its_error_bar(store, workspace):
     own = report["trials"][0]["figures"]["commonest"]["ci95"]
     assert own[0] < own[1]
     assert report["settings"][0]["figures"]["commonest"]["ci95"] == pytest.approx(own)
-    band = lines_with_bands(query("SELECT * FROM curves WHERE metric = 'commonest'"))
-    assert band[["ci95_low", "ci95_high"]].values.tolist() == [pytest.approx(own)]
+    table = training_charts(workspace, ["@pair_1", "@pair_2"])["outcome_accuracy"].table
+    band = table.set_index("metric").loc["errors/0"]
+    shared = report["settings"][0]["figures"]["errors/0"]["ci95"]
+    assert [band["ci95_low"], band["ci95_high"]] == pytest.approx([max(shared[0], 0), min(shared[1], 100)], abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -150,18 +150,21 @@ def browse(chromium):
 
 @pytest.fixture
 def learned(workspace):
-    """Store a learner's checkpoints and curves without training. Each point gives its metrics and its `seconds`."""
+    """Store a learner's checkpoints and curves without training. Each point gives its metrics and its `seconds`.
 
-    def write(name, points, declared=None, method=USERS_METHOD, game="kuhn_poker"):
+    It returns its run. Given that as `run`, it stores another seed or setting of the same study.
+    """
+
+    def write(name, points, declared=None, method=USERS_METHOD, game="kuhn_poker", run=None, seed=1):
         workspace.create()
-        run = Run.new(workspace)
+        run = run or Run.new(workspace)
         identity = make_game(game).identity
         record = RunRecord(run_id=run.run_id, kind="train", game=identity, title=method, seed=1, spec={})
         run.write(record.model_copy(update={"status": "completed"}))
         metrics = {metric: Metric(**fields) for metric, fields in (declared or {}).items()}
         store = CheckpointStore(workspace, name)
         rows = []
-        for step, point in enumerate(points, start=1):
+        for step, point in enumerate(points, start=store.steps + 1):
             figures = {
                 metric: Measurement(value=value).declared_as(declaration_of(metric, metrics))
                 for metric, value in point.items()
@@ -175,7 +178,7 @@ def learned(workspace):
                 encoding_version=1,
                 player=method,
                 method=method,
-                seed=1,
+                seed=seed,
                 run_id=run.run_id,
                 mlflow_run_id=None,
                 seconds=point.get("seconds", step),
@@ -185,6 +188,7 @@ def learned(workspace):
             )
             store.save(checkpoint, {"weights": np.zeros(1)}, {"state": np.zeros(1)})
             rows += curve_rows(checkpoint)
-        write_table(workspace, record, "curves", rows)
+        write_table(workspace, record, "curves", rows, part=name)
+        return run
 
     return write

@@ -4,12 +4,15 @@ import shutil
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
+from sparring.agents.learning.metrics import Measurement
 from sparring.charts.axes import SAMPLES, STEPS, TIME
-from sparring.charts.learning import lines_with_bands
+from sparring.charts.lines import look_of
 from sparring.dashboards.data import drawn, trained_names
 from sparring.dashboards.figures import charts_against, charts_of, training_charts
 from sparring.infra import query
+from sparring.infra.library import CheckpointStore
 from sparring.infra.removal import delete_run
 from sparring.infra.runs import Run
 
@@ -35,7 +38,8 @@ def test_a_users_metrics_are_drawn_by_their_declarations(learned, workspace):
     assert list(charts) == ["training", "panel_style", "panel_style_2"]
     assert set(charts["training"].table["panel"]) == {"Iterations", "Accuracy"}
     rows = charts["panel_style_2"].table.set_index("metric")
-    assert rows.loc["td", ["heading", "value"]].tolist() == [f"{MARKED}\nvolts, lower is better", 3]
+    assert rows.loc["td", ["panel", "unit", "better", "value"]].tolist() == [MARKED, "volts", "lower", 3]
+    assert f"{MARKED}\nvolts, lower is better" in charts["panel_style_2"].spec()["facet"]["sort"]
     assert rows.loc["gain", ["unit", "value"]].tolist() == ["bb/100", 100]
 
 
@@ -48,20 +52,93 @@ def test_a_users_metric_can_join_any_panel(learned, workspace, panel):
 
 
 @pytest.mark.parametrize(("axis", "counter"), [(SAMPLES, "samples"), (TIME, "seconds")])
-def test_seeds_are_compared_at_the_same_places(learned, axis, counter):
-    learned("a", [{counter: place, "score": place} for place in (10, 30, 50)])
-    learned("b", [{counter: place, "score": place + 2} for place in (20, 40, 90)])
-    line = lines_with_bands(query("FROM curves ORDER BY name"), axis)
-    assert set(line["line"]) == {"@a and 1 more"}
+def test_seeds_are_compared_at_the_same_places(learned, workspace, axis, counter):
+    run = learned("a", [{counter: place, "score": place} for place in (10, 30, 50)])
+    learned("b", [{counter: place, "score": place + 2} for place in (20, 40, 90)], run=run, seed=2)
+    chart = charts_against(workspace, ["@a", "@b"], axis)["training"]
+    line = chart.table.query("line == '@a and 1 more'")
     assert list(line[counter]) == [20, 30, 40, 50]
     assert list(line["value"]) == pytest.approx([21, 31, 41, 51])
     assert list(line["ci95_high"] - line["value"]) == pytest.approx([T_OF_TWO_SEEDS] * 4, abs=1e-3)
+    assert chart.table.query("seeds == 1")[["line", counter]].values.tolist() == [["@b", 40], ["@b", 90]]
+    assert "thin lines follow the others" in chart.caption
 
 
-def test_seeds_that_share_no_stretch_of_the_axis_are_paired_in_order(learned):
-    learned("a", [{"seconds": 1, "score": 0}])
-    learned("b", [{"seconds": 3, "score": 2}])
-    assert lines_with_bands(query("FROM curves"), TIME)[["seconds", "value"]].values.tolist() == [[2, 1]]
+def test_seeds_that_share_no_stretch_of_the_axis_are_paired_in_order(learned, workspace):
+    run = learned("a", [{"seconds": 1, "score": 0}])
+    learned("b", [{"seconds": 3, "score": 2}], run=run, seed=2)
+    table = charts_against(workspace, ["@a", "@b"], TIME)["training"].table
+    assert table[["seconds", "value"]].values.tolist() == [[2, 1]]
+
+
+def last_steps(workspace, *specs):
+    return training_charts(workspace, specs)["training"].table.groupby("line")["step"].max().to_dict()
+
+
+def test_only_the_seeds_of_one_study_are_a_band(learned, workspace):
+    points = [{"loss": 1}] * 3
+    study = learned("a", points)
+    learned("b", points, run=study, seed=2)
+    learned("c", points, run=study, seed=3)
+    learned("long", [{"loss": 1}] * 20, seed=4)
+    assert last_steps(workspace, "@long", "@a") == {"@long": 20, "@a": 3}
+    assert last_steps(workspace, "@a", "@long", "@b", "@c") == {"@long": 20, "@a and 2 more": 3}
+
+    continued = learned("a", points)
+    learned("b", points, run=continued, seed=2)
+    learned("long", points, run=continued, seed=4)
+    shutil.copytree(workspace.agents / "a", workspace.agents / "copy")
+    specs = ["@a", "@b", "@c", "@long", "@copy"]
+    assert last_steps(workspace, *specs) == {"@a and 1 more": 6, "@c": 3, "@long": 23, "@copy": 6}
+
+
+def test_a_grid_that_did_not_store_its_settings_is_named_by_them(learned, workspace):
+    run = learned("a", [{"loss": 1}], method="ppo(hidden=8)")
+    learned("b", [{"loss": 1}], method="ppo(clip=0.3, hidden=8)", run=run)
+    assert set(last_steps(workspace, "@a", "@b")) == {"clip=default (@a)", "clip=0.3 (@b)"}
+
+
+def test_no_two_lines_share_a_look(learned, workspace):
+    assert len({look_of(number)[:2] for number in range(500)}) == 500
+    for number in range(10):
+        learned(f"a{number}", [{"loss": 1}] * 2)
+    spec = training_charts(workspace, [f"@a{number}" for number in range(10)])["training"].spec()
+    (line,) = (layer["encoding"] for layer in spec["spec"]["layer"] if layer["mark"]["type"] == "line")
+    looks = zip(line["color"]["scale"]["range"], map(tuple, line["strokeDash"]["scale"]["range"]), strict=True)
+    assert len(set(looks)) == 10
+
+
+def test_each_line_is_in_its_own_unit_and_each_unit_has_its_own_plot(learned, workspace):
+    point = {"bot/random": 2, "exploitability": 2, "iterations": 1, "size": 2}
+    counted = {"iterations": {"panel": "counters"}}
+    learned("big", [point], counted | {"size": {"unit": "kB"}}, game="holdem")
+    learned("small", [point], counted | {"size": {"unit": "MB"}})
+    charts = training_charts(workspace, ["@big", "@small"])
+    returns = [[100, "bb/100"], [2, "chips a hand"]]
+    for name, column, expected in (
+        ("learning_curves", "value", returns),
+        ("exploitability", "value", returns),
+        ("convergence", "exploitability", returns),
+        ("training", "value", [[2, "kB"], [2, "MB"]]),
+    ):
+        assert charts[name].table[[column, "unit"]].values.tolist() == expected
+        spec = charts[name].spec()
+        assert (len(spec["facet"]["sort"]), spec["resolve"]["scale"]["y"]) == (2, "independent")
+        assert "Trained on kuhn_poker: @small." in charts[name].caption
+
+
+def test_an_interval_ends_at_what_is_possible(page, learned, workspace):
+    run = learned("a", [{"bot/random": 1, "entropy": -3}], game="upset_downset")
+    learned("b", [{"bot/random": 0.5, "entropy": -2}], game="upset_downset", run=run, seed=2)
+    charts = training_charts(workspace, ["@a", "@b"])
+    assert charts["learning_curves"].table[["ci95_low", "ci95_high"]].values.tolist() == [[-1, 1]]
+    assert charts["training"].table["value"].tolist() == [-2.5]
+
+    checkpoint = CheckpointStore(workspace, "a").best()
+    figure = checkpoint.figures["bot/random"].model_dump() | {"ci95": (0.59, 1.41)}
+    checkpoint.figures["bot/random"] = Measurement(**figure)
+    (workspace.agents / "a" / "000001.json").write_text(checkpoint.model_dump_json())
+    assert "is +1 (+0.59 to +1) points" in page("Learning").markdown[0].value.replace("\\", "").replace("\u2060", "")
 
 
 def test_a_metric_that_is_seldom_measured_survives_thinning(learned, workspace):
@@ -99,7 +176,7 @@ def test_the_learning_page_shows_a_learner_without_returns(page, learned):
     assert r"\*\*b\*\*" in app.markdown[0].value
     assert "lower is better" in app.markdown[0].value
     assert app.header[0].value == r"\*\*p\*\*"
-    assert app.dataframe[0].value.values.tolist() == [[MARKED, "0.5", "volts", "lower"]]
+    assert app.dataframe[0].value.values.tolist() == [[MARKED, 0.5, "volts", "lower"]]
     assert len(app.get("vega_lite_chart")) == 1
 
 
@@ -199,8 +276,9 @@ def test_solves_from_several_seeds_have_intervals(store, sparring, workspace):
     assert "95% intervals across 3 seeds" in printed
     charts = charts_of(workspace, [report.run_id])
     lines = charts["convergence"].table
-    last = lines[lines["run"].str.endswith("and 2 more: sampled")].iloc[-1]
-    assert (last["ci95_low"], last["ci95_high"]) == pytest.approx(sampled["exploitability"].ci95)
+    last = lines[lines["run"] == f"algorithm=sampled (@{report.name} and 2 more)"].iloc[-1]
+    low, high = sampled["exploitability"].ci95
+    assert (last["ci95_low"], last["ci95_high"]) == pytest.approx((max(low, 0), high))
     study = charts["study"].table.iloc[0]
     assert (study["value_ci95_low"], study["value_ci95_high"]) == pytest.approx(sampled["value"].ci95)
     assert "across seeds" in charts["study"].caption
@@ -214,17 +292,6 @@ def test_the_learning_page_shows_curves_style_and_hall(page, store):
     assert not app.exception
     assert len(app.get("vega_lite_chart")) == 2
     assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}
-
-
-@pytest.mark.slow
-def test_the_outcomes_page_sets_the_agents_values_beside_the_truth(page, store):
-    method = "alphazero(games=16, width=4, layers=1, simulations=2, test_positions=10, gate_starts=8)"
-    store("train", game="upset_downset(nodes=4, green=1)", method=method, steps=2, name="z", seeds=2)
-    app = page("Outcomes")
-    app.multiselect[0].select("@z_2").run()
-    assert (len(app.exception), len(app.get("vega_lite_chart"))) == (0, 3)
-    moves = app.dataframe[0].value  # so small that the search proves every move
-    assert list(moves["The agent's value"]) == list(moves["The truth"].map({"wins": "+1.00", "loses": "-1.00"}))
 
 
 def test_agents_without_their_runs_keep_their_pages_and_curves(page, released, workspace):
@@ -260,3 +327,37 @@ def test_an_agent_that_is_copied_in_has_its_own_curve_as_its_checkpoints_arrive(
             shutil.copy(path, workspace.agents / "old")
         table = drawn(training_charts, ("@old",))["training"].chart.table
         assert (set(table["line"]), list(table["value"])) == ({"@old"}, losses)
+
+
+def test_comparing_two_runs_on_a_wide_and_a_narrow_screen(released, learned, browse):
+    for name, epochs in (("short", 3), ("long", 20)):
+        points = [{f"bot/{bot}": step for bot in "abcd"} for step in range(epochs)]
+        learned(name, points, game="holdem")
+    reader = browse("learning").pick("Compare with", "@short")
+    chart = reader.tab.get_by_test_id("stVegaLiteChart").first
+    expect(chart.locator(".mark-line path")).to_have_count(8)
+    curves = reader.download("learning_curves")
+    assert curves.groupby("line")["value"].max().to_dict() == {"'@long": 950, "'@short": 100}
+    assert set(curves["unit"]) == {"bb/100"}
+    best = reader.download("best_checkpoint")
+    assert best[["value", "unit"]].values.tolist() == [[950, "bb/100"]] * 4
+    expect(reader.tab.get_by_test_id("glide-cell-1-0")).to_have_text("950")
+
+    for width, plots_a_row in ((1280, 3), (390, 1)):
+        reader.tab.set_viewport_size({"width": width, "height": 800})
+        reader.reload()
+        expect(chart.locator(".mark-line path")).to_have_count(8)
+        picture = chart.locator("svg").bounding_box()
+        assert picture["x"] + picture["width"] <= width
+        assert picture["width"] <= chart.bounding_box()["width"]
+        heights = [title.bounding_box()["y"] for title in chart.get_by_text("higher is better").all()]
+        assert heights.count(heights[0]) == plots_a_row
+
+    reader.tab.set_viewport_size({"width": 1280, "height": 800})
+    reader = browse("learning?agent=@tiny")
+    style = reader.download("style")
+    assert list(style.columns) == ["equity", "action", "moves", "share", "equity_percent", "share_percent"]
+    assert list(style.groupby("equity")["share_percent"].sum()) == pytest.approx([100] * style["equity"].nunique())
+    hall = reader.download("hall")
+    stored = query("SELECT network, score FROM hall ORDER BY place")
+    pd.testing.assert_frame_equal(hall[["network", "score"]], stored)
