@@ -1,24 +1,31 @@
-"""An agent's outcome accuracy, its training, and its opinion of one position."""
+"""An agent's outcome accuracy, the test positions that it gets wrong, and its training."""
 
-import pandas as pd
+from collections.abc import Sequence
+
 import streamlit as st
 
-from ..agents.algorithms.alphazero.metrics import OUTCOMES_PANEL
-from ..agents.algorithms.alphazero.player import Zero
+from ..agents.algorithms.alphazero.accuracy import move_values
+from ..agents.algorithms.alphazero.metrics import MAX_TEST_POSITIONS, OUTCOMES_PANEL, search_title
+from ..charts.cells import Number, Rows
+from ..charts.findings import counted
 from ..charts.metric_text import figure_phrase
 from ..charts.outcomes import UNTRAINED
+from ..engine.capabilities import ShowsOutcomes
 from ..engine.formatting import errors_text
 from ..engine.game import Unit
-from ..engine.games.upset_downset.game import MAX_TESTED_NODES, TEST_SEED, UpsetDownset
-from ..engine.games.upset_downset.rules import UP
-from ..engine.games.upset_downset.solver import outcome
-from ..infra.library import Checkpoint, find_checkpoint, load_agent
+from ..infra.library import Checkpoint
 from ..infra.workspace import Workspace
-from .controls import choose_agents, choose_number
-from .data import drawn, remembered, trained_names
+from . import url_state
+from .controls import choose, choose_agents, choose_number
+from .data import best_checkpoint, drawn, remembered, trained_names
 from .figures import training_charts
+from .mistakes import mistake_counts, mistakes_of, searcher_of, tested_positions
 from .pictures import show_picture
-from .widgets import heading, nothing_yet, show, show_table
+from .widgets import heading, nothing_yet, plain, show, show_table
+
+_POSITION = "position"
+_ROWS_IN_SIGHT = 8
+_MOVES_IN_SIGHT = 12
 
 
 def outcomes() -> None:
@@ -28,26 +35,18 @@ def outcomes() -> None:
             "agent with an outcome test", "sparring train upset_downset alphazero --minutes 3 --name zero"
         )
     specs = choose_agents(list(names))
-    best = find_checkpoint(Workspace.open(), specs[0])
-    game = Workspace.open().game(best.game)
+    best, game = best_checkpoint(specs[0])
     charts = drawn(training_charts, specs)
     finding(_finding(best, game.unit))
-    for name in ("outcome_accuracy", "confusions"):
-        if name in charts:
-            show(charts[name])
+    if "outcome_accuracy" in charts:
+        show(charts["outcome_accuracy"])
+    if "confusions" in charts:
+        st.header(plain(f"@{best.name} at checkpoint {best.step:,}"), anchor=False)
+        show(charts["confusions"])
+        _show_mistakes(specs[0])
     if "training" in charts:
-        st.header("Training")
+        st.header("Training", anchor=False)
         show(charts["training"])
-    if "confusions" in charts and isinstance(game, UpsetDownset) and game.nodes <= MAX_TESTED_NODES:
-        st.header("A position")
-        deal = choose_number("Test position", 1, 1, 10_000, key="position", width=200) - 1
-        left, right = st.columns([2, 1])
-        with left:
-            show_picture(game.draw(game.new_state(TEST_SEED, deal).view(UP), ["to move", "waiting"]))
-        with right:
-            show_table(
-                "moves", _opinions(game, specs[0], deal).to_dict("records"), "Values run from -1, a sure loss, to +1."
-            )
 
 
 def _finding(best: Checkpoint, unit: Unit) -> str:
@@ -57,7 +56,8 @@ def _finding(best: Checkpoint, unit: Unit) -> str:
             now = figures[errors]
             before = figures[untrained]
             return (
-                f"At {now.title} @{best.name} misjudges {errors_text(now.value, now.ci95)} of 100 positions;"
+                f"At {now.title} and checkpoint {best.step:,}, @{best.name} misjudges"
+                f" {errors_text(now.value, now.ci95)} of 100 positions;"
                 f" untrained, it misjudged {errors_text(before.value, before.ci95)}."
             )
     if not figures:
@@ -65,16 +65,97 @@ def _finding(best: Checkpoint, unit: Unit) -> str:
     return f"For @{best.name} at checkpoint {best.step:,}, {figure_phrase(next(iter(figures.values())), unit)}."
 
 
-@remembered
-def _opinions(game: UpsetDownset, spec: str, deal: int) -> pd.DataFrame:
-    state, agent, rows = game.new_state(TEST_SEED, deal), load_agent(game, spec), []
-    assert isinstance(agent, Zero)
-    searcher = agent.searcher(game)
-    for node in state.view(UP).legal_actions:
-        _, after = state.suppose(float(node))
-        value = (
-            1.0 if after.to_move is None else -searcher.search(searcher.simulator.from_states([after])).best_value[0]
+def _show_mistakes(spec: str) -> None:
+    """List the wrong positions of the search that the reader picks, and show one position."""
+    best, game = best_checkpoint(spec)
+    counts = mistake_counts(best)
+    st.subheader("Wrong positions", anchor=False)
+    titles = {str(count): f"{search_title(count)}: {wrong:,} wrong" for count, wrong in counts.items()}
+    largest_with_mistakes = next((str(count) for count, wrong in counts.items() if wrong), None)
+    simulations = int(
+        choose("Search", titles, largest_with_mistakes, key="simulations", resets=[_POSITION], kind="buttons")
+    )
+    rows = _mistake_rows(spec, simulations)
+    about = f"@{best.name} at checkpoint {best.step:,}, with {search_title(simulations)},"
+    tested = counted(tested_positions(best), "test position")
+    if rows is None:
+        st.info(
+            "This checkpoint stored only how many positions it got wrong, and they cannot be worked out again here."
+            " Checkpoints that `--continue` adds store the positions too."
         )
-        wins = outcome(state.position.only(after.view(UP).nodes)) in ("previous", "up")
-        rows.append((node, f"{value:+.2f}", "wins" if wins else "loses"))
-    return pd.DataFrame(rows, columns=["Up takes", "The agent's value", "The truth"])
+    elif rows:
+        caption = f"{about} is wrong about {len(rows):,} of {tested}."
+        if isinstance(game, ShowsOutcomes):
+            caption += f" {game.outcome_key}"
+        show_table("wrong_positions", rows, caption, _ROWS_IN_SIGHT)
+    else:
+        st.markdown(plain(f"{about} is wrong about none of {tested}."))
+    if isinstance(game, ShowsOutcomes):
+        _show_position(spec, simulations, rows or [])
+
+
+@remembered
+def _mistake_rows(spec: str, simulations: int) -> Rows | None:
+    best, game = best_checkpoint(spec)
+    with st.spinner("Finding the wrong positions"):
+        found = mistakes_of(Workspace.open(), game, best, simulations)
+    if found is None:
+        return None
+    return [
+        {"Position": row["position"], "True outcome": row["truth"], "Predicted outcome": row["prediction"]}
+        for row in found
+    ]
+
+
+def _show_position(spec: str, simulations: int, mistakes: Rows) -> None:
+    by_number = {int(str(row["Position"])): row for row in mistakes}
+    number = _choose_position(list(by_number))
+    if mistake := by_number.get(number):
+        verdict = f'is "{mistake["True outcome"]}", and {spec} predicts "{mistake["Predicted outcome"]}"'
+        st.markdown(plain(f"The outcome of position {number:,} {verdict}."))
+    views = _position(spec, simulations, number)
+    left, right = st.columns([2, 1])
+    with right:
+        starter = choose("Starter", list(views), kind="buttons", is_default_fixed=True)
+    picture, moves = views[starter]
+    with left:
+        show_picture(picture)
+    with right:
+        if moves:
+            caption = f"Values with {search_title(simulations)} run from -1, a sure loss, to +1."
+            show_table("moves", moves, caption, _MOVES_IN_SIGHT)
+        else:
+            st.markdown(plain(f"{starter} has no move."))
+
+
+def _choose_position(wrong: Sequence[int]) -> int:
+    """Ask for any test position, with buttons that step through the wrong ones. The first of those is the default."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        default = wrong[0] if wrong else 1
+        number = choose_number("Test position", default, 1, MAX_TEST_POSITIONS, key=_POSITION, width=160)
+        before = max((other for other in wrong if other < number), default=None)
+        after = min((other for other in wrong if other > number), default=None)
+        for label, target in (("Previous wrong one", before), ("Next wrong one", after)):
+            st.button(label, disabled=target is None, on_click=url_state.change, args=(_POSITION, [str(target)]))
+    return number
+
+
+@remembered
+def _position(spec: str, simulations: int, number: int) -> dict[str, tuple[str, Rows]]:
+    """Draw a test position for each side that may start, and set the agent's value of each move beside the truth."""
+    best, game = best_checkpoint(spec)
+    searcher = searcher_of(Workspace.open(), game, best, simulations)
+    assert isinstance(game, ShowsOutcomes)
+    views: dict[str, tuple[str, Rows]] = {}
+    for seat, (side, start) in enumerate(game.test_starts(number - 1).items()):
+        names = ["to move" if other == seat else "waiting" for other in range(game.seats)]
+        moves = [
+            {
+                f"{side} takes": move.action,
+                "The agent's value": Number(f"{move.value:+z.2f}", move.value),
+                "The truth": "wins" if game.winner(move.after) == seat else "loses",
+            }
+            for move in move_values(searcher, start)
+        ]
+        views[side] = game.draw(start.view(seat), names), moves
+    return views
