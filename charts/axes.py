@@ -11,7 +11,8 @@ SECONDS_A_MINUTE = 60
 _LEAST_SECONDS_IN_MINUTES = 120
 _LEAST_LOGARITHMIC_RATIO = 100
 _TICKS = 4
-_ZERO_WITHOUT_PREFIX = "datum.value ? datum.label : '0'"
+_WHOLE_LABELS = "datum.value % 1 ? '' : datum.value ? datum.label : '0'"
+"""A count has no label between whole numbers, and its zero has no prefix such as k."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Axis:
         if self == TIME:
             ticks = alt.Axis(tickCount=_TICKS, format=",~r")
         else:
-            ticks = alt.Axis(tickMinStep=1, tickCount=_TICKS, format="~s", labelExpr=_ZERO_WITHOUT_PREFIX)
+            ticks = alt.Axis(tickMinStep=1, tickCount=_TICKS, format="~s", labelExpr=_WHOLE_LABELS)
         column = self.drawn_column(points)
         title = "Minutes of training" if column == "minutes" else self.title
         return alt.X(f"{column}:Q", title=title, scale=scale, axis=ticks)

@@ -20,7 +20,8 @@ def with_variant(line: Line) -> Line:
     if not is_solver(line.method):
         return line
     settings = parse_spec(line.method)[1]
-    notes = [] if "algorithm=" in line.label else [settings.get("algorithm", "dcfr")]
+    algorithm = settings.get("algorithm", "dcfr")
+    notes = [] if f"algorithm={algorithm}" in line.label else [algorithm]
     if "locks" in settings:
         notes.append("locked")
     return replace(line, label=f"{line.label}: {', '.join(notes)}") if notes else line

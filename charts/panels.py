@@ -26,8 +26,7 @@ _HEADING_LETTERS = 36
 _LONGEST_AXIS_TITLE = 28
 _LEGEND_COLUMNS = 3
 _LEGEND_LABEL_WIDTH = 300
-_LEGEND_STROKE_SIZE = 900
-"""This is the square of the length of a legend's stroke, which must show a whole pattern of dashes."""
+_LEGEND_SYMBOL_SIZE = 110
 _MOST_MARKED_POINTS = 14
 _BAND_OPACITY = 0.25
 _CROWDED_BAND_OPACITY = 0.08
@@ -65,74 +64,74 @@ def shared_unit(rows: pd.DataFrame) -> str | None:
     return unit if 0 < len(unit) <= _LONGEST_AXIS_TITLE else None
 
 
-def _looks(rows: pd.DataFrame, lines: Sequence[Line]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Give the channels that tell lines apart: those for their strokes, and those for their points."""
+def _channel(rows: pd.DataFrame, lines: Sequence[Line], feature: str) -> dict[str, Any]:
+    """Give the arguments of the channel that shows this feature of each line's look."""
     labels = set(rows["band"])
-    looks = {line.label: line.look for line in lines if line.label in labels}
-    colours, dashes, shapes = zip(*looks.values(), strict=True)
-
-    def channel(values: Sequence[Any], legend: alt.Legend | None) -> dict[str, Any]:
-        scale = alt.Scale(domain=list(looks), range=list(values))
-        return {"shorthand": "band:N", "title": None, "scale": scale, "legend": legend}
-
+    values = {line.label: getattr(line.look, feature) for line in lines if line.label in labels}
     legend = alt.Legend(
-        orient="top", labelLimit=_LEGEND_LABEL_WIDTH, symbolOpacity=1, columns=_LEGEND_COLUMNS, symbolLimit=0
+        orient="top",
+        columns=_LEGEND_COLUMNS,
+        labelLimit=_LEGEND_LABEL_WIDTH,
+        rowPadding=2,
+        symbolLimit=0,
+        symbolOpacity=1,
+        symbolSize=_LEGEND_SYMBOL_SIZE,
+        symbolStrokeWidth=0,
     )
-    if len(set(dashes)) == 1:
-        colour = alt.Color(**channel(colours, legend))
-        return {"color": colour}, {"color": colour}
-    has_strokes = rows.duplicated(["line", "heading"]).any()
-    if has_strokes:
-        legend = legend.copy()
-        legend.symbolType = "stroke"
-        legend.symbolSize = _LEGEND_STROKE_SIZE
-        legend.symbolStrokeWidth = 2.5
-    colour = alt.Color(**channel(colours, legend))
-    dash = alt.StrokeDash(**channel([list(dash) for dash in dashes], legend if has_strokes else None))
-    shape = alt.Shape(**channel(shapes, None if has_strokes else legend))
-    return {"color": colour, "strokeDash": dash}, {"color": colour, "shape": shape}
+    scale = alt.Scale(domain=list(values), range=list(values.values()))
+    return {"shorthand": "band:N", "title": None, "scale": scale, "legend": legend}
 
 
 def line_colours(rows: pd.DataFrame, lines: Sequence[Line]) -> alt.Color:
-    colour: alt.Color = _looks(rows, lines)[0]["color"]
-    return colour
+    return alt.Color(**_channel(rows, lines, "colour"))
 
 
 def curve_layers(rows: pd.DataFrame, lines: Sequence[Line], x: alt.X, is_logarithmic: bool = False) -> list[alt.Chart]:
-    """Make the bands, lines and points for `drawn_rows`. A line of one point gets a bar in place of its band."""
-    strokes, points = _looks(rows, lines)
-    y = alt.Y("value:Q", title=shared_unit(rows))
-    low = "datum.ci95_low"
-    if is_logarithmic:
-        y = y.scale(type="log").axis(format=",~r", tickCount=6)
-        low = f"max(datum.ci95_low, {float(_FOOT_SHARE * rows['value'].min())!r})"
+    """Make the bands, lines and points for `drawn_rows`. A line of one point gets a bar in place of its band.
+
+    Where colours repeat, dashes and shapes tell the lines apart, and even a long line ends in its shape.
+    """
+    colour = line_colours(rows, lines)
+    strokes: dict[str, Any] = {"color": colour}
+    points: dict[str, Any] = {"color": colour}
+    is_marked = f"datum.points <= {_MOST_MARKED_POINTS}"
+    is_crowded = len(lines) > len(PALETTE)
+    if is_crowded:
+        strokes["strokeDash"] = alt.StrokeDash(**_channel(rows, lines, "dash"))
+        points["shape"] = alt.Shape(**_channel(rows, lines, "shape"))
+        is_marked += " || datum.step == datum.last_step"
+
     base = (
         alt.Chart()
         .transform_filter("isValid(datum.value)")
-        .transform_joinaggregate(points="count()", groupby=["line", "heading"])
+        .transform_joinaggregate(points="count()", last_step="max(step)", groupby=["line", "heading"])
         .encode(x=x)
     )
+    y = alt.Y("value:Q", title=shared_unit(rows))
+    low = "datum.ci95_low"
+    if is_logarithmic:
+        base = base.transform_joinaggregate(least="min(value)", groupby=["heading"])
+        y = y.scale(type="log").axis(format=",~r", tickCount=6)
+        low = f"max(datum.ci95_low, {_FOOT_SHARE} * datum.least)"
     intervals = (
         base.transform_filter("isValid(datum.ci95_low) && datum.line == datum.band")
         .transform_calculate(low=low)
-        .encode(y=alt.Y("low:Q", title=shared_unit(rows)), y2="ci95_high:Q", color=strokes["color"])
+        .encode(y=alt.Y("low:Q", title=shared_unit(rows)), y2="ci95_high:Q", color=colour)
     )
     places = dict.fromkeys(["step", "seconds", x.shorthand.removesuffix(":Q")])
     numbers = [alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in (*places, *FIGURES)]
     values = base.encode(y=y, tooltip=[alt.Tooltip("line:N"), *numbers])
     means = values.transform_filter("datum.line == datum.band")
-    is_crowded = rows["band"].nunique() > len(PALETTE)
-    layers = [
-        intervals.mark_area(opacity=_CROWDED_BAND_OPACITY if is_crowded else _BAND_OPACITY),
-        intervals.transform_filter("datum.points == 1").mark_rule(),
-        means.mark_line().encode(**strokes),
-        means.transform_filter(f"datum.points <= {_MOST_MARKED_POINTS}")
-        .mark_point(filled=True, opacity=1)
-        .encode(**points),
-    ]
+
+    layers = []
+    if rows["ci95_low"].notna().any():
+        layers.append(intervals.mark_area(opacity=_CROWDED_BAND_OPACITY if is_crowded else _BAND_OPACITY))
+        layers.append(intervals.transform_filter("datum.points == 1").mark_rule())
     if has_lone_seeds(rows):
         seeds = values.transform_filter("datum.line != datum.band")
         layers.append(seeds.mark_line(strokeWidth=_SEED_WIDTH).encode(**strokes, detail="line:N"))
+    layers.append(means.mark_line().encode(**strokes))
+    layers.append(means.transform_filter(is_marked).mark_point(filled=True, opacity=1).encode(**points))
     return layers
 
 

@@ -8,8 +8,9 @@ WRAPPING_STYLE = "[class*=st-key-wraps] :is(.stVegaLiteChart, div:has(> .stVegaL
 _AXIS_WIDTH = 94
 """This many pixels are left for the labels and the title of each plot's vertical axis."""
 _SPACING = 10
+_ROW_SPACING = 30
 _LEAST_PLOT_WIDTH = 190
-_LEGEND_SYMBOL_WIDTH = 55
+_LEGEND_SYMBOL_WIDTH = 30
 _LETTER_WIDTH = 6.5
 _ROOM = "containerSize()[0]"
 
@@ -31,7 +32,7 @@ def wrapping(spec: dict[str, Any]) -> dict[str, Any]:
     return spec | {
         "params": [*spec.get("params", []), *signals],
         "columns": {"signal": "plots_a_row"},
-        "spacing": _SPACING,
+        "spacing": {"row": _ROW_SPACING, "column": _SPACING},
         "align": "each",
         "resolve": spec.get("resolve", {}) | {"axis": {"x": "independent", "y": "independent"}},
         "spec": _with_wrapping_legends(spec["spec"]) | {"name": ""},
