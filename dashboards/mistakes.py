@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ..agents.algorithms.alphazero.accuracy import confusions, mistakes, predict
@@ -9,7 +10,7 @@ from ..agents.algorithms.alphazero.player import Zero
 from ..agents.algorithms.alphazero.search import Searcher
 from ..engine.capabilities import HasOutcomes
 from ..engine.game import Game
-from ..infra.library import Checkpoint, open_checkpoint
+from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
 from ..infra.workspace import Workspace
 
 _MOST_RETESTED_POSITIONS = 1000
@@ -30,6 +31,10 @@ def mistake_counts(checkpoint: Checkpoint) -> dict[int, int]:
     return wrong
 
 
+def can_search(checkpoint: Checkpoint) -> bool:
+    return checkpoint.player.partition("(")[0] == Zero.name
+
+
 def searcher_of(workspace: Workspace, game: Game, checkpoint: Checkpoint, simulations: int) -> Searcher:
     """Give a checkpoint the search that it was tested with."""
     agent = open_checkpoint(workspace, game, checkpoint, {})
@@ -48,13 +53,26 @@ def mistakes_of(
     if "mistakes" in checkpoint.rows or not mistake_counts(checkpoint)[simulations]:
         return _with_search(checkpoint.rows.get("mistakes", []), simulations)
     size = tested_positions(checkpoint)
-    test = game.outcome_test(size) if isinstance(game, HasOutcomes) and size <= _MOST_RETESTED_POSITIONS else None
+    is_testable = isinstance(game, HasOutcomes) and can_search(checkpoint) and size <= _MOST_RETESTED_POSITIONS
+    if not is_testable:
+        return None
+    spec = f"@{checkpoint.name}:{checkpoint.step}"
+    truths, predictions = _retest(workspace, spec, checkpoint.sha256["weights"], simulations)
+    if confusions(simulations, truths, predictions) != _with_search(checkpoint.rows["confusions"], simulations):
+        return None
+    return mistakes(simulations, truths, predictions)
+
+
+@lru_cache(maxsize=64)
+def _retest(workspace: Workspace, spec: str, checksum: str, simulations: int) -> tuple[Sequence[str], Sequence[str]]:
+    """Give the truths and the predictions. They take seconds, so they are kept for as long as the weights' checksum."""
+    checkpoint = find_checkpoint(workspace, spec)
+    game = workspace.game(checkpoint.game)
+    assert isinstance(game, HasOutcomes)
+    test = game.outcome_test(tested_positions(checkpoint))
     if test is None:
-        return None
-    predictions = predict(searcher_of(workspace, game, checkpoint, simulations), test)
-    if confusions(simulations, test.truths, predictions) != _with_search(checkpoint.rows["confusions"], simulations):
-        return None
-    return mistakes(simulations, test.truths, predictions)
+        return [], []
+    return test.truths, predict(searcher_of(workspace, game, checkpoint, simulations), test)
 
 
 def _with_search(rows: Sequence[Mapping[str, Any]], simulations: int) -> list[Mapping[str, Any]]:

@@ -19,7 +19,7 @@ from . import url_state
 from .controls import choose, choose_agents, choose_number
 from .data import best_checkpoint, drawn, remembered, trained_names
 from .figures import training_charts
-from .mistakes import mistake_counts, mistakes_of, searcher_of, tested_positions
+from .mistakes import can_search, mistake_counts, mistakes_of, searcher_of, tested_positions
 from .pictures import show_picture
 from .widgets import heading, nothing_yet, plain, show, show_table
 
@@ -90,7 +90,7 @@ def _show_mistakes(spec: str) -> None:
         show_table("wrong_positions", rows, caption, _ROWS_IN_SIGHT)
     else:
         st.markdown(plain(f"{about} is wrong about none of {tested}."))
-    if isinstance(game, ShowsOutcomes):
+    if isinstance(game, ShowsOutcomes) and can_search(best):
         _show_position(spec, simulations, rows or [])
 
 
@@ -113,6 +113,8 @@ def _show_position(spec: str, simulations: int, mistakes: Rows) -> None:
     if mistake := by_number.get(number):
         verdict = f'is "{mistake["True outcome"]}", and {spec} predicts "{mistake["Predicted outcome"]}"'
         st.markdown(plain(f"The outcome of position {number:,} {verdict}."))
+    elif by_number:
+        st.markdown(f"Position {number:,} is not in the list.")
     views = _position(spec, simulations, number)
     left, right = st.columns([2, 1])
     with right:
