@@ -1,7 +1,9 @@
 """What pages read. It is remembered until the workspace's results change, so that a redraw is quick."""
 
+import os
 import textwrap
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, lru_cache, wraps
 from typing import Any, TypeVar, cast
 
@@ -26,8 +28,10 @@ _TITLE_LETTERS = 42
 def _stamp() -> tuple[object, ...]:
     workspace = Workspace.open()
     folders = [*workspace.results.glob("*"), workspace.agents, workspace.runs, workspace.games]
-    folders += workspace.agents.glob("*")  # checkpoints that are copied in come with no results
-    return workspace.root, *(folder.stat().st_mtime_ns for folder in folders if folder.exists())
+    times = [folder.stat().st_mtime_ns for folder in folders if folder.exists()]
+    with suppress(FileNotFoundError), os.scandir(workspace.agents) as agents:
+        times += [agent.stat().st_mtime_ns for agent in agents]  # checkpoints that are copied in bring no results
+    return workspace.root, *times
 
 
 def remembered(function: _Function) -> _Function:

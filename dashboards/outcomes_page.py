@@ -23,8 +23,10 @@ from .mistakes import can_search, mistake_counts, mistakes_of, searcher_of, test
 from .pictures import show_picture
 from .widgets import heading, nothing_yet, plain, show, show_table
 
+_ACCURACY = "Accuracy"
+_MISTAKES = "Wrong positions"
 _POSITION = "position"
-_ROWS_IN_SIGHT = 8
+_ROWS_IN_SIGHT = 6
 _MOVES_IN_SIGHT = 12
 
 
@@ -36,14 +38,24 @@ def outcomes() -> None:
         )
     specs = choose_agents(list(names))
     best, game = best_checkpoint(specs[0])
-    charts = drawn(training_charts, specs)
     finding(_finding(best, game.unit))
+    view = _ACCURACY
+    if best.rows.get("confusions"):
+        default = _MISTAKES if url_state.wanted(_POSITION) else _ACCURACY
+        view = choose("View", [_ACCURACY, _MISTAKES], default, kind="buttons")
+    if view == _MISTAKES:
+        _show_mistakes(specs[0])
+    else:
+        _show_accuracy(specs, best)
+
+
+def _show_accuracy(specs: tuple[str, ...], best: Checkpoint) -> None:
+    charts = drawn(training_charts, specs)
     if "outcome_accuracy" in charts:
         show(charts["outcome_accuracy"])
     if "confusions" in charts:
         st.header(plain(f"@{best.name} at checkpoint {best.step:,}"), anchor=False)
         show(charts["confusions"])
-        _show_mistakes(specs[0])
     if "training" in charts:
         st.header("Training", anchor=False)
         show(charts["training"])
@@ -69,7 +81,6 @@ def _show_mistakes(spec: str) -> None:
     """List the wrong positions of the search that the reader picks, and show one position."""
     best, game = best_checkpoint(spec)
     counts = mistake_counts(best)
-    st.subheader("Wrong positions", anchor=False)
     titles = {str(count): f"{search_title(count)}: {wrong:,} wrong" for count, wrong in counts.items()}
     largest_with_mistakes = next((str(count) for count, wrong in counts.items() if wrong), None)
     simulations = int(

@@ -66,10 +66,7 @@ def _download(name: str, table: Callable[[], pd.DataFrame], caption: str) -> Non
 
 def show(drawn: Drawn, width: Literal["stretch", "content"] = "content") -> None:
     """Show a chart with its caption and its download. One that wraps always takes the page's width."""
-    if drawn.chart.wraps:
-        st.container(key=f"wraps {drawn.name}").vega_lite_chart(spec=dict(drawn.spec), width="stretch")
-    else:
-        st.vega_lite_chart(spec=dict(drawn.spec), width=width)
+    st.vega_lite_chart(spec=dict(drawn.spec), width="stretch" if drawn.chart.wraps else width)
     _download(drawn.name, lambda: drawn.chart.table, drawn.chart.caption)
 
 

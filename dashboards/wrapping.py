@@ -2,8 +2,11 @@
 
 from typing import Any
 
-WRAPPING_STYLE = "[class*=st-key-wraps] :is(.stVegaLiteChart, div:has(> .stVegaLiteChart)) { width: 100%; }"
-"""Without this, Streamlit shrinks a faceted chart's container to the chart."""
+WRAPPING_STYLE = """
+    [data-testid=stFullScreenFrame] > div:has(> .stVegaLiteChart),
+    [data-testid=stFullScreenFrame] .stVegaLiteChart { width: 100%; }
+"""
+"""Without this, Streamlit shrinks a faceted chart's container to the chart, even if it is asked to stretch."""
 
 _AXIS_WIDTH = 94
 """This many pixels are left for the labels and the title of each plot's vertical axis."""

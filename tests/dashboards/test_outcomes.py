@@ -59,29 +59,32 @@ def test_wrong_positions_agree_with_the_counts_whether_stored_or_found_again(zer
     released.rows["confusions"][-1]["truth"] = "other"
     (workspace.agents / "z" / "000001.json").write_text(json.dumps(released.model_dump(mode="json")))
     (workspace.agents / "z" / "lock").unlink()  # so that the page sees the change
-    assert "cannot be worked out again" in page("Outcomes", simulations="0").info[0].value
+    assert "cannot be worked out again" in page("Outcomes", view="Wrong positions", simulations="0").info[0].value
 
 
 @pytest.mark.slow
 def test_a_reader_steps_through_the_wrong_positions_and_downloads_what_is_shown(zero, browse):
     reader = browse("outcomes")
     tab = reader.tab
-    reader.do(tab.get_by_role("radio", name="no search").click)
-    wrong = reader.download("wrong_positions")
-    assert f"no search: {len(wrong)} wrong" in reader.text
     matrices = reader.download("confusions")
     assert set(zip(matrices["agent"], matrices["checkpoint"], strict=True)) == {("'@z", 1)}
     assert "for @z at checkpoint 1" in reader.text
-    cells = matrices.query("simulations == 0 and truth != prediction").set_index(["truth", "prediction"])
-    assert Counter(zip(wrong["true_outcome"], wrong["predicted_outcome"], strict=True)) == dict(cells["positions"])
     charts = tab.get_by_test_id("stVegaLiteChart")
     numbers = charts.nth(1).locator(".mark-text.role-mark text")
     expect(numbers).to_have_count(len(matrices))
     assert sorted(map(int, numbers.all_text_contents())) == sorted(matrices["positions"])
     rates = reader.download("outcome_accuracy").set_index("metric")["value"]
-    assert rates["errors/0"] == 5 * len(wrong)
     assert f"misjudges {rates['errors/150']:.1f}" in reader.finding
     assert reader.download("training").set_index("metric")["value"]["promotions"] == 1
+    for chart in charts.all():
+        assert chart.locator("svg").bounding_box()["width"] <= chart.bounding_box()["width"]
+
+    reader.do(tab.get_by_role("radio", name="Wrong positions").click)
+    wrong = reader.do(tab.get_by_role("radio", name="no search").click).download("wrong_positions")
+    assert f"no search: {len(wrong)} wrong" in reader.text
+    assert rates["errors/0"] == 5 * len(wrong)
+    cells = matrices.query("simulations == 0 and truth != prediction").set_index(["truth", "prediction"])
+    assert Counter(zip(wrong["true_outcome"], wrong["predicted_outcome"], strict=True)) == dict(cells["positions"])
 
     first, second = (
         f'position {row.position} is "{row.true_outcome}", and @z predicts "{row.predicted_outcome}"'
@@ -98,5 +101,3 @@ def test_a_reader_steps_through_the_wrong_positions_and_downloads_what_is_shown(
     assert list(moves["down_takes"]) == list(legal)
     shown = tab.get_by_test_id("stDataFrame").last.get_by_test_id("glide-cell-1-0").text_content()
     assert moves["the_agent_s_value"][0] == pytest.approx(float(shown), abs=0.005)
-    for chart in charts.all():
-        assert chart.locator("svg").bounding_box()["width"] <= chart.bounding_box()["width"]
