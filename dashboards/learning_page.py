@@ -11,7 +11,7 @@ from ..engine.game import Game
 from ..infra.library import Checkpoint, CheckpointStore
 from ..infra.workspace import Workspace
 from . import url_state
-from .controls import choose, choose_agents
+from .controls import choose, choose_agents, choose_flag
 from .curves import Overlay
 from .data import Drawn, best_checkpoint, drawn, remembered, trained_names
 from .figures import best_checkpoint_charts
@@ -39,13 +39,12 @@ def learning() -> None:
     if style := drawn(best_checkpoint_charts, specs[0]).get("style"):
         st.header("Style", anchor=False)
         show(style, "stretch")
-    if hall := _hall(best.name):
-        st.header("Hall of fame", anchor=False)
+    if "hall" in best.rows and choose_flag("Show the hall of fame", key="hall"):
         caption = (
             f"The newest members of the hall of @{best.name}. A score is the weighted return in that epoch's play-off,"
             " or the tables won."
         )
-        show_table("hall", hall, caption, _MEMBERS_IN_SIGHT)
+        show_table("hall", _hall(best.name), caption, _MEMBERS_IN_SIGHT)
 
 
 def _choose_axis() -> Axis:
