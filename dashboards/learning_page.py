@@ -44,7 +44,7 @@ def learning() -> None:
             f"The newest members of the hall of @{best.name}. A score is the weighted return in that epoch's play-off,"
             " or the tables won."
         )
-        show_table("hall", _hall(best.name), caption, _MEMBERS_IN_SIGHT)
+        show_table("hall", _hall(best.name), caption, most_in_sight=_MEMBERS_IN_SIGHT)
 
 
 def _choose_axis() -> Axis:

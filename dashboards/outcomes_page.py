@@ -98,7 +98,7 @@ def _show_mistakes(spec: str) -> None:
         caption = f"{about} is wrong about {len(rows):,} of {tested}."
         if isinstance(game, ShowsOutcomes):
             caption += f" {game.outcome_key}"
-        show_table("wrong_positions", rows, caption, _ROWS_IN_SIGHT)
+        show_table("wrong_positions", rows, caption, most_in_sight=_ROWS_IN_SIGHT)
     else:
         st.markdown(plain(f"{about} is wrong about none of {tested}."))
     if isinstance(game, ShowsOutcomes) and can_search(best):
@@ -136,7 +136,7 @@ def _show_position(spec: str, simulations: int, mistakes: Rows) -> None:
     with right:
         if moves:
             caption = f"Values with {search_title(simulations)} run from -1, a sure loss, to +1."
-            show_table("moves", moves, caption, _MOVES_IN_SIGHT)
+            show_table("moves", moves, caption, most_in_sight=_MOVES_IN_SIGHT)
         else:
             st.markdown(plain(f"{starter} has no move."))
 

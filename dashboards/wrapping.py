@@ -2,12 +2,6 @@
 
 from typing import Any
 
-WRAPPING_STYLE = """
-    [data-testid=stFullScreenFrame] > div:has(> .stVegaLiteChart),
-    [data-testid=stFullScreenFrame] .stVegaLiteChart { width: 100%; }
-"""
-"""Without this, Streamlit shrinks a faceted chart's container to the chart, even if it is asked to stretch."""
-
 _AXIS_WIDTH = 94
 """This many pixels are left for the labels and the title of each plot's vertical axis."""
 _SPACING = 10
