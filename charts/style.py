@@ -64,21 +64,6 @@ def in_panels(chart: Any, order: Sequence[str], columns: int = 3, own_scales: st
     return panels
 
 
-def captioned(chart: VegaChart, caption: str) -> Chart:
-    return Chart(chart, data_of(chart), caption)
-
-
-def data_of(chart: Any) -> pd.DataFrame:
-    """The largest table that it draws."""
-    parts = [part for key in ("layer", "hconcat", "vconcat", "spec") for part in _listed(getattr(chart, key, None))]
-    tables = [chart.data] * isinstance(chart.data, pd.DataFrame) + list(map(data_of, parts))
-    return max(tables, key=len, default=pd.DataFrame())
-
-
-def _listed(parts: Any) -> list[Any]:
-    return parts if isinstance(parts, list) else [parts] * isinstance(parts, alt.SchemaBase)
-
-
 def _spec_with_caption(chart: Chart) -> dict[str, Any]:
     caption = {"text": textwrap.wrap(chart.caption, 100), "orient": "bottom", "anchor": "start", "offset": 12}
     spec = chart.spec() | {"background": "white"}
