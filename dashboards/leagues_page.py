@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from ..charts.cells import Number, count_cell, return_cell, share_cell
+from ..charts.cells import return_cell, share_cell, table_of
 from ..charts.headlines import leader_sentence
 from ..charts.league_history import MOST_PICKED, league_history_chart
 from ..engine.game import Unit
@@ -95,20 +95,39 @@ def _history_row(row: Mapping[str, Any], unit: Unit) -> dict[str, object]:
     is_rated = row["rating"] is not None
     interval = row["rating_ci95_low"], row["rating_ci95_high"]
     return {
-        "Round": Number(str(row["round"]), row["round"]),
-        "#": count_cell(row["rank"]) if is_rated else None,
         "Agent": row["agent"],
+        "Round": row["round"],
+        "#": row["rank"],
         "Rating": return_cell(row["rating"], interval, unit) if is_rated else None,
-        "Version": count_cell(row["version"]),
+        "Version": row["version"],
         "Status": row["status"],
         "Fault rate": None if row["fault_rate"] is None else share_cell(row["fault_rate"], 2),
     }
 
 
+def _round_text(row: Mapping[str, Any]) -> str:
+    """Sum up a row of `_history_row` for one cell."""
+    parts = [f"#{row['#']}, {row['Rating']}" if row["Rating"] else row["Status"]]
+    if row["Version"]:
+        parts.append(f"v{row['Version']}")
+    if row["Fault rate"] and row["Fault rate"].value:
+        parts.append(f"{row['Fault rate']} faults")
+    return ", ".join(parts)
+
+
+@remembered
+def _history_rows(league: str, unit: Unit) -> list[dict[str, object]]:
+    return [_history_row(row, unit) for row in sorted(_history(league), key=lambda row: -row["round"])]
+
+
 def _show_history(league: str, unit: Unit, picked: Sequence[str]) -> None:
-    history = _history(league)
-    if any(row["rating"] is not None for row in history):
+    """Draw the ratings, and list each entrant's rounds in a row, the latest first."""
+    if any(row["rating"] is not None for row in _history(league)):
         show(drawn(_history_charts, league, unit, tuple(picked))["ratings_by_round"], "stretch")
-    latest_first = sorted(history, key=lambda row: -row["round"])
-    rows = [_history_row(row, unit) for row in latest_first if not picked or row["agent"] in picked]
-    show_table("history", rows, f"In {unit.shown}, with 95% margins. Pick entrants above to see only theirs.")
+    rows = [row for row in _history_rows(league, unit) if not picked or row["Agent"] in picked]
+    blank = {f"Round {row['Round']}": "" for row in rows}
+    by_agent = {agent: {"Agent": agent} | blank for agent in dict.fromkeys(row["Agent"] for row in rows)}
+    for row in rows:
+        by_agent[row["Agent"]][f"Round {row['Round']}"] = _round_text(row)
+    caption = f"The rank, the rating in {unit.shown} with its 95% margin, and the version of the bot."
+    show_table("history", list(by_agent.values()), caption, download=lambda: table_of(rows), pinned="Agent")

@@ -101,6 +101,7 @@ def test_a_large_league_can_be_read(store, browse, bot, workspace):
     rows = reader.download("history")
     assert list(zip(rows["round"], rows["agent"], strict=True)) == [(n, names[i]) for n in (2, 1) for i in (2, 20)]
     assert rows["rating"][0] == pytest.approx(report.standings[2].rating)
+    assert rows["rating"][0] == figure_of(grid(reader, 1)["Round 2"][0].split(", ")[1])
     drawn = reader.download("ratings_by_round")
     assert list(drawn["rating"][drawn["round"] == 2]) == pytest.approx([row.rating for row in report.standings])
     pairs = reader.download("pairs").set_index(["a", "b"])["mean"]
