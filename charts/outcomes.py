@@ -11,7 +11,7 @@ from ..infra.library import Checkpoint
 from .axes import Axis
 from .lines import Line
 from .panels import RELEASED_COLUMNS, TABLE_COLUMNS, curve_layers, drawn_rows, in_plots, line_colours, shared_unit
-from .style import GREY, Chart, in_panels
+from .style import ANY_WIDTH, GREY, Chart, in_panels
 
 UNTRAINED = {f"errors/{count}": f"untrained/{count}" for count in TESTED_SIMULATIONS}
 """For each error rate, the metric that holds the untrained network's. The largest search comes first."""
@@ -54,7 +54,7 @@ def accuracy_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> C
     own_scales = "" if shared_unit(curves) else "y"
     vega = in_plots(layers, rows, [axis.drawn_column(curves), "baseline", "level"], own_scales, _PLOT_HEIGHT)
     caption = _BASELINES if baselines["line"].nunique() > 1 else ""
-    return Chart(vega, rows[_ACCURACY_COLUMNS], caption, wraps=True)
+    return Chart(vega, rows[_ACCURACY_COLUMNS], caption, plot_widths=ANY_WIDTH)
 
 
 def _baselines(points: pd.DataFrame) -> pd.DataFrame:
@@ -99,4 +99,4 @@ def confusion_chart(checkpoint: Checkpoint) -> Chart:
     titles = [search_title(count) for count in sorted(set(counts["simulations"]), reverse=True)]
     table = counts.assign(agent=f"@{checkpoint.name}", checkpoint=checkpoint.step)
     caption = f"Counts of test positions, for @{checkpoint.name} at checkpoint {checkpoint.step:,}."
-    return Chart(in_panels(matrix, titles), table, caption, wraps=True)
+    return Chart(in_panels(matrix, titles), table, caption, plot_widths=ANY_WIDTH)

@@ -11,7 +11,7 @@ from .axes import SECONDS_A_MINUTE, Axis
 from .learning import FIGURES
 from .lines import Line
 from .metric_text import one_line
-from .style import GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, VegaChart
+from .style import ANY_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, VegaChart
 
 RELEASED_COLUMNS = ["line", "metric", "step", "seconds", *FIGURES, "panel"]
 TABLE_COLUMNS = [*RELEASED_COLUMNS, "minutes", "unit", "samples", "better", "seeds"]
@@ -167,7 +167,7 @@ def in_plots(
 
 def _chart(layers: Sequence[alt.Chart], rows: pd.DataFrame, axis: Axis) -> Chart:
     table = rows[TABLE_COLUMNS].reset_index(drop=True)
-    return Chart(in_plots(layers, rows, [axis.drawn_column(rows)]), table, wraps=True)
+    return Chart(in_plots(layers, rows, [axis.drawn_column(rows)]), table, plot_widths=ANY_WIDTH)
 
 
 def panel_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> Chart:

@@ -24,6 +24,7 @@ DECISION_WIDTH = _COLUMNS * _CELL_WIDTH
 _CELL_HEIGHT = 36
 _PANEL_CELL_WIDTH = 21.5
 _PANEL_CELL_HEIGHT = 19
+_PANEL_WIDTHS = (_PANEL_CELL_WIDTH * _COLUMNS, 28 * _COLUMNS)
 _LINE_LETTERS = 26
 """A line's name wraps after this many letters."""
 _LEAST_DRAWN_FREQUENCY = 0.002
@@ -166,7 +167,7 @@ def lines_chart(analysis: Analysis, player: int) -> Chart:
     chart = _lines_by_hand(rows) if _is_one_row(rows) else _line_panels(rows)
     chart = chart.configure(numberFormat=".0%", legend={"orient": "bottom", "gradientLength": 200, "labelFontSize": 10})
     caption = "For the shortest lines: how often each hand makes all of its own moves, if the opponent makes theirs."
-    return Chart(chart, table, caption)
+    return Chart(chart, table, caption, plot_widths=None if _is_one_row(rows) else _PANEL_WIDTHS)
 
 
 def _shaded(cells: alt.Chart) -> alt.Chart:

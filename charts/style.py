@@ -24,6 +24,8 @@ GREY = "#8c8c8c"
 PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY]
 ACTION_COLOURS = {"fold": "#bdbdbd", "check": SKY, "call": BLUE, "raise": ORANGE}
 WIDTH = 600
+ANY_WIDTH = (190, 1300)
+"""A plot of curves reads well at any width between these."""
 NUMBER_FORMAT = ",.4~r"
 """This is how Vega writes a number in a tooltip: as `number_text` does, with no exponent."""
 FIT_WIDTH = alt.AutoSizeParams(type="fit-x", contains="padding")
@@ -41,8 +43,8 @@ class Chart:
     table: pd.DataFrame
     """This is what a reader downloads: numbers in the units on the screen, and nothing that only places a mark."""
     caption: str = ""
-    wraps: bool = False
-    """Whether a page may resize its plots and put fewer in a row. It must be a facet whose plots have a fixed width."""
+    plot_widths: tuple[float, float] | None = None
+    """A page may give a facet's plots any width between these two, and put as many in a row as there is room for."""
 
     def captioned(self, caption: str) -> "Chart":
         return replace(self, caption=caption)

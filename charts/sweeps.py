@@ -166,12 +166,13 @@ def heat_map(cells: Sequence[Cell], across: str, down: str, unit: Unit) -> Chart
     )
     frames = base.mark_rect(fill=None, stroke=ORANGE, strokeWidth=3)
     labels = base.mark_text(fontSize=11, color="#111111", lineBreak="\n", dy=alt.expr("datum.peeks ? -13 : -6"))
+    width = _CELL_WIDTH * len(columns)
     panel = alt.layer(
         boxes,
         frames.transform_filter(alt.datum.verdict == _COULD_BE_BEST),
         labels.encode(text="label:N", tooltip=_TOOLTIP),
         data=marks,
-    ).properties(width=alt.Step(_CELL_WIDTH), height=alt.Step(_CELL_HEIGHT))
+    ).properties(width=width, height=alt.Step(_CELL_HEIGHT))
     caption = (
         f"Means in {unit.shown}, with 95% margins; darker is more."
         " Framed cells could be the best, by paired differences and allowing for their number."
@@ -179,7 +180,7 @@ def heat_map(cells: Sequence[Cell], across: str, down: str, unit: Unit) -> Chart
     if any(cell.peeks for cell in cells):
         caption += " A cell that peeks sees all hands."
     chart = in_panels(panel, _in_order(marks["panel"]), columns=max(1, _CELLS_ACROSS // len(columns)))
-    return Chart(chart, _figures(cells, unit), caption)
+    return Chart(chart, _figures(cells, unit), caption, plot_widths=(width, width))
 
 
 def cost_chart(cells: Sequence[Cell], unit: Unit) -> Chart:

@@ -1,7 +1,6 @@
 """What pages read. It is remembered until the workspace's results change, so that a redraw is quick."""
 
 import os
-import textwrap
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache, wraps
@@ -22,7 +21,6 @@ from ..infra.workspace import Workspace
 from .wrapping import wrapping
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_TITLE_LETTERS = 42
 
 
 def _stamp() -> tuple[object, ...]:
@@ -49,30 +47,11 @@ class Drawn:
 
     @cached_property
     def spec(self) -> dict[str, Any]:
-        spec = wrapping(self.chart.spec()) if self.chart.wraps else self.chart.spec()
+        spec = self.chart.spec()
+        if self.chart.plot_widths:
+            spec = wrapping(spec, *self.chart.plot_widths)
         # Streamlit's theme would push a row's first label off its middle.
         return spec | {"config": spec.get("config", {}) | {"axisDiscrete": {"labelFlush": False}}}
-
-    @cached_property
-    def panels(self) -> list[dict[str, Any]]:
-        """Split a chart of `in_panels` into a chart for each panel. Only the first keeps a configured legend."""
-        if "facet" not in self.spec:
-            return [self.spec]
-        rows = self.spec["datasets"][self.spec["data"]["name"]]
-        config = self.spec["config"]
-        panels: list[dict[str, Any]] = []
-        for name in self.spec["facet"]["sort"]:
-            panel = self.spec["spec"] | {
-                "data": {"name": "panel"},
-                "datasets": {"panel": [row for row in rows if row["panel"] == name]},
-                "description": name,
-                "autosize": "pad",
-                "config": config | {"legend": config.get("legend", {}) | {"disable": bool(panels)}},
-            }
-            if name:
-                panel["title"] = {"text": textwrap.wrap(name, _TITLE_LETTERS), "fontSize": 13}
-            panels.append(panel)
-        return panels
 
 
 @remembered

@@ -129,7 +129,7 @@ def _agent_rows() -> list[dict[str, object]]:
         if not (latest := store.latest()):
             continue
         game = loadable(latest.game)
-        trend = trend_of(store, latest, game.unit) if game else None
+        trend = trend_of(store, latest, game) if game else None
         rows.append(
             {
                 "Agent": f"@{store.name}",

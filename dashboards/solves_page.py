@@ -22,7 +22,7 @@ from .controls import choose, choose_agents
 from .data import Drawn, drawn, remembered, trained_names
 from .figures import Charts, analysis_of, training_charts
 from .tree_walk import choose_decision
-from .widgets import heading, nothing_yet, plain, show, show_panels
+from .widgets import heading, nothing_yet, plain, show
 
 _CHART_WIDTH = DECISION_WIDTH + 60
 
@@ -94,8 +94,8 @@ def _lines(workspace: Workspace, spec: str, player: int) -> Charts:
 def _show_lines(spec: str) -> None:
     player = int(choose("Player", ("1", "2"), kind="buttons", is_default_fixed=True)) - 1
     (chart,) = drawn(_lines, spec, player).values()
-    if "facet" in chart.spec:
-        show_panels(chart)
+    if chart.chart.plot_widths:
+        show(chart)
     else:
         _show_narrow(chart)
 

@@ -11,7 +11,7 @@ from ..infra.workspace import Workspace
 from .controls import choose, choose_flag
 from .data import drawn, remembered
 from .figures import Charts
-from .widgets import heading, nothing_yet, plain, show, show_panels, show_table
+from .widgets import heading, nothing_yet, plain, show, show_table
 
 _COMMAND = "sparring sweep schafkopf ismcts --grid simulations=30,300 --grid c=2,20,200 --deals 500"
 _FOLDERS = re.compile(r"\S*/(?=[^\s/]+\.py:)")
@@ -35,7 +35,7 @@ def sweeps() -> None:
     st.caption(plain(f"In {report.game}, on {report.deals:,} deals against {_without_folders(report.against)}."))
     curves, costs, *heat_maps = drawn(_charts, run_id, across, down).values()
     for chart in heat_maps:
-        show_panels(chart)
+        show(chart)
     for column, chart in zip(st.columns(2), (curves, costs), strict=True):
         with column:
             show(chart, "stretch")

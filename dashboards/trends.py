@@ -8,8 +8,8 @@ import numpy as np
 from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURN, Measurement
 from ..charts.cells import Number, return_cell
 from ..charts.findings import change_words
-from ..charts.metric_text import figure_text, one_line, shown_figures, unit_text
-from ..engine.game import Unit
+from ..charts.metric_text import figure_cell, one_line, shown_figures, unit_text
+from ..engine.game import Game, Unit
 from ..infra.history import HistoryFolder, HistoryPoint
 from ..infra.library import Checkpoint, CheckpointStore
 
@@ -24,11 +24,11 @@ class Trend(NamedTuple):
     change: str
 
 
-def trend_of(store: CheckpointStore, latest: Checkpoint, unit: Unit) -> Trend | None:
+def trend_of(store: CheckpointStore, latest: Checkpoint, game: Game) -> Trend | None:
     folder = HistoryFolder(store)
     scale = folder.scale()
     points = folder.points(scale) if scale else []
-    return _against_panel(points, latest.step, unit) if len(points) > 1 else _in_training(store, latest, unit)
+    return _against_panel(points, latest.step, game.unit) if len(points) > 1 else _in_training(store, latest, game)
 
 
 def _against_panel(points: Sequence[HistoryPoint], latest_step: int, unit: Unit) -> Trend:
@@ -39,7 +39,7 @@ def _against_panel(points: Sequence[HistoryPoint], latest_step: int, unit: Unit)
     return Trend(measure, values, return_cell(last.mean, last.ci95, unit), change)
 
 
-def _in_training(store: CheckpointStore, latest: Checkpoint, unit: Unit) -> Trend | None:
+def _in_training(store: CheckpointStore, latest: Checkpoint, game: Game) -> Trend | None:
     """Follow one metric that has a better direction: the exploitability, or else the first that has an interval."""
     figures = {name: figure for name, figure in shown_figures(latest.figures).items() if figure.better}
     if not figures:
@@ -48,9 +48,9 @@ def _in_training(store: CheckpointStore, latest: Checkpoint, unit: Unit) -> Tren
     steps = np.unique(np.linspace(1, latest.step, _POINTS).round().astype(int)).tolist()
     measured = {each.step: each.figures[metric] for each in store.described(steps) if metric in each.figures}
     last = figures[metric]
-    scale = unit.scale if last.unit == RETURN else 1.0
-    interval = last.ci95 and [end * scale for end in last.ci95]
-    cell = Number(figure_text(last, unit), last.value * scale, interval, unit_text(last.unit, unit))
+    scale = game.unit.scale if last.unit == RETURN else 1.0
+    cell = figure_cell(metric, last, game)
+    cell.unit = unit_text(last.unit, game.unit)
     first_step = min(measured)
     change = ""
     if first_step < latest.step:

@@ -66,15 +66,7 @@ def _download(name: str, table: Callable[[], pd.DataFrame], caption: str) -> Non
 
 def show(drawn: Drawn, width: Literal["stretch", "content"] = "content") -> None:
     """Show a chart with its caption and its download. One that wraps always takes the page's width."""
-    st.vega_lite_chart(spec=dict(drawn.spec), width="stretch" if drawn.chart.wraps else width)
-    _download(drawn.name, lambda: drawn.chart.table, drawn.chart.caption)
-
-
-def show_panels(drawn: Drawn) -> None:
-    """Show a chart's panels in as many columns as the window has room for. Their scales need fixed domains."""
-    with st.container(horizontal=True):
-        for panel in drawn.panels:
-            st.vega_lite_chart(spec=dict(panel), width="content")
+    st.vega_lite_chart(spec=dict(drawn.spec), width="stretch" if drawn.chart.plot_widths else width)
     _download(drawn.name, lambda: drawn.chart.table, drawn.chart.caption)
 
 

@@ -6,25 +6,24 @@ _AXIS_WIDTH = 94
 """This many pixels are left for the labels and the title of each plot's vertical axis."""
 _SPACING = 10
 _ROW_SPACING = 30
-_LEAST_PLOT_WIDTH = 190
 _LEGEND_SYMBOL_WIDTH = 30
 _LETTER_WIDTH = 6.5
 _ROOM = "containerSize()[0]"
 
 
-def wrapping(spec: dict[str, Any]) -> dict[str, Any]:
+def wrapping(spec: dict[str, Any], narrowest: float, widest: float) -> dict[str, Any]:
     """Make a faceted Vega-Lite spec fill its container, with fewer columns of plots and of legend where it is narrow.
 
     Vega-Lite has no setting for this, but it passes signals on to Vega. A facet's `columns` may be one if each plot
     has its own axes, and a plot whose name is empty takes its width from Vega's own signal `width`.
     """
     most = min(spec["columns"], len(spec["facet"]["sort"]))
-    fitting = f"floor((room + {_SPACING}) / {_LEAST_PLOT_WIDTH + _AXIS_WIDTH + _SPACING})"
+    fitting = f"floor((room + {_SPACING}) / {narrowest + _AXIS_WIDTH + _SPACING})"
     plot_width = f"floor((room + {_SPACING}) / plots_a_row) - {_AXIS_WIDTH + _SPACING}"
     signals = [
         {"name": "room", "expr": _ROOM, "on": [{"events": "window:resize", "update": _ROOM}]},
         {"name": "plots_a_row", "expr": f"clamp({fitting}, 1, {most})"},
-        {"name": "width", "expr": f"max({plot_width}, {_LEAST_PLOT_WIDTH})"},
+        {"name": "width", "expr": f"clamp({plot_width}, {narrowest}, {widest})"},
     ]
     return spec | {
         "params": [*spec.get("params", []), *signals],
