@@ -29,6 +29,14 @@ REDRAW = """() => new Promise((done) => {
         document.body.dispatchEvent(new KeyboardEvent(type, {key: "r", code: "KeyR", keyCode: 82, bubbles: true}));
 })"""
 
+FULLEST_VIEWS = {
+    "Learning, with a style and a hall": "learning?agent=@demo_champion",
+    "Solves, with every line": "solves?agent=@demo_equilibrium&view=Lines",
+    "Play, at nine seats": "play?game=holdem&holdem.players=9",
+    "Watch, with moves played": "watch?move=2",
+}
+"""These views of the demo have more on them than their pages open with."""
+
 
 def help_time() -> None:
     """`sparring --help` against importing Typer and Rich."""
@@ -68,8 +76,9 @@ def _time_pages(workspace: Workspace, folder: Path) -> None:
         finally:
             empty.kill()
         with use_dashboard(workspace, 0) as address:
-            for title in PAGES:
-                taken = _redraw(tab, f"{address()}/{title.lower() * (title != 'Overview')}")
+            paths = {title: "" if title == "Overview" else title.lower() for title in PAGES}
+            for title, path in (paths | FULLEST_VIEWS).items():
+                taken = _redraw(tab, f"{address()}/{path}")
                 show(f"{title}: {taken:.0f} ms against {base:.0f} ms", taken / base, at_most=5)
 
 

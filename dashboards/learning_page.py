@@ -11,7 +11,7 @@ from ..engine.game import Game
 from ..infra.library import Checkpoint, CheckpointStore
 from ..infra.workspace import Workspace
 from . import url_state
-from .controls import choose, choose_agents, choose_flag
+from .controls import choose, choose_agents
 from .curves import Overlay
 from .data import Drawn, best_checkpoint, drawn, remembered, trained_names
 from .figures import best_checkpoint_charts
@@ -39,7 +39,8 @@ def learning() -> None:
     if style := drawn(best_checkpoint_charts, specs[0]).get("style"):
         st.header("Style", anchor=False)
         show(style, "stretch")
-    if "hall" in best.rows and choose_flag("Show the hall of fame", key="hall"):
+    if "hall" in best.rows:
+        st.header("Hall of fame", anchor=False)
         caption = (
             f"The newest members of the hall of @{best.name}. A score is the weighted return in that epoch's play-off,"
             " or the tables won."

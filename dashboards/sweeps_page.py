@@ -8,7 +8,7 @@ from ..charts.sweeps import cost_chart, heat_map, key_curves, sweep_table
 from ..flows.jobs.sweep import SweepReport
 from ..infra.runs import Run, list_runs
 from ..infra.workspace import Workspace
-from .controls import choose, choose_flag
+from .controls import choose
 from .data import drawn, remembered
 from .figures import Charts
 from .widgets import heading, nothing_yet, plain, show, show_table
@@ -39,9 +39,8 @@ def sweeps() -> None:
     for column, chart in zip(st.columns(2), (curves, costs), strict=True):
         with column:
             show(chart, "stretch")
-    if not heat_maps or choose_flag("List all cells", key="table"):
-        caption = f"In {report.shown_unit}, with 95% margins. The gap to the best is a paired difference."
-        show_table("cells", sweep_table(report.cells, report.units, report.fair_contenders), caption)
+    caption = f"In {report.shown_unit}, with 95% margins. The gap to the best is a paired difference."
+    show_table("cells", sweep_table(report.cells, report.units, report.fair_contenders), caption)
 
 
 def _without_folders(text: str) -> str:

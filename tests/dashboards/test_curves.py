@@ -291,7 +291,7 @@ def test_the_learning_page_shows_curves_style_and_hall(page, store):
     app.multiselect[0].select("@a_2").run()
     assert not app.exception
     assert len(app.get("vega_lite_chart")) == 2
-    assert set(app.toggle[0].set_value(True).run().dataframe[1].value["Epoch"]) == {1, 2, 3}
+    assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}
 
 
 def test_agents_without_their_runs_keep_their_pages_and_curves(page, released, workspace):
@@ -358,6 +358,6 @@ def test_comparing_two_runs_on_a_wide_and_a_narrow_screen(released, learned, bro
     style = reader.download("style")
     assert list(style.columns) == ["equity", "action", "moves", "share", "equity_percent", "share_percent"]
     assert list(style.groupby("equity")["share_percent"].sum()) == pytest.approx([100] * style["equity"].nunique())
-    hall = reader.do(reader.tab.get_by_text("Show the hall of fame").click).download("hall")
+    hall = reader.download("hall")
     stored = query("SELECT network, score FROM hall ORDER BY place")
     pd.testing.assert_frame_equal(hall[["network", "score"]], stored)

@@ -179,7 +179,7 @@ def test_a_sweeps_and_a_searchs_downloads_say_what_their_screens_say(store, brow
     assert "playouts=40, samples=0 (peeks)" in reader.finding
     assert "plays fair is playouts=40, samples=1, at" in reader.finding
 
-    cells = reader.do(reader.tab.get_by_text("List all cells").click).download("cells")
+    cells = reader.download("cells")
     reader.tab.get_by_test_id("stDataFrame").scroll_into_view_if_needed()
     rows = reader.tab.locator("[role=grid] tbody tr")
     expect(rows).to_have_count(len(cells))
