@@ -46,16 +46,13 @@ class _Field:
         self._shares_first_rank = len(rows) > 1 and rows[1].rank == rows[0].rank
         self._ranked_by = ranking.ranked_by
         self._unit = unit
-        self._pairs: dict[str, list[Pair]] = {row.agent: [] for row in rows}
-        for pair in ranking.pairs:
-            for agent in self._pairs.keys() & {pair.a, pair.b}:
-                self._pairs[agent].append(seen_by(agent, pair))
+        self._pairs = ranking.pairs
 
     def headline(self) -> str:
         name = shown_name(self._first)
         if self._ranked_by == "return":
             return f"{name} {self._lead()}."
-        pairs = self._pairs[self._first.agent]
+        pairs = self._pairs_of(self._first.agent)
         if yardsticks := [pair.b for pair in pairs if pair.b not in self._rows]:
             return self._against(yardsticks[0])
         if losses := self._losses(self._first.agent):
@@ -66,8 +63,11 @@ class _Field:
             return f"{name} {verb} {shown_name(self._rows[pairs[0].b])} ({self._margin(pairs[0])})."
         return f"{name} {self._record(len(wins), len(pairs))}, and {self._lead()}{self._safest()}."
 
+    def _pairs_of(self, agent: str) -> list[Pair]:
+        return [seen_by(agent, pair) for pair in self._pairs if agent in (pair.a, pair.b)]
+
     def _losses(self, agent: str) -> list[Pair]:
-        return [pair for pair in self._pairs[agent] if pair.ci95[1] < 0]
+        return [pair for pair in self._pairs_of(agent) if pair.ci95[1] < 0]
 
     def _margin(self, pair: Pair) -> str:
         return f"{return_cell(pair.mean, pair.ci95, self._unit)} {self._unit.shown}"
@@ -111,7 +111,7 @@ class _Field:
 
     def _against(self, yardstick: str) -> str:
         name = shown_name(self._first)
-        pairs = [pair for pairs in self._pairs.values() for pair in pairs if pair.b == yardstick]
+        pairs = [seen_by(pair.b, pair) for pair in self._pairs_of(yardstick)]
         winners = sum(pair.ci95[0] > 0 for pair in pairs)
         if len(pairs) == 1:
             verb = "beats" if winners else "loses to" if pairs[0].is_decided else "is not shown to beat"

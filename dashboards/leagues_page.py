@@ -18,7 +18,7 @@ from .access import is_read_only
 from .controls import choose, choose_many
 from .data import ask, drawn, remembered
 from .figures import Charts
-from .rankings import show_caveats, show_cross_table, show_standings
+from .rankings import CrossTable, show_caveats, show_standings
 from .stored_games import runs_with_games
 from .url_state import link
 from .widgets import heading, nothing_yet, show, show_sentences, show_table
@@ -34,6 +34,11 @@ def _report(run_id: str) -> LeagueReport:
 @remembered
 def _history(league: str) -> list[dict[str, Any]]:
     return league_history(Workspace.open(), league)
+
+
+@remembered
+def _cross_table(run_id: str, picked: tuple[str, ...]) -> CrossTable:
+    return CrossTable(_report(run_id), _report(run_id).units, picked)
 
 
 def _history_charts(workspace: Workspace, league: str, unit: Unit, picked: tuple[str, ...]) -> Charts:
@@ -65,7 +70,7 @@ def leagues() -> None:
     _show_history(league, report.units, picked)
     if report.standings:
         st.header(f"Cross-table of round {report.round}", anchor=False)
-        show_cross_table(report, report.units, picked)
+        _cross_table(run_id, tuple(picked)).show()
 
 
 def _reason(entry: Entry) -> str:

@@ -9,9 +9,9 @@ from ..charts.standings import MOST_WITH_FIGURES, cross_table_chart, ratings_cha
 from ..infra.leaderboard import Pool
 from ..infra.workspace import Workspace
 from .controls import choose, choose_many
-from .data import ask, drawn
+from .data import ask, drawn, remembered
 from .figures import Charts
-from .rankings import pools, ranking_of, show_caveats, show_cross_table, show_standings
+from .rankings import CrossTable, pools, ranking_of, show_caveats, show_standings
 from .stored_games import runs_with_games
 from .url_state import link
 from .widgets import heading, nothing_yet, show
@@ -33,7 +33,7 @@ def _ratings(workspace: Workspace, pool: Pool) -> Charts:
     return dict(zip(names, charts, strict=True))
 
 
-def _cross_table(workspace: Workspace, pool: Pool) -> Charts:
+def _cross_table_charts(workspace: Workspace, pool: Pool) -> Charts:
     ranking, unit = ranking_of(pool)
     labels = {row.identity: row.agent for row in ranking.standings}
     if pool.against:
@@ -45,6 +45,11 @@ def _cross_table(workspace: Workspace, pool: Pool) -> Charts:
         for a, b in itertools.permutations([identity for identity in table.identities if identity in labels], 2)
     }
     return {"cross_table": cross_table_chart(ranking, unit, links)}
+
+
+@remembered
+def _cross_table(pool: Pool, picked: tuple[str, ...]) -> CrossTable:
+    return CrossTable(*ranking_of(pool), picked)
 
 
 def _chosen_pool() -> Pool | None:
@@ -81,9 +86,9 @@ def head_to_head() -> None:
     decided = sum(pair.is_decided for pair in ranking.pairs)
     count = f"Pairs decided: {decided:,} of the {len(ranking.pairs):,} that have met."
     finding(f"{leader_sentence(ranking, unit)} {count}")
-    show(drawn(_cross_table, pool)["cross_table"])
+    show(drawn(_cross_table_charts, pool)["cross_table"])
     st.caption("Click a cell to watch a game between the two, if one was kept.")
     if len(ranking.standings) > MOST_WITH_FIGURES:
         picked = choose_many("Entrants", [row.agent for row in ranking.standings], placeholder="Everyone")
-        show_cross_table(ranking, unit, picked)
+        _cross_table(pool, tuple(picked)).show()
     show_caveats(ranking)

@@ -1,6 +1,7 @@
 """The pooled rankings, and the parts that every page with a ranking shows."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -59,21 +60,23 @@ def show_caveats(ranking: Ranking) -> None:
         st.info(f"No single rating describes a cycle, and these are significant:\n{lines}")
 
 
-def show_cross_table(ranking: Ranking, unit: Unit, picked: Collection[str] = ()) -> None:
-    """Show the cross-table as a table: everyone's rows, or those of the `picked` entrants."""
-    pairs = [pair for pair in both_ways(ranking) if not picked or pair.a in picked]
-    if not pairs:
-        st.info("None of these entrants has a place in this table.")
-        return
-    opponents = dict.fromkeys([*(row.agent for row in ranking.standings), *(pair.b for pair in pairs)])
-    blank = {f"v {agent}": "" for agent in opponents}
-    rows = {agent: {"Agent": agent} | blank for agent in dict.fromkeys(pair.a for pair in pairs)}
-    for pair in pairs:
-        rows[pair.a][f"v {pair.b}"] = pair_text(pair, unit)
-    show_table(
-        "pairs",
-        list(rows.values()),
-        cross_table_caption(unit),
-        download=lambda: pairs_table(pairs, unit),
-        pinned="Agent",
-    )
+class CrossTable:
+    """The cross-table as a table: everyone's rows, or those of the `picked` entrants. Pages remember it."""
+
+    def __init__(self, ranking: Ranking, unit: Unit, picked: Collection[str]) -> None:
+        self._unit = unit
+        self._pairs = [pair for pair in both_ways(ranking) if not picked or pair.a in picked]
+        opponents = [*(row.agent for row in ranking.standings), *(pair.b for pair in self._pairs)]
+        blank = {f"v {agent}": "" for agent in opponents}
+        self._rows = {agent: {"Agent": agent} | blank for agent in dict.fromkeys(pair.a for pair in self._pairs)}
+        for pair in self._pairs:
+            self._rows[pair.a][f"v {pair.b}"] = pair_text(pair, unit)
+
+    def show(self) -> None:
+        if not self._rows:
+            st.info("None of these entrants has a place in this table.")
+            return
+        download = partial(pairs_table, self._pairs, self._unit)
+        show_table(
+            "pairs", list(self._rows.values()), cross_table_caption(self._unit), download=download, pinned="Agent"
+        )
