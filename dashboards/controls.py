@@ -72,7 +72,7 @@ def choose(
     key = key or _key_of(label)
     values = list(choices)
     default = default if default in values else values[0]
-    asked = [*url_state.wanted(key)[-1:], default][0]
+    asked = url_state.wanted_value(key, default)
     if asked not in values and url_state.follows_a_change():
         asked = default
 
@@ -171,14 +171,14 @@ def _read_number(text: str, kind: type[_Number], least: _Number | None, most: _N
 
 def choose_text(label: str, default: str = "", *, key: str | None = None, **options: Any) -> str:
     key = key or _key_of(label)
-    text = [default, *url_state.wanted(key)][-1]
+    text = url_state.wanted_value(key, default)
     st.text_input(label, **options, **_bound(key, text, lambda typed: [] if typed == default else [typed]))
     return text
 
 
 def choose_flag(label: str, default: bool = False, *, key: str | None = None, **options: Any) -> bool:
     key = key or _key_of(label)
-    asked = [str(default), *url_state.wanted(key)][-1]
+    asked = url_state.wanted_value(key, str(default))
     is_on = {"true": True, "false": False}.get(asked.lower())
     if is_on is None:
         warn(f"{label}: this link's {_quoted(asked)} is neither true nor false, so {str(default).lower()} is used.")

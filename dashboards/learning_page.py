@@ -50,7 +50,7 @@ def learning() -> None:
 
 def _choose_axis() -> Axis:
     """Ask for the axis. `?by_time=true` in the URL is another way to ask for time."""
-    default = TIME if url_state.wanted("by_time") in (["true"], ["True"]) else STEPS
+    default = TIME if url_state.wanted_value("by_time").lower() == "true" else STEPS
     return AXES[choose("Draw against", list(AXES), default.name, key="x", kind="buttons", is_default_fixed=True)]
 
 

@@ -46,15 +46,11 @@ def visitor_script() -> str:
     return f'document.cookie = "{_COOKIE}={_visitor()}; path=/; max-age={_COOKIE_SECONDS}; samesite=lax";'
 
 
-def _asked(key: str) -> str:
-    return ["", *url_state.wanted(key)][-1]
-
-
 def _return_to_table() -> None:
     """Where the URL names no table, as after a click in the menu, fill in that of the session to go on with."""
-    if _asked("game"):
+    if url_state.wanted_value("game"):
         return
-    session = SESSIONS.get(_asked("session")) if st.query_params else SESSIONS.latest(_visitor())
+    session = SESSIONS.get(url_state.wanted_value("session")) if st.query_params else SESSIONS.latest(_visitor())
     if session and session.visitor == _visitor():
         for key, values in (session.choices | {"session": [session.id]}).items():
             url_state.keep(key, url_state.wanted(key) or values)
@@ -87,7 +83,7 @@ def _drop_misfits(game: Game, fitting: Sequence[str]) -> None:
 
 
 def _seed() -> int | None:
-    asked = _asked("seed")
+    asked = url_state.wanted_value("seed")
     url_state.keep("seed", [asked] if asked else [])
     if asked.isdecimal() and len(asked) <= _SEED_DIGITS:
         return int(asked)
@@ -98,7 +94,7 @@ def _seed() -> int | None:
 
 def _earlier_session(table: Table) -> Session | None:
     """Find the session to go on with, and say so if the URL names one that cannot be had."""
-    asked = _asked("session")
+    asked = url_state.wanted_value("session")
     if asked == _FRESH:
         return None
     if not asked:

@@ -49,7 +49,7 @@ def _choose_agent() -> str:
     try:
         return choose("Agent", agent_choices(UnitWar))
     except NotFoundError:
-        spec = url_state.wanted("agent")[-1]
+        spec = url_state.wanted_value("agent")
         games = house_agents() | {f"@{saved.name}": saved.game for saved in latest_checkpoints(Workspace.open())}
         if spec not in games:
             raise

@@ -13,6 +13,7 @@ from ..charts.search_tree import search_tree_chart
 from ..engine.compiled.rules import CompiledGame
 from ..engine.errors import InputError
 from ..engine.formatting import MAX_DECIMALS, number_text
+from ..engine.seating import distinct_names
 from ..infra.stored_games import replayed
 from ..infra.workspace import Workspace
 from .controls import choose, choose_number
@@ -87,7 +88,7 @@ def _show_position(position: _Position) -> None:
     game, rows = games_of(position.run_id)
     row = rows[position.game_index]
     state = replayed(game, row, position.moves_played)
-    show_picture(game.draw(state.view(state.to_move or 0), row["agents"]))
+    show_picture(game.draw(state.view(state.to_move or 0), distinct_names(row["agents"])))
 
 
 def _spec(kind: str, simulations: str, c: float) -> str:

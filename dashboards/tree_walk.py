@@ -15,7 +15,7 @@ _LONGEST_QUOTE = 120
 
 def choose_decision(tree: PublicTree) -> int:
     """Show a row of choices for each step of the line, and give the decision that it leads to."""
-    asked = [START, *url_state.wanted(_LINE)][-1]
+    asked = url_state.wanted_value(_LINE, START)
     try:
         node = _decision_at(tree, asked)
     except InputError as error:

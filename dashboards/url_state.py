@@ -6,6 +6,7 @@ the user changes is one step for Back. What the page fills in by itself is none.
 """
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -33,12 +34,15 @@ class _Visit:
     """This is the URL as Streamlit has it, without what the page has filled in."""
     wanted: Parameters
     is_url_replaced: bool = False
+    """This tells whether the browser shows another URL than the known one."""
     changed: set[str] = field(default_factory=set)
     """The user has changed these since the URL was last written."""
     has_stepped: bool = False
+    """This tells whether one of those changes is a step for Back."""
     drawn: list[str] = field(default_factory=list)
     """These are the keys of the controls so far in this redraw."""
     drawn_before: set[str] = field(default_factory=set)
+    """A control of the last whole redraw that is gone takes its parameter with it."""
 
 
 def _visit() -> _Visit:
@@ -49,6 +53,12 @@ def _visit() -> _Visit:
 def wanted(key: str) -> list[str]:
     """List the values that the URL, or the user since then, has given a parameter."""
     return _visit().wanted.get(key, [])
+
+
+def wanted_value(key: str, default: str = "") -> str:
+    """Give the value of a parameter that takes one. If it is repeated, the last counts."""
+    values = wanted(key)
+    return values[-1] if values else default
 
 
 def keep(key: str, values: Iterable[str]) -> None:
@@ -112,5 +122,11 @@ def _write_url(visit: _Visit) -> None:
         st.query_params.from_dict(url)
     elif url != visit.known_url or visit.is_url_replaced:
         visit.is_url_replaced = True
-        query = json.dumps("?" + urlencode(url, doseq=True))  # the encoding leaves no markup in it
-        st.html(f"<script>history.replaceState(history.state, '', {query})</script>", unsafe_allow_javascript=True)
+        _replace_url(url)
+
+
+def _replace_url(url: Parameters) -> None:
+    """Write the URL without a step for Back. The time makes the script a new one, which the browser runs again."""
+    query = json.dumps("?" + urlencode(url, doseq=True))  # the encoding leaves no markup in it
+    script = f"history.replaceState(history.state, '', {query}); // {time.monotonic_ns()}"
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
