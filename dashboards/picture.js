@@ -16,7 +16,7 @@ function drawing(source, layout) {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const frame = parentElement.querySelector("div");
+  const frame = parentElement.querySelector(".frame");
   let shown = null;
 
   function show() {

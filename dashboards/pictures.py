@@ -28,6 +28,6 @@ def show_picture(
             on_action(click["position"], click["action"])
 
     component = st.components.v2.component(
-        "sparring_picture", html="<div></div>", css=_PICTURE_STYLE, js=_PICTURE_SCRIPT
+        "sparring_picture", html='<div class="frame"></div>', css=_PICTURE_STYLE, js=_PICTURE_SCRIPT
     )
     component(data={"svg": svg, "clickable": bool(on_action), "position": position}, key=key, on_click_change=clicked)

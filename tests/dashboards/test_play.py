@@ -157,6 +157,7 @@ def test_a_double_click_makes_one_move(browse):
     picture = tab.locator("svg[role=group]")
     double_click(reader, picture.locator("[data-action]").nth(3), 350)
     assert len(own_moves(reader)) == 1
+    expect(picture.locator("[data-action]").first).to_have_css("cursor", "pointer")
     tab.set_viewport_size({"width": 390, "height": 800})
     expect(tab.locator("svg.narrow")).to_be_visible()
     assert picture.evaluate(SMALLEST_TEXT) >= 11
