@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from urllib.parse import parse_qs, urlsplit
@@ -11,10 +14,11 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.testing.v1 import AppTest
 
 from sparring.agents.learning.metrics import Measurement, Metric, declaration_of
-from sparring.dashboards.server import use_dashboard
+from sparring.dashboards.server import ENTRY_SCRIPT, use_dashboard
 from sparring.engine import make_game
 from sparring.flows.jobs.training import curve_rows
 from sparring.infra.library import Checkpoint, CheckpointStore
+from sparring.infra.privacy import private_settings
 from sparring.infra.results import write_table
 from sparring.infra.runs import Run, RunRecord
 from sparring.infra.workspace import Workspace
@@ -22,6 +26,10 @@ from sparring.infra.workspace import Workspace
 USERS_METHOD = "q_learning.0a1b2c3d4e.py:QLearning(learning_rate=0.3)"
 SETTLED = "[data-testid=stApp][data-test-script-state=notRunning]"
 NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50)))"
+COLUMN_TEXTS = """(grid, header) => {
+    const place = [...grid.querySelectorAll("th")].findIndex((cell) => cell.textContent === header);
+    return place < 0 ? [] : [...grid.querySelectorAll("tbody tr")].map((row) => row.cells[place].textContent);
+}"""
 WAIT_SECONDS = 90
 expect.set_options(timeout=1000 * WAIT_SECONDS)
 
@@ -99,6 +107,15 @@ class Reader:
     def reload(self):
         return self.do(self.tab.reload)
 
+    def expect_column(self, number, header, holds):
+        """Wait until something holds of a column's cells, in the page's grid of this number. Its texts lag a little."""
+        grid = self.tab.get_by_test_id("stDataFrame").nth(number)
+        grid.scroll_into_view_if_needed()
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not ((cells := grid.evaluate(COLUMN_TEXTS, header)) and holds(cells)):
+            assert time.monotonic() < deadline, f"{header} has {cells}"
+            self.tab.wait_for_timeout(50)
+
     def download(self, name):
         """Read the CSV file of the chart or table of this name."""
         with self.tab.expect_download() as download:
@@ -127,9 +144,33 @@ def chromium():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
+@pytest.fixture(scope="session")
+def shared_dashboard(tmp_path_factory):
+    """One server for most browser tests, since it is slow to start. Its workspace is a link, which each test moves."""
+    link = tmp_path_factory.mktemp("dashboard") / "workspace"
+    options = ["address=127.0.0.1", "port=0", "headless=true", "fileWatcherType=none"]
+    command = [sys.executable, "-um", "streamlit", "run", ENTRY_SCRIPT, *(f"--server.{option}" for option in options)]
+    environment = os.environ | private_settings() | {"SPARRING_WORKSPACE": str(link)}
+    with subprocess.Popen(
+        [*command, "--runner.postScriptGC=false"], stdout=subprocess.PIPE, text=True, env=environment
+    ) as server:
+        address = next(line for line in server.stdout if "URL" in line).split()[-1]
+
+        def serve(workspace):
+            link.unlink(missing_ok=True)
+            link.symlink_to(workspace.root)
+            return address
+
+        yield serve
+        server.kill()
+
+
 @pytest.fixture
-def browse(chromium):
-    """Open a path of the current workspace's dashboard. Nothing may be fetched from anywhere else."""
+def browse(chromium, shared_dashboard):
+    """Open a path of the current workspace's dashboard. Nothing may be fetched from anywhere else.
+
+    With an `audience`, it is served as the command would serve it.
+    """
     tab = chromium.new_page(viewport={"width": 1280, "height": 800})
     reader = Reader(tab)
     elsewhere = []
@@ -139,9 +180,13 @@ def browse(chromium):
     )
     with ExitStack() as stack:
 
-        def go(path, **options):
-            Workspace.open().create()
-            address = stack.enter_context(use_dashboard(Workspace.open(), 0, **options))()
+        def go(path, audience=None):
+            workspace = Workspace.open()
+            workspace.create()
+            if audience:
+                address = stack.enter_context(use_dashboard(workspace, 0, audience))()
+            else:
+                address = shared_dashboard(workspace)
             return reader.do(lambda: tab.goto(f"{address}/{path}"))
 
         yield go

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from sparring.dashboards.app import PAGES
+from sparring.dashboards.server import OWNER
 from sparring.infra import query
 from sparring.infra.servers.links import prefect_link
 from sparring.infra.servers.prefect_api import password_file
@@ -51,7 +52,7 @@ def test_every_page_opens_with_its_finding_and_labels_stay_text(store, browse, r
 
 
 def test_a_double_click_starts_one_flow_and_its_link_asks_for_the_password(served, browse, eventually, prefect):
-    tab = browse("start?game=unit_war&unit_war.ante=0.375").tab
+    tab = browse("start?game=unit_war&unit_war.ante=0.375", OWNER).tab
     tab.get_by_role("button", name="Start").dblclick(delay=60)
     expect(tab.get_by_text("Started.")).to_be_visible()
     done = "FROM runs WHERE game LIKE '%0.375%' AND status = 'completed'"

@@ -99,5 +99,5 @@ def test_a_reader_steps_through_the_wrong_positions_and_downloads_what_is_shown(
     moves = reader.do(tab.get_by_role("radio", name="Down").click).download("moves")
     legal = GAME.test_starts(wrong["position"][0] - 1)["Down"].legal_actions()
     assert list(moves["down_takes"]) == list(legal)
-    shown = tab.get_by_test_id("stDataFrame").last.get_by_test_id("glide-cell-1-0").text_content()
-    assert moves["the_agent_s_value"][0] == pytest.approx(float(shown), abs=0.005)
+    values = pytest.approx(list(moves["the_agent_s_value"]))
+    reader.expect_column(1, "The agent's value", lambda cells: list(map(float, cells)) == values)

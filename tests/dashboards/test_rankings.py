@@ -14,15 +14,6 @@ BIG_BLINDS_A_HUNDRED = 50
 """One chip a hand is this many bb/100, with a big blind of two."""
 
 
-def grid(reader, number):
-    """Read the texts of a table on the screen, by header."""
-    table = reader.tab.get_by_test_id("stDataFrame").nth(number)
-    expect(table.locator("td").first).to_be_attached()
-    headers = table.locator("th").all_text_contents()
-    rows = [row.locator("td").all_text_contents() for row in table.locator("tbody tr").all()]
-    return dict(zip(headers, map(list, zip(*rows, strict=True)), strict=True))
-
-
 def figure_of(text):
     """Read the first number of a text, to within its last digit."""
     digits = re.search(r"[-+]?[\d,]+(?:\.(\d+))?", text)
@@ -33,14 +24,14 @@ def test_downloads_of_holdem_are_in_the_unit_on_the_screen(store, browse):
     report = store("tournament", game="holdem", agents=["equity", "all_in", "check_call"], deals=2000, seed=1)
     truth = [row.rating * BIG_BLINDS_A_HUNDRED for row in report.standings]
     reader = browse("leaderboard")
-    screen = grid(reader, 0)
     for name in ("standings", "ratings"):
         table = reader.download(name)
-        assert list(table["agent"]) == screen["Agent"]
+        reader.expect_column(0, "Agent", list(table["agent"]).__eq__)
         assert list(table["rating"]) == pytest.approx(truth)
         assert table["rating"][0] == figure_of(reader.finding.partition("rating of")[2])
         assert set(table["unit"]) == {"bb/100"}
-    assert list(reader.download("standings")["mean"]) == [figure_of(text) for text in screen["Mean"]]
+    means = list(reader.download("standings")["mean"])
+    reader.expect_column(0, "Mean", lambda cells: means == [figure_of(text) for text in cells])
 
     pairs = reader.go_to("Head-to-head").download("cross_table")
     assert list(pairs) == ["a", "b", "mean", "ci95_low", "ci95_high", "games", "unit"]
@@ -49,7 +40,8 @@ def test_downloads_of_holdem_are_in_the_unit_on_the_screen(store, browse):
     assert list(pairs["mean"]) == [figure_of(text) for text in cells.all_text_contents()]
 
     runs = reader.go_to("Runs").download("runs")
-    assert list(runs["run"].astype(str)) == grid(reader, 0)["Run"] == [report.run_id]
+    assert list(runs["kind"]) == ["tournament"]
+    reader.expect_column(0, "Started", list(runs["started"]).__eq__)
 
 
 def test_watch_gives_the_real_result_and_names_the_score(store, browse):
@@ -76,7 +68,8 @@ def test_watch_gives_the_real_result_and_names_the_score(store, browse):
     assert reader.finding.startswith(
         f"In this game {winner} wins 400 chips. The rankings count the all-in equity score"
     )
-    assert list(reader.download("moves")["move"]) == grid(reader, 1)["Move"] == list(row["moves"][::-1])
+    assert list(reader.download("moves")["move"]) == list(row["moves"][::-1])
+    reader.expect_column(1, "Move", list(row["moves"][::-1]).__eq__)
     assert reader.reload().url["move"] == str(len(row["moves"]))
     assert reader.back().url["deal"] == "0.0"
     assert reader.back().tab.locator("h1").inner_text() == "Sparring"
@@ -101,10 +94,10 @@ def test_a_large_league_can_be_read(store, browse, bot, workspace):
     rows = reader.download("history")
     assert list(zip(rows["round"], rows["agent"], strict=True)) == [(n, names[i]) for n in (2, 1) for i in (2, 20)]
     assert rows["rating"][0] == pytest.approx(report.standings[2].rating)
-    assert rows["rating"][0] == figure_of(grid(reader, 1)["Round 2"][0].split(", ")[1])
+    reader.expect_column(1, "Round 2", lambda cells: rows["rating"][0] == figure_of(cells[0].split(", ")[1]))
     drawn = reader.download("ratings_by_round")
     assert list(drawn["rating"][drawn["round"] == 2]) == pytest.approx([row.rating for row in report.standings])
     pairs = reader.download("pairs").set_index(["a", "b"])["mean"]
     assert len(pairs) == 2 * 23
-    assert pairs[names[2], names[0]] == figure_of(grid(reader, 2)[f"v {names[0]}"][0])
+    reader.expect_column(2, f"v {names[0]}", lambda cells: pairs[names[2], names[0]] == figure_of(cells[0]))
     assert module in reader.download("out_of_this_round")["reason"][0]

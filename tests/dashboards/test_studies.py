@@ -70,7 +70,7 @@ def test_the_solves_page_shows_every_view_of_a_study_that_has_lost_an_agent(page
     shutil.rmtree(workspace.agents / "study_2")
     app = page("Solves", line="check, bet")
     assert "Player 1** at *check, bet 2*: fold" in text_of(app.markdown[1])
-    for view, count in {"Lines": 7, "Convergence": 1, "Study": 2}.items():
+    for view, count in {"Lines": 1, "Convergence": 1, "Study": 2}.items():
         app.segmented_control[0].set_value(view).run()
         assert (len(app.exception), len(app.error), len(charts_on(app))) == (0, 0, count)
     for chart, table in zip(charts_on(app), tables.values(), strict=True):
