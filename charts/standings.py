@@ -124,7 +124,7 @@ def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, has_links: bo
         base = base.encode(href="link:N")
     reach = float(data["mean"].abs().max()) or 1.0
     scale = alt.Scale(domain=[-reach, 0, reach], range=[RED, "#f4f4f4", BLUE], interpolate="lab")
-    key = alt.Legend(orient="top", type="symbol", symbolType="square")
+    key = alt.Legend(orient="top", type="symbol", symbolType="square", symbolStrokeWidth=0, symbolSize=200)
     shade = alt.Color("shade:Q", scale=scale, title=unit.shown, legend=None if has_figures else key)
     cells: alt.Chart = base.mark_rect(stroke="white").encode(color=shade)
     if not has_figures:

@@ -20,7 +20,7 @@ _SENTENCES_HEIGHT = 400
 _LETTER_WIDTH = 7
 _MOST_LETTERS = 60
 _ROWS_MEASURED = 10
-"""The grid sizes its columns by this many rows, and would cut off a longer text below them."""
+"""The grid sizes its columns by this many rows, and would cut off a longer text below them, or its sign."""
 
 
 def plain(text: str) -> str:
@@ -85,6 +85,7 @@ def _sortable(cell: object) -> _Sortable | None:
 
 
 def _widths(table: pd.DataFrame) -> dict[str, Any]:
+    """Give a width to each column whose longest text is beyond the rows that the grid measures."""
     widths = {}
     for header, cells in table.items():
         lengths = [len(cell) if isinstance(cell, str) else 0 for cell in cells]
@@ -114,11 +115,11 @@ def show_table(
         for header, cells in table.items()
         if any(isinstance(cell, Number) for cell in cells) and all(isinstance(cell, Number) for cell in cells if cell)
     ]
+    settings = _widths(table) | columns
     for header in numeric:
         table[header] = pd.Series([_sortable(cell) for cell in table[header]], dtype=object)
     grid = table.style.format(lambda value: value.text, subset=numeric, na_rep="") if numeric else table
     height = _ROW_HEIGHT * (1 + min(len(table), most_in_sight)) + 3
-    settings = _widths(table.drop(columns=numeric)) | columns
     if pinned:
         settings[pinned] = settings.get(pinned, {}) | {"pinned": True}
     st.dataframe(grid, width="content", hide_index=True, column_config=settings, height=height, placeholder="")

@@ -21,9 +21,14 @@ _MAX_RETRIES = 2
 
 
 def import_prefect() -> None:
+    """Import it with Sparring's settings. A thread that comes while another imports it waits until that is done."""
     keep_private()
-    if "prefect" in sys.modules:
-        return
+    if "prefect" not in sys.modules:
+        _prepare_environment()
+    importlib.import_module("prefect")
+
+
+def _prepare_environment() -> None:
     if "PREFECT_HOME" not in os.environ and not Path("~/.prefect").expanduser().exists():
         # The user has no profile, and Prefect would make that folder only to leave it empty.
         home = Path(os.environ.get("SPARRING_CACHE") or platformdirs.user_cache_dir("sparring")) / "prefect"
@@ -32,7 +37,6 @@ def import_prefect() -> None:
             os.environ["PREFECT_HOME"] = str(home)
     for logs in ("HANDLERS_CONSOLE", "INTERNAL"):  # logs still reach Prefect's UI; the terminal has the progress bar
         os.environ.setdefault(f"PREFECT_LOGGING_{logs}_LEVEL", "CRITICAL")
-    importlib.import_module("prefect")
 
 
 def is_in_flow() -> bool:
