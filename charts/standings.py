@@ -11,10 +11,9 @@ from .cells import return_cell
 from .headlines import groups_of, seen_by, shown_name
 from .style import BLUE, NUMBER_FORMAT, RED, WIDTH, Chart, VegaChart, zero_line
 
-MOST_WITH_FIGURES = 9
-"""A cross-table of more entrants has no room for figures in its cells."""
-
 _RATING_COLUMNS = ["rating", "rating_ci95_low", "rating_ci95_high"]
+_MOST_WITH_FIGURES = 16
+_FIGURE_WIDTHS = (73, 88)
 _MOST_IN_TALL_ROWS = 12
 _TALL_ROW = 40
 _LOW_ROW = 22
@@ -92,8 +91,8 @@ def cross_table_caption(unit: Unit) -> str:
     )
 
 
-def cross_table_chart(ranking: Ranking, unit: Unit, links: Links) -> Chart:
-    """Draw each row's lead over each column. `links` lead from the cells."""
+def cross_table_chart(ranking: Ranking, unit: Unit, links: Links, most_with_figures: int = _MOST_WITH_FIGURES) -> Chart:
+    """Draw each row's lead over each column. `links` lead from the cells. A large field's cells are only coloured."""
     pairs = both_ways(ranking)
     table = pairs_table(pairs, unit)
     texts = [pair_text(pair, unit).split(" ", 1) for pair in pairs]
@@ -105,13 +104,13 @@ def cross_table_chart(ranking: Ranking, unit: Unit, links: Links) -> Chart:
     )
     order = [row.agent for row in ranking.standings]
     caption = cross_table_caption(unit)
-    if len(order) > MOST_WITH_FIGURES:
+    has_figures = len(order) <= most_with_figures
+    if not has_figures:
         caption = f"The row's lead over the column, in {unit.shown}. A cell is grey if that may be zero."
-    return Chart(_cross_table(data, order, unit, has_links=bool(links)), table, caption)
+    return Chart(_cross_table(data, order, unit, has_links=bool(links), has_figures=has_figures), table, caption)
 
 
-def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, has_links: bool) -> VegaChart:
-    has_figures = len(order) <= MOST_WITH_FIGURES
+def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, *, has_links: bool, has_figures: bool) -> VegaChart:
     above = alt.Axis(
         orient="top", labelAngle=-30 if has_figures else -90, labelLimit=160, labelOverlap=False, labelAlign="left"
     )
@@ -133,7 +132,8 @@ def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, has_links: bo
     ink = alt.when(alt.datum.shade > _DARK_SHARE * reach).then(alt.value("white")).otherwise(alt.value("#111111"))
     means = base.mark_text(dy=-7, fontSize=13).encode(text="text:N", color=ink)
     margins = base.mark_text(dy=9, fontSize=11).encode(text="margin:N", color=ink)
-    width = min(88, _MAP_WIDTH // len(order))
+    narrowest, widest = _FIGURE_WIDTHS
+    width = min(widest, max(narrowest, _MAP_WIDTH // len(order)))
     return alt.layer(cells, means, margins).properties(width=alt.Step(width), height=alt.Step(48))
 
 

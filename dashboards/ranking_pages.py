@@ -5,7 +5,7 @@ import itertools
 import streamlit as st
 
 from ..charts.headlines import groups_of, leader_sentence
-from ..charts.standings import MOST_WITH_FIGURES, cross_table_chart, ratings_chart
+from ..charts.standings import cross_table_chart, ratings_chart
 from ..infra.leaderboard import Pool
 from ..infra.workspace import Workspace
 from .controls import choose, choose_many
@@ -18,6 +18,8 @@ from .widgets import heading, nothing_yet, show
 
 FIRST_COMMAND = "sparring tournament unit_war broccoli carrot daikon eggplant ilama --deals 1000000"
 _LAST_POOL = "last pool"
+_MOST_WITH_FIGURES = 9
+"""With more entrants, a chart that has figures in its cells is wider than the page, so they go into a table."""
 _SHARED_TABLES = """
     SELECT run_id, table_id, list(identity) AS identities FROM seats JOIN runs USING (run_id)
     SEMI JOIN games USING (run_id, table_id) WHERE seats.game = ? AND pool = ? GROUP BY ALL ORDER BY max(started)
@@ -44,7 +46,7 @@ def _cross_table_charts(workspace: Workspace, pool: Pool) -> Charts:
         for table in tables[tables["run_id"].isin(runs_with_games()["run_id"])].itertuples()
         for a, b in itertools.permutations([identity for identity in table.identities if identity in labels], 2)
     }
-    return {"cross_table": cross_table_chart(ranking, unit, links)}
+    return {"cross_table": cross_table_chart(ranking, unit, links, _MOST_WITH_FIGURES)}
 
 
 @remembered
@@ -88,7 +90,7 @@ def head_to_head() -> None:
     finding(f"{leader_sentence(ranking, unit)} {count}")
     show(drawn(_cross_table_charts, pool)["cross_table"])
     st.caption("Click a cell to watch a game between the two, if one was kept.")
-    if len(ranking.standings) > MOST_WITH_FIGURES:
+    if len(ranking.standings) > _MOST_WITH_FIGURES:
         picked = choose_many("Entrants", [row.agent for row in ranking.standings], placeholder="Everyone")
         _cross_table(pool, tuple(picked)).show()
     show_caveats(ranking)

@@ -40,9 +40,9 @@ class Audience(NamedTuple):
         try:
             socket.create_server((address, 0)).close()
         except OSError as error:
-            raise InputError(
-                f"cannot serve on {address} ({error.strerror}); give an address of this machine, or {EVERY_ADDRESS}"
-            ) from None
+            cause = os.strerror(error.errno or 0)
+            way_out = f"give an address of this machine, or {EVERY_ADDRESS}"
+            raise InputError(f"cannot serve on {address} ({cause}); {way_out}") from None
         return cls(read_only, address)
 
     @classmethod

@@ -6,7 +6,6 @@ the user changes is one step for Back. What the page fills in by itself is none.
 """
 
 import json
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -126,7 +125,7 @@ def _write_url(visit: _Visit) -> None:
 
 
 def _replace_url(url: Parameters) -> None:
-    """Write the URL without a step for Back. The time makes the script a new one, which the browser runs again."""
+    """Write the URL without a step for Back."""
     query = json.dumps("?" + urlencode(url, doseq=True))  # the encoding leaves no markup in it
-    script = f"history.replaceState(history.state, '', {query}); // {time.monotonic_ns()}"
+    script = f"history.replaceState(history.state, '', {query})"
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

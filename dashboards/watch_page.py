@@ -30,6 +30,7 @@ from .widgets import heading, nothing_yet, plain, show_table
 Finding = Callable[[str], object]
 
 _MOVE = "move"
+_FILE = "file"
 _MOST_FAULTS = 500
 _MOST_MOVES_IN_SIGHT = 10
 _DIGITS = 6
@@ -166,6 +167,7 @@ def _replays(name: str, content: bytes) -> Replays:
 
 
 def _uploaded(finding: Finding, name: str, content: bytes) -> None:
+    url_state.keep(_FILE, [name])
     replays = _replays(name, content)
     skipped = [f"Passed over {counted(count, 'record')}: {reason}." for reason, count in replays.skipped.items()]
     if not replays.games:
@@ -179,9 +181,9 @@ def _uploaded(finding: Finding, name: str, content: bytes) -> None:
         scenes = replay.scenes()
         words, picture = scenes[_step(len(scenes) - 1)]
     if replay.returns:
-        finding(f"{replay.title} pays, seat by seat: {', '.join(map(_amount, replay.returns))}.")
+        finding(f"{replay.title} of {name} pays, seat by seat: {', '.join(map(_amount, replay.returns))}.")
     else:
-        finding(f"{replay.title} is unfinished.")
+        finding(f"{replay.title} of {name} is unfinished.")
     left, right = st.columns(_PICTURE_AND_NOTES)
     with left:
         show_picture(picture)
@@ -191,7 +193,7 @@ def _uploaded(finding: Finding, name: str, content: bytes) -> None:
 
 
 def _another_file() -> None:
-    url_state.change(_MOVE, [], resets=("record",), is_step=False)
+    url_state.change(_MOVE, [], resets=("record", _FILE), is_step=False)
 
 
 def watch() -> None:
@@ -205,5 +207,8 @@ def watch() -> None:
             file = st.file_uploader("Hand histories or Schafkopf records", suffixes, on_change=_another_file)
     if file:
         _uploaded(finding, file.name, file.getvalue())
+    elif name := url_state.wanted_value(_FILE):
+        finding(f'This link shows the upload "{name}", which is not kept. Upload it again to go on.')
+        st.button("Watch stored games", on_click=_another_file)
     else:
         _stored(finding)

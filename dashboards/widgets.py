@@ -17,8 +17,9 @@ _ROW_HEIGHT = 35
 _MOST_ROWS_IN_SIGHT = 16
 _MOST_SENTENCES_IN_SIGHT = 8
 _SENTENCES_HEIGHT = 400
-_LETTER_WIDTH = 7
+_LETTER_WIDTH = 6.3
 _MOST_LETTERS = 60
+_CELL_PADDING = 18
 _ROWS_MEASURED = 10
 """The grid sizes its columns by this many rows, and would cut off a longer text below them, or its sign."""
 
@@ -46,7 +47,7 @@ def nothing_yet(what: str, command: str) -> None:
         st.info(f"There is no {what} to show.")
         return
     st.info(f"This workspace has no {what} yet. Run this in a terminal, then reload the page:")
-    st.code(command, language="bash")
+    st.code(command, language="bash", wrap_lines=True)
 
 
 def _download(name: str, table: Callable[[], pd.DataFrame], caption: str) -> None:
@@ -90,7 +91,8 @@ def _widths(table: pd.DataFrame) -> dict[str, Any]:
     for header, cells in table.items():
         lengths = [len(cell) if isinstance(cell, str) else 0 for cell in cells]
         if max(lengths) > max(len(header), *lengths[:_ROWS_MEASURED]):
-            widths[header] = st.column_config.Column(width=_LETTER_WIDTH * (min(max(lengths), _MOST_LETTERS) + 3))
+            letters = min(max(lengths), _MOST_LETTERS)
+            widths[header] = st.column_config.Column(width=round(_LETTER_WIDTH * letters) + _CELL_PADDING)
     return widths
 
 

@@ -49,6 +49,9 @@ def test_every_page_opens_with_its_finding_and_labels_stay_text(store, browse, r
     expect(tab.locator("svg[role=group]:visible")).to_be_in_viewport(ratio=1)
     tab.get_by_role("button", name="Next").click()
     expect(tab.get_by_text("pass").first).to_be_visible()
+    tab.wait_for_url("**move=1*")
+    assert '"ramsch.jsonl", which is not kept' in reader.reload().text
+    assert "In this game" in reader.click("Watch stored games").finding
 
 
 def test_a_double_click_starts_one_flow_and_its_link_asks_for_the_password(served, browse, eventually, prefect):
