@@ -39,6 +39,7 @@ def everything_on(app):
     return " ".join([*tables, *(str(getattr(node, "proto", "")) for node in app.main)])
 
 
+@pytest.mark.slow
 def test_no_page_has_a_secret_that_the_owner_sees(term, page, monkeypatch):
     league, same_deals, public = term
     visits = [("Overview", {}), ("Leagues", {}), ("Watch", {"run": public.run_id})]

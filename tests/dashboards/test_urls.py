@@ -1,7 +1,11 @@
 """A link or a choice never silently becomes another."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
+
+from sparring.dashboards.app import PAGES
 
 
 @pytest.fixture
@@ -95,3 +99,20 @@ def test_the_form_queues_a_job_once_and_says_when_it_has_to_wait(page, monkeypat
     assert (len(queued), app.success[0].value[:7]) == (1, "Started")
     app.button[0].click().run()
     assert (len(queued), app.info[0].value[:39]) == (2, "Queued behind 1 other tournament job. I")
+
+
+@pytest.mark.slow
+def test_every_page_and_the_first_releases_links_open_on_its_workspace(page, workspace, repository):
+    shutil.copytree(repository / "tests" / "data" / "format-1", workspace.root)
+    links = [
+        ("Watch", {"table": "0", "deal": "1.1", "seen_by": "1", "move": "1"}),
+        ("Learning", {"by_time": "true"}),
+        ("Solves", {"agent": "@kuhn", "view": "Lines", "player": "2", "line": "start"}),
+        ("Policies", {"agent": "carrot", "ante": "0.25", "noise": "0.3"}),
+        ("Play", {"game": "holdem", "holdem.players": "3", "opponent": "equity", "and": "random", "seed": "4"}),
+        ("Start", {"job": "training", "game": "unit_war", "unit_war.ante": "0.2", "learner": "grape"}),
+    ]
+    for title, url in [*((title, {}) for title in PAGES), *links]:
+        app = page(title, **url)
+        assert not [error for error in app.error if "The schedule nightly" not in error.value], title
+        assert not [warning for warning in app.warning if "link" in warning.value], title
