@@ -9,6 +9,8 @@ _ROW_SPACING = 30
 _LEGEND_SYMBOL_WIDTH = 30
 _LETTER_WIDTH = 6.5
 _ROOM = "containerSize()[0]"
+_MEASURED_ON = "window:resize, timer{400}"
+"""The room also changes while the page is laid out and when the menu folds, which Vega has no event for."""
 
 
 def wrapping(spec: dict[str, Any], narrowest: float, widest: float) -> dict[str, Any]:
@@ -21,7 +23,7 @@ def wrapping(spec: dict[str, Any], narrowest: float, widest: float) -> dict[str,
     fitting = f"floor((room + {_SPACING}) / {narrowest + _AXIS_WIDTH + _SPACING})"
     plot_width = f"floor((room + {_SPACING}) / plots_a_row) - {_AXIS_WIDTH + _SPACING}"
     signals = [
-        {"name": "room", "expr": _ROOM, "on": [{"events": "window:resize", "update": _ROOM}]},
+        {"name": "room", "expr": _ROOM, "on": [{"events": _MEASURED_ON, "update": _ROOM}]},
         {"name": "plots_a_row", "expr": f"clamp({fitting}, 1, {most})"},
         {"name": "width", "expr": f"clamp({plot_width}, {narrowest}, {widest})"},
     ]

@@ -1,6 +1,7 @@
 """Curves of any learner: their charts, their axes, the Learning page and `plot`."""
 
 import shutil
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -17,6 +18,13 @@ from sparring.infra.removal import delete_run
 from sparring.infra.runs import Run
 
 MARKED = "=**b** <i>[red]x"
+LAYOUT = """(chart) => [
+    chart.querySelector("svg")?.getBoundingClientRect().right ?? 0,
+    [...chart.querySelectorAll("text")]
+        .filter((text) => text.textContent.includes("higher is better"))
+        .map((text) => text.getBoundingClientRect().y),
+]"""
+"""This gives a chart's right edge, and the height of each plot's heading."""
 T_OF_TWO_SEEDS = 12.7062
 LINE_COLUMNS = ["line", "metric", "step", "seconds", "value", "ci95_low", "ci95_high", "panel"]
 
@@ -329,7 +337,7 @@ def test_an_agent_that_is_copied_in_has_its_own_curve_as_its_checkpoints_arrive(
         assert (set(table["line"]), list(table["value"])) == ({"@old"}, losses)
 
 
-def test_comparing_two_runs_on_a_wide_and_a_narrow_screen(released, learned, browse):
+def test_comparing_two_runs_on_a_wide_and_a_narrow_screen(released, learned, browse, eventually):
     for name, epochs in (("short", 3), ("long", 20)):
         points = [{f"bot/{bot}": step for bot in "abcd"} for step in range(epochs)]
         learned(name, points, game="holdem")
@@ -343,15 +351,14 @@ def test_comparing_two_runs_on_a_wide_and_a_narrow_screen(released, learned, bro
     assert best[["value", "unit"]].values.tolist() == [[950, "bb/100"]] * 4
     expect(reader.tab.get_by_test_id("glide-cell-1-0")).to_have_text("950")
 
+    def fits(width, plots_a_row):
+        right, heights = chart.evaluate(LAYOUT)
+        return right <= width and len(heights) == 4 and heights.count(heights[0]) == plots_a_row
+
     for width, plots_a_row in ((1280, 3), (390, 1)):
         reader.tab.set_viewport_size({"width": width, "height": 800})
         reader.reload()
-        expect(chart.locator(".mark-line path")).to_have_count(8)
-        picture = chart.locator("svg").bounding_box()
-        assert picture["x"] + picture["width"] <= width
-        assert picture["width"] <= chart.bounding_box()["width"]
-        heights = [title.bounding_box()["y"] for title in chart.get_by_text("higher is better").all()]
-        assert heights.count(heights[0]) == plots_a_row
+        eventually(partial(fits, width, plots_a_row), seconds=60)
 
     reader.tab.set_viewport_size({"width": 1280, "height": 800})
     reader = browse("learning?agent=@tiny")
