@@ -7,12 +7,15 @@ from ..engine.game import Unit
 from ..engine.ratings.standings import Pair, Ranking, Standing
 from .cells import return_cell
 
+PEEKS = "(peeks)"
+"""This marks an agent that sees all hands."""
+
 _MOST_GROUPS_NAMED = 3
 _SAFEST_NASH_WEIGHT = 0.9
 
 
 def shown_name(row: Standing) -> str:
-    return f"{row.agent} (peeks)" if row.peeks else row.agent
+    return f"{row.agent} {PEEKS}" if row.peeks else row.agent
 
 
 def groups_of(standings: Sequence[Standing]) -> list[list[Standing]]:

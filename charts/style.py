@@ -59,10 +59,10 @@ def zero_line(channel: str) -> alt.Chart:
     return alt.Chart(alt.Data(values=[{}])).mark_rule(color=GREY, strokeDash=[4, 4]).encode(**position)  # type: ignore[no-any-return,no-untyped-call]
 
 
-def in_panels(chart: Any, order: Sequence[str], columns: int = 3, own_scales: str = "") -> VegaChart:
-    """One for each value of its data's `panel`. `own_scales` names the axes that they do not share."""
+def in_panels(chart: Any, order: Sequence[str], columns: int = 3) -> VegaChart:
+    """Repeat a chart for each value of its data's `panel`."""
     facet = alt.Facet("panel:N", title=None, sort=list(order), header=alt.Header(labelFontSize=13, labelLimit=290))
-    panels: VegaChart = chart.facet(facet, columns=columns).resolve_scale(**dict.fromkeys(own_scales, "independent"))
+    panels: VegaChart = chart.facet(facet, columns=columns)
     return panels
 
 

@@ -12,8 +12,9 @@ from ..engine.game import Unit
 from ..engine.ratings.cells import Cell
 from .cells import Number, Rows, count_cell, return_cell
 from .findings import setting_text
+from .headlines import PEEKS
 from .style import BLUE, FIT_WIDTH, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, in_panels
-from .sweep_findings import PEEKS, best_first, cell_name
+from .sweep_findings import best_first, cell_name
 
 _TOOLTIP: list[Any] = [
     "setting:N",

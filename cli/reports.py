@@ -13,7 +13,8 @@ from ..charts.findings import (
     standings_table,
     tie_sentences,
 )
-from ..charts.sweep_findings import PEEKS, best_first
+from ..charts.headlines import PEEKS
+from ..charts.sweep_findings import best_first
 from ..engine.formatting import number_text, with_margin
 from ..flows.jobs.gate import GateReport
 from ..flows.jobs.history import HistoryReport

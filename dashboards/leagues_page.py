@@ -38,7 +38,8 @@ def _history(league: str) -> list[dict[str, Any]]:
 
 @remembered
 def _cross_table(run_id: str, picked: tuple[str, ...]) -> CrossTable:
-    return CrossTable(_report(run_id), _report(run_id).units, picked)
+    report = _report(run_id)
+    return CrossTable(report, report.units, picked)
 
 
 def _history_charts(workspace: Workspace, league: str, unit: Unit, picked: tuple[str, ...]) -> Charts:

@@ -11,14 +11,13 @@ from ..charts.findings import counted, minute_text
 from ..charts.headlines import leader_sentence
 from ..engine.errors import InputError
 from ..flows.launch import stored_report
-from ..infra.leaderboard import pooled_ranking
 from ..infra.library import list_stores
 from ..infra.runs import Event, Run, RunRecord, list_runs
 from ..infra.workspace import Workspace, spec_of
 from .access import is_read_only
 from .controls import choose
 from .data import loadable, remembered
-from .rankings import pools
+from .rankings import pools, ranking_of
 from .runs_page import show_troubles, status_text
 from .trends import trend_of
 from .url_state import link
@@ -158,11 +157,7 @@ def _show_agents() -> None:
 
 @remembered
 def _headlines() -> dict[str, str]:
-    workspace = Workspace.open()
-    return {
-        name: leader_sentence(pooled_ranking(workspace, pool), workspace.game(pool.game_identity).unit)
-        for name, pool in pools().items()
-    }
+    return {name: leader_sentence(*ranking_of(pool)) for name, pool in pools().items()}
 
 
 def _show_games() -> None:

@@ -15,6 +15,7 @@ from ..infra.library import house_agent, load_agent
 from ..infra.opponents import can_play
 from . import url_state
 from .controls import choose, choose_many
+from .cookies import cookie_script
 from .data import agent_choices, remembered
 from .forms import choose_game
 from .play_sessions import SESSIONS, Session, Table
@@ -43,7 +44,7 @@ def _visitor() -> str:
 
 def visitor_script() -> str:
     """Give the script that makes the browser name the same visitor after a reload."""
-    return f'document.cookie = "{_COOKIE}={_visitor()}; path=/; max-age={_COOKIE_SECONDS}; samesite=lax";'
+    return cookie_script(_COOKIE, _visitor(), _COOKIE_SECONDS)
 
 
 def _return_to_table() -> None:

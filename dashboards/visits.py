@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from ..infra.workspace import Workspace
+from .cookies import cookie_script
 
 PAUSE_SECONDS = 30 * 60
 """A look after a shorter pause belongs to the same visit, so a reload does not wipe out the news."""
@@ -30,6 +31,6 @@ def end_of_last_visit() -> datetime | None:
     if now - latest > PAUSE_SECONDS:
         earlier = latest
     st.session_state[_LOOKS] = (earlier, now)
-    cookie = f"{name}={earlier}-{now}; max-age={_KEPT_SECONDS}; path=/; samesite=lax"
-    st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
+    script = cookie_script(name, f"{earlier}-{now}", _KEPT_SECONDS)
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     return datetime.fromtimestamp(earlier, UTC) if earlier else None

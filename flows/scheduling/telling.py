@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from ...charts.findings import minute_text
 from ...engine.errors import InputError
 from ...infra.notifications import Notice, send
 from ...infra.runs import Event, Run
@@ -37,7 +38,7 @@ def _notice(workspace: Workspace, folder: ScheduleFolder, firing: Firing) -> Not
     if not news:
         return None
     events, texts = (dict.fromkeys(column) for column in zip(*news, strict=True))
-    when = f"The schedule {folder.name} fired at {firing.started.astimezone():%Y-%m-%d %H:%M}."
+    when = f"The schedule {folder.name} fired at {minute_text(firing.started)}."
     return Notice(f"Sparring, {folder.name}: {' and '.join(events)}", "\n\n".join([*texts, when]))
 
 
