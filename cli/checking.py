@@ -14,9 +14,9 @@ from ..engine.game import Game
 from ..engine.ratings.estimate import bucket_sizes
 from ..engine.ratings.tally import Tally
 from ..engine.specs import validate
-from ..flows.jobs.entrants import try_out
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import BotsSpec
+from ..flows.jobs.try_outs import try_out
 from .compiling import compiling_notice
 from .learner_check import names_learner, print_learner_check, try_learner
 from .terminal import print_json, say

@@ -16,8 +16,10 @@ from .options import (
     MemoryMb,
     MoveSeconds,
     NoRecord,
+    Sandbox,
     Seed,
     Tags,
+    TimeBank,
     Trust,
     Workers,
 )
@@ -47,6 +49,8 @@ def tournament(
     ] = None,
     move_seconds: MoveSeconds = None,
     memory_mb: MemoryMb = None,
+    time_bank: TimeBank = None,
+    sandbox: Sandbox = None,
     debug: Debug = False,
     keep_deals: Annotated[int | None, Option(help="Store the moves of each table's first deals. [default: 2]")] = None,
     seed: Seed = None,
@@ -73,6 +77,8 @@ def league(
     max_fault_rate: Annotated[float | None, Option(help="Of a bot's moves; more disqualifies. [default: 0.05]")] = None,
     move_seconds: MoveSeconds = None,
     memory_mb: MemoryMb = None,
+    time_bank: TimeBank = None,
+    sandbox: Sandbox = None,
     debug: Debug = False,
     seed: Seed = None,
     workers: Workers = None,
@@ -88,26 +94,6 @@ def league(
 
 
 @commands.command()
-def check(
-    game: GameSpec,
-    bot: Annotated[
-        str | None, Argument(metavar="[BOT]", help="Or a learner. Without one, the game is checked.")
-    ] = None,
-    deals: Annotated[int, Option(min=2, max=10**6)] = 100,
-    move_seconds: MoveSeconds = None,
-    memory_mb: MemoryMb = None,
-    debug: Debug = False,
-    seed: Seed = None,
-    as_json: AsJson = False,
-) -> None:
-    """Try a bot before entering it, or hold a game or a learner to its contract."""
-    given = {key: value for key, value in locals().items() if value is not None}
-    from .checking import run_check
-
-    run_check(**given)
-
-
-@commands.command()
 def sweep(
     game: GameSpec,
     agent: Annotated[str, Argument(metavar="AGENT", help="The grid sets its parameters.")],
@@ -116,6 +102,8 @@ def sweep(
     deals: Annotated[int | None, Option(help="For each cell, in every rotation of the seats. [default: 2000]")] = None,
     move_seconds: MoveSeconds = None,
     memory_mb: MemoryMb = None,
+    time_bank: TimeBank = None,
+    sandbox: Sandbox = None,
     debug: Debug = False,
     seed: Seed = None,
     workers: Workers = None,

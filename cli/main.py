@@ -19,6 +19,7 @@ from . import (
     schedule_commands,
     server_commands,
     store_commands,
+    student_commands,
 )
 from .interrupts import handle_interrupts
 
@@ -31,6 +32,7 @@ app = typer.Typer(
 )
 for group in (
     job_commands,
+    student_commands,
     learning_commands,
     history_commands,
     store_commands,

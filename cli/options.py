@@ -17,6 +17,8 @@ Seeds = Annotated[int | None, Option(help="Train each setting from this many see
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")]
 MoveSeconds = Annotated[float | None, Option(help="A slower move by a user's bot is a fault. [default: 5]")]
 MemoryMb = Annotated[int | None, Option(help="For each process of a user's bot. [default: 2048]")]
+TimeBank = Annotated[float | None, Option(metavar="SECONDS", help="For all of a bot's moves in a match of 256 deals.")]
+Sandbox = Annotated[bool | None, Option("--sandbox/--no-sandbox", help="Keep bots from files, network and each other.")]
 Debug = Annotated[bool, Option("--debug", help="Play Python bots in this process, unrecorded, and raise at a fault.")]
 Experiment = Annotated[str | None, Option(metavar="NAME", help="In MLflow. [default: GAME-KIND]")]
 Tags = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Tag the run. Repeat it for more.")]

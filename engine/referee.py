@@ -17,7 +17,7 @@ from .compiled.policy import Policy
 from .compiled.rules import CompiledState
 from .compiled.streams import FIRST_SEAT_LANE, new_stream
 from .errors import CannotPlayError, IllegalActionError
-from .game import Action, Game, State, View
+from .game import Action, Game, State, View, view_json
 
 MAX_FAULT_TEXT = 4000
 MAX_PRINTED = 20_000
@@ -31,6 +31,12 @@ class Limits(NamedTuple):
     memory_mb: int = 2048
     debug: bool = False
     """Play them in this process, with no limits, and raise at their first fault."""
+    time_bank: float | None = None
+    """A bot has this many seconds for all of its moves in a match."""
+    sandbox: bool = False
+    """The kernel keeps each bot from the user's files, the network and other processes."""
+    forgetful: bool = False
+    """A bot's file is loaded anew for each match, so that not even memory that it shares at import outlives one."""
 
 
 class Fault(BaseModel):
@@ -41,6 +47,8 @@ class Fault(BaseModel):
     """crash, exit, illegal or slow."""
     message: str
     traceback: str = ""
+    view: str = ""
+    """This is the JSON of what the bot saw. A fault that the first release stored has none."""
 
 
 class Seat(ABC):
@@ -137,6 +145,7 @@ class GuardedSeat(Seat):
             kind=kind,
             message=message[:MAX_FAULT_TEXT],
             traceback=text[-MAX_FAULT_TEXT:],
+            view=view_json(state.view(self._seat)).decode(),
         )
 
 

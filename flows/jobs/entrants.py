@@ -1,24 +1,18 @@
-"""A league's entrants, and the short try-out that each gets against `random`."""
+"""A competition's entrants: their names, and their bots."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from scipy import special
-
 from ...agents.outside.snapshot import is_litter
 from ...agents.registry import split_label
-from ...agents.uniform import Random
 from ...engine.agent import Agent
 from ...engine.errors import InputError
 from ...engine.files import user_path
 from ...engine.game import Game
-from ...engine.match import Match
-from ...engine.referee import Limits, private_seed
+from ...engine.referee import Limits
 from ...engine.specs import split_path
 from .inputs import ResolvedInputs
 from .ranking import MAX_ENTRANTS
-
-TRY_OUT_DEALS = 32
 
 
 def named_entrants(inputs: ResolvedInputs, texts: Sequence[str], folder: str | None) -> dict[str, str]:
@@ -64,13 +58,3 @@ def load_entrant(inputs: ResolvedInputs, game: Game, spec: str, limits: Limits) 
             raise
         inputs.left_out[spec] = str(error)
         return None
-
-
-def try_out(game: Game, agent: Agent, seed: int, limits: Limits) -> Match:
-    """On other deals than the league's. Its games are kept, so that compiled agents are timed too."""
-    return Match(game, [agent, *[Random()] * (game.seats - 1)], private_seed(seed, "try-out"), limits, TRY_OUT_DEALS)
-
-
-def is_surely_over(faults: int, moves: int, rate: float) -> bool:
-    """Whether so many faults would have less than one chance in a thousand at this rate."""
-    return faults > 0 and bool(special.bdtrc(min(faults, moves) - 1, moves, rate) < 0.001)

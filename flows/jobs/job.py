@@ -92,10 +92,18 @@ class BotsSpec(JobSpec):
     move_seconds: float = Field(Limits().move_seconds, gt=0)
     memory_mb: int = Field(Limits().memory_mb, ge=128, le=2**24)
     debug: bool = False
+    time_bank: float | None = Field(None, gt=0)
+    sandbox: bool = False
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.move_seconds, self.memory_mb, self.debug)
+        return Limits(
+            move_seconds=self.move_seconds,
+            memory_mb=self.memory_mb,
+            debug=self.debug,
+            time_bank=self.time_bank,
+            sandbox=self.sandbox,
+        )
 
 
 class Report(BaseModel):

@@ -16,7 +16,7 @@ from ...engine.ratings.standings import Ranking, rank
 from ...engine.seating import carry_tables
 from ...infra.leagues import LeagueFolder
 from ...infra.rounds import Entry, Round
-from .entrants import TRY_OUT_DEALS, is_surely_over, load_entrant, named_entrants, try_out
+from .entrants import load_entrant, named_entrants
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Outcome
 from .league_tables import Finished, TableBook
@@ -24,6 +24,7 @@ from .ranking import RankingJob, RankingReport, annotate, ranking_rows, tally_of
 from .runner import Runner
 from .stored_games import first_faults, story_rows
 from .tables_in_play import MAX_DEALS, warm_up_matches
+from .try_outs import TRY_OUT_DEALS, is_surely_over, try_out
 
 _REMEMBERED = {"seed", "deals", "move_seconds", "memory_mb", "until_decided", "max_fault_rate"}
 _REFEREE_SECONDS = 60e-6
@@ -34,6 +35,7 @@ class LeagueSpec(BotsSpec):
     name: str | None = None
     agents: list[str] = Field([])
     entrants: str | None = None
+    roster: str | None = None
     deals: int = Field(1024, ge=2, le=MAX_DEALS)
     until_decided: bool = False
     max_fault_rate: float = Field(0.05, ge=0, le=1)
@@ -46,6 +48,8 @@ class LeagueReport(RankingReport):
     replayed: int
     """How many tables this run had to play."""
     until_decided: bool
+    final: bool = False
+    """This tells whether the round played every table again, on unseen deals."""
 
 
 class League(RankingJob[LeagueSpec, LeagueReport]):

@@ -33,7 +33,7 @@ class TableBook:
 
     def _key(self, match: Match) -> str:
         lineup = [agent.identity for agent in match.agents]
-        terms = match.game.identity, lineup, match.seed, tuple(match.limits), self.deals, self.until_decided
+        terms = match.game.identity, lineup, match.seed, tuple(match.limits)[:3], self.deals, self.until_decided
         return hashlib.sha256(repr(terms).encode()).hexdigest()[:24]
 
     def unplayed(self, matches: Sequence[Match]) -> dict[str, Match]:

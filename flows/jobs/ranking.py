@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from pydantic import Field
+
 from ...charts.findings import standings_table
 from ...charts.headlines import leader_sentence
 from ...engine.agent import Agent
@@ -28,6 +30,8 @@ class RankingReport(Ranking, Report):
     against: str | None = None
     tables: int
     faults: list[FirstFault]
+    safeguards: list[str] = Field([])
+    """These sentences say what was in force against cheating, and what the competition is open to."""
 
     def finding(self) -> str:
         if not self.standings:
