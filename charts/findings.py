@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from ..engine.formatting import with_margin
+from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
-from ..engine.ratings.standings import Ranking, Standing
+from ..engine.ratings.standings import Ranking, Standing, Tie
 from ..engine.ratings.tally import is_mostly_repeats
 from .cells import Number, count_cell, return_cell, share_cell
 from .headlines import shown_name
@@ -17,6 +17,16 @@ if TYPE_CHECKING:
     from ..infra.history import HistoryPoint
 
 _ELO = Unit(raw="", shown="")
+RATING_SENTENCE = "Ranked by rating: what you win from the others on average, from the weak as from the strong."
+_METHODS = {
+    "return": "This game is not zero-sum, so agents are ranked by their own mean return.",
+    "runoff": "Ranked by runoff: the worst rating is dropped and the rest are rated again without it, until one is"
+    " left, so what you win from a weak entrant stops counting once it is out.",
+    "matches": "Ranked by matches: beating an opponent is 1 point however much you win, a match that is too close to"
+    " call is half a point each, and equal points go by who lasts longer when the worst are dropped one by one.",
+    "knockout": "Ranked by knockout: the points of the round robin give the seeds, each tie is played on new deals,"
+    " and where it is too close to call the better seed goes through.",
+}
 
 
 def minute_text(time: datetime) -> str:
@@ -37,6 +47,8 @@ def standings_table(rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> l
     columns: dict[str, Sequence[str]] = {
         "#": [Number(f"{row.rank}{'=' if row.tied_with_next else ' '}", row.rank) for row in rows],
         "Agent": [shown_name(row) for row in rows],
+        "Points": [Number(number_text(row.points), row.points) for row in rows if row.points is not None],
+        "W-D-L": [f"{row.wins}-{row.draws}-{row.losses}" for row in rows if row.points is not None],
         "Rating": [return_cell(row.rating, row.rating_ci95, unit) for row in rows],
         "Mean": [return_cell(row.mean, row.ci95, unit) for row in rows],
         "Elo": [return_cell(row.elo, row.elo_ci95, _ELO) for row in rows if row.elo is not None and row.elo_ci95],
@@ -54,9 +66,7 @@ def standings_table(rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> l
 
 def method_sentences(ranking: Ranking) -> list[str]:
     """Say what a reader must know about how these figures came about: the sort key, and games that repeat."""
-    sentences = []
-    if ranking.ranked_by == "return":
-        sentences.append("This game is not zero-sum, so agents are ranked by their own mean return.")
+    sentences = [_METHODS[ranking.ranked_by]] if ranking.ranked_by in _METHODS else []
     repeating = [pair for pair in ranking.pairs if is_mostly_repeats(pair.distinct_games, pair.games)]
     if repeating:
         pair = min(repeating, key=lambda pair: pair.distinct_games or 0)
@@ -66,6 +76,26 @@ def method_sentences(ranking: Ranking) -> list[str]:
             " The game has no chance in it, and repeats of one result add no certainty."
         )
     return sentences
+
+
+def round_name(number: int, rounds: int) -> str:
+    """Name a round of a knockout that has so many."""
+    left = 2 ** (rounds - number + 1)
+    return {2: "Final", 4: "Semi-final", 8: "Quarter-final"}.get(left, f"Last {left}")
+
+
+def _tie_row(tie: Tie, rounds: int, unit: Unit) -> dict[str, str]:
+    row = {"Round": round_name(tie.round, rounds), "Tie": f"({tie.a_seed}) {tie.a}", "Lead": ""}
+    if tie.mean is None or tie.ci95 is None:
+        return row | {"Through": f"{tie.winner}, by a bye"}
+    row["Tie"] += f" v ({tie.b_seed}) {tie.b}"
+    row["Lead"] = return_cell(tie.mean, tie.ci95, unit)
+    return row | {"Through": tie.winner if tie.decided else f"{tie.winner}, by its seed"}
+
+
+def bracket_table(ranking: Ranking, unit: Unit) -> list[dict[str, str]]:
+    """Write a knockout's ties as text, with the better seed's lead. Without a knockout there are no rows."""
+    return [_tie_row(tie, ranking.bracket[-1].round, unit) for tie in ranking.bracket]
 
 
 def cycle_sentence(cycle: Sequence[str]) -> str:

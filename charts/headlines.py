@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
+from ..engine.formatting import number_text
 from ..engine.game import Unit
 from ..engine.ratings.standings import Pair, Ranking, Standing
 from .cells import return_cell
@@ -50,11 +51,14 @@ class _Field:
         self._ranked_by = ranking.ranked_by
         self._unit = unit
         self._pairs = ranking.pairs
+        self._bracket = ranking.bracket
 
     def headline(self) -> str:
         name = shown_name(self._first)
         if self._ranked_by == "return":
             return f"{name} {self._lead()}."
+        if self._bracket:
+            return self._knockout()
         pairs = self._pairs_of(self._first.agent)
         if yardsticks := [pair.b for pair in pairs if pair.b not in self._rows]:
             return self._against(yardsticks[0])
@@ -82,6 +86,10 @@ class _Field:
             verb = "jointly leads"
         elif first.tied_with_next:
             verb = "leads, though not significantly,"
+        if self._ranked_by == "matches":
+            return f"{verb} with {number_text(first.points or 0)} of {len(self._rows) - 1} points"
+        if self._ranked_by == "runoff":
+            return f"{verb} in the runoff"
         rating = return_cell(first.rating, first.rating_ci95, self._unit)
         return f"{verb} with a {self._ranked_by} of {rating} {self._unit.shown}"
 
@@ -110,7 +118,19 @@ class _Field:
             sentence += f" but loses to {shown_name(self._rows[worst.b])}"
         else:
             sentence += " and is not shown to lose to anyone"
-        return f"{sentence}. By what it wins from the others, {name} {self._lead()}."
+        measure = "By what it wins from the others" if self._ranked_by == "rating" else "All the same"
+        return f"{sentence}. {measure}, {name} {self._lead()}."
+
+    def _knockout(self) -> str:
+        final = self._bracket[-1]
+        assert final.b and final.mean is not None and final.ci95
+        pair = Pair(a=final.a, b=final.b, mean=final.mean, ci95=final.ci95, games=final.games, winner=None)
+        pair = seen_by(final.winner, pair)
+        winner = shown_name(self._first)
+        result = f"{shown_name(self._rows[pair.b])} in the final ({self._margin(pair)})"
+        if final.decided:
+            return f"{winner} wins the knockout, and beats {result}."
+        return f"{winner} wins the knockout by its seed, and is not shown to beat {result}."
 
     def _against(self, yardstick: str) -> str:
         name = shown_name(self._first)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..engine.game import Unit
 from ..engine.ratings.standings import Pair, Ranking, Standing
+from .bracket import bracket_chart
 from .cells import return_cell
 from .headlines import groups_of, seen_by, shown_name
 from .style import BLUE, NUMBER_FORMAT, RED, WIDTH, Chart, VegaChart, zero_line
@@ -29,10 +30,12 @@ Links = Mapping[tuple[str, str], str]
 def ratings_chart(ranking: Ranking, unit: Unit) -> Chart:
     """Draw each rating with its 95% interval, best first. Groups that no games link get a plot each."""
     table = pd.DataFrame(_rating_row(row, unit) for row in ranking.standings)
-    title = f"{ranking.ranked_by.capitalize()} in {unit.shown}"
+    title = f"{'Return' if ranking.ranked_by == 'return' else 'Rating'} in {unit.shown}"
     caption = "Bars are 95% intervals over the deals. Ratings are the least-squares fit of the cross-table."
     if ranking.ranked_by == "return":
         caption = "Bars are 95% intervals over the deals. The game is not zero-sum, so each agent's own return counts."
+    elif ranking.ranked_by != "rating":
+        caption += f" The order is by {ranking.ranked_by}."
     if len(groups_of(ranking.standings)) == 1:
         return Chart(_ratings_plot(table, title), table.drop(columns="group"), caption)
     plots = [_ratings_plot(rows, title).properties(title=f"Group {group}") for group, rows in table.groupby("group")]
@@ -140,4 +143,7 @@ def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, *, has_links:
 def ranking_charts(ranking: Ranking, unit: Unit) -> dict[str, Chart]:
     if not ranking.standings:
         return {}
-    return {"ratings": ratings_chart(ranking, unit), "cross_table": cross_table_chart(ranking, unit, {})}
+    charts = {"ratings": ratings_chart(ranking, unit), "cross_table": cross_table_chart(ranking, unit, {})}
+    if ranking.bracket:
+        return {"bracket": bracket_chart(ranking, unit)} | charts
+    return charts

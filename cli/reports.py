@@ -6,9 +6,9 @@ from functools import singledispatch
 from rich.text import Text
 
 from ..charts.findings import (
+    bracket_table,
     cycle_sentence,
     history_sentence,
-    method_sentences,
     panel_sentence,
     standings_table,
     tie_sentences,
@@ -42,7 +42,8 @@ def print_report(report: Report) -> None:
     for note in report.notes:
         say(f"Note: {note}")
     recorded = f"Run {report.run_id}" if report.run_id else "Not recorded"
-    say(f"{recorded}; seed {report.seed}; {report.seconds:.2f} s of work.", style="dim")
+    deals = "secret deals" if isinstance(report, RankingReport) and report.fresh_deals else f"seed {report.seed}"
+    say(f"{recorded}; {deals}; {report.seconds:.2f} s of work.", style="dim")
 
 
 @singledispatch
@@ -62,7 +63,7 @@ def _tournament(report: TournamentReport) -> None:
     say(f"{report.game}: {report.deals:,} deals{against}, in {report.shown_unit} with 95% intervals", style="bold")
     say()
     _standings(report)
-    if report.ranked_by == "rating" and not report.against and 2 < len(report.standings) <= _MAX_CROSS_TABLE:
+    if report.ranked_by != "return" and not report.against and 2 < len(report.standings) <= _MAX_CROSS_TABLE:
         say()
         _cross_table(report)
     if len(report.pairs) <= _MAX_LISTED_PAIRS:
@@ -75,25 +76,22 @@ def _tournament(report: TournamentReport) -> None:
 def _league(report: LeagueReport) -> None:
     deals = f"up to {report.deals:,}" if report.until_decided else f"{report.deals:,}"
     intervals = f"95% {'anytime-valid ' * report.until_decided}intervals"
-    say(
-        f"{report.name}, round {report.round}: {report.game}, {deals} deals, in {report.shown_unit} with {intervals}",
-        "bold",
-    )
+    say(f"{report.title}: {report.game}, {deals} deals, in {report.shown_unit} with {intervals}", "bold")
     say(f"{report.replayed:,} tables were played now, and {report.tables:,} count.\n")
     if report.standings:
         _standings(report)
     else:
         say("Fewer than two entrants are left, so there is no table.")
-    for entry in (entry for entry in report.entries if entry.status != "entered"):
-        say(f"\n{entry.agent} is {entry.status}: {entry.reason}", style="yellow")
     _caveats(report)
 
 
 def _caveats(report: RankingReport) -> None:
+    for entry in (entry for entry in report.entries if entry.status != "entered"):
+        say(f"\n{entry.agent} is {entry.status}: {entry.reason}", style="yellow")
     notes = [f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles]
     if notes:
         notes.append("No single rating describes a cycle; the Nash weights allow for it.")
-    notes += method_sentences(report)
+    notes += report.method()
     notes += [f"= {sentence}" for sentence in tie_sentences(report.standings)]
     if notes:
         say("\n" + "\n".join(notes))
@@ -110,6 +108,9 @@ def _faults(faults: Sequence[FirstFault]) -> None:
 def _standings(report: RankingReport) -> None:
     rows = standings_table(report.standings, report, report.units)
     print_table(list(rows[0]), (list(row.values()) for row in rows), left=[1])
+    if ties := bracket_table(report, report.units):
+        say()
+        print_table(list(ties[0]), (list(tie.values()) for tie in ties), left=[0, 1, 3])
 
 
 def _cross_table(report: RankingReport) -> None:
@@ -135,7 +136,7 @@ def _pairs(report: TournamentReport) -> None:
         ]
         for pair in report.pairs
     ]
-    mean = "Mean" if report.seats == 2 and report.ranked_by == "rating" else "Half the gap"
+    mean = "Mean" if report.seats == 2 and report.ranked_by != "return" else "Half the gap"
     print_table(["Pair", mean, *map(str.capitalize, extras), "Winner"], rows, left=[0, len(extras) + 2])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from ..charts.bracket import bracket_chart
 from ..charts.cells import return_cell, share_cell, table_of
 from ..charts.headlines import leader_sentence
 from ..charts.league_history import MOST_PICKED, league_history_chart
@@ -18,10 +19,10 @@ from .access import is_read_only
 from .controls import choose, choose_many
 from .data import ask, drawn, remembered
 from .figures import Charts
-from .rankings import CrossTable, show_caveats, show_standings
+from .rankings import CrossTable, show_cycles, show_standings
 from .stored_games import runs_with_games
 from .url_state import link
-from .widgets import heading, nothing_yet, show, show_sentences, show_table
+from .widgets import heading, nothing_yet, plain, show, show_sentences, show_table
 
 _ROUNDS = "SELECT DISTINCT league, round, run_id FROM entries JOIN runs USING (run_id) ORDER BY started DESC"
 
@@ -46,6 +47,11 @@ def _history_charts(workspace: Workspace, league: str, unit: Unit, picked: tuple
     return {"ratings_by_round": league_history_chart(_history(league), unit, picked)}
 
 
+def _bracket_charts(workspace: Workspace, run_id: str) -> Charts:
+    report = _report(run_id)
+    return {"bracket": bracket_chart(report, report.units)}
+
+
 def leagues() -> None:
     finding = heading("Leagues")
     rounds = ask(_ROUNDS)
@@ -58,9 +64,13 @@ def leagues() -> None:
         run_id = run_ids[choose("Round", list(run_ids))]
     report = _report(run_id)
     if report.standings:
-        finding(f"Round {report.round} of {report.game}: {leader_sentence(report, report.units)}")
+        name = f"Round {report.round}, the final," if report.final else f"Round {report.round}"
+        finding(f"{name} of {report.game}: {leader_sentence(report, report.units)}")
         show_standings(report.standings, report, report.units)
-        show_caveats(report)
+        if report.bracket:
+            show(drawn(_bracket_charts, run_id)["bracket"])
+        st.caption(plain(" ".join(report.method())))
+        show_cycles(report)
     else:
         finding(f"Fewer than two entrants were left in round {report.round}.")
     _show_absent(report.entries)

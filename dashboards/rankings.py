@@ -51,6 +51,10 @@ def show_standings(rows: Sequence[Standing], ranking: Ranking, unit: Unit, name:
 def show_caveats(ranking: Ranking) -> None:
     for sentence in method_sentences(ranking):
         st.info(plain(sentence))
+    show_cycles(ranking)
+
+
+def show_cycles(ranking: Ranking) -> None:
     lines = "".join(f"\n- {plain(cycle_sentence(cycle))}" for cycle in ranking.cycles)
     if len(ranking.cycles) > _MOST_IN_SIGHT:
         st.expander(f"No single rating describes a cycle, and {len(ranking.cycles)} or more are significant").write(

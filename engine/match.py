@@ -24,6 +24,8 @@ KEPT_DEALS = 2
 KEPT_FAULTY_GAMES = 5
 """For each slot."""
 _SLICE_SECONDS = 0.05
+_FIRST_LIMITS = 3
+"""The first release had this many fields in `Limits`."""
 
 OnProgress = Callable[[float], None]
 """Told how much work was just done, every few hundredths of a second. It raises to stop the work."""
@@ -51,6 +53,8 @@ class TableResult(BaseModel):
     timed_moves: list[int]
     """By slot. Only moves that the referee plays are timed."""
     printed: list[str]
+    start_seconds: list[float] = []
+    """By slot. A table that the first release stored has none."""
     game_hashes: list[int] = []
     """In a game without chance, a hash of each distinct game, as far as they are counted."""
 
@@ -103,6 +107,12 @@ class Match:
     limits: Limits = field(default_factory=Limits)
     kept_deals: int = KEPT_DEALS
 
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """This is all that decides its games. Leagues store tables by it, so later limits count only where set."""
+        limits = self.limits[:_FIRST_LIMITS] if not any(self.limits[_FIRST_LIMITS:]) else tuple(self.limits)
+        return self.game.identity, [agent.identity for agent in self.agents], self.seed, limits
+
     def play(self, first: int, last: int, on_progress: OnProgress = lambda deals: None) -> TableResult:
         """Play deals [first, last), compiled if every agent is. If not, start on a block's edge."""
         compiled = self._compiled()
@@ -145,7 +155,9 @@ class Match:
         """The same games a move at a time."""
         size = self.game.seats
         totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals, self.seed)
-        seconds, timed_moves = np.zeros(size), np.zeros(size, int)
+        seconds = np.zeros(size)
+        start_seconds = np.zeros(size)
+        timed_moves = np.zeros(size, int)
         printed = [""] * size
         game_hashes: list[int] = []
         has_chance = self.game.has_chance
@@ -167,6 +179,7 @@ class Match:
                         on_progress(1 / size)
                 printed = [(text + player.printed)[:MAX_PRINTED] for text, player in zip(printed, players, strict=True)]
                 seconds += [player.seconds for player in players]
+                start_seconds += [player.start_seconds for player in players]
                 timed_moves += [player.moves for player in players]
             game_hashes = merged_hashes(game_hashes)
             for deal, rotations in zip(deals, won, strict=True):
@@ -177,6 +190,7 @@ class Match:
             faults=log.faults,
             games=sorted(log.games, key=lambda played: (played.deal, played.rotation)),
             seconds=seconds.tolist(),
+            start_seconds=start_seconds.tolist(),
             timed_moves=timed_moves.tolist(),
             printed=printed,
             game_hashes=game_hashes,

@@ -57,6 +57,8 @@ class Seat(ABC):
     seconds = 0.0
     """The time that its moves took, and how many there were."""
     moves = 0
+    start_seconds = 0.0
+    """The time that it took to get ready."""
     printed = ""
 
     @abstractmethod

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..infra.results import write_table
-from ..infra.runs import Run, RunRecord, Status
+from ..infra.runs import Run, RunRecord, Status, TableSeeds
 from ..infra.tracking.tracker import Point, Tracker, milliseconds
 from ..infra.workspace import Workspace, write_atomically
 from .jobs.runner import CurveEntry, Journal
@@ -57,6 +57,9 @@ class RecordingJournal(Journal):
 
     def keep_starting_state(self, name: str, read: Callable[[], bytes]) -> None:
         write_atomically(self._run.starting_state(name), read())
+
+    def keep_table_seeds(self, seeds: Mapping[str, int]) -> None:
+        write_atomically(self._run.table_seeds, TableSeeds(seeds=dict(seeds)).model_dump_json())
 
     def store(self, table: str, rows: Iterable[Mapping[str, Any]], part: str) -> None:
         write_table(self._workspace, self._record, table, rows, part)

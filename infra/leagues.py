@@ -8,7 +8,7 @@ from ..engine.errors import unknown
 from .damage import DamagedFileError, passing_over_damage, read_stored, warn_of
 from .locks import claim
 from .results import select
-from .rounds import Round, StoredTable
+from .rounds import Round, Secret, StoredTable
 from .runs import list_runs
 from .workspace import Workspace, folder_name, spec_of, write_atomically
 
@@ -18,6 +18,7 @@ class LeagueFolder:
         self.name = folder_name(name, "a league")
         self._workspace = workspace
         self._folder = workspace.leagues / self.name
+        self._secret_path = self._folder / "secret.json"
 
     def _round_paths(self) -> dict[int, Path]:
         paths = sorted(self._folder.glob("round-" + "[0-9]" * 6 + ".json"))
@@ -57,6 +58,18 @@ class LeagueFolder:
 
     def add(self, played: Round) -> None:
         write_atomically(self._folder / f"round-{played.number:06}.json", played.model_dump_json())
+
+    def secret(self) -> str | None:
+        """Give what its fresh deals are drawn from, if it has had any."""
+        if self._secret_path.exists():
+            with passing_over_damage():
+                return read_stored(self._secret_path, Secret, "every table is played again, on new deals").secret
+        return None
+
+    def keep_secret(self, secret: str) -> None:
+        """The first one stays."""
+        if self.secret() is None:
+            write_atomically(self._secret_path, Secret(secret=secret).model_dump_json())
 
     def table(self, key: str) -> StoredTable | None:
         path = self._folder / "tables" / f"{key}.json"

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..engine.match import TableResult
 
@@ -24,6 +24,10 @@ class Round(BaseModel):
     settings: dict[str, Any]
     entries: list[Entry]
     tables: list[list[str]]
+
+
+class Secret(BaseModel):
+    secret: str = Field(pattern="^[0-9a-f]{32}$")
 
 
 class StoredTable(BaseModel):

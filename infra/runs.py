@@ -68,6 +68,12 @@ class ReportSummary(BaseModel):
     seconds: float
 
 
+class TableSeeds(BaseModel):
+    """The seeds that a run with fresh deals drew for its tables."""
+
+    seeds: dict[str, int]
+
+
 @dataclass(frozen=True)
 class Run:
     """A run's folder."""
@@ -115,6 +121,10 @@ class Run:
     def starting_state(self, name: str) -> Path:
         """This is the state from which the run continued an agent. The agent's folder keeps only its last two."""
         return self.folder / f"{name}.state.safetensors"
+
+    @property
+    def table_seeds(self) -> Path:
+        return self.folder / "table-seeds.json"
 
     @property
     def unsettled(self) -> Path:

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from ..agents.learning.metrics import Measurement
 from ..engine.match import PlayedGame
 from ..engine.ratings.cells import Cell
-from ..engine.ratings.standings import Pair, Standing
+from ..engine.ratings.standings import Pair, Standing, Tie
 from ..engine.referee import Fault
 from .gates import Decision
 from .history import HistoryPoint
@@ -79,6 +79,7 @@ TABLES = {
     ),
     "pairs": _table("a b mean ci95_low ci95_high games winner", **_fields(Pair), details=dict),
     "cycles": _table(agents=list[str]),
+    "bracket": _table(**_fields(Tie)),
     "seats": _table(
         table_id=int,
         agent=str,

@@ -15,7 +15,7 @@ from ...engine.referee import Limits, PlayerError, PlayerSeat, Seat
 from ...engine.specs import format_spec
 from ...engine.user_code import load_class
 from .processes import Host
-from .seat import RemoteSeat
+from .seat import RemoteSeat, greeting_for
 from .snapshot import Snapshot
 
 _hosts: WeakValueDictionary[object, Host] = WeakValueDictionary()
@@ -62,7 +62,7 @@ class UserBot(Agent):
         """Make one player, or say why that cannot be done."""
         if limits.debug and self.snapshot.is_python:
             return
-        self._host(game, limits)
+        self.launcher(game, limits)
         try:
             with self._remote_seat(game, 0, limits) as seat:
                 seat.start()
@@ -71,10 +71,10 @@ class UserBot(Agent):
             raise InputError(f"{self.snapshot.entry} did not start: {message}\n{traceback}".rstrip()) from None
 
     def _remote_seat(self, game: Game, seed: int, limits: Limits) -> RemoteSeat:
-        greeting = {"game": game.spec, "seed": seed, "arguments": self.arguments}
-        return RemoteSeat(lambda: self._host(game, limits), greeting, limits)
+        greeting = greeting_for(game, seed, self.arguments)
+        return RemoteSeat(lambda: self.launcher(game, limits), greeting, limits)
 
-    def _host(self, game: Game, limits: Limits) -> Host:
+    def launcher(self, game: Game, limits: Limits) -> Host:
         key = self.identity, self.snapshot.entry, game.view_class, limits.memory_mb
         with _starting:
             host = _hosts.get(key)

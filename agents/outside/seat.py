@@ -9,13 +9,18 @@ from pydantic_core import to_json
 
 from ...engine.errors import InputError
 from ...engine.formatting import number_text
-from ...engine.game import Action, State, View, view_json
+from ...engine.game import Action, Game, State, View, view_json
 from ...engine.referee import GuardedSeat, Limits, PlayerError, private_seed
 from .instance import Instance, Launcher
 
 MOST_RESTARTS = 2
 """In one match. Otherwise a bot that always hangs would cost its whole clock at every move."""
 START_SECONDS = 30.0
+
+
+def greeting_for(game: Game, seed: int, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Give what a player is told at the start of a match."""
+    return {"game": game.spec, "seed": seed, "arguments": arguments}
 
 
 class RemoteSeat(GuardedSeat):

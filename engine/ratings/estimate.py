@@ -29,6 +29,10 @@ class Estimate:
     """This is added to the margin for samples that did not vary, whose errors are zero. See `Tally.slack`."""
 
     @classmethod
+    def exactly(cls, value: float) -> "Estimate":
+        return cls(value, np.zeros(BUCKETS), BUCKETS - 1)
+
+    @classmethod
     def of_ratio(cls, totals: np.ndarray, counts: np.ndarray, slack: float = 0.0) -> "Estimate":
         """The mean, from each bucket's total and count. At least two buckets must have samples."""
         return cls.of_ratios(totals[None], counts[None], [slack])[0]

@@ -1,10 +1,9 @@
 """The ranking of a field: means, pairs, ratings, Nash weights and cycles."""
 
 import itertools
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -15,10 +14,11 @@ from .cycles import find_cycles
 from .estimate import BUCKETS, Estimate
 from .fits import Pairs, elo, least_squares
 from .nash import nash_weights
+from .sums import Sum, add_up
 from .tally import Tally
 
 Interval = tuple[float, float]
-_Key = TypeVar("_Key", int, tuple[int, int])
+RankBy = Literal["rating", "runoff", "matches", "knockout"]
 
 _ROUNDING = 1e-10
 """Ratings that differ by less than this share of the largest one are equal."""
@@ -45,6 +45,11 @@ class Standing(BaseModel):
     identity: str = ""
     distinct_games: int | None = None
     """How many of its games differ from each other. It is None in a game with chance, and for too many to count."""
+    wins: int | None = None
+    draws: int | None = None
+    losses: int | None = None
+    points: float | None = None
+    """These four are its record in a ranking by matches, where a win is a point and a draw half of one."""
 
 
 class Pair(BaseModel):
@@ -65,81 +70,29 @@ class Pair(BaseModel):
         return self.ci95[0] > 0 or self.ci95[1] < 0
 
 
+class Tie(BaseModel):
+    """One pairing of a knockout. `a` has the better seed, and `b` is None where `a` has a bye."""
+
+    round: int
+    a: str
+    a_seed: int
+    b: str | None = None
+    b_seed: int | None = None
+    mean: float | None = None
+    ci95: Interval | None = None
+    games: int = 0
+    winner: str
+    decided: bool = False
+    """This tells whether the games told the two apart. If not, the better seed went through."""
+
+
 class Ranking(BaseModel):
     standings: list[Standing]
     pairs: list[Pair]
     cycles: list[list[str]]
-    ranked_by: Literal["rating", "return"] = "rating"
+    ranked_by: Literal[RankBy, "return"] = "rating"
     """Where a game is not zero-sum, an entrant's rating is its own mean return."""
-
-
-class _Table(NamedTuple):
-    """A tally, with the figures that each of its entrants and pairs needs from it."""
-
-    tally: Tally
-    games: int
-    slack: float
-    evidence: int
-
-
-class _Sum(NamedTuple):
-    """The games of one entrant, or of one pair, added up over its tables."""
-
-    mean: Estimate
-    tables: list[_Table]
-
-    @property
-    def games(self) -> int:
-        return sum(table.games for table in self.tables)
-
-    @property
-    def evidence(self) -> int:
-        return sum(table.evidence for table in self.tables)
-
-    @property
-    def distinct_games(self) -> int | None:
-        """The number of distinct games, or None if any table's is unknown."""
-        counts = [table.tally.distinct_games for table in self.tables]
-        return None if None in counts else sum(filter(None, counts))
-
-    @property
-    def longest_table(self) -> int:
-        """The games at its best-played table."""
-        return max(table.games for table in self.tables)
-
-
-def _sums(tables_of: Mapping[_Key, list[_Table]], share: Callable[[_Key, Tally], np.ndarray]) -> dict[_Key, _Sum]:
-    """Add up each key's `share` of the totals at its tables. The keys come out in order."""
-    keys = sorted(tables_of)
-    totals = np.zeros((len(keys), BUCKETS))
-    counts = np.zeros((len(keys), BUCKETS))
-    slacks = []
-    for key, its_totals, its_counts in zip(keys, totals, counts, strict=True):
-        total_slack = 0.0
-        games = 0
-        for table in tables_of[key]:
-            its_totals += share(key, table.tally)
-            its_counts += table.tally.games
-            total_slack += table.slack * table.games
-            games += table.games
-        slacks.append(total_slack / games)
-    means = Estimate.of_ratios(totals, counts, slacks)
-    return {key: _Sum(mean, tables_of[key]) for key, mean in zip(keys, means, strict=True)}
-
-
-def _add_up(game: Game, tallies: Sequence[Tally]) -> tuple[dict[int, _Sum], dict[tuple[int, int], _Sum]]:
-    """Sum each entrant's returns, and for each pair half the difference of theirs at the tables that they shared."""
-    of_entrant: dict[int, list[_Table]] = defaultdict(list)
-    of_pair: dict[tuple[int, int], list[_Table]] = defaultdict(list)
-    for tally in tallies:
-        table = _Table(tally, int(tally.games.sum()), tally.slack(game), tally.evidence(game))
-        for entrant in tally.totals:
-            of_entrant[entrant].append(table)
-        for pair in itertools.combinations(sorted(tally.totals), 2):
-            of_pair[pair].append(table)
-    by_entrant = _sums(of_entrant, lambda entrant, tally: tally.totals[entrant])
-    by_pair = _sums(of_pair, lambda pair, tally: (tally.totals[pair[0]] - tally.totals[pair[1]]) / 2)
-    return by_entrant, by_pair
+    bracket: list[Tie] = []
 
 
 def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: int | None = None) -> Ranking:
@@ -148,7 +101,7 @@ def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: i
     Ratings, Nash weights and cycles all compare an entrant with those beside it. Where a game is not zero-sum that
     says nothing about how well it does, so entrants are ranked by their own returns instead.
     """
-    by_entrant, by_pair = _add_up(game, tallies)
+    by_entrant, by_pair = add_up(game, tallies)
     pairs = {pair: summed.mean for pair, summed in by_pair.items()}
     cycles = find_cycles(len(labels), pairs) if game.zero_sum else []
     return Ranking(
@@ -161,15 +114,15 @@ def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: i
 
 def standings_of(game: Game, labels: Sequence[str], tallies: Sequence[Tally]) -> list[Standing]:
     """Give the standings of `rank` alone. In a large field, its pairs and cycles take longer than they do."""
-    by_entrant, by_pair = _add_up(game, tallies)
+    by_entrant, by_pair = add_up(game, tallies)
     return _standings(game, labels, by_entrant, by_pair, against=None)
 
 
 def _standings(
     game: Game,
     labels: Sequence[str],
-    by_entrant: Mapping[int, _Sum],
-    by_pair: Mapping[tuple[int, int], _Sum],
+    by_entrant: Mapping[int, Sum],
+    by_pair: Mapping[tuple[int, int], Sum],
     against: int | None,
 ) -> list[Standing]:
     size = len(labels)
@@ -181,14 +134,14 @@ def _standings(
 
     standings = []
     for group, members in enumerate(_groups(size, pairs, against)):
-        ranks = _ranks(members, ratings)
+        ranks = ranks_of(members, ratings)
         for entrant, below in itertools.zip_longest(ranks, list(ranks)[1:]):
             tied, needed = False, None
             if below is not None and ranks[below] == ranks[entrant]:
                 tied = True
             elif below is not None:
                 deals = min(by_entrant[entrant].longest_table, by_entrant[below].longest_table) // game.seats
-                tied, needed = _separation(ratings[entrant] - ratings[below], deals)
+                tied, needed = separation(ratings[entrant] - ratings[below], deals)
             row = Standing(
                 agent=labels[entrant],
                 rank=ranks[entrant],
@@ -219,7 +172,7 @@ def _groups(size: int, pairs: Pairs, against: int | None) -> list[list[int]]:
     return [[e for e in range(size) if groups[e] == group and e != against] for group in range(count)]
 
 
-def _ranks(members: Sequence[int], ratings: Sequence[Estimate]) -> dict[int, int]:
+def ranks_of(members: Sequence[int], ratings: Sequence[Estimate]) -> dict[int, int]:
     """Give each member its rank, best first. Equal ratings share a rank, as in 1, 2, 2, 4."""
     values = np.array([ratings[entrant].mean for entrant in members])
     rounding = max(_ROUNDING * np.abs(values).max(), 1e-12)
@@ -227,7 +180,7 @@ def _ranks(members: Sequence[int], ratings: Sequence[Estimate]) -> dict[int, int
     return {entrant: place for place, entrant in sorted(zip(ranks, members, strict=True))}
 
 
-def _pair_row(game: Game, labels: Sequence[str], pair: tuple[int, int], summed: _Sum, against: int | None) -> Pair:
+def _pair_row(game: Game, labels: Sequence[str], pair: tuple[int, int], summed: Sum, against: int | None) -> Pair:
     a, b = pair
     mean = summed.mean
     if a == against:
@@ -244,7 +197,7 @@ def _pair_row(game: Game, labels: Sequence[str], pair: tuple[int, int], summed: 
     )
 
 
-def _elo(size: int, pairs: Pairs, by_pair: Mapping[tuple[int, int], _Sum]) -> list[tuple[float, float]]:
+def _elo(size: int, pairs: Pairs, by_pair: Mapping[tuple[int, int], Sum]) -> list[tuple[float, float]]:
     """Elo's own prior already widens the interval of a clean sweep, so it needs the evidence but no slack."""
     without_slack = {pair: replace(mean, slack=0.0) for pair, mean in pairs.items()}
     return elo(size, without_slack, {pair: summed.evidence for pair, summed in by_pair.items()})
@@ -261,7 +214,7 @@ def _nash(size: int, pairs: Pairs) -> list[float] | None:
     return [float(weight) for weight in nash_weights(means, errors, slacks)]
 
 
-def _separation(gap: Estimate, deals: int) -> tuple[bool, int | None]:
+def separation(gap: Estimate, deals: int) -> tuple[bool, int | None]:
     """Whether a gap is within noise, and then the extra deals at which its interval would just leave zero."""
     if gap.p_value <= 0.05:
         return False, None

@@ -11,7 +11,7 @@ from ...engine.specs import parse_spec, split_path
 from ...infra.damage import read_stored
 from ...infra.leagues import LeagueFolder
 from ...infra.library import CheckpointStore
-from ...infra.runs import Run, RunRecord, list_runs
+from ...infra.runs import Run, RunRecord, TableSeeds, list_runs
 from ...infra.workspace import Workspace, spec_of
 from ..jobs.inputs import ResolvedInputs
 from ..jobs.league import LeagueReport
@@ -64,6 +64,8 @@ class _Packer:
     def add(self, record: RunRecord) -> BundledJob:
         run = Run(self._workspace.runs / record.run_id)
         inputs = read_stored(run.inputs, ResolvedInputs, "what the run's names stood for is lost. Restore it")
+        if inputs.deal_secret:
+            inputs.table_seeds = read_stored(run.table_seeds, TableSeeds, "restore it, or start the job again").seeds
         report = stored_report(run)
         reads = dict(self._users_files(record, inputs)) | dict(self._agents(run, inputs))
         if isinstance(report, LeagueReport):
@@ -80,7 +82,7 @@ class _Packer:
             run_id=record.run_id,
             kind=record.kind,
             spec={key: value for key, value in record.spec.items() if key not in _LOCAL_KEYS},
-            inputs=inputs.model_dump(mode="json"),
+            inputs=inputs.model_dump(mode="json", exclude={"deal_secret"}),
             reads=sorted(reads),
             report=json.loads(report.model_dump_json()),
             weights=weights,

@@ -67,6 +67,10 @@ class ResolvedInputs(BaseModel):
     defaults: dict[str, dict[str, Any]] = {}
     """For each trial, the settings that suited its game. A run of the first release has none."""
     round_number: int | None = None
+    deal_secret: str | None = Field(None, repr=False)
+    """Fresh deals are drawn from this. It never leaves the workspace."""
+    table_seeds: dict[str, int] = {}
+    """A bundle has these in place of that secret."""
     notes: list[str] = Field([], exclude=True)
     root: Path | None = Field(None, exclude=True)
     """Of the workspace, which may move."""

@@ -92,7 +92,7 @@ class BotsSpec(JobSpec):
     move_seconds: float = Field(Limits().move_seconds, gt=0)
     memory_mb: int = Field(Limits().memory_mb, ge=128, le=2**24)
     debug: bool = False
-    time_bank: float | None = Field(None, gt=0)
+    time_bank: float | None = Field(None, ge=0)
     sandbox: bool = False
 
     @property
@@ -101,9 +101,14 @@ class BotsSpec(JobSpec):
             move_seconds=self.move_seconds,
             memory_mb=self.memory_mb,
             debug=self.debug,
-            time_bank=self.time_bank,
+            time_bank=self.time_bank or None,
             sandbox=self.sandbox,
         )
+
+    def check_limits(self) -> None:
+        """Refuse limits that cannot be kept, before any bot is loaded."""
+        if self.sandbox and self.debug:
+            raise InputError("--debug plays bots in Sparring's own process, so it cannot be used with a sandbox")
 
 
 class Report(BaseModel):
@@ -166,6 +171,8 @@ class Job(ABC, Generic[_Spec, _Report]):
         self.spec = spec
         self.inputs = inputs
         inputs.trust = spec.trust
+        if isinstance(spec, BotsSpec):
+            spec.check_limits()
         self.game = self.find_game()
 
     def find_game(self) -> Game:

@@ -2,57 +2,81 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from pydantic import Field
 
-from ...engine.agent import Agent
 from ...engine.errors import InputError
 from ...engine.formatting import number_text
 from ...engine.match import Match
+from ...engine.ratings.orders import rank_by
 from ...engine.ratings.sequential import widened
-from ...engine.ratings.standings import Ranking, rank
+from ...engine.ratings.standings import Ranking
 from ...engine.seating import carry_tables
 from ...infra.leagues import LeagueFolder
 from ...infra.rounds import Entry, Round
+from .competition import Competition, CompetitionSpec
 from .entrants import load_entrant, named_entrants
 from .inputs import ResolvedInputs
-from .job import BotsSpec, Outcome
+from .job import Outcome
 from .league_tables import Finished, TableBook
-from .ranking import RankingJob, RankingReport, annotate, ranking_rows, tally_of
+from .ranking import RankingReport, annotate, ranking_rows, tally_of
+from .round_time import RoundTime, duration_text
 from .runner import Runner
 from .stored_games import first_faults, story_rows
-from .tables_in_play import MAX_DEALS, warm_up_matches
-from .try_outs import TRY_OUT_DEALS, is_surely_over, try_out
+from .tables_in_play import MAX_DEALS, PlayedTable, warm_up_matches
+from .try_outs import TRY_OUT_DEALS, is_surely_over, try_out, try_out_limits
 
-_REMEMBERED = {"seed", "deals", "move_seconds", "memory_mb", "until_decided", "max_fault_rate"}
-_REFEREE_SECONDS = 60e-6
+_REMEMBERED = {
+    *("seed", "deals", "until_decided", "max_fault_rate", "rank_by"),
+    *("move_seconds", "memory_mb", "time_bank", "sandbox", "fresh_deals", "graded"),
+}
 Lineup = Sequence[str]
 
 
-class LeagueSpec(BotsSpec):
+class LeagueSpec(CompetitionSpec):
     name: str | None = None
-    agents: list[str] = Field([])
-    entrants: str | None = None
-    roster: str | None = None
     deals: int = Field(1024, ge=2, le=MAX_DEALS)
     until_decided: bool = False
     max_fault_rate: float = Field(0.05, ge=0, le=1)
+    final: bool = False
+
+    @property
+    def has_fresh_deals(self) -> bool:
+        return self.fresh_deals or self.final
 
 
 class LeagueReport(RankingReport):
     name: str
     round: int
-    entries: list[Entry]
     replayed: int
     """How many tables this run had to play."""
     until_decided: bool
     final: bool = False
     """This tells whether the round played every table again, on unseen deals."""
 
+    @property
+    def title(self) -> str:
+        return f"{self.name}, round {self.round}" + (", the final" if self.final else "")
 
-class League(RankingJob[LeagueSpec, LeagueReport]):
+
+@dataclass
+class _Played:
+    """What a round has found so far."""
+
+    entries: dict[str, Entry]
+    counted: list[tuple[Lineup, Finished]] = field(default_factory=list)
+    dropped: list[tuple[Lineup, Finished]] = field(default_factory=list)
+    """These tables had an entrant who is disqualified."""
+
+    @property
+    def entered(self) -> list[str]:
+        return [name for name, entry in self.entries.items() if entry.status == "entered"]
+
+
+class League(Competition[LeagueSpec, LeagueReport]):
     kind = "league"
     spec_model = LeagueSpec
     report_model = LeagueReport
@@ -63,73 +87,113 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
         rounds = self.folder.rounds()
         self.number = inputs.round_number = inputs.round_number or self.folder.last_number + 1
         self.earlier = [played for played in rounds if played.number < self.number]
-        if self.earlier:
-            self.spec = self._continued(self.earlier[-1])
+        self.settle_spec(self._settings_of(self.earlier[-1]) if self.earlier else {}, self.folder.secret())
+        self.note_gaps()
         self.specs = named_entrants(inputs, spec.agents, spec.entrants)
         loaded = {name: load_entrant(inputs, self.game, text, self.spec.limits) for name, text in self.specs.items()}
         self.agents = {name: agent for name, agent in loaded.items() if agent}
 
-    def _continued(self, last: Round) -> LeagueSpec:
-        """Settings that are not given stay as they were."""
-        given = self.spec.model_fields_set
+    def _settings_of(self, last: Round) -> dict[str, Any]:
+        """Give the settings that stay as they were unless they are given."""
         if last.game != self.game.spec:
             raise InputError(f"the league {self.folder.name} plays {last.game}; give another --name for another game")
-        if "seed" in given and self.spec.seed != last.settings["seed"]:
+        if "seed" in self.spec.model_fields_set and self.spec.seed != last.settings["seed"]:
             raise InputError(f"the league {self.folder.name} has the seed {last.settings['seed']}, which cannot change")
-        return self.spec.model_copy(update={key: last.settings[key] for key in _REMEMBERED - given})
+        return {key: value for key, value in last.settings.items() if key in _REMEMBERED}
 
     @property
     def title(self) -> str:
         return self.folder.title(self.number)
 
     def _try_outs(self) -> list[Match]:
-        return [try_out(self.game, agent, self.spec.seed, self.spec.limits) for agent in self.agents.values()]
+        limits = try_out_limits(self.spec.limits, self.spec.deals)
+        return [self.dealt(try_out(self.game, agent, self.spec.seed, limits)) for agent in self.agents.values()]
+
+    def _for_this_round(self, match: Match) -> Match:
+        """With fresh deals, whatever makes a table be played again also gives it other deals."""
+        return self.dealt(match, self.spec.deals, self.spec.until_decided, self.number if self.spec.final else None)
 
     def warm_up(self) -> None:
         warm_up_matches(self._try_outs())
 
     def run(self, runner: Runner) -> Outcome[LeagueReport]:
         run_id = runner.journal.run_id
-        with self.folder.claimed() if run_id else nullcontext():
-            if run_id and any(r.number == self.number and r.run_id != run_id for r in self.folder.rounds()):
+        if not run_id:
+            return self._play(runner, None)[0]
+        with self.folder.claimed():
+            if any(played.number == self.number and played.run_id != run_id for played in self.folder.rounds()):
                 raise InputError(f"another run has played round {self.number} of {self.folder.name}; start a new one")
-            outcome, lineups = self._play(runner, self.folder if run_id else None)
-            if run_id:
-                settings, entries = self.spec.model_dump(include=_REMEMBERED), outcome.report.entries
-                about = {"number": self.number, "run_id": run_id, "game": self.game.spec, "tables": lineups}
-                self.folder.add(Round.model_validate(about | {"settings": settings, "entries": entries}))
+            if self.fresh_deals:
+                self.folder.keep_secret(self.fresh_deals.secret)
+            outcome, lineups = self._play(runner, self.folder)
+            self.keep_seeds(runner.journal)
+            played_round = Round(
+                number=self.number,
+                run_id=run_id,
+                game=self.game.spec,
+                settings=self.spec.model_dump(include=_REMEMBERED),
+                entries=outcome.report.entries,
+                tables=[list(lineup) for lineup in lineups],
+            )
+            self.folder.add(played_round)
         return outcome
 
     def _play(self, runner: Runner, folder: LeagueFolder | None) -> tuple[Outcome[LeagueReport], list[Lineup]]:
-        spec, entries = self.spec, {name: self._entry(name) for name in self.specs}
-        tried = dict(
-            zip(self.agents, TableBook(runner, folder, TRY_OUT_DEALS).results(self._try_outs(), 0), strict=True)
-        )
-        dropped: list[tuple[Lineup, Finished]] = []
-        for name, result in tried.items():
-            faults, moves = int(result.played.faults[0]), int(result.played.timed_moves[0])
-            if is_surely_over(faults, moves, spec.max_fault_rate):
-                self._judge(entries[name], faults, moves)
-                dropped.append(([name, *["(random)"] * (self.game.seats - 1)], result))
+        played = _Played({name: self._entry(name) for name in self.specs})
+        tried = self._try_out(TableBook(runner, folder, TRY_OUT_DEALS), played)
+        book = TableBook(runner, folder, self.spec.deals, self.spec.until_decided)
+        self._play_round_robin(book, played, tried)
+        ranking = runner.rank(len(played.entered), partial(self._rank, played))
+        labels: list[Lineup] = [lineup for lineup, _ in played.counted]
+        tables = [result.played for _, result in played.counted]
+        replayed = book.played_by_run
+        if self.spec.rank_by == "knockout" and ranking.standings:
+            ties = TableBook(runner, folder, self.spec.deals)
+            ranking, more_tables, more_labels = self.play_knockout(ranking, self.agents, partial(self._play_ties, ties))
+            tables += more_tables
+            labels += more_labels
+            replayed += ties.played_by_run
+        return self._outcome(ranking, played, tables, labels, replayed), [lineup for lineup, _ in played.counted]
 
-        book, share = TableBook(runner, folder, spec.deals, spec.until_decided), 1.0
+    def _try_out(self, book: TableBook, played: _Played) -> dict[str, PlayedTable]:
+        """Disqualify at once whoever is surely over the fault rate, and give each entrant's try-out."""
+        tried = dict(zip(self.agents, book.results(self._try_outs(), 0), strict=True))
+        for name, result in tried.items():
+            faults = int(result.played.faults[0])
+            moves = int(result.played.timed_moves[0])
+            if is_surely_over(faults, moves, self.spec.max_fault_rate):
+                self._judge(played.entries[name], faults, moves)
+                played.dropped.append(([name, *["(random)"] * (self.game.seats - 1)], result))
+        return {name: result.played for name, result in tried.items()}
+
+    def _play_round_robin(self, book: TableBook, played: _Played, tried: Mapping[str, PlayedTable]) -> None:
+        """The tables are planned again whenever someone is disqualified, since theirs do not count."""
+        share = self.share_of_round_robin(len(played.entered))
         lineups: list[Lineup] = list(self.earlier[-1].tables) if self.earlier else []
-        while True:  # again whenever someone is disqualified, since their tables do not count
-            field = [name for name, entry in entries.items() if entry.status == "entered"]
-            planned = carry_tables(field, self.game.seats, lineups) if len(field) > 1 else []
+        while True:
+            entered = played.entered
+            planned = carry_tables(entered, self.game.seats, lineups) if len(entered) > 1 else []
             lineups = [sorted(lineup, key=lambda name: self.agents[name].identity) for lineup in planned]
-            matches = [Match(self.game, [self.agents[n] for n in lineup], spec.seed, spec.limits) for lineup in lineups]
-            if unplayed := list(book.unplayed(matches).values()):
-                runner.watcher.note(self._estimate(unplayed, len(matches), tried, runner.workers))
-            tables = list(zip(lineups, book.results(matches, share), strict=True))
+            matches = [self._match_of(lineup) for lineup in lineups]
+            unplayed = [(lineups[number], matches[number]) for number in book.unplayed(matches).values()]
             if unplayed:
-                share = 0.0  # all of the job's progress is counted
-            failed, moved = _by_name(tables, "faults"), _by_name(tables, "timed_moves")
-            if not (out := {name for name in field if self._judge(entries[name], failed[name], moved[name])}):
-                break
-            dropped += [table for table in tables if out.intersection(table[0])]
-        conclude = partial(self._outcome, field, tables, dropped, list(entries.values()), book.played_by_run)
-        return runner.rank(len(field), conclude), lineups
+                book.runner.watcher.note(self._estimate(unplayed, len(matches), tried, book.runner.workers))
+            played.counted = list(zip(lineups, book.results(matches, share), strict=True))
+            if unplayed:
+                share = 0.0  # all of its progress is counted
+            faults = _by_name(played.counted, "faults")
+            moves = _by_name(played.counted, "timed_moves")
+            out = {name for name in entered if self._judge(played.entries[name], faults[name], moves[name])}
+            if not out:
+                return
+            played.dropped += [table for table in played.counted if out.intersection(table[0])]
+
+    def _match_of(self, lineup: Lineup) -> Match:
+        agents = [self.agents[name] for name in lineup]
+        return self._for_this_round(Match(self.game, agents, self.spec.seed, self.spec.limits))
+
+    def _play_ties(self, book: TableBook, matches: Sequence[Match], share: float) -> list[PlayedTable]:
+        return [result.played for result in book.results([self._for_this_round(match) for match in matches], share)]
 
     def _entry(self, name: str) -> Entry:
         identity = self.agents[name].identity if name in self.agents else None
@@ -147,45 +211,49 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
             entry.status, entry.reason = "disqualified", f"{faults:,} faults in {moves:,} moves; the limit is {limit}"
         return entry.status == "disqualified"
 
-    def _estimate(self, unplayed: Sequence[Match], tables: int, tried: Mapping[str, Finished], workers: int) -> str:
-        """From the try-outs. Bots think side by side, but the referee is one thread of Python."""
-        results = {self.agents[name].identity: result.played for name, result in tried.items()}
-        scale, seated = self.spec.deals / TRY_OUT_DEALS, [(m, results[a.identity]) for m in unplayed for a in m.agents]
-        thinking = scale * sum(result.seconds[0] for _, result in seated)
-        referee = scale * _REFEREE_SECONDS * sum(r.timed_moves[0] for match, r in seated if not match.is_compiled)
-        seconds = max(1.0, referee, (referee + thinking) / workers)
-        time = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
-        return f"{len(unplayed):,} of {tables:,} tables to play: {'at most ' * self.spec.until_decided}about {time}."
+    def _estimate(
+        self, unplayed: Sequence[tuple[Lineup, Match]], tables: int, tried: Mapping[str, PlayedTable], workers: int
+    ) -> str:
+        time = RoundTime(unplayed, tried, self.spec.deals)
+        about = "at most about" if self.spec.until_decided else "about"
+        estimate = f"{len(unplayed):,} of {tables:,} tables to play: {about} {duration_text(time.seconds(workers))}."
+        if not (slow_bots := time.slow_bots()):
+            return estimate
+        if self.spec.limits.time_bank:
+            return f"{estimate} {slow_bots}"
+        return f"{estimate} {slow_bots} --time-bank limits what a bot may take."
+
+    def _rank(self, played: _Played) -> Ranking:
+        if not played.counted:
+            return Ranking(standings=[], pairs=[], cycles=[])
+        entered = played.entered
+        tallies = []
+        for lineup, result in played.counted:
+            tally = tally_of(tuple(map(entered.index, lineup)), *result)
+            tallies.append(widened(tally, result.deals) if self.spec.until_decided else tally)
+        return rank_by(self.spec.rank_by, self.game, entered, tallies)
 
     def _outcome(
-        self,
-        field: list[str],
-        tables: list[tuple[Lineup, Finished]],
-        dropped: list[tuple[Lineup, Finished]],
-        entries: list[Entry],
-        replayed: int,
+        self, ranking: Ranking, played: _Played, counted: list[PlayedTable], lineups: list[Lineup], replayed: int
     ) -> Outcome[LeagueReport]:
-        tallies = [tally_of(tuple(map(field.index, lineup)), *result) for lineup, result in tables]
-        if self.spec.until_decided:
-            tallies = [widened(tally, result.deals) for tally, (_, result) in zip(tallies, tables, strict=True)]
-        ranking = rank(self.game, field, tallies) if tables else Ranking(standings=[], pairs=[], cycles=[])
-        labels, played = [lineup for lineup, _ in tables + dropped], [result.played for _, result in tables + dropped]
-        agents: Mapping[str, Agent] = self.agents
-        annotate(ranking, agents, first_faults(played[: len(tables)], labels[: len(tables)]))
+        annotate(ranking, self.agents, first_faults(counted, lineups))
+        tables = counted + [result.played for _, result in played.dropped]
+        labels = lineups + [lineup for lineup, _ in played.dropped]
         report = LeagueReport(
             **self.heading(),
             **dict(ranking),
             name=self.folder.name,
             round=self.number,
+            final=self.spec.final,
             deals=self.spec.deals,
             until_decided=self.spec.until_decided,
-            tables=len(tables),
+            tables=len(counted),
             replayed=replayed,
-            entries=entries,
-            faults=first_faults(played, labels),
+            entries=list(played.entries.values()),
+            faults=first_faults(tables, labels),
         )
-        rows = [entry.model_dump() | {"league": report.name, "round": report.round} for entry in entries]
-        return Outcome(report, lambda: {**ranking_rows(ranking), **story_rows(played, labels), "entries": rows})
+        rows = [entry.model_dump() | {"league": report.name, "round": report.round} for entry in report.entries]
+        return Outcome(report, lambda: {**ranking_rows(ranking), **story_rows(tables, labels), "entries": rows})
 
 
 def _by_name(tables: Sequence[tuple[Lineup, Finished]], figure: str) -> Counter[str]:

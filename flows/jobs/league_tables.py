@@ -32,22 +32,23 @@ class TableBook:
         """How many tables this run has played, with those from before it was interrupted."""
 
     def _key(self, match: Match) -> str:
-        lineup = [agent.identity for agent in match.agents]
-        terms = match.game.identity, lineup, match.seed, tuple(match.limits)[:3], self.deals, self.until_decided
+        terms = *match.terms, self.deals, self.until_decided
         return hashlib.sha256(repr(terms).encode()).hexdigest()[:24]
 
-    def unplayed(self, matches: Sequence[Match]) -> dict[str, Match]:
-        keyed = {self._key(match): match for match in matches}
-        for key, match in keyed.items():
+    def unplayed(self, matches: Sequence[Match]) -> dict[str, int]:
+        """Give the number of each match that has yet to be played, by its key. Twins' tables are played once."""
+        keyed = {self._key(match): number for number, match in enumerate(matches)}
+        for key, number in keyed.items():
+            match = matches[number]
             if key not in self._finished and self.folder and (stored := self.folder.table(key)):
                 self._finished[key] = Finished(PlayedTable.empty(match.game.seats), stored.deals)
                 self._finished[key].played.add(stored.result, match.kept_deals)
                 self.played_by_run += stored.run_id == self.runner.journal.run_id
-        return {key: match for key, match in keyed.items() if key not in self._finished}
+        return {key: number for key, number in keyed.items() if key not in self._finished}
 
     def results(self, matches: Sequence[Match], share: float) -> list[Finished]:
         """Until decided, a table is looked at whenever its deals have doubled."""
-        waiting = self.unplayed(matches)
+        waiting = {key: matches[number] for key, number in self.unplayed(matches).items()}
         tables = {key: PlayedTable.empty(match.game.seats) for key, match in waiting.items()}
         each = share / max(1, len(waiting) * self.deals)
         for deals in looks(self.deals) if self.until_decided else [range(self.deals)]:

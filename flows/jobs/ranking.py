@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import Field
 
-from ...charts.findings import standings_table
+from ...charts.findings import RATING_SENTENCE, method_sentences, standings_table
 from ...charts.headlines import leader_sentence
 from ...engine.agent import Agent
 from ...engine.ratings.estimate import bucket_sizes
 from ...engine.ratings.standings import Pair, Ranking
 from ...engine.ratings.tally import Tally
 from ...engine.seating import Table
+from ...infra.rounds import Entry
 from ...infra.tracking.names import metric_name
 from .job import Job, JobSpec, Report
 from .stored_games import FirstFault
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from ...charts.style import Chart
 
 MAX_ENTRANTS = 100
+_METRICS = {"mean", "rating", "nash_weight", "elo", "faults", "points"}
 
 
 class RankingReport(Ranking, Report):
@@ -30,13 +32,21 @@ class RankingReport(Ranking, Report):
     against: str | None = None
     tables: int
     faults: list[FirstFault]
+    entries: list[Entry] = Field([])
+    """These are all who were named, ranked or not. A tournament has them only if it had a folder of entrants."""
+    fresh_deals: bool = False
     safeguards: list[str] = Field([])
-    """These sentences say what was in force against cheating, and what the competition is open to."""
+    """These sentences say what was in force against cheating."""
 
     def finding(self) -> str:
         if not self.standings:
             return "Fewer than two entrants are left, so there is no table."
         return leader_sentence(self, self.units)
+
+    def method(self) -> list[str]:
+        """Say how these figures came about. A competition's entrants are told of the usual rating too."""
+        rating = [RATING_SENTENCE] if self.entries and self.standings and self.ranked_by == "rating" else []
+        return [*rating, *method_sentences(self), *self.safeguards]
 
     def table(self) -> list[dict[str, str]]:
         return standings_table(self.standings, self, self.units)
@@ -65,6 +75,7 @@ def ranking_rows(ranking: Ranking) -> dict[str, Iterator[dict[str, Any]]]:
         "standings": (row.model_dump() for row in ranking.standings),
         "pairs": pairs,
         "cycles": ({"agents": cycle} for cycle in ranking.cycles),
+        "bracket": (tie.model_dump() for tie in ranking.bracket),
     }
 
 
@@ -76,7 +87,7 @@ class RankingJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def metrics(self, report: _Report) -> dict[str, float]:
         metrics = {"cycles": float(len(report.cycles))}
         for row in report.standings:
-            figures = row.model_dump(include={"mean", "rating", "nash_weight", "elo", "faults"}, exclude_none=True)
+            figures = row.model_dump(include=_METRICS, exclude_none=True)
             for name, interval in (("ci95", row.ci95), ("rating_ci95", row.rating_ci95), ("elo_ci95", row.elo_ci95)):
                 if interval:
                     figures[f"{name}_low"], figures[f"{name}_high"] = interval

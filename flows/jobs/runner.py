@@ -63,6 +63,9 @@ class Journal:
     def keep_starting_state(self, name: str, read: Callable[[], bytes]) -> None:
         """Keep the state from which an agent is continued, so that the run can be repeated later."""
 
+    def keep_table_seeds(self, seeds: Mapping[str, int]) -> None:
+        """Keep the seeds of tables with fresh deals, so that the run can be repeated without their secret."""
+
     def store(self, table: str, rows: Iterable[Mapping[str, Any]], part: str) -> None:
         pass
 

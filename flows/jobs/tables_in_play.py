@@ -2,14 +2,15 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
+from ...agents.outside.referees import Referees, can_be_sent
 from ...engine.compiled.rules import CompiledGame
 from ...engine.match import KEPT_FAULTY_GAMES, MATCH_DEALS, Match, OnProgress, PlayedGame, TableResult, merged_hashes
 from ...engine.ratings.estimate import BUCKETS
@@ -20,7 +21,11 @@ MAX_DEALS = 10**12
 CHUNK_SECONDS = 1.0
 MAX_STRETCHES = 2000
 """For one table. Longer jobs get longer chunks."""
+REFEREES_FROM_SECONDS = 8.0
+"""Less work than this is not worth the two seconds that a referee's process takes to start."""
 _REFEREED_MOVE_SECONDS = 20e-6
+
+Play = Callable[[Match, int, int, OnProgress], TableResult]
 
 
 class Stretch(NamedTuple):
@@ -63,6 +68,7 @@ class PlayedTable:
     totals: np.ndarray
     faults: np.ndarray
     seconds: np.ndarray
+    start_seconds: np.ndarray
     timed_moves: np.ndarray
     printed: list[str]
     games: list[PlayedGame] = field(default_factory=list)
@@ -71,7 +77,12 @@ class PlayedTable:
     @classmethod
     def empty(cls, seats: int) -> "PlayedTable":
         return cls(
-            np.zeros((seats, BUCKETS)), np.zeros(seats, int), np.zeros(seats), np.zeros(seats, int), [""] * seats
+            totals=np.zeros((seats, BUCKETS)),
+            faults=np.zeros(seats, int),
+            seconds=np.zeros(seats),
+            start_seconds=np.zeros(seats),
+            timed_moves=np.zeros(seats, int),
+            printed=[""] * seats,
         )
 
     def result(self) -> TableResult:
@@ -86,6 +97,7 @@ class PlayedTable:
         self.totals += result.totals
         self.faults += result.faults
         self.seconds += result.seconds
+        self.start_seconds += result.start_seconds or 0.0
         self.timed_moves += result.timed_moves
         self.printed = [(old + new)[:MAX_PRINTED] for old, new in zip(self.printed, result.printed, strict=True)]
 
@@ -134,21 +146,29 @@ def warm_up_matches(matches: Sequence[Match]) -> None:
         match.warm_up()
 
 
-def _play(chunk: Chunk, on_progress: OnProgress) -> ChunkResult:
+def _play(play: Play, chunk: Chunk, on_progress: OnProgress) -> ChunkResult:
     each = chunk.size / sum(last - first for *_, first, last in chunk.stretches)
     played = [
-        match.play(first, last, lambda done: on_progress(done * each)) for _, match, first, last in chunk.stretches
+        play(match, first, last, lambda done: on_progress(done * each)) for _, match, first, last in chunk.stretches
     ]
     return ChunkResult(stretches=played)
+
+
+def _is_worth_referees(runner: Runner, matches: Sequence[Match], deals: range) -> bool:
+    if runner.cluster or runner.workers == 1:
+        return False
+    return len(deals) * sum(deal_seconds(match) for match in matches if can_be_sent(match)) >= REFEREES_FROM_SECONDS
 
 
 def play_on(
     runner: Runner, matches: Sequence[Match], tables: Sequence[PlayedTable], deals: range, share: float
 ) -> None:
     """Add these deals to each table. `share` is their part of the job."""
-    for chunk, result in runner.map(_play, plan_chunks(matches, deals, share), ChunkResult):
-        for stretch, played in zip(chunk.stretches, result.stretches, strict=True):
-            tables[stretch.table].add(played, stretch.match.kept_deals)
+    with Referees() as referees:
+        play: Play = referees.play if _is_worth_referees(runner, matches, deals) else Match.play
+        for chunk, result in runner.map(partial(_play, play), plan_chunks(matches, deals, share), ChunkResult):
+            for stretch, played in zip(chunk.stretches, result.stretches, strict=True):
+                tables[stretch.table].add(played, stretch.match.kept_deals)
 
 
 def play_tables(runner: Runner, matches: Sequence[Match], deals: int, share: float = 1.0) -> list[PlayedTable]:

@@ -9,20 +9,24 @@ import numpy as np
 from pydantic import Field
 
 from ...agents.registry import distinct_labels, split_label
+from ...engine.agent import Agent
 from ...engine.errors import InputError
 from ...engine.match import KEPT_DEALS, Match
-from ...engine.ratings.standings import rank
-from ...engine.seating import plan_tables
+from ...engine.ratings.orders import rank_by
+from ...engine.ratings.standings import Ranking, rank
+from ...engine.ratings.tally import Tally
+from ...engine.seating import Table, plan_tables
+from ...infra.rounds import Entry
+from .competition import Competition, CompetitionSpec
 from .inputs import ResolvedInputs
-from .job import BotsSpec, Outcome, Tables
-from .ranking import MAX_ENTRANTS, RankingJob, RankingReport, annotate, ranking_rows, slots_of, tally_of
+from .job import Outcome, Tables
+from .ranking import MAX_ENTRANTS, RankingReport, annotate, ranking_rows, slots_of, tally_of
 from .runner import Runner
 from .stored_games import first_faults, story_rows
 from .tables_in_play import MAX_DEALS, PlayedTable, play_tables, warm_up_matches
 
 
-class TournamentSpec(BotsSpec):
-    agents: list[str]
+class TournamentSpec(CompetitionSpec):
     deals: int = Field(10_000, ge=2, le=MAX_DEALS)
     against: str | None = None
     keep_deals: int = Field(KEPT_DEALS, ge=0, le=1000)
@@ -34,27 +38,40 @@ class TournamentReport(RankingReport):
     seats: int = 2
 
 
-class Tournament(RankingJob[TournamentSpec, TournamentReport]):
+class Tournament(Competition[TournamentSpec, TournamentReport]):
     kind = "tournament"
     spec_model = TournamentSpec
     report_model = TournamentReport
 
     def __init__(self, spec: TournamentSpec, inputs: ResolvedInputs) -> None:
         super().__init__(spec, inputs)
-        field = inputs.spelt_out(spec.agents)
+        if spec.against is not None:
+            if spec.rank_by != "rating":
+                raise InputError(f"with --against the entrants do not meet, so they cannot be ranked by {spec.rank_by}")
+            self.spec = spec.model_copy(update={"rank_by": "rating"})  # whatever --graded stands for
+        self.settle_spec({})
+        self.entries: list[Entry] = []
+        self.labels: list[str] = []
+        self.agents: list[Agent] = []
+        self._enter()
+        self.against = None if spec.against is None else len(self.labels) - 1
+        self.tables = plan_tables([agent.identity for agent in self.agents], self.game.seats, self.against)
+        self.matches = [self._match_of(table) for table in self.tables]
+
+    def _enter(self) -> None:
+        spec = self.spec
+        field = self.inputs.spelt_out(spec.agents)
         entered = field if spec.against is None else [*field, spec.against]
         if len(entered) < 2:
             raise InputError("a tournament needs at least two entrants, or one and --against")
         if len(field) > MAX_ENTRANTS:
             raise InputError(f"a tournament takes at most {MAX_ENTRANTS} entrants, not {len(field)}")
         self.labels = distinct_labels(entered)
-        self.agents = [inputs.agent(self.game, split_label(text)[1], spec.limits) for text in entered]
-        self.against = None if spec.against is None else len(field)
-        self.tables = plan_tables([agent.identity for agent in self.agents], self.game.seats, self.against)
-        self.matches = [
-            Match(self.game, [self.agents[entrant] for entrant in table], spec.seed, spec.limits, spec.keep_deals)
-            for table in self.tables
-        ]
+        self.agents = [self.inputs.agent(self.game, split_label(text)[1], spec.limits) for text in entered]
+
+    def _match_of(self, table: Table) -> Match:
+        agents = [self.agents[entrant] for entrant in table]
+        return self.dealt(Match(self.game, agents, self.spec.seed, self.spec.limits, self.spec.keep_deals))
 
     @property
     def title(self) -> str:
@@ -64,21 +81,37 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
     def warm_up(self) -> None:
         warm_up_matches(self.matches)
 
+    def _rank(self, tallies: Sequence[Tally]) -> Ranking:
+        if self.against is None:
+            return rank_by(self.spec.rank_by, self.game, self.labels, tallies)
+        return rank(self.game, self.labels, tallies, self.against)
+
+    def _play_ties(self, runner: Runner, matches: Sequence[Match], share: float) -> list[PlayedTable]:
+        return play_tables(runner, [self.dealt(match) for match in matches], self.spec.deals, share)
+
     def run(self, runner: Runner) -> Outcome[TournamentReport]:
-        played = play_tables(runner, self.matches, self.spec.deals)
+        played = play_tables(runner, self.matches, self.spec.deals, self.share_of_round_robin(len(self.labels)))
         tallies = [tally_of(table, result, self.spec.deals) for table, result in zip(self.tables, played, strict=True)]
-        ranking = runner.rank(len(self.labels), partial(rank, self.game, self.labels, tallies, self.against))
-        labels = [[self.labels[entrant] for entrant in table] for table in self.tables]
-        agents, faults = dict(zip(self.labels, self.agents, strict=True)), first_faults(played, labels)
+        ranking = runner.rank(len(self.labels), partial(self._rank, tallies))
+        labels: list[Sequence[str]] = [[self.labels[entrant] for entrant in table] for table in self.tables]
+        agents = dict(zip(self.labels, self.agents, strict=True))
+        if self.spec.rank_by == "knockout":
+            play_ties = partial(self._play_ties, runner)
+            ranking, more_tables, more_labels = self.play_knockout(ranking, agents, play_ties, self.spec.keep_deals)
+            played += more_tables
+            labels += more_labels
+        self.keep_seeds(runner.journal)
+        faults = first_faults(played, labels)
         annotate(ranking, agents, faults)
         report = TournamentReport(
             **self.heading(),
             **dict(ranking),
             deals=self.spec.deals,
             against=None if self.against is None else self.labels[self.against],
-            tables=len(self.tables),
+            tables=len(played),
             compiled=all(match.is_compiled for match in self.matches),
             seats=self.game.seats,
+            entries=self.entries,
             faults=faults,
         )
 
@@ -109,7 +142,7 @@ class Tournament(RankingJob[TournamentSpec, TournamentReport]):
                 "peeks": self.agents[entrant].peeks,
                 "seats": len(slots),
                 "faults": played[number].faults[slots].sum(),
-                "seed": self.spec.seed,
+                "seed": self.matches[number].seed,
                 "deals": self.spec.deals,
                 "lineup": json.dumps([agent.identity for agent in self.matches[number].agents]),
                 "pool": pool,

@@ -1,0 +1,32 @@
+"""Fresh deals: each table draws its own from a secret and its lineup, so that no bot at it can have seen them."""
+
+import hashlib
+import hmac
+import secrets
+from dataclasses import replace
+
+from ...engine.compiled.streams import MAX_SEED
+from ...engine.match import Match
+from .inputs import ResolvedInputs
+
+SECRET_BYTES = 16
+
+
+def new_secret() -> str:
+    return secrets.token_hex(SECRET_BYTES)
+
+
+class FreshDeals:
+    """The secret stays in the workspace. A bundle has only the seeds of the tables that its run played."""
+
+    def __init__(self, inputs: ResolvedInputs, secret: str | None) -> None:
+        self.secret = inputs.deal_secret = inputs.deal_secret or secret or new_secret()
+        self.seeds = dict(inputs.table_seeds)
+        """This has the seed of each table so far, by a hash of its terms."""
+
+    def redealt(self, match: Match, *occasion: object) -> Match:
+        """Give a match the seed that belongs to its terms, and to whatever else tells this occasion from others."""
+        terms = repr((*match.terms, *occasion)).encode()
+        signature = hmac.digest(self.secret.encode(), terms, "sha256")
+        key = hashlib.sha256(terms).hexdigest()[:24]
+        return replace(match, seed=self.seeds.setdefault(key, int.from_bytes(signature) & MAX_SEED))
