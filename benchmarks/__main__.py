@@ -8,6 +8,7 @@ from . import (
     holdem,
     interface,
     kills,
+    leagues,
     open_platform,
     operations,
     search,
@@ -32,7 +33,8 @@ MODULES = (
     interface,
 )
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-LONG = [each for module in (tournament, upset_downset, operations, interface, kills) for each in module.LONG_BENCHMARKS]
+LONG_MODULES = (tournament, upset_downset, operations, leagues, interface, kills)
+LONG = [benchmark for module in LONG_MODULES for benchmark in module.LONG_BENCHMARKS]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

@@ -1,4 +1,4 @@
-"""Bots in their own processes, a cluster, a full workspace and a league."""
+"""Bots in their own processes, a cluster and a full workspace."""
 
 import json
 import os
@@ -24,12 +24,6 @@ from sparring.infra.workspace import Workspace
 from .measure import released, show, sparring
 
 ECHO = "import os\nwhile line := os.read(0, 999): os.write(1, line)"
-STUDENT = """
-class Bot:
-    def act(self, view, rng):
-        strong = sum("23456789TJQKA".index(card[0]) for card in view.hole) > {}
-        return view.legal_actions[-1] if strong and view.pot < 12 else "call" if strong else view.legal_actions[0]
-"""
 FIRST_LEADERBOARD = """
 import sys, time
 from sparring.infra.leaderboard import leaderboard
@@ -136,19 +130,5 @@ def full_workspace() -> None:
     show(f"1,000 runs ({full:.2f} s) against the released code ({before:.2f} s)", ratio, at_most=0.2)
 
 
-def league() -> None:
-    """Thirty Python bots at heads-up hold'em, 256 deals a pair; and the next round, with one of them changed."""
-    with scratch_workspace() as folder:
-        (folder / "class").mkdir()
-        for student in range(30):
-            (folder / "class" / f"s{student}.py").write_text(STUDENT.format(5 + student / 2))
-        for name in ("First round", "One bot changed"):
-            run = sparring(
-                "league", "holdem", "--entrants", folder / "class", "--deals", 256, SPARRING_WORKSPACE=str(folder)
-            )
-            show(f"{name}: {run.printed['replayed']} tables", run.wall_seconds, " s")
-            (folder / "class" / "s0.py").write_text(STUDENT.format(1))
-
-
 BENCHMARKS = [isolation]
-LONG_BENCHMARKS = [cluster, full_workspace, league]
+LONG_BENCHMARKS = [cluster, full_workspace]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ...engine.agent import Agent
 from ...engine.errors import InputError
@@ -12,27 +12,39 @@ from ...engine.ratings.estimate import Estimate
 from ...engine.ratings.knockout import knock_out
 from ...engine.ratings.standings import RankBy, Ranking
 from ...engine.referee import Limits, private_seed
+from ...engine.specs import plain_name
 from .fresh_deals import FreshDeals
 from .job import BotsSpec
 from .ranking import RankingJob, RankingReport, tally_of
 from .runner import Journal
-from .safeguards import graded_settings, in_force, open_to
+from .safeguards import UNGRADED_SETTINGS, graded_settings, in_force, open_to
 from .stored_games import Labels
 from .tables_in_play import PlayedTable
 
 
 class CompetitionSpec(BotsSpec):
+    """What `graded` stands for has no default, which a form would send along as if it had been chosen."""
+
     agents: list[str] = Field([])
     deals: int
     entrants: str | None = None
     roster: str | None = None
-    rank_by: RankBy = "rating"
-    fresh_deals: bool = False
+    rank_by: RankBy | None = None
+    fresh_deals: bool | None = None
     graded: bool = False
+
+    @field_validator("rank_by", mode="before")
+    @classmethod
+    def _is_a_name(cls, value: object) -> object:
+        return plain_name(value) if isinstance(value, str) else value
+
+    @property
+    def order(self) -> RankBy:
+        return self.rank_by or "rating"
 
     @property
     def has_fresh_deals(self) -> bool:
-        return self.fresh_deals
+        return bool(self.fresh_deals)
 
     @property
     def limits(self) -> Limits:
@@ -51,7 +63,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
 
         The spec then has them written out, so a stored run does not depend on what `graded` stands for.
         """
-        settings = dict(earlier)
+        settings = UNGRADED_SETTINGS | dict(earlier)
         if self.spec.graded:
             own_choices = {key: earlier[key] for key in ("rank_by", "time_bank") if earlier.get("graded")}
             settings |= graded_settings(self.game) | own_choices
@@ -63,7 +75,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
             self.fresh_deals = FreshDeals(self.inputs, secret)
 
     def _check_ranking(self) -> None:
-        method = self.spec.rank_by
+        method = self.spec.order
         if method != "rating" and not self.game.zero_sum:
             raise InputError(
                 f"{self.game.spec} is not zero-sum, so beating a neighbour says nothing there; use --rank-by rating"
@@ -75,7 +87,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
         return self.fresh_deals.redealt(match, *occasion) if self.fresh_deals else match
 
     def note_gaps(self) -> None:
-        can_be_farmed = self.spec.rank_by == "rating" and self.game.zero_sum
+        can_be_farmed = self.spec.order == "rating" and self.game.zero_sum
         limits = self.spec.limits
         if line := open_to(self.kind, limits, has_fresh_deals=self.spec.has_fresh_deals, can_be_farmed=can_be_farmed):
             self.inputs.note(line)
@@ -91,7 +103,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
 
     def share_of_round_robin(self, entrants: int) -> float:
         """Give its part of the job's progress. A knockout adds a table for each entrant but one."""
-        return entrants / (entrants + 2) if self.spec.rank_by == "knockout" else 1.0
+        return entrants / (entrants + 2) if self.spec.order == "knockout" else 1.0
 
     def play_knockout(
         self,

@@ -93,7 +93,7 @@ class BotsSpec(JobSpec):
     memory_mb: int = Field(Limits().memory_mb, ge=128, le=2**24)
     debug: bool = False
     time_bank: float | None = Field(None, ge=0)
-    sandbox: bool = False
+    sandbox: bool | None = None
 
     @property
     def limits(self) -> Limits:
@@ -102,7 +102,7 @@ class BotsSpec(JobSpec):
             memory_mb=self.memory_mb,
             debug=self.debug,
             time_bank=self.time_bank or None,
-            sandbox=self.sandbox,
+            sandbox=bool(self.sandbox),
         )
 
     def check_limits(self) -> None:

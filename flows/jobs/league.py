@@ -45,7 +45,7 @@ class LeagueSpec(CompetitionSpec):
 
     @property
     def has_fresh_deals(self) -> bool:
-        return self.fresh_deals or self.final
+        return super().has_fresh_deals or self.final
 
 
 class LeagueReport(RankingReport):
@@ -147,7 +147,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
         labels: list[Lineup] = [lineup for lineup, _ in played.counted]
         tables = [result.played for _, result in played.counted]
         replayed = book.played_by_run
-        if self.spec.rank_by == "knockout" and ranking.standings:
+        if self.spec.order == "knockout" and ranking.standings:
             ties = TableBook(runner, folder, self.spec.deals)
             ranking, more_tables, more_labels = self.play_knockout(ranking, self.agents, partial(self._play_ties, ties))
             tables += more_tables
@@ -231,7 +231,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
         for lineup, result in played.counted:
             tally = tally_of(tuple(map(entered.index, lineup)), *result)
             tallies.append(widened(tally, result.deals) if self.spec.until_decided else tally)
-        return rank_by(self.spec.rank_by, self.game, entered, tallies)
+        return rank_by(self.spec.order, self.game, entered, tallies)
 
     def _outcome(
         self, ranking: Ranking, played: _Played, counted: list[PlayedTable], lineups: list[Lineup], replayed: int

@@ -9,6 +9,7 @@ from ...engine.match import MATCH_DEALS
 from ...engine.ratings.standings import RankBy
 from ...engine.referee import Limits
 
+UNGRADED_SETTINGS: dict[str, Any] = {"sandbox": False, "fresh_deals": False, "rank_by": "rating"}
 _LEAST_TIME_BANK = 10
 _BANKED_SECONDS_A_MOVE = 0.005
 

@@ -46,8 +46,8 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
     def __init__(self, spec: TournamentSpec, inputs: ResolvedInputs) -> None:
         super().__init__(spec, inputs)
         if spec.against is not None:
-            if spec.rank_by != "rating":
-                raise InputError(f"with --against the entrants do not meet, so they cannot be ranked by {spec.rank_by}")
+            if spec.order != "rating":
+                raise InputError(f"with --against the entrants do not meet, so they cannot be ranked by {spec.order}")
             self.spec = spec.model_copy(update={"rank_by": "rating"})  # whatever --graded stands for
         self.settle_spec({})
         self.entries: list[Entry] = []
@@ -83,7 +83,7 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
 
     def _rank(self, tallies: Sequence[Tally]) -> Ranking:
         if self.against is None:
-            return rank_by(self.spec.rank_by, self.game, self.labels, tallies)
+            return rank_by(self.spec.order, self.game, self.labels, tallies)
         return rank(self.game, self.labels, tallies, self.against)
 
     def _play_ties(self, runner: Runner, matches: Sequence[Match], share: float) -> list[PlayedTable]:
@@ -95,7 +95,7 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
         ranking = runner.rank(len(self.labels), partial(self._rank, tallies))
         labels: list[Sequence[str]] = [[self.labels[entrant] for entrant in table] for table in self.tables]
         agents = dict(zip(self.labels, self.agents, strict=True))
-        if self.spec.rank_by == "knockout":
+        if self.spec.order == "knockout":
             play_ties = partial(self._play_ties, runner)
             ranking, more_tables, more_labels = self.play_knockout(ranking, agents, play_ties, self.spec.keep_deals)
             played += more_tables
