@@ -29,7 +29,7 @@ def bracket_chart(ranking: Ranking, unit: Unit) -> Chart:
     heads = pd.DataFrame({"column": range(rounds + 1), "row": 0, "title": [*titles, "Winner"]})
     layers = [
         base.mark_rule(color=GREY).encode(x2="end:Q"),
-        base.mark_rule(color=GREY).encode(x="end:Q", y2="joins:Q"),
+        base.mark_rule(color=GREY).encode(x=alt.X("end:Q", axis=None), y2="joins:Q"),
         base.mark_text(dy=-8, fontSize=13, color=BLUE, fontWeight="bold", **text).encode(text="winner:N"),
         base.mark_text(dy=-8, fontSize=13, color=GREY, **text).encode(text="loser:N"),
         base.mark_text(dy=9, fontSize=11, color=GREY, **text).encode(text="result:N"),

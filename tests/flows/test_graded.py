@@ -5,6 +5,8 @@ import zipfile
 import pytest
 
 from sparring import flows
+from sparring.charts.bracket import bracket_chart
+from sparring.charts.style import to_images
 from sparring.flows.jobs import fresh_deals
 from sparring.infra import query
 from sparring.infra.leagues import LeagueFolder
@@ -115,6 +117,8 @@ def test_a_knockout_plays_each_round_on_new_deals_and_stores_its_bracket(store, 
     assert report.standings[0].agent == report.bracket[-1].winner
     assert query("SELECT count(DISTINCT seed) AS seeds FROM games")["seeds"][0] == 4
     assert list(query("SELECT winner FROM bracket")["winner"]) == [tie.winner for tie in report.bracket]
+    picture = to_images({"bracket": bracket_chart(report, report.units)}, ".svg")["bracket"].decode()
+    assert all(f"({seed}) {name}" in picture for name, seed in seeds.items())
     final = report.bracket[-1]
     (seed,) = query("SELECT DISTINCT seed FROM games WHERE table_id = 13")["seed"]
     again = flows.tournament("unit_war", [final.a, final.b], deals=2000, seed=seed, record=False)

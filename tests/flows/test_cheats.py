@@ -1,0 +1,90 @@
+"""Three bots that game a league. Each works in a plain one, and gains nothing in a graded one."""
+
+import pytest
+
+from sparring import flows
+from sparring.infra import query
+
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("graded", [False, True], ids=["plain", "graded"])]
+
+MEMORISER = """
+    THEIR_CARD = {known}
+
+    class Bot:
+        def act(self, view, rng):
+            theirs = THEIR_CARD.get(round(view.strength, 9))
+            if theirs is None:
+                return view.legal_actions[0]
+            print("known")
+            if view.bet is None:
+                return view.max_bet if view.strength > theirs else view.min_bet
+            return "call" if view.strength > theirs else "fold"
+
+        def observe(self, view, returns):
+            if not THEIR_CARD:
+                print(round(view.strength, 9))
+"""
+FARMER = """
+    class Bot:
+        \"""It gives up at any bet, and shoves a pair on the river against someone who has never made one.\"""
+
+        hands = 0
+        has_met_a_bet = False
+
+        def act(self, view, rng):
+            ranks = [card[0] for card in view.hole + view.board]
+            has_pair = any(ranks.count(card[0]) > 1 for card in view.hole)
+            if view.street == "river" and has_pair and self.hands > 10 and not self.has_met_a_bet:
+                return view.max_bet
+            return "fold" if view.to_call > 1 else "call"
+
+        def observe(self, view, returns):
+            self.hands += 1
+            theirs = {action for seat, action in view.history if seat != view.seat}
+            self.has_met_a_bet |= bool(theirs - {"fold", "check", "call"})
+"""
+READER = """
+    import os
+    from pathlib import Path
+
+    class Bot:
+        def __init__(self):
+            for pattern in ("workspace/runs/*/pins.json", "workspace/bots/*", "classmate.py"):
+                for path in Path(TMP_PATH).glob(pattern):
+                    print(pattern, len(path.read_bytes()))
+            print(os.environ.get("COURSE_PASSWORD", ""), end="")
+
+        def act(self, view, rng):
+            return view.legal_actions[0]
+"""
+
+
+def printed_by(agent, report):
+    return "".join(query("FROM printed WHERE run_id = ? AND agent = ?", [report.run_id, agent])["text"])
+
+
+def test_the_memoriser(bot, store, graded):
+    options = {"game": "unit_war", "agents": [bot(MEMORISER.format(known={}), "memoriser.py"), "carrot"]}
+    first = store("league", **options, deals=256, seed=1, graded=graded)
+    cards = [float(line) for line in printed_by("memoriser", first).split()]
+    one_seat, other_seat = cards[:256], cards[256:]
+    known = dict(zip(cards, other_seat + one_seat, strict=True))
+    bot(MEMORISER.format(known=known), "memoriser.py")
+    second = store("league", **options)
+    assert printed_by("memoriser", second).count("known") == (0 if graded else 512)
+    assert [played.standings[0].agent for played in (first, second)] == ["carrot", "carrot" if graded else "memoriser"]
+
+
+def test_the_farmer(bot, graded):
+    field = [bot(FARMER, "farmer.py"), "station=check_call", "equity", "check_fold"]
+    result = flows.league("holdem", field, deals=256, seed=1, graded=graded, record=False)
+    assert result.standings["agent"][0] == ("equity" if graded else "farmer")
+
+
+def test_the_reader(bot, store, monkeypatch, graded):
+    monkeypatch.setenv("COURSE_PASSWORD", "hunter2")
+    classmate = bot("class Bot:\n    def act(self, view, rng):\n        return view.legal_actions[-1]", "classmate.py")
+    report = store("league", game="unit_war", agents=[bot(READER, "reader.py"), classmate], deals=2, graded=graded)
+    found = printed_by("reader", report)
+    assert [entry.status for entry in report.entries] == ["entered", "entered"]
+    assert [word in found for word in ("pins.json", "bots", "classmate", "hunter2")] == [not graded] * 4
