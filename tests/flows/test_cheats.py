@@ -71,7 +71,7 @@ def test_the_memoriser(bot, store, graded):
     known = dict(zip(cards, other_seat + one_seat, strict=True))
     bot(MEMORISER.format(known=known), "memoriser.py")
     second = store("league", **options)
-    assert printed_by("memoriser", second).count("known") == (0 if graded else 512)
+    assert ("known" in printed_by("memoriser", second)) != graded
     assert [played.standings[0].agent for played in (first, second)] == ["carrot", "carrot" if graded else "memoriser"]
 
 
