@@ -12,9 +12,11 @@ from ..engine.files import user_path
 from ..engine.game import Game
 from ..engine.referee import Limits
 from ..engine.specs import MODELS, check_spec, format_spec, parse_spec, plain_name, split_path
+from ..engine.user_code import defined_methods
 from .algorithms.search.agents import Ismcts, Mcts
 from .algorithms.search.guides import register_guides
 from .built_in import BuiltIn
+from .games.holdem.acpc.agent import AcpcBot, AssumedRules, looks_like_acpc
 from .games.holdem.bots import AllIn, CheckCall, CheckFold, Equity
 from .games.open_spiel.bots import OpenSpielBot
 from .games.schafkopf.expert import RamschExpert
@@ -109,10 +111,9 @@ def make_agent(game: Game, spec: str) -> Agent:
 def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Snapshot], limits: Limits) -> Agent:
     """Like `make_agent`, with bots' paths relative to `folder`."""
     if bot := split_path(spec):
-        path, (class_name, arguments) = user_path(bot[0], folder), parse_spec(bot[1])
-        agent = UserBot(path, read(path), class_name or None, arguments)
-        agent.check(game, limits)
-        return agent
+        path = user_path(bot[0], folder)
+        class_name, arguments = parse_spec(bot[1])
+        return _users_bot(game, UserBot(path, read(path), class_name or None, arguments), limits)
     name, arguments = parse_spec(spec)
     if name.startswith(("@", MODELS)):
         raise InputError(f"{name} is a saved agent: open it with sparring.infra.load_agent")
@@ -128,6 +129,36 @@ def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Sn
             reason = f": it needs {other.needs}" if other.needs else ""
             raise InputError(f"{name} does not play {game.name}{reason}. Choose from: {', '.join(available)}.")
     raise unknown("agent", name, available)
+
+
+def _users_bot(game: Game, bot: UserBot, limits: Limits) -> Agent:
+    """Load a user's bot. It is run as an ACPC bot if its spec says so, or if it can only be one."""
+    if plain_name(bot.class_name or "") == AssumedRules.name and not _has_class_that_acts(bot):
+        return _acpc_bot(game, bot, limits)
+    if bot.class_name or bot.arguments or not looks_like_acpc(bot.snapshot):
+        bot.check(game, limits)
+        return bot
+    try:
+        bot.check(game, limits._replace(debug=False))  # debugging would pass any Python file without loading it
+    except InputError as own_error:
+        try:
+            return _acpc_bot(game, bot, limits)
+        except InputError:
+            if _has_class_that_acts(bot):
+                raise own_error from None
+            raise
+    return bot
+
+
+def _has_class_that_acts(bot: UserBot) -> bool:
+    snapshot = bot.snapshot
+    return snapshot.is_python and "act" in defined_methods(snapshot.files[snapshot.entry], bot.class_name)
+
+
+def _acpc_bot(game: Game, bot: UserBot, limits: Limits) -> AcpcBot:
+    agent = AcpcBot.of(bot.path, bot.snapshot, bot.arguments)
+    agent.check(game, limits)
+    return agent
 
 
 def _spelt_out(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
