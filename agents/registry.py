@@ -117,6 +117,8 @@ def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Sn
     name, arguments = parse_spec(spec)
     if name.startswith(("@", MODELS)):
         raise InputError(f"{name} is a saved agent: open it with sparring.infra.load_agent")
+    if plain_name(name).endswith(f":{AssumedRules.name}"):
+        raise InputError(f"a path needs a slash or a suffix: write ./{spec.strip()}")
     name, arguments = _spelt_out(name, arguments)
     available = built_ins_for(type(game))
     available = available if name in available else agents_for(type(game))

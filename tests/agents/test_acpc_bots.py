@@ -63,6 +63,7 @@ def play(spec, *, opponent="check_call", hands=3, move_seconds=30):
     return states, faults, seat.printed
 
 
+@pytest.mark.slow
 def test_a_bot_that_always_calls_plays_the_games_of_its_built_in_twin(acpc):
     results = [
         flows.tournament("holdem(players=3, stack=400)", [f"bot={spec}", "random"], deals=40, seed=1, record=False)
@@ -151,6 +152,10 @@ def test_a_bot_that_does_not_start_is_refused_with_its_printing(tmp_path, refuse
 def test_a_script_with_windows_line_endings_is_refused(tmp_path, refused):
     (tmp_path / "startme.sh").write_bytes(b"#!/bin/sh\r\n")
     refused(["check", GAME, tmp_path / "startme.sh"], "Unix line endings")
+
+
+def test_a_bare_name_is_told_to_become_a_path(refused):
+    refused(["check", GAME, "player:acpc"], "write ./player:acpc")
 
 
 def test_a_bot_that_never_connects_is_given_up(tmp_path, monkeypatch):

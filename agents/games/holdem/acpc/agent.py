@@ -13,7 +13,7 @@ from .....engine.agent import Agent, Player
 from .....engine.errors import InputError, located
 from .....engine.game import Action, Game, State, View
 from .....engine.games.holdem.game import MAX_CHIPS, Holdem
-from .....engine.referee import GuardedSeat, Limits, PlayerError, Seat
+from .....engine.referee import GuardedSeat, Limits, PlayerError
 from .....engine.specs import Settings
 from ....outside.bot import UserBot
 from ....outside.seat import RemoteSeat
@@ -86,9 +86,6 @@ class AcpcBot(Agent):
     """It is of the bot's own files, without the relay."""
     relay: UserBot
 
-    needs_reset_stacks: ClassVar[bool] = True
-    """It cannot play in a cash game whose stacks carry over."""
-
     @classmethod
     def of(cls, path: Path, snapshot: Snapshot, arguments: Mapping[str, Any]) -> Self:
         """Wrap a bot's files in a Python bot whose class is the relay."""
@@ -109,24 +106,23 @@ class AcpcBot(Agent):
     def new_player(self, game: Game) -> Player:
         raise InputError(f"{self.relay.path} is an ACPC bot, so it cannot play in Sparring's own process")
 
-    def new_seat(self, game: Game, seed: int, limits: Limits) -> Seat:
-        return _RelaySeat(self._remote_seat(game, seed, limits), raises=limits.debug)
+    def new_seat(self, game: Game, seed: int, limits: Limits) -> "_RelaySeat":
+        """Like any program, the bot has a process of its own even while it is debugged."""
+        remote = self.relay.new_seat(game, seed, limits._replace(debug=False))
+        assert isinstance(remote, RemoteSeat)
+        return _RelaySeat(remote, raises=limits.debug)
 
     def check(self, game: Game, limits: Limits) -> None:
         """Start the bot and wait for its version, or say why that cannot be done."""
         with located(self.entry):
             self.rules.check(game)
         try:
-            with self._remote_seat(game, 0, limits) as seat:
+            with self.new_seat(game, 0, limits) as seat:
                 seat.start()
         except PlayerError as error:
             cause = error.args[1].removeprefix(f"{NotStartedError.__name__}: ")
             printed = seat.printed[-_LAST_PRINTED:]
             raise InputError(f"{self.entry} did not start as an ACPC bot: {cause}\n{printed}".rstrip()) from None
-
-    def _remote_seat(self, game: Game, seed: int, limits: Limits) -> RemoteSeat:
-        """Like any program, the bot has a process of its own even while it is debugged."""
-        return cast(RemoteSeat, self.relay.new_seat(game, seed, limits._replace(debug=False)))
 
 
 @dataclass(frozen=True)
@@ -151,13 +147,17 @@ class _RelaySeat(GuardedSeat):
         self._has_started = False
         self._last_view: View | None = None
 
+    def start(self) -> None:
+        """Start the bot, unless that was tried before. This may raise PlayerError."""
+        if not self._has_started:
+            self._has_started = True
+            self._remote.start()
+
     def begin(self, seed: int, deal: int, seat: int) -> None:
         super().begin(seed, deal, seat)
         self._remote.begin(seed, deal, seat)
-        if not self._has_started:
-            self._has_started = True
-            with suppress(PlayerError):  # its first move tries again, and can count the fault
-                self._remote.start()
+        with suppress(PlayerError):  # its first move tries again, and can count the fault
+            self.start()
 
     def act(self, view: View) -> Action:
         self._last_view = view
