@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,6 +20,8 @@ from .program import Program
 MATCH_OVER = ()
 """When `observe` is given these returns, no more hands will come."""
 _MAX_QUOTED = 200
+_SIGNALLED = 128
+"""Shells add this to the number of the signal that ended a process, to make its status."""
 
 
 class Relay:
@@ -95,9 +96,8 @@ class Relay:
             _tell("the bot closed its connection in the middle of a match, and is stopped.")
             os._exit(1)
         if status < 0:
-            with suppress(OSError):  # SIGKILL has no handler to take back
-                signal.signal(-status, signal.SIG_DFL)
-            os.kill(os.getpid(), -status)
+            _tell(f"the bot was ended: {signal.strsignal(-status)}.")
+            os._exit(_SIGNALLED - status)
         os._exit(status)
 
 
