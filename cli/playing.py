@@ -1,6 +1,5 @@
 """Playing in the terminal."""
 
-import inspect
 import itertools
 from collections.abc import Sequence
 from contextlib import closing
@@ -8,12 +7,10 @@ from typing import NamedTuple
 
 from ..agents.registry import split_label
 from ..engine.agent import Agent
-from ..engine.bet_sizes import size_text
-from ..engine.capabilities import SizesBets
 from ..engine.errors import IllegalActionError, InputError
 from ..engine.game import Game
 from ..engine.games.registry import make_game
-from ..engine.sitting import Sitting
+from ..engine.sitting import COMMANDS, Sitting, help_text
 from ..engine.specs import parse_spec, validate
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import JobSpec
@@ -22,16 +19,8 @@ from ..infra.opponents import other_table_notice
 from ..infra.workspace import Workspace
 from .terminal import say
 
-_COMMANDS = {
-    "hint, ?": "What the hints' agent would play here, with its probabilities",
-    "help": "This list, and how to play",
-    "quit": "Leave the table",
-}
-_SIZES = {
-    "12, raise 12": "Bet 12, or raise to a total of 12",
-    "pot, 50%": "Call, and then add that share of the pot",
-    "min, allin": "The smallest bet or raise, or the largest",
-}
+QUIT_WORDS = ("q", "quit", "exit")
+_COMMANDS = {"hint, ?": "What the hints' agent would play here, with its probabilities"} | COMMANDS
 
 
 class _Adviser(NamedTuple):
@@ -49,19 +38,6 @@ def _table_for(game_spec: str, opponents: Sequence[str]) -> Game:
     return game
 
 
-def _give_help(sitting: Sitting) -> None:
-    if tutorial := inspect.cleandoc(sitting.game.tutorial):
-        say(f"{tutorial.replace('*', '')}\n")
-    entries = {"a move": "One of those on offer, as it is written"}
-    if isinstance(sitting.game, SizesBets):
-        entries |= _SIZES
-    for typed, meaning in (entries | _COMMANDS).items():
-        say(f"  {typed:<14}{meaning}")
-    if (sizes := sitting.bet_sizes) and sizes.is_free:
-        shortcuts = ", ".join(f"{name.lower()} {size_text(amount)}" for name, amount in sizes.shortcuts().items())
-        say(f"\nHere you may {sizes.verb}: {shortcuts}, or any amount between.")
-
-
 def _give_hint(sitting: Sitting, adviser: _Adviser) -> None:
     try:
         say(sitting.hint(adviser.agent).text(adviser.spec), style="cyan")
@@ -77,12 +53,12 @@ def _take_turn(sitting: Sitting, adviser: _Adviser) -> None:
         typed = input("> ").strip()
         try:
             match typed.lower():
-                case "q" | "quit" | "exit":
+                case word if word in QUIT_WORDS:
                     raise EOFError
                 case "hint" | "?":
                     _give_hint(sitting, adviser)
                 case "help":
-                    _give_help(sitting)
+                    say(help_text(sitting.game, sitting.view, _COMMANDS))
                 case _:
                     return sitting.play(typed)
         except IllegalActionError as error:

@@ -1,14 +1,15 @@
 """A person at the table, in the terminal or on a page."""
 
+import inspect
 import itertools
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .agent import Agent
-from .bet_sizes import BetSizes
+from .bet_sizes import BetSizes, size_text
 from .capabilities import CarriesStacks, EndedHand, ExplainsEnding, PlaysHands, SizesBets
 from .errors import IllegalActionError, InputError
 from .formatting import number_text
@@ -18,7 +19,14 @@ from .referee import Fault, Seat, take_seat
 from .seating import distinct_names
 
 YOU = "you"
+COMMANDS = {"help": "This list, and how to play", "quit": "Leave the table"}
+"""A person can type these at any table."""
 _DIGITS = 6
+_SIZES = {
+    "12, raise 12": "Bet 12, or raise to a total of 12",
+    "pot, 50%": "Call, and then add that share of the pot",
+    "min, allin": "The smallest bet or raise, or the largest",
+}
 
 
 class Sitting:
@@ -62,17 +70,16 @@ class Sitting:
 
     @property
     def total_text(self) -> str:
-        return f"{number_text(self.total, _DIGITS, signed=True)} {self.game.unit.raw}"
+        return total_text(self.total, self.game.unit.raw)
 
     @property
     def result(self) -> str | None:
         """Say what the person won or lost, in a pause."""
         if self._unseen_hands:
-            hand = self._unseen_hands[0]
-            return f"Hand {hand.number} is over. {_outcome(hand.won)}"
+            return hand_result(self._unseen_hands[0])
         if self.state.to_move is not None:
             return None
-        return f"{_outcome(self.state.returns()[self.you])} Running total: {self.total_text}."
+        return game_result(self.state.returns()[self.you], self.total_text)
 
     @property
     def explanation(self) -> Sequence[str]:
@@ -98,15 +105,13 @@ class Sitting:
     @property
     def bet_sizes(self) -> BetSizes | None:
         """Give the sizes that the person may bet or raise to now, if there are any."""
-        return self.game.bet_sizes(self.view) if isinstance(self.game, SizesBets) else None
+        return _bet_sizes(self.game, self.view)
 
     def play(self, action: Action) -> None:
         """Make the person's move, or raise IllegalActionError and change nothing. A size may be typed, as `50%`."""
         if self.is_paused:
             raise IllegalActionError("it is not your turn: deal first")
-        if isinstance(action, str) and (sizes := self.bet_sizes):
-            action = sizes.read(action) or action
-        self.state.apply(action)
+        self.state.apply(read_typed(self.game, self.view, action))
         self.position += 1
         self._wait_for_turn()
 
@@ -160,6 +165,42 @@ class Sitting:
             ended = self.game.earlier_hands(self.state, self.you, self.names, start=self._hands_noted)
             self._hands_noted += len(ended)
             self._unseen_hands += ended
+
+
+def _bet_sizes(game: Game, view: Any) -> BetSizes | None:
+    return game.bet_sizes(view) if isinstance(game, SizesBets) else None
+
+
+def read_typed(game: Game, view: Any, action: Action) -> Action:
+    """Turn a size that a person typed, such as `50%`, into an action. Anything else is left for the rules to judge."""
+    if isinstance(action, str) and (sizes := _bet_sizes(game, view)):
+        return sizes.read(action) or action
+    return action
+
+
+def help_text(game: Game, view: Any, commands: Mapping[str, str]) -> str:
+    """Say how to play, what a person can type beside these commands, and the customary sizes for this turn."""
+    paragraphs = [inspect.cleandoc(game.tutorial).replace("*", "")]
+    entries = {"a move": "One of those on offer, as it is written"}
+    if isinstance(game, SizesBets):
+        entries |= _SIZES
+    paragraphs.append("\n".join(f"  {typed:<14}{meaning}" for typed, meaning in {**entries, **commands}.items()))
+    if (sizes := _bet_sizes(game, view)) and sizes.is_free:
+        shortcuts = ", ".join(f"{name.lower()} {size_text(amount)}" for name, amount in sizes.shortcuts().items())
+        paragraphs.append(f"Here you may {sizes.verb}: {shortcuts}, or any amount between.")
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def total_text(total: float, unit: str) -> str:
+    return f"{number_text(total, _DIGITS, signed=True)} {unit}"
+
+
+def hand_result(hand: EndedHand) -> str:
+    return f"Hand {hand.number} is over. {_outcome(hand.won)}"
+
+
+def game_result(won: float, total: str) -> str:
+    return f"{_outcome(won)} Running total: {total}."
 
 
 def _outcome(won: float) -> str:

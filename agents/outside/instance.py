@@ -11,7 +11,8 @@ from pydantic_core import from_json
 from ...engine.formatting import number_text
 from ...engine.referee import MAX_PRINTED, PlayerError
 
-_MAX_LINE = 1_000_000
+MAX_LINE = 1_000_000
+READ_BYTES = 65_536
 
 
 class Launcher(Protocol):
@@ -27,11 +28,47 @@ class Launcher(Protocol):
         """End an instance that has stopped answering, and say how it ended, as in "exited with status 3"."""
 
 
-class Instance:
+class LineReader:
+    """This finds the JSON objects in what a pipe or a socket delivers. Any other line counts as printing."""
+
+    def __init__(self, printed: bytearray) -> None:
+        self._printed = printed
+        self._unread = bytearray()
+
+    def feed(self, content: bytes) -> None:
+        if len(self._unread) > MAX_LINE:
+            raise PlayerError("crash", f"wrote more than {MAX_LINE:,} bytes as an answer", "")
+        self._unread += content
+
+    def next_object(self) -> dict[str, Any] | None:
+        """Give the next object whose line is complete, if there is one."""
+        unread = self._unread
+        while end := unread.find(b"\n") + 1:
+            line = unread[:end]
+            del unread[:end]
+            try:
+                found = from_json(line)
+            except ValueError:
+                found = None
+            if isinstance(found, dict):
+                return found
+            self._keep(line)
+        return None
+
+    def _keep(self, content: bytes | bytearray) -> None:
+        self._printed += content[: max(0, MAX_PRINTED - len(self._printed))]
+
+
+def too_slow(seconds: float) -> PlayerError:
+    return PlayerError("slow", f"gave no answer within the limit of {number_text(seconds)} s", "")
+
+
+class Instance(LineReader):
     """It answers each line with a line."""
 
     def __init__(self, source: Launcher, printed: bytearray) -> None:
-        self._host, self._printed, self._unread = source, printed, b""
+        super().__init__(printed)
+        self._host = source
         (stdin, self._requests), (self._replies, stdout), (self._log, stderr) = os.pipe(), os.pipe(), os.pipe()
         self._id: int | None = None
         try:
@@ -55,46 +92,27 @@ class Instance:
                 pass
             except BrokenPipeError:
                 raise self._gone() from None
-            if not line and self._unread and (reply := self._next_reply()) is not None:
+            if not line and self._unread and (reply := self.next_object()) is not None:
                 return reply
             if (left := deadline - time.monotonic()) <= 0:
-                raise PlayerError("slow", f"gave no answer within the limit of {number_text(seconds)} s", "")
+                raise too_slow(seconds)
             for file, _ in self._poll.poll(1 if line else 1000 * min(left, 60)):
                 self._read(file)
 
     def _read(self, file: int) -> None:
-        content = os.read(file, 65_536)
+        content = os.read(file, READ_BYTES)
         if file == self._log:
             self._keep(content)
             if not content:
                 self._poll.unregister(file)
         elif not content:
             raise self._gone()
-        elif len(self._unread) > _MAX_LINE:
-            raise PlayerError("crash", f"wrote more than {_MAX_LINE:,} bytes as an answer", "")
         else:
-            self._unread += content
-
-    def _next_reply(self) -> dict[str, Any] | None:
-        """A line that is not a JSON object counts as printing."""
-        *lines, self._unread = self._unread.split(b"\n")
-        for number, line in enumerate(lines):
-            try:
-                reply = from_json(line)
-            except ValueError:
-                reply = None
-            if isinstance(reply, dict):
-                self._unread = b"\n".join([*lines[number + 1 :], self._unread])
-                return reply
-            self._keep(line + b"\n")
-        return None
-
-    def _keep(self, content: bytes) -> None:
-        self._printed += content[: max(0, MAX_PRINTED - len(self._printed))]
+            self.feed(content)
 
     def _last_words(self) -> None:
         with suppress(BlockingIOError):
-            self._keep(os.read(self._log, 65_536))
+            self._keep(os.read(self._log, READ_BYTES))
 
     def _gone(self) -> PlayerError:
         assert self._id is not None

@@ -35,7 +35,7 @@ class RemoteSeat(GuardedSeat):
         try:
             self._instance = instance = Instance(self._host(), self._printed)
             reply = instance.ask(to_json({"start": greeting}) + b"\n", max(START_SECONDS, self._limits.move_seconds))
-            self._observes = bool(_checked(reply).get("observes"))
+            self._observes = bool(checked(reply).get("observes"))
         except InputError as error:
             raise self._lost(PlayerError("crash", str(error), "")) from None
         except PlayerError as error:
@@ -46,7 +46,7 @@ class RemoteSeat(GuardedSeat):
         self._check_time_bank()
         reply = self._ask(self._instance or self.start(), b'{"view":%b}\n' % view_json(view))
         if "action" not in reply:
-            raise PlayerError("illegal", f'an answer needs the key "action", but it was {to_json(reply).decode()}', "")
+            raise no_action(reply)
         return reply["action"]
 
     def observe(self, state: State) -> None:
@@ -64,7 +64,7 @@ class RemoteSeat(GuardedSeat):
             self._check_time_bank()
             raise
         self.seconds += time.perf_counter() - start
-        return _checked(reply)
+        return checked(reply)
 
     def _check_time_bank(self) -> None:
         if self.seconds >= self._bank:
@@ -82,7 +82,12 @@ class RemoteSeat(GuardedSeat):
         self._instance, self.printed = None, self._printed.decode(errors="replace")
 
 
-def _checked(reply: dict[str, Any]) -> dict[str, Any]:
+def no_action(reply: dict[str, Any]) -> PlayerError:
+    return PlayerError("illegal", f'an answer needs the key "action", but it was {to_json(reply).decode()}', "")
+
+
+def checked(reply: dict[str, Any]) -> dict[str, Any]:
+    """Raise the crash that an answer reports, if it reports one."""
     if "error" in reply:
         raise PlayerError("crash", str(reply["error"]), str(reply.get("traceback", "")))
     return reply
