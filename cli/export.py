@@ -16,6 +16,7 @@ from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.registry import JOBS
 from ..flows.jobs.strategy_files import strategy_csv, strategy_json
+from ..flows.jobs.table import TableReport
 from ..flows.launch import stored_report
 from ..infra.exports import database, safe_csv, with_shown_values, write_new
 from ..infra.leagues import rounds_of
@@ -67,6 +68,8 @@ def _latest_ranking(workspace: Workspace) -> str:
 def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
     if isinstance(report, RankingReport):
         return with_shown_values(_standings(report), report.units)
+    if isinstance(report, TableReport):
+        return with_shown_values(frame(report.standings), report.units)
     if isinstance(report, HistoryReport):
         return with_shown_values(frame(report.history), report.units)
     name = "curves" if isinstance(report, LearningReport) else "cells"

@@ -20,6 +20,7 @@ from . import (
     server_commands,
     store_commands,
     student_commands,
+    table_commands,
 )
 from .interrupts import handle_interrupts
 
@@ -37,6 +38,7 @@ for group in (
     history_commands,
     store_commands,
     play_commands,
+    table_commands,
     server_commands,
     schedule_commands,
 ):

@@ -24,9 +24,11 @@ from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.stored_games import FirstFault
 from ..flows.jobs.sweep import SweepReport
+from ..flows.jobs.table import TableReport
 from ..flows.jobs.tournament import TournamentReport
 from .learning_reports import print_evolution, print_training
 from .solve_reports import print_exploit, print_solve
+from .table_reports import print_totals
 from .terminal import print_table, printable, say
 
 _MAX_LISTED_PAIRS = 45
@@ -176,3 +178,10 @@ def _history(report: HistoryReport) -> None:
     say(history_sentence(report.name, report.history, report.units))
     if isinstance(report, GateReport):
         say(report.finding(), style="bold red" if report.regression else "bold")
+
+
+@print_findings.register
+def _table(report: TableReport) -> None:
+    say(f"{report.game}: a table of {len(report.standings)}\n", style="bold")
+    print_totals(report)
+    _faults(report.faults)

@@ -2,13 +2,14 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, TypeVar
 
 import typer
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from ..agents.table.address import Invitation
 from ..engine.errors import InputError
 from ..flows.jobs.job import Report
 from ..flows.jobs.registry import AnyJob
@@ -18,6 +19,7 @@ from ..flows.launch import run_chain, run_recorded, run_unrecorded
 from ..infra.workspace import Workspace
 from .interrupts import say_last_words, when_interrupted_say
 from .reports import print_report
+from .table_reports import print_invitations
 from .terminal import console, print_json, printable, say
 
 _Done = TypeVar("_Done")
@@ -26,8 +28,10 @@ _Done = TypeVar("_Done")
 class TerminalWatcher(Watcher):
     """A bar with the time left. In a log, a line for each stage."""
 
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, quiet: bool, as_json: bool = False) -> None:
         self._quiet = quiet
+        self._as_json = as_json
+        self._stdout = sys.stdout
         self.run_id: str | None = None
         self._console = console(stderr=True)
         self.bar = Progress(
@@ -66,14 +70,28 @@ class TerminalWatcher(Watcher):
             self._stage = None
         self.bar.update(self._task, completed=fraction)
 
+    def invite(self, invitations: Sequence[Invitation]) -> None:
+        with _paused(self.bar), redirect_stdout(self._stdout):
+            print_invitations(invitations, self._as_json)
+
     def _show(self, text: str, total: float | None, left: str) -> None:
         self.bar.remove_task(self._task)
         self._task = self.bar.add_task(text, total=total, left=left)
 
 
-def watched(work: Callable[[Watcher], _Done], quiet: bool = False) -> _Done:
+@contextmanager
+def _paused(bar: Progress) -> Iterator[None]:
+    if bar.disable:
+        yield
+        return
+    bar.stop()
+    yield
+    bar.start()
+
+
+def watched(work: Callable[[Watcher], _Done], quiet: bool = False, as_json: bool = False) -> _Done:
     """Do the work under a progress bar. Whatever users' code prints goes to stderr."""
-    watcher = TerminalWatcher(quiet)
+    watcher = TerminalWatcher(quiet, as_json)
     logging.raiseExceptions = False  # else Prefect complains of every log line that a stopped server misses
     when_interrupted_say("Interrupted.")
     try:
@@ -103,7 +121,7 @@ def print_reports(reports: Sequence[Report]) -> None:
 
 
 def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
-    reports = watched(work)
+    reports = watched(work, as_json=as_json)
     if as_json:
         print_json(json_of(reports))
     else:

@@ -88,6 +88,8 @@ def run_charts(workspace: Workspace, run_id: str) -> Charts:
         return {"history": agent_history_chart(report.history, report.panel, report.panel_deals, report.units)}
     if isinstance(report, SweepReport):
         return sweep_charts(report.cells, report.units)
+    if report.kind == "table":
+        raise InputError(f"run {report.run_id} is a table, which has no chart; the Watch page shows its games")
     assert isinstance(report, LearningReport)
     charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials])
     if isinstance(report, SolveReport):

@@ -14,7 +14,8 @@ from .data import ask, remembered
 _RUNS = """
     SELECT run_id, game, kind || ' of ' || regexp_replace(game, '#v\\w+$', '') || ' (' || run_id || ')' AS name
     FROM runs SEMI JOIN games USING (run_id)
-    WHERE NOT (? AND seed IN (SELECT seed FROM runs WHERE kind IN ('league', 'unknown'))) ORDER BY started DESC
+    WHERE NOT ($1 AND kind = 'table' AND status != 'completed')  -- its players could see what the others folded
+    AND NOT ($1 AND seed IN (SELECT seed FROM runs WHERE kind IN ('league', 'unknown'))) ORDER BY started DESC
 """
 
 

@@ -22,6 +22,7 @@ from sparring.flows.jobs.history import HistorySpec
 from sparring.flows.jobs.league import LeagueSpec
 from sparring.flows.jobs.solve import SolveSpec
 from sparring.flows.jobs.sweep import SweepSpec
+from sparring.flows.jobs.table import TableSpec
 from sparring.flows.jobs.tournament import TournamentSpec
 from sparring.flows.jobs.train import TrainSpec
 
@@ -81,6 +82,12 @@ def gate(spec: GateSpec, folder: str | None = None, workspace: str | None = None
 def history(spec: HistorySpec, folder: str | None = None, workspace: str | None = None) -> Any:
     """Measure a saved agent's checkpoints against its panel."""
     return run_job("history", spec, folder, workspace)
+
+
+@_job_flow
+def table(spec: TableSpec, folder: str | None = None, workspace: str | None = None) -> Any:
+    """Serve a table for others to join. Only a command can start it, since someone must hand out its seats."""
+    return run_job("table", spec, folder, workspace)
 
 
 @_job_flow

@@ -1,7 +1,7 @@
 """What a job shows on its flow run's page in Prefect's UI. None of it is needed, so no failure here stops the job."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any
@@ -14,6 +14,7 @@ from prefect.context import FlowRunContext
 from prefect.exceptions import PrefectException
 from prefect.runtime import flow_run
 
+from ..agents.table.address import Invitation
 from ..engine.formatting import markdown_text
 from ..infra.runs import RunRecord
 from ..infra.servers.links import dashboard_link, mlflow_link
@@ -45,6 +46,9 @@ class LoggingWatcher(Watcher):
 
     def progress(self, fraction: float) -> None:
         self._other.progress(fraction)
+
+    def invite(self, invitations: Sequence[Invitation]) -> None:
+        self._other.invite(invitations)
 
 
 class FlowRunPage:

@@ -62,6 +62,8 @@ class _Packer:
         return self._files
 
     def add(self, record: RunRecord) -> BundledJob:
+        if record.kind == "table":
+            raise InputError(f"run {record.run_id} is a table, whose players were elsewhere, so it cannot be repeated")
         run = Run(self._workspace.runs / record.run_id)
         inputs = read_stored(run.inputs, ResolvedInputs, "what the run's names stood for is lost. Restore it")
         report = stored_report(run)

@@ -15,11 +15,12 @@ from .job import Job, JobSpec, with_tags_read
 from .league import League
 from .solve import Solve
 from .sweep import Sweep
+from .table import Table
 from .tournament import Tournament
 from .train import Train
 
 AnyJob = Job[Any, Any]
-_KINDS: tuple[type[AnyJob], ...] = (Tournament, Evolve, Solve, Exploit, Sweep, Train, League, Gate, History)
+_KINDS: tuple[type[AnyJob], ...] = (Tournament, Evolve, Solve, Exploit, Sweep, Train, League, Gate, History, Table)
 JOBS = {job.kind: job for job in _KINDS}
 
 

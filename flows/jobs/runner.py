@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from ...engine.errors import StoppedError
+from ...agents.table.address import Invitation
+from ...engine.errors import InputError, StoppedError
 from ...engine.match import OnProgress
 
 
@@ -29,6 +30,10 @@ class Watcher:
 
     def progress(self, fraction: float) -> None:
         pass
+
+    def invite(self, invitations: Sequence[Invitation]) -> None:
+        """Show a table's open seats to its owner. They have tokens, so they must reach no log."""
+        raise InputError("somebody must hand out a table's seats, so start it in a terminal with `sparring table`")
 
 
 class CurveEntry(NamedTuple):

@@ -33,6 +33,8 @@ def add_schedule(
         schedule = Schedule(name=folder.name, timing=timing, jobs=jobs, folder=chain.folder)
         schedule.times_from(datetime.now(UTC), 1)
     chain.check()
+    if any(plain_name(job["kind"]) == "table" for job in chain.jobs):
+        raise InputError(f"{path}: somebody must hand out a table's seats, so it cannot be scheduled")
     for job in (job for job in chain.jobs if job.get("name") and job["kind"].strip().lower() != "league"):
         if not (job.get("continue") or job.get("continue_")):
             raise InputError(
