@@ -38,7 +38,10 @@ class _Keyboard:
 
     def read(self) -> None:
         """The end of the input counts as `quit`."""
-        self._unread += os.read(self.file, _READ_BYTES) or b"\nquit\n"
+        content = os.read(self.file, _READ_BYTES)
+        if not content:
+            content = b"\nquit\n" if self._unread else b"quit\n"
+        self._unread += content
 
     def next_line(self) -> str | None:
         if b"\n" not in self._unread:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ...charts.style import Chart
 
 MAX_DEALS = 100_000
-GAMES_IN_A_PART = 100
+MOVES_IN_A_PART = 1000
 """After each game the latest part of the stored rows is written again, so this bounds that work."""
 _GUESSABLE_SEEDS = 2**48
 
@@ -111,7 +111,7 @@ class _Ledger:
 
     def add(self, played: PlayedGame) -> None:
         games = self._part.games
-        if len(games) == GAMES_IN_A_PART:
+        if sum(1 + len(game.moves) for game in games) >= MOVES_IN_A_PART:
             games.clear()
         games.append(played)
         part = f"from-{games[0].deal:06}"
