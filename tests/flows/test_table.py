@@ -189,7 +189,9 @@ def test_a_late_answer_is_not_taken_for_the_next_view(host, monkeypatch):
     clock.now += PATIENCE
     second = late.question()
     assert (first["view"]["seat"], second["view"]["seat"]) == (0, 1)
-    late.link.sendall(b'{"action": "raise 0.77"}\n{"action": "call"}\n')
+    late.send({"action": "raise 0.77"})
+    Wire(table.seats[0], first_line=b"\n").read()  # once this is refused, the table has read the late answer
+    late.send({"action": "call"})
     third = late.question()
     late.send({"action": 0.77, "id": second["id"]})
     late.send({"action": 0.25, "id": third["id"]})
