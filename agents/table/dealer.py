@@ -158,12 +158,12 @@ class Dealer:
             self._welcome(slot)
 
     def _rename(self, slot: int, wanted: object) -> None:
-        """A name that cannot be printed is not taken, and nor is one that somebody has."""
+        """A name that cannot be printed is ignored, and one that somebody else has is numbered."""
         name = " ".join(wanted.split())[:MAX_NAME] if isinstance(wanted, str) else ""
-        if name in self.names and name != self.names[slot]:
-            name = f"{name} #{slot + 1}"
-        if name and name.isprintable() and name not in self.names:
-            self.names[slot] = name
+        if name and name.isprintable():
+            taken = self.names[:slot] + self.names[slot + 1 :]
+            choices = [name, *(f"{name} #{number}" for number in range(2, len(self.names) + 1))]
+            self.names[slot] = next(choice for choice in choices if choice not in taken)
 
     def _welcome(self, slot: int) -> None:
         client = self.clients[slot]

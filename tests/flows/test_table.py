@@ -472,7 +472,10 @@ def test_two_terminals_and_a_bot_finish_their_games(pool, spawn, bot):
         assert float(re.findall(r"Running total: (\S+) chips", screen)[2]) == totals[name]
 
 
-def test_a_killed_table_has_lost_no_game_and_resumes_on_fresh_deals(served, spawn, sparring, tmp_path):
+def test_a_killed_table_has_lost_no_game_and_resumes_on_fresh_deals(served, spawn, sparring, tmp_path, monkeypatch):
+    from sparring.dashboards.access import READ_ONLY_VARIABLE
+    from sparring.dashboards.stored_games import runs_with_games
+
     def seat_of(process):
         (seat,) = json.loads(process.stdout.readline())["seats"]
         return SeatAddress.read(seat["address"])
@@ -487,6 +490,10 @@ def test_a_killed_table_has_lost_no_game_and_resumes_on_fresh_deals(served, spaw
     table.kill()
     run_id = re.search(r"Run (\w+)", table.communicate()[1])[1]
     assert select(served, "FROM games WHERE run_id = ?", [run_id]).num_rows == 3
+    assert run_id in set(runs_with_games()["run_id"])
+    with monkeypatch.context() as visitor:
+        visitor.setenv(READ_ONLY_VARIABLE, "1")
+        assert run_id not in set(runs_with_games()["run_id"])
 
     resumed = spawn("resume", run_id, "--json")
     new_seat = seat_of(resumed)
