@@ -28,6 +28,11 @@ class Agent(ABC):
         """Whether it looks at hidden cards."""
         return False
 
+    @property
+    def needs_reset_stacks(self) -> bool:
+        """Whether it can only play hands that start with the game's own stacks, so that none may carry over."""
+        return False
+
     @abstractmethod
     def new_player(self, game: Game) -> Player:
         """A player that remembers nothing."""

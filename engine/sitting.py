@@ -48,6 +48,7 @@ class Sitting:
         self.position = 0
         """It counts the person's moves and deals, so a choice can be matched with the position that it was made in."""
         seated = list(itertools.islice(itertools.cycle(opponents), game.seats - 1))
+        self._resets_stacks = any(agent.needs_reset_stacks for _, agent in seated)
         labels = distinct_names([label for label, _ in seated])
         self._table: list[tuple[str, Seat | None]] = [(YOU, None)]
         for place, (label, (_, agent)) in enumerate(zip(labels, seated, strict=True), start=1):
@@ -143,7 +144,8 @@ class Sitting:
         game = self.game
         self.rebuys: dict[int, int] = {}
         if isinstance(game, CarriesStacks):
-            game, self.rebuys = game.next_cash_game(self.state if self.played else None)
+            carries_over = self.played > 0 and not self._resets_stacks
+            game, self.rebuys = game.next_cash_game(self.state if carries_over else None)
         self.state = game.new_state(self.seed, self.played)
         self.faults: list[Fault] = []
         self._unseen_hands: deque[EndedHand] = deque()

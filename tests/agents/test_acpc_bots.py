@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 
 import psutil
 import pytest
@@ -15,6 +16,7 @@ from sparring.agents import make_agent
 from sparring.agents.games.holdem.acpc import program, relay
 from sparring.engine import make_game
 from sparring.engine.referee import Limits, play_game, take_seat
+from sparring.engine.sitting import Sitting
 
 GAME = "holdem(stack=20000, blinds=[50, 100])"
 
@@ -201,6 +203,14 @@ def test_stacks_that_carried_over_are_never_passed_off_as_full_ones(example):
         seat.begin(0, 0, 0)
         fault = seat.move(make_game("holdem(stack=[19000, 21000], blinds=[50, 100])").new_state(0))
     assert "needs the stacks to be reset" in fault.message
+
+
+def test_stacks_are_reset_when_a_person_plays_one(example):
+    game = make_game(GAME)
+    with closing(Sitting(game, [("bot", make_agent(game, f"{example}:acpc"))], seed=1)) as sitting:
+        sitting.play("fold")
+        sitting.deal()
+        assert (sitting.total, sitting.view.starting_stacks, sitting.faults) == (-50, (20_000, 20_000), [])
 
 
 def test_a_hand_that_was_cut_off_is_followed_by_a_new_one(acpc):

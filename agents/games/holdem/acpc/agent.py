@@ -100,6 +100,10 @@ class AcpcBot(Agent):
     def identity(self) -> str:
         return f"{self.rules.spec}#{self.digest}"
 
+    @property
+    def needs_reset_stacks(self) -> bool:
+        return True
+
     def move_cost(self, game: Game) -> float:
         return 200e-6
 
