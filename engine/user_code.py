@@ -39,11 +39,13 @@ def users_errors(file: str) -> Iterator[None]:
         raise InputError(f"{file}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from None
 
 
-def _run_as_module(source: bytes, file: str, prefix: str) -> ModuleType:
+def _run_as_module(source: bytes, file: str, prefix: str, folder: str | None) -> ModuleType:
     """The module's name is the same in every process, so that its objects can be sent to another."""
     module = ModuleType(f"{prefix}_{hashlib.sha256(os.fsencode(file) + source).hexdigest()[:16]}")
     module.__file__ = file
     with users_errors(file), _loading:
+        if folder is not None:
+            _make_package(module, folder)
         code = compile(source, file, "exec", dont_inherit=True)
         linecache.cache[file] = (len(source), None, decode_source(source).splitlines(keepends=True), file)
         sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
@@ -51,15 +53,31 @@ def _run_as_module(source: bytes, file: str, prefix: str) -> ModuleType:
     return module
 
 
+def _make_package(module: ModuleType, folder: str) -> None:
+    """Let a module import the files of a folder relatively, and afresh."""
+    module.__package__ = module.__name__
+    module.__path__ = [folder]
+    if module.__name__ in sys.modules:
+        for name in list(sys.modules):
+            if name.startswith(f"{module.__name__}."):
+                del sys.modules[name]
+
+
 _run_once = cache(_run_as_module)
 
 
-def load_class(source: bytes, file: str, name: str | None, method: str, fresh: bool = True) -> Any:
+def load_class(
+    source: bytes, file: str, name: str | None, method: str, fresh: bool = True, folder: str | None = None
+) -> Any:
     """Load a class from a file's text. Without a name it is the file's one class that has the method.
 
     A bot gets a `fresh` module each time, so that it remembers nothing. A game's is run once, as an import is.
+    Relative imports are looked for in `folder`.
     """
-    module = _run_as_module(source, file, "sparring_user") if fresh else _run_once(source, file, "sparring_game")
+    if fresh:
+        module = _run_as_module(source, file, "sparring_user", folder)
+    else:
+        module = _run_once(source, file, "sparring_game", folder)
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     able = {key: value for key, value in classes.items() if callable(getattr(value, method, None))}
     if name is None:

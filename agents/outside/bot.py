@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from weakref import WeakValueDictionary
 
 from ...engine.agent import Agent, Player
@@ -14,13 +14,27 @@ from ...engine.game import Game
 from ...engine.referee import Limits, PlayerError, PlayerSeat, Seat
 from ...engine.specs import format_spec
 from ...engine.user_code import load_class
-from .processes import Host
+from .host import HostSettings
+from .processes import Host, Zygote
+from .sandbox import hidden_folders, hide_from_bots
 from .seat import RemoteSeat
 from .snapshot import Snapshot
 
-_hosts: WeakValueDictionary[object, Host] = WeakValueDictionary()
+
+class _HostKey(NamedTuple):
+    identity: str
+    entry: str
+    view: tuple[str, str] | None
+    memory_mb: int
+    forgetful: bool
+    hidden: frozenset[Path] | None
+    """These are the folders that its sandbox covers. Without a sandbox this is None."""
+
+
+_hosts: WeakValueDictionary[_HostKey, Host] = WeakValueDictionary()
 _recent: deque[Host] = deque(maxlen=8)  # a cluster's worker gets new agents with every chunk
-_starting = threading.Lock()
+_loading: WeakValueDictionary[_HostKey, threading.Lock] = WeakValueDictionary()
+_finding_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -30,7 +44,7 @@ class UserBot(Agent):
     """Later edits do not reach a run that has started."""
     class_name: str | None
     arguments: dict[str, Any]
-    _held: dict[object, Host] = field(default_factory=dict, compare=False)
+    _held: dict[_HostKey, Host] = field(default_factory=dict, compare=False)
 
     @property
     def identity(self) -> str:
@@ -46,23 +60,29 @@ class UserBot(Agent):
         """In this process, and under its file's real name, so that a debugger finds it."""
         if not self.snapshot.is_python:
             raise InputError(f"{self.path} is a program, so it cannot play in Sparring's own process")
-        file = self.path / self.snapshot.entry if self.path.is_dir() else self.path
-        if self.path.is_dir() and str(self.path) not in sys.path:
-            sys.path.append(str(self.path))
-        kind = load_class(self.snapshot.files[self.snapshot.entry], str(file), self.class_name, "act")
+        if any(key.hidden is not None for key in list(self._held)):
+            raise InputError(f"{self.path} is in a sandbox, so it cannot play in Sparring's own process")
+        file = self.path
+        folder = None
+        if self.path.is_dir():
+            file = self.path / self.snapshot.entry
+            folder = str(file.parent)
+            if folder not in sys.path:
+                sys.path.append(folder)
+        kind = load_class(self.snapshot.files[self.snapshot.entry], str(file), self.class_name, "act", folder=folder)
         player: Player = kind(**self.arguments)
         return player
 
     def new_seat(self, game: Game, seed: int, limits: Limits) -> Seat:
-        if limits.debug and self.snapshot.is_python:
+        if self._plays_here(limits):
             return PlayerSeat(lambda: self.new_player(game), seed, raises=True)
         return self._remote_seat(game, seed, limits)
 
     def check(self, game: Game, limits: Limits) -> None:
         """Make one player, or say why that cannot be done."""
-        if limits.debug and self.snapshot.is_python:
+        if self._plays_here(limits):
             return
-        self._host(game, limits)
+        self.launcher(game, limits)
         try:
             with self._remote_seat(game, 0, limits) as seat:
                 seat.start()
@@ -72,16 +92,36 @@ class UserBot(Agent):
 
     def _remote_seat(self, game: Game, seed: int, limits: Limits) -> RemoteSeat:
         greeting = {"game": game.spec, "seed": seed, "arguments": self.arguments}
-        return RemoteSeat(lambda: self._host(game, limits), greeting, limits)
+        return RemoteSeat(lambda: self.launcher(game, limits), greeting, limits)
 
-    def _host(self, game: Game, limits: Limits) -> Host:
-        key = self.identity, self.snapshot.entry, game.view_class, limits.memory_mb
-        with _starting:
+    def launcher(self, game: Game, limits: Limits) -> Host:
+        """Give what starts this bot's instances, loading it first if need be. Different bots can load at once."""
+        settings = HostSettings(
+            entry=self.snapshot.entry,
+            class_name=self.class_name,
+            arguments=self.arguments,
+            view=(game.view_class.__module__, game.view_class.__name__) if self.snapshot.is_python else None,
+            memory_mb=limits.memory_mb,
+            forgetful=limits.forgetful or limits.sandbox,
+        )
+        hidden = None
+        if limits.sandbox:
+            hide_from_bots(self.path.parent)
+            hidden = hidden_folders()
+        key = _HostKey(self.identity, settings.entry, settings.view, settings.memory_mb, settings.forgetful, hidden)
+        with _finding_lock:
+            loading = _loading.setdefault(key, threading.Lock())
+        with loading:
             host = _hosts.get(key)
             if not host or not host.is_alive:
-                view = (game.view_class.__module__, game.view_class.__name__) if self.snapshot.is_python else None
-                bot = {"class": self.class_name, "arguments": self.arguments, "memory_mb": limits.memory_mb}
-                _hosts[key] = host = Host(self.snapshot, view=view, **bot)
+                zygote = Zygote.plain() if hidden is None else Zygote.for_sandbox(hidden)
+                host = Host.start(zygote, self.snapshot, settings)
+                _hosts[key] = host
                 _recent.append(host)
             self._held[key] = host
         return host
+
+    def _plays_here(self, limits: Limits) -> bool:
+        if limits.debug and limits.sandbox:
+            raise InputError("--debug plays a bot in Sparring's own process, so it cannot go with --sandbox")
+        return limits.debug and self.snapshot.is_python

@@ -1,148 +1,217 @@
-"""The process that loads one bot, and forks a fresh copy of it for each match. `python -m` runs it.
+"""The process that holds one bot, and forks a fresh instance of it for each match.
 
-It never plays, so no copy knows of an earlier deal. Its standard input is a socket to Sparring. When that closes,
-however Sparring ended, it ends every copy and removes the bot's folder.
+It never plays, so no instance knows of an earlier deal. As a rule it loads a Python bot, so that its instances need
+not. But a process in which a bot's code has run cannot be trusted to fork clean copies: the bot may have left shared
+memory or a thread there. So a forgetful host only imports installed packages, and each instance loads the bot.
 """
 
+import gc
 import importlib
-import json
 import os
-import random
 import resource
-import shutil
+import select
 import signal
 import socket
-import sys
-import traceback
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-import numpy as np
-from pydantic import TypeAdapter
-from pydantic_core import from_json, to_json
+import psutil
 
 from ...engine.errors import InputError
-from ...engine.user_code import load_class
+from . import kernel, player, scratch, seccomp
+from .children import FILE_SIZE_STATUS, Children, exceeds_memory
+from .confinement import Confinement, lower_limit
+from .control import receive_order, send_answer
+from .snapshot import Snapshot
 
-REQUEST_BYTES = 16
-LOAD_SECONDS = 60
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else repr(value)
-
-
-def _play_python(create: Callable[[], Any], read_view: Callable[[Any], Any]) -> None:
-    """Speak the line protocol for a Python class. Whatever it prints or reads stays clear of that."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    for line in requests:
-        request = from_json(line)
-        try:
-            if "start" in request:
-                seed = request["start"]["seed"]
-                random.seed(seed)
-                np.random.seed(seed % 2**32)
-                player, rng = create(), np.random.default_rng(seed)
-                reply = to_json({"observes": hasattr(player, "observe")})
-            elif "returns" in request:
-                player.observe(read_view(request["view"]), tuple(request["returns"]))
-                reply = b"{}"
-            else:
-                reply = to_json({"action": player.act(read_view(request["view"]), rng)}, fallback=_plain)
-        except (Exception, SystemExit) as error:
-            frames = error.__traceback__.tb_next if error.__traceback__ else None  # without this one
-            text = "".join(traceback.format_exception(type(error), error, frames)).replace(f"{Path.cwd()}/", "")
-            told = {"error": f"{type(error).__name__}: {error}", "traceback": text}
-            reply = to_json(
-                {key: part[-8000:].encode(errors="backslashreplace").decode() for key, part in told.items()}
-            )
-        os.write(replies, reply + b"\n")
+WATCH_SECONDS = 0.1
+"""This often, an instance is held to the limits that the kernel does not keep."""
 
 
-def _run_program(entry: str) -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+@dataclass(frozen=True)
+class HostSettings:
+    entry: str
+    class_name: str | None
+    arguments: dict[str, Any]
+    view: tuple[str, str] | None
+    """These are the module and the name of the view's class. A program has none."""
+    memory_mb: int
+    forgetful: bool
+
+
+def broken_limit(process: int, memory_mb: int, folder: Path | None, start: scratch.Usage) -> str | None:
+    """Say why a process must be stopped, if it must. Its `folder`, if that is on disk, began with the usage `start`."""
+    if exceeds_memory(process, memory_mb << 20):
+        return f"was stopped: it passed the limit of {memory_mb:,} MB of memory"
+    if folder and scratch.usage_of(folder).exceeds(start):
+        return f"was stopped: it {scratch.FILES_EXCEEDED}"
+    return None
+
+
+def run_host(control: socket.socket, folder: Path, confinement: Confinement | None, can_mount: bool) -> None:
+    """Take a bot from Sparring, and start and end its instances until the socket closes."""
+    os.register_at_fork(after_in_child=control.close)
+    settings = _take_bot(control, folder)
+    if confinement:
+        confinement.seal_host()
+    _set_limits(settings.memory_mb)
     try:
-        os.execv(Path(entry).resolve(), [entry])
-    except OSError as error:
-        cause = f"cannot run {entry} ({error.strerror}); a script needs a #! line, and Unix line endings"
-        os.write(1, to_json({"error": cause}) + b"\n")
-        signal.pause()
-
-
-def _load(bot: dict[str, Any]) -> Callable[[], None]:
-    if bot["view"] is None:
-        return partial(_run_program, bot["entry"])
-    module, name = bot["view"]
-    read_view = TypeAdapter(getattr(importlib.import_module(module), name)).validator.validate_python
-    np.random.default_rng(0).random()  # so that no copy has to import it
-    sys.path.insert(0, str(Path.cwd()))
-    kind = load_class(Path(bot["entry"]).read_bytes(), bot["entry"], bot["class"], "act")
-    return partial(_play_python, partial(kind, **bot["arguments"]), read_view)
-
-
-def _become_copy(play: Callable[[], None], control: socket.socket, files: list[int]) -> NoReturn:
-    try:
-        os.setpgid(0, 0)
-        control.close()
-        for number, file in enumerate(files):
-            os.dup2(file, number)
-            os.close(file)
-        play()
-    finally:
-        os._exit(0)
-
-
-def _end(copy: int) -> int:
-    """A copy is only reaped here, so its id cannot have passed to another process."""
-    for kill in (os.killpg, os.kill):
-        with suppress(OSError):
-            kill(copy, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])
-
-
-def _serve(bot: dict[str, Any], control: socket.socket, copies: set[int]) -> None:
-    limit = bot["memory_mb"] << 20
-    with suppress(ValueError):  # the system's own limit is lower
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    signal.alarm(LOAD_SECONDS)
-    try:
-        play = _load(bot)
+        play = _prepare(settings, folder)
     except InputError as error:
-        return control.sendall(to_json(str(error)) + b"\n")
-    signal.alarm(0)
-    control.sendall(b"null\n")
-    while (received := socket.recv_fds(control, REQUEST_BYTES, 3))[0]:
-        request, files, *_ = received
-        match request.split():
-            case [b"fork"]:
-                copy = os.fork() or _become_copy(play, control, files)
-                copies.add(copy)
+        send_answer(control, str(error))
+        return
+    server = _Server(settings, play, folder, confinement, can_mount)
+    send_answer(control, None)
+    server.serve(control)
+
+
+def _take_bot(control: socket.socket, folder: Path) -> HostSettings:
+    order, _ = receive_order(control)
+    settings: HostSettings = order[0]
+    snapshot: Snapshot = order[1]
+    environment: dict[str, str] | None = order[2]
+    if environment is not None:
+        os.environ.clear()
+        os.environ.update(environment)
+    for name in (scratch.BOT, scratch.SCRATCH):
+        (folder / name).mkdir(parents=True)
+    snapshot.write(folder / scratch.BOT)
+    os.chdir(folder)
+    importlib.invalidate_caches()  # a package may have been installed since the zygote started
+    return settings
+
+
+def _set_limits(memory_mb: int) -> None:
+    with suppress(ValueError):  # macOS refuses a limit below what it has reserved
+        lower_limit(resource.RLIMIT_DATA, memory_mb << 20)
+    with suppress(OSError):  # without seccomp, the watch on memory has to do
+        seccomp.limit_shared_mappings(memory_mb << 20)
+    lower_limit(resource.RLIMIT_CORE, 0)
+    lower_limit(resource.RLIMIT_FSIZE, scratch.SCRATCH_BYTES)
+    signal.signal(signal.SIGXFSZ, lambda *_: os._exit(FILE_SIZE_STATUS))
+
+
+def _prepare(settings: HostSettings, folder: Path) -> Callable[[], None]:
+    """Give what an instance runs."""
+    if settings.view is None:
+        return partial(player.run_program, settings.entry)
+    read_view = player.view_reader(*settings.view)
+    load = partial(player.load_bot, settings.entry, settings.class_name, settings.arguments)
+    player.seed_globals(0)
+    if settings.forgetful:
+        return partial(player.play_python, load, read_view)
+    os.chdir(scratch.BOT)
+    create = load()
+    os.chdir(folder)
+    # A timer or a handler that the bot has set must not break in on the host's work.
+    for timer in (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF):
+        signal.setitimer(timer, 0)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    return partial(player.play_python, lambda: create, read_view)
+
+
+def _preload(modules: list[str]) -> bool:
+    """Import installed modules, and say whether instances would still have no memory or file in common."""
+    process = psutil.Process()
+    open_files = process.num_fds()
+    for name in modules:
+        if "__main__" not in name:
+            with suppress(Exception, SystemExit):  # an instance will meet the same error, and report it
+                importlib.import_module(name)
+    gc.freeze()
+    mappings = Path("/proc/self/maps").read_bytes().splitlines() if kernel.IS_LINUX else []
+    shares_memory = any(line.split()[1] in (b"rw-s", b"rwxs") for line in mappings)
+    return process.num_fds() == open_files and not shares_memory
+
+
+class _Server:
+    def __init__(
+        self,
+        settings: HostSettings,
+        play: Callable[[], None],
+        folder: Path,
+        confinement: Confinement | None,
+        can_mount: bool,
+    ) -> None:
+        self._settings = settings
+        self._play = play
+        self._folder = folder
+        self._confinement = confinement
+        self._can_mount = can_mount
+        self._instances = Children()
+        self._stopped: dict[int, str] = {}
+        self._open_files = scratch.files_open_in(folder / scratch.BOT)
+        self._start_usage = scratch.usage_of(folder / scratch.BOT)
+
+    def serve(self, control: socket.socket) -> None:
+        gc.freeze()  # or the collector would make each instance copy every page
+        orders = select.poll()
+        orders.register(control, select.POLLIN)
+        next_watch = 0.0
+        try:
+            while True:
+                if not self._instances.running:
+                    orders.poll()
+                    next_watch = time.monotonic() + WATCH_SECONDS
+                if orders.poll(1000 * max(0, next_watch - time.monotonic())):
+                    self._obey(control)
+                if time.monotonic() >= next_watch:
+                    self._watch()
+                    next_watch = time.monotonic() + WATCH_SECONDS
+        finally:
+            self._instances.end_all()
+
+    def _obey(self, control: socket.socket) -> None:
+        order, files = receive_order(control)
+        match order:
+            case ("launch",):
+                fork = self._confinement.fork if self._confinement else os.fork
+                number = self._instances.start(partial(self._run_instance, files), fork)
                 for file in files:
                     os.close(file)
-                control.sendall(b"%d\n" % copy)
-            case [verb, number]:
-                copies.remove(int(number))
-                status = _end(int(number))
-                control.sendall(b"%d\n" % status * (verb == b"ask"))
+                send_answer(control, number)
+            case ("end", number):
+                self._end(number)
+            case ("reap", number):
+                send_answer(control, self._end(number))
+            case ("preload", modules):
+                send_answer(control, _preload(modules))
 
+    def _run_instance(self, files: list[int], number: int) -> None:
+        for standard, file in enumerate(files):
+            os.dup2(file, standard)
+            os.close(file)
+        if copy := self._copy_of(number):
+            scratch.copy_bot_folder(copy)
+            os.chdir(copy)
+        else:
+            scratch.mount_scratch()
+            scratch.overlay_bot_folder()
+            if self._confinement:
+                self._confinement.confine_instance()
+            os.chdir(scratch.BOT)
+        scratch.reopen(self._open_files)
+        self._play()
 
-def main(bot: dict[str, Any]) -> None:
-    control, copies = socket.socket(fileno=os.dup(0)), set[int]()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    try:
-        _serve(bot, control, copies)
-    finally:
-        for copy in copies:
-            _end(copy)
-        shutil.rmtree(bot["folder"], ignore_errors=True)
-        os._exit(0)
+    def _copy_of(self, number: int) -> Path | None:
+        """Give an instance's working folder, if that is on disk."""
+        return None if self._can_mount else self._folder / f"match-{number}"
 
+    def _end(self, number: int) -> str:
+        if number not in self._instances.running:
+            return self._stopped.pop(number, "has ended")
+        ending = self._instances.end(number)
+        if copy := self._copy_of(number):
+            scratch.remove_folder(copy)
+        return ending
 
-if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    def _watch(self) -> None:
+        for number, process in list(self._instances.running.items()):
+            if cause := broken_limit(process, self._settings.memory_mb, self._copy_of(number), self._start_usage):
+                self._end(number)
+                self._stopped[number] = cause

@@ -1,89 +1,275 @@
-"""Sparring's end of a bot's host: the process that starts and ends its instances."""
+"""Sparring's end of the zygote, and of each bot's host."""
 
-import json
 import os
-import shutil
-import signal
+import select
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 import weakref
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Hashable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ...engine.errors import InputError
+from ...engine.formatting import number_text
 from ...engine.referee import PlayerError
-from . import host
+from . import bubblewrap, scratch, zygote
+from .control import receive_answer, send_order
+from .host import WATCH_SECONDS, HostSettings, broken_limit
+from .instance import Instance
 from .snapshot import Snapshot
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+LOAD_SECONDS = 60.0
+ANSWER_SECONDS = 60.0
+"""A zygote or a host that is silent for longer is given up."""
+
+_SAME_EVERY_TIME = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+_PYTHON = (sys.executable, "-PBu", "-m", zygote.__name__)
+_NO_ANSWER = (EOFError, OSError, ValueError)
+_KERNEL_ADVICE = (
+    "It needs Linux 5.14 or later with user namespaces, and the packages bubblewrap and libseccomp2. On Ubuntu 24.04 "
+    "and later, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere, see that "
+    "user.max_user_namespaces is not 0. A container needs the options in docs/sandbox.md"
+)
 
 
-def ending_text(status: int) -> str:
-    return f"was ended: {signal.strsignal(-status)}" if status < 0 else f"exited with status {status}"
+class _Line:
+    """This is Sparring's end of a control socket. Threads can share it."""
+
+    def __init__(self) -> None:
+        self.socket, self.far_end = socket.socketpair()
+        self.socket.settimeout(ANSWER_SECONDS)
+        self._lock = threading.Lock()
+
+    @property
+    def is_open(self) -> bool:
+        return not self._wait_for(select.POLLHUP, 0)
+
+    def has_answer(self, seconds: float) -> bool:
+        return self._wait_for(select.POLLIN, seconds)
+
+    def _wait_for(self, event: int, seconds: float) -> bool:
+        poll = select.poll()
+        poll.register(self.socket, event)
+        return bool(poll.poll(1000 * seconds))
+
+    def ask(self, order: tuple[Any, ...], files: tuple[int, ...] = ()) -> Any:
+        with self._lock:
+            try:
+                send_order(self.socket, order, files)
+                return receive_answer(self.socket)
+            except BaseException:
+                self.close()  # or a late answer would be taken for that of the next order
+                raise
+
+    def tell(self, order: tuple[Any, ...]) -> None:
+        """This takes no lock, so the garbage collector may call it at any moment."""
+        with suppress(OSError):
+            send_order(self.socket, order)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
+
+
+class Zygote:
+    """This is the process from which hosts are forked. It ends with this object, and so do they."""
+
+    _all: ClassVar[weakref.WeakValueDictionary[Hashable, "Zygote"]] = weakref.WeakValueDictionary()
+    _recent: ClassVar[deque["Zygote"]] = deque(maxlen=2)
+    _starting = threading.Lock()
+
+    @classmethod
+    def plain(cls, *, mounts: bool = True) -> "Zygote":
+        """Give the zygote of bots without a sandbox. Without `mounts`, it does as it must on macOS."""
+        mode = zygote.OVERLAYS if mounts else zygote.COPIES
+        environment = os.environ | _SAME_EVERY_TIME
+        # A host is sent the environment of its day, but it is too late then for what Python reads as it starts.
+        read_at_start = frozenset(item for item in environment.items() if item[0].startswith(("PYTHON", "LD_")))
+        return cls._shared((mode, read_at_start), lambda: cls([*_PYTHON, mode], environment, is_sandbox=False))
+
+    @classmethod
+    def for_sandbox(cls, hidden: frozenset[Path]) -> "Zygote":
+        return cls._shared((zygote.SANDBOX, hidden), lambda: cls._start_sandbox(hidden))
+
+    @classmethod
+    def _start_sandbox(cls, hidden: frozenset[Path]) -> "Zygote":
+        with ExitStack() as stack:
+            own_files = {}
+            for name, text in bubblewrap.OWN_FILES.items():
+                file = stack.enter_context(tempfile.TemporaryFile())
+                os.pwrite(file.fileno(), text.encode(), 0)
+                own_files[name] = file.fileno()
+            command = [*bubblewrap.sandbox_command(hidden, own_files), *_PYTHON, zygote.SANDBOX]
+            environment = bubblewrap.sandbox_environment() | _SAME_EVERY_TIME
+            return cls(command, environment, is_sandbox=True, files=tuple(own_files.values()))
+
+    @classmethod
+    def _shared(cls, key: Hashable, start: Callable[[], "Zygote"]) -> "Zygote":
+        with cls._starting:
+            found = cls._all.get(key)
+            if not found or not found.line.is_open:
+                found = start()
+                cls._all[key] = found
+                cls._recent.append(found)
+            return found
+
+    def __init__(
+        self, command: list[str], environment: dict[str, str], *, is_sandbox: bool, files: tuple[int, ...] = ()
+    ) -> None:
+        self.is_sandbox = is_sandbox
+        self.folder = Path(tempfile.mkdtemp(prefix="sparring-bots-")).resolve()
+        self.line = _Line()
+        if is_sandbox:  # its folders are all in memory, and it could not remove this one
+            self.folder.rmdir()
+        with self.line.far_end, tempfile.TemporaryFile() as errors:
+            process = subprocess.Popen(
+                command,
+                stdin=self.line.far_end.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+                cwd="/" if is_sandbox else self.folder,
+                env=environment,
+                pass_fds=files,
+                start_new_session=True,
+            )
+            self.line.far_end.close()
+            weakref.finalize(self, _close_zygote, self.line, process, self.folder)
+            try:
+                receive_answer(self.line.socket)
+            except _NO_ANSWER:
+                errors.seek(0)
+                cause = errors.read().decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
+                if is_sandbox:
+                    raise bubblewrap.refusal(f"the sandbox did not start ({cause}). {_KERNEL_ADVICE}") from None
+                raise InputError(f"the process that runs bots did not start: {cause}") from None
+
+
+def _close_zygote(line: _Line, process: subprocess.Popen[bytes], folder: Path) -> None:
+    line.close()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(5)
+    process.kill()
+    process.wait()
+    scratch.remove_folder(folder)
 
 
 class Host:
-    """One bot, loaded. Its process ends with this object."""
+    """This is the `Launcher` of one bot. Its process ends with this object."""
 
-    def __init__(self, snapshot: Snapshot, **bot: Any) -> None:
-        folder = tempfile.mkdtemp(prefix="sparring-bot-")
-        snapshot.write(Path(folder))
-        self._control, theirs = socket.socketpair()
-        self._answers, self._lock = self._control.makefile("rb"), threading.Lock()
-        with theirs:
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-PBu",
-                    "-m",
-                    host.__name__,
-                    json.dumps(bot | {"entry": snapshot.entry, "folder": folder}),
-                ],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd=folder,
-                env=os.environ | _ONE_THREAD | {"PYTHONHASHSEED": "0"},
-                start_new_session=True,
-            )
-        weakref.finalize(self, _close, self._control, self._process, folder)
-        if not (answer := self._answers.readline()):
-            late = self._process.wait() == -signal.SIGALRM
-            cause = f"took over {host.LOAD_SECONDS} s" if late else ending_text(self._process.wait())
-            raise InputError(f"{snapshot.entry} {cause} while it was loading")
-        if problem := json.loads(answer):
-            raise InputError(problem)
+    @classmethod
+    def start(cls, parent: Zygote, snapshot: Snapshot, settings: HostSettings) -> "Host":
+        """Load a bot, or raise InputError with the reason why that cannot be done."""
+        host = cls(parent, snapshot, settings)
+        if settings.forgetful and settings.view and not host._preload(host._load_on_trial()):
+            return cls(parent, snapshot, settings)  # each instance will import the packages for itself
+        return host
+
+    def __init__(self, parent: Zygote, snapshot: Snapshot, settings: HostSettings) -> None:
+        self._zygote = parent
+        self._settings = settings
+        self._line = _Line()
+        try:
+            with self._line.far_end as far_end:
+                self._number, process = parent.line.ask(("host", settings.view), (far_end.fileno(),))
+        except _NO_ANSWER:
+            raise self._not_loaded("lost the process that runs bots") from None
+        self._close = weakref.finalize(self, _close_host, self._line, parent, self._number)
+        try:
+            self._load(snapshot, process)
+        except BaseException:
+            self._close()
+            raise
+
+    def _load(self, snapshot: Snapshot, process: int) -> None:
+        environment = None if self._zygote.is_sandbox else os.environ | _SAME_EVERY_TIME
+        try:
+            send_order(self._line.socket, (self._settings, snapshot, environment))
+            if not self._settings.forgetful:
+                self._watch_load(snapshot, process)
+            problem = receive_answer(self._line.socket)
+        except _NO_ANSWER:
+            raise self._not_loaded(self._ending()) from None
+        if problem:
+            raise InputError(str(problem))
+
+    def _watch_load(self, snapshot: Snapshot, process: int) -> None:
+        """Keep the limits from out here, where the bot's own handlers cannot switch them off."""
+        folder = self._zygote.folder / str(self._number) / scratch.BOT
+        start = scratch.Usage(sum(map(len, snapshot.files.values())), len(snapshot.files))
+        deadline = time.monotonic() + LOAD_SECONDS
+        is_over = False
+        while not is_over:
+            if time.monotonic() > deadline:
+                raise self._not_loaded(_too_long())
+            is_over = self._line.has_answer(WATCH_SECONDS)
+            if cause := broken_limit(process, self._settings.memory_mb, folder, start):
+                raise self._not_loaded(cause)
+
+    def _load_on_trial(self) -> list[str]:
+        """Have one instance load the bot, and name the installed modules that it imported."""
+        try:
+            instance = Instance(self, bytearray())
+            try:
+                reply = instance.ask(b'{"load":{}}\n', LOAD_SECONDS)
+            finally:
+                instance.close()
+        except PlayerError as error:
+            kind, message, _ = error.args
+            raise self._not_loaded(_too_long() if kind == "slow" else message.removeprefix("its process ")) from None
+        if "error" in reply:
+            raise InputError(str(reply["error"]))
+        modules = reply.get("modules")  # the bot could have written this answer itself
+        return list(map(str, modules)) if isinstance(modules, list) else []
+
+    def _preload(self, modules: list[str]) -> bool:
+        try:
+            return not modules or bool(self._line.ask(("preload", modules)))
+        except _NO_ANSWER:
+            return False
+
+    def _ending(self) -> str:
+        try:
+            return str(self._zygote.line.ask(("reap", self._number)))
+        except _NO_ANSWER:
+            return "ended the process that runs bots"
+
+    def _not_loaded(self, cause: str) -> InputError:
+        return InputError(f"{self._settings.entry} {cause} while it was loading")
 
     @property
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        return self._line.is_open
 
     def launch(self, files: tuple[int, int, int]) -> int:
-        return self._request("fork", files)
+        if self._zygote.is_sandbox:
+            for file in files:  # the instance may be another user, who must be able to open /dev/stderr
+                os.fchmod(file, 0o666)
+        return int(self._ask(("launch",), files))
 
     def end(self, instance: int) -> None:
-        self._request(f"end {instance}", answered=False)
+        self._line.tell(("end", instance))
 
     def reap(self, instance: int) -> str:
-        return ending_text(self._request(f"ask {instance}"))
+        return str(self._ask(("reap", instance)))
 
-    def _request(self, text: str, files: tuple[int, ...] = (), answered: bool = True) -> int:
-        with self._lock:
-            try:
-                socket.send_fds(self._control, [text.encode().ljust(host.REQUEST_BYTES)], files)
-                return int(self._answers.readline()) if answered else 0
-            except (OSError, ValueError):
-                raise PlayerError("exit", "the process that loaded it has ended", "") from None
+    def _ask(self, order: tuple[Any, ...], files: tuple[int, ...] = ()) -> Any:
+        try:
+            return self._line.ask(order, files)
+        except _NO_ANSWER:
+            self._close()
+            raise PlayerError("exit", "the process that loaded it has ended", "") from None
 
 
-def _close(control: socket.socket, process: subprocess.Popen[bytes], folder: str) -> None:
-    with suppress(OSError):
-        control.shutdown(socket.SHUT_RDWR)
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(1)
-    process.kill()
-    shutil.rmtree(folder, ignore_errors=True)
+def _too_long() -> str:
+    return f"took over {number_text(LOAD_SECONDS)} s"
+
+
+def _close_host(line: _Line, parent: Zygote, number: int) -> None:
+    parent.line.tell(("end", number))
+    line.close()

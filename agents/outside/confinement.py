@@ -1,0 +1,109 @@
+"""What the processes inside bubblewrap do to complete the sandbox.
+
+Bubblewrap takes too long to run for each match, so it runs once, and hides the machine from the zygote. Each host then
+gets mounts of its own, which hold its bot's files. Each instance gets its own processes, network and scratch folder,
+and gives up every right before the bot is loaded.
+"""
+
+import os
+import resource
+from pathlib import Path
+
+from . import kernel, seccomp
+from .scratch import SCRATCH, mount_scratch
+
+HOST_FOLDER = "/run/sparring"
+DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+MOST_PROCESSES = 128
+"""Threads count too."""
+MOST_OPEN_FILES = 1024
+NOBODY = 65534
+
+_INERT = kernel.MS_NOSUID | kernel.MS_NODEV
+_READ_ONLY = kernel.MS_REMOUNT | kernel.MS_BIND | kernel.MS_RDONLY
+
+
+class Confinement:
+    """Making this confines the zygote. It returns in a new process, with which all of its descendants end."""
+
+    def __init__(self) -> None:
+        if os.getuid() == 0:  # root could write to /proc/sys, and no limit on processes binds it
+            _mount_proc()  # bubblewrap has covered parts of root's, and then an ordinary user may mount no other
+            os.setgroups([])
+            os.setgid(NOBODY)
+            os.setuid(NOBODY)
+        kernel.enter_user_namespace()
+        kernel.unshare(kernel.CLONE_NEWNS | kernel.CLONE_NEWPID)
+        if zygote := os.fork():
+            os.closerange(0, 3)
+            os.waitpid(zygote, 0)
+            os._exit(0)
+        _mount_proc()
+        for device in DEVICES:  # it can still be written to, but its time of change is no longer a message board
+            kernel.mount("", device, flags=_READ_ONLY | kernel.MS_NOSUID | _noexec_of(device))
+        seccomp.close_side_doors()
+        self._shown_in_tmp = [(path.name, path.is_dir()) for path in Path("/tmp").iterdir()]
+
+    def enter_host(self) -> Path:
+        """Give an empty folder that no other host sees."""
+        kernel.unshare(kernel.CLONE_NEWNS)
+        kernel.mount("tmpfs", HOST_FOLDER, kind="tmpfs", flags=_INERT, options="mode=700")
+        return Path(HOST_FOLDER)
+
+    def seal_host(self) -> None:
+        """Make the host's folder read-only. Packages may write to /tmp as they load, where no instance sees it."""
+        kernel.mount("", HOST_FOLDER, flags=_READ_ONLY | _INERT)
+        mount_scratch()
+        self._mount_tmp()
+
+    def fork(self) -> int:
+        """Fork the first process of a new namespace. When that one ends, the kernel ends all others in there."""
+        own = os.open("/proc/self/ns/pid", os.O_RDONLY)
+        process = None
+        try:
+            kernel.unshare(kernel.CLONE_NEWPID)
+            process = os.fork()
+            return process
+        finally:
+            if process != 0:
+                kernel.setns(own, kernel.CLONE_NEWPID)
+            os.close(own)
+
+    def confine_instance(self) -> None:
+        """The instance has mounted its scratch file system, and is still in the host's folder."""
+        self._mount_tmp()
+        _mount_proc()
+        os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+        # The kernel counts processes by user namespace. This one maps no user, so that no further one can be made.
+        kernel.unshare(kernel.CLONE_NEWUSER | kernel.CLONE_NEWNET)
+        kernel.start_loopback()
+        lower_limit(resource.RLIMIT_NPROC, MOST_PROCESSES)
+        lower_limit(resource.RLIMIT_NOFILE, MOST_OPEN_FILES)
+        kernel.drop_capabilities()
+
+    def _mount_tmp(self) -> None:
+        """Put /tmp on the scratch file system, and keep in sight any package that is installed there."""
+        tmp = f"{SCRATCH}/tmp"
+        os.mkdir(tmp)  # noqa: PTH102 - pathlib is slow in a new fork
+        for name, is_folder in self._shown_in_tmp:
+            make = os.mkdir if is_folder else os.mknod
+            make(f"{tmp}/{name}")
+            kernel.mount(f"/tmp/{name}", f"{tmp}/{name}", flags=kernel.MS_BIND | kernel.MS_REC)
+        kernel.mount(tmp, "/tmp", flags=kernel.MS_BIND | kernel.MS_REC)
+
+
+def lower_limit(kind: int, most: int) -> None:
+    """Set a limit for good, unless the system's own is lower."""
+    _, present = resource.getrlimit(kind)
+    if present != resource.RLIM_INFINITY:
+        most = min(most, present)
+    resource.setrlimit(kind, (most, most))
+
+
+def _mount_proc() -> None:
+    kernel.mount("proc", "/proc", kind="proc", flags=_INERT | kernel.MS_NOEXEC)
+
+
+def _noexec_of(path: str) -> int:
+    """A remount in a user namespace must keep the restrictions that a mount has."""
+    return kernel.MS_NOEXEC if os.statvfs(path).f_flag & os.ST_NOEXEC else 0

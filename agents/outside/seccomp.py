@@ -1,0 +1,95 @@
+"""Filters of system calls, built by libseccomp. A filter binds a process and all of its descendants for good."""
+
+import ctypes
+import errno
+import fcntl
+import mmap
+import os
+import socket
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_ALLOW = 0x7FFF_0000
+_RETURN_ERRNO = 0x0005_0000
+_GREATER = 6
+_MASKED_EQUAL = 7
+_INT_BITS = 0xFFFF_FFFF
+_UNKNOWN_CALL = -1
+
+_SHARED_BETWEEN_PROCESSES = (
+    *("add_key", "keyctl", "request_key"),
+    *("msgget", "msgctl", "msgsnd", "msgrcv", "mq_open", "mq_unlink"),
+    *("semget", "semctl", "semop", "semtimedop", "shmget", "shmctl", "shmat"),
+    *("inotify_init", "inotify_init1", "fanotify_init", "syslog"),
+)
+_PAST_THE_MEMORY_CAP = ("memfd_create", "memfd_secret")
+_INTO_THE_KERNEL = ("bpf", "io_uring_setup", "perf_event_open", "userfaultfd")
+_CONFINED_SOCKETS = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6)
+"""A network namespace confines these. It does not confine all others, such as a virtual machine's line to its host."""
+
+
+class _Condition(ctypes.Structure):
+    """This is libseccomp's `scmp_arg_cmp`."""
+
+    _fields_ = (
+        ("argument", ctypes.c_uint),
+        ("operator", ctypes.c_int),
+        ("first", ctypes.c_uint64),
+        ("second", ctypes.c_uint64),
+    )
+
+
+class _Rule(NamedTuple):
+    call: str
+    error: int
+    """The call fails with this number. With 0 it does nothing, and succeeds."""
+    conditions: tuple[_Condition, ...] = ()
+
+
+def _equals(argument: int, value: int, mask: int = _INT_BITS) -> _Condition:
+    """The kernel ignores the upper half of an `int`, so a rule must too."""
+    return _Condition(argument, _MASKED_EQUAL, mask, value)
+
+
+def close_side_doors() -> None:
+    """Refuse the calls by which a sandboxed bot could reach past its namespaces."""
+    absent = (*_SHARED_BETWEEN_PROCESSES, *_PAST_THE_MEMORY_CAP, *_INTO_THE_KERNEL)
+    rules = [_Rule(call, errno.ENOSYS) for call in absent]
+
+    last = max(_CONFINED_SOCKETS)
+    families = [_equals(0, family) for family in range(last) if family not in _CONFINED_SOCKETS]
+    families.append(_Condition(0, _GREATER, last, 0))
+    rules += [_Rule(call, errno.EAFNOSUPPORT, (family,)) for call in ("socket", "socketpair") for family in families]
+
+    # All bots see the same libraries, so a lock on one would be a signal. SQLite needs its locks to succeed.
+    locks = (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW)
+    rules.append(_Rule("flock", 0))
+    rules += [_Rule("fcntl", 0, (_equals(1, command),)) for command in locks]
+    rules += [_Rule("fcntl", errno.EINVAL, (_equals(1, command),)) for command in (fcntl.F_SETLEASE, fcntl.F_NOTIFY)]
+    _load(rules)
+
+
+def limit_shared_mappings(most_bytes: int) -> None:
+    """Refuse a larger block of shared memory, which the kernel's limit on a process's data does not count."""
+    flags = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS
+    too_large = _Condition(1, _GREATER, most_bytes, 0)
+    _load([_Rule("mmap", errno.ENOMEM, (too_large, _equals(3, flags, mask=flags)))])
+
+
+def _load(rules: Iterable[_Rule]) -> None:
+    """This also sets `no_new_privs`, so that no program can gain rights by being run."""
+    library = ctypes.CDLL("libseccomp.so.2")
+    library.seccomp_init.restype = ctypes.c_void_p
+    context = ctypes.c_void_p(library.seccomp_init(_ALLOW))
+    for call, error, conditions in rules:
+        number = library.seccomp_syscall_resolve_name(call.encode())
+        if number != _UNKNOWN_CALL:
+            array = (_Condition * len(conditions))(*conditions)
+            _check(library.seccomp_rule_add_array(context, _RETURN_ERRNO | error, number, len(array), array))
+    _check(library.seccomp_load(context))
+    library.seccomp_release(context)
+
+
+def _check(result: int) -> None:
+    if result < 0:
+        raise OSError(-result, os.strerror(-result), "seccomp")
