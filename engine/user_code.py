@@ -11,10 +11,10 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import entry_points
 from importlib.util import decode_source
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
 from .errors import InputError, unknown
@@ -39,6 +39,13 @@ def users_errors(file: str) -> Iterator[None]:
         raise InputError(f"{file}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from None
 
 
+@lru_cache(maxsize=8)
+def compile_source(source: bytes, file: str) -> tuple[CodeType, list[str]]:
+    """Give a file's code, and its lines for tracebacks. Nothing of it is run."""
+    code = compile(source, file, "exec", dont_inherit=True)
+    return code, decode_source(source).splitlines(keepends=True)
+
+
 def _run_as_module(source: bytes, file: str, prefix: str, folder: str | None) -> ModuleType:
     """The module's name is the same in every process, so that its objects can be sent to another."""
     module = ModuleType(f"{prefix}_{hashlib.sha256(os.fsencode(file) + source).hexdigest()[:16]}")
@@ -46,8 +53,8 @@ def _run_as_module(source: bytes, file: str, prefix: str, folder: str | None) ->
     with users_errors(file), _loading:
         if folder is not None:
             _make_package(module, folder)
-        code = compile(source, file, "exec", dont_inherit=True)
-        linecache.cache[file] = (len(source), None, decode_source(source).splitlines(keepends=True), file)
+        code, lines = compile_source(source, file)
+        linecache.cache[file] = (len(source), None, lines, file)
         sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
         exec(code, vars(module))  # noqa: S102 - this is how Python imports a file
     return module

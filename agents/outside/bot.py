@@ -16,7 +16,7 @@ from ...engine.specs import format_spec
 from ...engine.user_code import load_class
 from .host import HostSettings
 from .processes import Host, Zygote
-from .sandbox import hidden_folders, hide_from_bots
+from .sandbox import check_sandbox, hidden_folders, hide_from_bots
 from .seat import RemoteSeat
 from .snapshot import Snapshot
 
@@ -82,6 +82,8 @@ class UserBot(Agent):
         """Make one player, or say why that cannot be done."""
         if self._plays_here(limits):
             return
+        if limits.sandbox:
+            check_sandbox()
         self.launcher(game, limits)
         try:
             with self._remote_seat(game, 0, limits) as seat:
@@ -114,8 +116,7 @@ class UserBot(Agent):
         with loading:
             host = _hosts.get(key)
             if not host or not host.is_alive:
-                zygote = Zygote.plain() if hidden is None else Zygote.for_sandbox(hidden)
-                host = Host.start(zygote, self.snapshot, settings)
+                host = Host.start(_zygote(hidden), self.snapshot, settings)
                 _hosts[key] = host
                 _recent.append(host)
             self._held[key] = host
@@ -125,3 +126,11 @@ class UserBot(Agent):
         if limits.debug and limits.sandbox:
             raise InputError("--debug plays a bot in Sparring's own process, so it cannot go with --sandbox")
         return limits.debug and self.snapshot.is_python
+
+
+def _zygote(hidden: frozenset[Path] | None) -> Zygote:
+    try:
+        return Zygote.plain() if hidden is None else Zygote.for_sandbox(hidden)
+    except InputError as error:
+        # A cluster's worker may lack what the job's own machine has. That must fail the job, and be no bot's fault.
+        raise RuntimeError(str(error)) from None

@@ -9,14 +9,16 @@ import os
 import resource
 from pathlib import Path
 
+import numpy as np
+
 from . import kernel, seccomp
 from .scratch import SCRATCH, mount_scratch
 
 HOST_FOLDER = "/run/sparring"
 DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
-MOST_PROCESSES = 128
+MOST_PROCESSES = 64
 """Threads count too."""
-MOST_OPEN_FILES = 1024
+MOST_OPEN_FILES = 256
 NOBODY = 65534
 
 _INERT = kernel.MS_NOSUID | kernel.MS_NODEV
@@ -27,11 +29,12 @@ class Confinement:
     """Making this confines the zygote. It returns in a new process, with which all of its descendants end."""
 
     def __init__(self) -> None:
-        if os.getuid() == 0:  # root could write to /proc/sys, and no limit on processes binds it
+        if os.getuid() == 0:  # root owns the system's files, and no limit on processes binds it
             _mount_proc()  # bubblewrap has covered parts of root's, and then an ordinary user may mount no other
             os.setgroups([])
             os.setgid(NOBODY)
             os.setuid(NOBODY)
+            _check_readable()
         kernel.enter_user_namespace()
         kernel.unshare(kernel.CLONE_NEWNS | kernel.CLONE_NEWPID)
         if zygote := os.fork():
@@ -44,17 +47,20 @@ class Confinement:
         seccomp.close_side_doors()
         self._shown_in_tmp = [(path.name, path.is_dir()) for path in Path("/tmp").iterdir()]
 
-    def enter_host(self) -> Path:
+    def mount_host_folder(self) -> Path:
         """Give an empty folder that no other host sees."""
         kernel.unshare(kernel.CLONE_NEWNS)
         kernel.mount("tmpfs", HOST_FOLDER, kind="tmpfs", flags=_INERT, options="mode=700")
         return Path(HOST_FOLDER)
 
-    def seal_host(self) -> None:
-        """Make the host's folder read-only. Packages may write to /tmp as they load, where no instance sees it."""
-        kernel.mount("", HOST_FOLDER, flags=_READ_ONLY | _INERT)
+    def confine_host(self) -> None:
+        """Give packages a /tmp to write to as they load. Each instance covers it with its own."""
         mount_scratch()
         self._mount_tmp()
+
+    def seal_host(self) -> None:
+        """Make the bot's files read-only, once they are written."""
+        kernel.mount("", HOST_FOLDER, flags=_READ_ONLY | _INERT)
 
     def fork(self) -> int:
         """Fork the first process of a new namespace. When that one ends, the kernel ends all others in there."""
@@ -72,7 +78,7 @@ class Confinement:
     def confine_instance(self) -> None:
         """The instance has mounted its scratch file system, and is still in the host's folder."""
         self._mount_tmp()
-        _mount_proc()
+        _mount_proc(kernel.MS_RDONLY)
         os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
         # The kernel counts processes by user namespace. This one maps no user, so that no further one can be made.
         kernel.unshare(kernel.CLONE_NEWUSER | kernel.CLONE_NEWNET)
@@ -100,8 +106,15 @@ def lower_limit(kind: int, most: int) -> None:
     resource.setrlimit(kind, (most, most))
 
 
-def _mount_proc() -> None:
-    kernel.mount("proc", "/proc", kind="proc", flags=_INERT | kernel.MS_NOEXEC)
+def _check_readable() -> None:
+    for module in (os, np, kernel):
+        if not os.access(str(module.__file__), os.R_OK):
+            way_out = "let all users read Python and its packages, or run Sparring as an ordinary user"
+            raise OSError(f"root's bots run as nobody, who cannot read {module.__file__}: {way_out}")
+
+
+def _mount_proc(flags: int = 0) -> None:
+    kernel.mount("proc", "/proc", kind="proc", flags=flags | _INERT | kernel.MS_NOEXEC)
 
 
 def _noexec_of(path: str) -> int:

@@ -42,6 +42,8 @@ class HostSettings:
     """These are the module and the name of the view's class. A program has none."""
     memory_mb: int
     forgetful: bool
+    preloaded: tuple[str, ...] = ()
+    """A forgetful host imports these installed modules, so that its instances need not."""
 
 
 def broken_limit(process: int, memory_mb: int, folder: Path | None, start: scratch.Usage) -> str | None:
@@ -56,12 +58,9 @@ def broken_limit(process: int, memory_mb: int, folder: Path | None, start: scrat
 def run_host(control: socket.socket, folder: Path, confinement: Confinement | None, can_mount: bool) -> None:
     """Take a bot from Sparring, and start and end its instances until the socket closes."""
     os.register_at_fork(after_in_child=control.close)
-    settings = _take_bot(control, folder)
-    if confinement:
-        confinement.seal_host()
-    _set_limits(settings.memory_mb)
     try:
-        play = _prepare(settings, folder)
+        settings = _take_bot(control, folder, confinement)
+        play = _prepare(settings)
     except InputError as error:
         send_answer(control, str(error))
         return
@@ -70,7 +69,8 @@ def run_host(control: socket.socket, folder: Path, confinement: Confinement | No
     server.serve(control)
 
 
-def _take_bot(control: socket.socket, folder: Path) -> HostSettings:
+def _take_bot(control: socket.socket, folder: Path, confinement: Confinement | None) -> HostSettings:
+    """Set the limits, write the bot's files, and enter their folder."""
     order, _ = receive_order(control)
     settings: HostSettings = order[0]
     snapshot: Snapshot = order[1]
@@ -78,11 +78,17 @@ def _take_bot(control: socket.socket, folder: Path) -> HostSettings:
     if environment is not None:
         os.environ.clear()
         os.environ.update(environment)
-    for name in (scratch.BOT, scratch.SCRATCH):
-        (folder / name).mkdir(parents=True)
-    snapshot.write(folder / scratch.BOT)
-    os.chdir(folder)
+    scratch.enter_host_folder(folder)
+    if confinement:
+        confinement.confine_host()
+    _set_limits(settings.memory_mb)
     importlib.invalidate_caches()  # a package may have been installed since the zygote started
+    if settings.preloaded:  # the bot chose these names, so none of its files may be there to be imported
+        _preload(settings.preloaded)
+    snapshot.write(folder / scratch.BOT)
+    if confinement:
+        confinement.seal_host()
+    os.chdir(folder / scratch.BOT)
     return settings
 
 
@@ -91,23 +97,23 @@ def _set_limits(memory_mb: int) -> None:
         lower_limit(resource.RLIMIT_DATA, memory_mb << 20)
     with suppress(OSError):  # without seccomp, the watch on memory has to do
         seccomp.limit_shared_mappings(memory_mb << 20)
+    with suppress(OSError):  # if the machine runs out of memory after all, Linux ends a bot and not Sparring
+        Path("/proc/self/oom_score_adj").write_text("1000")
     lower_limit(resource.RLIMIT_CORE, 0)
     lower_limit(resource.RLIMIT_FSIZE, scratch.SCRATCH_BYTES)
     signal.signal(signal.SIGXFSZ, lambda *_: os._exit(FILE_SIZE_STATUS))
 
 
-def _prepare(settings: HostSettings, folder: Path) -> Callable[[], None]:
+def _prepare(settings: HostSettings) -> Callable[[], None]:
     """Give what an instance runs."""
     if settings.view is None:
         return partial(player.run_program, settings.entry)
     read_view = player.view_reader(*settings.view)
     load = partial(player.load_bot, settings.entry, settings.class_name, settings.arguments)
-    player.seed_globals(0)
     if settings.forgetful:
+        player.compile_bot(settings.entry)
         return partial(player.play_python, load, read_view)
-    os.chdir(scratch.BOT)
     create = load()
-    os.chdir(folder)
     # A timer or a handler that the bot has set must not break in on the host's work.
     for timer in (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF):
         signal.setitimer(timer, 0)
@@ -115,18 +121,18 @@ def _prepare(settings: HostSettings, folder: Path) -> Callable[[], None]:
     return partial(player.play_python, lambda: create, read_view)
 
 
-def _preload(modules: list[str]) -> bool:
-    """Import installed modules, and say whether instances would still have no memory or file in common."""
+def _preload(modules: tuple[str, ...]) -> None:
+    """Import installed modules, or raise InputError if instances would then have memory or a file in common."""
     process = psutil.Process()
     open_files = process.num_fds()
     for name in modules:
         if "__main__" not in name:
             with suppress(Exception, SystemExit):  # an instance will meet the same error, and report it
                 importlib.import_module(name)
-    gc.freeze()
     mappings = Path("/proc/self/maps").read_bytes().splitlines() if kernel.IS_LINUX else []
     shares_memory = any(line.split()[1] in (b"rw-s", b"rwxs") for line in mappings)
-    return process.num_fds() == open_files and not shares_memory
+    if shares_memory or process.num_fds() != open_files:
+        raise InputError("a package holds shared memory or an open file")
 
 
 class _Server:
@@ -147,6 +153,10 @@ class _Server:
         self._stopped: dict[int, str] = {}
         self._open_files = scratch.files_open_in(folder / scratch.BOT)
         self._start_usage = scratch.usage_of(folder / scratch.BOT)
+        self._working_folder = Path.cwd()  # the bot may have changed it at import
+        if self._working_folder.is_relative_to(folder / scratch.BOT):
+            self._working_folder = self._working_folder.relative_to(folder / scratch.BOT)
+        os.chdir(folder)
 
     def serve(self, control: socket.socket) -> None:
         gc.freeze()  # or the collector would make each instance copy every page
@@ -179,8 +189,6 @@ class _Server:
                 self._end(number)
             case ("reap", number):
                 send_answer(control, self._end(number))
-            case ("preload", modules):
-                send_answer(control, _preload(modules))
 
     def _run_instance(self, files: list[int], number: int) -> None:
         for standard, file in enumerate(files):
@@ -196,6 +204,7 @@ class _Server:
                 self._confinement.confine_instance()
             os.chdir(scratch.BOT)
         scratch.reopen(self._open_files)
+        os.chdir(self._working_folder)
         self._play()
 
     def _copy_of(self, number: int) -> Path | None:

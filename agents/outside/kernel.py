@@ -27,9 +27,11 @@ MS_SLAVE = 0x8_0000
 _PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
 _CAPABILITY_VERSION_3 = 0x2008_0522
-_CAPABILITY_SETS_BYTES = 24
+_OWN_CAPABILITIES = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
+_NO_CAPABILITIES = bytes(24)
 _SIOCSIFFLAGS = 0x8914
 _IFF_UP = 0x1
+_LOOPBACK_UP = struct.pack("16sH22x", b"lo", _IFF_UP)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -75,11 +77,10 @@ def enter_user_namespace() -> None:
 
 
 def drop_capabilities() -> None:
-    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
-    _call("capset", header, bytes(_CAPABILITY_SETS_BYTES))
+    _call("capset", _OWN_CAPABILITIES, _NO_CAPABILITIES)
 
 
 def start_loopback() -> None:
     """Bring up 127.0.0.1, which is down in a new network namespace."""
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
-        fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+        fcntl.ioctl(handle, _SIOCSIFFLAGS, _LOOPBACK_UP)

@@ -8,6 +8,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from ...engine.errors import InputError
-from ...engine.user_code import load_class
+from ...engine.user_code import compile_source, load_class
 from .scratch import FILES_EXCEEDED
 
 _MOST_ERROR_TEXT = 8000
@@ -31,7 +32,7 @@ def view_reader(module: str, name: str) -> Callable[[Any], Any]:
     return TypeAdapter(getattr(importlib.import_module(module), name)).validator.validate_python
 
 
-def seed_globals(seed: int) -> None:
+def _seed_globals(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed % 2**32)
 
@@ -42,7 +43,14 @@ def load_bot(entry: str, class_name: str | None, arguments: dict[str, Any]) -> C
     sys.path.insert(0, folder)
     with open(entry, "rb") as file:  # noqa: PTH123
         source = file.read()
+    _seed_globals(0)  # so that what it draws at import is the same in every run
     return partial(load_class(source, entry, class_name, "act", folder=folder), **arguments)
+
+
+def compile_bot(entry: str) -> None:
+    """Compile the bot's file without running it, so that no fork of this process has to."""
+    with suppress(Exception):  # an instance will meet the same error, and report it
+        compile_source(Path(entry).read_bytes(), entry)
 
 
 def play_python(load: Callable[[], Create], read_view: Callable[[Any], Any]) -> None:
@@ -60,7 +68,7 @@ def play_python(load: Callable[[], Create], read_view: Callable[[Any], Any]) -> 
             if "start" in request:
                 seed = request["start"]["seed"]
                 create = load()
-                seed_globals(seed)
+                _seed_globals(seed)
                 player = create()
                 rng = np.random.default_rng(seed)
                 reply = to_json({"observes": hasattr(player, "observe")})
@@ -96,6 +104,8 @@ def _crash_report(error: BaseException) -> dict[str, str]:
     message = f"{type(error).__name__}: {error}"
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         message += f"; it may have {FILES_EXCEEDED}"
+    if isinstance(error, OSError) and error.errno == errno.ENOMEM:
+        message += "; it may have passed its limit of memory"
     frames = error.__traceback__.tb_next if error.__traceback__ else None  # without Sparring's own
     text = "".join(traceback.format_exception(type(error), error, frames)).replace(f"{Path.cwd()}/", "")
     return {"error": _sendable(message), "traceback": _sendable(text)}

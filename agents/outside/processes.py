@@ -12,6 +12,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,6 +23,7 @@ from . import bubblewrap, scratch, zygote
 from .control import receive_answer, send_order
 from .host import WATCH_SECONDS, HostSettings, broken_limit
 from .instance import Instance
+from .kernel import IS_LINUX
 from .snapshot import Snapshot
 
 LOAD_SECONDS = 60.0
@@ -44,11 +46,13 @@ class _Line:
     def __init__(self) -> None:
         self.socket, self.far_end = socket.socketpair()
         self.socket.settimeout(ANSWER_SECONDS)
+        self.far_end.settimeout(None)
         self._lock = threading.Lock()
+        self._is_closed = False
 
     @property
     def is_open(self) -> bool:
-        return not self._wait_for(select.POLLHUP, 0)
+        return not self._is_closed and not self._wait_for(select.POLLHUP, 0)
 
     def has_answer(self, seconds: float) -> bool:
         return self._wait_for(select.POLLIN, seconds)
@@ -73,6 +77,7 @@ class _Line:
             send_order(self.socket, order)
 
     def close(self) -> None:
+        self._is_closed = True
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
 
@@ -85,9 +90,9 @@ class Zygote:
     _starting = threading.Lock()
 
     @classmethod
-    def plain(cls, *, mounts: bool = True) -> "Zygote":
-        """Give the zygote of bots without a sandbox. Without `mounts`, it does as it must on macOS."""
-        mode = zygote.OVERLAYS if mounts else zygote.COPIES
+    def plain(cls) -> "Zygote":
+        """Give the zygote of bots without a sandbox."""
+        mode = zygote.OVERLAYS if IS_LINUX else zygote.COPIES
         environment = os.environ | _SAME_EVERY_TIME
         # A host is sent the environment of its day, but it is too late then for what Python reads as it starts.
         read_at_start = frozenset(item for item in environment.items() if item[0].startswith(("PYTHON", "LD_")))
@@ -166,8 +171,9 @@ class Host:
     def start(cls, parent: Zygote, snapshot: Snapshot, settings: HostSettings) -> "Host":
         """Load a bot, or raise InputError with the reason why that cannot be done."""
         host = cls(parent, snapshot, settings)
-        if settings.forgetful and settings.view and not host._preload(host._load_on_trial()):
-            return cls(parent, snapshot, settings)  # each instance will import the packages for itself
+        if settings.forgetful and settings.view and (modules := host._load_on_trial()):
+            with suppress(InputError):  # then each instance imports them for itself
+                return cls(parent, snapshot, replace(settings, preloaded=modules))
         return host
 
     def __init__(self, parent: Zygote, snapshot: Snapshot, settings: HostSettings) -> None:
@@ -193,6 +199,8 @@ class Host:
             if not self._settings.forgetful:
                 self._watch_load(snapshot, process)
             problem = receive_answer(self._line.socket)
+        except InputError:
+            raise
         except _NO_ANSWER:
             raise self._not_loaded(self._ending()) from None
         if problem:
@@ -211,7 +219,7 @@ class Host:
             if cause := broken_limit(process, self._settings.memory_mb, folder, start):
                 raise self._not_loaded(cause)
 
-    def _load_on_trial(self) -> list[str]:
+    def _load_on_trial(self) -> tuple[str, ...]:
         """Have one instance load the bot, and name the installed modules that it imported."""
         try:
             instance = Instance(self, bytearray())
@@ -225,13 +233,7 @@ class Host:
         if "error" in reply:
             raise InputError(str(reply["error"]))
         modules = reply.get("modules")  # the bot could have written this answer itself
-        return list(map(str, modules)) if isinstance(modules, list) else []
-
-    def _preload(self, modules: list[str]) -> bool:
-        try:
-            return not modules or bool(self._line.ask(("preload", modules)))
-        except _NO_ANSWER:
-            return False
+        return tuple(map(str, modules)) if isinstance(modules, list) else ()
 
     def _ending(self) -> str:
         try:

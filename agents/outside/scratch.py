@@ -51,6 +51,13 @@ def usage_of(folder: Path) -> Usage:
     return Usage(size, files)
 
 
+def enter_host_folder(folder: Path) -> None:
+    """Make a host's folders. The functions below expect to be called in there."""
+    for name in (BOT, SCRATCH):
+        (folder / name).mkdir(parents=True)
+    os.chdir(folder)
+
+
 def mount_scratch() -> None:
     """Take mounts of this process's own, and put an empty file system of limited size on the folder `SCRATCH`."""
     kernel.unshare(kernel.CLONE_NEWNS)

@@ -47,14 +47,8 @@ def _gain_right_to_mount() -> None:
         kernel.enter_user_namespace()
 
 
-def _make_trial_folders(folder: Path) -> None:
-    for name in (scratch.BOT, scratch.SCRATCH):
-        (folder / name).mkdir(parents=True)
-    os.chdir(folder)
-
-
 def _try_overlay() -> None:
-    _make_trial_folders(Path("trial"))
+    scratch.enter_host_folder(Path("trial"))
     _gain_right_to_mount()
     scratch.mount_scratch()
     scratch.overlay_bot_folder()
@@ -69,7 +63,8 @@ def _try_sandbox(confinement: Confinement) -> None:
         scratch.overlay_bot_folder()
         confinement.confine_instance()
 
-    _make_trial_folders(confinement.enter_host())
+    scratch.enter_host_folder(confinement.mount_host_folder())
+    confinement.confine_host()
     confinement.seal_host()
     if not _succeeds(try_instance, confinement.fork):
         os._exit(1)
@@ -109,7 +104,7 @@ class _Zygote:
 
     def _run_host(self, file: int, number: int) -> None:
         self._control.close()
-        folder = self._confinement.enter_host() if self._confinement else self._folder / str(number)
+        folder = self._confinement.mount_host_folder() if self._confinement else self._folder / str(number)
         run_host(socket.socket(fileno=file), folder, self._confinement, self._can_mount)
 
     def _end(self, number: int) -> str:
@@ -132,7 +127,7 @@ def main(mode: str) -> None:
         if not _succeeds(partial(_try_sandbox, confinement)):
             sys.exit(1)
     can_mount = mode == SANDBOX
-    if mode == OVERLAYS and kernel.IS_LINUX and _succeeds(_try_overlay):
+    if mode == OVERLAYS and _succeeds(_try_overlay):
         _gain_right_to_mount()
         can_mount = True
 
