@@ -1,10 +1,12 @@
 """A user's agent: a Python class or any program, in a file or a folder."""
 
+import atexit
 import sys
 import threading
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 from weakref import WeakValueDictionary
 
@@ -34,7 +36,8 @@ class _HostKey(NamedTuple):
 _hosts: WeakValueDictionary[_HostKey, Host] = WeakValueDictionary()
 _recent: deque[Host] = deque(maxlen=8)  # a cluster's worker gets new agents with every chunk
 _loading: WeakValueDictionary[_HostKey, threading.Lock] = WeakValueDictionary()
-_finding_lock = threading.Lock()
+_unpacked: dict[tuple[str, str], TemporaryDirectory[str]] = {}
+_tables_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,26 @@ class UserBot(Agent):
             raise InputError(f"{self.path} is in a sandbox, so it cannot play in Sparring's own process")
         file = self.path
         folder = None
-        if self.path.is_dir():
-            file = self.path / self.snapshot.entry
+        if self.path.is_dir() or len(self.snapshot.files) > 1:
+            file = self._folder_on_disk() / self.snapshot.entry
             folder = str(file.parent)
             if folder not in sys.path:
                 sys.path.append(folder)
         kind = load_class(self.snapshot.files[self.snapshot.entry], str(file), self.class_name, "act", folder=folder)
         player: Player = kind(**self.arguments)
         return player
+
+    def _folder_on_disk(self) -> Path:
+        """Give the bot's own folder, or a copy if its files are not right there, as in an archive."""
+        if (self.path / self.snapshot.entry).is_file():
+            return self.path
+        with _tables_lock:
+            key = self.snapshot.digest, self.snapshot.entry
+            if key not in _unpacked:
+                _unpacked[key] = TemporaryDirectory(prefix="sparring-bot-")
+                atexit.register(_unpacked[key].cleanup)
+                self.snapshot.write(Path(_unpacked[key].name))
+        return Path(_unpacked[key].name)
 
     def new_seat(self, game: Game, seed: int, limits: Limits) -> Seat:
         if self._plays_here(limits):
@@ -111,7 +126,7 @@ class UserBot(Agent):
             hide_from_bots(self.path.parent)
             hidden = hidden_folders()
         key = _HostKey(self.identity, settings.entry, settings.view, settings.memory_mb, settings.forgetful, hidden)
-        with _finding_lock:
+        with _tables_lock:
             loading = _loading.setdefault(key, threading.Lock())
         with loading:
             host = _hosts.get(key)

@@ -40,13 +40,15 @@ def sandboxed():
     try:
         sandbox.check_sandbox()
     except InputError as error:
-        if os.getuid() == 0 and shutil.which("bwrap") and _can_run_bwrap():
+        if _kernel_allows_a_sandbox():
             raise
         pytest.skip(str(error))
 
 
-def _can_run_bwrap():
-    return subprocess.run(["bwrap", "--bind", "/", "/", "true"], capture_output=True).returncode == 0
+def _kernel_allows_a_sandbox():
+    """This asks other programs, so that a fault of Sparring's own cannot pass for a reason to skip."""
+    trial = "bwrap --bind / / true && unshare --map-root-user --net --pid --fork --mount-proc true"
+    return subprocess.run(trial, shell=True, capture_output=True).returncode == 0
 
 
 @pytest.fixture(params=["open", "without mounts", "forgetful", "sandbox"])
@@ -327,6 +329,8 @@ def test_relative_imports_work_while_debugging_and_remember_nothing(probe, monke
     monkeypatch.setattr(sys, "path", list(sys.path))
     bot = probe("helper.SEEN.append(helper.SIZE); return helper.SEEN", "from . import helper", RELATIVE)
     assert [match(bot, Limits(debug=True)) for _ in range(2)] == [[3], [3]]
+    packed = UserBot(bot.path.with_suffix(".zip"), bot.snapshot, None, {})
+    assert match(packed, Limits(debug=True)) == [3]
 
 
 @pytest.mark.slow
