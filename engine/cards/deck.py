@@ -3,18 +3,12 @@
 import re
 from functools import lru_cache
 
-import numpy as np
-
-from ..compiled.bits import nth_bit
-from ..compiled.jit import Record, inlined
-from ..compiled.streams import random_word
 from ..errors import InputError
 from ..masks import bits_of
 
 RANKS = "23456789TJQKA"
 SUITS = "cdhs"
 DECK = (1 << 52) - 1
-_FRACTION = (1 << 56) - 1
 _CACHED_NAMES = 2**15
 """This many sets of cards are enough for every hand, flop and single card."""
 
@@ -46,19 +40,3 @@ def read_cards(text: str) -> list[int]:
 
 def mask_of(text: str) -> int:
     return sum(1 << card for card in read_cards(text))
-
-
-@inlined
-def random_fraction(stream: Record) -> int:
-    """Enough randomness for `draw_card` to draw seven cards."""
-    return int(np.int64(random_word(stream))) & _FRACTION
-
-
-@inlined
-def draw_card(fraction: int, deck: int, size: int) -> tuple[int, int]:
-    """One of the deck's `size` cards, and what is left of the fraction.
-
-    Times the size, the whole part picks the card and the rest is a new fraction, so one random word serves many draws.
-    """
-    scaled = fraction * size
-    return nth_bit(deck, scaled >> 56), scaled & _FRACTION

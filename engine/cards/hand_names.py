@@ -1,7 +1,7 @@
 """Poker hands in words."""
 
 from ..masks import bits_of
-from .evaluator import CATEGORIES, CATEGORY_SHIFT
+from .score_tables import CATEGORIES, CATEGORY_SHIFT
 
 _RANKS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "jack", "queen", "king", "ace")
 _RANK_BITS = len(_RANKS)

@@ -7,8 +7,9 @@ from pokerkit import StandardHighHand
 from sparring.engine import InputError, equities
 from sparring.engine.cards import equity
 from sparring.engine.cards.deck import card_name, card_names, mask_of
-from sparring.engine.cards.evaluator import CATEGORIES, CATEGORY_SHIFT, card_key, category_of, score, score_of
+from sparring.engine.cards.evaluator import card_key, score, score_of
 from sparring.engine.cards.ranges import HANDS, read_range
+from sparring.engine.cards.score_tables import CATEGORIES, CATEGORY_SHIFT
 from sparring.engine.cards.strength import MEMO, equity_of
 from sparring.engine.compiled.jit import kernel
 
@@ -56,7 +57,7 @@ def test_only_five_cards_count(board, first, second):
 
 
 def test_a_straight_and_a_flush_are_not_a_straight_flush():
-    assert category_of(mask_of("9c Th Jh Qh Kh 2h 3h")) == "flush"
+    assert CATEGORIES[score_of(mask_of("9c Th Jh Qh Kh 2h 3h")) >> CATEGORY_SHIFT] == "flush"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...betting import CALL, FOLD
-from ...cards.deck import DECK, draw_card, random_fraction
+from ...cards.dealing import draw_card, random_fraction
+from ...cards.deck import DECK
 from ...compiled.bits import count_bits, lowest_bit
 from ...compiled.jit import Record, inlined, kernel
 from ...compiled.rules import OVER, Rules

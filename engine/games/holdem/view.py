@@ -49,10 +49,9 @@ class HoldemView:
 
     def category(self, seat: int) -> str:
         """Name the kind of a hand that was shown."""
-        from ...cards.deck import mask_of  # these load the compiler, which a bot's process does without
-        from ...cards.evaluator import category_of
+        from ...cards.bot_tools import hand_value  # its tables take a moment to build, and few bots come here
 
-        return category_of(mask_of("".join(self.shown[seat] + self.board))).replace("_", " ")
+        return hand_value(self.shown[seat] + self.board).category.replace("_", " ")
 
     def __str__(self) -> str:
         board = " ".join(self.board) or "none yet"
