@@ -1,3 +1,5 @@
+from .cards.bot_tools import hand_equity as hand_equity
+from .cards.bot_tools import hand_value as hand_value
 from .cards.equity import equities as equities
 from .env.factory import make_env as make_env
 from .env.zoo import pettingzoo_env as pettingzoo_env
