@@ -59,6 +59,10 @@ class Seat(ABC):
     moves = 0
     printed = ""
 
+    def start(self) -> object:
+        """Make the player now, and not at its first move. This may raise PlayerError."""
+        return None
+
     @abstractmethod
     def begin(self, seed: int, deal: int, seat: int) -> None: ...
 
@@ -155,6 +159,10 @@ class PlayerSeat(GuardedSeat):
     def __init__(self, create: Callable[[], Player], seed: int, raises: bool = False) -> None:
         self._create, self._rng, self.raises = create, np.random.default_rng(seed), raises
         self._player: Player | None = None
+
+    def start(self) -> None:
+        with _crashes_caught():
+            self._player = self._create()
 
     def act(self, view: View) -> Action:
         with _crashes_caught():
