@@ -1,7 +1,9 @@
 """`sparring check`: a bot's try-out, or the conformance of a game or a learner."""
 
+import json
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,17 +11,24 @@ import typer
 
 from ..agents.registry import split_label
 from ..engine.conformance import check_game
+from ..engine.errors import InputError
+from ..engine.files import user_path
 from ..engine.formatting import number_text, with_margin
-from ..engine.game import Game
+from ..engine.game import Game, as_plain
+from ..engine.match import PlayedGame
 from ..engine.ratings.estimate import bucket_sizes
 from ..engine.ratings.tally import Tally
+from ..engine.referee import Fault
 from ..engine.specs import validate
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import BotsSpec
 from ..flows.jobs.try_outs import try_out
 from .compiling import compiling_notice
 from .learner_check import names_learner, print_learner_check, try_learner
+from .saved_views import Answer, SavedView, put_view, read_view_file, view_file_text
 from .terminal import print_json, say
+
+_MOST_PRINTED = 2000
 
 
 def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) -> None:
@@ -50,7 +59,7 @@ def _try(game: Game, inputs: ResolvedInputs, bot: str, spec: BotsSpec, deals: in
     played = try_out(game, inputs.agent(game, bot, spec.limits), spec.seed, spec.limits).play_refereed(0, deals)
     tally = Tally(bucket_sizes(0, deals) * game.seats, {0: np.array(played.totals[0])}, len(played.game_hashes))
     mean = tally.mean_of(0, game)
-    faults = ({**dict(fault), "moves": game.moves[: fault.move]} for game in played.games for fault in game.faults)
+    faults = (_fault_in(kept, fault) for kept in played.games for fault in kept.faults)
     return {
         "agent": bot,
         "mean": mean.mean,
@@ -63,9 +72,19 @@ def _try(game: Game, inputs: ResolvedInputs, bot: str, spec: BotsSpec, deals: in
     }
 
 
+def _fault_in(played: PlayedGame, fault: Fault) -> dict[str, Any]:
+    """A fault after the last move was in `observe`, which got the returns."""
+    returns = played.returns if fault.move == len(played.moves) else None
+    return {**dict(fault), "moves": played.moves[: fault.move], "returns": returns}
+
+
+def _print_printed(printed: str) -> None:
+    if printed:
+        say(f"It printed:\n{printed[:_MOST_PRINTED].rstrip()}\n", style="dim")
+
+
 def _print(found: dict[str, Any], game: Game, deals: int, seed: int) -> None:
-    if found["printed"]:
-        say(f"It printed:\n{found['printed'][:2000].rstrip()}\n", style="dim")
+    _print_printed(found["printed"])
     result = f"{with_margin(found['mean'], found['ci95'], game.unit.scale)} {game.unit.shown}"
     milliseconds = number_text(1000 * found["seconds_per_move"], 2)
     say(f"{found['agent']} made {found['moves']:,} moves at {milliseconds} ms each.")
@@ -75,3 +94,39 @@ def _print(found: dict[str, Any], game: Game, deals: int, seed: int) -> None:
     say(f"\n{found['faults']:,} faults. The first ({fault['kind']}): {fault['message']}", style="red")
     say(f"It was in seat {fault['seat']}, after: {', '.join(fault['moves']) or 'no move'}")
     say(fault["traceback"].rstrip(), style="dim")
+    say("\nTo put its view to it again, save this line as view.json and add --view view.json:")
+    say(view_file_text(fault["view"], fault["returns"]))
+
+
+def run_view_check(view: Path, as_json: bool, bot: str | None = None, **values: Any) -> None:
+    if bot is None:
+        raise InputError("--view needs a bot to put the view to, as in: sparring check GAME bot.py --view view.json")
+    spec = validate(BotsSpec, values)
+    inputs = ResolvedInputs()
+    bot = split_label(bot)[1]
+    with compiling_notice(), redirect_stdout(sys.stderr):
+        game = inputs.game(spec.game)
+        saved = read_view_file(game, user_path(view))
+        answer = put_view(game, inputs.agent(game, bot, spec.limits), saved, spec.seed, spec.limits)
+    if as_json:
+        about = {"game": game.spec, "seed": spec.seed, "agent": bot, "passed": answer.fault is None}
+        fault = answer.fault and answer.fault.model_dump(exclude={"move"})
+        print_json(about | answer._asdict() | {"fault": fault})
+    else:
+        _print_answer(bot, saved, answer)
+    raise typer.Exit(1 if answer.fault else 0)
+
+
+def _print_answer(bot: str, saved: SavedView, answer: Answer) -> None:
+    say(f"{saved.view}\n")
+    _print_printed(answer.printed)
+    if answer.fault:
+        say(f"{bot} has a fault ({answer.fault.kind}): {answer.fault.message}", style="red")
+        if answer.fault.traceback:
+            say(answer.fault.traceback.rstrip(), style="dim")
+    elif saved.returns is not None:
+        say(f"The game is over, and {bot} had no fault in observing that.", style="green")
+    else:
+        action = json.dumps(answer.action, ensure_ascii=False, default=as_plain)
+        milliseconds = number_text(1000 * answer.seconds, 2)
+        say(f"{bot} answered {action} in {milliseconds} ms, which the view allows.", style="green")
