@@ -11,7 +11,6 @@ from ..engine.games.registry import WRITTEN_SUFFIXES
 from ..flows.bundles.writing import bundle_of
 from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.job import Report
-from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.registry import JOBS
@@ -24,7 +23,9 @@ from ..infra.results import frame, query, select
 from ..infra.runs import Run, list_runs
 from ..infra.stored_games import replayed, stored_games
 from ..infra.workspace import Workspace
-from .handout import handout
+from .handout import Handout
+from .marks import standings_csv_table
+from .site import Site, export_site
 
 
 def export_results(
@@ -36,25 +37,48 @@ def export_results(
         raise InputError("give only one of --run, --league and --sql")
     if (sql and suffix != ".csv") or (entrant and suffix != ".html"):
         raise InputError("--sql writes a .csv file, and --entrant an .html file")
-    run_ids = [played.run_id for played in rounds_of(workspace, league)] if league else None
-    run_ids = [Run.find(workspace, run_id).run_id] if run_id else run_ids
+    run_ids = _chosen_runs(workspace, run_id, league)
     if sql:
         return write_new(path, safe_csv(query(sql, workspace=workspace.root)))
     if suffix == ".duckdb":
         return write_new(path, database(workspace, run_ids))
     if suffix not in (".csv", ".html", ".zip", *WRITTEN_SUFFIXES):
-        raise InputError(f"the file must end in .duckdb, .csv, .html, .zip or {' or '.join(WRITTEN_SUFFIXES)}")
-    run = Run.find(workspace, run_ids[-1] if run_ids else _latest_ranking(workspace))
+        suffixes = f".duckdb, .csv, .html, .zip or {' or '.join(WRITTEN_SUFFIXES)}"
+        raise InputError(f"the file must end in {suffixes}, and a site's folder in /")
+    run = _last_run(workspace, run_ids)
     if suffix == ".zip":
         return write_new(path, bundle_of(workspace, run))
     if suffix in WRITTEN_SUFFIXES:
         return write_new(path, _records(workspace, run))
-    report = stored_report(run)
     if suffix == ".csv":
-        return write_new(path, safe_csv(_main_table(workspace, report)))
+        return write_new(path, safe_csv(_main_table(workspace, stored_report(run))))
+    handout = Handout(workspace, _ranking_of(run))
+    write_new(path, handout.whole_page() if entrant is None else handout.private_page(entrant, with_charts=True))
+
+
+def export_folder(workspace: Workspace, folder: Path, run_id: str | None, league: str | None, url: str | None) -> Site:
+    """Write the site of a run, of a league's latest round, or else of the latest ranking."""
+    if run_id is not None and league is not None:
+        raise InputError("give only one of --run and --league")
+    run = _last_run(workspace, _chosen_runs(workspace, run_id, league))
+    return export_site(workspace, _ranking_of(run), folder, url)
+
+
+def _chosen_runs(workspace: Workspace, run_id: str | None, league: str | None) -> list[str] | None:
+    if run_id:
+        return [Run.find(workspace, run_id).run_id]
+    return [played.run_id for played in rounds_of(workspace, league)] if league else None
+
+
+def _last_run(workspace: Workspace, run_ids: list[str] | None) -> Run:
+    return Run.find(workspace, run_ids[-1] if run_ids else _latest_ranking(workspace))
+
+
+def _ranking_of(run: Run) -> RankingReport:
+    report = stored_report(run)
     if not isinstance(report, RankingReport):
         raise InputError(f"run {run.run_id} is no tournament or league, so it has no standings")
-    write_new(path, handout(workspace, report, entrant))
+    return report
 
 
 def _latest_ranking(workspace: Workspace) -> str:
@@ -66,7 +90,7 @@ def _latest_ranking(workspace: Workspace) -> str:
 
 def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
     if isinstance(report, RankingReport):
-        return with_shown_values(_standings(report), report.units)
+        return standings_csv_table(report)
     if isinstance(report, HistoryReport):
         return with_shown_values(frame(report.history), report.units)
     name = "curves" if isinstance(report, LearningReport) else "cells"
@@ -76,16 +100,6 @@ def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
     # A grid can vary the game, and with its blinds the scale of its unit.
     by_game = [with_shown_values(rows, workspace.game(game).unit) for game, rows in table.groupby("game")]
     return pd.concat(by_game).sort_index()
-
-
-def _standings(report: RankingReport) -> pd.DataFrame:
-    """A league's standings also have its entries, with those that are not ranked."""
-    if not isinstance(report, LeagueReport):
-        return frame(report.standings)
-    entries = frame(report.entries)
-    if not report.standings:
-        return entries
-    return frame(report.standings).merge(entries, how="right", on=["agent", "identity"]).sort_values("rank")
 
 
 def _records(workspace: Workspace, run: Run) -> str:

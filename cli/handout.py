@@ -1,82 +1,100 @@
-"""A ranking as one HTML file to hand out, with a report for each entrant."""
+"""A ranking as HTML pages that stand alone: its standings, with the reports of nobody, of one entrant or of all."""
 
 import base64
+import shlex
 import warnings
+from collections.abc import Sequence
+from functools import cached_property
 from importlib.resources import files
-from typing import Any
 
 import jinja2
 
+from ..charts.cells import Number
 from ..charts.findings import cycle_sentence, method_sentences, standings_table, tie_sentences
 from ..charts.renderer import RendererError
 from ..charts.standings import ranking_charts
 from ..charts.style import to_images
 from ..engine.errors import unknown
+from ..engine.specs import split_path
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.ranking import RankingReport
-from ..infra.leagues import league_history
-from ..infra.results import select
-from ..infra.rounds import Entry
 from ..infra.workspace import Workspace
-
-_FAULTS = """
-    SELECT * FROM faults JOIN games USING (run_id, table_id, deal, rotation) WHERE run_id = ?
-    QUALIFY row_number() OVER (PARTITION BY agent, kind, message ORDER BY table_id, deal, rotation, move) = 1
-    ORDER BY table_id, deal, rotation, move
-"""
-_FAULTS_EACH = 5
+from .entrant_reports import EntrantReport, EntrantReports
+from .redaction import without_folders
 
 
-def _reports(workspace: Workspace, report: RankingReport) -> list[dict[str, Any]]:
-    entries = report.entries if isinstance(report, LeagueReport) else [Entry(agent=r.agent) for r in report.standings]
-    history = league_history(workspace, report.name) if isinstance(report, LeagueReport) else []
-    faults, counts = select(workspace, _FAULTS, [report.run_id]).to_pylist(), {f.agent: f.count for f in report.faults}
-    printed = select(workspace, "FROM printed WHERE run_id = ?", [report.run_id]).to_pylist()
-    return [
-        {
-            "agent": entry.agent,
-            "summary": f"{entry.status}: {entry.reason}"
-            if entry.reason
-            else f"{counts.get(entry.agent) or 'no'} faults",
-            "history": [
-                {key.capitalize(): row[key] or "" for key in ("round", "version", "status", "rank")}
-                for row in history
-                if row["agent"] == entry.agent
-            ],
-            "faults": [fault for fault in faults if fault["agent"] == entry.agent][:_FAULTS_EACH],
-            "printed": "".join(row["text"] for row in printed if row["agent"] == entry.agent),
-        }
-        for entry in entries
-    ]
+def _data_address(content: str | bytes, media_type: str) -> str:
+    encoded = base64.b64encode(content.encode() if isinstance(content, str) else content)
+    return f"data:{media_type};base64,{encoded.decode()}"
 
 
-def _pictures(report: RankingReport) -> dict[str, str]:
-    """The standings are worth handing out even where their charts cannot be drawn."""
-    try:
-        pictures = to_images(ranking_charts(report, report.units), ".svg")
-    except RendererError as error:
-        warnings.warn(f"the page has no charts, because {error}", stacklevel=1)
-        return {}
-    return {name: base64.b64encode(picture).decode() for name, picture in pictures.items()}
+def _game_argument(spec: str) -> str:
+    """A user's game is stored under another file name than the one that students have."""
+    if file := split_path(spec):
+        spec = f"GAME_FILE.py:{file[1]}"
+    return shlex.quote(spec)
 
 
-def handout(workspace: Workspace, report: RankingReport, entrant: str | None) -> str:
-    """With an entrant, only their report, since a traceback shows lines of its author's code."""
-    reports = _reports(workspace, report)
-    if entrant is not None and entrant not in (names := [each["agent"] for each in reports]):
-        raise unknown("entrant", entrant, names)
-    template: jinja2.Template = jinja2.Template(
-        files("sparring.charts").joinpath("handout.html").read_text(), autoescape=True
-    )
-    return template.render(
-        title=f"{report.name}, round {report.round}" if isinstance(report, LeagueReport) else "Standings",
-        about=f"{report.game}, on up to {report.deals:,} deals. In {report.shown_unit}, with 95% intervals.",
-        standings=standings_table(report.standings, report, report.units),
-        notes=[
-            *(f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles),
-            *method_sentences(report),
-            *tie_sentences(report.standings),
-        ],
-        pictures=_pictures(report),
-        reports=[each for each in reports if entrant in (None, each["agent"])],
-    )
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["data_address"] = _data_address
+    environment.tests["figure"] = lambda cell: isinstance(cell, Number)
+    return environment.from_string(files("sparring.charts").joinpath("handout.html").read_text("utf-8"))
+
+
+class Handout:
+    def __init__(self, workspace: Workspace, report: RankingReport, *, generator: str = "Sparring") -> None:
+        """Each page names its `generator`, by which a site knows its own files."""
+        self.entrants = EntrantReports(workspace, report)
+        self._report = self.entrants.report
+        self._generator = generator
+        self._template = _template()
+
+    def public_page(self) -> str:
+        return self._page([], with_charts=True)
+
+    def private_page(self, entrant: str, *, with_charts: bool = False) -> str:
+        """This has no other entrant's report, since a traceback shows lines of its author's code."""
+        agent = self.entrants.new_names.get(entrant, entrant)
+        if agent not in self.entrants.agents:
+            raise unknown("entrant", entrant, self.entrants.agents)
+        if self.entrants.shows_lasting_deals:
+            warnings.warn(
+                "entrants' pages show deals that this league will play again; --fresh-deals prevents that", stacklevel=1
+            )
+        return self._page([self.entrants.of(agent, private=True)], with_charts=with_charts, owner=agent)
+
+    def whole_page(self) -> str:
+        """This has every entrant's report, but nobody's cards."""
+        return self._page([self.entrants.of(agent, private=False) for agent in self.entrants.agents], with_charts=True)
+
+    @cached_property
+    def _charts(self) -> dict[str, bytes]:
+        """The standings are worth handing out even where their charts cannot be drawn."""
+        try:
+            return to_images(ranking_charts(self._report, self._report.units), ".svg")
+        except RendererError as error:
+            warnings.warn(f"the page has no charts, because {error}", stacklevel=1)
+            return {}
+
+    def _page(self, reports: Sequence[EntrantReport], *, with_charts: bool, owner: str | None = None) -> str:
+        report = self._report
+        return self._template.render(
+            generator=self._generator,
+            title=f"{report.name}, round {report.round}" if isinstance(report, LeagueReport) else "Tournament",
+            is_final=isinstance(report, LeagueReport) and report.final,
+            game=without_folders(report.game),
+            game_argument=_game_argument(report.game),
+            deals=report.deals,
+            unit=report.shown_unit,
+            finding=report.finding(),
+            standings=standings_table(report.standings, report, report.units),
+            own_rows=[place for place, row in enumerate(report.standings) if row.agent == owner],
+            bracket=[],
+            notes=[*method_sentences(report), *(f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles)],
+            ties=tie_sentences(report.standings),
+            safeguards=[without_folders(sentence) for sentence in report.safeguards],
+            charts=self._charts if with_charts else {},
+            reports=reports,
+            owner=owner,
+        )

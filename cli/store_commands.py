@@ -148,23 +148,35 @@ def plot(
 
 @commands.command()
 def export(
-    file: Annotated[Path, Argument(metavar="FILE", help="A new file. Its suffix gives the format.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A new file, whose suffix gives the format; or a FOLDER/.")],
     run: Annotated[str | None, Option(metavar="RUN_ID", help="By default all, or the latest ranking.")] = None,
     league: Annotated[str | None, Option(metavar="NAME", help="Its rounds, or the latest of them.")] = None,
     entrant: Annotated[str | None, Option(metavar="NAME", help="In HTML, only this entrant's report.")] = None,
     sql: Annotated[str | None, Option(metavar="QUERY", help="Write these rows as CSV.")] = None,
     agent: Annotated[str | None, Option(metavar="@NAME", help="Write this solved strategy (.csv or .json).")] = None,
+    url: Annotated[str | None, Option(metavar="ADDRESS", help="Where a site will be, for its list of pages.")] = None,
 ) -> None:
-    """Write results as .duckdb, .csv, .html or .phhs, or a run as a bundle (.zip)."""
+    """Write results as .duckdb, .csv, .html or .phhs, a run as a bundle (.zip), or a site for students (FOLDER/)."""
     from ..engine.errors import InputError
+    from ..engine.files import user_path
     from ..infra.workspace import Workspace
-    from .export import export_results, export_strategy
+    from .export import export_folder, export_results, export_strategy
     from .terminal import say
 
-    if agent and (run or league or entrant or sql):
+    path = user_path(file)
+    if agent and (run or league or entrant or sql or url):
         raise InputError("--agent writes a strategy, so it takes no other option")
     if agent:
-        export_strategy(Workspace.open(), agent, file)
+        export_strategy(Workspace.open(), agent, path)
+    elif file.endswith("/") or (path.is_dir() and not path.suffix):
+        if entrant or sql:
+            raise InputError("a site has every entrant's page, so it takes neither --entrant nor --sql")
+        site = export_folder(Workspace.open(), path, run, league, url)
+        say(f"Wrote {path / 'index.html'} and {site.private_pages:,} private pages. Publish that folder.")
+        say(f"Send each student their own address from {site.addresses}")
+        return say(f"The marks are in {site.marks}")
+    elif url:
+        raise InputError("--url is for a site, whose folder ends in /, as in: sparring export site/")
     else:
-        export_results(Workspace.open(), file, run, league, sql, entrant)
+        export_results(Workspace.open(), path, run, league, sql, entrant)
     say(f"Wrote {file}.")
