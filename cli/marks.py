@@ -36,7 +36,7 @@ def standings_csv_table(report: RankingReport) -> pd.DataFrame:
         margins = (table[f"shown_{interval}_high"] - table[f"shown_{interval}_low"]) / 2
         table[f"{name} ({report.shown_unit})"] = _rounded(table[f"shown_{name}"])
         table[f"{name}'s 95% margin ({report.shown_unit})"] = _rounded(margins)
-    return table
+    return table.astype(object).fillna("")  # beside NaN, a rank would be written as 1.0
 
 
 def _with_entries(report: LeagueReport) -> pd.DataFrame:

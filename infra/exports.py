@@ -39,11 +39,7 @@ def safe_csv(table: pd.DataFrame) -> str:
     def guarded(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
-    cells = table.copy()
-    for place, (_, column) in enumerate(table.items()):
-        if column.dtype.kind == "O":  # pandas's own `map` would make floats of counts that have gaps
-            cells.isetitem(place, pd.Series([guarded(cell) for cell in column], table.index, dtype=object))
-    return "\ufeff" + str(cells.rename(columns=guarded).to_csv(index=False, lineterminator="\r\n"))
+    return "\ufeff" + str(table.map(guarded).rename(columns=guarded).to_csv(index=False, lineterminator="\r\n"))
 
 
 def with_shown_values(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
