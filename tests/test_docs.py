@@ -76,7 +76,7 @@ COMMANDS = [
 def test_every_command_in_the_docs_is_understood(line, monkeypatch, sparring, tmp_path):
     """Its flags are parsed and its job is built, but the job is not run. Other commands are."""
     _, name, *arguments = shlex.split(line, comments=True)
-    monkeypatch.chdir(tmp_path if name == "plot" else ROOT)  # a chart is written to the current folder
+    monkeypatch.chdir(tmp_path if name in ("plot", "new") else ROOT)  # these write to the current folder
     monkeypatch.setattr("sparring.cli.running.run_jobs", lambda build, *_: next(iter(build())))
     needs_the_readers_own = re.search(r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring|bundle\.zip", line)
     if needs_the_readers_own or name in ("play", "dashboard", "up"):
