@@ -61,6 +61,10 @@ class Seat(ABC):
     """The time that it took to get ready."""
     printed = ""
 
+    def start(self) -> object:
+        """Make the player now, and not at its first move. This may raise PlayerError."""
+        return None
+
     @abstractmethod
     def begin(self, seed: int, deal: int, seat: int) -> None: ...
 
@@ -157,6 +161,10 @@ class PlayerSeat(GuardedSeat):
     def __init__(self, create: Callable[[], Player], seed: int, raises: bool = False) -> None:
         self._create, self._rng, self.raises = create, np.random.default_rng(seed), raises
         self._player: Player | None = None
+
+    def start(self) -> None:
+        with _crashes_caught():
+            self._player = self._create()
 
     def act(self, view: View) -> Action:
         with _crashes_caught():
