@@ -2,23 +2,16 @@
 
 import hashlib
 import io
-import os
 import zipfile
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...engine.errors import InputError
-
-MAX_BYTES = 100_000_000
-MAX_FILES = 2000
-_LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
-
-
-def is_litter(name: str) -> bool:
-    """What editors, archivers and version control leave behind."""
-    return name.startswith(".") or name.endswith("~") or name in _LITTER
+from ...engine.errors import InputError, located
+from .archives import is_archive
+from .bot_files import find_bot
+from .file_tree import Allowance, File, as_text, item_at
 
 
 @dataclass(frozen=True)
@@ -28,15 +21,18 @@ class Snapshot:
     """The file that is run."""
 
     @classmethod
-    def read(cls, path: Path) -> "Snapshot":
+    def read(cls, path: Path, *, follow_links: bool = True) -> "Snapshot":
+        """Read a file, a folder or an archive. Without `follow_links`, no link may lead out of a folder."""
         try:
-            paths = _files_in(path) if path.is_dir() else {path.name: path}
-            if sum(file.stat().st_size for file in paths.values()) > MAX_BYTES:
-                raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-            files = {name: file.read_bytes() for name, file in paths.items()}
+            path.stat()
         except OSError as error:
-            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
-        return cls(files, _entry_of(path, list(files)))
+            raise InputError(f"cannot read {as_text(str(path))}: {error.strerror}") from None
+        item = item_at(path)
+        with located(as_text(str(path))):
+            if isinstance(item, File) and not is_archive(item.name):
+                return cls({item.name: Allowance().read(item.read)}, item.name)
+            bot = find_bot(item, follow_links=follow_links)
+        return cls(bot.files, bot.entry)
 
     @classmethod
     def from_zip(cls, content: bytes) -> "Snapshot | None":
@@ -74,23 +70,3 @@ class Snapshot:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
             (folder / name).chmod(0o700)
-
-
-def _files_in(folder: Path) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not is_litter(name)]
-        paths = [Path(parent, name) for name in names if not is_litter(name)]
-        found |= {path.relative_to(folder).as_posix(): path for path in paths if path.is_file()}
-        if len(found) > MAX_FILES:
-            raise InputError(f"{folder} has more than the limit of {MAX_FILES:,} files")
-    return found
-
-
-def _entry_of(path: Path, names: list[str]) -> str:
-    if len(names) == 1:
-        return names[0]
-    for wanted in ("bot.py", "bot"):
-        if found := [name for name in names if name.lower() == wanted]:
-            return found[0]
-    raise InputError(f"{path} needs a file bot.py, or a program called bot")
