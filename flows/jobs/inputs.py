@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ from ...infra.library import (
 from ...infra.packed_agents import PackedAgent
 from ...infra.tracking.fetching import fetch_model
 from ...infra.workspace import Workspace, write_atomically
+from .submissions import Intake
 
 
 class ResolvedInputs(BaseModel):
@@ -61,7 +63,9 @@ class ResolvedInputs(BaseModel):
     steps_before: dict[str, int] = {}
     """For each name that the job trains, how many checkpoints it had."""
     lists: dict[str, list[str]] = {}
-    """For each `@name:*` or folder of entrants, what it stood for."""
+    """For each `@name:*`, what it stood for. A run of the first release has its folder of entrants here too."""
+    intakes: dict[str, Intake] = {}
+    """For each folder or zip of entrants, this has who was found in it."""
     left_out: dict[str, str] = {}
     """Why each of a league's bots did not load."""
     defaults: dict[str, dict[str, Any]] = {}
@@ -89,7 +93,7 @@ class ResolvedInputs(BaseModel):
         """A user's game is tried first, and a resumed run takes it from the workspace's copy."""
         is_stored = split_path(spec) and spec in self.identities
         if split_path(spec) and not is_stored:
-            self._check_unsealed(spec)
+            self.check_unsealed(spec)
         self._game = game = self._stored_game(spec) if is_stored else make_game(spec, self.folder)
         if isinstance(game, UsersGame):
             check_game(game, deals=10)
@@ -102,7 +106,7 @@ class ResolvedInputs(BaseModel):
         self.pin(checkpoint.game, game.identity)
         return game
 
-    def _check_unsealed(self, what: object) -> None:
+    def check_unsealed(self, what: object) -> None:
         if self.is_sealed:
             raise InputError(f"the bundle has no sound copy of {what}; ask its author to export it again")
 
@@ -111,7 +115,7 @@ class ResolvedInputs(BaseModel):
         try:
             return self.workspace.game(self.identities[spec])
         except DamagedFileError as error:
-            self._check_unsealed(spec)
+            self.check_unsealed(spec)
             with suppress(InputError):
                 if (game := make_game(spec, self.folder)).identity == self.identities[spec]:
                     warn_of(error)
@@ -127,7 +131,9 @@ class ResolvedInputs(BaseModel):
                 agent = packed.agent(self.workspace, game, spec, trust=self.trust)
             self._note_origin(game, packed.checkpoint)
         else:
-            agent = resolve_agent(game, spec, self.folder, self.snapshot, limits or Limits())
+            limits = limits or Limits()
+            read = partial(self.snapshot, follow_links=not limits.sandbox)
+            agent = resolve_agent(game, spec, self.folder, read, limits)
         self.pin(spec, agent.identity)
         return agent
 
@@ -138,16 +144,21 @@ class ResolvedInputs(BaseModel):
                 self.lists[text] = champions(self.workspace, text.rpartition(":")[0])
         return [spec for text in texts for spec in self.lists.get(text, [text])]
 
-    def snapshot(self, path: Path) -> Snapshot:
+    def snapshot(self, path: Path, *, follow_links: bool = True) -> Snapshot:
         key = self._as_pinned(path, self.bots)
         if key not in self._snapshots:
-            if key not in self.bots:
-                self._check_unsealed(path)
-            snapshot = self._stored_snapshot(Path(key)) if key in self.bots else Snapshot.read(path)
-            self._snapshots[key] = snapshot
-            self.bots[key] = snapshot.digest
-            self.entry_files[key] = snapshot.entry
+            if key in self.bots:
+                self.keep_snapshot(key, self._stored_snapshot(Path(key)))
+            else:
+                self.check_unsealed(path)
+                self.keep_snapshot(key, Snapshot.read(path, follow_links=follow_links))
         return self._snapshots[key]
+
+    def keep_snapshot(self, path: str, snapshot: Snapshot) -> None:
+        """From now on this is the bot at that path, whatever is on disk."""
+        self._snapshots[path] = snapshot
+        self.bots[path] = snapshot.digest
+        self.entry_files[path] = snapshot.entry
 
     def _as_pinned(self, path: Path, pinned: Mapping[str, str]) -> str:
         """A path that was written with `~` has another home folder for another user."""
@@ -165,7 +176,7 @@ class ResolvedInputs(BaseModel):
         key = self._as_pinned(user_path(spec, self.folder), self.files)
         copy = self.workspace.files / Path(self.files.get(key, "none")).name
         if not copy.is_file():
-            self._check_unsealed(spec)
+            self.check_unsealed(spec)
         text = TextFile.read(copy if copy.is_file() else Path(key)).text
         digest = hashlib.sha256(text.encode()).hexdigest()[:16]
         self.pin(key, digest)
@@ -180,7 +191,7 @@ class ResolvedInputs(BaseModel):
             copy = self.workspace.models / f"{Path(self.models.get(address, 'none')).name}.zip"
             packed = PackedAgent.from_zip(copy.read_bytes()) if copy.is_file() else None
             if packed is None:
-                self._check_unsealed(address)
+                self.check_unsealed(address)
             self._packed[address] = packed or fetch_model(self.workspace, address)
             self.models[address] = self._packed[address].digest
         return self._packed[address]
@@ -207,7 +218,7 @@ class ResolvedInputs(BaseModel):
         if snapshot := self._archived(digest):
             unpinned = path.name if path.is_file() else snapshot.entry  # a run of format 1 may not have the name
             return snapshot.with_entry(self.entry_files.get(str(path), unpinned))
-        self._check_unsealed(path)
+        self.check_unsealed(path)
         with suppress(InputError):
             if (snapshot := Snapshot.read(path)).digest == digest:
                 warn_of(damaged(self._archive(digest), f"it is made again from {path}"))
@@ -230,7 +241,7 @@ class ResolvedInputs(BaseModel):
         """After `store`, give the path within the workspace of each game, bot, learner and file of data, by a name."""
         copies = [(Path(key).name, self.workspace.files / digest) for key, digest in self.files.items()]
         for key, snapshot in self._snapshots.items():
-            name = snapshot.entry if len(snapshot.files) == 1 else f"{Path(key).name}.zip"
+            name = snapshot.entry if len(snapshot.files) == 1 else f"{Path(key).name.removesuffix('.zip')}.zip"
             copies.append((Path(name).name, self._archive(snapshot.digest)))
         if isinstance(self._game, UsersGame) and self._game.source:
             copies.append((self._game.file, self.workspace.games / self._game.file))
