@@ -16,7 +16,7 @@ from ...engine.ratings.standings import Ranking, rank
 from ...engine.seating import carry_tables
 from ...infra.leagues import LeagueFolder
 from ...infra.rounds import Entry, Round
-from .entrants import load_entrant, named_entrants
+from .entrants import load_field
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Outcome
 from .league_tables import Finished, TableBook
@@ -65,9 +65,9 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
         self.earlier = [played for played in rounds if played.number < self.number]
         if self.earlier:
             self.spec = self._continued(self.earlier[-1])
-        self.specs = named_entrants(inputs, spec.agents, spec.entrants)
-        loaded = {name: load_entrant(inputs, self.game, text, self.spec.limits) for name, text in self.specs.items()}
-        self.agents = {name: agent for name, agent in loaded.items() if agent}
+        field = load_field(inputs, self.game, self.spec.limits, spec.agents, spec.entrants, spec.roster)
+        self.entrants = {entrant.name: entrant for entrant in field}
+        self.agents = {entrant.name: entrant.agent for entrant in field if entrant.agent}
 
     def _continued(self, last: Round) -> LeagueSpec:
         """Settings that are not given stay as they were."""
@@ -101,7 +101,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
         return outcome
 
     def _play(self, runner: Runner, folder: LeagueFolder | None) -> tuple[Outcome[LeagueReport], list[Lineup]]:
-        spec, entries = self.spec, {name: self._entry(name) for name in self.specs}
+        spec, entries = self.spec, {name: self._entry(name) for name in self.entrants}
         tried = dict(
             zip(self.agents, TableBook(runner, folder, TRY_OUT_DEALS).results(self._try_outs(), 0), strict=True)
         )
@@ -135,7 +135,7 @@ class League(RankingJob[LeagueSpec, LeagueReport]):
         identity = self.agents[name].identity if name in self.agents else None
         versions = {e.identity: e.version for r in self.earlier for e in r.entries if e.agent == name and e.identity}
         if identity is None:
-            reason = self.inputs.left_out[self.specs[name]]
+            reason = self.entrants[name].reason
             return Entry(agent=name, version=len(versions), status="not entered", reason=reason)
         return Entry(agent=name, identity=identity, version=versions.get(identity, len(versions) + 1))
 
