@@ -28,7 +28,8 @@ class Bot:
         board = [RANKS.index(card[0]) for card in view.board]
         pairs = (ranks[0] == ranks[1]) + sum(rank in board for rank in ranks)
         strength = sum(ranks) / 48 + 0.35 * pairs
-        if view.min_bet is not None and view.pot < {biggest_pot} and (strength > {bets:.3f} or rng.random() < {bluffs:.2f}):
+        is_keen = strength > {bets:.3f} or rng.random() < {bluffs:.2f}
+        if is_keen and view.min_bet is not None and view.pot < {biggest_pot}:
             return min(view.max_bet, max(view.min_bet, view.pot * 3 // 4))
         if view.to_call == 0:
             return "check"

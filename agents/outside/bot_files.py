@@ -65,6 +65,7 @@ def find_bot(item: Item, *, follow_links: bool = False) -> BotFiles:
         files |= _read(_under(root, listing.files_of(environments, most=MAX_FILES - len(files))), allowance)
     except InputError:
         remarks.append(f"passed over {some_of(environments)}, for the limits on a bot's files")
+    _check_no_file_is_a_folder(files)
     if listing.passed_over:
         remarks.append("passed over " + some_of(f"{each.name} (it {each.reason})" for each in listing.passed_over))
     return BotFiles(files, name, remarks)
@@ -171,7 +172,10 @@ def _under(root: str, files: Mapping[str, File]) -> dict[str, File]:
 def _read(files: Mapping[str, File], allowance: Allowance) -> dict[str, bytes]:
     if len(files) > MAX_FILES:
         raise _too_many_files()
+    return {path: allowance.read(file.read) for path, file in files.items()}
+
+
+def _check_no_file_is_a_folder(files: Mapping[str, bytes]) -> None:
     folders = {str(parent) for path in files for parent in PurePosixPath(path).parents}
     if both := sorted(folders.intersection(files)):
         raise InputError(f"{both[0]} is both a file and a folder; make a new zip, with one of them")
-    return {path: allowance.read(file.read) for path, file in files.items()}

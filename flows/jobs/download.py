@@ -21,7 +21,8 @@ MAX_WRAPPERS = 4
 
 _DOCUMENT = re.compile(
     r"(readme|licen[cs]e|makefile|dockerfile)"
-    r"|.*\.(txt|md|rst|rtf|pdf|docx?|odt|pptx?|xlsx?|ods|csv|tsv|html?|xml|json|ya?ml|toml|ini|cfg|log|png|jpe?g|gif|svg)",
+    r"|.*\.(txt|md|rst|rtf|pdf|docx?|odt|pptx?|xlsx?|ods|csv|tsv|html?|xml"
+    r"|json|ya?ml|toml|ini|cfg|log|png|jpe?g|gif|svg)",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -66,12 +67,13 @@ def _top_folder(path: Path, stack: ExitStack) -> Folder:
 
 
 def _listed(folder: Folder) -> list[Item]:
-    """A student whose only file looks like litter is still listed, to be told so."""
-    return [
-        item
-        for item in folder.items()
-        if not is_litter(item.name) or "/" in item.name or (item.name[0] != "." and is_from_course_system(item.name))
-    ]
+    return [item for item in folder.items() if not _goes_unmentioned(item.name)]
+
+
+def _goes_unmentioned(name: str) -> bool:
+    """Litter does, but not a path out of the download, nor a student's upload that ends like an editor's backup."""
+    is_upload = not name.startswith(".") and is_from_course_system(name)
+    return is_litter(name) and "/" not in name and not is_upload
 
 
 def _followed(item: Item, download: Path) -> Item:
@@ -143,14 +145,15 @@ def _plain_students(items: Sequence[Item], all_names: set[str]) -> tuple[list[St
             continue
         name = _own_name(item)
         student = students.get(name)
-        if student is None and _rank(item) > 0 and len(by_folded_name[folded(name)]) == 1:
-            student = by_folded_name[folded(name)][0]
+        alike = by_folded_name[folded(name)]
+        if student is None and len(alike) == 1 and _rank(alike[0].items[0]) < _rank(item):
+            student = alike[0]
         if student is None and _is_document(item):
             passed_over.append(item)
             continue
         if student is None:
             student = students[name] = Student(name, [], [])
-            by_folded_name[folded(name)].append(student)
+            alike.append(student)
         student.items.append(item)
         student.sources.append(item)
     return list(students.values()), sorted(passed_over, key=lambda item: item.name)
@@ -197,14 +200,16 @@ def _was_unpacked_here(item: Item, all_names: set[str]) -> bool:
         return False
     with suppress(InputError):
         inside = [each for each in _listed(unpack(item, Allowance())) if not _DOCUMENT.fullmatch(each.name)]
-        return len(inside) > 1 and all(each.name in all_names for each in inside) and not has_entry(inside)
+        if inside and all(each.name in all_names for each in inside) and not has_entry(inside):
+            return len(inside) > 1 or _as_wrapper(inside[0]) is not None
     return False
 
 
 def _add_github_usernames(students: Sequence[Student], folder_name: str) -> None:
     """GitHub Classroom clones `poker-submissions/poker-USERNAME`. The repository names the student, as any folder."""
     names = [student.name for student in students if isinstance(student.items[0], Folder) and "-" in student.name]
-    shared = "-".join(os.path.commonprefix([name.split("-")[:-1] for name in names]))  # noqa: RUF071 - these are no paths
+    starts = [name.split("-")[:-1] for name in names]
+    shared = "-".join(os.path.commonprefix(starts))  # noqa: RUF071 - these are lists of words
     for student in students:
         for assignment in (folder_name.removesuffix("-submissions"), shared):
             if assignment and student.name.startswith(f"{assignment}-"):

@@ -23,7 +23,8 @@ from .submissions import Intake, shown_name, take_in
 LOADING_THREADS = 4
 """Many more would slow each other down, and a bot has only so long to load."""
 
-_BOTS_OWN_COPY = r"/[^\s'\"()]*/sparring-bot-[^/\s]+/"
+_BOTS_OWN_COPY = r"/[^\s'\"()]*/sparring-bots?-[^/\s]+/(?:\d+/(?:bot|match-\d+)/)?"
+"""A bot runs in a temporary folder of this form, whose name would differ from run to run."""
 
 
 @dataclass(frozen=True)

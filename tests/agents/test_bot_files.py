@@ -111,7 +111,7 @@ REFUSED = {
     "without a password": messy.marked_encrypted(zipped({"bot.py": BOT})),
     "the usual method": packed_with(zipfile.ZIP_BZIP2),
     "in the archive twice": twice(BOT, OTHER),
-    "both a file and a folder": zipped({"bot.py": BOT, "a": b"", "a/b": b""}),
+    "both a file and a folder": zipped({"bot.py": BOT, "venv": b"", "venv/b": b""}),
     "more than 3 deep": nested(4),
     "bot.py is a link": zipped({}, links={"bot.py": "../other/bot.py"}),
     "../bot.py leads out of its archive": zipped({"../bot.py": BOT}),

@@ -3,13 +3,13 @@
 import os
 import runpy
 import shutil
+import threading
 import unicodedata
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from sparring.agents import make_agent
 from sparring.agents.outside.snapshot import Snapshot
 from sparring.engine import InputError, make_game
 from sparring.engine.files import TextFile
@@ -225,8 +225,14 @@ def test_files_beside_each_other_and_litter(download):
     assert "one: chose one/ over one.zip" in found.notes
 
 
-def test_a_zip_that_was_unpacked_in_place_is_no_entrant(tmp_path):
-    files = {"one_1001_5001_bot.py": A, "two_1002_5002_bot.py": B}
+def test_zips_that_differ_only_in_case_are_two_students(tmp_path):
+    files = {"sam.zip": zipped({"bot.py": A}), "Sam.zip": zipped({"bot.py": B})}
+    assert found_in(write(tmp_path, {"all.zip": zipped(files)}) / "all.zip").bots == {"sam": A, "Sam": B}
+
+
+@pytest.mark.parametrize("wrapper", ["", "export/"])
+def test_a_zip_that_was_unpacked_in_place_is_no_entrant(tmp_path, wrapper):
+    files = {f"{wrapper}one_1001_5001_bot.py": A, f"{wrapper}two_1002_5002_bot.py": B}
     found = found_in(write(tmp_path, files | {"submissions.zip": zipped(files)}))
     assert (found.bots, found.reasons) == ({"one": A, "two": B}, {})
 
@@ -351,24 +357,31 @@ def test_odd_names_load_and_resume_when_the_download_has_gone(tmp_path, workspac
 
 
 def test_a_run_of_the_first_release_resumes_with_the_entrants_that_it_had(tmp_path, workspace):
-    folder = write(tmp_path / "class", {"one_1001_5001_bot.py": A})
-    bot, readme = str(folder / "one_1001_5001_bot.py"), str(folder / "README.md")
-    released = ResolvedInputs(lists={str(folder): [readme, bot]}, left_out={readme: "README.md did not start"})
-    released.folders = {bot: False, readme: False}
-    identity = released.agent(make_game("unit_war"), bot).identity
+    folder = write(tmp_path / "class", {"one_1001_5001_bot.py": A, "two/bot.py": A})
+    readme, one, two = (str(folder / name) for name in ("README.md", "one_1001_5001_bot.py", "two"))
+    released = ResolvedInputs(lists={str(folder): [readme, one, two]}, left_out={readme: "it did not start"})
+    (identity,) = {released.agent(make_game("unit_war"), spec).identity for spec in (one, two)}
+    released.entry_files = {}  # the first release kept none
     resumed = stored(released, workspace)
     shutil.rmtree(folder)
-    assert field_of(resumed, folder, []) == {"README": "README.md did not start", "one_1001_5001_bot": identity}
+    expected = {"README": "it did not start", "one_1001_5001_bot": identity, "two": identity}
+    assert field_of(resumed, folder, []) == expected
 
 
-def test_bots_load_side_by_side(tmp_path):
-    """Each one loads only once the other has started to."""
-    waiting = "import os, time\nopen({0!r}, 'w').close()\nwhile not os.path.exists({1!r}): time.sleep(0.01)\n"
-    one, two = str(tmp_path / "one"), str(tmp_path / "two")
-    files = {"one.py": waiting.format(one, two).encode() + A, "two.py": waiting.format(two, one).encode() + A}
-    field = field_of(ResolvedInputs(), write(tmp_path / "class", files), [])
-    game = make_game("unit_war")
-    assert field == {name: make_agent(game, f"{tmp_path}/class/{name}.py").identity for name in ("one", "two")}
+def test_bots_load_side_by_side_and_are_reported_in_order(tmp_path, monkeypatch):
+    second_has_failed = threading.Event()
+
+    def load(inputs, game, spec, limits):
+        if spec.endswith("one.py/"):
+            assert second_has_failed.wait(60)
+        second_has_failed.set()
+        raise InputError(f"{spec} is broken")
+
+    monkeypatch.setattr(ResolvedInputs, "agent", load)
+    inputs = ResolvedInputs()
+    field = field_of(inputs, write(tmp_path, {"one.py": A, "two.py": B}), [])
+    assert field == {"one": "one.py/ is broken", "two": "two.py/ is broken"}
+    assert list(inputs.left_out.values()) == list(field.values())
 
 
 @pytest.mark.slow
@@ -385,7 +398,11 @@ def test_a_round_from_a_zip_is_repeated_from_its_bundle(store, sparring, tmp_pat
 def test_a_bad_request_is_refused(tmp_path):
     write(tmp_path, {"one.py": A, "cut.zip": zipped({"one.py": A})[:50]})
     write(tmp_path, {"big.zip": zipped({f"{number}.py": A for number in range(101)})})
-    for name, words in {"one.py": "neither a folder nor a zip", "cut.zip": "damaged", "big.zip": "limit of 100"}.items():
+    for name, words in {
+        "one.py": "neither a folder nor a zip",
+        "cut.zip": "damaged",
+        "big.zip": "limit of 100",
+    }.items():
         with pytest.raises(InputError, match=words):
             field_of(ResolvedInputs(), tmp_path / name)
     with pytest.raises(InputError, match="give that with --entrants"):
