@@ -18,7 +18,7 @@ from ...engine.seating import carry_tables
 from ...infra.leagues import LeagueFolder
 from ...infra.rounds import Entry, Round
 from .competition import Competition, CompetitionSpec
-from .entrants import load_entrant, named_entrants
+from .entrants import load_field
 from .inputs import ResolvedInputs
 from .job import Outcome
 from .league_tables import Finished, TableBook
@@ -89,9 +89,9 @@ class League(Competition[LeagueSpec, LeagueReport]):
         self.earlier = [played for played in rounds if played.number < self.number]
         self.settle_spec(self._settings_of(self.earlier[-1]) if self.earlier else {}, self.folder.secret())
         self.note_gaps()
-        self.specs = named_entrants(inputs, spec.agents, spec.entrants)
-        loaded = {name: load_entrant(inputs, self.game, text, self.spec.limits) for name, text in self.specs.items()}
-        self.agents = {name: agent for name, agent in loaded.items() if agent}
+        entrants = load_field(inputs, self.game, self.spec.limits, spec.agents, spec.entrants, spec.roster)
+        self.entrants = {entrant.name: entrant for entrant in entrants}
+        self.agents = {entrant.name: entrant.agent for entrant in entrants if entrant.agent}
 
     def _settings_of(self, last: Round) -> dict[str, Any]:
         """Give the settings that stay as they were unless they are given."""
@@ -139,7 +139,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
         return outcome
 
     def _play(self, runner: Runner, folder: LeagueFolder | None) -> tuple[Outcome[LeagueReport], list[Lineup]]:
-        played = _Played({name: self._entry(name) for name in self.specs})
+        played = _Played({name: self._entry(name) for name in self.entrants})
         tried = self._try_out(TableBook(runner, folder, TRY_OUT_DEALS), played)
         book = TableBook(runner, folder, self.spec.deals, self.spec.until_decided)
         self._play_round_robin(book, played, tried)
@@ -199,7 +199,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
         identity = self.agents[name].identity if name in self.agents else None
         versions = {e.identity: e.version for r in self.earlier for e in r.entries if e.agent == name and e.identity}
         if identity is None:
-            reason = self.inputs.left_out[self.specs[name]]
+            reason = self.entrants[name].reason
             return Entry(agent=name, version=len(versions), status="not entered", reason=reason)
         return Entry(agent=name, identity=identity, version=versions.get(identity, len(versions) + 1))
 
