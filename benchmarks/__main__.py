@@ -3,6 +3,7 @@
 import sys
 
 from . import (
+    bot_tools,
     cfr,
     environment,
     holdem,
@@ -23,6 +24,7 @@ MODULES = (
     tournament,
     unit_war,
     holdem,
+    bot_tools,
     cfr,
     search,
     upset_downset,

@@ -256,9 +256,7 @@ class EntrantReports:
 
 
 def _entries_of(report: RankingReport) -> list[Entry]:
-    if isinstance(report, LeagueReport):
-        return report.entries
-    return [Entry(agent=row.agent) for row in report.standings]
+    return report.entries or [Entry(agent=row.agent) for row in report.standings]
 
 
 def _verdict(pair: Pair) -> str:

@@ -10,7 +10,7 @@ from importlib.resources import files
 import jinja2
 
 from ..charts.cells import Number
-from ..charts.findings import cycle_sentence, method_sentences, standings_table, tie_sentences
+from ..charts.findings import bracket_table, cycle_sentence, standings_table, tie_sentences
 from ..charts.renderer import RendererError
 from ..charts.standings import ranking_charts
 from ..charts.style import to_images
@@ -90,8 +90,8 @@ class Handout:
             finding=report.finding(),
             standings=standings_table(report.standings, report, report.units),
             own_rows=[place for place, row in enumerate(report.standings) if row.agent == owner],
-            bracket=[],
-            notes=[*method_sentences(report), *(f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles)],
+            bracket=bracket_table(report, report.units),
+            notes=[*report.method(), *(f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles)],
             ties=tie_sentences(report.standings),
             safeguards=[without_folders(sentence) for sentence in report.safeguards],
             charts=self._charts if with_charts else {},

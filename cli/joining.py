@@ -15,7 +15,7 @@ from ..agents.table.relay import Relay, game_named, same_as_at_the_table
 from ..engine.errors import InputError, shortened
 from ..engine.formatting import number_text
 from ..engine.referee import PlayerError
-from ..engine.specs import validate
+from ..engine.specs import split_path, validate
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import BotsSpec
 from .playing import QUIT_WORDS
@@ -226,4 +226,6 @@ def join_table(
 
 def _public(label: str) -> str:
     """The others have no need of the folders that a bot lies in."""
-    return label.rstrip("/").rpartition("/")[2]
+    path, call = split_path(label) or (label, "")
+    name = path.rstrip("/").rpartition("/")[2]
+    return f"{name}:{call}" if call else name

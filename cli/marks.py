@@ -21,7 +21,7 @@ _DIGITS = 4
 
 def standings_csv_table(report: RankingReport) -> pd.DataFrame:
     """The released columns keep their places. The last ones are rounded, and have their units in their names."""
-    if isinstance(report, LeagueReport):
+    if report.entries:
         table = _with_entries(report)
         released = [*_RELEASED_COLUMNS, *_RELEASED_ENTRY_COLUMNS]
     else:
@@ -39,7 +39,7 @@ def standings_csv_table(report: RankingReport) -> pd.DataFrame:
     return table.astype(object).fillna("")  # beside NaN, a rank would be written as 1.0
 
 
-def _with_entries(report: LeagueReport) -> pd.DataFrame:
+def _with_entries(report: RankingReport) -> pd.DataFrame:
     """List the ranked in their order, and then the others. Cells are objects, so that counts stay whole numbers."""
     entries = {entry.agent: entry.model_dump() for entry in report.entries}
     rows = [flatten(row.model_dump()) | entries.pop(row.agent) for row in report.standings]

@@ -93,7 +93,7 @@ def _caveats(report: RankingReport) -> None:
     notes = [f"Cycle: {cycle_sentence(cycle)}." for cycle in report.cycles]
     if notes:
         notes.append("No single rating describes a cycle; the Nash weights allow for it.")
-    notes += report.method()
+    notes += [*report.method(), *report.safeguards]
     notes += [f"= {sentence}" for sentence in tie_sentences(report.standings)]
     if notes:
         say("\n" + "\n".join(notes))

@@ -69,7 +69,7 @@ def leagues() -> None:
         show_standings(report.standings, report, report.units)
         if report.bracket:
             show(drawn(_bracket_charts, run_id)["bracket"])
-        st.caption(plain(" ".join(report.method())))
+        st.caption(plain(" ".join([*report.method(), *report.safeguards])))
         show_cycles(report)
     else:
         finding(f"Fewer than two entrants were left in round {report.round}.")

@@ -155,7 +155,7 @@ def _show_faults(run_id: str, faults: pd.DataFrame) -> None:
         game = link("watch", run=run_id, **place, move=fault.move)
         message = {} if is_read_only() else {"Message": fault.message}
         rows.append({"Agent": fault.agent, "Kind": fault.kind, "Game": game} | message)
-    caption = "Only the first games with a fault are kept. The standings count them all."
+    caption = "These are the faults of the games that were kept. The standings count them all."
     if len(faults) > _MOST_FAULTS:
         caption = f"The first {_MOST_FAULTS} of {len(faults):,}. {caption}"
     show_table("faults", rows, caption, Game=st.column_config.LinkColumn(display_text="watch"))

@@ -16,7 +16,7 @@ from .compiled.streams import new_stream
 from .game import Game, State
 from .ratings.estimate import BUCKETS
 from .ratings.tally import MAX_COUNTED_GAMES
-from .referee import MAX_PRINTED, Fault, Limits, Seat, play_game, take_seat
+from .referee import MAX_PRINTED, Fault, Limits, Seat, deal_seed, play_game, take_seat
 
 MATCH_DEALS = 256
 """A Python player lives for one such block of deals in one rotation, so it never meets a deal twice."""
@@ -71,13 +71,12 @@ def _game_hash(slots: Sequence[int], state: State) -> int:
 class _GameLog:
     """Counts every fault, and keeps the games that are worth storing."""
 
-    def __init__(self, slots: int, kept_deals: int, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, slots: int, kept_deals: int) -> None:
         self.faults = [0] * slots
         self.games: list[PlayedGame] = []
         self._room, self._kept_deals = [KEPT_FAULTY_GAMES] * slots, kept_deals
 
-    def note(self, deal: int, rotation: int, slots: list[int], state: State, faults: list[Fault]) -> None:
+    def note(self, seed: int, deal: int, rotation: int, slots: list[int], state: State, faults: list[Fault]) -> None:
         for fault in faults:
             self.faults[slots[fault.seat]] += 1
         offenders = {slots[fault.seat] for fault in faults if self._room[slots[fault.seat]]}
@@ -87,7 +86,7 @@ class _GameLog:
             moves, returns = [move.action for move in state.history], list(state.returns())
             self.games.append(
                 PlayedGame(
-                    seed=self._seed,
+                    seed=seed,
                     deal=deal,
                     rotation=rotation,
                     slots=slots,
@@ -106,6 +105,8 @@ class Match:
     seed: int
     limits: Limits = field(default_factory=Limits)
     kept_deals: int = KEPT_DEALS
+    hides_seed: bool = False
+    """Each deal gets a seed of its own, so that no player can work out the next deal from its cards in this one."""
 
     @property
     def terms(self) -> tuple[object, ...]:
@@ -154,26 +155,28 @@ class Match:
     def play_refereed(self, first: int, last: int, on_progress: OnProgress = lambda deals: None) -> TableResult:
         """The same games a move at a time."""
         size = self.game.seats
-        totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals, self.seed)
+        totals, log = np.zeros((size, BUCKETS)), _GameLog(size, self.kept_deals)
         seconds = np.zeros(size)
         start_seconds = np.zeros(size)
         timed_moves = np.zeros(size, int)
         printed = [""] * size
         game_hashes: list[int] = []
         has_chance = self.game.has_chance
+        hides_seed = self.hides_seed and not self.is_compiled  # the compiled loop has one seed, and only our own agents
         for block in range(first, last, MATCH_DEALS):
             deals = range(block, min(block + MATCH_DEALS, last))
+            seeds = [deal_seed(self.seed, deal) if hides_seed else self.seed for deal in deals]
             orders = [self._order(deal) for deal in deals]
             won = np.zeros((len(deals), size, size))  # by deal, rotation and slot
             for rotation in range(size):
                 with ExitStack() as stack:
                     players = [stack.enter_context(seat) for seat in self._players(block, rotation)]
-                    for deal, order in zip(deals, orders, strict=True):
+                    for deal, seed, order in zip(deals, seeds, orders, strict=True):
                         slots = order[rotation:] + order[:rotation]
-                        state = self.game.new_state(self.seed, deal)
-                        faults = play_game(state, [players[slot] for slot in slots], self.seed, deal)
+                        state = self.game.new_state(seed, deal)
+                        faults = play_game(state, [players[slot] for slot in slots], seed, deal)
                         won[deal - block, rotation, slots] = state.returns()
-                        log.note(deal, rotation, slots, state, faults)
+                        log.note(seed, deal, rotation, slots, state, faults)
                         if not has_chance:
                             game_hashes.append(_game_hash(slots, state))
                         on_progress(1 / size)

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from .agent import Agent, Player
 from .compiled.policy import Policy
 from .compiled.rules import CompiledState
-from .compiled.streams import FIRST_SEAT_LANE, new_stream
+from .compiled.streams import FIRST_SEAT_LANE, MAX_SEED, new_stream
 from .errors import CannotPlayError, IllegalActionError
 from .game import Action, Game, State, View, view_json
 
@@ -142,7 +142,7 @@ class GuardedSeat(Seat):
     def _fault(self, state: State, error: PlayerError) -> Fault:
         kind, message, text = (part.encode(errors="backslashreplace").decode() for part in error.args)
         if self.raises:
-            raised = error.__cause__ or RuntimeError(f"an illegal move: {message}")
+            raised = error.__cause__ or RuntimeError(f"an illegal move: {message}" if kind == "illegal" else message)
             raised.add_note(f"The bot saw: {state.view(self._seat)!r}")
             raise raised from None
         return Fault(
@@ -200,6 +200,14 @@ class SitsApart(Protocol):
 def private_seed(*key: Any) -> int:
     """From a one-way hash, so that a player cannot work back to the seed of the cards. Any JSON reader can hold it."""
     return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()) % 2**53
+
+
+def deal_seed(seed: int, deal: int) -> int:
+    """Give a deal a seed of its own, by a one-way hash. The cards' generator could be run backwards from a view.
+
+    It has all 63 bits, unlike `private_seed`: bits that are known to be zero would tell a right guess from a wrong one.
+    """
+    return int.from_bytes(hashlib.sha256(f"cards {seed} {deal}".encode()).digest()) & MAX_SEED
 
 
 def take_seat(game: Game, agent: Agent, key: Sequence[int], limits: Limits | None = None) -> Seat:

@@ -15,6 +15,7 @@ _SIDE_FILE = re.compile(r"(^|/)(tests?/|examples?/|test_[^/]*$)", re.IGNORECASE)
 _ACT = re.compile(rb"^[ \t]++def act\b", re.MULTILINE)
 _CLASS = re.compile(rb"^class[ \t]++(\w++)(?:\(([^)\n]{0,200}))?", re.MULTILINE)
 _ALIAS = re.compile(rb"\b(\w++) as (\w++)")
+_ACPC_GREETING = b"VERSION:2."
 _MAX_SOURCE_BYTES = 200_000
 """Only this much of a Python file is searched for its classes."""
 _MAX_GENERATIONS = 8
@@ -58,11 +59,16 @@ def clear_entry(files: Mapping[str, File]) -> str | None:
 
 
 def last_resort(files: Mapping[str, File]) -> str | None:
-    """Find the only program, or else the only Python file, whose own fault is then told when it is loaded."""
+    """Find the only program, or else the only Python file, whose own fault is then told when it is loaded.
+
+    Among several Python files, an ACPC bot is the one that greets the dealer.
+    """
     programs = [path for path, file in files.items() if file.is_program]
     if len(programs) > 1:
         raise _several(programs)
     found = programs or [path for path in files if is_python(path)]
+    if len(found) > 1:
+        found = [path for path in found if _ACPC_GREETING in files[path].read(_MAX_SOURCE_BYTES)]
     return found[0] if len(found) == 1 else None
 
 

@@ -36,9 +36,8 @@ class Order(NamedTuple):
 
     pickled_game: bytes
     agents: list[Agent | Lent]
-    seed: int
-    limits: Limits
-    kept_deals: int
+    settings: dict[str, Any]
+    """These are the other fields of the match."""
     first: int
     last: int
 
@@ -109,7 +108,7 @@ def _game_of(pickled: bytes) -> Game:
 
 def _play(job: Connection, order: Order) -> TableResult:
     agents = [_LentBot(job, slot, each) if isinstance(each, Lent) else each for slot, each in enumerate(order.agents)]
-    match = Match(_game_of(order.pickled_game), agents, order.seed, order.limits, order.kept_deals)
+    match = Match(_game_of(order.pickled_game), agents, **order.settings)
     progress = _Progress(job)
     result = match.play(order.first, order.last, progress.add)
     progress.tell()

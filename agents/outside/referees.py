@@ -91,7 +91,8 @@ class _Referee:
 
     def play(self, match: Match, first: int, last: int, on_progress: OnProgress) -> TableResult:
         agents = [Lent(each.identity, each.arguments) if isinstance(each, UserBot) else each for each in match.agents]
-        order = Order(pickle.dumps(match.game), agents, match.seed, match.limits, match.kept_deals, first, last)
+        settings = {name: value for name, value in vars(match).items() if name not in ("game", "agents")}
+        order = Order(pickle.dumps(match.game), agents, settings, first, last)
         try:
             self._connection.send(order)
             return self._attend(match, on_progress)

@@ -37,18 +37,23 @@ class RemoteSeat(GuardedSeat):
             raise PlayerError(kind, f"sits out this match after {len(self._losses)} failures; the last: {message}", "")
         seed = self._greeting["seed"]
         greeting = self._greeting | {"seed": private_seed(seed, len(self._losses)) if self._losses else seed}
+        start = time.perf_counter()
         try:
             self._instance = instance = Instance(self._host(), self._printed)
-            reply = instance.ask(to_json({"start": greeting}) + b"\n", max(START_SECONDS, self._limits.move_seconds))
-            self._observes = bool(checked(reply).get("observes"))
-        except InputError as error:
-            raise self._lost(PlayerError("crash", str(error), "")) from None
-        except PlayerError as error:
-            raise self._lost(error) from None
+            start = time.perf_counter()  # the wait for its process is not the bot's doing
+            seconds = min(max(START_SECONDS, self._limits.move_seconds), self._seconds_left)
+            self._observes = bool(checked(instance.ask(to_json({"start": greeting}) + b"\n", seconds)).get("observes"))
+        except (InputError, PlayerError) as error:
+            self.start_seconds += time.perf_counter() - start
+            raise self._lost(
+                error if isinstance(error, PlayerError) else PlayerError("crash", str(error), "")
+            ) from None
+        self.start_seconds += time.perf_counter() - start
         return instance
 
     def act(self, view: View) -> Action:
-        self._check_time_bank()
+        if self._seconds_left <= 0:
+            raise self._out_of_time()
         reply = self._ask(self._instance or self.start(), b'{"view":%b}\n' % view_json(view))
         if "action" not in reply:
             raise no_action(reply)
@@ -62,24 +67,25 @@ class RemoteSeat(GuardedSeat):
     def _ask(self, instance: Instance, line: bytes) -> dict[str, Any]:
         start = time.perf_counter()
         try:
-            reply = instance.ask(line, min(self._limits.move_seconds, self._bank - self.seconds))
+            reply = instance.ask(line, min(self._limits.move_seconds, self._seconds_left))
         except PlayerError as error:
             self.seconds += time.perf_counter() - start
-            self._lost(error)
-            self._check_time_bank()
-            raise
+            raise self._lost(error) from None
         self.seconds += time.perf_counter() - start
         return checked(reply)
 
-    def _check_time_bank(self) -> None:
-        if self.seconds >= self._bank:
-            self.__exit__()
-            raise PlayerError("slow", f"used up its time bank of {number_text(self._bank)} s for this match", "")
+    @property
+    def _seconds_left(self) -> float:
+        return self._bank - self.seconds - self.start_seconds
+
+    def _out_of_time(self) -> PlayerError:
+        return PlayerError("slow", f"used up its time bank of {number_text(self._bank)} s for this match", "")
 
     def _lost(self, error: PlayerError) -> PlayerError:
+        """End the instance, and give the fault to count."""
         self._losses.append(error)
         self.__exit__()
-        return error
+        return error if self._seconds_left > 0 else self._out_of_time()
 
     def __exit__(self, *_: object) -> None:
         if self._instance:

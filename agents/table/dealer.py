@@ -1,6 +1,5 @@
 """Dealing games at a table, and telling each client what its seat may know of them."""
 
-import hashlib
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -9,10 +8,9 @@ from functools import partial
 from typing import Self
 
 from ...engine.agent import Agent
-from ...engine.compiled.streams import MAX_SEED
 from ...engine.game import Game, State
 from ...engine.match import PlayedGame
-from ...engine.referee import Fault, Limits, Seat, play_game, private_seed, take_seat
+from ...engine.referee import Fault, Limits, Seat, deal_seed, play_game, private_seed, take_seat
 from .address import Invitation
 from .messages import MAX_NAME, Greeting, Totals
 from .narrator import Narrator
@@ -20,14 +18,6 @@ from .seat import ClientSeat
 from .server import Server
 
 _FAREWELL_SECONDS = 2.0
-
-
-def deal_seed(seed: int, deal: int) -> int:
-    """Give a deal a seed of its own, by a one-way hash. The cards' generator could be run backwards from a view.
-
-    It has all 63 bits, unlike `private_seed`: bits that are known to be zero would tell a right guess from a wrong one.
-    """
-    return int.from_bytes(hashlib.sha256(f"cards {seed} {deal}".encode()).digest()) & MAX_SEED
 
 
 def slots_in(deal: int, seats: int) -> list[int]:

@@ -70,7 +70,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
         given = self.spec.model_fields_set
         self.spec = self.spec.model_copy(update={key: settings[key] for key in settings.keys() - given})
         self._check_ranking()
-        self.spec.check_limits()
+        self.spec.check_limits(self.inputs)
         if self.spec.has_fresh_deals:
             self.fresh_deals = FreshDeals(self.inputs, secret)
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...agents.outside.sandbox import hide_from_bots
 from ...agents.registry import split_label
 from ...engine.agent import Agent
 from ...engine.errors import InputError
@@ -31,7 +32,7 @@ _BOTS_OWN_COPY = r"/[^\s'\"()]*/sparring-bots?-[^/\s]+/(?:\d+/(?:bot|match-\d+)/
 class Entrant:
     name: str
     agent: Agent | None = None
-    reason: str | None = None
+    reason: str = ""
     """This says why one without an agent is not entered. It is fit for that student's page."""
 
 
@@ -52,12 +53,14 @@ def load_field(
     labelled = [split_label(text) for text in inputs.spelt_out(agents)]
     if folder in inputs.lists:  # a run of the first release is resumed
         labelled += [(spec, spec) for spec in inputs.lists[str(folder)]]
+    if limits.sandbox and folder is not None:
+        hide_from_bots(user_path(folder, inputs.folder))
     specs = _named(inputs, labelled)
     field = []
     if folder is not None and folder not in inputs.lists:
         intake = _intake(inputs, folder, roster, taken_names=specs)
         specs |= {each.name: each.spec for each in intake.submissions if each.spec}
-        field = [Entrant(each.name, reason=each.reason) for each in intake.submissions if not each.spec]
+        field = [Entrant(each.name, reason=each.reason or "") for each in intake.submissions if not each.spec]
         for note in intake.notes:
             inputs.note(note)
     if len(specs) + len(field) < 2 or len(specs) > MAX_ENTRANTS:
@@ -113,7 +116,7 @@ def _loaded(inputs: ResolvedInputs, game: Game, limits: Limits, specs: Mapping[s
                 inputs.left_out[spec] = _without_local_paths(str(error), spec, inputs)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-    return [Entrant(name, loaded.get(spec), inputs.left_out.get(spec)) for name, spec in specs.items()]
+    return [Entrant(name, loaded.get(spec), inputs.left_out.get(spec, "")) for name, spec in specs.items()]
 
 
 def _without_local_paths(reason: str, spec: str, inputs: ResolvedInputs) -> str:

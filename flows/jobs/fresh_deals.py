@@ -29,4 +29,5 @@ class FreshDeals:
         terms = repr((*match.terms, *occasion)).encode()
         signature = hmac.digest(self.secret.encode(), terms, "sha256")
         key = hashlib.sha256(terms).hexdigest()[:24]
-        return replace(match, seed=self.seeds.setdefault(key, int.from_bytes(signature) & MAX_SEED))
+        seed = self.seeds.setdefault(key, int.from_bytes(signature) & MAX_SEED)
+        return replace(match, seed=seed, hides_seed=True)

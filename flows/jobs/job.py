@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from ...agents.outside.sandbox import check_sandbox, hide_from_bots
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError
 from ...engine.game import Game, Unit
@@ -105,10 +106,13 @@ class BotsSpec(JobSpec):
             sandbox=bool(self.sandbox),
         )
 
-    def check_limits(self) -> None:
+    def check_limits(self, inputs: ResolvedInputs) -> None:
         """Refuse limits that cannot be kept, before any bot is loaded."""
         if self.sandbox and self.debug:
             raise InputError("--debug plays bots in Sparring's own process, so it cannot be used with a sandbox")
+        if self.sandbox:
+            hide_from_bots(inputs.workspace.root)
+            check_sandbox()
 
 
 class Report(BaseModel):
@@ -172,7 +176,7 @@ class Job(ABC, Generic[_Spec, _Report]):
         self.inputs = inputs
         inputs.trust = spec.trust
         if isinstance(spec, BotsSpec):
-            spec.check_limits()
+            spec.check_limits(inputs)
         self.game = self.find_game()
 
     def find_game(self) -> Game:

@@ -46,7 +46,7 @@ class RankingReport(Ranking, Report):
     def method(self) -> list[str]:
         """Say how these figures came about. A competition's entrants are told of the usual rating too."""
         rating = [RATING_SENTENCE] if self.entries and self.standings and self.ranked_by == "rating" else []
-        return [*rating, *method_sentences(self), *self.safeguards]
+        return [*rating, *method_sentences(self)]
 
     def table(self) -> list[dict[str, str]]:
         return standings_table(self.standings, self, self.units)

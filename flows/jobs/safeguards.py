@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from ...agents.outside.sandbox import SANDBOX_IN_FORCE
 from ...engine.formatting import number_text
 from ...engine.game import Game
 from ...engine.match import MATCH_DEALS
@@ -29,7 +30,7 @@ def in_force(limits: Limits, *, has_fresh_deals: bool) -> list[str]:
     if has_fresh_deals:
         sentences.append("Every table had its own deals, which no earlier version of a bot can have seen.")
     if limits.sandbox:
-        sentences.append("Every bot played in a sandbox.")
+        sentences.append(SANDBOX_IN_FORCE)
     if limits.time_bank:
         sentences.append(f"A bot had {number_text(limits.time_bank)} s for each match of up to {MATCH_DEALS} deals.")
     return sentences

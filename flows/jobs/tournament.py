@@ -18,6 +18,7 @@ from ...engine.ratings.tally import Tally
 from ...engine.seating import Table, plan_tables
 from ...infra.rounds import Entry
 from .competition import Competition, CompetitionSpec
+from .entrants import Entrant, load_field
 from .inputs import ResolvedInputs
 from .job import Outcome, Tables
 from .ranking import MAX_ENTRANTS, RankingReport, annotate, ranking_rows, slots_of, tally_of
@@ -38,6 +39,12 @@ class TournamentReport(RankingReport):
     seats: int = 2
 
 
+def _entry_of(entrant: Entrant) -> Entry:
+    if entrant.agent is None:
+        return Entry(agent=entrant.name, status="not entered", reason=entrant.reason)
+    return Entry(agent=entrant.name, identity=entrant.agent.identity, version=1)
+
+
 class Tournament(Competition[TournamentSpec, TournamentReport]):
     kind = "tournament"
     spec_model = TournamentSpec
@@ -51,14 +58,16 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
             self.spec = spec.model_copy(update={"rank_by": "rating"})  # whatever --graded stands for
         self.settle_spec({})
         self.entries: list[Entry] = []
-        self.labels: list[str] = []
-        self.agents: list[Agent] = []
-        self._enter()
+        has_download = spec.entrants is not None or spec.roster is not None
+        field = self._downloaded_field() if has_download else self._named_field()
+        self.labels = list(field)
+        self.agents = list(field.values())
         self.against = None if spec.against is None else len(self.labels) - 1
         self.tables = plan_tables([agent.identity for agent in self.agents], self.game.seats, self.against)
         self.matches = [self._match_of(table) for table in self.tables]
 
-    def _enter(self) -> None:
+    def _named_field(self) -> dict[str, Agent]:
+        """Give the agents by their labels, with the yardstick last."""
         spec = self.spec
         field = self.inputs.spelt_out(spec.agents)
         entered = field if spec.against is None else [*field, spec.against]
@@ -66,8 +75,27 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
             raise InputError("a tournament needs at least two entrants, or one and --against")
         if len(field) > MAX_ENTRANTS:
             raise InputError(f"a tournament takes at most {MAX_ENTRANTS} entrants, not {len(field)}")
-        self.labels = distinct_labels(entered)
-        self.agents = [self.inputs.agent(self.game, split_label(text)[1], spec.limits) for text in entered]
+        return {label: self._agent(text) for label, text in zip(distinct_labels(entered), entered, strict=True)}
+
+    def _downloaded_field(self) -> dict[str, Agent]:
+        """As in a league, a bot that does not load is left out and stops nobody else."""
+        spec = self.spec
+        self.note_gaps()
+        entrants = load_field(self.inputs, self.game, spec.limits, spec.agents, spec.entrants, spec.roster)
+        self.entries = [_entry_of(entrant) for entrant in entrants]
+        field = {entrant.name: entrant.agent for entrant in entrants if entrant.agent}
+        if spec.against is not None:
+            (label,) = distinct_labels([spec.against])
+            if any(entrant.name == label for entrant in entrants):
+                raise InputError(f"an entrant is called {label} too; label the yardstick, as in NAME={spec.against}")
+            field[label] = self._agent(spec.against)
+        if len(field) < 2:
+            first = next(entry for entry in self.entries if entry.status != "entered")
+            raise InputError(f"fewer than two entrants are left. {first.agent} is not entered: {first.reason}")
+        return field
+
+    def _agent(self, text: str) -> Agent:
+        return self.inputs.agent(self.game, split_label(text)[1], self.spec.limits)
 
     def _match_of(self, table: Table) -> Match:
         agents = [self.agents[entrant] for entrant in table]

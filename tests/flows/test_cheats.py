@@ -1,4 +1,4 @@
-"""Three bots that game a league. Each works in a plain one, and gains nothing in a graded one."""
+"""Bots that game a league. Each works in a plain one, and gains nothing in a graded one."""
 
 import pytest
 
@@ -43,6 +43,32 @@ FARMER = """
             theirs = {action for seat, action in view.history if seat != view.seat}
             self.has_met_a_bet |= bool(theirs - {"fold", "check", "call"})
 """
+CRACKER = """
+    STEP, WORD = 0x9E3779B97F4A7C15, 2**64
+
+    def unmix(value):
+        value = (value ^ value >> 31 ^ value >> 62) * pow(0x94D049BB133111EB, -1, WORD) % WORD
+        value = (value ^ value >> 27 ^ value >> 54) * pow(0xBF58476D1CE4E5B9, -1, WORD) % WORD
+        return value ^ value >> 30 ^ value >> 60
+
+    class Bot:
+        \"""It runs the cards' generator backwards from each of its strengths, until two deals agree on the seed.\"""
+
+        def __init__(self):
+            self.deal = 0
+            self.keys = set()
+
+        def act(self, view, rng):
+            return view.legal_actions[0]
+
+        def observe(self, view, returns):
+            words = [int(view.strength * 2**53) << 11 | low for low in range(2048)]
+            keys = {(unmix((unmix(word) - (view.seat + 1) * STEP) % WORD) - self.deal * STEP) % WORD for word in words}
+            if keys & self.keys:
+                print("cracked")
+            self.keys = keys
+            self.deal += 1
+"""
 READER = """
     import os
     from pathlib import Path
@@ -73,6 +99,11 @@ def test_the_memoriser(bot, store, graded):
     second = store("league", **options)
     assert ("known" in printed_by("memoriser", second)) != graded
     assert [played.standings[0].agent for played in (first, second)] == ["carrot", "carrot" if graded else "memoriser"]
+
+
+def test_the_cracker(bot, store, graded):
+    report = store("league", game="unit_war", agents=[bot(CRACKER, "cracker.py"), "carrot"], deals=4, graded=graded)
+    assert ("cracked" in printed_by("cracker", report)) != graded
 
 
 def test_the_farmer(bot, graded):

@@ -2,6 +2,7 @@
 
 import zipfile
 
+import pandas as pd
 import pytest
 
 from sparring import flows
@@ -26,7 +27,7 @@ def seeded_secret(monkeypatch, request):
 
 
 def seeds_by_table(report):
-    rows = query("SELECT DISTINCT list_sort(agents) AS names, seed FROM games WHERE run_id = ?", [report.run_id])
+    rows = query("SELECT list_sort(agents) AS names, seed FROM games WHERE run_id = ? AND deal = 0", [report.run_id])
     return {tuple(names): seed for names, seed in zip(rows["names"], rows["seed"], strict=True)}
 
 
@@ -170,3 +171,18 @@ def test_the_secret_stays_in_the_workspace_and_a_bundle_repeats_without_it(serve
         assert not any(secret.encode() in bundle.read(name) for name in bundle.namelist())
     monkeypatch.setenv("SPARRING_WORKSPACE", str(tmp_path / "reviewer"))
     assert sparring("run", tmp_path / "bundle.zip", "--json").json["matches"]
+
+
+def test_a_tournament_takes_a_download_and_leaves_out_what_does_not_load(bot, store, sparring, tmp_path):
+    for name, source in {"ada": CALLER.format(0.2), "bob": CALLER.format(0.8), "typo": "def ("}.items():
+        bot(source, f"class/{name}.py")
+    options = {"game": "unit_war", "entrants": str(tmp_path / "class"), "deals": 20}
+    against = store("tournament", **options, against="carrot", graded=True)
+    assert (against.ranked_by, {row.agent for row in against.standings}) == ("rating", {"ada", "bob"})
+    report = store("tournament", **options, agents=["carrot"], graded=True)
+    assert (report.ranked_by, len(report.standings)) == ("matches", 3)
+    assert sparring("export", tmp_path / "marks.csv", "--run", report.run_id).status == 0
+    marks = pd.read_csv(tmp_path / "marks.csv").set_index("agent")
+    assert (marks["status"]["typo"], marks["points"].sum()) == ("not entered", 3)
+    assert sparring("export", f"{tmp_path}/site/", "--run", report.run_id).status == 0
+    assert sum("typo.py, line 1" in page.read_text() for page in (tmp_path / "site").rglob("*.html")) == 1

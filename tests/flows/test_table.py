@@ -21,14 +21,13 @@ from scipy import stats
 
 from sparring.agents.table import connection, server
 from sparring.agents.table.address import SeatAddress
-from sparring.agents.table.dealer import deal_seed
 from sparring.agents.table.messages import Greeting
 from sparring.agents.table.relay import UnknownGame, game_named
 from sparring.agents.table.totals import Score
 from sparring.engine import make_game
 from sparring.engine.errors import InputError
 from sparring.engine.game import view_json
-from sparring.engine.referee import PlayerError
+from sparring.engine.referee import PlayerError, deal_seed
 from sparring.flows.jobs.registry import make_job
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.table import TableSpec

@@ -185,3 +185,4 @@ class _RelaySeat(GuardedSeat):
         finally:
             self._remote.__exit__()
             self.printed = self._remote.printed
+            self.start_seconds = self._remote.start_seconds
