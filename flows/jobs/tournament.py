@@ -70,6 +70,8 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
         """Give the agents by their labels, with the yardstick last."""
         spec = self.spec
         field = self.inputs.spelt_out(spec.agents)
+        if not field:
+            raise InputError("agents is required, unless --entrants names a folder of them")
         entered = field if spec.against is None else [*field, spec.against]
         if len(entered) < 2:
             raise InputError("a tournament needs at least two entrants, or one and --against")

@@ -145,8 +145,9 @@ def test_a_bot_that_uses_up_its_time_bank_is_out(bot, start, move):
     field = [bot(SLEEPER.format(start=start, move=move), "slow.py"), "carrot", "ilama"]
     result = flows.league("unit_war", field, time_bank=0.8, record=False)
     assert list(result.standings["agent"].sort_values()) == ["carrot", "ilama"]
-    assert result.entries.set_index("agent")["status"]["slow"] == "disqualified"
-    assert "time bank" in result.faults["message"][0]
+    entry = result.entries.set_index("agent").loc["slow"]
+    assert entry["status"] == ("disqualified" if move else "not entered")
+    assert "time bank" in (result.faults["message"][0] if move else entry["reason"])
 
 
 @pytest.mark.slow
