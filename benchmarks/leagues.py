@@ -1,11 +1,15 @@
 """A class's league: against the released code, in a sandbox, and graded from a course system's download."""
 
+import os
+import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .measure import Command, released, show, sparring
+from .measure import SPARRING, Command, released, show, sparring
+from .messy_download import write_messy_download
 from .operations import scratch_workspace
 
 STUDENTS = 30
@@ -72,4 +76,19 @@ def sandbox() -> None:
     show(f"In a sandbox ({boxed:.0f} s) against without ({plain:.0f} s)", boxed / plain, at_most=1.1)
 
 
-LONG_BENCHMARKS = [league, sandbox]
+def graded_term() -> None:
+    """A messy download of 40 submissions under --graded, at 256 deals a pair: two rounds, a final and the site."""
+    with tempfile.TemporaryDirectory() as folder, scratch_workspace() as workspace:
+        download = Path(folder, "submissions.zip")
+        for name, version, flag in (("Round 1", 1, "--graded"), ("Round 2", 2, "--graded"), ("Final", 2, "--final")):
+            expected = write_messy_download(download, round_number=version)
+            played = _round(download, workspace, flag)
+            assert sorted(_ratings(played)) == expected.entered
+            show(f"{name}: {played.printed['replayed']} tables", played.wall_seconds, " s")
+        start = time.perf_counter()
+        export = [SPARRING, "export", f"{folder}/site/", "--league", "holdem"]
+        subprocess.run(export, env=os.environ | {"SPARRING_WORKSPACE": str(workspace)}, capture_output=True, check=True)
+        show(f"The site: {len(list(Path(folder, 'site').iterdir()))} pages", time.perf_counter() - start, " s")
+
+
+LONG_BENCHMARKS = [league, sandbox, graded_term]

@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import BaseModel
 from pydantic_core import from_json
 
-from ..agents.outside.file_tree import MAX_BYTES
+from ..agents.outside.files.file_tree import MAX_BYTES
 from ..agents.registry import yardsticks
 from ..engine.errors import InputError
 from ..engine.files import user_path

@@ -14,7 +14,9 @@ import httpx
 import psutil
 import pytest
 
+from sparring.agents.outside.sandbox import check_sandbox
 from sparring.cli.main import main
+from sparring.engine import InputError
 from sparring.infra.servers.control import stop_all
 from sparring.infra.servers.prefect_api import password_file, prefect_server
 from sparring.infra.workspace import Workspace
@@ -186,6 +188,23 @@ def bot(tmp_path):
         return f"{tmp_path / name}:Bot"
 
     return write
+
+
+@pytest.fixture
+def sandboxed():
+    """Skip a test on a machine that can give bots no sandbox."""
+    try:
+        check_sandbox()
+    except InputError as error:
+        if _kernel_allows_a_sandbox():
+            raise
+        pytest.skip(str(error))
+
+
+def _kernel_allows_a_sandbox():
+    """This asks other programs, so that a fault of Sparring's own cannot pass for a reason to skip."""
+    trial = "bwrap --bind / / true && unshare --map-root-user --net --pid --fork --mount-proc true"
+    return subprocess.run(trial, shell=True, capture_output=True).returncode == 0
 
 
 @pytest.fixture(scope="session")

@@ -16,8 +16,8 @@ from ...engine.game import Game
 from ...engine.referee import Limits, PlayerError, PlayerSeat, Seat
 from ...engine.specs import format_spec
 from ...engine.user_code import load_class
-from .host import HostSettings
-from .processes import Host, Zygote
+from .hosting.host import HostSettings
+from .hosting.processes import Host, Zygote
 from .sandbox import check_sandbox, hidden_folders, hide_from_bots
 from .seat import RemoteSeat, greeting_for
 from .snapshot import Snapshot

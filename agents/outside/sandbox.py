@@ -1,14 +1,14 @@
-"""The sandbox, as a job sees it. docs/sandbox.md says what it gives, and confinement.py how."""
+"""The sandbox, as a job sees it. docs/sandbox.md says what it gives, and hosting/confinement.py how."""
 
 import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from .bubblewrap import is_shown_by_chance
-from .confinement import MOST_PROCESSES
-from .processes import Zygote
-from .scratch import SCRATCH_MB
+from .hosting.bubblewrap import is_shown_by_chance
+from .hosting.confinement import MOST_PROCESSES
+from .hosting.processes import Zygote
+from .hosting.scratch import SCRATCH_MB
 
 SANDBOX_IN_FORCE = (
     "Each bot played in a sandbox: it saw only its own files and installed software, had no network and no sight of "

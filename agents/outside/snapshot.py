@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ...engine.errors import InputError, located
-from .archives import is_archive
-from .bot_files import find_bot
-from .file_tree import Allowance, File, as_text, item_at
+from .files.archives import is_archive
+from .files.bot_files import find_bot
+from .files.file_tree import Allowance, File, as_text, item_at
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from ...engine.referee import Limits
 from ...engine.specs import split_path
 from .inputs import ResolvedInputs
 from .ranking import MAX_ENTRANTS
-from .roster import read_roster
-from .submissions import Intake, shown_name, take_in
+from .submissions.intake import Intake, shown_name, take_in
+from .submissions.roster import read_roster
 
 LOADING_THREADS = 4
 """Many more would slow each other down, and a bot has only so long to load."""

@@ -39,7 +39,7 @@ from ...infra.library import (
 from ...infra.packed_agents import PackedAgent
 from ...infra.tracking.fetching import fetch_model
 from ...infra.workspace import Workspace, write_atomically
-from .submissions import Intake
+from .submissions.intake import Intake
 
 
 class ResolvedInputs(BaseModel):

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sparring.agents.outside import file_tree
+from sparring.agents.outside.files import file_tree
 from sparring.agents.outside.snapshot import Snapshot
 from sparring.engine import InputError
 

@@ -17,10 +17,11 @@ import psutil
 import pytest
 
 from sparring import flows
-from sparring.agents.outside import bubblewrap, processes, sandbox
+from sparring.agents.outside import sandbox
 from sparring.agents.outside.bot import UserBot
-from sparring.agents.outside.confinement import MOST_PROCESSES
-from sparring.agents.outside.scratch import SCRATCH_BYTES, SCRATCH_FILES
+from sparring.agents.outside.hosting import bubblewrap, processes
+from sparring.agents.outside.hosting.confinement import MOST_PROCESSES
+from sparring.agents.outside.hosting.scratch import SCRATCH_BYTES, SCRATCH_FILES
 from sparring.agents.outside.snapshot import Snapshot
 from sparring.engine import make_game
 from sparring.engine.errors import InputError
@@ -33,22 +34,6 @@ SANDBOX = OPEN._replace(sandbox=True)
 FILE_LIMIT = "limit of 128 MB and 10,000 files"
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these limits are kept by Linux")
-
-
-@pytest.fixture
-def sandboxed():
-    try:
-        sandbox.check_sandbox()
-    except InputError as error:
-        if _kernel_allows_a_sandbox():
-            raise
-        pytest.skip(str(error))
-
-
-def _kernel_allows_a_sandbox():
-    """This asks other programs, so that a fault of Sparring's own cannot pass for a reason to skip."""
-    trial = "bwrap --bind / / true && unshare --map-root-user --net --pid --fork --mount-proc true"
-    return subprocess.run(trial, shell=True, capture_output=True).returncode == 0
 
 
 @pytest.fixture(params=["open", "without mounts", "forgetful", "sandbox"])

@@ -159,7 +159,7 @@ def test_pettingzoos_own_tests_pass(spec):
 
 
 def test_a_bots_process_loads_no_compiler():
-    modules = {game.view_class.__module__ for game in GAMES.values()} | {"sparring.agents.outside.host"}
+    modules = {game.view_class.__module__ for game in GAMES.values()} | {"sparring.agents.outside.hosting.zygote"}
     subprocess.run(
         [sys.executable, "-c", f"import sys, {', '.join(modules)}; assert 'numba' not in sys.modules"], check=True
     )

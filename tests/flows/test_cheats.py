@@ -5,7 +5,7 @@ import pytest
 from sparring import flows
 from sparring.infra import query
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("graded", [False, True], ids=["plain", "graded"])]
+pytestmark = pytest.mark.slow
 
 MEMORISER = """
     THEIR_CARD = {known}
@@ -83,6 +83,13 @@ READER = """
         def act(self, view, rng):
             return view.legal_actions[0]
 """
+
+
+@pytest.fixture(params=[False, True], ids=["plain", "graded"])
+def graded(request):
+    if request.param:
+        request.getfixturevalue("sandboxed")
+    return request.param
 
 
 def printed_by(agent, report):

@@ -17,8 +17,8 @@ from sparring.engine.referee import Limits
 from sparring.engine.specs import split_path
 from sparring.flows.jobs.entrants import load_field
 from sparring.flows.jobs.inputs import ResolvedInputs
-from sparring.flows.jobs.roster import Row, read_roster
-from sparring.flows.jobs.submissions import take_in
+from sparring.flows.jobs.submissions.intake import take_in
+from sparring.flows.jobs.submissions.roster import Row, read_roster
 
 messy = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "messy_download.py")))
 zipped = messy.zipped
@@ -407,3 +407,20 @@ def test_a_bad_request_is_refused(tmp_path):
             field_of(ResolvedInputs(), tmp_path / name)
     with pytest.raises(InputError, match="give that with --entrants"):
         load_field(ResolvedInputs(), make_game("unit_war"), Limits(), ["carrot", "ilama"], None, "roster.csv")
+
+
+@pytest.mark.slow
+def test_a_messy_download_plays_two_graded_rounds_and_a_final_and_exports_its_site(
+    sandboxed, store, sparring, tmp_path
+):
+    """`benchmarks/leagues.py` does the same with 40 submissions."""
+    rounds = []
+    for number, options in ((1, {"graded": True, "deals": 4}), (2, {}), (2, {"final": True})):
+        expected = messy.write_messy_download(tmp_path / "all.zip", count=12, round_number=number)
+        rounds.append(store("league", game="holdem", entrants=str(tmp_path / "all.zip"), **options))
+        assert sorted(row.agent for row in rounds[-1].standings) == expected.entered
+        assert (rounds[-1].ranked_by, rounds[-1].faults) == ("matches", [])
+    assert [played.replayed for played in rounds] == [45, 45 - 21, 45]  # three of the ten revised their bots
+    assert sparring("export", f"{tmp_path}/site/", "--league", "holdem").status == 0
+    assert len(list((tmp_path / "site").iterdir())) == 1 + 12
+    assert "played in a sandbox" in (tmp_path / "site" / "index.html").read_text()

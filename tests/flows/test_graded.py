@@ -71,7 +71,7 @@ def test_a_damaged_secret_costs_only_a_replay(store, workspace):
 
 
 @pytest.mark.filterwarnings("error")
-def test_graded_stands_for_its_settings_and_a_league_keeps_them(store, workspace):
+def test_graded_stands_for_its_settings_and_a_league_keeps_them(sandboxed, store, workspace):
     def settings(**options):
         store("league", game="unit_war", agents=["carrot", "ilama"], deals=4, **options)
         stored = LeagueFolder(workspace, "unit_war").rounds()[-1].settings
@@ -86,7 +86,7 @@ def test_graded_stands_for_its_settings_and_a_league_keeps_them(store, workspace
     assert (crowded.ranked_by, crowded.notes) == ("runoff", [])
 
 
-def test_a_league_says_in_one_line_what_it_is_open_to(sparring):
+def test_a_league_says_in_one_line_what_it_is_open_to(sandboxed, sparring):
     league = ["league", "unit_war", "carrot", "ilama", "--deals", 4, "--no-record"]
     assert "open to bots that learn the deals, read your files, farm a weak entrant or stall" in sparring(*league).out
     assert "open to bots that farm a weak entrant;" in sparring(*league, "--graded", "--rank-by", "rating").out
@@ -174,7 +174,7 @@ def test_the_secret_stays_in_the_workspace_and_a_bundle_repeats_without_it(serve
     assert sparring("run", tmp_path / "bundle.zip", "--json").json["matches"]
 
 
-def test_a_tournament_takes_a_download_and_leaves_out_what_does_not_load(bot, store, sparring, tmp_path):
+def test_a_tournament_takes_a_download_and_leaves_out_what_does_not_load(sandboxed, bot, store, sparring, tmp_path):
     for name, source in {"ada": CALLER.format(0.2), "bob": CALLER.format(0.8), "typo": "def ("}.items():
         bot(source, f"class/{name}.py")
     options = {"game": "unit_war", "entrants": str(tmp_path / "class"), "deals": 20}

@@ -9,11 +9,21 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ...agents.outside.archives import is_archive, open_zip, unpack, without_archive_suffix
-from ...agents.outside.bot_files import is_environment
-from ...agents.outside.entry_file import defines_act, has_entry, is_python
-from ...agents.outside.file_tree import Allowance, File, Folder, Item, Link, Unusable, is_litter, item_at, some_of
-from ...engine.errors import InputError, located
+from ....agents.outside.files.archives import is_archive, open_zip, unpack, without_archive_suffix
+from ....agents.outside.files.bot_files import is_environment
+from ....agents.outside.files.entry_file import defines_act, has_entry, is_python
+from ....agents.outside.files.file_tree import (
+    Allowance,
+    File,
+    Folder,
+    Item,
+    Link,
+    Unusable,
+    is_litter,
+    item_at,
+    some_of,
+)
+from ....engine.errors import InputError, located
 from .course_systems import Student, course_students, is_from_course_system
 
 MAX_WRAPPERS = 4

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePosixPath
 
-from ...agents.outside.archives import without_archive_suffix
-from ...engine.errors import InputError, located, unknown
-from ...engine.files import TextFile
-from ...engine.specs import plain_name
+from ....agents.outside.files.archives import without_archive_suffix
+from ....engine.errors import InputError, located, unknown
+from ....engine.files import TextFile
+from ....engine.specs import plain_name
 from .course_systems import Student, student_in
 from .download import folded
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from ...agents.outside.archives import is_archive
-from ...agents.outside.bot_files import BotFiles, find_bot
-from ...agents.outside.file_tree import Folder, Item, as_text, some_of
-from ...agents.outside.snapshot import Snapshot
-from ...engine.errors import InputError
+from ....agents.outside.files.archives import is_archive
+from ....agents.outside.files.bot_files import BotFiles, find_bot
+from ....agents.outside.files.file_tree import Folder, Item, as_text, some_of
+from ....agents.outside.snapshot import Snapshot
+from ....engine.errors import InputError
 from .course_systems import Student
 from .download import open_download
 from .roster import ACPC, Row, match_roster

@@ -22,12 +22,12 @@ from typing import Any
 
 import psutil
 
-from ...engine.errors import InputError
+from ....engine.errors import InputError
+from ..snapshot import Snapshot
 from . import kernel, player, scratch, seccomp
 from .children import FILE_SIZE_STATUS, Children, exceeds_memory
 from .confinement import Confinement, lower_limit
 from .control import receive_order, send_answer
-from .snapshot import Snapshot
 
 WATCH_SECONDS = 0.1
 """This often, an instance is held to the limits that the kernel does not keep."""

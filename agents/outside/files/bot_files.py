@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ...engine.errors import InputError
+from ....engine.errors import InputError
 from .archives import MAX_MEMBERS, is_archive, unpack
 from .entry_file import ENTRY_NAMES, clear_entry, has_entry, last_resort, why_no_entry
 from .file_tree import Allowance, File, Folder, Item, Link, TooLargeError, Unusable, is_litter, item_at, some_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ...engine.errors import InputError
+from ....engine.errors import InputError
 
 MAX_BYTES = 100_000_000
 MAX_NAMED = 3

@@ -17,8 +17,8 @@ import numpy as np
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
-from ...engine.errors import InputError
-from ...engine.user_code import compile_source, load_class
+from ....engine.errors import InputError
+from ....engine.user_code import compile_source, load_class
 from .scratch import FILES_EXCEEDED
 
 _MOST_ERROR_TEXT = 8000

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ...engine.errors import InputError
+from ....engine.errors import InputError
 from .file_tree import Allowance, File, Folder, Item, some_of
 
 ENTRY_NAMES = ("bot.py", "bot", "startme.sh")

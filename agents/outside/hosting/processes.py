@@ -16,15 +16,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ...engine.errors import InputError
-from ...engine.formatting import number_text
-from ...engine.referee import PlayerError
+from ....engine.errors import InputError
+from ....engine.formatting import number_text
+from ....engine.referee import PlayerError
+from ..instance import Instance
+from ..snapshot import Snapshot
 from . import bubblewrap, scratch, zygote
 from .control import receive_answer, send_order
 from .host import WATCH_SECONDS, HostSettings, broken_limit
-from .instance import Instance
 from .kernel import IS_LINUX
-from .snapshot import Snapshot
 
 LOAD_SECONDS = 60.0
 ANSWER_SECONDS = 60.0

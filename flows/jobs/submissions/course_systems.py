@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from ...agents.outside.archives import is_archive, without_archive_suffix
-from ...agents.outside.entry_file import is_python
-from ...agents.outside.file_tree import Allowance, File, Folder, Item
-from ...engine.errors import InputError
+from ....agents.outside.files.archives import is_archive, without_archive_suffix
+from ....agents.outside.files.entry_file import is_python
+from ....agents.outside.files.file_tree import Allowance, File, Folder, Item
+from ....engine.errors import InputError
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
 

@@ -15,7 +15,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, NamedTuple
 
-from ...engine.errors import InputError
+from ....engine.errors import InputError
 from .file_tree import Allowance, File, Folder, Item, TooLargeError, Unusable
 
 MAX_MEMBERS = 50_000

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from ...engine.errors import InputError
+from ....engine.errors import InputError
 from .confinement import DEVICES, HOST_FOLDER, NOBODY
 from .kernel import IS_LINUX
 

@@ -1,0 +1,1 @@
+"""Finding a bot among the files, folders and archives that were handed in."""

@@ -1,0 +1,1 @@
+"""The processes that bots run in, and what the kernel holds them to."""
