@@ -47,6 +47,7 @@ def standings_table(rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> l
     columns: dict[str, Sequence[str]] = {
         "#": [Number(f"{row.rank}{'=' if row.tied_with_next else ' '}", row.rank) for row in rows],
         "Agent": [shown_name(row) for row in rows],
+        "Reached": [_reached(row, ranking.bracket) for row in rows if ranking.bracket],
         "Points": [Number(number_text(row.points), row.points) for row in rows if row.points is not None],
         "W-D-L": [f"{row.wins}-{row.draws}-{row.losses}" for row in rows if row.points is not None],
         "Rating": [return_cell(row.rating, row.rating_ci95, unit) for row in rows],
@@ -82,6 +83,13 @@ def round_name(number: int, rounds: int) -> str:
     """Name a round of a knockout that has so many."""
     left = 2 ** (rounds - number + 1)
     return {2: "Final", 4: "Semi-final", 8: "Quarter-final"}.get(left, f"Last {left}")
+
+
+def _reached(row: Standing, bracket: Sequence[Tie]) -> str:
+    final = bracket[-1]
+    if row.agent == final.winner:
+        return "Winner"
+    return round_name(max(tie.round for tie in bracket if row.agent in (tie.a, tie.b)), final.round)
 
 
 def _tie_row(tie: Tie, rounds: int, unit: Unit) -> dict[str, str]:

@@ -23,7 +23,7 @@ def league_history_chart(history: Sequence[Mapping[str, Any]], unit: Unit, picke
     """Draw the rows of `league_history`. Unless some are `picked`, the leaders of the last round stand out."""
     rated = pd.DataFrame(history).dropna(subset="rating")
     table = rated[["round", "agent", "version"]].join(rated[_RATING_COLUMNS] * unit.scale).assign(unit=unit.shown)
-    best_first = list(table.sort_values(["round", "rating"], ascending=False)["agent"].unique())
+    best_first = list(rated.sort_values(["round", "rank"], ascending=[False, True])["agent"].unique())
     named = [agent for agent in best_first if agent in picked] if picked else best_first[: len(_COLOURS)]
     caption = "Bars are 95% intervals. A rating is relative to that round's field."
     if others := len(best_first) - len(named):

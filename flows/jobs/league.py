@@ -107,7 +107,8 @@ class League(Competition[LeagueSpec, LeagueReport]):
 
     def _try_outs(self) -> list[Match]:
         limits = try_out_limits(self.spec.limits, self.spec.deals)
-        return [self.dealt(try_out(self.game, agent, self.spec.seed, limits)) for agent in self.agents.values()]
+        matches = [try_out(self.game, agent, self.spec.seed, limits) for agent in self.agents.values()]
+        return [self._for_this_round(match) for match in matches]
 
     def _for_this_round(self, match: Match) -> Match:
         """With fresh deals, whatever makes a table be played again also gives it other deals."""
@@ -162,7 +163,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
             faults = int(result.played.faults[0])
             moves = int(result.played.timed_moves[0])
             if is_surely_over(faults, moves, self.spec.max_fault_rate):
-                self._judge(played.entries[name], faults, moves)
+                self._judge(played.entries[name], faults, moves, "moves of its try-out")
                 played.dropped.append(([name, *["(random)"] * (self.game.seats - 1)], result))
         return {name: result.played for name, result in tried.items()}
 
@@ -203,12 +204,13 @@ class League(Competition[LeagueSpec, LeagueReport]):
             return Entry(agent=name, version=len(versions), status="not entered", reason=reason)
         return Entry(agent=name, identity=identity, version=versions.get(identity, len(versions) + 1))
 
-    def _judge(self, entry: Entry, faults: int, moves: int) -> bool:
-        """Whether it is disqualified."""
+    def _judge(self, entry: Entry, faults: int, moves: int, which: str = "moves") -> bool:
+        """Note its fault rate, and tell whether that disqualifies it."""
         entry.fault_rate = min(1.0, faults / max(1, moves))
         if entry.fault_rate > self.spec.max_fault_rate:
             limit = f"{number_text(100 * self.spec.max_fault_rate)}%"
-            entry.status, entry.reason = "disqualified", f"{faults:,} faults in {moves:,} moves; the limit is {limit}"
+            entry.status = "disqualified"
+            entry.reason = f"{faults:,} faults in {moves:,} {which}; the limit is {limit}"
         return entry.status == "disqualified"
 
     def _estimate(

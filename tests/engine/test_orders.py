@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from sparring.charts.findings import bracket_table
+from sparring.charts.findings import bracket_table, standings_table
 from sparring.charts.headlines import leader_sentence
 from sparring.engine import make_game
 from sparring.engine.ratings.estimate import BUCKETS, Estimate
@@ -130,4 +130,6 @@ def test_an_upset_must_be_shown_and_the_bracket_says_which_were():
         ("Semi-final", "b, by its seed"),
         ("Final", "b, by its seed"),
     ]
+    reached = [row["Reached"] for row in standings_table(ranking.standings, ranking, HEADS_UP.unit)]
+    assert reached == ["Winner", "Final", "Semi-final", "Semi-final", "Quarter-final"]
     assert leader_sentence(ranking, HEADS_UP.unit).startswith("b wins the knockout by its seed, and is not shown")
