@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import typer
 
+from ..agents.outside.sandbox import SANDBOX_IN_FORCE
 from ..agents.registry import split_label
 from ..engine.conformance import check_game
 from ..engine.errors import InputError
@@ -39,7 +40,7 @@ def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) 
         game = inputs.game(spec.game)
         if bot is None:
             check_game(game, deals, spec.seed)
-        elif names_learner(inputs, game, bot):
+        elif not spec.sandbox and names_learner(inputs, game, bot):  # a learner would run in this process
             found = try_learner(inputs, game, bot, spec.seed, deals)
         else:
             found = _try(game, inputs, split_label(bot)[1], spec, deals)
@@ -51,6 +52,8 @@ def run_check(deals: int, as_json: bool, bot: str | None = None, **values: Any) 
     elif "learner" in found:
         print_learner_check(found, game, spec.seed)
     else:
+        if spec.sandbox:
+            say(SANDBOX_IN_FORCE, style="dim")
         _print(found, game, deals, spec.seed)
     raise typer.Exit(0 if passed else 1)
 

@@ -234,7 +234,7 @@ class EntrantReports:
         view_text = row["view"]
         if game:
             view = replayed(game, row, row["move"]).view(seat)
-            view_text = view_text or view_json(view).decode()  # the first release stored none
+            view_text = view_text or view_json(view).decode()  # only some faults keep theirs
             fault.moves = moves_in(view, row["agents"])
             fault.picture = picture_of(game, view, row["agents"])
         if view_text:

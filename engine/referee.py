@@ -48,7 +48,7 @@ class Fault(BaseModel):
     message: str
     traceback: str = ""
     view: str = ""
-    """This is the JSON of what the bot saw. A fault that the first release stored has none."""
+    """This is the JSON of what the bot saw. Only its first fault in a game has it, since a long game has long views."""
 
 
 class Seat(ABC):
@@ -107,6 +107,7 @@ class GuardedSeat(Seat):
     """A player that gets views only. Nothing that it does stops the game."""
 
     raises = False
+    _has_faulted = False
 
     @abstractmethod
     def act(self, view: View) -> Action:
@@ -117,6 +118,7 @@ class GuardedSeat(Seat):
 
     def begin(self, seed: int, deal: int, seat: int) -> None:
         self._seat = seat
+        self._has_faulted = False
 
     def move(self, state: State) -> Fault | None:
         self.moves += 1
@@ -145,13 +147,15 @@ class GuardedSeat(Seat):
             raised = error.__cause__ or RuntimeError(f"an illegal move: {message}" if kind == "illegal" else message)
             raised.add_note(f"The bot saw: {state.view(self._seat)!r}")
             raise raised from None
+        view = "" if self._has_faulted else view_json(state.view(self._seat)).decode()
+        self._has_faulted = True
         return Fault(
             seat=self._seat,
             move=len(state.history),
             kind=kind,
             message=message[:MAX_FAULT_TEXT],
             traceback=text[-MAX_FAULT_TEXT:],
-            view=view_json(state.view(self._seat)).decode(),
+            view=view,
         )
 
 

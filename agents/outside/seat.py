@@ -37,19 +37,22 @@ class RemoteSeat(GuardedSeat):
             raise PlayerError(kind, f"sits out this match after {len(self._losses)} failures; the last: {message}", "")
         seed = self._greeting["seed"]
         greeting = self._greeting | {"seed": private_seed(seed, len(self._losses)) if self._losses else seed}
-        start = time.perf_counter()
         try:
             self._instance = instance = Instance(self._host(), self._printed)
-            start = time.perf_counter()  # the wait for its process is not the bot's doing
-            seconds = min(max(START_SECONDS, self._limits.move_seconds), self._seconds_left)
-            self._observes = bool(checked(instance.ask(to_json({"start": greeting}) + b"\n", seconds)).get("observes"))
-        except (InputError, PlayerError) as error:
-            self.start_seconds += time.perf_counter() - start
-            raise self._lost(
-                error if isinstance(error, PlayerError) else PlayerError("crash", str(error), "")
-            ) from None
-        self.start_seconds += time.perf_counter() - start
+            self._observes = bool(self._greet(instance, greeting).get("observes"))
+        except InputError as error:
+            raise self._lost(PlayerError("crash", str(error), "")) from None
+        except PlayerError as error:
+            raise self._lost(error) from None
         return instance
+
+    def _greet(self, instance: Instance, greeting: dict[str, Any]) -> dict[str, Any]:
+        seconds = min(max(START_SECONDS, self._limits.move_seconds), self._seconds_left)
+        start = time.perf_counter()
+        try:
+            return checked(instance.ask(to_json({"start": greeting}) + b"\n", seconds))
+        finally:
+            self.start_seconds += time.perf_counter() - start
 
     def act(self, view: View) -> Action:
         if self._seconds_left <= 0:

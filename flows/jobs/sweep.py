@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
+from ...agents.outside.sandbox import SANDBOX_IN_FORCE
 from ...agents.registry import split_label, with_arguments
 from ...charts.sweep_findings import best_first, cell_name, sweep_sentence
 from ...engine.errors import InputError
@@ -69,6 +70,8 @@ class Sweep(Job[SweepSpec, SweepReport]):
         super().__init__(spec, inputs)
         if not spec.grid:
             raise InputError("a sweep needs a grid, such as --grid c=2,20,200")
+        if spec.sandbox:
+            inputs.note(SANDBOX_IN_FORCE)
         self.cells = grid_cells(spec.grid)
         self.specs = [with_arguments(split_label(spec.agent)[1], cell) for cell in self.cells]
         self.against, opponent_spec = split_label(spec.against)

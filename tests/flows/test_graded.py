@@ -187,3 +187,14 @@ def test_a_tournament_takes_a_download_and_leaves_out_what_does_not_load(sandbox
     assert (marks["status"]["typo"], marks["points"].sum()) == ("not entered", 3)
     assert sparring("export", f"{tmp_path}/site/", "--run", report.run_id).status == 0
     assert sum("typo.py, line 1" in page.read_text() for page in (tmp_path / "site").rglob("*.html")) == 1
+
+
+def test_a_game_full_of_faults_keeps_one_view(bot, store):
+    broken = bot("class Bot:\n    def act(self, view, rng):\n        return None")
+    store("tournament", game="schafkopf", agents=[broken], against="random", deals=2)
+    games = query("SELECT count(*) AS faults, count_if(view != '') AS views FROM faults GROUP BY deal, rotation")
+    assert (set(games["faults"]), set(games["views"])) == ({8}, {1})
+
+
+def test_check_never_runs_a_sandboxed_file_as_a_learner(sandboxed, refused, repository):
+    refused(["check", "kuhn_poker", repository / "examples/learners/q_learning.py", "--sandbox"], "a method act")
