@@ -135,6 +135,7 @@ def test_a_tiny_run_never_meets_an_empty_buffer():
     assert all("value_loss" in figures for figures in result.trials["figures"])
 
 
+@pytest.mark.slow
 def test_it_keeps_the_agents_contract():
     agent = Zero(network="graph", width=8, layers=2, simulations=5).with_weights(
         GAME, torch_tools.weights_of(untrained("graph"))

@@ -75,6 +75,7 @@ def test_the_divergence_and_the_clipped_share_grow_with_the_learning_rate():
     assert 0.1 < hasty["clipped_share"] < 1
 
 
+@pytest.mark.slow
 def test_it_trains_against_a_users_bot(bot):
     rival = bot("class Bot:\n    def act(self, view, rng):\n        return view.legal_actions[0]")
     method = "ppo(rounds=10, decisions=256, batch=64, width=8, learning_rate=0.02, test_games=200)"
@@ -111,6 +112,7 @@ def test_it_learns_ramsch_without_ever_meeting_random(store):
         load_agent(make_game("schafkopf(contracts=all)"), "@p")
 
 
+@pytest.mark.slow
 def test_continuing_and_workers_change_no_weight(store):
     options = {"game": "holdem", "method": f"ppo({TINY})", "against": ["all_in"], "seed": 1}
     store("train", **options, steps=3, name="whole", workers=1)

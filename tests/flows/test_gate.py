@@ -69,6 +69,7 @@ def true_mean(game, first, second):
     return np.mean([(value(start, (a, b), 0) + value(start, (b, a), 1)) / 2 for start in starts.values()])
 
 
+@pytest.mark.slow
 def test_only_a_win_moves_the_champion_and_the_name_keeps_its_meaning(night, gate, workspace):
     saved, verdicts = CheckpointStore(workspace, "a"), []
     for boldness in (0.3, 0.9, 0.1, 0.901, 0.9):

@@ -26,6 +26,7 @@ def random_field(rng, least, most):
     return "*" if rng.random() < 0.45 else ",".join(item() for _ in range(rng.choice([1, 1, 2])))
 
 
+@pytest.mark.slow
 def test_every_line_that_is_accepted_means_what_it_means_in_a_crontab():
     rng, accepted = random.Random(1), 0
     for _ in range(1500):

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-CONNECT_SECONDS = 25.0
+CONNECT_SECONDS = 25
 """A bot has this long to connect and send its version. It is less than a seat allows, so that the cause is told."""
 LEAVE_SECONDS = 1.0
 """A bot has this long to finish once its connection has ended."""
@@ -72,7 +72,7 @@ class Program:
             if has_ended:
                 status = self._process.returncode
                 raise NotStartedError(f"it ended with status {status} before it connected to the HOST and PORT given")
-        raise NotStartedError(f"it did not connect to the HOST and PORT given within {CONNECT_SECONDS:g} s")
+        raise NotStartedError(f"it did not connect to the HOST and PORT given within {CONNECT_SECONDS} s")
 
     def _all_have_ended(self, *, seconds: float) -> bool:
         readable, _, _ = select.select([self._lifeline], [], [], seconds)
@@ -84,7 +84,7 @@ class Program:
         try:
             line = self.receive()
         except TimeoutError:
-            raise NotStartedError(f"{wanted}, but it sent no whole line within {CONNECT_SECONDS:g} s") from None
+            raise NotStartedError(f"{wanted}, but it sent no whole line within {CONNECT_SECONDS} s") from None
         except ConnectionError:
             self.hang_up()
             raise NotStartedError(f"{wanted}, but it closed its connection") from None
