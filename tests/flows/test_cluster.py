@@ -46,11 +46,12 @@ def test_results_are_the_local_ones_even_when_a_worker_is_killed(
     )
 
     spec = bot("""
-        import os, pathlib, psutil, time
+        import pathlib, psutil, time
         class Bot:
             def act(self, view, rng):
                 if (gate := pathlib.Path(TMP_PATH, "gate")).exists():
-                    gate.with_name(f"worker-{psutil.Process(os.getppid()).ppid()}").touch()
+                    for ancestor in psutil.Process().parents():
+                        gate.with_name(f"worker-{ancestor.pid}").touch()
                     time.sleep(0.05)
                 return rng.choice(view.legal_actions)
     """)

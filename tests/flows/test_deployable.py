@@ -143,7 +143,13 @@ def test_a_stock_worker_on_a_labs_servers(lab, behind_tls, workspace, repository
     lab(PREFECT, "worker", "start", "--pool", "lab", **servers)
 
     def call(path, **body):
-        return httpx.post(f"{api}{path}", json=body, trust_env=False).raise_for_status().json()
+        """A stock server answers 503 while its SQLite file is locked, and Prefect's own client then asks again."""
+
+        def answer():
+            response = httpx.post(f"{api}{path}", json=body, trust_env=False)
+            return None if response.status_code == httpx.codes.SERVICE_UNAVAILABLE else response
+
+        return eventually(answer).raise_for_status().json()
 
     def state_of(flow_run):
         return call("/flow_runs/filter", flow_runs={"id": {"any_": [flow_run]}})[0]["state_type"]

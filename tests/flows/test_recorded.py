@@ -176,7 +176,7 @@ def test_a_failed_run_says_why_and_resumes_without_repeating_its_chunks(served, 
     assert "No space left on device" in ended.err
     failed = sparring("runs", "--json").json["runs"][0]
     assert failed["status"] == mlflow(served).get_run(failed["mlflow_run_id"]).info.status.lower() == "failed"
-    monkeypatch.delattr(Match, "play")
+    monkeypatch.setattr(Match, "play", None)
     assert flows.resume(failed["run_id"]).deals == 10_000
 
 
