@@ -30,7 +30,7 @@ class Agent(ABC):
 
     @property
     def needs_reset_stacks(self) -> bool:
-        """Whether it can only play hands that start with the game's own stacks, so that none may carry over."""
+        """This tells whether it can only play hands that start with the game's own stacks, so none may carry over."""
         return False
 
     @abstractmethod

@@ -113,8 +113,14 @@ class GuardedSeat(Seat):
     def act(self, view: View) -> Action:
         """Or raise PlayerError."""
 
+    @property
     @abstractmethod
-    def observe(self, state: State) -> None: ...
+    def observes(self) -> bool:
+        """This tells whether the player wants to hear how games end. If not, no view is made for that."""
+
+    @abstractmethod
+    def observe(self, view: View, returns: tuple[float, ...]) -> None:
+        """Tell a player that `observes` how a game ended, or raise PlayerError."""
 
     def begin(self, seed: int, deal: int, seat: int) -> None:
         self._seat = seat
@@ -135,8 +141,10 @@ class GuardedSeat(Seat):
         return None
 
     def end(self, state: State) -> Fault | None:
+        if not self.observes:
+            return None
         try:
-            self.observe(state)
+            self.observe(state.view(self._seat), state.returns())
         except PlayerError as error:
             return self._fault(state, error)
         return None
@@ -178,10 +186,14 @@ class PlayerSeat(GuardedSeat):
             self.seconds += time.thread_time() - start
             return action
 
-    def observe(self, state: State) -> None:
-        if observe := getattr(self._player, "observe", None):
-            with _crashes_caught():
-                observe(state.view(self._seat), state.returns())
+    @property
+    def observes(self) -> bool:
+        return bool(getattr(self._player, "observe", None))
+
+    def observe(self, view: View, returns: tuple[float, ...]) -> None:
+        player: Any = self._player
+        with _crashes_caught():
+            player.observe(view, returns)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from ...engine.errors import InputError
 from ...engine.formatting import number_text
-from ...engine.game import Action, Game, State, View, view_json
+from ...engine.game import Action, Game, View, view_json
 from ...engine.referee import GuardedSeat, Limits, PlayerError, private_seed
 from .instance import Instance, Launcher
 
@@ -62,10 +62,13 @@ class RemoteSeat(GuardedSeat):
             raise no_action(reply)
         return reply["action"]
 
-    def observe(self, state: State) -> None:
-        if self._instance and self._observes:
-            ending = view_json(state.view(self._seat)), to_json(state.returns())
-            self._ask(self._instance, b'{"view":%b,"returns":%b}\n' % ending)
+    @property
+    def observes(self) -> bool:
+        return self._instance is not None and self._observes
+
+    def observe(self, view: View, returns: tuple[float, ...]) -> None:
+        assert self._instance
+        self._ask(self._instance, b'{"view":%b,"returns":%b}\n' % (view_json(view), to_json(returns)))
 
     def _ask(self, instance: Instance, line: bytes) -> dict[str, Any]:
         start = time.perf_counter()

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from ...engine.agent import Agent
 from ...engine.compiled.rules import CompiledGame
 from ...engine.errors import CannotPlayError, InputError
-from ...engine.game import Action, Game, State, Unit, View, view_adapter
+from ...engine.game import Game, State, Unit, View, view_adapter
 from ...engine.games.plain.game import PlainGame
 from ...engine.games.plain.view import PlainView
 from ...engine.games.registry import GAMES
@@ -74,27 +74,6 @@ def warm_up(game: Game, agents: Iterable[Agent]) -> None:
     state.returns()
 
 
-class _Ending(State):
-    """This is all that a client knows of a finished game."""
-
-    def __init__(self, view: View, returns: tuple[float, ...]) -> None:
-        self._view = view
-        self._returns = returns
-
-    @property
-    def to_move(self) -> None:
-        return None
-
-    def view(self, seat: int) -> View:
-        return self._view
-
-    def apply(self, action: Action) -> None:
-        raise InputError("the game is over")
-
-    def returns(self) -> tuple[float, ...]:
-        return self._returns
-
-
 class Relay:
     def __init__(self, game: Game, agent: Agent, seed: int, limits: Limits) -> None:
         """A compiled agent plays on states that it samples from its view, as it has no other."""
@@ -113,7 +92,8 @@ class Relay:
         self.seat.begin(0, 0, view.seat)
         if question.returns is None:
             return {"action": self.seat.act(view)}
-        self.seat.observe(_Ending(view, question.returns))
+        if self.seat.observes:
+            self.seat.observe(view, question.returns)
         return {}
 
     def _read(self, fields: dict[str, Any] | None) -> View:

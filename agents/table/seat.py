@@ -109,11 +109,14 @@ class ClientSeat(GuardedSeat):
             else:
                 return action
 
-    def observe(self, state: State) -> None:
-        if self.is_ready and self._observes:
-            self._start_clock()
-            ending = {"view": from_json(view_json(state.view(self._seat))), "returns": state.returns()}
-            self._ask(lambda: ending)
+    @property
+    def observes(self) -> bool:
+        return self.is_ready and self._observes
+
+    def observe(self, view: View, returns: tuple[float, ...]) -> None:
+        self._start_clock()
+        ending = {"view": from_json(view_json(view)), "returns": returns}
+        self._ask(lambda: ending)
 
     def _question(self, view: View, again: str) -> dict[str, Any]:
         question = {"view": from_json(view_json(view))}

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
 from .....engine.agent import Agent, Player
 from .....engine.errors import InputError, located
-from .....engine.game import Action, Game, State, View
+from .....engine.game import Action, Game, View
 from .....engine.games.holdem.game import MAX_CHIPS, Holdem
 from .....engine.referee import GuardedSeat, Limits, PlayerError
 from .....engine.specs import Settings
@@ -129,19 +129,6 @@ class AcpcBot(Agent):
             raise InputError(f"{self.entry} did not start as an ACPC bot: {cause}\n{printed}".rstrip()) from None
 
 
-@dataclass(frozen=True)
-class _MatchOver:
-    """This stands in for a state, to tell the relay that no more hands will come."""
-
-    last_view: View
-
-    def view(self, seat: int) -> View:
-        return self.last_view
-
-    def returns(self) -> tuple[float, ...]:
-        return MATCH_OVER
-
-
 class _RelaySeat(GuardedSeat):
     """Unlike a plain remote seat, this starts its bot before the first hand, and lets it finish after the last."""
 
@@ -170,18 +157,22 @@ class _RelaySeat(GuardedSeat):
         finally:
             self.seconds = self._remote.seconds
 
-    def observe(self, state: State) -> None:
-        self._last_view = state.view(self._seat)
+    @property
+    def observes(self) -> bool:
+        return self._remote.observes
+
+    def observe(self, view: View, returns: tuple[float, ...]) -> None:
+        self._last_view = view
         try:
-            self._remote.observe(state)
+            self._remote.observe(view, returns)
         finally:
             self.seconds = self._remote.seconds
 
     def __exit__(self, *_: object) -> None:
         try:
-            if self._last_view is not None:
+            if self._last_view is not None and self.observes:
                 with suppress(PlayerError):
-                    self._remote.observe(cast(State, _MatchOver(self._last_view)))
+                    self._remote.observe(self._last_view, MATCH_OVER)
         finally:
             self._remote.__exit__()
             self.printed = self._remote.printed
