@@ -108,11 +108,14 @@ class Match:
     hides_seed: bool = False
     """Each deal gets a seed of its own, so that no player can work out the next deal from its cards in this one."""
 
-    @property
-    def terms(self) -> tuple[object, ...]:
-        """This is all that decides its games. Leagues store tables by it, so later limits count only where set."""
+    def key(self, *more: object) -> str:
+        """Hash all that decides its games, and whatever more is given.
+
+        Leagues store tables by this, so limits that the first release lacked count only where one is set.
+        """
         limits = self.limits[:_FIRST_LIMITS] if not any(self.limits[_FIRST_LIMITS:]) else tuple(self.limits)
-        return self.game.identity, [agent.identity for agent in self.agents], self.seed, limits
+        terms = self.game.identity, [agent.identity for agent in self.agents], self.seed, limits, *more
+        return hashlib.sha256(repr(terms).encode()).hexdigest()[:24]
 
     def play(self, first: int, last: int, on_progress: OnProgress = lambda deals: None) -> TableResult:
         """Play deals [first, last), compiled if every agent is. If not, start on a block's edge."""

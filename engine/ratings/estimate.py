@@ -92,6 +92,12 @@ class Estimate:
         return self.mean - self.margin, self.mean + self.margin
 
     @property
+    def excludes_zero(self) -> bool:
+        """This tells whether zero lies outside the 95% interval."""
+        low, high = self.ci95
+        return low > 0 or high < 0
+
+    @property
     def is_zero(self) -> bool:
         """Zero but for rounding, as between identical agents."""
         return abs(self.mean) < 1e-12

@@ -42,9 +42,8 @@ def _settle(tie: Tie, b: str, b_seed: int, lead: Estimate, games: int) -> None:
     tie.mean = lead.mean
     tie.ci95 = lead.ci95
     tie.games = games
-    low, high = lead.ci95
-    tie.decided = low > 0 or high < 0
-    if high < 0:
+    tie.decided = lead.excludes_zero
+    if tie.decided and lead.mean < 0:
         tie.winner = b
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..game import Game
 from .estimate import Estimate
 from .runoff import PairSums, runoff
-from .standings import RankBy, Ranking, Standing, rank, separation
+from .standings import RankBy, Ranking, Standing, rank_sums, separation
 from .sums import add_up
 from .tally import Tally
 
@@ -16,10 +16,10 @@ DRAW_POINTS = 0.5
 
 def rank_by(method: RankBy, game: Game, labels: Sequence[str], tallies: Sequence[Tally]) -> Ranking:
     """Rank a round robin. A knockout is seeded by matches, so that is the order which it gets here."""
-    ranking = rank(game, labels, tallies)
+    by_entrant, by_pair = add_up(game, tallies)
+    ranking = rank_sums(game, labels, by_entrant, by_pair)
     if method == "rating":
         return ranking
-    by_pair = add_up(game, tallies)[1]
     standings: list[Standing] = []
     for _, rows in itertools.groupby(ranking.standings, lambda row: row.group):
         group = _Group({labels.index(row.agent): row for row in rows}, by_pair, game.seats)
@@ -45,10 +45,10 @@ class _Group:
         wins: Counter[int] = Counter()
         losses: Counter[int] = Counter()
         for (a, b), summed in self._by_pair.items():
-            low, high = summed.mean.ci95
-            if low > 0 or high < 0:
-                wins[a if low > 0 else b] += 1
-                losses[b if low > 0 else a] += 1
+            if summed.mean.excludes_zero:
+                winner, loser = (a, b) if summed.mean.mean > 0 else (b, a)
+                wins[winner] += 1
+                losses[loser] += 1
         keys = {}
         for entrant, row in self._rows.items():
             row.wins = wins[entrant]

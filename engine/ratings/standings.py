@@ -102,6 +102,17 @@ def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: i
     says nothing about how well it does, so entrants are ranked by their own returns instead.
     """
     by_entrant, by_pair = add_up(game, tallies)
+    return rank_sums(game, labels, by_entrant, by_pair, against)
+
+
+def rank_sums(
+    game: Game,
+    labels: Sequence[str],
+    by_entrant: Mapping[int, Sum],
+    by_pair: Mapping[tuple[int, int], Sum],
+    against: int | None = None,
+) -> Ranking:
+    """Give what `rank` does, from tables that are added up already."""
     pairs = {pair: summed.mean for pair, summed in by_pair.items()}
     cycles = find_cycles(len(labels), pairs) if game.zero_sum else []
     return Ranking(

@@ -16,6 +16,7 @@ from ...engine.files import TextFile, user_path
 from ...engine.game import Game
 from ...engine.referee import Limits
 from ...engine.specs import split_path
+from ...infra.rounds import Entry
 from .inputs import ResolvedInputs
 from .ranking import MAX_ENTRANTS
 from .submissions.intake import Intake, shown_name, take_in
@@ -34,6 +35,14 @@ class Entrant:
     agent: Agent | None = None
     reason: str = ""
     """This says why one without an agent is not entered. It is fit for that student's page."""
+
+    def entry(self, earlier: Sequence[Entry] = ()) -> Entry:
+        """Make its entry. Its version is counted from everyone's `earlier` entries."""
+        versions = {each.identity: each.version for each in earlier if each.agent == self.name and each.identity}
+        if self.agent is None:
+            return Entry(agent=self.name, version=len(versions), status="not entered", reason=self.reason)
+        identity = self.agent.identity
+        return Entry(agent=self.name, identity=identity, version=versions.get(identity, len(versions) + 1))
 
 
 def load_field(

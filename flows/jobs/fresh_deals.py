@@ -1,6 +1,5 @@
 """Fresh deals: each table draws its own from a secret and its lineup, so that no bot at it can have seen them."""
 
-import hashlib
 import hmac
 import secrets
 from dataclasses import replace
@@ -20,14 +19,15 @@ class FreshDeals:
     """The secret stays in the workspace. A bundle has only the seeds of the tables that its run played."""
 
     def __init__(self, inputs: ResolvedInputs, secret: str | None) -> None:
-        self.secret = inputs.deal_secret = inputs.deal_secret or secret or new_secret()
+        """A resumed run keeps the secret that it started with. A new one takes its league's, or draws one."""
+        self.secret = inputs.deal_secret or secret or new_secret()
+        inputs.deal_secret = self.secret
         self.seeds = dict(inputs.table_seeds)
-        """This has the seed of each table so far, by a hash of its terms."""
+        """This has the seed of each table so far, by its match's key."""
 
     def redealt(self, match: Match, *occasion: object) -> Match:
-        """Give a match the seed that belongs to its terms, and to whatever else tells this occasion from others."""
-        terms = repr((*match.terms, *occasion)).encode()
-        signature = hmac.digest(self.secret.encode(), terms, "sha256")
-        key = hashlib.sha256(terms).hexdigest()[:24]
+        """Give a match the seed that belongs to its key, and to whatever else tells this occasion from others."""
+        key = match.key(*occasion)
+        signature = hmac.digest(self.secret.encode(), key.encode(), "sha256")
         seed = self.seeds.setdefault(key, int.from_bytes(signature) & MAX_SEED)
         return replace(match, seed=seed, hides_seed=True)

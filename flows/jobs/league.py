@@ -30,8 +30,17 @@ from .tables_in_play import MAX_DEALS, PlayedTable, warm_up_matches
 from .try_outs import TRY_OUT_DEALS, is_surely_over, try_out, try_out_limits
 
 _REMEMBERED = {
-    *("seed", "deals", "until_decided", "max_fault_rate", "rank_by"),
-    *("move_seconds", "memory_mb", "time_bank", "sandbox", "fresh_deals", "graded"),
+    "seed",
+    "deals",
+    "until_decided",
+    "max_fault_rate",
+    "rank_by",
+    "move_seconds",
+    "memory_mb",
+    "time_bank",
+    "sandbox",
+    "fresh_deals",
+    "graded",
 }
 Lineup = Sequence[str]
 
@@ -89,9 +98,8 @@ class League(Competition[LeagueSpec, LeagueReport]):
         self.earlier = [played for played in rounds if played.number < self.number]
         self.settle_spec(self._settings_of(self.earlier[-1]) if self.earlier else {}, self.folder.secret())
         self.note_gaps()
-        entrants = load_field(inputs, self.game, self.spec.limits, spec.agents, spec.entrants, spec.roster)
-        self.entrants = {entrant.name: entrant for entrant in entrants}
-        self.agents = {entrant.name: entrant.agent for entrant in entrants if entrant.agent}
+        self.entrants = load_field(inputs, self.game, self.spec.limits, spec.agents, spec.entrants, spec.roster)
+        self.agents = {entrant.name: entrant.agent for entrant in self.entrants if entrant.agent}
 
     def _settings_of(self, last: Round) -> dict[str, Any]:
         """Give the settings that stay as they were unless they are given."""
@@ -140,12 +148,14 @@ class League(Competition[LeagueSpec, LeagueReport]):
         return outcome
 
     def _play(self, runner: Runner, folder: LeagueFolder | None) -> tuple[Outcome[LeagueReport], list[Lineup]]:
-        played = _Played({name: self._entry(name) for name in self.entrants})
+        earlier = [entry for past in self.earlier for entry in past.entries]
+        played = _Played({entrant.name: entrant.entry(earlier) for entrant in self.entrants})
         tried = self._try_out(TableBook(runner, folder, TRY_OUT_DEALS), played)
         book = TableBook(runner, folder, self.spec.deals, self.spec.until_decided)
         self._play_round_robin(book, played, tried)
         ranking = runner.rank(len(played.entered), partial(self._rank, played))
-        labels: list[Lineup] = [lineup for lineup, _ in played.counted]
+        lineups = [lineup for lineup, _ in played.counted]
+        labels = list(lineups)
         tables = [result.played for _, result in played.counted]
         replayed = book.played_by_run
         if self.spec.order == "knockout" and ranking.standings:
@@ -154,7 +164,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
             tables += more_tables
             labels += more_labels
             replayed += ties.played_by_run
-        return self._outcome(ranking, played, tables, labels, replayed), [lineup for lineup, _ in played.counted]
+        return self._outcome(ranking, played, tables, labels, replayed), lineups
 
     def _try_out(self, book: TableBook, played: _Played) -> dict[str, PlayedTable]:
         """Disqualify at once whoever is surely over the fault rate, and give each entrant's try-out."""
@@ -195,14 +205,6 @@ class League(Competition[LeagueSpec, LeagueReport]):
 
     def _play_ties(self, book: TableBook, matches: Sequence[Match], share: float) -> list[PlayedTable]:
         return [result.played for result in book.results([self._for_this_round(match) for match in matches], share)]
-
-    def _entry(self, name: str) -> Entry:
-        identity = self.agents[name].identity if name in self.agents else None
-        versions = {e.identity: e.version for r in self.earlier for e in r.entries if e.agent == name and e.identity}
-        if identity is None:
-            reason = self.entrants[name].reason
-            return Entry(agent=name, version=len(versions), status="not entered", reason=reason)
-        return Entry(agent=name, identity=identity, version=versions.get(identity, len(versions) + 1))
 
     def _judge(self, entry: Entry, faults: int, moves: int, which: str = "moves") -> bool:
         """Note its fault rate, and tell whether that disqualifies it."""

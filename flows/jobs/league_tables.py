@@ -1,6 +1,5 @@
 """A league's tables: those that it has played before are read, and the others played."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -32,8 +31,7 @@ class TableBook:
         """How many tables this run has played, with those from before it was interrupted."""
 
     def _key(self, match: Match) -> str:
-        terms = *match.terms, self.deals, self.until_decided
-        return hashlib.sha256(repr(terms).encode()).hexdigest()[:24]
+        return match.key(self.deals, self.until_decided)
 
     def unplayed(self, matches: Sequence[Match]) -> dict[str, int]:
         """Give the number of each match that has yet to be played, by its key. Twins' tables are played once."""

@@ -18,7 +18,7 @@ from ...engine.ratings.tally import Tally
 from ...engine.seating import Table, plan_tables
 from ...infra.rounds import Entry
 from .competition import Competition, CompetitionSpec
-from .entrants import Entrant, load_field
+from .entrants import load_field
 from .inputs import ResolvedInputs
 from .job import Outcome, Tables
 from .ranking import MAX_ENTRANTS, RankingReport, annotate, ranking_rows, slots_of, tally_of
@@ -37,12 +37,6 @@ class TournamentReport(RankingReport):
     compiled: bool
     """Whether every game was played in compiled code."""
     seats: int = 2
-
-
-def _entry_of(entrant: Entrant) -> Entry:
-    if entrant.agent is None:
-        return Entry(agent=entrant.name, status="not entered", reason=entrant.reason)
-    return Entry(agent=entrant.name, identity=entrant.agent.identity, version=1)
 
 
 class Tournament(Competition[TournamentSpec, TournamentReport]):
@@ -84,7 +78,7 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
         spec = self.spec
         self.note_gaps()
         entrants = load_field(self.inputs, self.game, spec.limits, spec.agents, spec.entrants, spec.roster)
-        self.entries = [_entry_of(entrant) for entrant in entrants]
+        self.entries = [entrant.entry() for entrant in entrants]
         field = {entrant.name: entrant.agent for entrant in entrants if entrant.agent}
         if spec.against is not None:
             (label,) = distinct_labels([spec.against])
