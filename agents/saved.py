@@ -14,6 +14,7 @@ from .games.unit_war.networks import NetworkPair
 from .games.unit_war.professional import Professional
 from .learning.learner_agent import LearnerAgent
 from .learning.method import Method
+from .learning.mixture import Mixture
 from .learning.policy_agent import PolicyAgent
 from .learning.trained import TrainedAgent
 
@@ -21,6 +22,7 @@ _KINDS: tuple[type[TrainedAgent], ...] = (
     FlatStrategy,
     GridReply,
     LearnerAgent,
+    Mixture,
     Network,
     NetworkPair,
     PolicyAgent,
@@ -41,4 +43,7 @@ def trained_agent(
     if fixed := set(map(plain_name, changes)).intersection(TRAINED[name].all_fixed_keys()):
         raise InputError(f"{fixed.pop()} is fixed by training")
     agent = TRAINED[name].from_arguments(saved | dict(changes))
+    if isinstance(agent, Mixture):
+        member_version = parse_spec(agent.member)[1].get("encoding_version", 1)
+        return Mixture.of(trained_agent(agent.member, member_version, {}, find_method), encoding_version)
     return agent.with_method(find_method()) if isinstance(agent, LearnerAgent) else agent

@@ -27,6 +27,10 @@ class InputError(ValueError):
         super().__init__(shortened(str(message)))
 
 
+class NoExactAnswerError(InputError):
+    """A game has no tree to work on, or an agent cannot state its probabilities. Nothing is wrong with either."""
+
+
 class IllegalActionError(InputError):
     """An action that the rules forbid. The message names the rule."""
 

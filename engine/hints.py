@@ -4,6 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from .agent import Agent, Player
 from .betting import amount_in, rounded
 from .capabilities import StatesProbabilities
-from .errors import IllegalActionError, InputError
+from .errors import IllegalActionError, InputError, NoExactAnswerError
 from .formatting import number_text
 from .game import Action, Game, State
 
@@ -48,8 +49,9 @@ def hint_for(game: Game, state: State, adviser: Agent, rng: np.random.Generator)
     assert state.to_move is not None
     player = adviser.new_player(game)
     if isinstance(player, StatesProbabilities):
-        stated = player.action_probabilities(state.view(state.to_move))
-        return Hint(_likeliest_first({str(action): chance for action, chance in stated.items()}), tries=None)
+        with suppress(NoExactAnswerError):
+            stated = player.action_probabilities(state.view(state.to_move))
+            return Hint(_likeliest_first({str(action): chance for action, chance in stated.items()}), tries=None)
     counts = _tried_moves(player, state, rng)
     shares = {move: count / counts.total() for move, count in counts.items()}
     return Hint(_likeliest_first(_with_sizes_pooled(shares)), tries=counts.total())

@@ -14,7 +14,10 @@ def can_play(game: Game, spec: str) -> bool:
     try:
         checkpoint = find_checkpoint(Workspace.open(), spec) if is_saved(spec) else None
         if checkpoint and checkpoint.code and game_family(checkpoint.game) == game_family(game.spec):
-            LearnerAgent.from_arguments(parse_spec(checkpoint.player)[1]).encoding(game)
+            arguments = parse_spec(checkpoint.player)[1]
+            if "member" in arguments:  # a mixture of such agents
+                arguments = parse_spec(arguments["member"])[1]
+            LearnerAgent.from_arguments(arguments).encoding(game)
         else:
             load_agent(game, spec)
     except InputError:

@@ -19,6 +19,7 @@ from ...engine.ratings.estimate import Estimate
 from .exact import ExactGame, exact_game
 from .interface import Tensors, attribute
 from .method import Method
+from .mixture import Mixture
 from .packing import pack, unpack
 from .playing import in_turn, mean_return
 from .trained import TrainedAgent
@@ -130,7 +131,8 @@ class TrainContext:
         seats = self._plan.game.seats
         lineups = [lineup for opponent in self.opponents.values() for lineup in in_turn(opponent, seats)]
         rng = np.random.default_rng([self.seed, step, _ENV_LANE])
-        self.env = self.make_env(attribute(self._learner, "env_size"), rng, players=lineups or None)
+        options = attribute(self._learner, "env_options")
+        self.env = self.make_env(attribute(self._learner, "env_size"), rng, players=lineups or None, **options)
 
     def make_env(
         self,
@@ -179,16 +181,23 @@ class TrainContext:
 
     def checkpoint(self, step: int) -> TrainedAgent:
         """Give the agent of an earlier step, which can take a seat."""
-        return self._agent_with(self._stored_weights(step))
+        return self.checkpoint_recipe().with_weights(self._plan.game, self._stored_weights(step))
+
+    def checkpoint_recipe(self) -> TrainedAgent:
+        """Give the agent that a checkpoint's weights make. That of a population is the mixture of its members."""
+        method = self._plan.method
+        if method.has_population():
+            return Mixture.of(self._started_recipe(), method.encoding_version or 1)
+        return self._started_recipe()
 
     def agent(self, weights: Mapping[str, Any]) -> TrainedAgent:
         """Give the agent that plays from a copy of these weights, which can take a seat."""
-        return self._agent_with(pack(weights))
+        return self._started_recipe().with_weights(self._plan.game, pack(weights))
 
-    def _agent_with(self, weights: Tensors) -> TrainedAgent:
+    def _started_recipe(self) -> TrainedAgent:
         if self.recipe is None:
             raise InputError("a learner's agents can be made in step and in evaluate, once it has started")
-        return self.recipe.with_weights(self._plan.game, weights)
+        return self.recipe
 
     def mean_return(self, agent: Agent, opponent: Agent, deals: int, rng: np.random.Generator) -> Estimate:
         """Measure what an agent wins alone among copies of an opponent. These games are not counted as samples."""

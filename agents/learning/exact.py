@@ -1,15 +1,20 @@
 """Exact returns and best responses in a small game, for a policy that is given as an array."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ...engine.agent import Agent
 from ...engine.env.encoding import encoding_of
 from ...engine.env.simulator import simulator_for
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ..algorithms.cfr.trees import small_tree
 from .remembering import remember_last
+from .trained import EncodedAgent
+
+_DECISIONS_AT_ONCE = 4096
 
 
 class BestResponse(NamedTuple):
@@ -31,7 +36,8 @@ class ExactGame:
         encoding = encoding_of(game, version, history)
         simulator = simulator_for(game, version)
         states, cells = zip(*tree.decision_states(), strict=True)
-        self._tree = tree
+        self._game = game
+        self.tree = tree
         self.states = simulator.from_states(states)
         """There is one of each information set."""
         self.decisions = encoding.batch_of(states, game.seats)
@@ -50,23 +56,44 @@ class ExactGame:
         """The key of each decision, as the simulator's `information_sets` gives them."""
         return self._simulator.information_sets(self.states)
 
-    def _strategy(self, policy: np.ndarray) -> np.ndarray:
+    def strategy_of(self, policy: np.ndarray) -> np.ndarray:
+        """Lay a policy out as the tree has it."""
         legal = self.decisions.legal
         if np.shape(policy) != legal.shape or not (np.asarray(policy) >= 0).all():
             raise InputError(f"a policy is an array of probabilities of shape {legal.shape}, like decisions.legal")
-        weights = np.zeros(self._tree.shape)
+        weights = np.zeros(self.tree.shape)
         weights.flat[self._cells] = np.asarray(policy)[legal]
-        return self._tree.normalised(weights)
+        return self.tree.normalised(weights)
+
+    def policy_of(self, strategy: np.ndarray) -> np.ndarray:
+        """This is the inverse of `strategy_of`."""
+        policy = np.zeros(self.decisions.legal.shape)
+        policy[self.decisions.legal] = strategy.flat[self._cells]
+        return policy
+
+    def stated_strategy(self, agent: Agent, check: Callable[[], None] = lambda: None) -> np.ndarray:
+        """Ask an agent for its probabilities. One that reads these observations is asked for many at once."""
+        if not isinstance(agent, EncodedAgent):
+            return self.tree.stated_strategy(agent)
+        policy = agent.batch_policy(self._game)
+        parts = []
+        for first in range(0, len(self.states), _DECISIONS_AT_ONCE):
+            check()
+            rows = slice(first, first + _DECISIONS_AT_ONCE)
+            parts.append(policy(self.decisions.pick(rows), self.states[rows].copy))
+        return self.strategy_of(np.concatenate(parts))
 
     def returns(self, policy: np.ndarray) -> np.ndarray:
         """Work out each seat's expected return when all of them follow the policy."""
-        return self._tree.returns(self._strategy(policy))
+        return self.tree.returns(self.strategy_of(policy))
 
     def best_response(self, policy: np.ndarray) -> BestResponse:
-        response = self._tree.best_response(self._strategy(policy))
-        probabilities = np.zeros(self.decisions.legal.shape)
-        probabilities[self.decisions.legal] = response.strategy.flat[self._cells]
-        return BestResponse(response.exploitability, response.returns, probabilities)
+        response = self.tree.best_response(self.strategy_of(policy))
+        return BestResponse(response.exploitability, response.returns, self.policy_of(response.strategy))
+
+    def mix(self, policies: Sequence[np.ndarray], shares: Sequence[float] | np.ndarray) -> np.ndarray:
+        """Give the policy that plays just as drawing one of these for each game does."""
+        return self.policy_of(self.tree.mixed(map(self.strategy_of, policies), np.asarray(shares)))
 
 
 @remember_last

@@ -48,6 +48,7 @@ _OPTIONAL_ATTRIBUTES: Mapping[str, Any] = {
     "uses_encoding": True,
     "reads_history": False,
     "env_size": 256,
+    "env_options": {},
     "tests": ("bots", "exploitability"),
     "test_deals": 500,
     "best_step": None,

@@ -98,6 +98,11 @@ class Method(Settings):
         """Tell whether the learner plays from a part of its state, which its method `weights` gives."""
         return cls.is_built_in or hasattr(cls.learner_class, "load_weights")
 
+    @classmethod
+    def has_population(cls) -> bool:
+        """Tell whether the learner's agent is a mixture of the members that its method `population` gives."""
+        return callable(getattr(cls.learner_class, "population", None))
+
     def load_weights(self, learner: Any, weights: Tensors) -> None:
         load = learner.load_weights if self.has_own_weights() else learner.load
         load(unpack(weights))
@@ -202,7 +207,9 @@ def _declared_metrics(learner: type) -> dict[str, Metric]:
 
 def _check_methods(learner: type, is_built_in: bool) -> None:
     wanted = [*REQUIRED_METHODS, "agent" if is_built_in else "probabilities"]
-    if is_built_in or hasattr(learner, "load_weights"):
+    if callable(getattr(learner, "population", None)):
+        wanted.append("load_weights")
+    elif is_built_in or hasattr(learner, "load_weights"):
         wanted.append("weights")
     if missing := [method for method in wanted if not callable(getattr(learner, method, None))]:
         raise InputError(

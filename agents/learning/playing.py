@@ -29,6 +29,8 @@ _SLOW_MOVE_SECONDS = 2e-5
 _SLOW_TEST_SECONDS = 2.0
 """A test against a slower opponent than that is cut to about this long, by an estimate that is the same everywhere."""
 _LEAST_DEALS = 32
+_COMPILED_MOVE_SECONDS = 1e-6
+_REFEREED_MOVE_SECONDS = 5e-5
 _HASH_FACTOR = 1_000_003
 
 Choose = Callable[[Batch, np.ndarray], np.ndarray]
@@ -83,6 +85,11 @@ def random_games(game: Game, version: int) -> RandomGames:
     return RandomGames(returns, env.samples / env.size, squares / decisions, times_set / decisions)
 
 
+def typical_return(env: BatchEnv) -> float:
+    """Give the spread of returns in random play, which is a good unit for a network's values."""
+    return float(random_games(env.game, env.encoding.version).returns.std()) or 1.0
+
+
 def in_turn(opponent: Agent | None, seats: int) -> list[Lineup]:
     """List the line-ups in which one seat is free, each in turn, and the opponent has the others."""
     return [[None if seat == free else opponent for seat in range(seats)] for free in range(seats)]
@@ -90,6 +97,12 @@ def in_turn(opponent: Agent | None, seats: int) -> list[Lineup]:
 
 def alone_against(game: Game, agent: Agent, opponent: Agent, seed: int) -> Match:
     return Match(game, [agent, *[opponent] * (game.seats - 1)], seed, kept_deals=0)
+
+
+def move_seconds(game: Game, agent: Agent) -> float:
+    """Estimate what an agent's move costs, with the referee's work where that is not compiled code."""
+    is_compiled = isinstance(game, CompiledGame) and agent.new_policy(game) is not None
+    return agent.move_cost(game) + (_COMPILED_MOVE_SECONDS if is_compiled else _REFEREED_MOVE_SECONDS)
 
 
 def affordable_deals(game: Game, opponent: Agent, deals: int) -> int:

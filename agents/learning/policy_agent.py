@@ -9,6 +9,7 @@ from pydantic import Field
 from ...engine.compiled.jit import new_record
 from ...engine.compiled.pointers import span_of
 from ...engine.compiled.policy import Policy
+from ...engine.env.batch_env import BatchEnv
 from ...engine.env.compiled_encoding import CompiledEncoding
 from ...engine.env.encoding import Batch
 from ...engine.errors import InputError
@@ -95,3 +96,8 @@ class PolicyAgent(EncodedAgent):
         if self.reads_history:
             return 1e-3
         return 3e-10 * self.width**2 if isinstance(self.encoding(game), CompiledEncoding) else super().move_cost(game)
+
+
+def network_agent(env: BatchEnv, width: int, temperature: float, network: Architecture = "mlp") -> PolicyAgent:
+    """Give the agent that plays from the weights of `new_network`, in compiled code where it can."""
+    return PolicyAgent(network=network, width=width, temperature=temperature, **PolicyAgent.fields_for(env.encoding))

@@ -4,13 +4,18 @@ Where the game describes its legal actions, one small scorer rates each of them 
 the head is a layer with an output for each action.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...engine.compiled.rules import MAX_SEATS
+from ...engine.env.batch_env import BatchEnv
 from ...engine.env.encoding import HISTORY_MOVES
-from .policy_shape import HISTORY_WIDTH, PolicyShape
-from .torch_tools import MASKED
+from .interface import Tensors
+from .policy_agent import softmax
+from .policy_shape import HISTORY_WIDTH, Architecture, PolicyShape
+from .repeats import find_repeats
+from .torch_tools import MASKED, find_device, load_weights, randomise, weights_of
 
 _ATTENTION_HEADS = 2
 
@@ -47,6 +52,8 @@ class PolicyNetwork(nn.Module):
     def __init__(self, shape: PolicyShape) -> None:
         super().__init__()
         self.shape = shape
+        self.merges_repeats = False
+        """Whether rows that are the same are worked out once. That changes the results only by rounding."""
         self.recall = None if shape.network == "mlp" else HistoryReader(shape)
         layers = {name: nn.Linear(*sizes) for name, sizes in shape.layers.items()}
         self.first = layers["first"]
@@ -63,6 +70,20 @@ class PolicyNetwork(nn.Module):
 
     def forward(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
         """Give the log probabilities as [batch, actions], and the mover's value as [batch]."""
+        logits, value = self.scores(observation, legal, seat)
+        return logits.log_softmax(1), value
+
+    def scores(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the head's raw output for each action, which is -1e9 where it is not legal, and the mover's value."""
+        if self.merges_repeats and observation.is_cpu:
+            repeats = find_repeats(observation.detach().numpy(), legal.numpy(), seat.numpy())
+            if repeats:
+                firsts, kinds = map(torch.from_numpy, repeats)
+                logits, value = self._scores(observation[firsts], legal[firsts], seat[firsts])
+                return logits.index_select(0, kinds), value.index_select(0, kinds)
+        return self._scores(observation, legal, seat)
+
+    def _scores(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
         shape = self.shape
         inputs = observation[:, : shape.inputs]
         if self.recall:
@@ -76,7 +97,31 @@ class PolicyNetwork(nn.Module):
             logits = self._score_legal_actions(trunk, observation, legal)
         else:
             logits = self.policy(trunk).masked_fill(~legal, MASKED)
-        return logits.log_softmax(1), self.value(trunk).squeeze(1)
+        return logits, self.value(trunk).squeeze(1)
+
+    @property
+    def device(self) -> torch.device:
+        return self.first.weight.device
+
+    def rate(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give `scores` for arrays, without gradients."""
+        with torch.inference_mode():
+            logits, value = self.scores(
+                *(torch.from_numpy(array).to(self.device) for array in (observation, legal, seat))
+            )
+        return logits.cpu().numpy(), value.cpu().numpy()
+
+    def probabilities(
+        self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray, temperature: float = 1.0
+    ) -> np.ndarray:
+        """Give the softmax of the scores. At a temperature of zero the best action has it all."""
+        return softmax(self.rate(observation, legal, seat)[0], legal, temperature)
+
+    def weights(self) -> Tensors:
+        return weights_of(self)
+
+    def load_weights(self, weights: Tensors) -> None:
+        load_weights(self, self.weights() | weights)  # an evolved network brings no value
 
     def _score_legal_actions(self, trunk: Tensor, observation: Tensor, legal: Tensor) -> Tensor:
         shape = self.shape
@@ -88,3 +133,20 @@ class PolicyNetwork(nn.Module):
         mixed = self.mix((self.context(trunk).index_select(0, games) + self.option(described)).relu_())
         scores = self.score(mixed.relu_()).squeeze(1)
         return torch.full(legal.shape, MASKED, device=legal.device).index_put((games, actions), scores)
+
+
+def new_network(
+    env: BatchEnv,
+    width: int,
+    rng: np.random.Generator,
+    device: str = "cpu",
+    network: Architecture = "mlp",
+    merges_repeats: bool = True,
+) -> PolicyNetwork:
+    """Make a network for an environment's game, with its first weights drawn from `rng`."""
+    module = PolicyNetwork(PolicyShape.of(network, width, env.encoding, env.seats))
+    module.merges_repeats = merges_repeats
+    if merges_repeats:  # so that compiling this is not taken for training
+        find_repeats(*env.encoding.empty_batch(1, env.seats)[:3])
+    randomise(module, rng)
+    return module.to(find_device(device))

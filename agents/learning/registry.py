@@ -18,8 +18,14 @@ _GENERAL = {
     "alphazero": "algorithms.alphazero.learner:AlphaZero",
     "ppo": "algorithms.ppo.learner:Ppo",
     "imitation": "algorithms.ppo.imitation:Imitation",
+    "dqn": "algorithms.dqn:Dqn",
+    "nfsp": "algorithms.nfsp:Nfsp",
+    "deep_cfr": "algorithms.deep_cfr:DeepCfr",
+    "mmd": "algorithms.mmd:Mmd",
+    "psro": "algorithms.psro:Psro",
     "cfr": "algorithms.cfr.solver:Cfr",
     "best_response": "algorithms.cfr.best_response:BestResponse",
+    "learned": "algorithms.ppo.exploiter:Exploiter",
 }
 _BY_GAME: Mapping[str, Mapping[str, str]] = {
     "unit_war": {
@@ -33,7 +39,13 @@ _BY_GAME: Mapping[str, Mapping[str, str]] = {
 }
 """These are a game's own learners. One with a general learner's name takes its place."""
 
-_COMMANDS = {"coevolution": "evolve", "cfr": "solve", "best_response": "exploit", "best_reply": "exploit"}
+_COMMANDS = {
+    "coevolution": "evolve",
+    "cfr": "solve",
+    "best_response": "exploit",
+    "best_reply": "exploit",
+    "learned": "exploit",
+}
 
 
 def command_for(name: str) -> str:

@@ -103,3 +103,12 @@ class Optimiser:
 def mean_terms(logged: Sequence[Mapping[str, float]]) -> dict[str, float]:
     """Average each term of the loss over updates."""
     return {name: sum(terms[name] for terms in logged) / len(logged) for name in logged[0]} if logged else {}
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor, learning_rate: float) -> float:
+    """Take one step down a loss at this rate, and give the loss as a number."""
+    optimiser.param_groups[0]["lr"] = learning_rate
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()
+    return loss.item()

@@ -19,6 +19,7 @@ from .fitting import recipe_of
 from .global_generators import seed_globals
 from .interface import Tensors, attribute, call
 from .metrics import Measurement, declaration_of
+from .mixture import Mixture, population_weights
 from .packing import pack, unpack
 from .playing import affordable_deals, alone_against
 from .trained import EncodedAgent, TrainedAgent
@@ -26,7 +27,6 @@ from .trained import EncodedAgent, TrainedAgent
 MAX_METRICS = 200
 _TEST_LANE, _GLOBAL_LANE = 2, 3
 """With the seed and the step, these seed the tests, and the generators that Python, NumPy and torch keep globally."""
-_EXACT_BATCH = 4096
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class Trainer:
                 learner.load(unpack(state))
             elif plan.start:
                 method.load_weights(learner, plan.start.weights)
-        self._recipe = context.recipe = recipe_of(method, learner, context)
+        context.recipe = recipe_of(method, learner, context)
+        self._recipe = context.checkpoint_recipe()
 
     def _seed_globals(self, step: int) -> None:
         if not self._method.is_built_in:
@@ -72,6 +73,12 @@ class Trainer:
 
     def agent(self, weights: Tensors) -> TrainedAgent:
         return self._recipe.with_weights(self._plan.game, weights)
+
+    def _weights(self, state: Tensors) -> Tensors:
+        """Give the part of the learner that plays."""
+        if self._method.has_population():
+            return population_weights(*self._learner.population())
+        return pack(self._learner.weights()) if self._method.has_own_weights() else state
 
     def warm_up(self) -> None:
         """Compile what a step needs, so that its time is not taken for training."""
@@ -83,7 +90,7 @@ class Trainer:
             with self._method.blaming_user():
                 call(self._learner.warm_up, context=self._context)
         if self._method.is_built_in and self._tested_bots():
-            agent = self.agent(self._learner.weights())
+            agent = self.agent(self._weights({}))
             for opponent in (*self._tested_bots().values(), agent):
                 alone_against(game, agent, opponent, 0).warm_up()
 
@@ -102,7 +109,7 @@ class Trainer:
             if hasattr(learner, "evaluate"):
                 figures |= _measurements(call(learner.evaluate, context.env, test_rng, context=context))
             state = pack(learner.state())
-            weights = pack(learner.weights()) if self._method.has_own_weights() else state
+            weights = self._weights(state)
             best = _best_step(learner, number)
         if attribute(learner, "tests"):
             tested = self._test(self.agent(weights), test_rng)
@@ -144,7 +151,7 @@ class Trainer:
         # A user's learner may draw from global generators as it starts, so its copies are not made side by side.
         played = context.parallel(play, jobs) if self._method.is_built_in else list(map(play, jobs))
         figures = dict(zip(matches, played, strict=True))
-        if "exploitability" in tests and isinstance(agent, EncodedAgent) and (exact := self._exact_game):
+        if "exploitability" in tests and isinstance(agent, EncodedAgent | Mixture) and (exact := self._exact_game):
             figures["exploitability"] = Measurement(value=self._exploitability(agent, exact))
         return figures
 
@@ -155,14 +162,8 @@ class Trainer:
         except InputError:  # it is too large, or its players forget
             return None
 
-    def _exploitability(self, agent: EncodedAgent, exact: ExactGame) -> float:
-        policy = agent.batch_policy(self._plan.game)
-        parts = []
-        for first in range(0, len(exact.states), _EXACT_BATCH):
-            self._context.check()
-            rows = slice(first, first + _EXACT_BATCH)
-            parts.append(policy(exact.decisions.pick(rows), exact.states[rows].copy))
-        return exact.best_response(np.concatenate(parts)).exploitability
+    def _exploitability(self, agent: TrainedAgent, exact: ExactGame) -> float:
+        return exact.tree.best_response(exact.stated_strategy(agent, self._context.check)).exploitability
 
 
 def _measurements(values: Any) -> dict[str, Measurement]:

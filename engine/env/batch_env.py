@@ -87,7 +87,7 @@ class BatchEnv:
         """It is made on first use, since a solver has an environment too, and may need no encoding."""
         self._check_size()
         agents = self._setup.agents
-        is_compiled = isinstance(self.game, CompiledGame) and all(agent.new_policy(self.game) for agent in agents)
+        is_compiled = self.is_compiled and all(agent.new_policy(self.game) for agent in agents)
         kind = CompiledBackend if is_compiled and not self._setup.exact_history else PlainBackend
         return kind(self._setup)
 
@@ -115,6 +115,11 @@ class BatchEnv:
     @cached_property
     def simulator(self) -> Simulator:
         return simulator_for(self.game, self._setup.version)
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the game's rules are compiled code. Those in plain Python are about a hundred times slower."""
+        return isinstance(self.game, CompiledGame)
 
     @property
     def observation_size(self) -> int:

@@ -3,7 +3,6 @@ import pytest
 
 from sparring import flows
 from sparring.agents import make_agent
-from sparring.agents.algorithms.ppo.rollouts import Experience, Ply, with_advantages
 from sparring.agents.learning.policy_agent import PolicyAgent
 from sparring.agents.learning.policy_network import PolicyNetwork
 from sparring.agents.learning.torch_tools import consult, randomise, weights_of
@@ -51,17 +50,6 @@ def test_sequence_networks_read_the_moves_but_not_the_padding(network):
     assert together == pytest.approx([consult(built, batch.pick([row]))[1][0] for row in range(3)], abs=1e-5)
     env.split(batch.observation)["history"][2, 0, 1] = 4
     assert list(consult(built, batch)[1] != together) == [False, False, True]
-
-
-def test_advantages_follow_each_seats_own_turns():
-    def ply(seat, value):
-        unused = np.zeros(1)
-        return Ply(
-            np.array([0]), Experience(unused, unused, np.array([seat]), unused, unused, np.array([value]), np.zeros(1))
-        )
-
-    parts = with_advantages([ply(0, 0.2), ply(1, 0.1), ply(0, 0.6)], np.array([[1.0, -1.0]]), gae_lambda=0.5)
-    assert Experience.join(parts).advantage == pytest.approx([(0.6 - 0.2) + 0.5 * (1 - 0.6), -1 - 0.1, 1 - 0.6])
 
 
 def test_the_divergence_and_the_clipped_share_grow_with_the_learning_rate():

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....engine.agent import Agent
 from ....engine.env.batch_env import BatchEnv
-from ....engine.errors import located
+from ....engine.errors import InputError, NoExactAnswerError, located
 from ....engine.game import Game
 from ...learning.context import TrainContext
 from ...learning.interface import Tensors
@@ -36,7 +36,10 @@ class BestResponse:
             return _stated_strategy(game, agent)
 
     def check(self, env: BatchEnv, context: TrainContext) -> None:
-        tree_of(env.game).check_solver("cfr", ())
+        try:
+            tree_of(env.game).check_solver("cfr", ())
+        except InputError as error:
+            raise NoExactAnswerError(error) from None
         self._opponents_strategy(env.game, context)
 
     def agent(self, env: BatchEnv) -> TrainedAgent:

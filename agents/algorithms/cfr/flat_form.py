@@ -66,6 +66,9 @@ class FlatForm(GameTree):
     def _chances_of_endings(self, flat: Flat) -> np.ndarray:
         return np.asarray(flat.reach[self.tree.endings].prod(axis=1))
 
+    def own_reach(self, strategy: np.ndarray) -> np.ndarray:
+        return Flat.of(self.tree, strategy).reach[:, None]
+
     def returns(self, strategy: np.ndarray) -> np.ndarray:
         return np.asarray(self._chances_of_endings(Flat.of(self.tree, strategy)) @ self.tree.payoffs)
 

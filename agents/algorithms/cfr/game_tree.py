@@ -1,18 +1,21 @@
 """The one interface through which a game is solved and exploited, whatever the form of its tree."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....engine.agent import Agent
 from ....engine.capabilities import StatesProbabilities
-from ....engine.errors import InputError
+from ....engine.errors import InputError, NoExactAnswerError
 from ....engine.game import Game, State
 from ...learning.interface import Tensors
 from ...learning.trained import TrainedAgent
 from .iterations import Tables
+
+_UNREACHED_WEIGHT = 1e-15
+"""Where no member of a mixture ever comes, they count by their shares alone."""
 
 
 class Response(NamedTuple):
@@ -67,6 +70,17 @@ class GameTree(ABC):
         """Make a strategy in proportion to these weights. Where an information set has none, it is uniform."""
 
     @abstractmethod
+    def own_reach(self, strategy: np.ndarray) -> np.ndarray:
+        """For each cell, work out the chance that its player makes that move and all of their own before it."""
+
+    def mixed(self, strategies: Iterable[np.ndarray], shares: np.ndarray) -> np.ndarray:
+        """Give the strategy that plays just as drawing one of these for each game does, by Kuhn's theorem."""
+        weights = np.zeros(self.shape)
+        for strategy, share in zip(strategies, shares, strict=True):
+            weights += share * (self.own_reach(strategy) + _UNREACHED_WEIGHT * strategy)
+        return self.normalised(weights)
+
+    @abstractmethod
     def returns(self, strategy: np.ndarray) -> np.ndarray:
         """Work out each seat's expected return."""
 
@@ -107,7 +121,9 @@ class GameTree(ABC):
 def stating_player(game: Game, agent: Agent) -> StatesProbabilities:
     player = agent.new_player(game)
     if not isinstance(player, StatesProbabilities):
-        raise InputError("it cannot state its probabilities; a bot needs a method action_probabilities(self, view)")
+        raise NoExactAnswerError(
+            "it cannot state its probabilities; a bot needs a method action_probabilities(self, view)"
+        )
     return player
 
 
@@ -119,6 +135,8 @@ def stated_chances(player: StatesProbabilities, view: Any, place_of: Callable[[s
             chances[place_of(str(action))] += float(chance)
         if not (abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0):
             raise InputError(f"{chances.tolist()} are not probabilities that add up to 1")
+    except NoExactAnswerError:
+        raise
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"action_probabilities {where}: {cause}") from None

@@ -96,6 +96,12 @@ class PublicForm(GameTree):
     def normalised(self, weights: np.ndarray) -> np.ndarray:
         return self._tree.normalised(weights)
 
+    def own_reach(self, strategy: np.ndarray) -> np.ndarray:
+        reach = np.ones_like(new_reach(self._tree))
+        for player in (0, 1):
+            spread_reach(self._tree.nodes, player, strategy, reach)
+        return reach[: len(strategy)]
+
     def returns(self, strategy: np.ndarray) -> np.ndarray:
         value = Evaluation(self._tree, strategy).value()
         return np.array([value, -value])

@@ -12,13 +12,12 @@ from torch import nn
 from ....engine.agent import Agent
 from ....engine.compiled.rules import CompiledGame
 from ....engine.env.batch_env import BatchEnv
-from ....engine.errors import InputError
 from ...learning.context import TrainContext
 from ...learning.interface import Tensors
 from ...learning.torch_tools import SHARDS, Losses, as_tensors, find_device, mean_terms
 from .metrics import PPO_METRICS
 from .policy_learner import PolicyLearner
-from .rollouts import Experience, Ply, roll_out, with_advantages
+from .rollouts import Experience, Rollout, roll_out
 
 GAMES_AT_ONCE = 1024
 VALUE_WEIGHT = 0.5
@@ -80,8 +79,7 @@ class Ppo(PolicyLearner):
 
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
         if not self.return_scale:
-            _, returns = self._play(context, None, [], rng)
-            self.return_scale = float(returns.std()) or 1.0
+            self.return_scale = self._typical_return(context, rng)
         logged = []
         for done in range(self.rounds):
             earlier = self._earlier_network(context, rng)
@@ -92,6 +90,9 @@ class Ppo(PolicyLearner):
         self._choose_best(context, rng)
         return mean_terms(logged)
 
+    def _typical_return(self, context: TrainContext, rng: np.random.Generator) -> float:
+        return float(self._play(context, None, [], rng).decisions.returns.std()) or 1.0
+
     def _earlier_network(self, context: TrainContext, rng: np.random.Generator) -> nn.Module | None:
         if context.step == 1:
             return None
@@ -100,7 +101,7 @@ class Ppo(PolicyLearner):
 
     def _play(
         self, context: TrainContext, earlier: nn.Module | None, opponents: list[Agent], rng: np.random.Generator
-    ) -> tuple[list[Ply], np.ndarray]:
+    ) -> Rollout:
         """In each game the learner has one seat, in turn. The rest hold itself, an earlier network or an opponent."""
         seats = context.env.seats
         size = min(GAMES_AT_ONCE, self.decisions // _DECISIONS_A_GAME)
@@ -118,10 +119,8 @@ class Ppo(PolicyLearner):
     def _gather(self, context: TrainContext, earlier: nn.Module | None, rng: np.random.Generator) -> list[Experience]:
         gathered: list[Experience] = []
         while sum(len(part.action) for part in gathered) < self.decisions / SHARDS:
-            plies, returns = self._play(context, earlier, list(context.opponents.values()), rng)
-            if not plies:
-                raise InputError(f"{context.env.game.spec} leaves its players no choice, so there is nothing to learn")
-            gathered += with_advantages(plies, returns / self.return_scale, self.gae_lambda)
+            rollout = self._play(context, earlier, list(context.opponents.values()), rng)
+            gathered.append(rollout.experience(self.return_scale, self.gae_lambda))
         return gathered
 
     def _update(self, played: Experience, learning_rate: float, rng: np.random.Generator) -> list[dict[str, float]]:

@@ -10,10 +10,10 @@ from ....engine.env.batch_env import BatchEnv
 from ...learning.context import TrainContext
 from ...learning.interface import Device, Tensors, in_parts, part_of
 from ...learning.memory import require_memory
-from ...learning.policy_agent import PolicyAgent
-from ...learning.policy_network import PolicyNetwork
+from ...learning.policy_agent import PolicyAgent, network_agent
+from ...learning.policy_network import new_network
 from ...learning.policy_shape import Architecture
-from ...learning.torch_tools import Optimiser, find_device, load_weights, randomise, weights_of
+from ...learning.torch_tools import Optimiser
 
 # These are measured from the peak memory of a step on a CPU, for each decision.
 _COPIES = 2.2
@@ -28,6 +28,8 @@ _USUAL_OPTIONS = 8
 class PolicyLearner:
     fixed_settings: ClassVar = ("network", "width")
     weight_decay: ClassVar[float]
+    merges_repeats: ClassVar[bool] = False
+    """Merging rounds differently, so a released spec would no longer give the very weights that it gave."""
 
     network: Annotated[
         Architecture, Field(description="mlp; or lstm or transformer, which also read the moves so far")
@@ -41,9 +43,7 @@ class PolicyLearner:
 
     def agent(self, env: BatchEnv) -> PolicyAgent:
         temperature = 1.0 if env.encoding.needs_mixing else 0.0
-        return PolicyAgent(
-            network=self.network, width=self.width, temperature=temperature, **PolicyAgent.fields_for(env.encoding)
-        )
+        return network_agent(env, self.width, temperature, self.network)
 
     def check_memory(self, env: BatchEnv, decisions: int, batch: int) -> None:
         """Refuse to hold this many decisions and update on batches of this size, if that cannot fit."""
@@ -60,17 +60,15 @@ class PolicyLearner:
         require_memory(sum(needs.values()), "these settings need", max(needs, key=needs.__getitem__))
 
     def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
-        self.model = PolicyNetwork(self.agent(env).network_shape(env.game))
-        randomise(self.model, rng)
-        self.model.to(find_device(self.device))
+        self.model = new_network(env, self.width, rng, self.device, self.network, self.merges_repeats)
         self.optimiser = Optimiser(self.model, context, self.weight_decay)
         self.best_step = 0
 
     def weights(self) -> Tensors:
-        return weights_of(self.model)
+        return self.model.weights()
 
     def load_weights(self, weights: Tensors) -> None:
-        load_weights(self.model, self.weights() | weights)  # an evolved network brings no value
+        self.model.load_weights(weights)
 
     def state(self) -> Tensors:
         return in_parts(network=self.weights(), optimiser=self.optimiser.state()) | {"best": np.array([self.best_step])}

@@ -8,7 +8,8 @@ from torch import nn
 
 from ....engine.env.batch_env import BatchEnv
 from ....engine.env.encoding import Batch
-from ...learning.playing import play_out, sample_actions
+from ...learning.decisions import Decisions, play_games
+from ...learning.playing import sample_actions
 from ...learning.torch_tools import consult
 
 
@@ -32,51 +33,39 @@ class Experience(NamedTuple):
         return cls(*map(np.concatenate, zip(*groups, strict=True)))
 
 
-class Ply(NamedTuple):
-    """The learner's decisions at one step of the environment, and the game of each."""
+class Rollout(NamedTuple):
+    """Whole games, with what the networks made of each decision."""
 
-    games: np.ndarray
-    experience: Experience
+    decisions: Decisions
+    log_probability: np.ndarray
+    value: np.ndarray
+    is_learners: np.ndarray
+
+    def experience(self, return_scale: float, gae_lambda: float) -> Experience:
+        made = self.decisions
+        advantage = made.advantages(self.value, return_scale, gae_lambda)
+        columns = made.observation, made.legal, made.seat, made.action, self.log_probability, self.value, advantage
+        return Experience(*columns) if self.is_learners.all() else Experience(*columns).pick(self.is_learners)
 
 
-def roll_out(
-    env: BatchEnv, networks: Sequence[nn.Module], owners: np.ndarray, rng: np.random.Generator
-) -> tuple[list[Ply], np.ndarray]:
-    """Play each game once, and give the first network's decisions and the returns by game and seat.
-
-    `owners[game, seat]` says which network has a free seat.
-    """
-    plies = []
+def roll_out(env: BatchEnv, networks: Sequence[nn.Module], owners: np.ndarray, rng: np.random.Generator) -> Rollout:
+    """Play each game once. `owners[game, seat]` says which network has a free seat, and the first is the learner's."""
+    notes = []
 
     def choose(batch: Batch, games: np.ndarray) -> np.ndarray:
         actions = np.zeros(len(games), np.int64)
+        of_taken = np.zeros(len(games), np.float32)
+        values = np.zeros(len(games), np.float32)
         movers = owners[games, batch.seat]
         for number, network in enumerate(networks):
             rows = np.flatnonzero(movers == number)
             if not len(rows):
                 continue
-            seen = batch if len(rows) == len(games) else batch.pick(rows)
-            log_probabilities, values = consult(network, seen)
-            actions[rows] = taken = sample_actions(np.exp(log_probabilities), rng.random(len(rows)))
-            if number == 0:
-                of_taken = log_probabilities[np.arange(len(rows)), taken]
-                made = Experience(
-                    seen.observation, seen.legal, seen.seat, taken, of_taken, values, np.zeros_like(values)
-                )
-                plies.append(Ply(games[rows], made))
+            log_probabilities, values[rows] = consult(network, batch if len(rows) == len(games) else batch.pick(rows))
+            actions[rows] = sample_actions(np.exp(log_probabilities), rng.random(len(rows)))
+            of_taken[rows] = log_probabilities[np.arange(len(rows)), actions[rows]]
+        notes.append((of_taken, values, movers == 0))
         return actions
 
-    returns = play_out(env, choose)
-    return plies, returns
-
-
-def with_advantages(plies: Sequence[Ply], returns: np.ndarray, gae_lambda: float) -> list[Experience]:
-    """Work out generalised advantages (Schulman et al., 2016), with no discount and a reward only at the end.
-
-    A seat's target is its next value, mixed with that one's own target. Its last target is the return.
-    """
-    targets = returns.copy()
-    for games, made in reversed(plies):
-        made.advantage[:] = targets[games, made.seat] - made.value
-        targets[games, made.seat] = made.value + gae_lambda * made.advantage
-    return [ply.experience for ply in plies]
+    decisions = play_games(env, choose)
+    return Rollout(decisions, *map(np.concatenate, zip(*notes, strict=True)))
