@@ -3,6 +3,7 @@
 import sys
 
 from . import (
+    baselines,
     bot_tools,
     cfr,
     environment,
@@ -33,6 +34,7 @@ MODULES = (
     environment,
     views,
     interface,
+    baselines,
 )
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
 LONG_MODULES = (tournament, upset_downset, operations, leagues, interface, kills)

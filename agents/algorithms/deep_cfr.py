@@ -1,0 +1,250 @@
+"""Deep counterfactual regret minimisation (Brown et al., 2019).
+
+It is CFR with external sampling, in which networks take the place of the tables of regrets. The seats take turns to
+traverse some deals, each trying all of its own actions and one sampled action of the others. The regrets that a seat
+finds go into its reservoir, to which its advantage network is then fitted. One more network is fitted to a reservoir of
+the strategies that were played. That average approaches an equilibrium, and is saved.
+
+Unlike in the paper, a network goes on from its last weights, which needs far fewer updates than fitting a new one.
+
+This file uses only Sparring's public names, so a copy of it trains as it is: `sparring train GAME copy.py:DeepCfr`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from sparring.agents import toolkit
+
+MAX_DEPTH = 200
+MAX_TRAVERSAL_STATES = 100_000
+"""A game whose traversals are deeper than that, or larger than this on average, is refused."""
+MAX_OBSERVED_NUMBERS = 2**26
+"""The states at one depth of an iteration's traversals may have so many features in all."""
+STATES_AN_ITERATION = 100_000
+PLAIN_STATES_AN_ITERATION = 5000
+"""By default an iteration has as many traversals as visit about so many states."""
+PROBES = 256
+
+
+Errors = Callable[[toolkit.PolicyNetwork, dict[str, Tensor]], Tensor]
+
+
+def _squared_errors(network: toolkit.PolicyNetwork, drawn: dict[str, Tensor]) -> Tensor:
+    advantages, _ = network.scores(drawn["observation"], drawn["legal"], drawn["seat"])
+    return ((advantages - drawn["target"]) * drawn["legal"]).square().sum(1)
+
+
+def _cross_entropies(network: toolkit.PolicyNetwork, drawn: dict[str, Tensor]) -> Tensor:
+    log_probabilities, _ = network.forward(drawn["observation"], drawn["legal"], drawn["seat"])
+    return -(drawn["target"] * log_probabilities).sum(1)
+
+
+class Model:
+    """A network, with the reservoir that it is fitted to."""
+
+    def __init__(self, network: toolkit.PolicyNetwork, capacity: int, errors: Errors) -> None:
+        self.network = network
+        self.memory = toolkit.Reservoir(capacity)
+        self.optimiser = torch.optim.Adam(network.parameters(), fused=True)
+        self.errors = errors
+
+    def remember(
+        self, batch: toolkit.Batch, targets: np.ndarray, rows: np.ndarray, iteration: int, rng: np.random.Generator
+    ) -> None:
+        """Offer some rows of a batch to the reservoir. Each counts by its iteration, as in linear CFR."""
+        self.memory.add(
+            rng,
+            observation=batch.observation[rows],
+            legal=batch.legal[rows],
+            seat=batch.seat[rows],
+            target=targets[rows].astype(np.float32),
+            weight=np.full(np.count_nonzero(rows), iteration, np.float32),
+        )
+
+    def fit(
+        self, updates: int, batch: int, learning_rate: float, rng: np.random.Generator, context: toolkit.TrainContext
+    ) -> float:
+        """Train at a rate that falls to zero, and give the last loss."""
+        if not len(self.memory):
+            return 0.0
+        rows = self.memory.merged(rng)
+        for update in range(updates):
+            context.check()
+            drawn = rows.sample(batch, rng, self.network.device)
+            loss = (self.errors(self.network, drawn) * drawn["weight"]).sum() / drawn["weight"].sum()
+            last_loss = toolkit.descend(self.optimiser, loss, learning_rate * (1 - update / updates))
+        return last_loss
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "network": self.network.weights(),
+            "optimiser": self.optimiser.state_dict(),
+            "memory": self.memory.state(),
+        }
+
+    def load(self, state: dict[str, Any]) -> None:
+        self.network.load_weights(state["network"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.memory.load(state["memory"])
+
+
+@dataclass(kw_only=True)
+class DeepCfr:
+    """Deep CFR, for games with hidden information."""
+
+    metrics: ClassVar = {"advantage_loss": {"title": "Squared error of the advantages", "better": "lower"}}
+    fixed_settings: ClassVar = ("width",)
+    takes: ClassVar = ()
+
+    width: Annotated[int, Field(ge=4, le=1024, description="Of each network's two hidden layers")] = 64
+    iterations: Annotated[int, Field(ge=1, le=10**4, description="Of CFR, in each step")] = 10
+    traversals: Annotated[int, Field(ge=1, le=10**6, description="For each seat, in each iteration")] = 1500
+    reservoir: Annotated[int, Field(ge=64, le=10**8, description="Of each seat, and of the average")] = 1_000_000
+    batch: Annotated[int, Field(ge=8, le=2**14, description="Rows in each update of either network")] = 2048
+    advantage_updates: Annotated[int, Field(ge=1, le=10**5, description="For each seat, in each iteration")] = 60
+    policy_updates: Annotated[int, Field(ge=1, le=10**5, description="Of the average policy, in each step")] = 400
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's; it falls to zero in each fit")] = 0.005
+    device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
+
+    @staticmethod
+    def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
+        states = STATES_AN_ITERATION if env.is_compiled else PLAIN_STATES_AN_ITERATION
+        traversals = states / (env.seats * _traversal_size(env))
+        return {
+            "traversals": max(1, min(DeepCfr.traversals, int(traversals))),
+            "reservoir": toolkit.usual_capacity(env, DeepCfr.reservoir, decisions_a_row=env.seats),
+        }
+
+    def check(self, env: toolkit.BatchEnv) -> None:
+        toolkit.find_device(self.device)
+        toolkit.require_room(env, (env.seats + 1) * self.reservoir, self.traversals)
+        if self.traversals * _traversal_size(env) * env.observation_size > MAX_OBSERVED_NUMBERS:
+            raise toolkit.InputError(f"{self.traversals:,} traversals are too many at once in this game; use fewer")
+
+    def start(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
+        def new_model(errors: Errors) -> Model:
+            return Model(toolkit.new_network(env, self.width, rng, self.device), self.reservoir, errors)
+
+        self.advantages = [new_model(_squared_errors) for _ in range(env.seats)]
+        self.average = new_model(_cross_entropies)
+        self.network = self.average.network
+        self.return_scale = toolkit.typical_return(env)
+        self.iteration = 0
+
+    def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
+        losses = []
+        for _ in range(self.iterations):
+            self.iteration += 1
+            for seat, advantage in enumerate(self.advantages):
+                self._traverse(env.simulator.deal(self.traversals, rng), seat, 0, rng, context)
+                losses.append(advantage.fit(self.advantage_updates, self.batch, self.learning_rate, rng, context))
+        policy_loss = self.average.fit(self.policy_updates, self.batch, self.learning_rate, rng, context)
+        return {"advantage_loss": float(np.mean(losses)), "policy_loss": policy_loss}
+
+    def _traverse(
+        self,
+        states: np.ndarray,
+        traverser: int,
+        depth: int,
+        rng: np.random.Generator,
+        context: toolkit.TrainContext,
+    ) -> np.ndarray:
+        """Give each state's value to the traverser. All states of one depth go through the network together."""
+        context.check()
+        simulator = context.env.simulator
+        if depth > MAX_DEPTH or len(states) * context.env.observation_size > MAX_OBSERVED_NUMBERS:
+            raise toolkit.InputError("deep_cfr's traversals grew too large; use fewer of them, or try nfsp or mmd")
+        batch = simulator.observe(states)
+        values = batch.returns[:, traverser] / self.return_scale
+        waiting = np.flatnonzero(~batch.done)
+        if not len(waiting):
+            return np.asarray(values)
+        context.add_samples(len(waiting))
+        batch = batch.pick(waiting)
+        strategy = self._matched_regrets(batch)
+
+        # The traverser tries every action, and any other seat one.
+        is_traverser = batch.seat == traverser
+        sampled = toolkit.sample_actions(strategy, rng.random(len(waiting)))
+        tried = batch.legal & is_traverser[:, None]
+        tried[np.arange(len(waiting)), sampled] = True
+        rows, actions = tried.nonzero()
+        children = simulator.apply(states[waiting[rows]], actions, rng)
+        action_values = np.zeros(tried.shape)
+        action_values[rows, actions] = self._traverse(children, traverser, depth + 1, rng, context)
+        values[waiting] = (np.where(is_traverser[:, None], strategy, tried) * action_values).sum(axis=1)
+
+        regrets = action_values - values[waiting, None]
+        has_choice = batch.legal.sum(axis=1) > 1
+        self.advantages[traverser].remember(batch, regrets, has_choice & is_traverser, self.iteration, rng)
+        self.average.remember(batch, strategy, has_choice & ~is_traverser, self.iteration, rng)
+        return np.asarray(values)
+
+    def _matched_regrets(self, batch: toolkit.Batch) -> np.ndarray:
+        """Play in proportion to the positive advantages, or else the best action. Before any regrets, play any."""
+        advantages = batch.legal.astype(float)
+        for seat, model in enumerate(self.advantages):
+            if len(model.memory) and len(rows := np.flatnonzero(batch.seat == seat)):
+                advantages[rows], _ = model.network.rate(batch.observation[rows], batch.legal[rows], batch.seat[rows])
+        best = advantages.max(axis=1, keepdims=True)
+        weights = np.where(best > 0, advantages.clip(min=0), advantages == best)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def probabilities(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> np.ndarray:
+        return self.network.probabilities(observation, legal, seat)
+
+    def agent(self, env: toolkit.BatchEnv) -> Any:
+        """This plays as `probabilities` does, in compiled code."""
+        return toolkit.network_agent(env, self.width, temperature=1)
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return self.network.weights()
+
+    def load_weights(self, weights: dict[str, np.ndarray]) -> None:
+        self.network.load_weights(weights)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "advantages": [model.state() for model in self.advantages],
+            "average": self.average.state(),
+            "iteration": self.iteration,
+        }
+
+    def load(self, state: dict[str, Any]) -> None:
+        for model, own_state in zip(self.advantages, state["advantages"], strict=True):
+            model.load(own_state)
+        self.average.load(state["average"])
+        self.iteration = state["iteration"]
+
+
+def _traversal_size(env: toolkit.BatchEnv) -> float:
+    """Estimate how many states a traversal visits, or refuse a game in which they are too many.
+
+    In a random game, each state stands for as many as the traverser's choices before it multiply to (Knuth, 1975).
+    """
+    rng = np.random.default_rng(0)
+    states = env.simulator.deal(PROBES, rng)
+    traversers = np.arange(PROBES) % env.seats
+    copies = np.ones(PROBES)
+    size = 0.0
+    for _ in range(MAX_DEPTH):
+        size += copies.sum() / PROBES
+        batch = env.simulator.observe(states)
+        if size > MAX_TRAVERSAL_STATES:
+            break
+        if batch.done.all():
+            return size
+        goes_on = ~batch.done
+        copies = (copies * np.where(batch.seat == traversers, batch.legal.sum(axis=1), 1))[goes_on]
+        traversers = traversers[goes_on]
+        actions = toolkit.sample_actions(batch.legal[goes_on], rng.random(len(copies)))
+        states = env.simulator.apply(states[goes_on], actions, rng)
+    raise toolkit.InputError(
+        f"deep_cfr tries all of one seat's actions in a game, and {env.game.name} is too long for that; try nfsp or mmd"
+    )

@@ -1,0 +1,150 @@
+"""Neural fictitious self-play (Heinrich and Silver, 2016).
+
+Each seat has two policies. A DQN learns a best response to the others, and a second network learns the average of all
+best responses so far, by imitating a reservoir of their moves. In each game a seat follows its best response with a
+small chance, and otherwise the average. It is the average that approaches an equilibrium, and that is saved.
+
+The paper gives each seat networks of its own. Here the seats share them, and the seat is an input.
+
+This file uses only Sparring's public names, so a copy of it trains as it is: `sparring train GAME copy.py:Nfsp`.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+
+from sparring.agents import Dqn, toolkit
+
+RATE_HALVING_STEPS = 16
+
+
+@dataclass(kw_only=True)
+class Nfsp:
+    """Neural fictitious self-play, for games with hidden information."""
+
+    metrics: ClassVar = {"td_loss": {"title": "Squared TD error", "better": "lower"}}
+    fixed_settings: ClassVar = ("width",)
+    takes: ClassVar = ()
+    env_options: ClassVar = {"auto_reset": False, "skip_forced": True}
+
+    width: Annotated[int, Field(ge=4, le=1024, description="Of each network's two hidden layers")] = 64
+    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 1_000_000
+    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 1024
+    anticipation: Annotated[float, Field(gt=0, le=1, description="The share of games by the best response")] = 0.1
+    buffer: Annotated[int, Field(ge=64, le=10**8, description="The latest transitions, for the DQN")] = 100_000
+    reservoir: Annotated[int, Field(ge=64, le=10**8, description="Moves of all best responses so far")] = 1_000_000
+    batch: Annotated[int, Field(ge=8, le=2**14, description="Rows in each update of either network")] = 1024
+    reuse: Annotated[float, Field(gt=0, le=1000, description="How often a transition is trained on, on average")] = 1
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="The DQN's at first; both rates fall")] = 0.003
+    average_learning_rate: Annotated[float, Field(gt=0, le=1, description="The average policy's at first")] = 0.002
+    target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 20
+    exploration: Annotated[float, Field(ge=0, le=1, description="The best response's share of random moves")] = 0.06
+    device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
+
+    @staticmethod
+    def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
+        """A game in plain Python is slow, so it plays less and learns more from each transition."""
+        settings = {
+            "buffer": toolkit.usual_capacity(env, Nfsp.buffer, decisions_a_row=2),
+            "reservoir": toolkit.usual_capacity(env, Nfsp.reservoir),
+        }
+        return settings if env.is_compiled else settings | {"decisions": 50_000, "games": 128, "batch": 256, "reuse": 4}
+
+    @property
+    def env_size(self) -> int:
+        return self.games
+
+    def check(self, env: toolkit.BatchEnv) -> None:
+        toolkit.find_device(self.device)
+        toolkit.require_room(env, 2 * self.buffer + self.reservoir, self.games)
+
+    def start(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
+        self.response = Dqn(
+            width=self.width,
+            buffer=self.buffer,
+            batch=self.batch,
+            target_updates=self.target_updates,
+            device=self.device,
+        )
+        self.response.start(env, rng)
+        self.network = toolkit.new_network(env, self.width, rng, self.device)
+        """This is the average policy."""
+        self.optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
+        self.responses = toolkit.Reservoir(self.reservoir)
+
+    def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
+        slowing = 1 + (context.step - 1) / RATE_HALVING_STEPS
+        logged = []
+        played = 0
+        while played < self.decisions:
+            responds = rng.random((env.size, env.seats)) < self.anticipation
+            decisions = toolkit.play_games(env, partial(self._act, responds, rng))
+            played += len(decisions.action)
+            self._remember(decisions, responds[decisions.game, decisions.seat], rng)
+            if not len(self.responses):
+                continue
+            updates = max(1, round(self.reuse * len(decisions.action) / self.batch))
+            td_losses = [self.response.update(self.learning_rate / slowing, rng) for _ in range(updates)]
+            policy_loss = self._imitate(self.average_learning_rate / slowing, rng)
+            logged.append({"td_loss": float(np.mean(td_losses)), "policy_loss": policy_loss})
+        return toolkit.mean_terms(logged)
+
+    def _act(
+        self, responds: np.ndarray, rng: np.random.Generator, batch: toolkit.Batch, games: np.ndarray
+    ) -> np.ndarray:
+        """`responds[game, seat]` says whether a seat follows its best response in this game."""
+        average = self.network.probabilities(batch.observation, batch.legal, batch.seat)
+        actions = toolkit.sample_actions(average, rng.random(len(games)))
+        rows = np.flatnonzero(responds[games, batch.seat])
+        actions[rows] = self.response.act(batch.pick(rows), self.exploration, rng)
+        return actions
+
+    def _remember(self, decisions: toolkit.Decisions, is_response: np.ndarray, rng: np.random.Generator) -> None:
+        """The DQN learns from every decision, and the average only from the best response's.
+
+        The average is shown the action that the best response preferred, even where it explored. Later responses
+        count for more, in proportion to their time, so that the poor first ones fade sooner than in the paper.
+        """
+        self.response.remember(decisions, rng)
+        seen = {name: getattr(decisions, name)[is_response] for name in ("observation", "legal", "seat")}
+        preferred = self.response.network.rate(**seen)[0].argmax(axis=1)
+        weight = np.full(len(preferred), 1 + self.response.updates, np.float32)
+        self.responses.add(rng, **seen, action=preferred, weight=weight)
+
+    def _imitate(self, learning_rate: float, rng: np.random.Generator) -> float:
+        drawn = self.responses.sample(self.batch, rng, self.network.device)
+        log_probabilities, _ = self.network(drawn["observation"], drawn["legal"], drawn["seat"])
+        surprises = -log_probabilities.gather(1, drawn["action"][:, None]).squeeze(1)
+        loss = (surprises * drawn["weight"]).sum() / drawn["weight"].sum()
+        return toolkit.descend(self.optimiser, loss, learning_rate)
+
+    def probabilities(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> np.ndarray:
+        return self.network.probabilities(observation, legal, seat)
+
+    def agent(self, env: toolkit.BatchEnv) -> Any:
+        """This plays as `probabilities` does, in compiled code."""
+        return toolkit.network_agent(env, self.width, temperature=1)
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return self.network.weights()
+
+    def load_weights(self, weights: dict[str, np.ndarray]) -> None:
+        self.network.load_weights(weights)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "response": self.response.state(),
+            "network": self.network.weights(),
+            "optimiser": self.optimiser.state_dict(),
+            "responses": self.responses.state(),
+        }
+
+    def load(self, state: dict[str, Any]) -> None:
+        self.response.load(state["response"])
+        self.network.load_weights(state["network"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.responses.load(state["responses"])
