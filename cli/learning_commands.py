@@ -81,8 +81,15 @@ def solve(
 @commands.command()
 def exploit(
     game: GameSpec,
-    agent: Annotated[str, Argument(metavar="AGENT", help="Outside Unit War, it must state its probabilities.")],
+    agent: Annotated[str, Argument(metavar="AGENT", help="Any agent: saved, built in, or a bot of yours.")],
+    method: Annotated[str | None, Option(help="exact or learned. [default: exact, wherever it can be had]")] = None,
+    minutes: Annotated[float | None, Option(help="Of training, for a learned response. [default: 1]")] = None,
+    steps: Annotated[int | None, Option(help="Of training, in place of --minutes.")] = None,
+    deals: Annotated[
+        int | None, Option(help="To judge a learned response. [default: about ten seconds' worth]")
+    ] = None,
     name: Name = None,
+    no_save: Annotated[bool | None, Option("--no-save", help="Record the figure, but keep no agent.")] = None,
     seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -93,7 +100,7 @@ def exploit(
     no_record: NoRecord = False,
     as_json: AsJson = False,
 ) -> None:
-    """Work out the best response to an agent."""
+    """Find out how much can be won from an agent."""
     start_job("exploit", **locals())
 
 

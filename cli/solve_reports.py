@@ -7,9 +7,9 @@ from rich.text import Text
 
 from ..charts.findings import setting_text
 from ..engine.cards.deck import RANKS
-from ..engine.formatting import number_text, with_margin
+from ..engine.formatting import number_text
 from ..engine.game import Unit
-from ..flows.jobs.exploit import ExploitReport
+from ..flows.jobs.exploit import PROVES_NOTHING, ExploitReport
 from ..flows.jobs.learning import SettingReport
 from ..flows.jobs.solve import SolveReport
 from .terminal import console, print_table, say
@@ -95,11 +95,14 @@ def _cell(cell: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def print_exploit(report: ExploitReport) -> None:
-    figure = with_margin(report.exploitability, report.ci95) if report.ci95 else number_text(report.exploitability, 6)
-    amount = f"{figure.removeprefix('+')} {report.shown_unit}"
-    if report.lower_bound:
-        amount = f"at least {amount}"
-    say(f"{report.agent} is exploitable for {amount} in {report.game}.", style="bold")
+    say(report.verdict(), style="bold")
+    if report.found_by == "learned":
+        samples = report.trials[0].figures["samples"].value
+        say(
+            f"Method: learned. An exploiter trained against it alone, on {samples:,.0f} decisions, and was then judged"
+            f" on {report.deals:,} fresh deals from every seat, with a 95% interval. That is a lower bound."
+        )
+        return say(PROVES_NOTHING)
     seats = ", ".join(
         f"{number_text(value, 6, signed=True)} in seat {seat}" for seat, value in enumerate(report.by_seat)
     )

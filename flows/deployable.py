@@ -62,7 +62,7 @@ def solve(spec: SolveSpec, folder: str | None = None, workspace: str | None = No
 
 @_job_flow
 def exploit(spec: ExploitSpec, folder: str | None = None, workspace: str | None = None) -> Any:
-    """Work out the best response to an agent."""
+    """Find out how much can be won from an agent."""
     return run_job("exploit", spec, folder, workspace)
 
 

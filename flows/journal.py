@@ -15,6 +15,7 @@ class RecordingJournal(Journal):
     def __init__(self, workspace: Workspace, run: Run, record: RunRecord, tracker: Tracker) -> None:
         self.run_id = record.run_id
         self.mlflow_run_id = record.mlflow_run_id
+        self.scratch = run.scratch
         self._workspace = workspace
         self._run = run
         self._record = record

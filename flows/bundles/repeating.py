@@ -114,7 +114,8 @@ def _job(bundled: BundledJob, workspace: Workspace, trust: bool, workers: int | 
     """The bundle has no say in whether it is trusted, or in where its work is sent."""
     try:
         inputs = ResolvedInputs.model_validate(bundled.inputs)
-        steps = {trial["name"]: trial["steps"] for trial in bundled.report.get("trials", [])}
+        unsaved = f"run_{bundled.run_id}"
+        steps = {trial["name"] or unsaved: trial["steps"] for trial in bundled.report.get("trials", [])}
         inputs.steps_taken = {name: count - inputs.steps_before.get(name, 0) for name, count in steps.items()}
     except (ValidationError, KeyError, TypeError):
         raise InputError("it is damaged; ask its author to export it again") from None
@@ -128,4 +129,5 @@ def _run(job: AnyJob, bundled: BundledJob, watcher: Watcher) -> tuple[Report, di
     if not isinstance(job, LearningJob):
         return run_without_servers(job, watcher), {}
     report = run_without_servers(job, watcher, bundled.run_id)  # so that it can continue an agent, under its name
-    return report, {store.name: store.describe(store.steps).sha256["weights"] for store in job.stores}
+    saved = job.stores if job.saves else []
+    return report, {store.name: store.describe(store.steps).sha256["weights"] for store in saved}

@@ -75,7 +75,8 @@ class _Packer:
         self._files |= reads
         weights = {}
         for trial in report.trials if isinstance(report, LearningReport) else []:
-            assert trial.name
+            if not trial.name:  # it was not saved
+                continue
             store = CheckpointStore(self._workspace, trial.name)
             last = store.describe(trial.steps)
             weights[trial.name] = last.sha256["weights"]

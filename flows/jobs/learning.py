@@ -25,6 +25,7 @@ from ...engine.ratings.estimate import Estimate
 from ...engine.specs import fields_of, format_spec, parse_spec, plain_name, split_path
 from ...infra.library import Checkpoint, CheckpointStore, MemoryStore, agent_name, code_notice
 from ...infra.stored_metrics import Figures
+from ...infra.workspace import Workspace
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
 from .job import Job, JobSpec, Outcome, Report, game_parameters
@@ -239,14 +240,28 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         values = {key: list(dict.fromkeys(str(parameters[key]) for parameters in each)) for key in each[0]}
         return {key: ", ".join(values[key]) if len(values[key]) > 1 else value for key, value in each[0].items()}
 
+    @property
+    def saves(self) -> bool:
+        """Whether a recorded run leaves its agents in the workspace."""
+        return True
+
+    def _store_for(self, name: str, trial: Trial, journal: Journal) -> CheckpointStore:
+        """Checkpoints that are not to be saved are kept until the run is complete, so that it can be resumed."""
+        if journal.run_id and self.saves:
+            return CheckpointStore(self.inputs.workspace, name)
+        if journal.scratch:
+            return CheckpointStore(Workspace(journal.scratch), name)
+        return MemoryStore(name if journal.run_id else f"trial{trial.suffix}")
+
+    def after_training(self, runner: Runner) -> None:
+        """Do what else the report needs, once all trials have ended."""
+
     def run(self, runner: Runner) -> Outcome[_Report]:
         journal = runner.journal
 
         def train(trial: Trial) -> CheckpointStore:
             name = (self.name or f"run_{journal.run_id}") + trial.suffix
-            store = (
-                CheckpointStore(self.inputs.workspace, name) if journal.run_id else MemoryStore(f"trial{trial.suffix}")
-            )
+            store = self._store_for(name, trial, journal)
             parameters = trial.parameters | self._trial_parameters(trial) | {"seed": trial.plan.seed, "name": name}
             with journal.child(name if trial.suffix else None, parameters) as mlflow_run_id:
                 self._mlflow_run_ids[store.name] = mlflow_run_id
@@ -256,9 +271,10 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             return store
 
         self.stores = runner.parallel(train, self.trials, "trial") if runner.cluster else list(map(train, self.trials))
+        self.after_training(runner)
         reports = [
             TrialReport(
-                name=store.name if journal.run_id else None,
+                name=store.name if journal.run_id and self.saves else None,
                 parameters=trial.parameters,
                 seed=trial.plan.seed,
                 steps=store.steps,
@@ -288,7 +304,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def publish(self, journal: Journal, report: _Report) -> None:
         """An agent that the user named is registered too."""
         large = self.spec.upload_large
-        for store in self.stores:
+        for store in self.stores if self.saves else []:
             run_id = self._mlflow_run_ids[store.name]
             journal.log_model(run_id, store.name, store.best().step, register=bool(self.name), upload_large=large)
             if self.name:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -47,6 +48,8 @@ class Journal:
 
     run_id: str | None = None
     mlflow_run_id: str | None = None
+    scratch: Path | None = None
+    """What a job puts in this folder outlasts an interruption, and goes when the run completes."""
 
     @contextmanager
     def child(self, name: str | None, parameters: Mapping[str, Any]) -> Iterator[str | None]:
