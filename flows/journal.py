@@ -15,6 +15,7 @@ class RecordingJournal(Journal):
     def __init__(self, workspace: Workspace, run: Run, record: RunRecord, tracker: Tracker) -> None:
         self.run_id = record.run_id
         self.mlflow_run_id = record.mlflow_run_id
+        self.scratch = run.scratch
         self._workspace = workspace
         self._run = run
         self._record = record
@@ -36,6 +37,14 @@ class RecordingJournal(Journal):
     def log(self, mlflow_run_id: str | None, metrics: Mapping[str, float]) -> None:
         assert mlflow_run_id
         self._tracker.log_metrics(mlflow_run_id, metrics)
+
+    def tag(self, mlflow_run_id: str | None, name: str, value: str) -> None:
+        assert mlflow_run_id
+        self._tracker.set_tag(mlflow_run_id, name, value)
+
+    def fail_child(self, mlflow_run_id: str | None, error: str) -> None:
+        assert mlflow_run_id
+        self._tracker.set_failed(mlflow_run_id, error)
 
     def log_curve(self, mlflow_run_id: str | None, entries: Iterable[CurveEntry]) -> None:
         assert mlflow_run_id

@@ -13,6 +13,13 @@ MAX_CELLS = 500
 Grid = dict[str, list[Any]]
 
 
+def read_values(text: str) -> list[Any]:
+    """Read values that are written as in a spec, with commas between them."""
+    quoted = re.sub(r"(^|,)\s*(\w+\+)\s*(?=,|$)", r'\1"\2"', text)  # such as cfr+
+    values: list[Any] = parse_spec(f"grid(values=[{quoted}])")[1]["values"]
+    return values
+
+
 def read_grid(flags: Sequence[str]) -> Grid:
     """From `KEY=V,V` texts. Values are written as in a spec."""
     grid: Grid = {}
@@ -23,8 +30,7 @@ def read_grid(flags: Sequence[str]) -> Grid:
                 raise InputError("write it as KEY=V,V with no empty value")
             if key in grid:
                 raise InputError("this key is given twice")
-            quoted = re.sub(r"(^|,)\s*(\w+\+)\s*(?=,|$)", r'\1"\2"', values)  # such as cfr+
-            grid[key] = parse_spec(f"grid(values=[{quoted}])")[1]["values"]
+            grid[key] = read_values(values)
     return grid
 
 

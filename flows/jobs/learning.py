@@ -2,7 +2,7 @@
 
 import itertools
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field
 from ...agents.learning.context import Plan
 from ...agents.learning.fitting import check_plan, fitting_settings
 from ...agents.learning.method import Method, lineage
+from ...agents.learning.metrics import Measurement
 from ...agents.learning.registry import method_class
 from ...agents.learning.trained import TrainedAgent
-from ...agents.learning.trainer import Trainer
 from ...agents.registry import distinct_labels, split_label
 from ...agents.saved import trained_agent
 from ...charts.findings import counted, setting_text
@@ -25,11 +25,12 @@ from ...engine.ratings.estimate import Estimate
 from ...engine.specs import fields_of, format_spec, parse_spec, plain_name, split_path
 from ...infra.library import Checkpoint, CheckpointStore, MemoryStore, agent_name, code_notice
 from ...infra.stored_metrics import Figures
+from ...infra.workspace import Workspace
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
 from .job import Job, JobSpec, Outcome, Report, game_parameters
-from .runner import Journal, Runner, Watcher
-from .training import Budget, JobHost, Training, Trial, curve_of, curve_rows
+from .runner import Journal, Runner
+from .training import Budget, Training, Trial, curve_of, curve_rows, warm_up_learner
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
@@ -98,6 +99,16 @@ class LearningReport(Report):
         ]
 
 
+def trainable_store(workspace: Workspace, name: str) -> CheckpointStore:
+    """Open the checkpoints of a name that a run is to train, or raise InputError if it is not free for that."""
+    store = CheckpointStore(workspace, name)
+    if store.is_shipped:
+        raise InputError(f"@{name} comes with Sparring; choose another name")
+    if store.is_in_training:
+        raise InputError(f"@{name} is being trained by another run")
+    return store
+
+
 _Spec = TypeVar("_Spec", bound=LearningSpec)
 _Report = TypeVar("_Report", bound=LearningReport)
 
@@ -163,11 +174,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return Trial(suffix, plan, cell, last.step if last else 0, against)
 
     def _checkpoint_to_continue(self, name: str) -> Checkpoint | None:
-        store = CheckpointStore(self.inputs.workspace, name)
-        if store.is_shipped:
-            raise InputError(f"@{name} comes with Sparring; choose another name")
-        if store.is_in_training:
-            raise InputError(f"@{name} is being trained by another run")
+        store = trainable_store(self.inputs.workspace, name)
         if name not in self.inputs.steps_before:  # else this run is being resumed
             if store.steps and not self.spec.continue_:
                 raise InputError(f"@{name} exists, and is never overwritten: add --continue, or choose another name")
@@ -222,9 +229,8 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return f"{title}, {len(self.trials)} trials" if len(self.trials) > 1 else title
 
     def warm_up(self) -> None:
-        host = JobHost(Runner(1, Watcher()), MemoryStore("unused").content)
         for trial in {(trial.plan.method.spec, trial.plan.game.spec): trial for trial in self.trials}.values():
-            Trainer(trial.plan, host).warm_up()
+            warm_up_learner(trial.plan)
 
     def _trial_parameters(self, trial: Trial) -> dict[str, Any]:
         """A user's setting that has the name of one of the job's own parameters gets a prefix."""
@@ -321,16 +327,21 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return learner_charts(curves, lines_for(self.stores, self._games.__getitem__), self.stores[0].best())
 
 
+def mean_across_seeds(figures: Sequence[Measurement]) -> Measurement:
+    """Average one figure over two or more seeds. One run's interval says nothing about the luck of training."""
+    mean = Estimate.of_ratio(np.array([figure.value for figure in figures]), np.ones(len(figures)))
+    low, high = mean.ci95
+    own = [figure.ci95 for figure in figures if figure.ci95]
+    if own and not figures[0].is_return:  # the seeds share such a test, so they do not average its luck away
+        own_low, own_high = np.mean(own, axis=0).tolist()
+        low = min(low, own_low)
+        high = max(high, own_high)
+    return figures[0].model_copy(update={"value": mean.mean, "ci95": (low, high)})
+
+
 def _across_seeds(trials: list[TrialReport]) -> SettingReport:
-    """One run's interval says nothing about the luck of training."""
     figures = dict(trials[0].figures)
     if len(trials) > 1:
-        figures = {metric: figure for metric, figure in figures.items() if all(metric in t.figures for t in trials)}
-        for metric, figure in figures.items():
-            mean = Estimate.of_ratio(np.array([trial.figures[metric].value for trial in trials]), np.ones(len(trials)))
-            figures[metric] = figure.model_copy(update={"value": mean.mean, "ci95": mean.ci95})
-            own = [ci95 for trial in trials if (ci95 := trial.figures[metric].ci95)]
-            if own and not figure.is_return:  # the seeds share such a test, so they do not average its luck away
-                low, high = np.mean(own, axis=0).tolist()
-                figures[metric].ci95 = min(low, mean.ci95[0]), max(high, mean.ci95[1])
+        shared = [metric for metric in figures if all(metric in trial.figures for trial in trials)]
+        figures = {metric: mean_across_seeds([trial.figures[metric] for trial in trials]) for metric in shared}
     return SettingReport(parameters=trials[0].parameters, figures=figures)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -47,6 +48,8 @@ class Journal:
 
     run_id: str | None = None
     mlflow_run_id: str | None = None
+    scratch: Path | None = None
+    """What a job puts in this folder outlasts an interruption, and goes when the run completes."""
 
     @contextmanager
     def child(self, name: str | None, parameters: Mapping[str, Any]) -> Iterator[str | None]:
@@ -55,6 +58,12 @@ class Journal:
 
     def log(self, mlflow_run_id: str | None, metrics: Mapping[str, float]) -> None:
         pass
+
+    def tag(self, mlflow_run_id: str | None, name: str, value: str) -> None:
+        pass
+
+    def fail_child(self, mlflow_run_id: str | None, error: str) -> None:
+        """Mark a child run as failed, while the job goes on."""
 
     def log_curve(self, mlflow_run_id: str | None, entries: Iterable[CurveEntry]) -> None:
         pass

@@ -16,7 +16,7 @@ from ...agents.learning.interface import Tensors
 from ...agents.learning.metrics import Measurement, declaration_of
 from ...agents.learning.trainer import Progress, Trainer
 from ...engine.errors import InputError
-from ...infra.library import Checkpoint, CheckpointStore
+from ...infra.library import Checkpoint, CheckpointStore, MemoryStore
 from ...infra.tracking.names import metric_name, safe_name
 from .job import cores
 from .runner import CurveEntry, Fetch, Runner, Watcher
@@ -25,6 +25,9 @@ _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
 _STEPS_A_FILE = 64
 _CURVE_POINTS = 200
+
+ShouldStop = Callable[[Checkpoint, float], bool]
+"""It is given a checkpoint and the share of the budget that was used by then, and tells whether to stop there."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,10 @@ class JobHost:
         return safetensors.numpy.load(self.fetch(step))
 
 
+def warm_up_learner(plan: Plan) -> None:
+    Trainer(plan, JobHost(Runner(1, Watcher()), MemoryStore("unused").content)).warm_up()
+
+
 def _step_afar(trial: Trial, number: int, state: Tensors | None, fetch: Fetch) -> Progress:
     """On a cluster's worker, which resumes the learner for this one step."""
     runner = Runner(cores(), Watcher())
@@ -90,8 +97,11 @@ class Training:
         self._mlflow_run_id = mlflow_run_id
         self._unfiled: list[Checkpoint] = []
 
-    def run(self, budget: Budget, share: float) -> None:
-        """Go on from the store's last checkpoint. `share` is this trial's part of the job."""
+    def run(self, budget: Budget, share: float, should_stop: ShouldStop | None = None) -> None:
+        """Go on from the store's last checkpoint. `share` is this trial's part of the job.
+
+        `should_stop` is asked about each of this run's checkpoints in turn, with those from before an interruption.
+        """
         store, runner = self._store, self._runner
         with store.claimed():
             if source := self._trial.plan.method.source:
@@ -100,12 +110,16 @@ class Training:
             last = self._pick_up()
             take_step = self._stepper()
             clock = time.perf_counter() - (last.elapsed_seconds if last else 0.0)
+            if should_stop and last:
+                for earlier in store.described(range(self._trial.steps_before + 1, last.step)):
+                    should_stop(earlier, self._used(budget, earlier))
             reported = 0.0
             while True:
                 used = self._used(budget, last)
                 runner.advance(share * (used - reported))
                 reported = used
-                if used == 1:
+                is_stopped = should_stop and last and should_stop(last, used)
+                if is_stopped or used == 1:
                     return
                 number = last.step + 1 if last else 1
                 progress = runner.train_step(store.name, number, partial(take_step, number))

@@ -191,9 +191,12 @@ class Tracker:
     def fail(self, record: RunRecord) -> None:
         """End a run as failed, with its error and what it was asked."""
         assert record.mlflow_run_id
-        self.set_tag(record.mlflow_run_id, _ERROR, record.error or "")
         self.log_text(record.mlflow_run_id, "spec.json", json.dumps(record.spec, indent=1))
-        self.set_status(record.mlflow_run_id, "failed")
+        self.set_failed(record.mlflow_run_id, record.error or "")
+
+    def set_failed(self, run_id: str, error: str) -> None:
+        self.set_tag(run_id, _ERROR, error)
+        self.set_status(run_id, "failed")
 
     def delete(self, run_id: str) -> None:
         """With its children. MLflow keeps deleted runs until `mlflow gc`."""
