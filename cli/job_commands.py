@@ -35,10 +35,13 @@ commands = Typer()
 def start_job(kind: str, no_record: bool, as_json: bool, **values: Any) -> None:
     from ..flows.jobs.grid import read_grid
     from ..flows.jobs.registry import make_job
+    from ..flows.jobs.tuning.space import read_space_flags
     from .running import run_jobs
 
     if values.get("grid"):
         values["grid"] = read_grid(values["grid"])
+    if values.get("space"):
+        values["space"] = read_space_flags(values["space"])
     run_jobs(lambda: [make_job(kind, values)], no_record or values.get("debug", False), as_json)
 
 

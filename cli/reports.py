@@ -26,10 +26,12 @@ from ..flows.jobs.stored_games import FirstFault
 from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.table import TableReport
 from ..flows.jobs.tournament import TournamentReport
+from ..flows.jobs.tuning.report import TuneReport
 from .learning_reports import print_evolution, print_training
 from .solve_reports import print_exploit, print_solve
 from .table_reports import print_totals
 from .terminal import print_table, printable, say
+from .tune_reports import print_tuning
 
 _MAX_LISTED_PAIRS = 45
 _MAX_CROSS_TABLE = 12
@@ -165,6 +167,12 @@ def _sweep(report: SweepReport) -> None:
     print_table(["", *report.cells[0].parameters, "Mean", "Behind", "ms a move"], rows, left=[])
     say("\n" + report.finding())
     say("* could be the best, by paired differences and allowing for the many comparisons.", style="dim")
+    _faults(report.faults)
+
+
+@print_findings.register
+def _tune(report: TuneReport) -> None:
+    print_tuning(report)
     _faults(report.faults)
 
 

@@ -82,6 +82,11 @@ def train(game: str, method: str, **options: Any) -> Result:
     return _start("train", game=game, method=method, **options)
 
 
+def tune(game: str, agent: str, space: Mapping[str, str | Sequence[Any]], **options: Any) -> Result:
+    """Search for the best settings of a learner or an agent. The options are as for `tournament`."""
+    return _start("tune", game=game, agent=agent, space=space, **options)
+
+
 def league(game: str, agents: Sequence[str] = (), **options: Any) -> Result:
     """Play a league's next round. The options are as for `tournament`."""
     return _start("league", game=game, agents=agents, **options)

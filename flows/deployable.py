@@ -25,6 +25,7 @@ from sparring.flows.jobs.sweep import SweepSpec
 from sparring.flows.jobs.table import TableSpec
 from sparring.flows.jobs.tournament import TournamentSpec
 from sparring.flows.jobs.train import TrainSpec
+from sparring.flows.jobs.tuning.spec import TuneSpec
 
 # The job checks its own spec, so that a mistake gets the message that the command would give.
 _job_flow = flow(validate_parameters=False, persist_result=False)
@@ -70,6 +71,12 @@ def exploit(spec: ExploitSpec, folder: str | None = None, workspace: str | None 
 def train(spec: TrainSpec, folder: str | None = None, workspace: str | None = None) -> Any:
     """Train an agent with any learner."""
     return run_job("train", spec, folder, workspace)
+
+
+@_job_flow
+def tune(spec: TuneSpec, folder: str | None = None, workspace: str | None = None) -> Any:
+    """Search for the best settings of a learner or an agent."""
+    return run_job("tune", spec, folder, workspace)
 
 
 @_job_flow

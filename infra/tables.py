@@ -21,6 +21,7 @@ from .gates import Decision
 from .history import HistoryPoint
 from .rounds import Entry
 from .runs import RunRecord
+from .trials import TrialResult
 
 ID_COLUMNS = ("run_id", "mlflow_run_id", "prefect_flow_run_id", "game")
 _ARROW_TYPES = {
@@ -111,6 +112,7 @@ TABLES = {
         against=str,
         **_fields(Cell),
     ),
+    "trials": _table(role=str, **_fields(TrialResult), metric=str, unit=str, better=str, is_return=bool, name=str),
     "curves": _table(
         "name step metric value ci95_low ci95_high is_return seconds method seed",
         name=str,

@@ -18,9 +18,22 @@ from .sweep import Sweep
 from .table import Table
 from .tournament import Tournament
 from .train import Train
+from .tuning.job import Tune
 
 AnyJob = Job[Any, Any]
-_KINDS: tuple[type[AnyJob], ...] = (Tournament, Evolve, Solve, Exploit, Sweep, Train, League, Gate, History, Table)
+_KINDS: tuple[type[AnyJob], ...] = (
+    Tournament,
+    Evolve,
+    Solve,
+    Exploit,
+    Sweep,
+    Train,
+    League,
+    Gate,
+    History,
+    Table,
+    Tune,
+)
 JOBS = {job.kind: job for job in _KINDS}
 
 

@@ -1,0 +1,1 @@
+"""Tuning: a search for the best settings of a learner or an agent."""
