@@ -21,6 +21,7 @@ from . import (
     store_commands,
     student_commands,
     table_commands,
+    tune_commands,
 )
 from .interrupts import handle_interrupts
 
@@ -35,6 +36,7 @@ for group in (
     job_commands,
     student_commands,
     learning_commands,
+    tune_commands,
     history_commands,
     store_commands,
     play_commands,

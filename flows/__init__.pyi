@@ -10,3 +10,4 @@ from .api import solve as solve
 from .api import sweep as sweep
 from .api import tournament as tournament
 from .api import train as train
+from .api import tune as tune
