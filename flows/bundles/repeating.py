@@ -114,7 +114,8 @@ def _job(bundled: BundledJob, workspace: Workspace, trust: bool, workers: int | 
     """The bundle has no say in whether it is trusted, or in where its work is sent."""
     try:
         inputs = ResolvedInputs.model_validate(bundled.inputs)
-        steps = {trial["name"]: trial["steps"] for trial in bundled.report.get("trials", [])}
+        trained = bundled.report.get("trials", []) if bundled.kind != "tune" else []
+        steps = {trial["name"]: trial["steps"] for trial in trained}
         inputs.steps_taken = {name: count - inputs.steps_before.get(name, 0) for name, count in steps.items()}
     except (ValidationError, KeyError, TypeError):
         raise InputError("it is damaged; ask its author to export it again") from None

@@ -64,6 +64,8 @@ class _Packer:
     def add(self, record: RunRecord) -> BundledJob:
         if record.kind == "table":
             raise InputError(f"run {record.run_id} is a table, whose players were elsewhere, so it cannot be repeated")
+        if record.kind == "tune" and record.spec.get("minutes"):
+            raise InputError(f"run {record.run_id} tuned by the clock, so it cannot be repeated; tune with --steps")
         run = Run(self._workspace.runs / record.run_id)
         inputs = read_stored(run.inputs, ResolvedInputs, "what the run's names stood for is lost. Restore it")
         if inputs.deal_secret:
