@@ -10,6 +10,7 @@ import pytest
 
 from sparring import flows
 from sparring.engine import InputError, make_game
+from sparring.flows.bundles.comparing import differences
 from sparring.infra import load_agent
 
 
@@ -66,6 +67,20 @@ def test_results_are_the_local_ones_even_when_a_worker_is_killed(
     out, err = job.communicate(timeout=200)
     assert job.returncode == 0, err
     assert json.loads(out)["standings"] == local["standings"]
+
+
+def test_a_study_has_the_local_trials(served, cluster, repository):
+    learner = f"{repository}/examples/learners/q_learning.py(moves=5)"
+    studies = [
+        (learner, {"learning_rate": "0.01..1:log"}, {"steps": 2}),
+        (learner, {"moves": [2.5, 5]}, {"steps": 1, "trials": 2}),  # a fraction fails within a step, on a worker
+        ("ismcts(simulations=5)", {"c": "0.1..10"}, {"deals": 20}),
+    ]
+    for agent, space, own in studies:
+        options = {"trials": 6, "fresh_seeds": 2, "seed": 1} | own
+        near = flows.tune("kuhn_poker", agent, space, record=False, **options).to_dict()
+        afar = flows.tune("kuhn_poker", agent, space, cluster=cluster[0], **options).to_dict()
+        assert list(differences(1, near, afar)) == []
 
 
 def test_a_cluster_needs_a_recorded_job_and_the_extra(refused, monkeypatch):
