@@ -22,6 +22,7 @@ from . import (
     solves_page,
     start_page,
     sweeps_page,
+    tuning_page,
     watch_page,
 )
 from .access import is_read_only
@@ -44,6 +45,7 @@ SECTIONS = {
         "Solves": solves_page.solves,
         "Policies": policies_page.policies,
         "Sweeps": sweeps_page.sweeps,
+        "Tuning": tuning_page.tuning,
         "Search": search_page.search,
         "Outcomes": outcomes_page.outcomes,
     },

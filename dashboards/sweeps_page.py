@@ -22,7 +22,7 @@ def sweeps() -> None:
     runs = [run for run in list_runs(Workspace.open()) if (run.kind, run.status) == ("sweep", "completed")]
     if not runs:
         return nothing_yet("finished sweep", _COMMAND)
-    titles = {run.run_id: f"{_without_folders(run.title)} ({run.run_id})" for run in runs}
+    titles = {run.run_id: f"{without_folders(run.title)} ({run.run_id})" for run in runs}
     left, right = st.columns(2)
     with left:
         run_id = choose("Sweep", titles, resets=("across", "down"))
@@ -32,7 +32,7 @@ def sweeps() -> None:
         across = choose("Across", keys, default=keys[-1])
         down = choose("Down", [key for key in keys if key != across]) if len(keys) > 1 else None
     finding(report.finding())
-    st.caption(plain(f"In {report.game}, on {report.deals:,} deals against {_without_folders(report.against)}."))
+    st.caption(plain(f"In {report.game}, on {report.deals:,} deals against {without_folders(report.against)}."))
     curves, costs, *heat_maps = drawn(_charts, run_id, across, down).values()
     for chart in heat_maps:
         show(chart)
@@ -43,7 +43,7 @@ def sweeps() -> None:
     show_table("cells", sweep_table(report.cells, report.units, report.fair_contenders), caption)
 
 
-def _without_folders(text: str) -> str:
+def without_folders(text: str) -> str:
     """Name a user's bot by its file alone."""
     return _FOLDERS.sub("", text)
 

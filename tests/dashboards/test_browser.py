@@ -22,6 +22,7 @@ def test_every_page_opens_with_its_finding_and_labels_stay_text(store, browse, r
     store("solve", game="kuhn_poker", iterations=5, name="solved")
     store("gate", agent="@solved", panel_deals=50)
     store("sweep", game="schafkopf", agent="ismcts", grid={"simulations": [2, 4], "c": [1, 9]}, deals=5)
+    store("tune", game="unit_war", agent="daikon", space={"bet": "0.1..1"}, trials=4, deals=20)
     store("league", game="unit_war", agents=[MARKED, "daikon"], deals=500)
     run = store("tournament", game="unit_war", agents=[MARKED, "daikon"], deals=500)
     reader = browse("")
