@@ -27,6 +27,7 @@ JOBS = {
     "tournament": ["tournament", "schafkopf", "expert(playouts=60)", "rules", "--deals", 3000],
     "league": ["league", "unit_war", BOT, "carrot", "ilama", "daikon", "--deals", 6000],
     "sweep": ["sweep", "schafkopf", "ismcts", "--grid", "simulations=20,40", "--deals", 15_000],
+    "tune": ["tune", "unit_war", "fig(cycles=20, test_deals=100)", "--space", "spread=0.1..5", "--trials", 8],
     "solve": ["solve", "leduc_poker", "--iterations", 30_000],
     "exploit": ["exploit", "unit_war", "ilama"],
     "evolve": ["evolve", "unit_war", "--population", 200, "--epochs", 6],
