@@ -19,7 +19,7 @@ SEEDS = (1, 2, 3)
 
 
 def checkpoints(learner: str, seed: int) -> Iterator[tuple[float, float]]:
-    """Train with the defaults. After each step, give the processor time so far, tests and all, and the exploitability."""
+    """Train with the defaults. Give each step's processor time so far, tests included, and its exploitability."""
     game = make_game(GAME)
     kind = method_class(learner, game)
     trainer = Trainer(Plan(game, kind.from_arguments(fitting_settings(kind, game)), seed), LocalHost())

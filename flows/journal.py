@@ -38,6 +38,14 @@ class RecordingJournal(Journal):
         assert mlflow_run_id
         self._tracker.log_metrics(mlflow_run_id, metrics)
 
+    def tag(self, mlflow_run_id: str | None, name: str, value: str) -> None:
+        assert mlflow_run_id
+        self._tracker.set_tag(mlflow_run_id, name, value)
+
+    def fail_child(self, mlflow_run_id: str | None, error: str) -> None:
+        assert mlflow_run_id
+        self._tracker.set_failed(mlflow_run_id, error)
+
     def log_curve(self, mlflow_run_id: str | None, entries: Iterable[CurveEntry]) -> None:
         assert mlflow_run_id
         points = [

@@ -59,6 +59,12 @@ class Journal:
     def log(self, mlflow_run_id: str | None, metrics: Mapping[str, float]) -> None:
         pass
 
+    def tag(self, mlflow_run_id: str | None, name: str, value: str) -> None:
+        pass
+
+    def fail_child(self, mlflow_run_id: str | None, error: str) -> None:
+        """Mark a child run as failed, while the job goes on."""
+
     def log_curve(self, mlflow_run_id: str | None, entries: Iterable[CurveEntry]) -> None:
         pass
 
