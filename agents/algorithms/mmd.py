@@ -68,7 +68,7 @@ class Mmd:
     def start(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
         self.network = toolkit.new_network(env, self.width, rng, self.device)
         self.optimiser = torch.optim.Adam(
-            self.network.parameters(), betas=(float(__import__("os").environ.get("B1", 0)), 0.99), fused=True
+            self.network.parameters(), fused=True
         )
         self.return_scale = toolkit.typical_return(env)
 
