@@ -1,0 +1,40 @@
+"""Any agent's policy in a small game, as a table of probabilities."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....engine.agent import Agent
+from ....engine.capabilities import HasFlatTree, HasPublicTree, IsPublicTree
+from ....engine.errors import InputError
+from ....engine.game import Game
+from ....engine.trees.flat_tree import MAX_STATES
+from .game_tree import GameTree
+from .strategy import Strategy
+from .trees import tree_of
+
+MAX_ASKED_DECISIONS = MAX_STATES
+"""An agent is asked at each information set in turn, so a public tree has the same limit as a flat one."""
+
+
+class StatedPolicy(NamedTuple):
+    tree: GameTree
+    strategy: np.ndarray
+
+
+def stated_policy(game: Game, agent: Agent) -> StatedPolicy:
+    """Ask an agent for its probabilities at every decision, or raise InputError if the game is too large for that."""
+    is_table_already = isinstance(agent, Strategy) and isinstance(game, HasPublicTree)
+    if not (is_table_already or isinstance(game, IsPublicTree | HasFlatTree)):
+        raise InputError(
+            f"the decisions of {game.name} cannot be listed. Any agent's policy is a table in the small pokers, and in"
+            " small games of your own or of OpenSpiel's"
+        )
+    tree = tree_of(game)
+    decisions = tree.count_decisions()
+    if decisions > MAX_ASKED_DECISIONS and not is_table_already:
+        raise InputError(
+            f"{game.spec} has {decisions:,} information sets, and an agent is asked at no more than"
+            f" {MAX_ASKED_DECISIONS:,}; use fewer bet sizes or narrower ranges"
+        )
+    return StatedPolicy(tree, tree.stated_strategy(agent))
