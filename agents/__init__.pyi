@@ -1,2 +1,3 @@
+from .games.open_spiel.policies import openspiel_policy as openspiel_policy
 from .learning.torch_access import torch_network as torch_network
 from .registry import make_agent as make_agent
