@@ -2,18 +2,27 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from ..engine.formatting import with_margin
+from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PERCENT = "%"
+_LEAST_ROUNDED = 1e-7
+_MOST_ROUNDED = 1e16
 
 Rows = Sequence[Mapping[str, object]]
 """A table's rows, each with its cells by their headers. An empty cell is None or an empty text."""
+
+
+class Table(NamedTuple):
+    """A table to print, with a caption that says what its figures and intervals mean."""
+
+    rows: Rows
+    caption: str = ""
 
 
 class Number(str):
@@ -43,6 +52,13 @@ def return_cell(mean: float, ci95: Sequence[float], unit: Unit) -> Number:
     """Write a raw return with its margin, in the game's shown unit."""
     ends = [end * unit.scale for end in ci95]
     return Number(with_margin(mean, ci95, unit.scale), mean * unit.scale, ends, unit.shown)
+
+
+def data_cell(value: object, digits: int = 6) -> object:
+    """Round a cell of raw data. Tiny and huge numbers may be just what was asked for, so those are shown in full."""
+    if isinstance(value, float) and (value == 0 or _LEAST_ROUNDED <= abs(value) < _MOST_ROUNDED):
+        return number_text(value, digits, grouped=False)
+    return value
 
 
 def _column_name(header: str) -> str:

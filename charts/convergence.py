@@ -16,8 +16,8 @@ _TABLE_COLUMNS = ["run", "iterations", "exploitability", "unit", "ci95_low", "ci
 
 
 def with_variant(line: Line) -> Line:
-    """Add the variant of CFR to the label of a solver's line, unless its setting names it."""
-    if not is_solver(line.method):
+    """Add the variant of CFR to the label of a solver's line, unless its setting or a title names it."""
+    if line.title or not is_solver(line.method):
         return line
     settings = parse_spec(line.method)[1]
     algorithm = settings.get("algorithm", "dcfr")

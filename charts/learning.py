@@ -1,6 +1,7 @@
 """Rows of the curves table as the points of lines, in their shown units, with a band across a line's seeds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy import special
 from ..agents.learning.metrics import COUNTERS_PANEL, RETURN
 from ..infra.stored_metrics import declared_rows
 from .axes import ITERATIONS, SAMPLES, STEPS, TIME, Axis, with_counters
-from .lines import Line
+from .lines import Band, Line
 from .metric_text import bounds_of, unit_text
 
 FIGURES = ["value", "ci95_low", "ci95_high"]
@@ -39,11 +40,27 @@ def points_of(measurements: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> 
     the label of the line that they come from. In any other row it is the same as `line`.
     """
     placed = measurements.dropna(subset=axis.column)
+    if axis.scale.is_logarithmic:
+        placed = placed[placed[axis.column] > 0]
+    return _points(placed, lines, partial(_pieces, axis=axis))
+
+
+def final_points(measurements: pd.DataFrame, lines: Sequence[Line]) -> pd.DataFrame:
+    """Give one point for each line and metric, from the last measurement of each of its seeds."""
+    last = measurements.sort_values("step", kind="stable").drop_duplicates(["name", "metric"], keep="last")
+    return _points(last.sort_index(), lines, _final_piece)
+
+
+def _points(
+    measurements: pd.DataFrame, lines: Sequence[Line], pieces_of: Callable[[pd.DataFrame, Line], Iterator[pd.DataFrame]]
+) -> pd.DataFrame:
     parts = []
     for line in lines:
-        own = placed[placed["name"].isin(line.names)]
+        own = measurements[measurements["name"].isin(line.names)]
+        if line.style.band == Band.NONE:
+            own = own.assign(ci95_low=np.nan, ci95_high=np.nan)
         for _, rows in own.groupby(["metric", *_DECLARATION], sort=False):
-            parts.append(_as_shown(pd.concat(_pieces(rows, line, axis), ignore_index=True), line))
+            parts.append(_as_shown(pd.concat(pieces_of(rows, line), ignore_index=True), line))
     if not parts:
         return pd.DataFrame(columns=_COLUMNS)
     points = pd.concat(parts, ignore_index=True)
@@ -75,13 +92,21 @@ def _pieces(rows: pd.DataFrame, line: Line, axis: Axis) -> Iterator[pd.DataFrame
         for _, seed in rows.groupby("name", sort=False)
     ]
     aligned = _aligned(seeds, axis)
-    first = rows.iloc[0]
-    means = _across_seeds(aligned, first["is_return"])
-    yield means.assign(line=line.label, seeds=len(seeds), **first[["metric", *_DECLARATION]])
+    yield _across_seeds(aligned, rows.iloc[0], line)
+    if line.style.is_for_print:
+        return
     for seed, end in zip(seeds, aligned[:, -1, _NUMBERS.index(axis.column)], strict=True):
         covered = int((seed[axis.column] <= end).sum())
         if covered < len(seed):
             yield seed.iloc[covered - 1 :].assign(line=f"@{seed['name'].iloc[0]}", seeds=1)
+
+
+def _final_piece(rows: pd.DataFrame, line: Line) -> Iterator[pd.DataFrame]:
+    """Give the one point of a metric that has one row for each seed."""
+    if len(rows) == 1:
+        yield rows.assign(line=line.label, seeds=1)
+    else:
+        yield _across_seeds(rows[_NUMBERS].to_numpy()[:, None], rows.iloc[0], line)
 
 
 def _aligned(seeds: Sequence[pd.DataFrame], axis: Axis) -> np.ndarray:
@@ -105,11 +130,23 @@ def _aligned(seeds: Sequence[pd.DataFrame], axis: Axis) -> np.ndarray:
     return read.transpose(0, 2, 1)
 
 
-def _across_seeds(aligned: np.ndarray, is_return: bool) -> pd.DataFrame:
-    """Average the seeds, and give each mean Student's 95% interval."""
-    count = len(aligned)
-    means = pd.DataFrame(aligned.mean(axis=0), columns=_NUMBERS)
-    standard_error = aligned[:, :, _NUMBERS.index("value")].std(axis=0, ddof=1) / np.sqrt(count)
+def _across_seeds(aligned: np.ndarray, first_row: pd.Series, line: Line) -> pd.DataFrame:
+    """Sum up the seeds of one metric. The columns of the interval hold the band's ends, whatever its kind."""
+    points = pd.DataFrame(aligned.mean(axis=0), columns=_NUMBERS)
+    values = aligned[:, :, _NUMBERS.index("value")]
+    if line.style.band == Band.RANGE:
+        points = points.assign(
+            value=np.median(values, axis=0), ci95_low=values.min(axis=0), ci95_high=values.max(axis=0)
+        )
+    elif line.style.band == Band.INTERVAL:
+        points = _with_intervals(points, values, first_row["is_return"])
+    return points.assign(line=line.label, seeds=len(values), **first_row[["metric", *_DECLARATION]])
+
+
+def _with_intervals(means: pd.DataFrame, values: np.ndarray, is_return: bool) -> pd.DataFrame:
+    """Give each mean Student's 95% interval, from the values by seed and place."""
+    count = len(values)
+    standard_error = values.std(axis=0, ddof=1) / np.sqrt(count)
     margin = special.stdtrit(count - 1, _UPPER_QUANTILE) * standard_error
     low = means["value"] - margin
     high = means["value"] + margin

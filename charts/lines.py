@@ -1,8 +1,10 @@
 """Which saved agents share a line of a chart, what each line is called, and how it looks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..engine.game import Game
@@ -10,12 +12,52 @@ from ..engine.specs import parse_spec, split_path
 from ..infra.library import Checkpoint, CheckpointStore
 from .findings import setting_text
 from .metric_text import one_line
-from .style import PALETTE
+from .solves import is_solver
+from .style import PALETTE, YELLOW
 
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-left", "triangle-right")
 _DASHES = ((1, 0), (8, 3), (2, 2))
 _DASH = (8, 2)
 _DOT = (2, 2)
+_BLACK = "#222222"
+_LEARNER_TITLES = {
+    "alphazero": "AlphaZero",
+    "coevolution": "Coevolution",
+    "deep_cfr": "Deep CFR",
+    "dqn": "DQN",
+    "imitation": "Imitation",
+    "mmd": "MMD",
+    "nfsp": "NFSP",
+    "ppo": "PPO",
+    "psro": "PSRO",
+}
+"""These are the names in the literature. Any other learner goes by its own name."""
+
+
+class Band(StrEnum):
+    """What the band around the line of several seeds shows."""
+
+    INTERVAL = "interval"
+    """The line is their mean, and the band its 95% interval."""
+    RANGE = "range"
+    """The line is their median, and the band goes from the lowest to the highest."""
+    NONE = "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineStyle:
+    """What a user asks of all the lines of a chart."""
+
+    band: Band = Band.INTERVAL
+    is_for_print: bool = False
+    """Each line then has points of its own shape, for grey print, and ends where the first of its seeds does."""
+    names_learners: bool = False
+    """Whether lines are named after their learners, and not after their agents."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """These are the user's own names for lines, by the names of their agents."""
+
+
+USUAL_STYLE = LineStyle()
 
 
 class Look(NamedTuple):
@@ -35,6 +77,14 @@ class Line:
     game: Game
     method: str
     look: Look
+    style: LineStyle = USUAL_STYLE
+
+    @property
+    def title(self) -> str:
+        """This is the user's name for it, or its learner's where that was asked for. Otherwise it is empty."""
+        if label := next((self.style.labels[name] for name in self.names if name in self.style.labels), ""):
+            return label
+        return _learner_title(self.method) if self.style.names_learners else ""
 
 
 class _Agent(NamedTuple):
@@ -47,19 +97,53 @@ class _Agent(NamedTuple):
         return self.last.game, *((end.run_id, end.method, tuple(end.against)) for end in self)
 
 
-def lines_for(stores: Sequence[CheckpointStore], game_of: Callable[[str], Game]) -> list[Line]:
+def lines_for(
+    stores: Sequence[CheckpointStore], game_of: Callable[[str], Game], style: LineStyle = USUAL_STYLE
+) -> list[Line]:
     """Sort agents into lines, in the order given. `game_of` makes a game from its stored spec."""
     groups = _seeds_together([_ends_of(store) for store in stores])
     lines = []
+    settings = []
     for number, seeds in enumerate(groups):
         last = seeds[0].last
         names = tuple(seed.last.name for seed in seeds)
         label = f"@{names[0]}" if len(names) == 1 else f"@{names[0]} and {len(names) - 1} more"
         study = [group[0].last for group in groups if group[0].last.run_id == last.run_id]
-        if setting := last.setting or _differences(last, study):
-            label = f"{one_line(setting_text(setting))} ({label})"
-        lines.append(Line(label, names, game_of(last.game), last.method, look_of(number)))
-    return lines
+        setting = one_line(setting_text(last.setting or _differences(last, study)))
+        if setting:
+            label = f"{setting} ({label})"
+        look = _print_look_of(number) if style.is_for_print else look_of(number)
+        lines.append(Line(label, names, game_of(last.game), last.method, look, style))
+        settings.append(setting)
+    return _titled(lines, settings)
+
+
+def _titled(lines: Sequence[Line], settings: Sequence[str]) -> list[Line]:
+    """Label each line by its title, if it has one. Lines that share one add their settings, or else their agents."""
+    labels = [line.title or line.label for line in lines]
+    by_setting = [f", {setting}" if setting else "" for setting in settings]
+    by_agent = [f" (@{line.names[0]})" for line in lines]
+    for additions in (by_setting, by_agent):
+        uses = Counter(labels)
+        labels = [label + added if uses[label] > 1 else label for label, added in zip(labels, additions, strict=True)]
+    return [replace(line, label=label) for line, label in zip(lines, labels, strict=True)]
+
+
+def _learner_title(method: str) -> str:
+    file = split_path(method)
+    name, settings = parse_spec(file[1] if file else method)
+    if file:
+        return one_line(name or Path(file[0]).stem)
+    if is_solver(method):
+        algorithm = str(settings.get("algorithm", "dcfr"))
+        return "Sampled CFR" if algorithm == "sampled" else algorithm.upper()
+    return _LEARNER_TITLES.get(name, one_line(name))
+
+
+def _print_look_of(number: int) -> Look:
+    """Shapes tell lines apart where colours cannot. Yellow would vanish in grey."""
+    look = look_of(number)
+    return look._replace(colour=_BLACK if look.colour == YELLOW else look.colour, shape=_SHAPES[number % len(_SHAPES)])
 
 
 def look_of(number: int) -> Look:

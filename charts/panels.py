@@ -2,14 +2,14 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import altair as alt
 import pandas as pd
 
 from .axes import SECONDS_A_MINUTE, Axis
 from .learning import FIGURES
-from .lines import Line
+from .lines import Band, Line
 from .metric_text import one_line
 from .style import ANY_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, VegaChart
 
@@ -28,6 +28,8 @@ _LEGEND_COLUMNS = 3
 _LEGEND_LABEL_WIDTH = 300
 _LEGEND_SYMBOL_SIZE = 110
 _MOST_MARKED_POINTS = 14
+_PRINTED_MARKS_ACROSS = 9
+_PRINTED_MARK_SIZE = 36
 _BAND_OPACITY = 0.25
 _CROWDED_BAND_OPACITY = 0.08
 _SEED_WIDTH = 0.75
@@ -75,7 +77,7 @@ def _channel(rows: pd.DataFrame, lines: Sequence[Line], feature: str) -> dict[st
         rowPadding=2,
         symbolLimit=0,
         symbolOpacity=1,
-        symbolSize=_LEGEND_SYMBOL_SIZE,
+        symbolSize=_PRINTED_MARK_SIZE if lines[0].style.is_for_print else _LEGEND_SYMBOL_SIZE,
         symbolStrokeWidth=0,
     )
     scale = alt.Scale(domain=list(values), range=list(values.values()))
@@ -100,6 +102,10 @@ def curve_layers(rows: pd.DataFrame, lines: Sequence[Line], x: alt.X, is_logarit
         strokes["strokeDash"] = alt.StrokeDash(**_channel(rows, lines, "dash"))
         points["shape"] = alt.Shape(**_channel(rows, lines, "shape"))
         is_marked += " || datum.step == datum.last_step"
+    x_channel = cast(dict[str, Any], x.to_dict())
+    is_for_print = lines[0].style.is_for_print
+    if is_for_print:
+        points["shape"] = alt.Shape(**_channel(rows, lines, "shape"))
 
     base = (
         alt.Chart()
@@ -113,6 +119,8 @@ def curve_layers(rows: pd.DataFrame, lines: Sequence[Line], x: alt.X, is_logarit
         base = base.transform_joinaggregate(least="min(value)", groupby=["heading"])
         y = y.scale(type="log").axis(format=",~r", tickCount=6)
         low = f"max(datum.ci95_low, {_FOOT_SHARE} * datum.least)"
+        if lines[0].style.band == Band.RANGE:
+            low = f"datum.ci95_low >= {_LEAST_LOGARITHMIC_VALUE} ? datum.ci95_low : {low}"
     intervals = (
         base.transform_filter("isValid(datum.ci95_low) && datum.line == datum.band")
         .transform_calculate(low=low)
@@ -131,7 +139,35 @@ def curve_layers(rows: pd.DataFrame, lines: Sequence[Line], x: alt.X, is_logarit
         seeds = values.transform_filter("datum.line != datum.band")
         layers.append(seeds.mark_line(strokeWidth=_SEED_WIDTH).encode(**strokes, detail="line:N"))
     layers.append(means.mark_line().encode(**strokes))
-    layers.append(means.transform_filter(is_marked).mark_point(filled=True, opacity=1).encode(**points))
+    if is_for_print:
+        marks = _evenly_spaced(means, x_channel).mark_point(filled=True, opacity=1, size=_PRINTED_MARK_SIZE)
+    else:
+        marks = means.transform_filter(is_marked).mark_point(filled=True, opacity=1)
+    layers.append(marks.encode(**points))
+    return _clipped(layers) if "domain" in x_channel["scale"] else layers
+
+
+def _evenly_spaced(points: alt.Chart, x_channel: dict[str, Any]) -> alt.Chart:
+    """Cut the axis into equal stretches, and keep each line's last point in each."""
+    scale = x_channel["scale"]
+    place = "log({})" if scale["type"] == "log" else "{}"
+    column = x_channel["field"]
+    low, high = (place.format(end) for end in scale.get("domain", ("datum.leftmost", "datum.rightmost")))
+    share = f"({place.format(f'datum.{column}')} - ({low})) / (({high}) - ({low}) || 1)"
+    return (
+        points.transform_joinaggregate(leftmost=f"min({column})", rightmost=f"max({column})", groupby=["heading"])
+        .transform_calculate(stretch=f"ceil({_PRINTED_MARKS_ACROSS} * {share})")
+        .transform_joinaggregate(last_place=f"max({column})", groupby=["line", "heading", "stretch"])
+        .transform_filter(f"datum.{column} == datum.last_place")
+    )
+
+
+def _clipped(layers: list[alt.Chart]) -> list[alt.Chart]:
+    """Cut off what lies beyond the limits of the axes."""
+    for layer in layers:
+        mark = layer.mark if isinstance(layer.mark, alt.MarkDef) else alt.MarkDef(layer.mark)
+        mark.clip = True
+        layer.mark = mark
     return layers
 
 
@@ -189,5 +225,6 @@ def exploitability_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis
     """Draw the exploitability panel. It spans orders of magnitude, so it is logarithmic unless a learner is at 0."""
     rows = drawn_rows(points)
     is_logarithmic = bool(rows["value"].min() >= _LEAST_LOGARITHMIC_VALUE)
-    x = axis.encoding(rows, may_be_logarithmic=is_logarithmic)
-    return _chart(curve_layers(rows, lines, x, is_logarithmic), rows, axis)
+    if is_logarithmic:
+        axis = axis.logarithmic_if_wide(rows)
+    return _chart(curve_layers(rows, lines, axis.encoding(rows), is_logarithmic), rows, axis)

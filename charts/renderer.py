@@ -11,9 +11,15 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
+from ..engine.errors import InputError
+from .fitting import Frame, TooSmallError, fitted_svg
+
 _SECONDS = 300
+_PRINT_PIXELS_AN_INCH = 300
+_TOO_SMALL_STATUS = 3
 _FIRST_SPEC = {"data": {"values": [{"x": 1}]}, "mark": "point", "encoding": {"x": {"field": "x"}}}
 """Drawing this starts the engine and loads the fonts."""
 
@@ -45,6 +51,8 @@ class Renderer:
             pictures, complaints = self._process.communicate(json.dumps(specs).encode(), _SECONDS)
         except subprocess.TimeoutExpired:
             raise RendererError(f"the chart renderer took over {_SECONDS} s") from None
+        if self._process.returncode == _TOO_SMALL_STATUS:
+            raise InputError(_last_line(complaints))
         if self._process.returncode:
             raise RendererError(f"the chart renderer failed ({_why(self._process.returncode, complaints)})")
         return [base64.b64decode(line) for line in pictures.splitlines()]
@@ -55,17 +63,36 @@ def _why(status: int, complaints: bytes) -> str:
         return "it needs more address space than `ulimit -v` allows"
     if status < 0:
         return str(signal.strsignal(-status))
+    return _last_line(complaints)
+
+
+def _last_line(complaints: bytes) -> str:
     return complaints.decode(errors="replace").strip().rpartition("\n")[2]
 
 
 def _draw(spec: dict[str, Any], suffix: str) -> bytes:
     import vl_convert
 
+    if "usermeta" in spec:
+        return _draw_in_frame(spec, Frame(*spec["usermeta"]["frame"]), suffix)
     if suffix == ".png":
         return vl_convert.vegalite_to_png(spec, scale=3, ppi=72, allowed_base_urls=[])
     if suffix == ".pdf":
         return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
+
+
+def _draw_in_frame(spec: dict[str, Any], frame: Frame, suffix: str) -> bytes:
+    """The converters take a length without a unit for points, and a browser takes it for pixels."""
+    import vl_convert
+
+    draw = partial(vl_convert.vegalite_to_svg, allowed_base_urls=[])
+    svg = fitted_svg(spec, frame, draw, unit="pt" if suffix == ".svg" else "")
+    if suffix == ".png":
+        return vl_convert.svg_to_png(svg, ppi=_PRINT_PIXELS_AN_INCH)
+    if suffix == ".pdf":
+        return vl_convert.svg_to_pdf(svg)
+    return svg.encode()
 
 
 def _main(suffix: str) -> None:
@@ -76,4 +103,8 @@ def _main(suffix: str) -> None:
 
 
 if __name__ == "__main__":
-    _main(sys.argv[1])
+    try:
+        _main(sys.argv[1])
+    except TooSmallError as error:
+        print(error, file=sys.stderr)
+        sys.exit(_TOO_SMALL_STATUS)

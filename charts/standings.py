@@ -1,6 +1,7 @@
 """Charts of a ranking."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import altair as alt
 import pandas as pd
@@ -8,7 +9,8 @@ import pandas as pd
 from ..engine.game import Unit
 from ..engine.ratings.standings import Pair, Ranking, Standing
 from .bracket import bracket_chart
-from .cells import return_cell
+from .cells import Table, return_cell
+from .findings import method_sentences, standings_table
 from .headlines import groups_of, seen_by, shown_name
 from .style import BLUE, NUMBER_FORMAT, RED, WIDTH, Chart, VegaChart, zero_line
 
@@ -36,10 +38,36 @@ def ratings_chart(ranking: Ranking, unit: Unit) -> Chart:
         caption = "Bars are 95% intervals over the deals. The game is not zero-sum, so each agent's own return counts."
     elif ranking.ranked_by != "rating":
         caption += f" The order is by {ranking.ranked_by}."
+    summary = partial(printed_standings, ranking, unit)
     if len(groups_of(ranking.standings)) == 1:
-        return Chart(_ratings_plot(table, title), table.drop(columns="group"), caption)
+        return Chart(_ratings_plot(table, title), table.drop(columns="group"), caption, summary=summary)
     plots = [_ratings_plot(rows, title).properties(title=f"Group {group}") for group, rows in table.groupby("group")]
-    return Chart(alt.vconcat(*plots), table, f"{caption} Those of different groups cannot be compared.")
+    return Chart(
+        alt.vconcat(*plots), table, f"{caption} Those of different groups cannot be compared.", summary=summary
+    )
+
+
+def printed_standings(ranking: Ranking, unit: Unit) -> Table:
+    sentences = ["Standings, with 95% margins over the deals.", *method_sentences(ranking)]
+    rows = standings_table(ranking.standings, ranking, unit)
+    if any(row.tied_with_next for row in ranking.standings):
+        sentences.append("A row marked = cannot be told from the next.")
+    if any(row.nash_weight is not None for row in ranking.standings):
+        sentences.append("Nash is the agent's share of the mix that no entrant beats.")
+    if len(groups_of(ranking.standings)) > 1:
+        sentences.append("Agents of different groups cannot be compared.")
+        rows = [{"Group": str(own.group + 1)} | row for own, row in zip(ranking.standings, rows, strict=True)]
+    return Table(rows, " ".join(sentences))
+
+
+def printed_cross_table(ranking: Ranking, unit: Unit) -> Table:
+    """The corner has no header, since an agent may have any name."""
+    pairs = both_ways(ranking)
+    opponents = dict.fromkeys([*(row.agent for row in ranking.standings), *(pair.b for pair in pairs)], "")
+    rows = {row.agent: {"": row.agent} | opponents for row in ranking.standings}
+    for pair in pairs:
+        rows[pair.a][pair.b] = pair_text(pair, unit)
+    return Table(list(rows.values()), cross_table_caption(unit))
 
 
 def _rating_row(row: Standing, unit: Unit) -> dict[str, object]:
@@ -110,7 +138,8 @@ def cross_table_chart(ranking: Ranking, unit: Unit, links: Links, most_with_figu
     has_figures = len(order) <= most_with_figures
     if not has_figures:
         caption = f"The row's lead over the column, in {unit.shown}. A cell is grey if that may be zero."
-    return Chart(_cross_table(data, order, unit, has_links=bool(links), has_figures=has_figures), table, caption)
+    vega = _cross_table(data, order, unit, has_links=bool(links), has_figures=has_figures)
+    return Chart(vega, table, caption, summary=partial(printed_cross_table, ranking, unit))
 
 
 def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, *, has_links: bool, has_figures: bool) -> VegaChart:

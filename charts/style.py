@@ -1,13 +1,14 @@
 """What all charts share. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
+from .cells import Table, data_cell
 from .renderer import Renderer
 
 VegaChart = alt.Chart | alt.LayerChart | alt.VConcatChart | alt.HConcatChart | alt.FacetChart
@@ -31,6 +32,10 @@ NUMBER_FORMAT = ",.4~r"
 FIT_WIDTH = alt.AutoSizeParams(type="fit-x", contains="padding")
 """With this, a page fits a chart's width to its column, and a legend beneath takes nothing from its height."""
 
+CAPTION_LETTERS = 100
+_TABLE_DIGITS = 4
+_WHOLE_FIGURE_KEYS = ("$schema", "background", "config", "datasets", "description")
+
 IMAGE_SUFFIXES = (".svg", ".pdf", ".png")
 alt.data_transformers.disable_max_rows()
 
@@ -45,6 +50,19 @@ class Chart:
     caption: str = ""
     plot_widths: tuple[float, float] | None = None
     """A page may give a facet's plots any width between these two, and put as many in a row as there is room for."""
+    summary: Callable[[], Table] | None = None
+    """This makes the table that says in print what the chart says, where `table` would be too long or too raw."""
+    is_of_curves: bool = False
+    quantity: str = ""
+    """For a single plot of curves, this names its metric and unit, as an axis does when the plot has no heading."""
+
+    def printed(self) -> Table:
+        """Give its figures as a table to print."""
+        if self.summary:
+            return self.summary()
+        cells = self.table.astype(object).where(self.table.notna(), None)
+        rows = cells.to_dict("records")
+        return Table([{name: data_cell(cell, _TABLE_DIGITS) for name, cell in row.items()} for row in rows])
 
     def captioned(self, caption: str) -> "Chart":
         return replace(self, caption=caption)
@@ -66,12 +84,19 @@ def in_panels(chart: Any, order: Sequence[str], columns: int = 3) -> VegaChart:
     return panels
 
 
-def _spec_with_caption(chart: Chart) -> dict[str, Any]:
-    caption = {"text": textwrap.wrap(chart.caption, 100), "orient": "bottom", "anchor": "start", "offset": 12}
-    spec = chart.spec() | {"background": "white"}
-    if caption["text"] and "title" not in spec:
-        spec["title"] = caption | {"fontSize": 11, "fontWeight": "normal", "color": "#555555"}
-    return spec
+def with_caption(spec: dict[str, Any], caption: str, letters: int = CAPTION_LETTERS) -> dict[str, Any]:
+    """Put a caption beneath a chart, in lines of so many letters. A view has one title, so it may need another."""
+    spec = spec | {"background": "white"}
+    lines = textwrap.wrap(caption, letters)
+    if not lines:
+        return spec
+    if "title" in spec:
+        whole = {key: spec.pop(key) for key in _WHOLE_FIGURE_KEYS if key in spec}
+        spec.pop("autosize", None)
+        own_legends = {"scale": dict.fromkeys(("color", "shape", "strokeDash"), "independent")}
+        spec = whole | {"vconcat": [spec], "resolve": own_legends}
+    place = {"orient": "bottom", "anchor": "start", "offset": 12}
+    return spec | {"title": {"text": lines, **place, "fontSize": 11, "fontWeight": "normal", "color": "#555555"}}
 
 
 def to_images(charts: Mapping[str, Chart], suffix: str) -> dict[str, bytes]:
@@ -84,5 +109,5 @@ def to_images(charts: Mapping[str, Chart], suffix: str) -> dict[str, bytes]:
 
 
 def drawn_by(renderer: Renderer, charts: Mapping[str, Chart]) -> dict[str, bytes]:
-    pictures = renderer.draw([_spec_with_caption(chart) for chart in charts.values()])
+    pictures = renderer.draw([with_caption(chart.spec(), chart.caption) for chart in charts.values()])
     return dict(zip(charts, pictures, strict=True))

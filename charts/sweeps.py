@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -10,7 +12,7 @@ import pandas as pd
 from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
 from ..engine.ratings.cells import Cell
-from .cells import Number, Rows, count_cell, return_cell
+from .cells import Number, Rows, Table, count_cell, return_cell
 from .findings import setting_text
 from .headlines import PEEKS
 from .style import BLUE, FIT_WIDTH, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, in_panels
@@ -69,6 +71,11 @@ def sweep_table(cells: Sequence[Cell], unit: Unit, fair_contenders: Sequence[str
             row["Faults"] = count_cell(cell.faults)
         rows.append(row)
     return rows
+
+
+def printed_sweep(cells: Sequence[Cell], unit: Unit, fair_contenders: Sequence[str] | None = None) -> Table:
+    caption = "Each setting's mean return, with 95% margins. The gap to the best is a paired difference."
+    return Table(sweep_table(cells, unit, fair_contenders), caption)
 
 
 def _figures(cells: Sequence[Cell], unit: Unit) -> pd.DataFrame:
@@ -196,11 +203,13 @@ def cost_chart(cells: Sequence[Cell], unit: Unit) -> Chart:
     return Chart(_means_with_bars(base, unit), _figures(timed, unit), _bars_caption(timed))
 
 
-def sweep_charts(cells: Sequence[Cell], unit: Unit) -> dict[str, Chart]:
+def sweep_charts(cells: Sequence[Cell], unit: Unit, fair_contenders: Sequence[str] | None = None) -> dict[str, Chart]:
     """Draw every chart of a sweep, under names that can be those of files."""
     keys = [key for key in cells[0].parameters if key.isidentifier()]
     curves = {f"by_{key}": key_curves(cells, key, unit) for key in keys}
     maps = {
         f"{across}_by_{down}": heat_map(cells, across, down, unit) for across, down in itertools.permutations(keys, 2)
     }
-    return {"strength_by_time": cost_chart(cells, unit), **curves, **maps}
+    charts = {"strength_by_time": cost_chart(cells, unit), **curves, **maps}
+    summary = partial(printed_sweep, cells, unit, fair_contenders)
+    return {name: replace(chart, summary=summary) for name, chart in charts.items()}

@@ -3,6 +3,8 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,9 +14,10 @@ from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURNS_PANEL
 from ..infra.library import Checkpoint
 from .axes import ITERATIONS, STEPS, TIME, Axis
 from .convergence import convergence_chart, with_variant
+from .finals import finals_table
 from .learning import measurements_of, points_of
-from .lines import Line
-from .metric_text import PANEL_TITLES, panel_title, shown_panels
+from .lines import Band, Line
+from .metric_text import PANEL_TITLES, one_line, panel_title, shown_panels
 from .omissions import omissions
 from .outcomes import accuracy_chart, confusion_chart
 from .panels import exploitability_chart, has_lone_seeds, panel_chart, returns_chart
@@ -33,6 +36,10 @@ _BANDS = "Bands are 95% intervals: over the tests for one agent, and across the 
 _NO_BANDS = "These are single measurements, with no interval."
 _EXACT = "Exploitability is worked out exactly, so one agent's has no interval."
 _EXACT_BANDS = "Bands are 95% intervals across seeds; one that reaches far below its line is cut off."
+_RANGES = "A line is the median of its {seeds} seeds, and its band goes from the lowest seed to the highest."
+_OWN_BANDS = "One agent's band is the 95% interval of its tests."
+_MEANS = "A line is the mean of its {seeds} seeds."
+_SHARED_STRETCH = "A line covers the stretch that all of its seeds do."
 _INTERPOLATED = "Seeds are interpolated between their checkpoints."
 _LONE_SEEDS = "A mean ends where the first of its seeds does, and thin lines follow the others from there."
 
@@ -106,18 +113,59 @@ def _convergence(measurements: pd.DataFrame, lines: Sequence[Line]) -> dict[str,
 def _explained(
     chart: Chart, points: pd.DataFrame, measurements: pd.DataFrame, lines: Sequence[Line], axis: Axis
 ) -> Chart:
-    """Add to a chart's caption what its bands mean, and what it leaves out."""
+    """Add to a chart's caption what its bands mean and what it leaves out, and give it its table for print."""
+    style = lines[0].style
     has_seeds = (points["seeds"] > 1).any()
-    if (measurements["metric"] == _EXPLOITABILITY).all() and measurements["ci95_low"].isna().all():
-        sentences = [_EXACT, _EXACT_BANDS] if has_seeds else [_EXACT]
-    elif points["ci95_low"].notna().any():
-        sentences = [_BANDS]
-    else:
-        sentences = [_NO_BANDS]
-    if has_seeds and axis != STEPS:
+    sentences = _band_sentences(points, measurements, style.band)
+    if has_seeds and axis.name != STEPS.name:
         sentences.append(_INTERPOLATED)
+    if has_seeds and style.is_for_print:
+        sentences.append(_SHARED_STRETCH)
     if has_lone_seeds(points):
-        sentences.append(_LONE_SEEDS)
+        sentences.append(_LONE_SEEDS.replace("mean", "median") if style.band == Band.RANGE else _LONE_SEEDS)
     if chart.caption:
         sentences.append(chart.caption)
-    return chart.captioned(" ".join([*sentences, *omissions(measurements, lines, axis)]))
+    return replace(
+        chart,
+        table=_with_ranges_apart(chart.table) if style.band == Band.RANGE else chart.table,
+        caption=" ".join([*sentences, *omissions(measurements, lines, axis)]),
+        summary=partial(finals_table, measurements, lines),
+        is_of_curves=True,
+        quantity=_quantity(points),
+    )
+
+
+def _band_sentences(points: pd.DataFrame, measurements: pd.DataFrame, band: Band) -> list[str]:
+    counts = sorted(set(points["seeds"]) - {1})
+    is_exact = (measurements["metric"] == _EXPLOITABILITY).all() and measurements["ci95_low"].isna().all()
+    if counts and band != Band.INTERVAL:
+        seeds = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+        sentences = [(_RANGES if band == Band.RANGE else _MEANS).format(seeds=seeds)]
+        if points.loc[points["seeds"] == 1, "ci95_low"].notna().any():
+            sentences.append(_OWN_BANDS)
+        return sentences
+    if is_exact:
+        return [_EXACT, _EXACT_BANDS] if counts else [_EXACT]
+    return [_BANDS] if points["ci95_low"].notna().any() else [_NO_BANDS]
+
+
+def _with_ranges_apart(table: pd.DataFrame) -> pd.DataFrame:
+    """The range of seeds is no 95% interval, so a download has it in columns of its own."""
+    is_range = table["seeds"] > 1
+    return table.assign(
+        lowest=table["ci95_low"].where(is_range),
+        highest=table["ci95_high"].where(is_range),
+        ci95_low=table["ci95_low"].mask(is_range),
+        ci95_high=table["ci95_high"].mask(is_range),
+    )
+
+
+def _quantity(points: pd.DataFrame) -> str:
+    """Name the metric of these points with its unit, if they have only one."""
+    if len(points.drop_duplicates(["metric", "title", "unit", "better"])) > 1:
+        return ""
+    first = points.iloc[0]
+    title = one_line(first["title"])
+    if first["panel"] == RETURNS_PANEL and title.startswith("against "):
+        title = f"Return {title}"
+    return f"{title} ({first['unit']})" if first["unit"] else title

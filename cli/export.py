@@ -4,22 +4,27 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..dashboards.figures import analysis_of
+from ..charts.cells import Table, data_cell
+from ..charts.standings import printed_standings
+from ..charts.sweeps import printed_sweep
+from ..charts.table_text import MAX_ROWS, TABLE_SUFFIXES
+from ..dashboards.figures import write_table
 from ..engine.capabilities import WritesRecords
-from ..engine.errors import InputError
-from ..engine.games.registry import WRITTEN_SUFFIXES
+from ..engine.errors import InputError, located
+from ..engine.games.registry import WRITTEN_SUFFIXES, make_game
 from ..flows.bundles.writing import bundle_of
 from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.registry import JOBS
-from ..flows.jobs.strategy_files import strategy_csv, strategy_json
+from ..flows.jobs.strategy_files import openspiel_json, policy_csv, policy_json
+from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.table import TableReport
 from ..flows.launch import stored_report
-from ..infra.exports import database, safe_csv, with_shown_values, write_new
+from ..infra.exports import database, safe_csv, with_distinct_names, with_shown_values, write_new
 from ..infra.leagues import rounds_of
-from ..infra.library import find_checkpoint
+from ..infra.library import find_checkpoint, is_saved, load_agent
 from ..infra.results import frame, query, select
 from ..infra.runs import Run, list_runs
 from ..infra.stored_games import replayed, stored_games
@@ -30,21 +35,30 @@ from .site import Site, export_site
 
 
 def export_results(
-    workspace: Workspace, path: Path, run_id: str | None, league: str | None, sql: str | None, entrant: str | None
+    workspace: Workspace,
+    path: Path,
+    run_id: str | None,
+    league: str | None,
+    sql: str | None,
+    entrant: str | None,
+    caption: str | None = None,
 ) -> None:
     """The suffix says what to write. Without a run or a league, a table is of the latest ranking."""
     suffix = path.suffix.lower()
     if sum(choice is not None for choice in (run_id, league, sql)) > 1:
         raise InputError("give only one of --run, --league and --sql")
-    if (sql and suffix != ".csv") or (entrant and suffix != ".html"):
-        raise InputError("--sql writes a .csv file, and --entrant an .html file")
+    if (sql and suffix not in (".csv", *TABLE_SUFFIXES)) or (entrant and suffix != ".html"):
+        raise InputError("--sql writes a .csv file or a .tex or .md table, and --entrant an .html file")
     run_ids = _chosen_runs(workspace, run_id, league)
+    if suffix in TABLE_SUFFIXES:
+        table = _query_table(workspace, sql) if sql else _printed_table(stored_report(_last_run(workspace, run_ids)))
+        return write_table(table, path, caption)
     if sql:
         return write_new(path, safe_csv(query(sql, workspace=workspace.root)))
     if suffix == ".duckdb":
         return write_new(path, database(workspace, run_ids))
     if suffix not in (".csv", ".html", ".zip", *WRITTEN_SUFFIXES):
-        suffixes = f".duckdb, .csv, .html, .zip or {' or '.join(WRITTEN_SUFFIXES)}"
+        suffixes = f".duckdb, .csv, .tex, .md, .html, .zip or {' or '.join(WRITTEN_SUFFIXES)}"
         raise InputError(f"the file must end in {suffixes}, and a site's folder in /")
     run = _last_run(workspace, run_ids)
     if suffix == ".zip":
@@ -105,6 +119,28 @@ def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
     return pd.concat(by_game).sort_index()
 
 
+def _printed_table(report: Report) -> Table:
+    """Give the table that a run printed, with the words that it needs to stand alone."""
+    if isinstance(report, RankingReport):
+        return printed_standings(report, report.units)
+    if isinstance(report, SweepReport):
+        return printed_sweep(report.cells, report.units, report.fair_contenders)
+    if not isinstance(report, LearningReport):
+        return Table(report.table(), f"{report.finding()} Returns are in {report.shown_unit}, with 95% margins.")
+    caption = f"{report.method} in {report.game}, at the best checkpoint."
+    seeds = len(report.trials) // len(report.settings)
+    if seeds > 1:
+        caption += f" Figures are means across {seeds} seeds, with 95% intervals."
+    elif any(figure.ci95 for setting in report.settings for figure in setting.figures.values()):
+        caption += " Intervals are 95%."
+    return Table(report.table(), caption)
+
+
+def _query_table(workspace: Workspace, sql: str) -> Table:
+    rows = with_distinct_names(select(workspace, sql, most_rows=MAX_ROWS + 1)).to_pylist()
+    return Table([{name: data_cell(cell) for name, cell in row.items()} for row in rows])
+
+
 def _records(workspace: Workspace, run: Run) -> str:
     game, rows = stored_games(workspace, run.run_id)
     if not isinstance(game, WritesRecords):
@@ -112,11 +148,25 @@ def _records(workspace: Workspace, run: Run) -> str:
     return game.write_records([(replayed(game, row), row["agents"]) for row in rows])
 
 
-def export_strategy(workspace: Workspace, spec: str, path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".json"):
+def export_policy(workspace: Workspace, spec: str, game_spec: str | None, path: Path, *, for_openspiel: bool) -> None:
+    """Write an agent's probabilities at every decision. A saved agent's game is by default its own."""
+    suffix = path.suffix.lower()
+    if for_openspiel and suffix != ".json":
+        raise InputError("--openspiel writes a .json file")
+    if suffix not in (".csv", ".json"):
         raise InputError("a strategy is written to a file that ends in .csv or .json")
-    checkpoint = find_checkpoint(workspace, spec)
-    analysis = analysis_of(workspace, checkpoint)
-    write_new(
-        path, strategy_csv(analysis) if path.suffix.lower() == ".csv" else strategy_json(checkpoint.game, analysis)
-    )
+    if game_spec:
+        game = make_game(game_spec)
+    elif is_saved(spec):
+        game = workspace.game(find_checkpoint(workspace, spec).game)
+    else:
+        raise InputError(f"{spec} is no saved agent, so say with --game which game it plays")
+    agent = load_agent(game, spec, workspace=workspace.root)
+    with located(spec):
+        if for_openspiel:
+            content = openspiel_json(game, agent)
+        elif suffix == ".json":
+            content = policy_json(game, agent)
+        else:
+            content = policy_csv(game, agent)
+    write_new(path, content)

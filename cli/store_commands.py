@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
-from ..engine.formatting import number_text
 from .options import AsJson
 
 commands = Typer()
 _MAX_PRINTED_ROWS = 1000
-_LEAST_ROUNDED = 1e-7
-_MOST_ROUNDED = 1e16
+
+Caption = Annotated[str | None, Option(metavar="TEXT", help="In place of the usual one.")]
+NoCaption = Annotated[bool, Option("--no-caption", help="Leave the caption out.")]
 
 
 run_commands = Typer(rich_markup_mode=None)
@@ -70,26 +70,23 @@ def runs(context: Context, as_json: AsJson = False) -> None:
 @commands.command()
 def sql(query: Annotated[str, Argument(metavar="QUERY", help="Try 'SHOW TABLES'.")], as_json: AsJson = False) -> None:
     """Ask the results a read-only question in DuckDB's SQL."""
+    from ..charts.cells import data_cell
+    from ..infra.exports import with_distinct_names
     from ..infra.results import select
     from ..infra.workspace import Workspace
     from .terminal import print_json, print_table, say
 
     table = select(Workspace.open(), query, most_rows=None if as_json else _MAX_PRINTED_ROWS + 1)
-    names = table.column_names
-    table = table.rename_columns([f"{name}_{n}" if name in names[:n] else name for n, name in enumerate(names)])
+    table = with_distinct_names(table)
     if as_json:
         return print_json({"columns": table.column_names, "rows": [_plain(row) for row in table.to_pylist()]})
-    rows = [list(map(_cell, row.values())) for row in table.slice(0, _MAX_PRINTED_ROWS).to_pylist()]
-    print_table(table.column_names, rows, left=range(len(names)))
+    rows = [
+        ["NULL" if cell is None else data_cell(cell) for cell in row.values()]
+        for row in table.slice(0, _MAX_PRINTED_ROWS).to_pylist()
+    ]
+    print_table(table.column_names, rows, left=range(table.num_columns))
     if len(table) > len(rows):
         say(f"These are the first {len(rows):,} rows, and there are more; --json prints them all.", stderr=True)
-
-
-def _cell(value: object) -> object:
-    """A query's tiny and huge numbers may be just what was asked for, so those are shown in full."""
-    if isinstance(value, float) and (value == 0 or _LEAST_ROUNDED <= abs(value) < _MOST_ROUNDED):
-        return number_text(value, 6, grouped=False)
-    return "NULL" if value is None else value
 
 
 def _plain(row: dict[str, Any]) -> dict[str, Any]:
@@ -113,37 +110,81 @@ def list_(game: Annotated[str | None, Argument(metavar="[GAME]")] = None, as_jso
 
 @commands.command()
 def plot(
-    subjects: Annotated[list[str], Argument(metavar="SUBJECT...", help="RUN_IDs, @names, a GAME, or GAME AGENT.")],
+    subjects: Annotated[
+        list[str],
+        Argument(
+            metavar="SUBJECT...",
+            help="RUN_IDs, @names, @studies or '@pattern*', each also as LABEL=...; a GAME, or GAME AGENT.",
+        ),
+    ],
     chart: Annotated[str | None, Option(metavar="NAME", help="Which one. [default: the first]")] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="A new .svg, .pdf or .png. Without it, list them.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A new .svg, .pdf or .png, or a table as .tex or .md. Without it, list the charts."
+        ),
+    ] = None,
     x: Annotated[
         str | None, Option("--x", metavar="AXIS", help="Draw curves against steps, samples or time. [default: steps]")
     ] = None,
+    metric: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this metric's curves. Repeat it for more.")
+    ] = None,
+    paper: Annotated[
+        bool, Option("--paper", help="One column wide, fit for grey print, with no title or caption.")
+    ] = False,
+    size: Annotated[
+        str | None, Option(metavar="WIDTHxHEIGHT", help="In print, such as 8.5x6cm, 3.25in or 240pt.")
+    ] = None,
+    font_size: Annotated[
+        float | None, Option(metavar="POINTS", help="Of the labels, with a size. [default: 8]")
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="Above the chart; '' for none.")] = None,
+    x_label: Annotated[str | None, Option(metavar="TEXT", help="Of the x axis; '' for none.")] = None,
+    y_label: Annotated[str | None, Option(metavar="TEXT", help="Of the y axis; '' for none.")] = None,
+    caption: Caption = None,
+    no_caption: NoCaption = False,
+    band: Annotated[
+        str | None,
+        Option(metavar="KIND", help="Across seeds: interval, range or none. [default: interval; range with --paper]"),
+    ] = None,
+    x_scale: Annotated[str | None, Option(metavar="KIND", help="For curves: log or linear.")] = None,
+    y_scale: Annotated[str | None, Option(metavar="KIND", help="For curves: log or linear.")] = None,
+    x_range: Annotated[str | None, Option(metavar="LOW..HIGH", help="For curves. A time is in seconds.")] = None,
+    y_range: Annotated[str | None, Option(metavar="LOW..HIGH", help="For curves.")] = None,
 ) -> None:
-    """Write a chart, with its data as CSV."""
-    from ..charts.axes import AXES
-    from ..dashboards.figures import charts_against, charts_of, write_chart
-    from ..engine.errors import InputError, unknown
-    from ..infra.workspace import Workspace
-    from .terminal import print_table, say
+    """Write a chart with its data as CSV, or its figures as a table."""
+    from .plotting import PlotRequest
 
-    if x is None:
-        charts = charts_of(Workspace.open(), subjects)
-    elif x in AXES:
-        charts = charts_against(Workspace.open(), subjects, AXES[x])
-    else:
-        raise unknown("axis", x, AXES)
-    if not charts:
-        raise InputError(f"there is no chart of {' '.join(subjects)}")
-    name = chart or next(iter(charts))
-    if name not in charts and x is not None:
-        raise InputError(f"there is no chart {name!r} against {x}. Leave out --x, or choose from: {', '.join(charts)}.")
-    if name not in charts:
-        raise unknown("chart", name, charts)
-    if out is None:
-        print_table(["Chart", "Caption"], [(key, each.caption) for key, each in charts.items()], left=[0, 1])
-        return say("\nTo write one, add: --chart NAME --out FILE.svg", style="dim")
-    say(f"Wrote {out} and {write_chart(charts[name], out)}. {charts[name].caption}")
+    request = PlotRequest(
+        subjects=subjects,
+        chart=chart,
+        out=out,
+        x=x,
+        metrics=metric or [],
+        paper=paper,
+        size=size,
+        font_size=font_size,
+        title=title,
+        x_label=x_label,
+        y_label=y_label,
+        caption=_chosen_caption(caption, no_caption),
+        band=band,
+        x_scale=x_scale,
+        y_scale=y_scale,
+        x_range=x_range,
+        y_range=y_range,
+    )
+    request.carry_out()
+
+
+def _chosen_caption(caption: str | None, no_caption: bool) -> str | None:
+    """None stands for the usual caption, and an empty text for none."""
+    from ..engine.errors import InputError
+
+    if no_caption and caption:
+        raise InputError("give only one of --caption and --no-caption")
+    return "" if no_caption else caption
 
 
 @commands.command()
@@ -152,22 +193,36 @@ def export(
     run: Annotated[str | None, Option(metavar="RUN_ID", help="By default all, or the latest ranking.")] = None,
     league: Annotated[str | None, Option(metavar="NAME", help="Its rounds, or the latest of them.")] = None,
     entrant: Annotated[str | None, Option(metavar="NAME", help="In HTML, only this entrant's report.")] = None,
-    sql: Annotated[str | None, Option(metavar="QUERY", help="Write these rows as CSV.")] = None,
-    agent: Annotated[str | None, Option(metavar="@NAME", help="Write this solved strategy (.csv or .json).")] = None,
+    sql: Annotated[str | None, Option(metavar="QUERY", help="Write these rows as .csv, .tex or .md.")] = None,
+    agent: Annotated[
+        str | None, Option(metavar="AGENT", help="Write its policy in a small game (.csv or .json).")
+    ] = None,
+    game: Annotated[str | None, Option(metavar="GAME", help="For --agent. By default a saved agent's own.")] = None,
+    openspiel: Annotated[
+        bool, Option("--openspiel", help="Write the policy with OpenSpiel's keys and actions.")
+    ] = False,
+    caption: Caption = None,
+    no_caption: NoCaption = False,
     url: Annotated[str | None, Option(metavar="ADDRESS", help="Where a site will be, for its list of pages.")] = None,
 ) -> None:
-    """Write results as .duckdb, .csv, .html or .phhs, a run as a bundle (.zip), or a site for students (FOLDER/)."""
+    """Write results as .duckdb, .csv, .tex, .md, .html or .phhs, a run as a bundle (.zip), or a site (FOLDER/)."""
+    from ..charts.table_text import TABLE_SUFFIXES
     from ..engine.errors import InputError
     from ..engine.files import user_path
     from ..infra.workspace import Workspace
-    from .export import export_folder, export_results, export_strategy
+    from .export import export_folder, export_policy, export_results
     from .terminal import say
 
     path = user_path(file)
     if agent and (run or league or entrant or sql or url):
-        raise InputError("--agent writes a strategy, so it takes no other option")
+        raise InputError("--agent writes a strategy, so it takes no other option but --game and --openspiel")
+    if (game or openspiel) and not agent:
+        raise InputError("--game and --openspiel go with --agent. For a leaderboard: sparring plot GAME --out FILE")
+    caption = _chosen_caption(caption, no_caption)
+    if caption is not None and path.suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError("only a .tex or .md table has a caption")
     if agent:
-        export_strategy(Workspace.open(), agent, path)
+        export_policy(Workspace.open(), agent, game, path, for_openspiel=openspiel)
     elif file.endswith("/") or (path.is_dir() and not path.suffix):
         if entrant or sql:
             raise InputError("a site has every entrant's page, so it takes neither --entrant nor --sql")
@@ -178,5 +233,5 @@ def export(
     elif url:
         raise InputError("--url is for a site, whose folder ends in /, as in: sparring export site/")
     else:
-        export_results(Workspace.open(), path, run, league, sql, entrant)
+        export_results(Workspace.open(), path, run, league, sql, entrant, caption)
     say(f"Wrote {file}.")

@@ -1,18 +1,21 @@
 """Saved agents' stored curves, read to be drawn together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import pandas as pd
 
+from ..agents.learning.metrics import COUNTERS_PANEL
 from ..charts.axes import Axis
 from ..charts.learning import measurements_of
-from ..charts.lines import Line, lines_for
+from ..charts.lines import USUAL_STYLE, Line, LineStyle, lines_for
 from ..charts.omissions import agents_text
 from ..charts.style import Chart
 from ..charts.training import PanelChart, learner_charts, panel_charts
+from ..engine.errors import unknown
 from ..infra.library import Checkpoint, CheckpointStore, find_checkpoint
+from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
 from .stored_curves import read_curves
 
@@ -26,11 +29,20 @@ class Overlay:
     checkpoint: Checkpoint
 
     @classmethod
-    def read(cls, workspace: Workspace, specs: Sequence[str]) -> "Overlay":
+    def read(cls, workspace: Workspace, specs: Sequence[str], style: LineStyle = USUAL_STYLE) -> "Overlay":
         checkpoints = [find_checkpoint(workspace, spec) for spec in specs]
         names = dict.fromkeys(checkpoint.name for checkpoint in checkpoints)
-        lines = lines_for([CheckpointStore(workspace, name) for name in names], cache(workspace.game))
+        lines = lines_for([CheckpointStore(workspace, name) for name in names], cache(workspace.game), style)
         return cls(lines, read_curves(workspace, [line.names for line in lines]), checkpoints[0])
+
+    def of_metrics(self, metrics: Sequence[str]) -> "Overlay":
+        """Keep only these metrics, and the counters that place them."""
+        known = set(measurements_of(self.curves)["metric"])
+        for metric in metrics:
+            if metric not in known:
+                raise unknown("metric", metric, known)
+        curves = declared_rows(self.curves)
+        return replace(self, curves=curves[curves["metric"].isin(metrics) | (curves["panel"] == COUNTERS_PANEL)])
 
     def charts(self) -> dict[str, Chart]:
         return learner_charts(self.curves, self.lines, self.checkpoint)

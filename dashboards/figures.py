@@ -6,14 +6,18 @@ from pathlib import Path
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.strategy import Strategy, solvable
 from ..charts.axes import Axis
+from ..charts.cells import Table
 from ..charts.history import agent_history_chart
+from ..charts.layout import Layout, picture
 from ..charts.league_history import league_history_chart
+from ..charts.lines import USUAL_STYLE, LineStyle
 from ..charts.policies import has_policy_charts, policy_charts
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver
 from ..charts.standings import ranking_charts
-from ..charts.style import IMAGE_SUFFIXES, Chart, to_images
+from ..charts.style import IMAGE_SUFFIXES, Chart
 from ..charts.sweeps import sweep_charts
+from ..charts.table_text import table_text
 from ..charts.training import checkpoint_charts
 from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
@@ -29,13 +33,14 @@ from ..infra.exports import safe_csv, write_new
 from ..infra.history import HistoryFolder
 from ..infra.leaderboard import Pool, pooled_ranking
 from ..infra.leagues import league_history
-from ..infra.library import Checkpoint, CheckpointStore, find_checkpoint, is_saved, load_agent, open_checkpoint
+from ..infra.library import Checkpoint, CheckpointStore, find_checkpoint, load_agent, open_checkpoint
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
 from .curves import Overlay
+from .subjects import agents_of, has_curves, is_run_id
 
 Charts = dict[str, Chart]
-_RUN_ID_DIGITS = set("0123456789abcdef")
+_USUAL_LAYOUT = Layout()
 
 
 def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
@@ -46,9 +51,9 @@ def analysis_of(workspace: Workspace, checkpoint: Checkpoint) -> Analysis:
     return Analysis(solvable(game).public_tree, agent.table)
 
 
-def training_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
+def training_charts(workspace: Workspace, specs: Sequence[str], style: LineStyle = USUAL_STYLE) -> Charts:
     """Draw the curves of saved agents, overlaid."""
-    return Overlay.read(workspace, specs).charts()
+    return Overlay.read(workspace, specs, style).charts()
 
 
 def best_checkpoint_charts(workspace: Workspace, spec: str) -> Charts:
@@ -65,11 +70,11 @@ def history_charts(workspace: Workspace, name: str) -> Charts:
     return {"history": agent_history_chart(points, list(scale.panel), scale.deals, workspace.game(scale.game).unit)}
 
 
-def saved_agent_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
+def saved_agent_charts(workspace: Workspace, specs: Sequence[str], style: LineStyle) -> Charts:
     """Draw saved agents' curves, and how the first of them plays. It is loaded only where that can be drawn."""
     first = find_checkpoint(workspace, specs[0])
     game = workspace.game(first.game)
-    charts = training_charts(workspace, specs) | history_charts(workspace, first.name)
+    charts = training_charts(workspace, specs, style) | history_charts(workspace, first.name)
     if has_policy_charts(game):
         charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))
     if is_solver(first.method) and isinstance(game, IsPublicTree):
@@ -77,7 +82,7 @@ def saved_agent_charts(workspace: Workspace, specs: Sequence[str]) -> Charts:
     return charts
 
 
-def run_charts(workspace: Workspace, run_id: str) -> Charts:
+def run_charts(workspace: Workspace, run_id: str, style: LineStyle) -> Charts:
     report = stored_report(Run.find(workspace, run_id))
     if isinstance(report, RankingReport):
         charts = ranking_charts(report, report.units)
@@ -87,55 +92,39 @@ def run_charts(workspace: Workspace, run_id: str) -> Charts:
     if isinstance(report, HistoryReport):
         return {"history": agent_history_chart(report.history, report.panel, report.panel_deals, report.units)}
     if isinstance(report, SweepReport):
-        return sweep_charts(report.cells, report.units)
+        return sweep_charts(report.cells, report.units, report.fair_contenders)
     if report.kind == "table":
         raise InputError(f"run {report.run_id} is a table, which has no chart; the Watch page shows its games")
     assert isinstance(report, LearningReport)
-    charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials])
+    charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials], style)
     if isinstance(report, SolveReport):
         charts |= report.study_charts()
     return charts
 
 
-def _is_run_id(subject: str) -> bool:
-    return set(subject.lower()) <= _RUN_ID_DIGITS
-
-
-def _agents_of(workspace: Workspace, subjects: Sequence[str]) -> list[str]:
-    """List the saved agents among the subjects, and those that the runs among them trained."""
-    specs = []
-    for subject in subjects:
-        if is_saved(subject):
-            specs.append(subject)
-            continue
-        if not _is_run_id(subject):
-            raise InputError(f"{subject} has no curves: give saved agents, or runs of train, evolve or solve")
-        run = Run.find(workspace, subject)
-        report = stored_report(run)
-        if not isinstance(report, LearningReport) or report.kind == "exploit":
-            raise InputError(
-                f"run {run.run_id} ({report.kind}) has no curves to overlay, as runs of train, evolve and solve do."
-                f" Plot it alone: sparring plot {run.run_id}"
-            )
-        specs += [f"@{trial.name}" for trial in report.trials]
-    return specs
-
-
-def charts_against(workspace: Workspace, subjects: Sequence[str], axis: Axis) -> Charts:
-    """Draw the curves of saved agents and learning runs against this axis."""
-    overlay = Overlay.read(workspace, _agents_of(workspace, subjects))
+def charts_against(
+    workspace: Workspace,
+    subjects: Sequence[str],
+    axis: Axis,
+    style: LineStyle = USUAL_STYLE,
+    metrics: Sequence[str] = (),
+) -> Charts:
+    """Draw the curves of saved agents, studies and learning runs against this axis: all, or those of some metrics."""
+    overlay = Overlay.read(workspace, *agents_of(workspace, subjects, style))
+    if metrics:
+        overlay = overlay.of_metrics(metrics)
     charts = {panel.name: panel.chart for panel in overlay.panels(axis)}
     if not charts and (reason := overlay.left_off(axis)):
         raise InputError(f"there is nothing to draw against {axis.name}. {reason}")
     return charts
 
 
-def charts_of(workspace: Workspace, subjects: Sequence[str]) -> Charts:
+def charts_of(workspace: Workspace, subjects: Sequence[str], style: LineStyle = USUAL_STYLE) -> Charts:
     """Draw one run; saved agents and learning runs, overlaid; a game's leaderboard; or an agent's policy in a game."""
-    if len(subjects) == 1 and _is_run_id(subjects[0]):
-        return run_charts(workspace, subjects[0])
-    if is_saved(subjects[0]) or _is_run_id(subjects[0]):
-        return saved_agent_charts(workspace, _agents_of(workspace, subjects))
+    if len(subjects) == 1 and is_run_id(subjects[0]):
+        return run_charts(workspace, subjects[0], style)
+    if has_curves(subjects[0]):
+        return saved_agent_charts(workspace, *agents_of(workspace, subjects, style))
     game = make_game(subjects[0])
     agents = subjects[1:]
     if len(agents) > 1:
@@ -145,7 +134,14 @@ def charts_of(workspace: Workspace, subjects: Sequence[str]) -> Charts:
     return ranking_charts(pooled_ranking(workspace, Pool(game.identity, "")), game.unit)
 
 
-def write_chart(chart: Chart, path: Path) -> Path:
+def write_table(table: Table, path: Path, caption: str | None = None) -> None:
+    """Write a table as LaTeX or Markdown. A caption takes the place of its own, and an empty one leaves that out."""
+    if caption is not None:
+        table = table._replace(caption=caption)
+    write_new(path, table_text(table, path.suffix.lower()))
+
+
+def write_chart(chart: Chart, path: Path, layout: Layout = _USUAL_LAYOUT) -> Path:
     """Returns the CSV file of its data, which is written beside it."""
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise InputError(f"a chart is written to a file that ends in {', '.join(IMAGE_SUFFIXES)}")
@@ -153,7 +149,7 @@ def write_chart(chart: Chart, path: Path) -> Path:
     is_there = table.is_file() and table.read_bytes() == content.encode()  # from the same chart in another format
     if table.exists() and not is_there:
         raise InputError(f"cannot write {table}: File exists")
-    write_new(path, to_images({path.name: chart}, path.suffix.lower())[path.name])
+    write_new(path, picture(chart, layout, path.suffix.lower()))
     if not is_there:
         write_new(table, content)
     return table

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from ..agents.learning.metrics import RETURN
 from ..engine.errors import InputError
@@ -40,6 +41,12 @@ def safe_csv(table: pd.DataFrame) -> str:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
     return "\ufeff" + str(table.map(guarded).rename(columns=guarded).to_csv(index=False, lineterminator="\r\n"))
+
+
+def with_distinct_names(table: pa.Table) -> pa.Table:
+    """Number each column of a query that has the name of an earlier one."""
+    names = table.column_names
+    return table.rename_columns([f"{name}_{n}" if name in names[:n] else name for n, name in enumerate(names)])
 
 
 def with_shown_values(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
