@@ -110,7 +110,7 @@ def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
         return with_shown_values(frame(report.standings), report.units)
     if isinstance(report, HistoryReport):
         return with_shown_values(frame(report.history), report.units)
-    name = "curves" if isinstance(report, LearningReport) else "cells"
+    name = "curves" if isinstance(report, LearningReport) else {"sweep": "cells", "tune": "trials"}[report.kind]
     table = select(workspace, f"FROM {name} WHERE run_id = ?", [report.run_id]).to_pandas()
     if table["game"].nunique() < 2:
         return with_shown_values(table, report.units)

@@ -28,6 +28,7 @@ from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.solve import SolveReport
 from ..flows.jobs.sweep import SweepReport
+from ..flows.jobs.tuning.report import TuneReport
 from ..flows.launch import stored_report
 from ..infra.exports import safe_csv, write_new
 from ..infra.history import HistoryFolder
@@ -93,9 +94,13 @@ def run_charts(workspace: Workspace, run_id: str, style: LineStyle) -> Charts:
         return {"history": agent_history_chart(report.history, report.panel, report.panel_deals, report.units)}
     if isinstance(report, SweepReport):
         return sweep_charts(report.cells, report.units, report.fair_contenders)
+    if isinstance(report, TuneReport):
+        return report.charts()
     if report.kind == "table":
         raise InputError(f"run {report.run_id} is a table, which has no chart; the Watch page shows its games")
     assert isinstance(report, LearningReport)
+    if report.name is None:
+        raise InputError(f"run {report.run_id} kept no agent to draw; the Runs page and MLflow have its figures")
     charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials], style)
     if isinstance(report, SolveReport):
         charts |= report.study_charts()

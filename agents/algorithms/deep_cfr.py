@@ -239,7 +239,7 @@ def _traversal_size(env: toolkit.BatchEnv) -> float:
         if size > MAX_TRAVERSAL_STATES:
             break
         if batch.done.all():
-            return size
+            return float(size)
         goes_on = ~batch.done
         copies = (copies * np.where(batch.seat == traversers, batch.legal.sum(axis=1), 1))[goes_on]
         traversers = traversers[goes_on]

@@ -1,13 +1,17 @@
 """Magnetic mirror descent (Sokota et al., 2023), in the form that builds on PPO.
 
 It is PPO by self-play with two more terms in the loss. One keeps the policy near the one that played, which makes an
-update a step of mirror descent. The other pulls it towards a magnet, here the uniform policy. With that pull the last
-policy converges, where plain self-play circles, to an equilibrium of players who make small mistakes. The pull is then
-weakened slowly, which leads towards a Nash equilibrium.
+update a step of mirror descent. The other pulls it towards a magnet. With that pull the last policy converges, where
+plain self-play circles.
+
+A strong fixed magnet leads to an equilibrium of players who make many mistakes, and a weak one hardly damps the
+circles. So the magnet moves, as the paper also proposes: it trails the policy, and can therefore pull hard. A share of
+it stays the uniform policy, so that no action dies out. With `uniform_share=1` it is the fixed magnet.
 
 This file uses only Sparring's public names, so a copy of it trains as it is: `sparring train GAME copy.py:Mmd`.
 """
 
+import copy
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -31,25 +35,23 @@ class Mmd:
     metrics: ClassVar = {
         "kl_divergence": {"title": "KL divergence from the policy that played", "unit": "nats"},
         "magnet_divergence": {"title": "KL divergence from the magnet", "unit": "nats"},
-        "temperature": {"title": "Pull of the magnet"},
     }
     fixed_settings: ClassVar = ("width",)
     takes: ClassVar = ("start",)
     env_options: ClassVar = {"auto_reset": False, "skip_forced": True}
 
-    width: Annotated[int, Field(ge=4, le=1024, description="Of the network's two hidden layers")] = 64
-    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 1_000_000
-    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 2048
+    width: Annotated[int, Field(ge=4, le=1024, description="Of the network's two hidden layers")] = 128
+    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 2_000_000
+    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 4096
     epochs: Annotated[int, Field(ge=1, le=100, description="Passes over those games' decisions")] = 1
-    batch: Annotated[int, Field(ge=8, le=2**14, description="Decisions in each update")] = 2048
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.002
-    temperature: Annotated[float, Field(ge=0, le=10, description="The magnet's pull at first, in typical returns")] = (
-        0.1
-    )
-    annealing: Annotated[float, Field(ge=0, le=2, description="The pull falls as the step to this power")] = 0.5
+    batch: Annotated[int, Field(ge=8, le=2**14, description="Decisions in each update")] = 4096
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.003
+    temperature: Annotated[float, Field(ge=0, le=10, description="The magnet's pull, in typical returns")] = 0.2
+    magnet_rate: Annotated[float, Field(ge=0, le=1, description="How far the magnet follows, in each update")] = 0.001
+    uniform_share: Annotated[float, Field(ge=0, le=1, description="The uniform policy's part in the magnet")] = 0.17
     proximity: Annotated[float, Field(ge=0, le=100, description="The pull of the policy that played")] = 0.05
     clip: Annotated[float, Field(gt=0, le=1, description="How far a probability may move, as a share")] = 0.2
-    gae_lambda: Annotated[float, Field(ge=0, le=1, description="The lambda of generalised advantages")] = 0.8
+    gae_lambda: Annotated[float, Field(ge=0, le=1, description="The lambda of generalised advantages")] = 0.3
     device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
 
     @staticmethod
@@ -67,85 +69,74 @@ class Mmd:
 
     def start(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
         self.network = toolkit.new_network(env, self.width, rng, self.device)
-        self.optimiser = torch.optim.Adam(
-            self.network.parameters(), fused=True
-        )
+        self.magnet = copy.deepcopy(self.network).requires_grad_(False)
+        self.optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
         self.return_scale = toolkit.typical_return(env)
 
     def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
-        temperature = self.temperature / context.step**self.annealing
         learning_rate = self.learning_rate / (1 + (context.step - 1) / RATE_HALVING_STEPS)
         logged = []
         played = 0
         while played < self.decisions:
-            experience = self._play(env, temperature, rng)
+            experience = self._play(env, rng)
             count = len(experience["action"])
             played += count
             for _ in range(self.epochs):
                 for rows in np.array_split(rng.permutation(count), max(1, count // self.batch)):
-                    drawn = {
-                        name: torch.from_numpy(column.take(rows, axis=0)).to(self.network.device)
-                        for name, column in experience.items()
-                    }
-                    loss, terms = self._loss(drawn, temperature)
-                    toolkit.descend(self.optimiser, loss, learning_rate)
-                    logged.append({name: term.item() for name, term in terms.items()})
-        return toolkit.mean_terms(logged) | {"temperature": temperature}
+                    logged.append(self._update(experience, rows, learning_rate))
+        return toolkit.mean_terms(logged)
 
-    def _play(self, env: toolkit.BatchEnv, temperature: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        """Play each game once, in all seats, and give what the loss needs of each decision.
-
-        The magnet's pull is part of the game: a seat pays the others for its divergence at each of its decisions.
-        """
+    def _play(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """Play each game once, in all seats, and give what the loss needs of each decision."""
         notes = []
-        paid = np.zeros((env.size, env.seats), np.float32)
 
         def act(batch: toolkit.Batch, games: np.ndarray) -> np.ndarray:
             scores, value = self.network.rate(batch.observation, batch.legal, batch.seat)
-            log_policy = torch.from_numpy(scores).log_softmax(1).clamp(min=LEAST_LOG_PROBABILITY)
-            payment = temperature * _magnet_divergences(log_policy, torch.from_numpy(batch.legal)).numpy()
-            share = payment / max(1, env.seats - 1)
-            paid[games] -= share[:, None]
-            paid[games, batch.seat] += share + payment
-            notes.append((log_policy.numpy(), value, paid[games, batch.seat]))
-            return toolkit.sample_actions(log_policy.exp().numpy() * batch.legal, rng.random(len(games)))
+            notes.append((scores, value))
+            return np.asarray((scores + rng.gumbel(size=scores.shape)).argmax(axis=1))  # a draw from the softmax
 
         decisions = toolkit.play_games(env, act)
-        log_policy, value, paid_so_far = map(np.concatenate, zip(*notes, strict=True))
-        paid_later = paid[decisions.game, decisions.seat] - paid_so_far
+        scores, value = map(np.concatenate, zip(*notes, strict=True))
+        magnet_scores, _ = self.magnet.rate(decisions.observation, decisions.legal, decisions.seat)
         return {
             "observation": decisions.observation,
             "legal": decisions.legal,
             "seat": decisions.seat,
             "action": decisions.action,
-            "old_log_policy": log_policy,
+            "old_scores": scores,
+            "magnet_scores": np.where(decisions.legal, (1 - self.uniform_share) * magnet_scores, scores),
             "old_value": value,
-            "advantage": decisions.advantages(value + paid_later, self.return_scale, self.gae_lambda),
+            "advantage": decisions.advantages(value, self.return_scale, self.gae_lambda),
         }
 
-    def _loss(self, drawn: dict[str, Tensor], temperature: float) -> tuple[Tensor, dict[str, Tensor]]:
-        log_policy, value = self.network(drawn["observation"], drawn["legal"], drawn["seat"])
-        log_policy = log_policy.clamp(min=LEAST_LOG_PROBABILITY)
-        log_ratios = log_policy - drawn["old_log_policy"]
+    def _update(self, experience: dict[str, np.ndarray], rows: np.ndarray, learning_rate: float) -> dict[str, float]:
+        """Learn from some of the decisions, move the magnet, and give the terms of the loss."""
+        device = self.network.device
+        drawn = {name: torch.from_numpy(column.take(rows, axis=0)).to(device) for name, column in experience.items()}
+        scores, value = self.network.scores(drawn["observation"], drawn["legal"], drawn["seat"])
+        log_policy = _log_softmax(scores)
+        log_ratios = log_policy - _log_softmax(drawn["old_scores"])
 
-        # These two are PPO's.
+        # These two terms are PPO's.
         ratio = log_ratios.gather(1, drawn["action"][:, None]).squeeze(1).exp()
         clipped_ratio = ratio.clamp(1 - self.clip, 1 + self.clip)
         policy_loss = -torch.minimum(ratio * drawn["advantage"], clipped_ratio * drawn["advantage"]).mean()
         value_loss = (value - (drawn["old_value"] + drawn["advantage"])).square().mean()
 
         # These two make it magnetic mirror descent.
-        kl_divergence = (log_policy.exp() * log_ratios).sum(1).mean()
-        magnet_divergence = _magnet_divergences(log_policy, drawn["legal"]).mean()
+        policy = log_policy.exp()
+        kl_divergence = (policy * log_ratios).sum(1).mean()
+        magnet_divergence = (policy * (log_policy - _log_softmax(drawn["magnet_scores"]))).sum(1).mean()
 
-        loss = (
-            policy_loss + VALUE_WEIGHT * value_loss + self.proximity * kl_divergence + temperature * magnet_divergence
-        )
-        return loss, {
-            "policy_loss": policy_loss,
-            "value_loss": value_loss,
-            "kl_divergence": kl_divergence,
-            "magnet_divergence": magnet_divergence,
+        pulls = self.proximity * kl_divergence + self.temperature * magnet_divergence
+        toolkit.descend(self.optimiser, policy_loss + VALUE_WEIGHT * value_loss + pulls, learning_rate)
+        for trailing, leading in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
+            trailing.lerp_(leading.detach(), self.magnet_rate)
+        return {
+            "policy_loss": policy_loss.item(),
+            "value_loss": value_loss.item(),
+            "kl_divergence": kl_divergence.item(),
+            "magnet_divergence": magnet_divergence.item(),
         }
 
     def probabilities(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> np.ndarray:
@@ -160,15 +151,20 @@ class Mmd:
 
     def load_weights(self, weights: dict[str, np.ndarray]) -> None:
         self.network.load_weights(weights)
+        self.magnet.load_weights(weights)
 
     def state(self) -> dict[str, Any]:
-        return {"network": self.network.weights(), "optimiser": self.optimiser.state_dict()}
+        return {
+            "network": self.network.weights(),
+            "magnet": self.magnet.weights(),
+            "optimiser": self.optimiser.state_dict(),
+        }
 
     def load(self, state: dict[str, Any]) -> None:
         self.network.load_weights(state["network"])
+        self.magnet.load_weights(state["magnet"])
         self.optimiser.load_state_dict(state["optimiser"])
 
 
-def _magnet_divergences(log_policy: Tensor, legal: Tensor) -> Tensor:
-    """Give each decision's KL divergence from the uniform policy."""
-    return (log_policy.exp() * log_policy).sum(1) + legal.sum(1).log()
+def _log_softmax(scores: Tensor) -> Tensor:
+    return scores.log_softmax(1).clamp(min=LEAST_LOG_PROBABILITY)

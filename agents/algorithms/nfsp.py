@@ -19,7 +19,7 @@ from pydantic import Field
 
 from sparring.agents import Dqn, toolkit
 
-RATE_HALVING_STEPS = 16
+RATE_HALVING_STEPS = 4
 
 
 @dataclass(kw_only=True)
@@ -31,18 +31,18 @@ class Nfsp:
     takes: ClassVar = ()
     env_options: ClassVar = {"auto_reset": False, "skip_forced": True}
 
-    width: Annotated[int, Field(ge=4, le=1024, description="Of each network's two hidden layers")] = 64
-    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 1_000_000
-    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 1024
-    anticipation: Annotated[float, Field(gt=0, le=1, description="The share of games by the best response")] = 0.1
+    width: Annotated[int, Field(ge=4, le=1024, description="Of each network's two hidden layers")] = 128
+    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 4_000_000
+    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 4096
+    anticipation: Annotated[float, Field(gt=0, le=1, description="The share of games by the best response")] = 0.25
     buffer: Annotated[int, Field(ge=64, le=10**8, description="The latest transitions, for the DQN")] = 100_000
     reservoir: Annotated[int, Field(ge=64, le=10**8, description="Moves of all best responses so far")] = 1_000_000
-    batch: Annotated[int, Field(ge=8, le=2**14, description="Rows in each update of either network")] = 1024
+    batch: Annotated[int, Field(ge=8, le=2**14, description="Rows in each update of either network")] = 4096
     reuse: Annotated[float, Field(gt=0, le=1000, description="How often a transition is trained on, on average")] = 1
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="The DQN's at first; both rates fall")] = 0.003
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="The DQN's at first; both rates fall")] = 0.005
     average_learning_rate: Annotated[float, Field(gt=0, le=1, description="The average policy's at first")] = 0.002
-    target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 20
-    exploration: Annotated[float, Field(ge=0, le=1, description="The best response's share of random moves")] = 0.06
+    target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 10
+    exploration: Annotated[float, Field(ge=0, le=1, description="The best response's share of random moves")] = 0.2
     device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
 
     @staticmethod

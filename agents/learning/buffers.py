@@ -115,7 +115,7 @@ class ReplayBuffer(Buffer):
     """It keeps the latest rows."""
 
     def _places(self, numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return numbers % self.capacity
+        return np.asarray(numbers % self.capacity)
 
 
 class Reservoir(Buffer):

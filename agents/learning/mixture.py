@@ -27,7 +27,7 @@ def population_weights(members: Sequence[Mapping[str, Any]], shares: Any) -> Ten
     shares = np.asarray(shares, float)
     if shares.shape != (len(members),) or not (shares >= 0).all() or abs(shares.sum() - 1) > _TOLERANCE:
         raise ValueError("population must give a list of weights, and a share for each, which add up to one")
-    kept = np.flatnonzero(shares)
+    kept = np.flatnonzero(shares).tolist()
     parts = {str(place): pack(members[member]) for place, member in enumerate(kept)}
     return in_parts(**parts) | {_SHARES: shares[kept] / shares.sum()}
 

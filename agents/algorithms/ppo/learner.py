@@ -36,7 +36,7 @@ class Ppo(PolicyLearner):
 
     metrics: ClassVar = PPO_METRICS
     renamed_settings: ClassVar = {"trace": "gae_lambda"}
-    tests: ClassVar = ("bots", "halfway", "exploitability")
+    tests: ClassVar[tuple[str, ...]] = ("bots", "halfway", "exploitability")
     weight_decay = 0.0
 
     rounds: Annotated[int, Field(ge=1, le=10**4, description="Of playing and updating, in each step")] = 10
