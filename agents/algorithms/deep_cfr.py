@@ -22,14 +22,12 @@ from torch import Tensor
 from sparring.agents import toolkit
 
 MAX_DEPTH = 200
-MAX_TRAVERSAL_STATES = 100_000
-"""A game whose traversals are deeper than that, or larger than this on average, is refused."""
-MAX_OBSERVED_NUMBERS = 2**26
-"""The states at one depth of an iteration's traversals may have so many features in all."""
+MAX_OBSERVED_NUMBERS = 2**27
+"""The states at one depth of a seat's traversals may have so many features in all."""
 STATES_AN_ITERATION = 100_000
 PLAIN_STATES_AN_ITERATION = 5000
-"""By default an iteration has as many traversals as visit about so many states."""
-PROBES = 256
+"""By default an iteration visits about so many states. A game in which one traversal visits more is refused."""
+PROBES = 8
 
 
 Errors = Callable[[toolkit.PolicyNetwork, dict[str, Tensor]], Tensor]
@@ -114,8 +112,7 @@ class DeepCfr:
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
-        states = STATES_AN_ITERATION if env.is_compiled else PLAIN_STATES_AN_ITERATION
-        traversals = states / (env.seats * _traversal_size(env))
+        traversals = _states_an_iteration(env) / (env.seats * _traversal_size(env))
         return {
             "traversals": max(1, min(DeepCfr.traversals, int(traversals))),
             "reservoir": toolkit.usual_capacity(env, DeepCfr.reservoir, decisions_a_row=env.seats),
@@ -168,12 +165,8 @@ class DeepCfr:
         context.add_samples(len(waiting))
         batch = batch.pick(waiting)
         strategy = self._matched_regrets(batch)
-
-        # The traverser tries every action, and any other seat one.
         is_traverser = batch.seat == traverser
-        sampled = toolkit.sample_actions(strategy, rng.random(len(waiting)))
-        tried = batch.legal & is_traverser[:, None]
-        tried[np.arange(len(waiting)), sampled] = True
+        tried = _tried_actions(batch.legal, strategy, is_traverser, rng)
         rows, actions = tried.nonzero()
         children = simulator.apply(states[waiting[rows]], actions, rng)
         action_values = np.zeros(tried.shape)
@@ -224,27 +217,37 @@ class DeepCfr:
 
 
 def _traversal_size(env: toolkit.BatchEnv) -> float:
-    """Estimate how many states a traversal visits, or refuse a game in which they are too many.
-
-    In a random game, each state stands for as many as the traverser's choices before it multiply to (Knuth, 1975).
-    """
+    """Count the states that a traversal visits among random players, or refuse a game in which they are too many."""
     rng = np.random.default_rng(0)
-    states = env.simulator.deal(PROBES, rng)
-    traversers = np.arange(PROBES) % env.seats
-    copies = np.ones(PROBES)
-    size = 0.0
+    probes = PROBES if env.is_compiled else env.seats
+    states = env.simulator.deal(probes, rng)
+    traversers = np.arange(probes) % env.seats
+    visited = 0
     for _ in range(MAX_DEPTH):
-        size += copies.sum() / PROBES
-        batch = env.simulator.observe(states)
-        if size > MAX_TRAVERSAL_STATES:
+        visited += len(states)
+        if visited > probes * _states_an_iteration(env):
             break
+        batch = env.simulator.observe(states)
         if batch.done.all():
-            return float(size)
-        goes_on = ~batch.done
-        copies = (copies * np.where(batch.seat == traversers, batch.legal.sum(axis=1), 1))[goes_on]
-        traversers = traversers[goes_on]
-        actions = toolkit.sample_actions(batch.legal[goes_on], rng.random(len(copies)))
-        states = env.simulator.apply(states[goes_on], actions, rng)
+            return visited / probes
+        waiting = np.flatnonzero(~batch.done)
+        legal = batch.legal[waiting]
+        rows, actions = _tried_actions(legal, legal, batch.seat[waiting] == traversers[waiting], rng).nonzero()
+        states = env.simulator.apply(states[waiting[rows]], actions, rng)
+        traversers = traversers[waiting[rows]]
     raise toolkit.InputError(
         f"deep_cfr tries all of one seat's actions in a game, and {env.game.name} is too long for that; try nfsp or mmd"
     )
+
+
+def _states_an_iteration(env: toolkit.BatchEnv) -> int:
+    return STATES_AN_ITERATION if env.is_compiled else PLAIN_STATES_AN_ITERATION
+
+
+def _tried_actions(
+    legal: np.ndarray, strategy: np.ndarray, is_traverser: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The traverser tries every action, and any other seat one that it draws from its strategy."""
+    tried: np.ndarray = legal & is_traverser[:, None]
+    tried[np.arange(len(tried)), toolkit.sample_actions(strategy, rng.random(len(tried)))] = True
+    return tried

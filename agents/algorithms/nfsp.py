@@ -42,7 +42,7 @@ class Nfsp:
     learning_rate: Annotated[float, Field(gt=0, le=1, description="The DQN's at first; both rates fall")] = 0.005
     average_learning_rate: Annotated[float, Field(gt=0, le=1, description="The average policy's at first")] = 0.002
     target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 10
-    exploration: Annotated[float, Field(ge=0, le=1, description="The best response's share of random moves")] = 0.2
+    exploration: Annotated[float, Field(ge=0, le=1, description="The DQN's share of random moves, at first")] = 0.3
     device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
 
     @staticmethod
@@ -78,11 +78,12 @@ class Nfsp:
 
     def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
         slowing = 1 + (context.step - 1) / RATE_HALVING_STEPS
+        exploration = self.exploration / context.step**0.5
         logged = []
         played = 0
         while played < self.decisions:
             responds = rng.random((env.size, env.seats)) < self.anticipation
-            decisions = toolkit.play_games(env, partial(self._act, responds, rng))
+            decisions = toolkit.play_games(env, partial(self._act, responds, exploration, rng))
             played += len(decisions.action)
             self._remember(decisions, responds[decisions.game, decisions.seat], rng)
             if not len(self.responses):
@@ -94,13 +95,18 @@ class Nfsp:
         return toolkit.mean_terms(logged)
 
     def _act(
-        self, responds: np.ndarray, rng: np.random.Generator, batch: toolkit.Batch, games: np.ndarray
+        self,
+        responds: np.ndarray,
+        exploration: float,
+        rng: np.random.Generator,
+        batch: toolkit.Batch,
+        games: np.ndarray,
     ) -> np.ndarray:
         """`responds[game, seat]` says whether a seat follows its best response in this game."""
         average = self.network.probabilities(batch.observation, batch.legal, batch.seat)
         actions = toolkit.sample_actions(average, rng.random(len(games)))
         rows = np.flatnonzero(responds[games, batch.seat])
-        actions[rows] = self.response.act(batch.pick(rows), self.exploration, rng)
+        actions[rows] = self.response.act(batch.pick(rows), exploration, rng)
         return actions
 
     def _remember(self, decisions: toolkit.Decisions, is_response: np.ndarray, rng: np.random.Generator) -> None:

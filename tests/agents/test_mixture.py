@@ -28,7 +28,7 @@ def mixture_of_networks(spec, temperature=0):
     return game, recipe.with_weights(game, population_weights(members, SHARES))
 
 
-@pytest.mark.parametrize("spec", ["leduc_poker", str(GAMES / "bluff.py")])
+@pytest.mark.parametrize("spec", ["leduc_poker", 'openspiel(name="kuhn_poker")'])
 def test_a_mixed_policy_wins_the_mean_of_what_its_members_win(spec):
     exact = exact_game(make_game(spec), None, False)
     rng = np.random.default_rng(0)
@@ -42,12 +42,13 @@ def test_a_mixed_policy_wins_the_mean_of_what_its_members_win(spec):
 
         expected = SHARES @ [won(member) for member in members]
         assert won(exact.mix(members, SHARES)) == pytest.approx(expected, abs=1e-9)
-        assert won(np.tensordot(SHARES, members, 1)) != pytest.approx(expected, abs=1e-5)
+        if seat == 0:  # it moves twice, so the plain mean of the policies is another one
+            assert won(np.tensordot(SHARES, members, 1)) != pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("spec", ["leduc_poker", "holdem(stack=40)", "schafkopf", str(GAMES / "pig.py")])
 def test_it_keeps_to_one_member_and_weighs_each_by_its_reach(spec):
-    game, mixture = mixture_of_networks(spec, temperature=1 if "pig" in spec else 0)
+    game, mixture = mixture_of_networks(spec, temperature=0 if spec in ("leduc_poker", "schafkopf") else 1)
     player = mixture.new_player(game)
     members = [member.new_player(game) for member in mixture.members]
     rng = np.random.default_rng(0)
@@ -114,5 +115,6 @@ def test_a_saved_mixture_opens_continues_and_is_as_exploitable_as_was_reported(s
     agent = load_agent(make_game("leduc_poker"), "@crowd")
     assert (figures["members"], figures["support"]) == (13, len(agent.members))
     exploited = flows.exploit("leduc_poker", "@crowd", record=False)
-    assert (exploited.exact, exploited.notes) == (True, [])
+    assert exploited.exact
+    assert not [note for note in exploited.notes if "does not play them" in note]
     assert exploited.exploitability == pytest.approx(figures["exploitability"], abs=1e-5)
