@@ -9,7 +9,7 @@ from ..engine.errors import InputError
 from ..engine.ratings.nash import equilibrium
 from .learning.buffers import ReplayBuffer, Reservoir, require_room, usual_capacity
 from .learning.context import TrainContext
-from .learning.decisions import Decisions, play_games
+from .learning.decisions import Decisions, has_few_situations, play_games
 from .learning.playing import sample_actions, typical_return
 from .learning.policy_agent import network_agent
 from .learning.policy_network import PolicyNetwork, new_network
@@ -29,6 +29,7 @@ __all__ = [
     "descend",
     "equilibrium",
     "find_device",
+    "has_few_situations",
     "mean_terms",
     "network_agent",
     "new_network",

@@ -7,6 +7,7 @@ from . import (
     bot_tools,
     cfr,
     environment,
+    exploiters,
     holdem,
     interface,
     kills,
@@ -37,7 +38,7 @@ MODULES = (
     baselines,
 )
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-LONG_MODULES = (tournament, upset_downset, operations, leagues, interface, kills)
+LONG_MODULES = (tournament, upset_downset, operations, leagues, interface, exploiters, kills)
 LONG = [benchmark for module in LONG_MODULES for benchmark in module.LONG_BENCHMARKS]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 

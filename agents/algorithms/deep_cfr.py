@@ -113,10 +113,11 @@ class DeepCfr:
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
         traversals = _states_an_iteration(env) / (env.seats * _traversal_size(env))
-        return {
+        settings = {
             "traversals": max(1, min(DeepCfr.traversals, int(traversals))),
             "reservoir": toolkit.usual_capacity(env, DeepCfr.reservoir, decisions_a_row=env.seats),
         }
+        return settings if toolkit.has_few_situations(env) else settings | {"iterations": 3, "batch": 512}
 
     def check(self, env: toolkit.BatchEnv) -> None:
         toolkit.find_device(self.device)

@@ -56,8 +56,12 @@ class Mmd:
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
-        """A game in plain Python is slow, so it plays less and learns more from each decision."""
-        return {} if env.is_compiled else {"decisions": 50_000, "games": 256, "epochs": 2, "batch": 256}
+        """The defaults suit a small game. The slower a game is, the less it plays, and the more it learns from that."""
+        if toolkit.has_few_situations(env):
+            return {}
+        if env.is_compiled:
+            return {"decisions": 400_000, "games": 1024, "batch": 1024, "gae_lambda": 0.8, "temperature": 0.05}
+        return {"decisions": 50_000, "games": 256, "epochs": 2, "batch": 256}
 
     @property
     def env_size(self) -> int:

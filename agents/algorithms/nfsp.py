@@ -47,12 +47,17 @@ class Nfsp:
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
-        """A game in plain Python is slow, so it plays less and learns more from each transition."""
-        settings = {
+        """The defaults suit a small game. The slower a game is, the less it plays, and the more it learns from that."""
+        settings: dict[str, Any] = {
             "buffer": toolkit.usual_capacity(env, Nfsp.buffer, decisions_a_row=2),
             "reservoir": toolkit.usual_capacity(env, Nfsp.reservoir),
         }
-        return settings if env.is_compiled else settings | {"decisions": 50_000, "games": 128, "batch": 256, "reuse": 4}
+        if toolkit.has_few_situations(env):
+            return settings
+        settings |= {"learning_rate": 0.002, "target_updates": 50}
+        if env.is_compiled:
+            return settings | {"decisions": 200_000, "games": 256, "batch": 512}
+        return settings | {"decisions": 50_000, "games": 128, "batch": 256, "reuse": 4}
 
     @property
     def env_size(self) -> int:

@@ -21,6 +21,8 @@ from sparring.agents import Dqn, toolkit
 
 Weights = dict[str, np.ndarray]
 EXACT_RESPONSES_A_STEP = 10
+DQN_STEPS = 4
+"""A response is learned in so many steps, in each of which it explores less."""
 NEGLIGIBLE = 1e-7
 """A share or a gain below this is the rounding error of a linear program."""
 
@@ -44,7 +46,7 @@ class Psro:
         0.0
     )
     width: Annotated[int, Field(ge=4, le=1024, description="Of a learned member's network")] = 64
-    response_steps: Annotated[int, Field(ge=1, le=1000, description="Of DQN, for a learned response")] = 4
+    decisions: Annotated[int, Field(ge=64, le=10**9, description="That DQN plays for a learned response")] = 400_000
     deals: Annotated[int, Field(ge=2, le=10**7, description="For each measured cell of the cross-table")] = 20_000
 
     @staticmethod
@@ -52,7 +54,7 @@ class Psro:
         try:
             toolkit.PolicyTable(env)
         except toolkit.InputError:  # the game is too large for a table
-            return {} if env.is_compiled else {"deals": 500}
+            return {} if env.is_compiled else {"decisions": 40_000, "deals": 500}
         return {"oracle": "exact", "responses": EXACT_RESPONSES_A_STEP}
 
     def check(self, env: toolkit.BatchEnv) -> None:
@@ -122,10 +124,10 @@ class Psro:
     ) -> tuple[Weights, np.ndarray]:
         """Train a DQN against a mixture of the members, from the newest one's weights, and measure its leads."""
         members = [context.agent(weights) for weights in self.weights_by_member]
-        learner = Dqn(width=self.width, **Dqn.settings_for(env))
+        learner = Dqn(**Dqn.settings_for(env) | {"width": self.width, "decisions": self.decisions // DQN_STEPS})
         learner.start(env, rng)
         learner.load_weights(self.weights_by_member[-1])
-        for _ in range(self.response_steps):
+        for _ in range(DQN_STEPS):
             # In each game the learner has one seat, in turn, and a member that is drawn has the others.
             drawn = rng.choice(len(members), learner.games, p=met)
             lineups = [

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...engine.env.backend import Setup
 from ...engine.env.batch_env import BatchEnv
 from ...engine.env.encoding import Batch
 from ...engine.errors import InputError
-from .playing import Choose, play_out
+from .playing import Choose, play_out, sample_actions
 
 NO_ROW = -1
+_PROBED_GAMES = 256
 
 
 class Decisions(NamedTuple):
@@ -75,3 +77,13 @@ def play_games(env: BatchEnv, choose: Choose) -> Decisions:
         end -= len(games)
     observation, legal, seat, action, game = map(np.concatenate, zip(*plies, strict=True))
     return Decisions(observation, legal, seat, action, game, following, returns)
+
+
+def has_few_situations(env: BatchEnv) -> bool:
+    """Tell whether a game is compiled, and so small that most rows of a batch repeat. Large batches are then cheap."""
+    if not env.is_compiled:
+        return False
+    rng = np.random.default_rng(0)
+    games = BatchEnv(Setup(env.game, _PROBED_GAMES, 0, [[None] * env.seats], env.encoding.version, auto_reset=False))
+    made = play_games(games, lambda batch, rows: sample_actions(batch.legal, rng.random(len(rows))))
+    return 2 * len(np.unique(made.observation, axis=0)) < len(made.observation)

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from ....engine.agent import Agent
+from ....engine.capabilities import HasFlatTree, HasPublicTree
 from ....engine.env.batch_env import BatchEnv
 from ....engine.errors import InputError, NoExactAnswerError, located
 from ....engine.game import Game
@@ -36,6 +37,8 @@ class BestResponse:
             return _stated_strategy(game, agent)
 
     def check(self, env: BatchEnv, context: TrainContext) -> None:
+        if not isinstance(env.game, HasFlatTree | HasPublicTree):
+            raise NoExactAnswerError(f"{env.game.name} is too large for an exact best response")
         try:
             tree_of(env.game).check_solver("cfr", ())
         except InputError as error:
