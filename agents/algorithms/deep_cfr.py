@@ -27,7 +27,9 @@ MAX_OBSERVED_NUMBERS = 2**27
 STATES_AN_ITERATION = 100_000
 PLAIN_STATES_AN_ITERATION = 5000
 """By default an iteration visits about so many states. A game in which one traversal visits more is refused."""
-PROBES = 8
+PROBES = 12
+MAX_PLAIN_PROBE_DEPTH = 40
+"""A plain game whose probes go deeper may have no end, as with dice, and then some traversal would be vast."""
 
 
 Errors = Callable[[toolkit.PolicyNetwork, dict[str, Tensor]], Tensor]
@@ -220,17 +222,16 @@ class DeepCfr:
 def _traversal_size(env: toolkit.BatchEnv) -> float:
     """Count the states that a traversal visits among random players, or refuse a game in which they are too many."""
     rng = np.random.default_rng(0)
-    probes = PROBES if env.is_compiled else env.seats
-    states = env.simulator.deal(probes, rng)
-    traversers = np.arange(probes) % env.seats
+    states = env.simulator.deal(PROBES, rng)
+    traversers = np.arange(PROBES) % env.seats
     visited = 0
-    for _ in range(MAX_DEPTH):
+    for _ in range(MAX_DEPTH if env.is_compiled else MAX_PLAIN_PROBE_DEPTH):
         visited += len(states)
-        if visited > probes * _states_an_iteration(env):
+        if visited > PROBES * _states_an_iteration(env):
             break
         batch = env.simulator.observe(states)
         if batch.done.all():
-            return visited / probes
+            return visited / PROBES
         waiting = np.flatnonzero(~batch.done)
         legal = batch.legal[waiting]
         rows, actions = _tried_actions(legal, legal, batch.seat[waiting] == traversers[waiting], rng).nonzero()

@@ -30,7 +30,7 @@ _SLOW_TEST_SECONDS = 2.0
 """A test against a slower opponent than that is cut to about this long, by an estimate that is the same everywhere."""
 _LEAST_DEALS = 32
 _COMPILED_MOVE_SECONDS = 1e-6
-_REFEREED_MOVE_SECONDS = 5e-5
+_REFEREED_MOVE_SECONDS = 1.5e-4
 _HASH_FACTOR = 1_000_003
 
 Choose = Callable[[Batch, np.ndarray], np.ndarray]

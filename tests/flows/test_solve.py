@@ -67,7 +67,7 @@ def test_a_bot_that_cannot_state_them_is_refused(refused, bot):
     refused(["exploit", "kuhn_poker", bot(TIGHT % 0.5)], "not probabilities that add up to 1")
     refused(["exploit", "kuhn_poker", bot(TIGHT % "1/0")], "ZeroDivisionError")
     refused(
-        ["exploit", "kuhn_poker", bot("class Bot:\n  def act(self, view, rng): ...")],
+        ["exploit", "kuhn_poker", bot("class Bot:\n  def act(self, view, rng): ..."), "--method", "exact"],
         "needs a method action_probabilities",
     )
 
