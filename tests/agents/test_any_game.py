@@ -133,7 +133,7 @@ def test_an_evolved_networks_module_moves_as_it_does():
 def test_list_shows_the_learners_that_fit_and_why_the_others_do_not(sparring):
     (board,) = sparring("list", TIC_TAC_TOE, "--json").json["games"]
     learners = {learner["name"]: learner for learner in board["learners"]}
-    assert list(learners) == ["coevolution", "alphazero", "ppo", "cfr"]
+    assert list(learners) == ["coevolution", "alphazero", "ppo", "dqn", "nfsp", "deep_cfr", "mmd", "psro", "cfr"]
     assert learners["alphazero"]["parameters"]["network"]["default"] == "cnn"
     (cards,) = sparring("list", "holdem", "--json").json["games"]
     assert list(cards["other_learners"]) == ["alphazero", "cfr"]
