@@ -111,6 +111,18 @@ class HasOutcomes(Protocol):
 
 
 @runtime_checkable
+class HasSizes(Protocol):
+    """A game that can deal smaller positions, whose states and encodings work as its own do."""
+
+    @property
+    def size(self) -> int:
+        """How many nodes a position has when it is dealt."""
+
+    def smaller(self, size: int) -> Game:
+        """Give the same game with positions of this size, or of its least if that is larger."""
+
+
+@runtime_checkable
 class ShowsOutcomes(Protocol):
     """A game whose outcome test can be looked into, one position at a time."""
 

@@ -18,6 +18,7 @@ from sparring.infra.library import CheckpointStore
 
 GAME = make_game("upset_downset(nodes=8, green=0.4)")
 TINY = "alphazero(games=48, width=8, layers=1, simulations=4, gate_starts=16, test_positions=4, batch=32, buffer=256{})"
+PLAIN = "learn_proofs=false, proof_memory=0, lost_weight=1, optimiser=adamw"
 
 
 SIMULATOR = make_env(GAME).simulator
@@ -60,7 +61,7 @@ def test_either_seat_takes_a_win_in_one(seat):
 def test_priors_are_over_legal_moves_and_noise_is_only_at_the_root_in_self_play():
     searcher, states = Searcher(SIMULATOR, indifferent, 10), starts(50)
     for rng in (None, np.random.default_rng(0)):
-        forest, _ = searcher.grow(states, rng)
+        forest = searcher.grow(states, rng).forest
         for game, tree in enumerate(forest.trees):
             for node in range(tree["nodes"]):
                 edges = forest.edges[game, node, : forest.nodes[game, node]["size"]]
@@ -87,8 +88,9 @@ def test_a_position_and_its_negation_look_the_same_to_the_mover():
     assert np.array_equal(roots.observation[0], roots.observation[1])
 
 
-def test_the_graph_network_ignores_labels_and_relabelling_keeps_the_targets():
-    network, rng = untrained("graph"), np.random.default_rng(0)
+@pytest.mark.parametrize("kind", ["census", "graph"])
+def test_the_graph_network_ignores_labels_and_relabelling_keeps_the_targets(kind):
+    network, rng = untrained(kind), np.random.default_rng(0)
     samples = self_play(Searcher(SIMULATOR, indifferent, 4, "gumbel"), starts(20), rng)
     answers = []
     for shown in (samples, relabelled(samples, rng)):
@@ -99,7 +101,7 @@ def test_the_graph_network_ignores_labels_and_relabelling_keeps_the_targets():
     assert not np.array_equal(shown.observation, samples.observation)
 
 
-@pytest.mark.parametrize("kind", ["graph", "cnn"])
+@pytest.mark.parametrize("kind", ["census", "graph", "cnn"])
 def test_padding_changes_nothing(kind):
     kinds = torch.tensor([[1, 3, 2, 3, 0, 0, 0]])
     relations = torch.tensor(np.random.default_rng(0).integers(2, size=(1, 7, 7))).float()
@@ -130,7 +132,7 @@ class Dice:
 
 @pytest.mark.slow
 def test_a_tiny_run_never_meets_an_empty_buffer():
-    method = "alphazero(games=16, width=2, layers=1, simulations=1, test_positions=1, gate_starts=8)"
+    method = "alphazero(games=16, width=2, layers=1, simulations=1, test_positions=1, proof_memory=100)"
     result = flows.train("upset_downset(nodes=2)", method, steps=1, seeds=40, seed=0, record=False)
     assert all("value_loss" in figures for figures in result.trials["figures"])
 
@@ -146,8 +148,9 @@ def test_it_keeps_the_agents_contract():
 @pytest.mark.parametrize(
     ("settings", "share"),
     [
-        ("width=24, layers=2", 0.3),
-        ("network=cnn, width=16, layers=1, root=puct, gate=false, reuse=12, learning_rate=0.005", 0.85),
+        ("width=16, layers=1", 0.2),
+        (f"{PLAIN}, network=graph, width=24, layers=2, root=gumbel, gate=true, reuse=4, learning_rate=0.004", 0.3),
+        (f"{PLAIN}, network=cnn, width=16, layers=1, reuse=12, learning_rate=0.005", 0.85),
     ],
 )
 @pytest.mark.slow
@@ -162,7 +165,7 @@ def test_it_learns(settings, share):
 @pytest.mark.slow
 def test_steps_replay_exactly_across_workers_and_a_continuation_and_the_buffer_is_bounded(store, workspace):
     def train(**options):
-        return store("train", game=GAME.spec, method=TINY.format(""), seed=1, **options)
+        return store("train", game=GAME.spec, method=TINY.format(", gate=true"), seed=1, **options)
 
     whole = train(name="whole", steps=4, workers=2)
     train(name="halves", steps=2, workers=1)
@@ -187,7 +190,7 @@ def test_nothing_that_is_learnt_depends_on_the_solvers_answers(store, monkeypatc
 
 @pytest.mark.slow
 def test_overlapped_training_promotes_a_step_late():
-    result = flows.train(GAME.spec, TINY.format(", overlap=true, gate=false"), steps=4, seed=1, record=False)
+    result = flows.train(GAME.spec, TINY.format(", overlap=true"), steps=4, seed=1, record=False)
     assert (result.best, result.checkpoints["metrics"].iloc[-1]["games"]) == (3, 4 * 48)
 
 

@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....engine.capabilities import OutcomeTest
-from ....engine.game import Action, State
+from ....engine.capabilities import HasOutcomes, HasSizes, OutcomeTest
+from ....engine.game import Action, Game, State
 from ...learning.metrics import Measurement
 from .games import play_match
 from .search import Searcher
+
+_SMALLER_TESTS = 3
+_SIZE_STEP = 4
+_LEAST_TESTED_SIZE = 6
 
 
 class MoveValue(NamedTuple):
@@ -20,6 +24,18 @@ class MoveValue(NamedTuple):
     action: Action
     after: State
     value: float
+
+
+def smaller_tests(game: Game, positions: int) -> dict[int, OutcomeTest]:
+    """Give the tests of a few smaller sizes, such as 6, 10 and 14 nodes for a game of 18."""
+    if not isinstance(game, HasSizes):
+        return {}
+    tests = {}
+    for size in sorted(range(game.size - _SIZE_STEP, _LEAST_TESTED_SIZE - 1, -_SIZE_STEP)[:_SMALLER_TESTS]):
+        smaller = game.smaller(size)
+        if isinstance(smaller, HasOutcomes) and (test := smaller.outcome_test(positions)):
+            tests[size] = test
+    return tests
 
 
 def starters_win(searcher: Searcher, starts: np.ndarray) -> list[tuple[bool, bool]]:

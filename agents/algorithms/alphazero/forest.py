@@ -11,6 +11,7 @@ import numpy as np
 
 from ....engine.compiled.jit import Record, inlined, kernel, record_type
 from ....engine.env.encoding import Batch
+from .proofs import remember
 
 EXPLORATION = 1.5
 """This is PUCT's constant (Silver et al., 2018)."""
@@ -35,6 +36,7 @@ EDGE = record_type(
 )
 NODE = record_type(
     state=np.int64,  # its place in the search's list of states
+    key=np.int64,  # its key in the memory of proofs
     size=np.int32,  # its last legal action + 1, or zero if the game is over
     mover=np.int32,
     parent=np.int32,
@@ -42,6 +44,7 @@ NODE = record_type(
     sibling=np.int32,  # an earlier outcome of the same move
     visits=np.int32,
     value=np.float32,
+    proven=np.bool_,
 )
 TREE = record_type(nodes=np.int32, simulations=np.int32, proven=np.bool_)
 LEAF = record_type(game=np.int64, parent=np.int64, action=np.int64, parent_state=np.int64)
@@ -61,12 +64,27 @@ class Forest(NamedTuple):
     """It is empty for PUCT. For Gumbel search, [moves considered, simulation] is the next move's number of visits."""
     simulations: int
     has_chance: bool
+    memory: np.ndarray
+    """Every proof is written to it, unless it is empty."""
+
+
+class Answers(NamedTuple):
+    """What is known of the states that the trees waited for. Every array is by state first."""
+
+    logits: np.ndarray
+    values: np.ndarray
+    """They are the mover's, and in an ending the first seat's."""
+    certain: np.ndarray
+    """Whether the value is exact, so that the state needs no node."""
+    move_values: np.ndarray
+    """They are exact, and NaN for a move that is not known."""
+    keys: np.ndarray
 
 
 @inlined
 def _improved_logit(forest: Forest, game: int, action: int, most_visits: int) -> float:
     edge = forest.edges[game, 0, action]
-    value = edge.value if edge.visits else forest.nodes[game, 0].value
+    value = edge.value if edge.visits or edge.proven else forest.nodes[game, 0].value
     return float(np.log(edge.prior + 1e-9) + VALUE_SCALE * (VISITS_OFFSET + most_visits) * value)
 
 
@@ -141,6 +159,17 @@ def _proof(node: Record, edges: np.ndarray) -> tuple[bool, float]:
     return all_proven or best == 1, best
 
 
+@inlined
+def _try_proof(forest: Forest, game: int, number: int) -> tuple[bool, float]:
+    """As `_proof`, and a position that is proved is marked and remembered."""
+    node = forest.nodes[game, number]
+    proven, best = _proof(node, forest.edges[game, number])
+    if proven:
+        node.proven = True
+        remember(forest.memory, node.key, best)
+    return proven, best
+
+
 @kernel
 def _back_up(forest: Forest, game: int, parent: int, action: int, value: float, seat: int, proven: bool) -> None:
     """`value` is that of `seat`, and the other seat's is its negative."""
@@ -154,7 +183,7 @@ def _back_up(forest: Forest, game: int, parent: int, action: int, value: float, 
         edge.value = own if proven else edge.value + (own - edge.value) / edge.visits
         if proven:
             edge.proven = True
-            proven, best = _proof(node, forest.edges[game, parent])
+            proven, best = _try_proof(forest, game, parent)
             if proven:
                 value = best
                 seat = node.mover
@@ -233,34 +262,51 @@ def _add_dirichlet_noise(edges: np.ndarray, noise: np.ndarray) -> None:
             edges[action].prior += NOISE_SHARE * (noise[action] / total - edges[action].prior)
 
 
+@inlined
+def _set_known_moves(forest: Forest, game: int, number: int, move_values: np.ndarray) -> None:
+    """The moves that are remembered may prove a new position at once."""
+    node = forest.nodes[game, number]
+    for action in range(node.size):
+        if not np.isnan(move_values[action]):
+            forest.edges[game, number, action].value = move_values[action]
+            forest.edges[game, number, action].proven = True
+    proven, best = _try_proof(forest, game, number)
+    if proven:
+        node.value = best
+
+
 @kernel
-def add_leaves(
-    forest: Forest, leaves: np.ndarray, first_state: int, batch: Batch, logits: np.ndarray, values: np.ndarray
-) -> None:
-    """Take the states that the trees waited for, with the network's answers. An ending's value is the first seat's."""
+def add_leaves(forest: Forest, leaves: np.ndarray, first_state: int, batch: Batch, answers: Answers) -> None:
+    """Take the states that the trees waited for."""
     for row in range(len(leaves)):
         leaf = leaves[row]
         game = leaf.game
-        if batch.done[row] and not forest.has_chance:
-            _back_up(forest, game, leaf.parent, leaf.action, values[row], 0, True)
+        mover = max(0, batch.seat[row])
+        if answers.certain[row]:
+            _back_up(forest, game, leaf.parent, leaf.action, answers.values[row], mover, True)
             continue
         number = forest.trees[game].nodes
         forest.trees[game].nodes += 1
         node = forest.nodes[game, number]
         node.state = first_state + row
-        node.size = _set_priors(forest.edges[game, number], batch.legal[row], logits[row])
-        node.mover = max(0, batch.seat[row])
+        node.key = answers.keys[row]
+        node.size = _set_priors(forest.edges[game, number], batch.legal[row], answers.logits[row])
+        node.mover = mover
         node.parent = leaf.parent
         node.action = leaf.action
-        node.value = values[row]
+        node.value = answers.values[row]
+        if len(forest.memory):
+            _set_known_moves(forest, game, number, answers.move_values[row])
         if number:
             edge = forest.edges[game, leaf.parent, leaf.action]
             node.sibling = edge.child
             edge.child = number
             edge.outcomes += 1
-            _back_up(forest, game, leaf.parent, leaf.action, node.value, node.mover, False)
-        elif not len(forest.halving):
-            _add_dirichlet_noise(forest.edges[game, 0], forest.noise[game])
+            _back_up(forest, game, leaf.parent, leaf.action, node.value, node.mover, node.proven)
+        else:
+            forest.trees[game].proven = node.proven
+            if not len(forest.halving):
+                _add_dirichlet_noise(forest.edges[game, 0], forest.noise[game])
 
 
 @kernel

@@ -42,17 +42,22 @@ def play_match(searchers: Sequence[Searcher], starts: np.ndarray) -> np.ndarray:
     return searchers[0].first_seats_value(batch.returns)
 
 
-def self_play(searcher: Searcher, starts: np.ndarray, rng: np.random.Generator) -> Samples:
-    """Play each game out, and give every position that was met."""
+def self_play(
+    searcher: Searcher, starts: np.ndarray, rng: np.random.Generator, *, with_proved: bool = False
+) -> Samples:
+    """Play each game out, and give every position that was met, and if asked all others that the searches proved."""
     simulator = searcher.simulator
     states = starts.copy()
     plies: list[tuple[np.ndarray, Found]] = []
+    samples = [Samples.none(simulator.encoding)]
     while len(games := np.flatnonzero(~(batch := simulator.observe(states)).done)) and len(plies) < MAX_PLAIN_DECISIONS:
-        found = searcher.search(states[games], rng)
+        grown = searcher.grow(states[games], rng)
+        found = searcher.conclude(grown, rng)
+        if with_proved:
+            samples.append(Samples.proved_in(grown, simulator))
         plies.append((games, found))
         states[games] = simulator.apply(states[games], found.chosen, rng)
     later = searcher.first_seats_value(batch.returns)
-    samples = [Samples.none(simulator.encoding)]
     for games, found in reversed(plies):
         sign = 1 - 2 * found.roots.seat
         value = _value_targets(found, sign * later[games])

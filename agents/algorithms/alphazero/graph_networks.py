@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ....engine.env.encoding import Batch
+from .census import FEATURES, census, features_of
 
 _BATCH_NODES = 5000  # more would not stay in the processor's cache
 _CALL_NODES = 300  # a call costs about as much as so many nodes
@@ -61,35 +62,58 @@ class GraphLayer(nn.Module):
         return updated
 
 
-class GraphNetwork(GraphInput):
+class MessagePassing(GraphInput):
     """Each node hears from those that it is related to, either way, and from all. Labels cannot matter to it."""
 
-    def __init__(self, kinds: int, width: int, layers: int) -> None:
+    def __init__(self, kinds: int, width: int, layers: int, counts: nn.Module) -> None:
         super().__init__()
         self.embedding = nn.Embedding(kinds + 1, width)
         self.norm = nn.LayerNorm(width)
         self.heads = Heads(width)
-        self.counts = nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(5))
+        self.counts = counts
         self.layers = nn.ModuleList(GraphLayer(width) for _ in range(layers))
+
+    def told_counts(self, relations: Tensor, present: Tensor) -> Tensor:
+        """Give what each node is told outright, since sums hardly show whether a count is odd or even."""
+        raise NotImplementedError
 
     def on_graph(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
         present = (kinds > 0).unsqueeze(2).float()
-        nodes = self.embedding(kinds)
-        # Sums hardly show whether a count is odd or even, so each node is told its counts outright.
-        related = relations * present * present.mT
-        out = related.sum(2).long()
-        into = related.sum(1).long()
-        others = (kinds > 0).sum(1, keepdim=True) - 1
-        counts = torch.stack([out, into, others - out, others - into, others.expand_as(out)], dim=2)
-        table = torch.cat(list(self.counts.parameters()))  # so that one call looks all five up
-        firsts = torch.arange(0, len(table), _EXACT_COUNTS + 2, device=kinds.device)
-        rows = firsts + torch.minimum(counts, _EXACT_COUNTS + (counts & 1))
-        nodes = nodes + functional.embedding_bag(rows.flatten(0, 1), table, mode="sum").view_as(nodes)
+        nodes = self.embedding(kinds) + self.told_counts(relations, present)
         both_ways = torch.stack([relations, relations.mT], dim=2).flatten(1, 2) * _SUM_SCALE
         for layer in self.layers:
             nodes = layer(nodes, both_ways, present)
         answer: tuple[Tensor, Tensor] = self.heads(self.norm(nodes), present)
         return answer
+
+
+class GraphNetwork(MessagePassing):
+    """Each node is told to how many others it is related, and to how many it is not."""
+
+    def __init__(self, kinds: int, width: int, layers: int) -> None:
+        super().__init__(kinds, width, layers, nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(5)))
+
+    def told_counts(self, relations: Tensor, present: Tensor) -> Tensor:
+        related = relations * present * present.mT
+        out = related.sum(2).long()
+        into = related.sum(1).long()
+        others = present.sum(1).long() - 1
+        counts = torch.stack([out, into, others - out, others - into, others.expand_as(out)], dim=2)
+        table = torch.cat(list(self.counts.parameters()))  # so that one call looks all five up
+        firsts = torch.arange(0, len(table), _EXACT_COUNTS + 2, device=relations.device)
+        rows = firsts + torch.minimum(counts, _EXACT_COUNTS + (counts & 1))
+        return functional.embedding_bag(rows.flatten(0, 1), table, mode="sum").unflatten(0, out.shape)
+
+
+class CensusNetwork(MessagePassing):
+    """Each node is told a census of the graph, and of what would be left without it and its neighbours."""
+
+    def __init__(self, kinds: int, width: int, layers: int) -> None:
+        super().__init__(kinds, width, layers, nn.Linear(FEATURES, width))
+
+    def told_counts(self, relations: Tensor, present: Tensor) -> Tensor:
+        told: Tensor = self.counts(features_of(census(relations, present)))
+        return told
 
 
 class ResidualCnn(GraphInput):

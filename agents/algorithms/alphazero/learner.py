@@ -3,28 +3,31 @@
 import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 from torch import nn
 
-from ....engine.capabilities import HasFlatTree, HasOutcomes, OutcomeTest
+from ....engine.capabilities import HasFlatTree, HasOutcomes, HasSizes, OutcomeTest
 from ....engine.env.batch_env import BatchEnv
+from ....engine.env.simulator import Simulator, simulator_for
 from ...learning.context import TrainContext
 from ...learning.interface import Device, Tensors, in_parts, part_of
 from ...learning.metrics import Measurement
 from ...learning.playing import random_games
 from ...learning.torch_tools import SHARDS, Optimiser, find_device, load_weights, mean_terms, randomise, weights_of
-from .accuracy import commonest_rate, confusions, error_rate, mistakes, predict
+from .accuracy import commonest_rate, confusions, error_rate, mistakes, predict, smaller_tests
 from .games import openings, play_match, self_play
-from .losses import draw_shards, losses_of
-from .metrics import MAX_TEST_POSITIONS, METRICS, TESTED_SIMULATIONS
-from .needs import check_memory, largest_lead, suitable_settings
+from .losses import draw_pool, draw_shards, losses_of
+from .metrics import MAX_TEST_POSITIONS, METRICS, TESTED_SIMULATIONS, by_size
+from .muon import Muon
+from .needs import check_memory, check_teaching, largest_lead, positions_a_game, suitable_settings
 from .networks import evaluate
 from .player import MAX_SIMULATIONS, Architecture, Zero
+from .proofs import add_entries, new_memory
 from .samples import Samples, without_most_small_graphs
 from .search import Root, Searcher
 
@@ -42,12 +45,12 @@ class AlphaZero:
     """A network that learns from the searches of its own self-play."""
 
     metrics: ClassVar = METRICS
-    fixed_settings: ClassVar = ("network", "width", "layers", "test_positions")
+    fixed_settings: ClassVar = ("network", "width", "layers", "optimiser", "test_positions")
     takes: ClassVar = ("start",)
 
-    network: Annotated[Architecture, Field(description="graph for a graph, cnn for a board or a graph, or mlp")] = (
-        "graph"
-    )
+    network: Annotated[
+        Architecture, Field(description="census or graph for a graph, cnn for a board or a graph, or mlp")
+    ] = "graph"
     width: Annotated[int, Field(ge=2, le=1024, description="Numbers for each node, or channels")] = 32
     layers: Annotated[int, Field(ge=1, le=64, description="Rounds of messages, or residual blocks")] = 4
     root: Annotated[Root, Field(description="Self-play's search at the root: gumbel, or puct with Dirichlet noise")] = (
@@ -56,11 +59,26 @@ class AlphaZero:
     simulations: Annotated[int, Field(ge=1, le=MAX_SIMULATIONS, description="For each move of self-play")] = 24
     games: Annotated[int, Field(ge=16, le=10**6, description="Of self-play in each step")] = 4096
     opening_moves: Annotated[int, Field(ge=0, le=100, description="A game starts with up to so many random moves")] = 0
+    curriculum: Annotated[
+        int, Field(ge=0, le=10**4, description="So many first steps play smaller positions, which grow evenly")
+    ] = 0
+    learn_proofs: Annotated[
+        bool, Field(description="Whether it also trains on every position that a search proves on its way")
+    ] = False
+    proof_memory: Annotated[
+        int, Field(ge=0, le=10**9, description="How many proofs self-play can remember from one search to the next")
+    ] = 0
     buffer: Annotated[int, Field(ge=256, le=10**7, description="How many of the latest positions are kept")] = 100_000
     reuse: Annotated[float, Field(gt=0, le=1000, description="How often a position is trained on, on average")] = 4
+    lost_weight: Annotated[
+        int, Field(ge=1, le=16, description="A lost position is drawn so many times as often as a won one")
+    ] = 1
+    optimiser: Annotated[
+        Literal["adamw", "muon"], Field(description="muon takes orthogonal steps in the hidden layers")
+    ] = "adamw"
     batch: Annotated[int, Field(ge=8, le=65_536, description="Positions in each update")] = 128
     learning_rate: Annotated[
-        float, Field(gt=0, le=1, description="Adam's at first; it falls within each step, and over them")
+        float, Field(gt=0, le=1, description="The rate at first; it falls within each step, and over them")
     ] = 0.004
     gate: Annotated[bool, Field(description="Whether the apprentice must beat the alpha to replace it")] = True
     gate_starts: Annotated[int, Field(ge=8, le=10**5, description="Each is played from both sides")] = 512
@@ -77,8 +95,9 @@ class AlphaZero:
 
     def check(self, env: BatchEnv) -> None:
         find_device(self.device)
-        positions = self.buffer + self.games * env.game.typical_moves
-        check_memory(env.encoding, self.network, self.width, self.layers, self.batch, positions)
+        check_teaching(env, curriculum=self.curriculum, learn_proofs=self.learn_proofs, proof_memory=self.proof_memory)
+        positions = self.buffer + self.games * positions_a_game(env.game, self.simulations, self.learn_proofs)
+        check_memory(env.encoding, self.network, self.width, self.layers, self.batch, positions, self.proof_memory)
         self.agent(env).new_network(env.game)
 
     def agent(self, env: BatchEnv) -> Zero:
@@ -99,7 +118,8 @@ class AlphaZero:
         randomise(self.apprentice, rng)
         self.apprentice.to(find_device(self.device))
         self.alpha = copy.deepcopy(self.apprentice)
-        self.optimiser = Optimiser(self.apprentice, context)
+        self.descent = (Muon if self.optimiser == "muon" else Optimiser)(self.apprentice, context)
+        self.proofs = new_memory(self.proof_memory)
         self.positions = Samples.none(env.encoding)
         self.best_step = 0
         self.promotions = 0
@@ -121,7 +141,9 @@ class AlphaZero:
 
     def warm_up(self, context: TrainContext) -> None:
         rng = np.random.default_rng(0)
-        self_play(self._searcher(self.alpha, 2, self.root), self.simulator.deal(16, rng), rng)
+        searcher = replace(self._searcher(self.alpha, 2, self.root), memory=new_memory(min(1, self.proof_memory)))
+        self_play(searcher, self.simulator.deal(16, rng), rng)
+        add_entries(searcher.memory, new_memory(0))
         self._outcome_test()
 
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
@@ -146,25 +168,40 @@ class AlphaZero:
         )
 
     def _self_play(self, rng: np.random.Generator, add_at_once: bool) -> None:
-        def play(chunk: tuple[int, np.random.Generator]) -> Samples:
+        dealer = self._dealer()
+
+        def play(chunk: tuple[int, np.random.Generator]) -> tuple[Samples, np.ndarray]:
+            """Each chunk adds to its own copy of the proofs, so that the number of workers changes nothing."""
             games, own_rng = chunk
-            starts = openings(self.simulator, games, self.opening_moves, own_rng)
-            samples = self_play(self._searcher(self.alpha, self.simulations, self.root), starts, own_rng)
+            starts = openings(dealer, games, self.opening_moves, own_rng)
+            searcher = replace(self._searcher(self.alpha, self.simulations, self.root), memory=self.proofs.copy())
+            samples = self_play(searcher, starts, own_rng, with_proved=self.learn_proofs)
             self.context.add_samples(len(samples.value))
             if self.simulator.encoding.node_kinds:
                 samples = without_most_small_graphs(samples, own_rng)
             if add_at_once:
                 self._add(samples)
-            return samples
+            return samples, searcher.memory[searcher.memory != self.proofs]
 
         count = max(SHARDS, -(-self.games // self._searcher(self.alpha, self.simulations).games_at_once))
         sizes = [len(games) for games in np.array_split(np.arange(self.games), count)]
         chunks = zip(sizes, rng.spawn(count), strict=True)
-        fresh = Samples.join(self.context.parallel(play, chunks, name=f"self-play-{self.context.step}"))
+        played = self.context.parallel(play, chunks, name=f"self-play-{self.context.step}")
+        for _, new_proofs in played:
+            add_entries(self.proofs, new_proofs)
+        fresh = Samples.join([samples for samples, _ in played])
         if not add_at_once:
             self._add(fresh)
         self.games_played += self.games
         self.fresh_positions = len(fresh.value)
+
+    def _dealer(self) -> Simulator:
+        """Give what deals this step's games. A curriculum of 4 steps has 2, 3, 4 and 5 sixths of the size."""
+        game = self.simulator.game
+        if self.context.step > self.curriculum or not isinstance(game, HasSizes):
+            return self.simulator
+        size = round(game.size * (self.context.step + 1) / (self.curriculum + 2))
+        return simulator_for(game.smaller(size), self.simulator.encoding.version)
 
     def _add(self, samples: Samples) -> None:
         with self.adding:
@@ -177,10 +214,14 @@ class AlphaZero:
         peak_rate = self.learning_rate / (1 + self.context.step / RATE_HALVING_STEPS) ** 0.5
         is_graph = self.simulator.encoding.node_kinds > 0 and self.network != "mlp"
         logged = []
+        positions = None
         for update in range(updates):
+            if positions is not self.positions:  # with overlap, self-play adds to them meanwhile
+                positions = self.positions
+                pool = draw_pool(positions, self.lost_weight)
             rate = peak_rate * min((update + 1) / WARM_UP_UPDATES, 1 - 0.95 * update / updates)
-            shards = draw_shards(self.positions, self.batch, is_graph, rng)
-            logged.append(self.optimiser.descend(partial(losses_of, self.apprentice), shards, rate, alone))
+            shards = draw_shards(positions, pool, self.batch, is_graph, rng)
+            logged.append(self.descent.descend(partial(losses_of, self.apprentice), shards, rate, alone))
         return mean_terms(logged)
 
     def _match(self, challenger: nn.Module, step: int, rng: np.random.Generator) -> dict[str, float]:
@@ -219,7 +260,22 @@ class AlphaZero:
             errors[f"errors/{simulations}"] = error_rate(test.truths, predictions)
             context.rows["confusions"] += confusions(simulations, test.truths, predictions)
             context.rows["mistakes"] += mistakes(simulations, test.truths, predictions)
-        return errors | self.untrained | {"commonest": commonest_rate(test)}
+        return errors | self.untrained | {"commonest": commonest_rate(test)} | self._errors_by_size(errors)
+
+    def _errors_by_size(self, own_errors: dict[str, Measurement]) -> dict[str, Measurement]:
+        """Test the apprentice on smaller positions too, and list its errors at the game's own size with those."""
+        game = self.simulator.game
+        tests = smaller_tests(game, self.test_positions)
+        if not tests or not isinstance(game, HasSizes):
+            return {}
+        errors = {}
+        for simulations in TESTED_SIMULATIONS:
+            searcher = self._searcher(self.apprentice, simulations)
+            for size, test in tests.items():
+                predictions = predict(searcher, test, self.context.parallel)
+                errors[f"{by_size(simulations)}/{size}"] = error_rate(test.truths, predictions)
+            errors[f"{by_size(simulations)}/{game.size}"] = own_errors[f"errors/{simulations}"]
+        return errors
 
     def _predictions(self, test: OutcomeTest, network: nn.Module) -> dict[int, list[str]]:
         """Predict the test's outcomes with each number of simulations."""
@@ -237,9 +293,9 @@ class AlphaZero:
 
     def state(self) -> Tensors:
         counters = [self.best_step, self.promotions, self.games_played, self.fresh_positions]
-        return {"counters": np.array(counters)} | in_parts(
+        return {"counters": np.array(counters), "proofs": self.proofs[self.proofs != 0]} | in_parts(
             apprentice=self.weights(),
-            optimiser=self.optimiser.state(),
+            optimiser=self.descent.state(),
             buffer=self.positions._asdict(),
             baseline={name: np.array([figure.value, *(figure.ci95 or ())]) for name, figure in self.untrained.items()},
         )
@@ -248,8 +304,10 @@ class AlphaZero:
         self.best_step, self.promotions, self.games_played, self.fresh_positions = state["counters"].tolist()
         load_weights(self.apprentice, part_of(state, "apprentice"))
         load_weights(self.alpha, self.context.weights(self.best_step))
-        self.optimiser.load(part_of(state, "optimiser"))
+        self.descent.load(part_of(state, "optimiser"))
         self.positions = Samples.from_tensors(part_of(state, "buffer"))
+        if "proofs" in state:
+            add_entries(self.proofs, state["proofs"])
         self.untrained = {
             name: Measurement(value=value, ci95=(low, high))
             for name, (value, low, high) in part_of(state, "baseline").items()

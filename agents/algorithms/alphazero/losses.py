@@ -9,9 +9,19 @@ from .samples import Samples, relabelled
 POLICY_WEIGHT = 0.25
 
 
-def draw_shards(positions: Samples, batch: int, is_graph: bool, rng: np.random.Generator) -> list[Samples]:
-    """Draw a batch, in shards. Graphs are relabelled, and those of like size share a shard, to save padding."""
-    drawn = positions.pick(rng.integers(len(positions.value), size=batch))
+def draw_pool(positions: Samples, lost_weight: int) -> np.ndarray:
+    """List the rows that batches are drawn from. That of a position which looks lost comes `lost_weight` times."""
+    return np.repeat(np.arange(len(positions.value)), np.where(positions.value < 0, lost_weight, 1))
+
+
+def draw_shards(
+    positions: Samples, pool: np.ndarray, batch: int, is_graph: bool, rng: np.random.Generator
+) -> list[Samples]:
+    """Draw a batch from a pool of rows, in shards.
+
+    Graphs are relabelled, and those of like size share a shard, to save padding.
+    """
+    drawn = positions.pick(pool[rng.integers(len(pool), size=batch)])
     if not is_graph:
         return [drawn.pick(rows) for rows in np.array_split(np.arange(batch), SHARDS)]
     by_size = np.argsort(drawn.graph_sizes, kind="stable")

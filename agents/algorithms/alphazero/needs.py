@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ....engine.capabilities import has_perfect_information
+from ....engine.capabilities import HasSizes, has_perfect_information
 from ....engine.env.batch_env import BatchEnv
 from ....engine.env.encoding import Encoding
 from ....engine.errors import InputError
+from ....engine.game import Game
 from ...learning.memory import require_memory
 from ...learning.playing import RandomGames, random_games
 
@@ -20,7 +21,16 @@ _BYTES_A_GRAPH_UNIT = 36
 _BYTES_AN_ACTION = 9
 _COPIES = 3
 """Positions are held in the buffer, in its successor and in a checkpoint at once."""
+_BYTES_A_PROOF = 32
+"""A proof is a word, in the learner's memory, in two chunks' copies of that, and in a checkpoint."""
+_PROOFS_A_SIMULATION = 0.1
+"""Most searches end early, with a proof of their root."""
 
+_MOST_GRAPHS = 200_000
+_MOST_GRAPH_BYTES = 105_000_000
+"""A new run's buffer has no more graphs and bytes than these, since every checkpoint's state holds it."""
+_GRAPHS_A_GAME = 100
+"""With a game of self-play for so many places in the buffer, a step fills about half of it."""
 _DECISIONS_A_STEP = 16_000
 """In a plain game, a step has about so many decisions of self-play."""
 _DECISIONS_A_STEP_WITH_CHANCE = 4000
@@ -36,10 +46,10 @@ def require_fit(env: BatchEnv) -> None:
 
 
 def suitable_settings(env: BatchEnv) -> dict[str, Any]:
-    """The defaults suit a compiled game whose observation is a graph."""
+    """The learner's own defaults are those of the first release, which stored specs rely on."""
     require_fit(env)
     if env.encoding.node_kinds:
-        return {}
+        return _graph_settings(env.encoding)
     sample = random_games(env.game, env.encoding.version)
     decisions = _DECISIONS_A_STEP_WITH_CHANCE if env.game.has_chance else _DECISIONS_A_STEP
     return {
@@ -52,28 +62,75 @@ def suitable_settings(env: BatchEnv) -> dict[str, Any]:
     }
 
 
+def _graph_settings(encoding: Encoding) -> dict[str, Any]:
+    buffer = min(_MOST_GRAPHS, round(_MOST_GRAPH_BYTES // _position_bytes(encoding), -3))
+    return {
+        "network": "census",
+        "width": 64,
+        "layers": 3,
+        "root": "puct",
+        "simulations": 200,
+        "games": 2 ** round(math.log2(buffer / _GRAPHS_A_GAME)),
+        "learn_proofs": True,
+        "proof_memory": 4_000_000,
+        "buffer": buffer,
+        "reuse": 3,
+        "lost_weight": 2,
+        "optimiser": "muon",
+        "batch": 256,
+        "learning_rate": 0.01,
+        "gate": False,
+    }
+
+
+def check_teaching(env: BatchEnv, *, curriculum: int, learn_proofs: bool, proof_memory: int) -> None:
+    """Refuse the settings that would do nothing in this game, or something wrong."""
+    game = env.game
+    if curriculum and not isinstance(game, HasSizes):
+        raise InputError(f"a curriculum needs positions of several sizes, which {game.name} lacks; use curriculum=0")
+    if learn_proofs and not env.simulator.is_deterministic:
+        raise InputError(f"{game.name} has chance, so a search proves nothing in it; use learn_proofs=false")
+    if proof_memory and not (env.encoding.node_kinds and env.simulator.is_deterministic):
+        raise InputError(
+            f"proofs are remembered only in a game on a graph without chance, which {game.name} is not;"
+            " use proof_memory=0"
+        )
+
+
+def positions_a_game(game: Game, simulations: int, learn_proofs: bool) -> float:
+    """Estimate how many positions one game of self-play gives to train on."""
+    proved = _PROOFS_A_SIMULATION * simulations if learn_proofs else 0
+    return game.typical_moves * (1 + proved)
+
+
 def largest_lead(sample: RandomGames) -> float:
     """Give half the widest gap between the two seats' returns, which the search takes for a sure win."""
     return float(np.abs(sample.returns[:, 0] - sample.returns[:, 1]).max() / 2) or 1.0
 
 
-def check_memory(encoding: Encoding, network: str, width: int, layers: int, batch: int, positions: float) -> None:
-    """Add up the three parts that grow with the settings, and name the way to shrink the largest."""
+def _position_bytes(encoding: Encoding) -> int:
+    return encoding.size * (1 if encoding.node_kinds else 4) + _BYTES_AN_ACTION * len(encoding.actions)
+
+
+def check_memory(
+    encoding: Encoding, network: str, width: int, layers: int, batch: int, positions: float, proofs: int
+) -> None:
+    """Add up the parts that grow with the settings, and name the way to shrink the largest."""
     actions = len(encoding.actions)
     if network == "cnn":
         cells = math.prod(encoding.board[1:]) if encoding.board else actions**2
         weights = 2 * layers * 9 * width**2  # its kernels are 3 × 3
         activations = _BYTES_A_CNN_UNIT * (2 * layers + 1) * cells * width
-    elif network == "graph":
+    elif network in ("census", "graph"):
         weights = 5 * width**2 * layers  # a layer's three matrices have five times the width in rows
         activations = _BYTES_A_GRAPH_UNIT * layers * actions * width
     else:
         weights = 4 * width * (encoding.size + 4 * width * layers + actions)
         activations = _BYTES_A_GRAPH_UNIT * layers * 4 * width
-    position = encoding.size * (1 if encoding.node_kinds else 4) + _BYTES_AN_ACTION * actions
     needs = {
         "Use a smaller width or fewer layers.": _BYTES_A_WEIGHT * weights,
         "Use a smaller batch, a smaller width or fewer layers.": activations * batch,
-        "Use a smaller buffer or fewer games.": _COPIES * position * positions,
+        "Use a smaller buffer or fewer games.": _COPIES * _position_bytes(encoding) * positions,
+        "Use a smaller proof_memory.": _BYTES_A_PROOF * proofs,
     }
     require_memory(sum(needs.values()), "these settings need", max(needs, key=needs.__getitem__))

@@ -7,12 +7,13 @@ from torch import Tensor, nn
 from ....engine.env.encoding import Batch, Encoding
 from ....engine.errors import InputError
 from ...learning.torch_tools import consult
-from .graph_networks import GraphInput, GraphNetwork, ResidualCnn, evaluate_graphs
+from .graph_networks import CensusNetwork, GraphInput, GraphNetwork, ResidualCnn, evaluate_graphs
 
 _HEAD_PLANES = 4
 _VALUE_WIDTH = 64
 _MLP_UNITS_A_CHANNEL = 4
 """An MLP has this many units for each of `width`, so that one setting suits every network."""
+_GRAPH_NETWORKS = {"census": CensusNetwork, "graph": GraphNetwork, "cnn": ResidualCnn}
 _CPU_BATCH = 128
 """Larger batches would not stay in the processor's cache."""
 
@@ -75,14 +76,14 @@ def build_network(kind: str, encoding: Encoding, width: int, layers: int) -> nn.
     if kind == "mlp":
         return MlpNetwork(encoding.size, len(encoding.actions), width, layers)
     if encoding.node_kinds:
-        return (GraphNetwork if kind == "graph" else ResidualCnn)(encoding.node_kinds, width, layers)
+        return _GRAPH_NETWORKS[kind](encoding.node_kinds, width, layers)
     if kind == "cnn" and encoding.board:
         return BoardNetwork(encoding.board, len(encoding.actions), width, layers)
     if kind == "cnn":
         raise InputError(
             "network=cnn needs a board: use mlp, or give the game an encode that returns [planes, rows, columns]"
         )
-    raise InputError("network=graph is for a game whose observation is a graph; use cnn for a board, or else mlp")
+    raise InputError(f"network={kind} is for a game whose observation is a graph; use cnn for a board, or else mlp")
 
 
 def evaluate(network: nn.Module, batch: Batch) -> tuple[np.ndarray, np.ndarray]:

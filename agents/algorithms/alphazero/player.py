@@ -18,7 +18,7 @@ from .search import Root, Searcher
 if TYPE_CHECKING:
     from torch import nn
 
-Architecture = Literal["graph", "cnn", "mlp"]
+Architecture = Literal["census", "graph", "cnn", "mlp"]
 MAX_SIMULATIONS = 2000
 
 

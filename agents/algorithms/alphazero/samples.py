@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....engine.env.encoding import Encoding
+from ....engine.env.simulator import Simulator
 from ...learning.interface import Tensors
-from .search import Found
+from .search import Found, Grown
 
 _SMALL_GRAPH = 6
 """Graphs with fewer nodes are few and come up all the time, so only some of them are kept."""
@@ -26,16 +27,33 @@ class Samples(NamedTuple):
 
     @classmethod
     def of(cls, found: Found, value: np.ndarray) -> "Samples":
-        observation = found.roots.observation
-        as_bytes = observation.clip(0, 255).astype(np.uint8)
         is_lost = found.proven & (found.best_value == -1)
         return cls(
-            observation=as_bytes if np.array_equal(as_bytes, observation) else observation,
+            observation=_compact(found.roots.observation),
             legal=found.roots.legal,
             seat=found.roots.seat,
             policy=np.where(is_lost[:, None], np.float32(0), found.policy),
             move_values=found.values.astype(np.float32),
             value=value.astype(np.float32),
+        )
+
+    @classmethod
+    def proved_in(cls, grown: Grown, simulator: Simulator) -> "Samples":
+        """Give the positions below the roots that a search proved, with their proven moves. All labels are exact."""
+        games, numbers = np.nonzero(grown.forest.nodes["proven"][:, 1:])
+        numbers += 1
+        edges = grown.forest.edges[games, numbers]
+        move_values = np.where(edges["proven"], edges["value"], np.float32(np.nan))
+        value = np.nanmax(move_values, axis=1)
+        best = (move_values == value[:, None]) & (value[:, None] > -1)
+        batch = simulator.observe(grown.states.take(grown.forest.nodes["state"][games, numbers]))
+        return cls(
+            observation=_compact(batch.observation),
+            legal=batch.legal,
+            seat=batch.seat,
+            policy=(best / best.sum(axis=1, keepdims=True).clip(min=1)).astype(np.float32),
+            move_values=move_values,
+            value=value,
         )
 
     @classmethod
@@ -65,6 +83,11 @@ class Samples(NamedTuple):
     def graph_sizes(self) -> np.ndarray:
         """How many nodes each position has, in a game whose observation is a graph."""
         return np.asarray(np.count_nonzero(self.observation[:, : self.legal.shape[1]], axis=1))
+
+
+def _compact(observation: np.ndarray) -> np.ndarray:
+    as_bytes = observation.clip(0, 255).astype(np.uint8)
+    return as_bytes if np.array_equal(as_bytes, observation) else observation
 
 
 def without_most_small_graphs(samples: Samples, rng: np.random.Generator) -> Samples:

@@ -1,14 +1,15 @@
 """Searching many positions at once with a network."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ....engine.env.encoding import Batch
 from ....engine.env.simulator import Simulator
-from .forest import EDGE, LEAF, NODE, TREE, Forest, add_leaves, find_leaves, halving_schedule, improved_logits
+from .forest import EDGE, LEAF, NODE, TREE, Answers, Forest, add_leaves, find_leaves, halving_schedule, improved_logits
+from .proofs import keys_of, new_memory, recall
 
 Root = Literal["puct", "gumbel"]
 Evaluate = Callable[[Batch], tuple[np.ndarray, np.ndarray]]
@@ -18,6 +19,9 @@ DIRICHLET_ALPHA = 0.5
 MOST_GAMES = 2048
 _MOST_NODES = 80_000
 _MOST_EDGES = 5_000_000
+_MOVES_AT_ONCE = 1024  # more would not stay in the processor's cache
+_NO_CHANCE = np.random.default_rng(0)
+"""A game with a memory of proofs draws nothing."""
 _VISITS_FIRST = 1e3
 """Scores are visits times this plus a logit, so that the logit only decides between moves with equal visits."""
 
@@ -35,6 +39,15 @@ class Found(NamedTuple):
     proven: np.ndarray
 
 
+class Grown(NamedTuple):
+    """The trees of a finished search."""
+
+    forest: Forest
+    roots: Batch
+    states: np.ndarray
+    """A node's `state` is its place here."""
+
+
 @dataclass(frozen=True)
 class Searcher:
     simulator: Simulator
@@ -44,6 +57,8 @@ class Searcher:
     return_scale: float = 1.0
     """A lead of this much is a value of 1."""
     check: Callable[[], None] = lambda: None
+    memory: np.ndarray = field(default_factory=lambda: new_memory(0))
+    """Unless it is empty, searches look positions up in this memory of proofs, and add their own to it."""
 
     @property
     def games_at_once(self) -> int:
@@ -63,11 +78,15 @@ class Searcher:
 
     def search(self, states: np.ndarray, rng: np.random.Generator | None = None) -> Found:
         """With `rng` it explores, as in self-play: noise is drawn once, for the root. No tree is kept."""
-        forest, roots = self.grow(states, rng)
+        return self.conclude(self.grow(states, rng), rng)
+
+    def conclude(self, grown: Grown, rng: np.random.Generator | None) -> Found:
+        """Choose a move at each root."""
+        forest, roots, _ = grown
         edges = forest.edges[:, 0]
         legal = roots.legal
         visits = edges["visits"]
-        values = np.where(visits > 0, edges["value"], np.nan)
+        values = np.where((visits > 0) | edges["proven"], edges["value"], np.nan)
         allowed = _sensible_actions(legal, edges)
         if self.root == "gumbel":
             logits = np.zeros(legal.shape)
@@ -78,7 +97,7 @@ class Searcher:
             preference = logits + (rng.gumbel(size=legal.shape) if rng else 0)  # Gumbel noise samples by the visits
         logits = np.where(allowed, logits, -np.inf)
         policy = np.exp(logits - logits.max(axis=1, keepdims=True))
-        best_value = values[np.arange(len(states)), (_VISITS_FIRST * visits + logits).argmax(axis=1)]
+        best_value = values[np.arange(len(legal)), (_VISITS_FIRST * visits + logits).argmax(axis=1)]
         return Found(
             roots=roots,
             chosen=np.where(allowed, preference, -np.inf).argmax(axis=1),
@@ -88,8 +107,8 @@ class Searcher:
             proven=forest.trees["proven"],
         )
 
-    def grow(self, states: np.ndarray, rng: np.random.Generator | None) -> tuple[Forest, Batch]:
-        """Grow a tree from each state, and give the trees and what their roots show."""
+    def grow(self, states: np.ndarray, rng: np.random.Generator | None) -> Grown:
+        """Grow a tree from each state."""
         games = len(states)
         forest = self._plant(games, rng)
         known = np.empty(games * (self.simulations + 1), states.dtype)
@@ -105,7 +124,7 @@ class Searcher:
             children = self.simulator.apply(known.take(waiting["parent_state"]), waiting["action"], chance)
             self._add(forest, waiting, children, known, used)
             used += count
-        return forest, roots
+        return Grown(forest, roots, known)
 
     def _plant(self, games: int, rng: np.random.Generator | None) -> Forest:
         actions = len(self.simulator.encoding.actions)
@@ -121,15 +140,47 @@ class Searcher:
             halving=halving_schedule(self.simulations) if is_gumbel else np.zeros((0, 0), np.int32),
             simulations=self.simulations,
             has_chance=not self.simulator.is_deterministic,
+            memory=self.memory,
         )
 
     def _add(self, forest: Forest, leaves: np.ndarray, states: np.ndarray, known: np.ndarray, first: int) -> Batch:
         known[first : first + len(states)] = states
         batch = self.simulator.observe(states)
-        logits, values = self.evaluate(batch)
-        values[batch.done] = self.first_seats_value(batch.returns[batch.done])
-        add_leaves(forest, leaves, first, batch, logits, values)
+        if len(self.memory):
+            answers = self._recall_or_evaluate(states, batch, are_roots=first == 0)
+        else:
+            answers = Answers(
+                *self.evaluate(batch),
+                certain=batch.done & (not forest.has_chance),
+                move_values=np.zeros((0, 0), np.float32),
+                keys=np.zeros(len(states), np.int64),
+            )
+        answers.values[batch.done] = self.first_seats_value(batch.returns[batch.done])
+        add_leaves(forest, leaves, first, batch, answers)
         return batch
+
+    def _recall_or_evaluate(self, states: np.ndarray, batch: Batch, are_roots: bool) -> Answers:
+        """Look up each state, and then each of its moves. The network is asked only where that leaves a doubt."""
+        keys = keys_of(batch)
+        values = recall(self.memory, keys).astype(np.float32)
+        certain = batch.done | (~np.isnan(values) & (not are_roots))  # a root needs a move, not only a value
+        move_values = np.full(batch.legal.shape, np.nan, np.float32)
+        rows, actions = np.nonzero(batch.legal & ~certain[:, None])
+        for first in range(0, len(rows), _MOVES_AT_ONCE):
+            part = slice(first, first + _MOVES_AT_ONCE)
+            movers = batch.seat[rows[part]]
+            move_values[rows[part], actions[part]] = self._recall_moves(states.take(rows[part]), actions[part], movers)
+        has_open_move = (batch.legal & np.isnan(move_values)).any(axis=1)
+        in_doubt = ~certain & has_open_move & ~(move_values == 1).any(axis=1)
+        logits = np.zeros(batch.legal.shape, np.float32)
+        logits[in_doubt], values[in_doubt] = self.evaluate(batch.pick(in_doubt))
+        return Answers(logits, values, certain, move_values, keys)
+
+    def _recall_moves(self, states: np.ndarray, actions: np.ndarray, movers: np.ndarray) -> np.ndarray:
+        """Give each move's value to its mover where it ends the game or leads to a proof, and otherwise NaN."""
+        after = self.simulator.observe(self.simulator.apply(states, actions, _NO_CHANCE))
+        values = np.where(after.done, self.first_seats_value(after.returns), recall(self.memory, keys_of(after)))
+        return np.where(after.seat.clip(min=0) == movers, values, -values)
 
 
 def _sensible_actions(legal: np.ndarray, edges: np.ndarray) -> np.ndarray:

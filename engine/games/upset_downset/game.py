@@ -21,6 +21,7 @@ from .state import UpsetDownsetState, record_of
 from .view import SIDES, UpsetDownsetView
 
 TEST_SEED = 2**62 + 1
+MIN_NODES = 2
 MAX_TESTED_NODES = 26
 
 
@@ -48,7 +49,7 @@ class UpsetDownset(CompiledGame):
         ' wins "down", whoever starts.'
     )
 
-    nodes: int = Field(10, ge=2, le=MAX_NODES, description="In a random position")
+    nodes: int = Field(10, ge=MIN_NODES, le=MAX_NODES, description="In a random position")
     green: float = Field(0.75, ge=0, le=1, description="The share of positions that are all green")
 
     @property
@@ -70,6 +71,13 @@ class UpsetDownset(CompiledGame):
     @cached_property
     def encodings(self) -> tuple[Encoding, ...]:
         return (graph_encoding(self.nodes),)
+
+    @property
+    def size(self) -> int:
+        return self.nodes
+
+    def smaller(self, size: int) -> "UpsetDownset":
+        return UpsetDownset(nodes=max(MIN_NODES, size), green=self.green)
 
     def outcome_test(self, positions: int) -> OutcomeTest | None:
         return _outcome_test(self, positions) if self.nodes <= MAX_TESTED_NODES else None
@@ -102,7 +110,7 @@ class UpsetDownset(CompiledGame):
         return self.state_at(view.position, view.history[0].seat if view.history else view.seat)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _outcome_test(game: UpsetDownset, count: int) -> OutcomeTest:
     positions = [game.new_state(TEST_SEED, deal).position for deal in range(count)]
     starts = np.array([[record_of(position, first) for first in (UP, DOWN)] for position in positions])
