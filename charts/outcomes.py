@@ -6,12 +6,12 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ..agents.algorithms.alphazero.metrics import TESTED_SIMULATIONS, search_title
+from ..agents.algorithms.alphazero.metrics import ERRORS_UNIT, TESTED_SIMULATIONS, by_size, search_title
 from ..infra.library import Checkpoint
 from .axes import Axis
 from .lines import Line
 from .panels import RELEASED_COLUMNS, TABLE_COLUMNS, curve_layers, drawn_rows, in_plots, line_colours, shared_unit
-from .style import ANY_WIDTH, GREY, Chart, in_panels
+from .style import ANY_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, in_panels
 
 UNTRAINED = {f"errors/{count}": f"untrained/{count}" for count in TESTED_SIMULATIONS}
 """For each error rate, the metric that holds the untrained network's. The largest search comes first."""
@@ -31,6 +31,8 @@ _LABEL_PLACES: dict[str, dict[str, Any]] = {
     _COMMONEST_LABEL: {"x": 4, "align": "left"},
 }
 _PLOT_HEIGHT = 240
+_BAND_OPACITY = 0.2
+_SIZE_COLUMNS = ["nodes", "simulations", "errors", "ci95_low", "ci95_high"]
 _MATRIX_WIDTH = 210
 _MATRIX_ROW_HEIGHT = 36
 _RIGHT_COLOUR = "#bcdcf0"
@@ -80,6 +82,36 @@ def _baseline_layers(label: str, colour: alt.Color) -> list[alt.Chart]:
     shared = highest.transform_filter("datum.lowest == datum.level").mark_rule(color=GREY, strokeDash=dash)
     text = highest.mark_text(text=label, baseline="bottom", dy=-2, color=GREY, fontSize=11, **_LABEL_PLACES[label])
     return [own.encode(y="level:Q", color=colour), shared.encode(y="level:Q"), text.encode(y="level:Q")]
+
+
+def size_chart(checkpoint: Checkpoint) -> Chart | None:
+    """Draw a checkpoint's errors against the size of the position, if it was tested at several."""
+    families = {by_size(count): count for count in TESTED_SIMULATIONS}
+    rows = []
+    for name, figure in checkpoint.figures.items():
+        family, _, nodes = name.partition("/")
+        if family in families and nodes.isdecimal() and figure.ci95:
+            rows.append((int(nodes), families[family], figure.value, *figure.ci95))
+    if not rows:
+        return None
+    table = pd.DataFrame(rows, columns=_SIZE_COLUMNS)
+    searches = alt.Scale(domain=[search_title(count) for count in TESTED_SIMULATIONS], range=PALETTE)
+    base = alt.Chart().encode(
+        x=alt.X("nodes:O", title="Nodes in the position", axis=alt.Axis(labelAngle=0)),
+        color=alt.Color("search:N", title=None, scale=searches, legend=alt.Legend(orient="bottom")),
+    )
+    title = ERRORS_UNIT.capitalize()
+    tooltip = [alt.Tooltip(f"{column}:Q", format=NUMBER_FORMAT) for column in _SIZE_COLUMNS]
+    bands = base.mark_area(opacity=_BAND_OPACITY).encode(y=alt.Y("ci95_low:Q", title=title, stack=None), y2="ci95_high")
+    lines = base.mark_line().encode(y=alt.Y("errors:Q", title=title))
+    points = base.mark_circle(opacity=1, size=50).encode(y=alt.Y("errors:Q", title=title), tooltip=tooltip)
+    data = table.assign(search=table["simulations"].map(search_title))
+    vega = alt.layer(bands, lines, points, data=data).properties(width=WIDTH, height=_PLOT_HEIGHT)
+    caption = (
+        f"Errors by the size of the position, for @{checkpoint.name} at checkpoint {checkpoint.step:,}."
+        " Bands are 95% intervals over the test positions."
+    )
+    return Chart(vega, table.assign(agent=f"@{checkpoint.name}", checkpoint=checkpoint.step), caption)
 
 
 def confusion_chart(checkpoint: Checkpoint) -> Chart:

@@ -56,6 +56,9 @@ def _show_accuracy(specs: tuple[str, ...], best: Checkpoint) -> None:
     if "confusions" in charts:
         st.header(plain(f"@{best.name} at checkpoint {best.step:,}"), anchor=False)
         show(charts["confusions"])
+    if "errors_by_size" in charts:
+        st.header("By the size of the position", anchor=False)
+        show(charts["errors_by_size"])
     if "training" in charts:
         st.header("Training", anchor=False)
         show(charts["training"])

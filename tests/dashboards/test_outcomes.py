@@ -7,10 +7,11 @@ import pytest
 from playwright.sync_api import expect
 
 from sparring.agents.algorithms.alphazero.metrics import METRICS
+from sparring.agents.games.upset_downset.outcome_prediction import predict_outcomes
 from sparring.dashboards.figures import training_charts
 from sparring.dashboards.mistakes import mistake_counts, mistakes_of
 from sparring.engine import make_game, outcome
-from sparring.infra import query
+from sparring.infra import load_agent, query
 from sparring.infra.library import find_checkpoint
 
 GAME = make_game("upset_downset(nodes=5, green=0.3)")
@@ -35,6 +36,21 @@ def test_each_agent_has_its_own_baselines(learned, workspace):
         ["@b", "the commonest outcome", 40],
     ]
     assert set(table["unit"]) == {"errors per 100 positions"}
+
+
+@pytest.mark.slow
+def test_errors_by_size_are_those_of_each_smaller_games_own_test(store, workspace, page):
+    store("train", game="upset_downset(nodes=10)", method=METHOD, steps=1, name="z", seed=1)
+    table = training_charts(workspace, ["@z"])["errors_by_size"].table.set_index(["nodes", "simulations"])
+    assert set(table.index) == {(nodes, simulations) for nodes in (6, 10) for simulations in (150, 16, 0)}
+    assert (table["ci95_low"] < table["ci95_high"]).all()
+    for nodes in (6, 10):
+        game = make_game(f"upset_downset(nodes={nodes})")
+        positions = [game.test_starts(index)["Up"].position for index in range(20)]
+        predictions = predict_outcomes(game, load_agent(game, "@z(simulations=0)"), positions, seed=0)
+        wrong = sum(outcome(position) != predicted for position, predicted in zip(positions, predictions, strict=True))
+        assert table["errors"][nodes, 0] == 5 * wrong > 0
+    assert "By the size of the position" in [header.value for header in page("Outcomes").header]
 
 
 @pytest.mark.slow
