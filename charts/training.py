@@ -16,7 +16,7 @@ from .learning import measurements_of, points_of
 from .lines import Line
 from .metric_text import PANEL_TITLES, panel_title, shown_panels
 from .omissions import omissions
-from .outcomes import accuracy_chart, confusion_chart
+from .outcomes import accuracy_chart, confusion_chart, size_chart
 from .panels import exploitability_chart, has_lone_seeds, panel_chart, returns_chart
 from .play_style import style_chart
 from .style import Chart
@@ -55,6 +55,8 @@ def checkpoint_charts(checkpoint: Checkpoint) -> dict[str, Chart]:
     charts = {}
     if checkpoint.rows.get("confusions"):
         charts["confusions"] = confusion_chart(checkpoint)
+    if by_size := size_chart(checkpoint):
+        charts["errors_by_size"] = by_size
     if checkpoint.rows.get("styles"):
         charts["style"] = style_chart(checkpoint)
     return charts
