@@ -9,22 +9,30 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from statistics import median
+from statistics import median, mode
 
 import numpy as np
 import torch
 
 from sparring.agents.algorithms.alphazero import networks
+from sparring.agents.algorithms.alphazero.accuracy import error_rate
 from sparring.agents.algorithms.alphazero.games import self_play
 from sparring.agents.algorithms.alphazero.learner import AlphaZero
+from sparring.agents.algorithms.alphazero.metrics import TESTED_SIMULATIONS, search_title
 from sparring.agents.algorithms.alphazero.search import MOST_GAMES, Searcher
+from sparring.agents.games.upset_downset.outcome_prediction import predict_outcomes
 from sparring.agents.learning import torch_tools
 from sparring.engine import InputError, Position, make_env, make_game, outcome
 from sparring.engine.env.encoding import Batch
+from sparring.engine.formatting import errors_text
+from sparring.infra import load_agent
 from sparring.infra.servers.control import stop_all
 from sparring.infra.workspace import Workspace
 
 from .measure import SPARRING, race, rate, show, sparring
+
+_FRESH_SEED = 918_273
+"""It deals positions that no checkpoint is tested on."""
 
 
 def green_positions(nodes: int, count: int) -> list[Position]:
@@ -81,7 +89,7 @@ def largest_position() -> None:
 
 
 def self_play_rate() -> None:
-    """Leaves evaluated in self-play at 18 nodes, against the bare network on the same leaves at its best batch size."""
+    """Leaves in self-play without proofs at 18 nodes, against the bare network on those at its best batch size."""
     env = make_env("upset_downset(nodes=18)")
     learner = AlphaZero()
     rng = np.random.default_rng(1)
@@ -126,6 +134,34 @@ def self_play_rate() -> None:
     race(f"Leaves (best batch {best})", play, bare(best), target=0.7, rounds=3)
 
 
+def show_errors(workspace: Path, spec: str, nodes: int, count: int, at_most: float | None = None) -> None:
+    """Test a saved agent on fresh positions of one size. The target is for its largest search."""
+    game = make_game(f"upset_downset(nodes={nodes})")
+    positions = [game.new_state(_FRESH_SEED, deal).position for deal in range(count)]
+    truths = list(map(outcome, positions))
+    commonest = error_rate(truths, [mode(truths)] * count)
+    print(f"  {nodes} nodes, always the commonest outcome: {errors_text(commonest.value, commonest.ci95)}")
+    for simulations in TESTED_SIMULATIONS:
+        agent = load_agent(game, f"{spec}(simulations={simulations})", workspace=workspace)
+        errors = error_rate(truths, list(predict_outcomes(game, agent, positions, seed=0)))
+        target = at_most if simulations == max(TESTED_SIMULATIONS) else None
+        low, high = errors.ci95
+        show(f"{nodes} nodes, {search_title(simulations)} ({low:.1f} to {high:.1f})", errors.value, "%", at_most=target)
+
+
+def outcome_errors() -> None:
+    """Twenty minutes of AlphaZero at 18 nodes, and then its wrong outcomes on fresh positions of several sizes."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [SPARRING, "train", "upset_downset(nodes=18)", "alphazero", "--minutes", "20", "--name", "zero"]
+        try:
+            subprocess.run(command, env=os.environ | {"SPARRING_WORKSPACE": folder}, check=True)
+        finally:
+            stop_all(Workspace.open(folder))
+        for nodes in (6, 10, 14):
+            show_errors(Path(folder), "@zero", nodes, 1000)
+        show_errors(Path(folder), "@zero", 18, 2000, at_most=8)
+
+
 def training_memory() -> None:
     """Twenty minutes of AlphaZero at 18 nodes, recorded: the peak memory at the end against that after five minutes."""
     with tempfile.TemporaryDirectory() as folder:
@@ -140,4 +176,4 @@ def training_memory() -> None:
 
 
 BENCHMARKS = [exact_solver, self_play_rate]
-LONG_BENCHMARKS = [largest_position, training_memory]
+LONG_BENCHMARKS = [largest_position, outcome_errors, training_memory]
