@@ -19,7 +19,7 @@ from .learning import measurements_of, points_of
 from .lines import Band, Line
 from .metric_text import PANEL_TITLES, one_line, panel_title, shown_panels
 from .omissions import omissions
-from .outcomes import accuracy_chart, confusion_chart
+from .outcomes import accuracy_chart, confusion_chart, size_chart
 from .panels import exploitability_chart, has_lone_seeds, panel_chart, returns_chart
 from .play_style import style_chart
 from .style import Chart
@@ -62,6 +62,8 @@ def checkpoint_charts(checkpoint: Checkpoint) -> dict[str, Chart]:
     charts = {}
     if checkpoint.rows.get("confusions"):
         charts["confusions"] = confusion_chart(checkpoint)
+    if by_size := size_chart(checkpoint):
+        charts["errors_by_size"] = by_size
     if checkpoint.rows.get("styles"):
         charts["style"] = style_chart(checkpoint)
     return charts
