@@ -124,7 +124,9 @@ class Psro:
     ) -> tuple[Weights, np.ndarray]:
         """Train a DQN against a mixture of the members, from the newest one's weights, and measure its leads."""
         members = [context.agent(weights) for weights in self.weights_by_member]
-        learner = Dqn(**Dqn.settings_for(env) | {"width": self.width, "decisions": self.decisions // DQN_STEPS})
+        settings = Dqn.settings_for(env)
+        settings.update(width=self.width, decisions=self.decisions // DQN_STEPS)
+        learner = Dqn(**settings)
         learner.start(env, rng)
         learner.load_weights(self.weights_by_member[-1])
         for _ in range(DQN_STEPS):

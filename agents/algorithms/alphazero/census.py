@@ -43,7 +43,7 @@ def census(relations: Tensor, present: Tensor) -> Tensor:
     out = (parts @ related.mT) * parts
     into = (parts @ related) * parts
     own = torch.stack([out[:, -1], into[:, -1], _twins(related, others)], dim=2)
-    without_targets, without_origins, whole = _totals(parts, out, into).split([size, size, 1], dim=1)
+    without_targets, without_origins, whole = torch.split(_totals(parts, out, into), [size, size, 1], dim=1)
     return torch.cat([own, without_targets, without_origins, whole.expand(-1, size, -1)], dim=2)
 
 

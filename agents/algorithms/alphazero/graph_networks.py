@@ -102,7 +102,7 @@ class GraphNetwork(MessagePassing):
         table = torch.cat(list(self.counts.parameters()))  # so that one call looks all five up
         firsts = torch.arange(0, len(table), _EXACT_COUNTS + 2, device=relations.device)
         rows = firsts + torch.minimum(counts, _EXACT_COUNTS + (counts & 1))
-        return functional.embedding_bag(rows.flatten(0, 1), table, mode="sum").unflatten(0, out.shape)
+        return functional.embedding_bag(rows.flatten(0, 1), table, mode="sum").view(*out.shape, -1)
 
 
 class CensusNetwork(MessagePassing):

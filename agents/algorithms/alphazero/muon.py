@@ -47,8 +47,8 @@ class Muon(Optimiser):
         super().__init__(network, context)
         matrices = _hidden_matrices(network)
         others = [weight for weight in network.parameters() if all(weight is not matrix for matrix in matrices)]
-        groups = [{"params": others}, {"params": matrices, "lr": 0.0, "betas": (MOMENTUM, MOMENTUM)}]
-        self._adam = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
+        self._adam = torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY, fused=True)
+        self._adam.add_param_group({"params": matrices, "lr": 0.0, "betas": (MOMENTUM, MOMENTUM)})
         self._by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
         for matrix in matrices:
             self._by_shape[matrix.shape].append(matrix)
