@@ -1,20 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+# Many tests wait for a server, so three processes keep two cores busy.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
 FOLDERS := engine agents infra charts flows dashboards cli
 
-.PHONY: demo install test quick lint bench format
+.PHONY: demo install test quick lint bytecode bench format
 
 demo: install
 	$(BIN)/sparring demo
 
 install: .venv/installed
 
-test: lint
+test: lint bytecode
 	$(PYTEST)
 
-quick: lint
+quick: lint bytecode
 	$(PYTEST) -m "not slow"
 
 lint: .venv/installed-dev build/types
@@ -22,6 +23,10 @@ lint: .venv/installed-dev build/types
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=build/types $(BIN)/lint-imports
+
+# Tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the sources again.
+bytecode: .venv/installed-dev
+	$(BIN)/python -m compileall -q $(FOLDERS)
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)

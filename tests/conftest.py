@@ -23,6 +23,8 @@ from sparring.infra.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
 SPARRING = str(Path(sys.executable).with_name("sparring"))
+LONGEST_FILES = ("test_nightly.py", "test_schedules.py", "test_deployable.py")
+"""They run first, so that no process is still in one of their tests when the others have finished."""
 
 
 def pytest_collection_modifyitems(items):
@@ -30,6 +32,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"served_root", "chromium"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 
 @dataclass
