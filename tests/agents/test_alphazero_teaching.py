@@ -15,6 +15,7 @@ from sparring.agents.algorithms.alphazero.proofs import add_entries, keys_of, ne
 from sparring.agents.algorithms.alphazero.samples import Samples
 from sparring.agents.algorithms.alphazero.search import Searcher
 from sparring.engine import Position, make_env, make_game, outcome
+from sparring.infra import load_agent
 from sparring.infra.library import CheckpointStore, find_checkpoint
 
 GAME = make_game("upset_downset(nodes=8, green=0.5)")
@@ -166,6 +167,17 @@ def test_muons_step_keeps_the_singular_vectors_and_evens_out_their_values(shape)
     assert 0.65 < values.min() <= values.max() < 1.25
 
 
+def test_a_temperature_of_two_takes_the_root_of_the_priors():
+    def rising(batch):
+        logits, values = indifferent(batch)
+        return logits + np.log(np.arange(1, 9, dtype=np.float32) ** 2), values
+
+    roots = starts(4)
+    forest = Searcher(SIMULATOR, rising, 1, prior_temperature=2).grow(roots, None).forest
+    weights = SIMULATOR.observe(roots).legal * np.arange(1, 9)
+    assert forest.edges["prior"][:, 0] == pytest.approx(weights / weights.sum(axis=1, keepdims=True))
+
+
 def test_lost_positions_are_drawn_more_often():
     samples = Samples.none(SIMULATOR.encoding)._replace(value=np.array([1, -1, 0.3, -0.5]))
     assert np.bincount(draw_pool(samples, 3)).tolist() == [1, 3, 1, 3]
@@ -187,6 +199,7 @@ def test_a_new_run_writes_its_teaching_out_and_keeps_its_proofs(store, workspace
     store("train", game=GAME.spec, method=TINY.format(""), steps=2, seed=1, name="z")
     method = find_checkpoint(workspace, "@z").method
     assert all(setting in method for setting in ('network="census"', "learn_proofs=true", "proof_memory=4000000"))
+    assert load_agent(GAME, "@z").searcher(GAME).prior_temperature == 2
     first, second = (CheckpointStore(workspace, "z").tensors(step, "state") for step in (1, 2))
     assert set() < set(first["proofs"]) < set(second["proofs"])
 

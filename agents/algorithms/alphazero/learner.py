@@ -26,7 +26,7 @@ from .metrics import MAX_TEST_POSITIONS, METRICS, TESTED_SIMULATIONS, by_size
 from .muon import Muon
 from .needs import check_memory, check_teaching, largest_lead, positions_a_game, suitable_settings
 from .networks import evaluate
-from .player import MAX_SIMULATIONS, Architecture, Zero
+from .player import MAX_PRIOR_TEMPERATURE, MAX_SIMULATIONS, MIN_PRIOR_TEMPERATURE, Architecture, Zero
 from .proofs import add_entries, new_memory
 from .samples import Samples, without_most_small_graphs
 from .search import Root, Searcher
@@ -68,6 +68,12 @@ class AlphaZero:
     proof_memory: Annotated[
         int, Field(ge=0, le=10**9, description="How many proofs self-play can remember from one search to the next")
     ] = 0
+    prior_temperature: Annotated[
+        float,
+        Field(
+            ge=MIN_PRIOR_TEMPERATURE, le=MAX_PRIOR_TEMPERATURE, description="Above 1, the agent searches more widely"
+        ),
+    ] = 1.0
     buffer: Annotated[int, Field(ge=256, le=10**7, description="How many of the latest positions are kept")] = 100_000
     reuse: Annotated[float, Field(gt=0, le=1000, description="How often a position is trained on, on average")] = 4
     lost_weight: Annotated[
@@ -107,6 +113,7 @@ class AlphaZero:
             width=self.width,
             layers=self.layers,
             return_scale=1.0 if game.win_lose else largest_lead(random_games(game, env.encoding.version)),
+            prior_temperature=self.prior_temperature,
             **Zero.fields_for(env.encoding),
         )
 
@@ -166,6 +173,10 @@ class AlphaZero:
         return Searcher(
             self.simulator, partial(evaluate, network), simulations, root, self.recipe.return_scale, self.context.check
         )
+
+    def _as_saved(self, network: nn.Module, simulations: int) -> Searcher:
+        """Give a search like the saved agent's. Self-play takes the priors as they are, since it has noise instead."""
+        return replace(self._searcher(network, simulations), prior_temperature=self.prior_temperature)
 
     def _self_play(self, rng: np.random.Generator, add_at_once: bool) -> None:
         dealer = self._dealer()
@@ -231,7 +242,7 @@ class AlphaZero:
         results = {}
         if self.gate and self.best_step:
             starts = openings(self.simulator, self.gate_starts, self.opening_moves, rng)
-            players = [self._searcher(network, GATE_SIMULATIONS) for network in (challenger, self.alpha)]
+            players = [self._as_saved(network, GATE_SIMULATIONS) for network in (challenger, self.alpha)]
             first, second = self.context.parallel(lambda seats: play_match(seats, starts), [players, players[::-1]])
             leads = first - second
             results["match_share"] = float((leads > 0).sum() / (leads != 0).sum()) if leads.any() else 0.5
@@ -270,7 +281,7 @@ class AlphaZero:
             return {}
         errors = {}
         for simulations in TESTED_SIMULATIONS:
-            searcher = self._searcher(self.apprentice, simulations)
+            searcher = self._as_saved(self.apprentice, simulations)
             for size, test in tests.items():
                 predictions = predict(searcher, test, self.context.parallel)
                 errors[f"{by_size(simulations)}/{size}"] = error_rate(test.truths, predictions)
@@ -280,7 +291,7 @@ class AlphaZero:
     def _predictions(self, test: OutcomeTest, network: nn.Module) -> dict[int, list[str]]:
         """Predict the test's outcomes with each number of simulations."""
         return {
-            simulations: predict(self._searcher(network, simulations), test, self.context.parallel)
+            simulations: predict(self._as_saved(network, simulations), test, self.context.parallel)
             for simulations in TESTED_SIMULATIONS
         }
 

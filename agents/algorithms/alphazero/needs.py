@@ -73,6 +73,7 @@ def _graph_settings(encoding: Encoding) -> dict[str, Any]:
         "games": 2 ** round(math.log2(buffer / _GRAPHS_A_GAME)),
         "learn_proofs": True,
         "proof_memory": 4_000_000,
+        "prior_temperature": 2,
         "buffer": buffer,
         "reuse": 3,
         "lost_weight": 2,

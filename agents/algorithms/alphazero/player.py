@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Architecture = Literal["census", "graph", "cnn", "mlp"]
 MAX_SIMULATIONS = 2000
+MIN_PRIOR_TEMPERATURE = 0.1
+MAX_PRIOR_TEMPERATURE = 100
 
 
 class Zero(EncodedAgent):
@@ -34,6 +36,7 @@ class Zero(EncodedAgent):
     return_scale: float = 1.0
     simulations: int = Field(150, ge=0, le=MAX_SIMULATIONS)
     root: Root = "puct"
+    prior_temperature: float = Field(1.0, ge=MIN_PRIOR_TEMPERATURE, le=MAX_PRIOR_TEMPERATURE)
 
     def new_network(self, game: Game) -> "nn.Module":
         from .networks import build_network
@@ -60,9 +63,13 @@ class Zero(EncodedAgent):
     def searcher(self, game: Game) -> Searcher:
         from .networks import evaluate
 
-        simulator = simulator_for(game, self.encoding_version)
         return Searcher(
-            simulator, partial(evaluate, self.torch_module(game)), self.simulations, self.root, self.return_scale
+            simulator_for(game, self.encoding_version),
+            partial(evaluate, self.torch_module(game)),
+            self.simulations,
+            self.root,
+            self.return_scale,
+            prior_temperature=self.prior_temperature,
         )
 
     def batch_policy(self, game: Game) -> BatchPolicy:

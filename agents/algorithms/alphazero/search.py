@@ -59,6 +59,8 @@ class Searcher:
     check: Callable[[], None] = lambda: None
     memory: np.ndarray = field(default_factory=lambda: new_memory(0))
     """Unless it is empty, searches look positions up in this memory of proofs, and add their own to it."""
+    prior_temperature: float = 1.0
+    """The network's logits are divided by this. Above 1, moves that it doubts are tried sooner."""
 
     @property
     def games_at_once(self) -> int:
@@ -155,6 +157,7 @@ class Searcher:
                 move_values=np.zeros((0, 0), np.float32),
                 keys=np.zeros(len(states), np.int64),
             )
+        answers.logits[:] /= self.prior_temperature
         answers.values[batch.done] = self.first_seats_value(batch.returns[batch.done])
         add_leaves(forest, leaves, first, batch, answers)
         return batch

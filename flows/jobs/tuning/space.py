@@ -14,7 +14,7 @@ from ..grid import read_values
 
 MAX_KEYS = 50
 MAX_CHOICES = 100
-MAX_END = 1e15
+MAX_END = 10**15
 """Past this, a float no longer holds every whole number."""
 
 _FORMS = "LOW..HIGH, LOW..HIGH:log or V,V"
@@ -125,7 +125,7 @@ def _range(found: re.Match[str], field: FieldInfo | None) -> Range:
     high = float(found["high"])
     is_log = bool(found["log"])
     if max(abs(low), abs(high)) > MAX_END:
-        raise InputError(f"a range must lie between -{MAX_END:g} and {MAX_END:g}")
+        raise InputError(f"a range must lie between -{MAX_END:,} and {MAX_END:,}")
     if low >= high:
         raise InputError(f"the low end of {found[0]} must come first, and be below the high end")
     if is_log and low <= 0:
