@@ -20,6 +20,8 @@ from pydantic import Field
 from sparring.agents import Dqn, toolkit
 
 RATE_HALVING_STEPS = 4
+MOST_RESPONSE_SLOWING = 2.5
+"""The DQN's rate falls no further. A response that lags behind its opponents sends the average round in circles."""
 
 
 @dataclass(kw_only=True)
@@ -42,7 +44,7 @@ class Nfsp:
     learning_rate: Annotated[float, Field(gt=0, le=1, description="The DQN's at first; both rates fall")] = 0.005
     average_learning_rate: Annotated[float, Field(gt=0, le=1, description="The average policy's at first")] = 0.002
     target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 10
-    exploration: Annotated[float, Field(ge=0, le=1, description="The DQN's share of random moves, at first")] = 0.3
+    exploration: Annotated[float, Field(ge=0, le=1, description="The DQN's share of random moves")] = 0.2
     device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
 
     @staticmethod
@@ -83,35 +85,30 @@ class Nfsp:
 
     def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
         slowing = 1 + (context.step - 1) / RATE_HALVING_STEPS
-        exploration = self.exploration / context.step**0.5
+        response_rate = self.learning_rate / min(slowing, MOST_RESPONSE_SLOWING)
         logged = []
         played = 0
         while played < self.decisions:
             responds = rng.random((env.size, env.seats)) < self.anticipation
-            decisions = toolkit.play_games(env, partial(self._act, responds, exploration, rng))
+            decisions = toolkit.play_games(env, partial(self._act, responds, rng))
             played += len(decisions.action)
             self._remember(decisions, responds[decisions.game, decisions.seat], rng)
             if not len(self.responses):
                 continue
             updates = max(1, round(self.reuse * len(decisions.action) / self.batch))
-            td_losses = [self.response.update(self.learning_rate / slowing, rng) for _ in range(updates)]
+            td_losses = [self.response.update(response_rate, rng) for _ in range(updates)]
             policy_loss = self._imitate(self.average_learning_rate / slowing, rng)
             logged.append({"td_loss": float(np.mean(td_losses)), "policy_loss": policy_loss})
         return toolkit.mean_terms(logged)
 
     def _act(
-        self,
-        responds: np.ndarray,
-        exploration: float,
-        rng: np.random.Generator,
-        batch: toolkit.Batch,
-        games: np.ndarray,
+        self, responds: np.ndarray, rng: np.random.Generator, batch: toolkit.Batch, games: np.ndarray
     ) -> np.ndarray:
         """`responds[game, seat]` says whether a seat follows its best response in this game."""
         average = self.network.probabilities(batch.observation, batch.legal, batch.seat)
         actions = toolkit.sample_actions(average, rng.random(len(games)))
         rows = np.flatnonzero(responds[games, batch.seat])
-        actions[rows] = self.response.act(batch.pick(rows), exploration, rng)
+        actions[rows] = self.response.act(batch.pick(rows), self.exploration, rng)
         return actions
 
     def _remember(self, decisions: toolkit.Decisions, is_response: np.ndarray, rng: np.random.Generator) -> None:
