@@ -20,6 +20,8 @@ from pydantic import Field
 from sparring.agents import Dqn, toolkit
 
 RATE_HALVING_STEPS = 4
+RENEWED_SHARE = 0.1
+"""Each step blends so much of a new network into the DQN, whose units otherwise die one by one."""
 MOST_RESPONSE_SLOWING = 2.5
 """The DQN's rate falls no further. A response that lags behind its opponents sends the average round in circles."""
 
@@ -44,7 +46,7 @@ class Nfsp:
     learning_rate: Annotated[float, Field(gt=0, le=1, description="The DQN's at first; both rates fall")] = 0.005
     average_learning_rate: Annotated[float, Field(gt=0, le=1, description="The average policy's at first")] = 0.002
     target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 10
-    exploration: Annotated[float, Field(ge=0, le=1, description="The DQN's share of random moves")] = 0.2
+    exploration: Annotated[float, Field(ge=0, le=1, description="The DQN's share of random moves")] = 0.12
     device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
 
     @staticmethod
@@ -86,6 +88,7 @@ class Nfsp:
     def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
         slowing = 1 + (context.step - 1) / RATE_HALVING_STEPS
         response_rate = self.learning_rate / min(slowing, MOST_RESPONSE_SLOWING)
+        self._renew_response(env, rng)
         logged = []
         played = 0
         while played < self.decisions:
@@ -100,6 +103,12 @@ class Nfsp:
             policy_loss = self._imitate(self.average_learning_rate / slowing, rng)
             logged.append({"td_loss": float(np.mean(td_losses)), "policy_loss": policy_loss})
         return toolkit.mean_terms(logged)
+
+    def _renew_response(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
+        """This is shrink and perturb (Ash and Adams, 2020)."""
+        new = toolkit.new_network(env, self.width, rng, self.device)
+        for weight, new_weight in zip(self.response.network.parameters(), new.parameters(), strict=True):
+            weight.detach().lerp_(new_weight.detach(), RENEWED_SHARE)
 
     def _act(
         self, responds: np.ndarray, rng: np.random.Generator, batch: toolkit.Batch, games: np.ndarray
