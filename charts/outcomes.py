@@ -11,7 +11,7 @@ from ..infra.library import Checkpoint
 from .axes import Axis
 from .lines import Line
 from .panels import RELEASED_COLUMNS, TABLE_COLUMNS, curve_layers, drawn_rows, in_plots, line_colours, shared_unit
-from .style import ANY_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, in_panels
+from .style import ANY_WIDTH, FIT_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, in_panels
 
 UNTRAINED = {f"errors/{count}": f"untrained/{count}" for count in TESTED_SIMULATIONS}
 """For each error rate, the metric that holds the untrained network's. The largest search comes first."""
@@ -96,9 +96,10 @@ def size_chart(checkpoint: Checkpoint) -> Chart | None:
         return None
     table = pd.DataFrame(rows, columns=_SIZE_COLUMNS)
     searches = alt.Scale(domain=[search_title(count) for count in TESTED_SIMULATIONS], range=PALETTE)
+    legend = alt.Legend(orient="bottom", symbolOpacity=1)
     base = alt.Chart().encode(
         x=alt.X("nodes:O", title="Nodes in the position", axis=alt.Axis(labelAngle=0)),
-        color=alt.Color("search:N", title=None, scale=searches, legend=alt.Legend(orient="bottom")),
+        color=alt.Color("search:N", title=None, scale=searches, legend=legend),
     )
     title = ERRORS_UNIT.capitalize()
     tooltip = [alt.Tooltip(f"{column}:Q", format=NUMBER_FORMAT) for column in _SIZE_COLUMNS]
@@ -106,7 +107,7 @@ def size_chart(checkpoint: Checkpoint) -> Chart | None:
     lines = base.mark_line().encode(y=alt.Y("errors:Q", title=title))
     points = base.mark_circle(opacity=1, size=50).encode(y=alt.Y("errors:Q", title=title), tooltip=tooltip)
     data = table.assign(search=table["simulations"].map(search_title))
-    vega = alt.layer(bands, lines, points, data=data).properties(width=WIDTH, height=_PLOT_HEIGHT)
+    vega = alt.layer(bands, lines, points, data=data).properties(width=WIDTH, height=_PLOT_HEIGHT, autosize=FIT_WIDTH)
     caption = (
         f"Errors by the size of the position, for @{checkpoint.name} at checkpoint {checkpoint.step:,}."
         " Bands are 95% intervals over the test positions."
