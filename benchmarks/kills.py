@@ -30,9 +30,13 @@ JOBS = {
     "tune": ["tune", "unit_war", "fig(cycles=20, test_deals=100)", "--space", "spread=0.1..5", "--trials", 8],
     "solve": ["solve", "leduc_poker", "--iterations", 30_000],
     "exploit": ["exploit", "unit_war", "ilama"],
+    "learned": ["exploit", "leduc_poker", "random", "--method", "learned", "--steps", 4, "--deals", 500_000],
     "evolve": ["evolve", "unit_war", "--population", 200, "--epochs", 6],
     "fig": ["train", "unit_war", "fig(cycles=60, test_deals=100)", "--against", "carrot", "--steps", 4, "--seeds", 2],
     "ppo": ["train", "kuhn_poker", "ppo(rounds=3, decisions=8192, width=16, test_games=64)", "--steps", 6],
+    "nfsp": ["train", "leduc_poker", "nfsp(decisions=300000, reservoir=100000)", "--steps", 6],
+    "deep_cfr": ["train", "leduc_poker", "deep_cfr(iterations=3, reservoir=100000)", "--steps", 6],
+    "psro": ["train", "leduc_poker", "psro", "--steps", 12],
     "alphazero": ["train", "upset_downset(nodes=6)", "alphazero(games=256, width=8, test_positions=8)", "--steps", 5],
     "q_learning": [
         "train",
