@@ -16,7 +16,7 @@ from sparring.infra.runs import Run
 from sparring.infra.tables import TABLES
 from sparring.infra.workspace import Workspace
 
-from .measure import SPARRING, show, sparring
+from .measure import SPARRING, show
 from .operations import scratch_workspace
 
 KILLS = 100
@@ -76,6 +76,10 @@ def _result(workspace: Workspace, printed: dict[str, Any]) -> dict[str, Any]:
     return result | {"weights": [path.read_bytes() for path in weights]}
 
 
+def _environment(workspace: Workspace) -> dict[str, str]:
+    return os.environ | {"SPARRING_WORKSPACE": str(workspace.root)}
+
+
 class Attempt:
     """One process that runs or resumes a job."""
 
@@ -85,7 +89,7 @@ class Attempt:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            env=os.environ | {"SPARRING_WORKSPACE": str(workspace.root)},
+            env=_environment(workspace),
         )
         said = next((line for line in self._process.stderr if line.startswith("Run ")), None)
         if said is None:
@@ -150,8 +154,12 @@ class Victim:
             if not has_landed or landed == most_kills or rng.random() >= _AGAIN_SHARE:
                 break
             attempt = Attempt(self._workspace, resume)
-        printed = sparring(*resume, SPARRING_WORKSPACE=str(self._workspace.root)).printed
-        result = _result(self._workspace, printed)
+        ended = subprocess.run(
+            [SPARRING, *resume, "--json"], capture_output=True, text=True, env=_environment(self._workspace)
+        )
+        if ended.returncode:
+            return landed, [f"all, since its resume failed: {ended.stderr}"]
+        result = _result(self._workspace, json.loads(ended.stdout))
         return landed, [part for part in result if result[part] != self._unbroken[part]]
 
 
