@@ -22,6 +22,7 @@ from .method import Method
 from .mixture import Mixture
 from .packing import pack, unpack
 from .playing import in_turn, mean_return
+from .torch_threads import settle_torch_threads
 from .trained import TrainedAgent
 
 _Item = TypeVar("_Item")
@@ -125,6 +126,7 @@ class TrainContext:
 
     def begin(self, step: int) -> None:
         """Give a step its new environment. Sparring calls this, and steps count from 1."""
+        settle_torch_threads()
         self.step = step
         self.samples = 0
         self.rows = {}
@@ -164,7 +166,12 @@ class TrainContext:
 
     def parallel(self, work: Callable[[_Item], _Done], items: Iterable[_Item], name: str | None = None) -> list[_Done]:
         """Do the work on the job's threads, and give the results in order. With a name, each piece is a task."""
-        return self._host.parallel(work, list(items), name)
+
+        def settled_work(item: _Item) -> _Done:
+            settle_torch_threads()
+            return work(item)
+
+        return self._host.parallel(settled_work, list(items), name)
 
     def check(self) -> None:
         """Raise if the job is stopping. Call it between pieces of long work that steps no environment."""

@@ -15,6 +15,7 @@ from .interface import Tensors
 from .policy_agent import softmax
 from .policy_shape import HISTORY_WIDTH, Architecture, PolicyShape
 from .repeats import find_repeats
+from .torch_threads import settle_torch_threads
 from .torch_tools import MASKED, find_device, load_weights, randomise, weights_of
 
 _ATTENTION_HEADS = 2
@@ -105,6 +106,7 @@ class PolicyNetwork(nn.Module):
 
     def rate(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give `scores` for arrays, without gradients."""
+        settle_torch_threads()
         with torch.inference_mode():
             logits, value = self.scores(
                 *(torch.from_numpy(array).to(self.device) for array in (observation, legal, seat))

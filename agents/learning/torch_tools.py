@@ -11,6 +11,7 @@ from ...engine.env.encoding import Batch
 from ...engine.errors import InputError
 from .context import TrainContext
 from .interface import Tensors
+from .torch_threads import settle_torch_threads
 
 # Sparring's workers are the threads. One each also makes the same seed give the same weights with any number of them.
 torch.set_num_threads(1)
@@ -58,6 +59,7 @@ def as_tensors(network: nn.Module, *arrays: np.ndarray) -> list[Tensor]:
 
 def consult(network: nn.Module, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     """Give a network's logits and values for a batch, without gradients."""
+    settle_torch_threads()
     with torch.inference_mode():
         logits, values = network(*as_tensors(network, batch.observation, batch.legal, batch.seat))
     return logits.cpu().numpy(), values.cpu().numpy()

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -117,6 +118,25 @@ def test_dqn_finds_the_value_of_the_exact_best_response():
 def test_it_replays_resumes_and_plays_legally(learner):
     check = check_learner(plan_for("leduc_poker", learner, TINY[learner]), deals=20)
     assert (check.problems, all(check.kept.values())) == ([], True)
+
+
+class NewThreadsHost(LocalHost):
+    """It does each piece of work on a new thread, as a job does just after it is resumed."""
+
+    def parallel(self, work, items, name=None):
+        return [on_a_new_thread(work, item) for item in items]
+
+
+def on_a_new_thread(work, item):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work, item).result()
+
+
+def test_new_threads_train_to_the_very_same_weights():
+    plan = plan_for("leduc_poker", "learned", {"rounds": 2}, ["random"])
+    here = Trainer(plan, LocalHost()).step(1)
+    there = on_a_new_thread(Trainer(plan, NewThreadsHost()).step, 1)
+    np.testing.assert_equal(there.weights, here.weights)
 
 
 @pytest.mark.parametrize("learner", TINY)

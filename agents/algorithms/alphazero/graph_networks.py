@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ....engine.env.encoding import Batch
+from ...learning.torch_threads import settle_torch_threads
 from .census import FEATURES, census, features_of
 
 _BATCH_NODES = 5000  # more would not stay in the processor's cache
@@ -167,6 +168,7 @@ def evaluate_graphs(network: GraphInput, batch: Batch) -> tuple[np.ndarray, np.n
     sizes = np.count_nonzero(kinds, axis=1)
     logits = np.zeros((count, room), np.float32)
     values = np.zeros(count, np.float32)
+    settle_torch_threads()
     with torch.inference_mode():
         for rows in _batches(sizes):
             size = sizes[rows[0]]
