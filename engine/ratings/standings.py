@@ -129,6 +129,12 @@ def standings_of(game: Game, labels: Sequence[str], tallies: Sequence[Tally]) ->
     return _standings(game, labels, by_entrant, by_pair, against=None)
 
 
+def pairs_of(game: Game, labels: Sequence[str], tallies: Sequence[Tally]) -> list[Pair]:
+    """Give the pairs of `rank` alone. Among close entrants, its Nash weights take far longer than they do."""
+    _, by_pair = add_up(game, tallies)
+    return [_pair_row(game, labels, pair, summed, against=None) for pair, summed in by_pair.items()]
+
+
 def _standings(
     game: Game,
     labels: Sequence[str],

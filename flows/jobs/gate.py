@@ -8,7 +8,7 @@ from ...charts.findings import gate_sentence
 from ...engine.errors import InputError
 from ...engine.match import Match
 from ...engine.ratings.sequential import looks, widened
-from ...engine.ratings.standings import Pair, rank
+from ...engine.ratings.standings import Pair, pairs_of
 from ...engine.referee import private_seed
 from ...engine.seating import plan_tables
 from ...infra.gates import Decision, Verdict
@@ -117,7 +117,7 @@ class Gate(PanelJob[GateSpec, GateReport]):
 
     def _pair(self, played: list[PlayedTable], deals: int) -> Pair:
         tallies = [widened(tally_of(*each, deals), deals) for each in zip(self.tables, played, strict=True)]
-        (pair,) = rank(self.game, self.labels, tallies).pairs
+        (pair,) = pairs_of(self.game, self.labels, tallies)
         assert pair.a == self.labels[0]
         return pair
 
