@@ -8,11 +8,13 @@ import textwrap
 import threading
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
+import typer.main
 
 from sparring.agents.outside.sandbox import check_sandbox
 from sparring.cli.main import main
@@ -45,6 +47,14 @@ class Ended:
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def commands_built_once():
+    """Typer builds every command again for each call, and the tests make thousands."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+        yield
 
 
 @pytest.fixture(autouse=True)

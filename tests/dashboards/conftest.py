@@ -4,12 +4,14 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import cache
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from streamlit.components.v2 import manifest_scanner
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.testing.v1 import AppTest
 
@@ -32,6 +34,14 @@ COLUMN_TEXTS = """(grid, header) => {
 }"""
 WAIT_SECONDS = 90
 expect.set_options(timeout=1000 * WAIT_SECONDS)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def packages_scanned_once():
+    """Streamlit searches every installed package for components, for each page that a test draws."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(manifest_scanner, "scan_component_manifests", cache(manifest_scanner.scan_component_manifests))
+        yield
 
 
 @pytest.fixture
