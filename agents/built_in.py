@@ -33,6 +33,9 @@ class PolicyPlayer:
 
 
 class CompiledAgent(Agent):
+    is_deterministic: ClassVar[bool] = False
+    """Where this is true, its policy draws nothing, so that one move tells its probabilities."""
+
     @abstractmethod
     def new_policy(self, game: Game) -> Policy | None: ...
 

@@ -19,6 +19,7 @@ from .walker import Threads
 MAX_ASKED_DECISIONS = MAX_STATES
 """An agent is asked at each information set in turn, so a public tree has the same limit as a flat one."""
 _Stated = TypeVar("_Stated")
+_Key = TypeVar("_Key")
 _UNREACHED_WEIGHT = 1e-15
 """Where no member of a mixture ever comes, they count by their shares alone."""
 
@@ -127,17 +128,28 @@ def stating_player(game: Game, agent: Agent) -> StatesProbabilities:
     return player
 
 
-def stated_chances(player: StatesProbabilities, view: Any, place_of: Callable[[str], int], where: str) -> np.ndarray:
-    """For each legal action."""
-    chances = np.zeros(len(view.legal_actions))
+def checked_chances(
+    player: StatesProbabilities, view: Any, key_of: Callable[[str], _Key], where: str
+) -> dict[_Key, float]:
+    """Ask a player for its probabilities, and add up those of the actions that have the same key."""
+    chances: dict[_Key, float] = {}
     try:
         for action, chance in player.action_probabilities(view).items():
-            chances[place_of(str(action))] += float(chance)
-        if not (abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0):
-            raise InputError(f"{chances.tolist()} are not probabilities that add up to 1")
+            key = key_of(str(action))
+            chances[key] = chances.get(key, 0.0) + float(chance)
+        if not (abs(sum(chances.values()) - 1) < 1e-6 and min(chances.values()) >= 0):
+            raise InputError(f"{list(chances.values())} are not probabilities that add up to 1")
     except NoExactAnswerError:
         raise
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"action_probabilities {where}: {cause}") from None
+    return chances
+
+
+def stated_chances(player: StatesProbabilities, view: Any, place_of: Callable[[str], int], where: str) -> np.ndarray:
+    """Give the probability of each legal action."""
+    chances = np.zeros(len(view.legal_actions))
+    for place, chance in checked_chances(player, view, place_of, where).items():
+        chances[place] = chance
     return chances

@@ -49,41 +49,42 @@ def _by_equity(state: Record, memo: Record, stream: Record) -> float:
     return CALL if equity * pot >= wariness * owed else FOLD
 
 
-class CheckCall(BuiltIn):
+class _FixedBot(BuiltIn):
+    game_class = Holdem
+    is_deterministic = True
+
+
+class CheckCall(_FixedBot):
     """Never bets and never folds."""
 
     name: ClassVar[str] = "check_call"
-    game_class = Holdem
 
     def new_policy(self, game: Game) -> Policy:
         return Policy.without_memory(_check_call)
 
 
-class CheckFold(BuiltIn):
+class CheckFold(_FixedBot):
     """Puts in nothing of its own free will."""
 
     name: ClassVar[str] = "check_fold"
-    game_class = Holdem
 
     def new_policy(self, game: Game) -> Policy:
         return Policy.without_memory(_check_fold)
 
 
-class AllIn(BuiltIn):
+class AllIn(_FixedBot):
     """Goes all-in with every hand."""
 
     name: ClassVar[str] = "all_in"
-    game_class = Holdem
 
     def new_policy(self, game: Game) -> Policy:
         return Policy.without_memory(_all_in)
 
 
-class Equity(BuiltIn):
+class Equity(_FixedBot):
     """Bets three quarters of the pot when well ahead, and calls when the pot odds allow. It never bluffs."""
 
     name: ClassVar[str] = "equity"
-    game_class = Holdem
 
     def new_policy(self, game: Game) -> Policy:
         return Policy(_by_equity, span_of(MEMO))

@@ -10,7 +10,7 @@ from ...compiled.jit import Record, inlined, kernel
 from ...compiled.rules import OVER, Rules
 from ...compiled.streams import below
 from .pots import settle
-from .table import NOT_ACTED, PREFLOP, RIVER, STATE, next_seat, to_call
+from .table import NOT_ACTED, PREFLOP, REMEMBERED_MOVES, RIVER, STATE, next_seat, to_call
 
 
 @inlined
@@ -63,6 +63,7 @@ def post(state: Record, seat: int, amount: int) -> None:
 @kernel
 def clear_table(state: Record) -> None:
     state.live, state.pot = 0, 0
+    state.move_count = 0
     for seat in range(state.seats):
         state.live |= int(state.stack[seat] > 0) << seat
         state.paid[seat] = 0
@@ -182,6 +183,9 @@ def is_legal(state: Record, move: float) -> bool:
 @kernel
 def apply(state: Record, move: float) -> None:
     seat = state.to_move
+    if state.move_count < REMEMBERED_MOVES:
+        state.moves[state.move_count] = move
+    state.move_count += 1
     if move == FOLD:
         state.live &= ~(1 << seat)
         state.able &= ~(1 << seat)

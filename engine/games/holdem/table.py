@@ -9,6 +9,7 @@ from ...compiled.streams import STREAM
 
 PREFLOP, RIVER = 0, 3
 NOT_ACTED = -1
+REMEMBERED_MOVES = 32
 _BY_SEAT = (np.int64, MAX_SEATS)
 
 STATE = record_type(
@@ -37,6 +38,8 @@ STATE = record_type(
     pot=np.int64,
     dead=np.int64,  # antes that belong to the main pot, whoever paid them
     luck=(np.float64, MAX_SEATS),  # what the real board paid beyond each seat's equity
+    move_count=np.int64,
+    moves=(np.int32, REMEMBERED_MOVES),  # the first of them, for agents that follow the betting
     # The street
     pending=np.int64,  # who still has to act
     bet=_BY_SEAT,
