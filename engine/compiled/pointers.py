@@ -12,6 +12,8 @@ from .jit import Record, new_record, record_type
 
 SPAN = record_type(address=np.int64, length=np.int64)
 """An array, as a field of a record."""
+_LARGE_ITEM = 512
+"""numba clears the first item of what it puts on the stack. Beyond so many bytes, that takes long to compile."""
 
 
 def address_of(array: np.ndarray) -> int:
@@ -76,7 +78,12 @@ def scratch(context: Any, length: Any, dtype: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        space = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), size=length.literal_value)
+        item = context.get_data_type(kind.dtype)
+        if context.get_abi_sizeof(item) <= _LARGE_ITEM:
+            space = cgutils.alloca_once(builder, item, size=length.literal_value)
+        else:
+            with builder.goto_entry_block():
+                space = builder.alloca(item, size=length.literal_value)
         space.align = 8
         return _array(context, builder, kind, space, context.get_constant(types.intp, length.literal_value))
 
