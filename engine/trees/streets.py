@@ -1,8 +1,8 @@
-"""No-limit betting over the streets after the flop, as a tree whose nodes are not multiplied by cards."""
+"""No-limit betting over several streets, as a tree whose nodes are not multiplied by cards."""
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from math import inf
@@ -18,7 +18,6 @@ from .sizes import Sizes
 MAX_RAISES = 36
 """A street has at most so many raises, which keeps three streets within the longest game that can be searched."""
 _NOTHING = Decimal(0)
-_LEAST_BET = Decimal(1)
 
 
 class StreetSizes(NamedTuple):
@@ -29,6 +28,18 @@ class StreetSizes(NamedTuple):
     raises: tuple[Sizes, Sizes]
     donk_bets: Sizes
     """These replace the first player's bets when that player ended the street before with a call."""
+
+
+class Opening(NamedTuple):
+    """Where the first street's betting stands at the root."""
+
+    player: int = 0
+    matched: float = 0
+    """This is the total of the player to move."""
+    standing: float = 0
+    """This is the other's total."""
+    are_blinds: bool = False
+    """Then the first raise has the sizes of a bet, and the other player may still raise after a call."""
 
 
 class _Situation(NamedTuple):
@@ -45,6 +56,7 @@ class _Situation(NamedTuple):
     raises: int = 0
     is_donk: bool = False
     """Whether a bet by the first player, here or after the card that is due, leads into the last aggressor."""
+    are_blinds: bool = False
 
 
 class _Step(NamedTuple):
@@ -77,13 +89,17 @@ def _exact(amount: float) -> Decimal:
 
 @dataclass(frozen=True, kw_only=True)
 class StreetBetting:
-    """Heads-up betting with equal stacks, in which the first player opens every street."""
+    """Heads-up betting with equal stacks, in which the first player opens every street after the `opening` one."""
 
     pot: float
     stack: float
     streets: tuple[StreetSizes, ...]
     max_raises: int | None = None
     """For each street. The first bet is no raise."""
+    last_raises: Sizes = ()
+    """These stay on offer after so many raises."""
+    least_bet: int = 1
+    opening: Opening = field(default_factory=Opening)
     allin_threshold: float = 1.0
     """A bet that would bring a player's chips in the pot to this share of the stack becomes an all-in."""
     rake: float = 0.0
@@ -93,10 +109,15 @@ class StreetBetting:
     def ante(self) -> float:
         return self.pot / 2
 
+    @property
+    def _root(self) -> _Situation:
+        player, matched, standing, are_blinds = self.opening
+        return _Situation(player, 0, _NOTHING, _exact(matched), _exact(standing), are_blinds=are_blinds)
+
     def size(self) -> int:
         """Count the nodes without building them, and refuse a tree as soon as it is seen to be too large."""
         count = 1
-        level = Counter([_Situation(0, 0, _NOTHING)])
+        level = Counter([self._root])
         while level:
             below: Counter[_Situation] = Counter()
             for situation, copies in level.items():
@@ -117,7 +138,10 @@ class StreetBetting:
         The nodes go street by street, and within a street round by round. Each round is breadth first.
         """
         size = self.size()
-        root = _Draft(0, -1, 0, CALL, (self.ante, self.ante), (size, size + 1), "", _Situation(0, 0, _NOTHING))
+        start = self._root
+        larger_stake = self._stake(start, start.standing)
+        stakes = replaced((larger_stake, larger_stake), start.kind, self._stake(start, start.matched))
+        root = _Draft(start.kind, -1, 0, CALL, stakes, (size, size + 1), "", start)
         drafts: list[_Draft] = []
         round_roots = deque([root])
         while round_roots:
@@ -171,20 +195,22 @@ class StreetBetting:
 
     def _moves(self, at: _Situation) -> Iterator[_Step]:
         player = at.kind
-        is_facing_bet = at.standing > 0
+        is_facing_bet = at.standing > at.matched
 
         def step(move: float, total: Decimal, then: _Situation) -> _Step:
-            text = bet_text(move, facing_bet=is_facing_bet, opened=is_facing_bet)
+            text = bet_text(move, facing_bet=is_facing_bet, opened=at.standing > 0)
             return _Step(move, text, self._stake(at, total), then)
 
         if is_facing_bet:
             yield step(FOLD, at.matched, _Situation(FOLDED, at.street, at.paid))
-        if is_facing_bet or player == 1:
+        has_other_acted = not is_facing_bet if at.are_blinds else is_facing_bet or player == 1
+        if has_other_acted:
             ended = _Situation(self._ending_of(at.street), at.street, at.paid + at.standing, is_donk=player == 0)
             yield step(CALL, at.standing, ended)
         else:
-            yield step(CALL, _NOTHING, _Situation(1, at.street, at.paid))
-        raises = at.raises + 1 if is_facing_bet else 0
+            passed = _Situation(1 - player, at.street, at.paid, at.standing, at.standing, are_blinds=at.are_blinds)
+            yield step(CALL, at.standing, passed)
+        raises = at.raises + 1 if is_facing_bet and not at.are_blinds else 0
         for total in self._totals(at):
             if raises > MAX_RAISES:
                 raise InputError(
@@ -195,10 +221,10 @@ class StreetBetting:
 
     def _sizes(self, at: _Situation) -> Sizes:
         street = self.streets[at.street]
-        if not at.standing:
+        if not at.standing or at.are_blinds:
             return street.donk_bets if at.is_donk else street.bets[at.kind]
         if self.max_raises is not None and at.raises >= self.max_raises:
-            return ()
+            return self.last_raises
         return street.raises[at.kind]
 
     def _totals(self, at: _Situation) -> list[Decimal]:
@@ -208,7 +234,7 @@ class StreetBetting:
         if at.standing >= all_in:
             return []
         pot_after_call = _exact(self.pot) + 2 * (at.paid + at.standing)
-        least = at.standing + max(_LEAST_BET, at.standing - at.matched)
+        least = at.standing + max(Decimal(self.least_bet), at.standing - at.matched)
         committing = _exact(self.allin_threshold) * stack - at.paid
         totals = set()
         for size in self._sizes(at):
