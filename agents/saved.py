@@ -10,6 +10,7 @@ from .algorithms.cfr.flat_strategy import FlatStrategy
 from .algorithms.cfr.postflop_strategy import PostflopStrategy
 from .algorithms.cfr.strategy import Strategy
 from .algorithms.evolution.network import Network
+from .games.holdem.blueprint.agent import BlueprintAgent
 from .games.unit_war.best_reply import GridReply
 from .games.unit_war.networks import NetworkPair
 from .games.unit_war.professional import Professional
@@ -20,6 +21,7 @@ from .learning.policy_agent import PolicyAgent
 from .learning.trained import TrainedAgent
 
 _KINDS: tuple[type[TrainedAgent], ...] = (
+    BlueprintAgent,
     FlatStrategy,
     GridReply,
     LearnerAgent,

@@ -23,11 +23,13 @@ _GENERAL = {
     "deep_cfr": "algorithms.deep_cfr:DeepCfr",
     "mmd": "algorithms.mmd:Mmd",
     "psro": "algorithms.psro:Psro",
+    "blueprint": "algorithms.blueprint.learner:Blueprint",
     "cfr": "algorithms.cfr.solver:Cfr",
     "best_response": "algorithms.cfr.best_response:BestResponse",
     "learned": "algorithms.ppo.exploiter:Exploiter",
 }
 _BY_GAME: Mapping[str, Mapping[str, str]] = {
+    "holdem": {"blueprint": "games.holdem.blueprint.learner:HoldemBlueprint"},
     "unit_war": {
         "cfr": "games.unit_war.professional:GridCfr",
         "best_response": "games.unit_war.best_reply:BestReply",
@@ -35,7 +37,7 @@ _BY_GAME: Mapping[str, Mapping[str, str]] = {
         "fig": "games.unit_war.training:Fig",
         "grape": "games.unit_war.training:Grape",
         "habanero": "games.unit_war.training:Habanero",
-    }
+    },
 }
 """These are a game's own learners. One with a general learner's name takes its place."""
 

@@ -1,7 +1,6 @@
 """The professional: a strategy that was solved on a grid, played in the continuous game.
 
-An amount between two of the grid's counts as one or the other at random, by Ganzfried and Sandholm's pseudo-harmonic
-mapping. Rounding to the nearest would let an opponent buy a large bet's folds for less.
+An amount between two of the grid's counts as one or the other at random, by the pseudo-harmonic mapping.
 """
 
 from typing import ClassVar
@@ -23,6 +22,7 @@ from ...algorithms.cfr.solver import Cfr
 from ...algorithms.cfr.strategy import Strategy, solvable
 from ...built_in import CompiledAgent
 from ...learning.interface import Tensors
+from ..pseudo_harmonic import lower_share
 
 _MEMORY = record_type(nodes=SPAN, table=SPAN)
 
@@ -41,8 +41,7 @@ def _mapped(nodes: np.ndarray, parent: int, amount: float, point: float) -> tupl
         node += 1
     if node == last or amount <= _total(nodes, node):
         return node, point
-    low, high = _total(nodes, node), _total(nodes, node + 1)
-    chance = (high - amount) * (pot + low) / ((high - low) * (pot + amount))
+    chance = lower_share(_total(nodes, node), amount, _total(nodes, node + 1), pot)
     return (node, point / chance) if point < chance else (node + 1, (point - chance) / (1 - chance))
 
 

@@ -1,0 +1,162 @@
+"""Training a blueprint for heads-up no-limit hold'em."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from .....engine.env.batch_env import BatchEnv
+from .....engine.errors import InputError
+from .....engine.game import Game
+from .....engine.games.holdem.game import Holdem
+from .....engine.trees.streets import MAX_RAISES
+from ....algorithms.blueprint.abstract_tree import MAX_STREETS, AbstractTree
+from ....algorithms.blueprint.learner import Iterations, take_step
+from ....algorithms.blueprint.solver import Dealer, SampledCfr, table_bytes
+from ....algorithms.cfr.metrics import METRICS
+from ....algorithms.cfr.walker import Threads
+from ....learning.context import TrainContext
+from ....learning.interface import Tensors
+from ....learning.memory import Footprint, require_memory
+from .abstraction import CENTRES, CardAbstraction, cluster, fit_abstraction
+from .agent import BlueprintAgent, heads_up
+from .buckets import FLOP, MAX_BUCKETS, PREFLOP_BUCKETS
+from .deals import draw_deals
+from .menu import DEPTH_SHARES, Betting, Menu, bettings_for, joined
+from .playbook import blueprint_weights
+
+Buckets = Annotated[int, Field(ge=1, le=MAX_BUCKETS, description="How many groups of hands the street has")]
+USUAL_MENU = Menu("75%, 150%, 400%", "33%, 75%, 150%", "33%, 75%, 150%", "33%, 75%, 150%", "60%, 125%", "75%", 2)
+_MENUS = (
+    USUAL_MENU,
+    Menu("75%, 200%", "33%, 75%, 200%", "33%, 75%, 200%", "33%, 75%, 200%", "100%", "75%", 1),
+    Menu("75%, 200%", "33%, 100%", "50%, 150%", "50%, 150%", "100%", "100%", 1),
+    Menu("100%", "75%", "75%", "75%", "100%", "100%", 1),
+)
+"""Deeper stacks make larger trees. A new run gets the first of these whose tree has at most _USUAL_NODES."""
+_USUAL_NODES = 70_000
+_INTERIM_BUCKETS = 8
+_BYTES_A_NODE = 12
+_SAVING_BYTES_A_CELL = 40
+
+
+@lru_cache(maxsize=1)
+def _betting(game: Holdem, menu: Menu, short_stacks: bool) -> Betting:
+    return joined(bettings_for(game, menu, short_stacks))
+
+
+@dataclass(kw_only=True)
+class HoldemBlueprint:
+    """Sampled CFR with linear discounting for all of heads-up hold'em, on buckets of hands and a menu of bets."""
+
+    name: ClassVar = "blueprint"
+    metrics: ClassVar = METRICS
+    fixed_settings: ClassVar = (*Menu._fields, "flop_buckets", "turn_buckets", "river_buckets", "short_stacks")
+    takes: ClassVar = ()
+    tests: ClassVar = ("bots",)
+    test_deals: ClassVar = 5000
+    uses_encoding: ClassVar = False
+    lends_state: ClassVar = True
+
+    preflop: Annotated[str, Field(description="Sizes of the first raise before the flop")] = USUAL_MENU.preflop
+    flop: Annotated[str, Field(description="Sizes of the first bet on the flop")] = USUAL_MENU.flop
+    turn: Annotated[str, Field(description="Sizes of the first bet on the turn")] = USUAL_MENU.turn
+    river: Annotated[str, Field(description="Sizes of the first bet on the river")] = USUAL_MENU.river
+    preflop_raises: Annotated[str, Field(description="Sizes of later raises there")] = USUAL_MENU.preflop_raises
+    raises: Annotated[str, Field(description="Sizes of a raise after the flop")] = USUAL_MENU.raises
+    max_raises: Annotated[int, Field(ge=0, le=MAX_RAISES - 1, description="On a street; then only all-in")] = 2
+    flop_buckets: Buckets = 200
+    turn_buckets: Buckets = 200
+    river_buckets: Buckets = 64
+    short_stacks: Annotated[bool, Field(description="Whether it also learns three shorter stacks")] = True
+    iterations: Iterations = 10_000_000
+
+    @staticmethod
+    def settings_for(env: BatchEnv) -> dict[str, Any]:
+        game = heads_up(env.game)
+        for menu in _MENUS[:-1]:
+            bettings = bettings_for(game, menu, short_stacks=True)
+            with suppress(InputError):  # the tree is past any limit
+                if sum(betting.size() for betting in bettings) <= _USUAL_NODES:
+                    return menu._asdict()
+        return _MENUS[-1]._asdict()
+
+    @property
+    def _counts(self) -> list[int]:
+        return [PREFLOP_BUCKETS, self.flop_buckets, self.turn_buckets, self.river_buckets]
+
+    def _betting_for(self, game: Game) -> Betting:
+        return _betting(heads_up(game), Menu(*(getattr(self, key) for key in Menu._fields)), self.short_stacks)
+
+    def footprint(self, game: Game, threads: int = 1) -> Footprint:
+        """Work out the memory and the files that the training needs, or refuse it."""
+        steps = self._betting_for(game).steps
+        cells = AbstractTree(steps, self._counts).cells
+        cards = CardAbstraction.blank(self._counts)
+        card_tables = cards.flop_table.nbytes + cards.turn_table.nbytes
+        state, tables = table_bytes(cells, threads)
+        memory = tables + card_tables + _SAVING_BYTES_A_CELL * cells
+        require_memory(memory, "the blueprint's tables need", "Use fewer bet sizes, buckets or --workers.")
+        tree = _BYTES_A_NODE * len(steps)
+        interim_cells = AbstractTree(steps, [PREFLOP_BUCKETS, *[_INTERIM_BUCKETS] * len(CENTRES)]).cells
+        return Footprint(memory, state + card_tables, tree + cells + cards.flop_table.nbytes, tree + interim_cells)
+
+    def check(self, env: BatchEnv) -> None:
+        self.footprint(env.game)
+
+    def agent(self, env: BatchEnv) -> BlueprintAgent:
+        return BlueprintAgent(turn=self.turn, river=self.river, raises=self.raises, max_raises=self.max_raises)
+
+    def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        self.threads = Threads(context.workers, context.parallel)
+        self.betting = self._betting_for(env.game)
+        self.cards = CardAbstraction.blank(self._counts)
+        self.solver = SampledCfr(AbstractTree(self.betting.steps, self._counts), context.seed, self.threads)
+
+    def _dealer(self) -> Dealer:
+        return partial(draw_deals, self.cards.record, np.array(DEPTH_SHARES[: len(self.betting.depths)]))
+
+    def warm_up(self) -> None:
+        self.cards.features(FLOP, self.cards.arrays["flops"][0])
+        self.solver.warm_up(self._dealer())
+
+    def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
+        """The first step begins by grouping the hands."""
+        if not self.solver.iterations:
+            self.cards = fit_abstraction(self._counts, rng, self.threads, context.check)
+        return take_step(self.solver, self._dealer(), self.iterations, context)
+
+    def weights(self) -> Tensors:
+        """The flops' buckets are saved, since each would take as long to work out as 49 turns."""
+        weights = blueprint_weights(self.betting, self.cards, self.solver.weights())
+        return weights | {"flop_table": self.cards.flop_table}
+
+    def interim_weights(self) -> Tensors:
+        """Merge the buckets after the flop into a few, which makes a weaker blueprint of a tenth of the size."""
+        table = self.solver.weights()
+        centres = {}
+        members = {0: np.eye(PREFLOP_BUCKETS)}
+        for street, name in CENTRES.items():
+            own = self.cards.centres[name]
+            merged, labels = cluster(own, min(len(own), _INTERIM_BUCKETS), np.random.default_rng(0))
+            used = np.unique(labels)
+            centres[name] = merged[used]
+            members[street] = used[:, None] == labels
+        parts = []
+        for section in range(2 * MAX_STREETS):
+            if len(part := self.solver.tree.part(table, section)):
+                parts += [part[np.flatnonzero(group)].sum(axis=0) for group in members[section % MAX_STREETS]]
+        return blueprint_weights(self.betting, CardAbstraction(centres), np.concatenate(parts))
+
+    def state(self) -> Tensors:
+        tables = {"flop_table": self.cards.flop_table, "turn_table": self.cards.turn_table}
+        return self.solver.state() | self.cards.centres | tables
+
+    def load(self, state: Tensors) -> None:
+        self.solver.load(state)
+        self.cards = CardAbstraction(state)
+        self.cards.flop_table[:] = state["flop_table"]
+        self.cards.turn_table[:] = state["turn_table"]
