@@ -13,6 +13,7 @@ from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
 from ..engine.games.registry import WRITTEN_SUFFIXES
 from ..flows.bundles.writing import bundle_of
+from ..flows.jobs.exploit import ExploitReport
 from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.learning import LearningReport
@@ -111,6 +112,8 @@ def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
         return with_shown_values(frame(report.history), report.units)
     if isinstance(report, SolveReport) and report.spots:
         return table_of(report.table())
+    if isinstance(report, ExploitReport) and report.variant:
+        return table_of(report.table())
     name = "curves" if isinstance(report, LearningReport) else {"sweep": "cells", "tune": "trials"}[report.kind]
     table = select(workspace, f"FROM {name} WHERE run_id = ?", [report.run_id]).to_pandas()
     if table["game"].nunique() < 2:
@@ -128,7 +131,7 @@ def _printed_table(report: Report) -> Table:
         return printed_sweep(report.cells, report.units, report.fair_contenders)
     if isinstance(report, SolveReport) and report.spots:
         return report.printed_spots()
-    if not isinstance(report, LearningReport):
+    if not isinstance(report, LearningReport) or not report.settings:
         return Table(report.table(), f"{report.finding()} Returns are in {report.shown_unit}, with 95% margins.")
     caption = f"{report.method} in {report.game}, at the best checkpoint."
     seeds = len(report.trials) // len(report.settings)

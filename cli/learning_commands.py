@@ -92,11 +92,15 @@ def solve(
 def exploit(
     game: GameSpec,
     agent: Annotated[str, Argument(metavar="AGENT", help="Any agent: saved, built in, or a bot of yours.")],
-    method: Annotated[str | None, Option(help="exact or learned. [default: exact, wherever it can be had]")] = None,
-    minutes: Annotated[float | None, Option(help="Of training, for a learned response. [default: 1]")] = None,
+    method: Annotated[
+        str | None, Option(help="exact, learned, or lbr in heads-up hold'em. [default: exact, wherever it can be had]")
+    ] = None,
+    minutes: Annotated[
+        float | None, Option(help="Of training a learned response, or of one core for lbr. [default: 1]")
+    ] = None,
     steps: Annotated[int | None, Option(help="Of training, in place of --minutes.")] = None,
     deals: Annotated[
-        int | None, Option(help="To judge a learned response. [default: about ten seconds' worth]")
+        int | None, Option(help="Fresh ones, to judge on. [default: ten seconds' worth; for lbr, by --minutes]")
     ] = None,
     name: Name = None,
     no_save: Annotated[bool | None, Option("--no-save", help="Record the figure, but keep no agent.")] = None,

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ..charts.findings import setting_text
 from ..engine.cards.deck import RANKS
-from ..engine.formatting import number_text
+from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
 from ..flows.jobs.exploit import PROVES_NOTHING, ExploitReport
 from ..flows.jobs.learning import SettingReport
@@ -131,6 +131,8 @@ def _cell(cell: Mapping[str, Any]) -> tuple[str, str]:
 
 def print_exploit(report: ExploitReport) -> None:
     say(report.verdict(), style="bold")
+    if report.found_by == "lbr":
+        return _print_local_response(report)
     if report.found_by == "learned":
         samples = report.trials[0].figures["samples"].value
         say(
@@ -147,3 +149,26 @@ def print_exploit(report: ExploitReport) -> None:
     say(f"That is what the best reply on a grid won in real play. The grid predicted {predicted:.4f}: {seats}.")
     if report.lower_bound:
         say("The bot is a black box that could only be sampled, so the figure is a lower bound.")
+
+
+def _print_local_response(report: ExploitReport) -> None:
+    say(
+        f"Method: local best response, as {report.variant}. It was judged on {report.deals:,} fresh deals from both"
+        " seats, with a 95% interval. That is a lower bound."
+    )
+    say(PROVES_NOTHING)
+    if len(report.variants) < 2:
+        return
+    say(
+        f"\nIt was chosen on {report.selection_deals:,} other deals. These are selection figures, in"
+        f" {report.shown_unit}, so the best of them tends to be too high:\n"
+    )
+    rows = [
+        [
+            "*" if tried.variant == report.variant else "",
+            tried.variant,
+            with_margin(tried.selection_mean, tried.selection_ci95, report.shown_scale),
+        ]
+        for tried in report.variants
+    ]
+    print_table(["", "Variant", "Won"], rows, left=[1])

@@ -8,6 +8,7 @@ from ...engine.errors import InputError, unknown
 from ...engine.specs import plain_name, validate
 from .evolve import Evolve
 from .exploit import Exploit
+from .exploit_lbr import LbrExploit
 from .gate import Gate
 from .history import History
 from .inputs import ResolvedInputs
@@ -45,7 +46,8 @@ def make_spec(kind: object, values: Mapping[str, Any]) -> tuple[type[AnyJob], Jo
         raise unknown("kind of job", kind, JOBS)
     job = JOBS[plain_name(kind)]
     given = {key + "_" * iskeyword(plain_name(key)): value for key, value in values.items() if value is not None}
-    return job, validate(job.spec_model, with_tags_read(given))
+    spec = validate(job.spec_model, with_tags_read(given))
+    return LbrExploit if LbrExploit.is_asked_for(spec) else job, spec
 
 
 def make_job(kind: object, values: Mapping[str, Any], inputs: ResolvedInputs | None = None) -> AnyJob:
