@@ -50,7 +50,7 @@ class Scorer:
                 luck = spot.checked_down(spot.street) - spot.checked_down(last_street)
                 terms[_CARD_LUCK + spot.street] += weight * luck
             if spot.to_move is None:
-                terms[_WINNINGS] += weight * _ending_value(spot)
+                terms[_WINNINGS] += weight * ending_value(spot)
             elif not spot.reach.any():  # the board took the last hands of the target's range
                 continue
             elif spot.to_move == spot.holding.seat:
@@ -64,7 +64,8 @@ class Scorer:
         return terms
 
 
-def _ending_value(spot: Spot) -> float:
+def ending_value(spot: Spot) -> float:
+    """Give what a hand that is over pays the response, over the target's whole range."""
     if not spot.state.history or spot.state.history[-1].action != "fold":
         return spot.checked_down(spot.street)
     has_folded = spot.state.history[-1].seat == spot.holding.seat
