@@ -1,15 +1,18 @@
-"""Policy graphs: what an agent does with each strength."""
+"""Charts of what an agent does with each hand: Unit War's policy graphs, and hold'em's charts before the flop."""
 
 from functools import singledispatch
 
 import altair as alt
 import pandas as pd
 
+from ..agents.games.holdem.stated_ranges import StatesRanges
 from ..agents.games.unit_war.portrait import portrait, takes_noise
 from ..engine.agent import Agent
 from ..engine.formatting import number_text
 from ..engine.game import Game
+from ..engine.games.holdem.game import Holdem
 from ..engine.games.unit_war.game import UnitWar
+from .preflop import preflop_charts
 from .style import BLUE, FIT_WIDTH, ORANGE, Chart, VegaChart
 
 _WIDTH = 540
@@ -28,8 +31,24 @@ def policy_charts(game: Game, agent: Agent, noise: float = 0.5) -> dict[str, Cha
     return {}
 
 
-def has_policy_charts(game: Game) -> bool:
+def has_policy_charts(game: Game, kind: type) -> bool:
+    """Tell whether the runs of this kind of agent come with charts of its policy.
+
+    Hold'em's are dozens, so only an agent that plans by ranges, as a blueprint does, gets them unasked.
+    """
+    if isinstance(game, Holdem):
+        return game.seats == 2 and issubclass(kind, StatesRanges)
     return policy_charts.dispatch(type(game)) is not policy_charts.dispatch(object)
+
+
+def requested_policy_charts(game: Game, agent: Agent) -> dict[str, Chart]:
+    """Draw the policy of any agent that can state it, for someone who has asked for just that."""
+    return preflop_charts(game, agent) if isinstance(game, Holdem) else policy_charts(game, agent)
+
+
+@policy_charts.register
+def _holdem(game: Holdem, agent: Agent, noise: float = 0.5) -> dict[str, Chart]:
+    return preflop_charts(game, agent) if has_policy_charts(game, type(agent)) else {}
 
 
 @policy_charts.register

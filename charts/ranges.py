@@ -41,7 +41,7 @@ INK = "#111111"
 _FAINT_INK = "#767676"
 # Passive moves are cool and bets are warm, and each differs from its neighbours in lightness too.
 _PASSIVE = {"fold": "#5b8fc7", "check": "#a6dcd3", "call": "#a6dcd3"}
-_BETS = ["#fdd98a", "#f5a623", "#e8743b", "#c9507a", "#a06ab4"]
+_BETS = ["#fdd98a", "#f5a623", "#e8743b", "#c9507a", "#a06ab4", "#d9b8e6", "#b08968", "#f2b5c4"]
 _ONLY_BET = "#f5a623"
 _STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
 _STEP_COLOURS = ["#f7fbff", "#d3e5f5", "#9ecae1", "#5fa8d6", "#2b7bba", "#08468b"]
@@ -299,14 +299,19 @@ def _line_panels(rows: pd.DataFrame) -> VegaChart:
     return in_panels(panel, list(dict.fromkeys(rows["panel"])))
 
 
+def line_file_name(line: str) -> str:
+    """Write a line of moves without its commas and spaces, as in `check-bet_5`."""
+    return line.replace(", ", "-").replace(" ", "_")
+
+
 def strategy_charts(analysis: Analysis, unit: Unit, decisions: int = 6) -> dict[str, Chart]:
     """Draw the first decisions, and both players' lines. Those after a turn or river card are left out."""
     tree = analysis.tree
     charts = {}
     for place in decisions_before_any_card(tree)[:decisions]:
         line = tree.line(*place)
-        name = line.replace(", ", "-").replace(" ", "_")
         title = f"Player {tree.player(place.node) + 1} at: {line}"
         weights = cell_weights(analysis, place) if tree.board else None
-        charts[f"decisions/{name}"] = decision_chart(analysis.cells(place), unit, title, weights=weights)
+        chart = decision_chart(analysis.cells(place), unit, title, weights=weights)
+        charts[f"decisions/{line_file_name(line)}"] = chart
     return charts | {f"lines_of_player_{player + 1}": lines_chart(analysis, player) for player in (0, 1)}

@@ -6,13 +6,15 @@ from pathlib import Path
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.solution import Solution
 from ..agents.algorithms.cfr.stated import stated_solution
+from ..agents.learning.trained import TrainedAgent
+from ..agents.saved import TRAINED
 from ..charts.axes import Axis
 from ..charts.cells import Table
 from ..charts.history import agent_history_chart
 from ..charts.layout import Layout, picture
 from ..charts.league_history import league_history_chart
 from ..charts.lines import USUAL_STYLE, LineStyle
-from ..charts.policies import has_policy_charts, policy_charts
+from ..charts.policies import has_policy_charts, policy_charts, requested_policy_charts
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver
 from ..charts.standings import ranking_charts
@@ -24,6 +26,7 @@ from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import make_game
+from ..engine.specs import parse_spec
 from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
@@ -74,7 +77,8 @@ def saved_agent_charts(workspace: Workspace, specs: Sequence[str], style: LineSt
     first = find_checkpoint(workspace, specs[0])
     game = workspace.game(first.game)
     charts = training_charts(workspace, specs, style) | history_charts(workspace, first.name)
-    if has_policy_charts(game):
+    kind = TRAINED.get(parse_spec(first.player)[0], TrainedAgent)
+    if has_policy_charts(game, kind):
         charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))
     if is_solver(first.method) and isinstance(game, IsPublicTree):
         charts |= strategy_charts(Analysis(solution_of(workspace, game, first)), game.unit, decisions=30)
@@ -133,7 +137,7 @@ def charts_of(workspace: Workspace, subjects: Sequence[str], style: LineStyle = 
     if len(agents) > 1:
         raise InputError("plot takes saved agents, runs, a game, or a game and one agent")
     if agents:
-        return policy_charts(game, load_agent(game, agents[0], workspace=workspace.root))
+        return requested_policy_charts(game, load_agent(game, agents[0], workspace=workspace.root))
     return ranking_charts(pooled_ranking(workspace, Pool(game.identity, "")), game.unit)
 
 
