@@ -17,7 +17,7 @@ from ....engine.games.holdem.view import HoldemView
 from ...algorithms.cfr.analysis import UNREACHED
 from .stated_ranges import ANY_SIZE, RangeStrategy, range_policy
 
-MOST_DECISIONS = 60
+MOST_DECISIONS = 100
 MOST_MOVES_IN_A_LINE = 12
 MOST_SIZES = 8
 """A decision with more raises than this has them merged into bands."""
