@@ -81,8 +81,9 @@ class Host:
     def announce_when_up(self, port: int, health_path: str) -> None:
         def announce() -> None:
             address = f"http://{LOOPBACK if self._address == EVERY_ADDRESS else self._address}:{port}"
-            while not _answers(address + health_path):
-                time.sleep(0.1)
+            with httpx.Client(trust_env=False) as client:  # making one takes a fifth of the pause between tries
+                while not _answers(client, address + health_path):
+                    time.sleep(0.1)
             self.announce(address)
 
         _in_background(announce)
@@ -115,9 +116,9 @@ class Host:
         return False
 
 
-def _answers(url: str) -> bool:
+def _answers(client: httpx.Client, url: str) -> bool:
     try:
-        return httpx.get(url, trust_env=False).is_success
+        return client.get(url).is_success
     except httpx.TransportError:
         return False
 
