@@ -1,6 +1,8 @@
+import gc
 import http.server
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,8 +11,10 @@ import threading
 import time
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
+import certifi
 import httpx
 import psutil
 import pytest
@@ -20,22 +24,38 @@ from sparring.agents.outside.sandbox import check_sandbox
 from sparring.charts import renderer
 from sparring.cli.main import main
 from sparring.engine import InputError
+from sparring.infra.databases import open_database
+from sparring.infra.garbage import collect_less_often
+from sparring.infra.locks import lock
 from sparring.infra.servers.control import stop_all
-from sparring.infra.servers.prefect_api import password_file, prefect_server
+from sparring.infra.servers.prefect_api import password_file, prefect_server, use_prefect
+from sparring.infra.tracking.store import database_file, open_client
 from sparring.infra.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
 SPARRING = str(Path(sys.executable).with_name("sparring"))
 LONGEST_FILES = ("test_nightly.py", "test_schedules.py", "test_deployable.py")
 """They run first, so that no process is still in one of their tests when the others have finished."""
+SHARED_SERVERS = ("PREFECT_API_URL", "MLFLOW_TRACKING_URI")
+SHORTEST_PAUSE = 0.05
+LONGEST_PAUSE = 0.5
+PAUSE_PER_LOOK = 20
+"""A wait pauses this many times as long as one look took, so that it leaves the processor to what it waits for."""
+
+collect_less_often()
 
 
 def pytest_collection_modifyitems(items):
-    """`make quick` leaves out what is marked slow. A test that uses a shared server or a browser needs no mark."""
+    """`make quick` leaves out what is marked slow. A test that uses a shared server or a browser needs no mark.
+
+    The shared server's tests come together, since a process keeps its server from the first of them on, and even an
+    idle one takes 3% of a core.
+    """
     for item in items:
         if {"served_root", "chromium"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
-    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+    items.sort(key=lambda item: (item.path.name not in LONGEST_FILES, "served_root" not in item.fixturenames))
+    gc.freeze()  # all is imported by now, and no collection needs to search it again
 
 
 @dataclass
@@ -83,12 +103,23 @@ def renderer_started_once():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def one_certificate(tmp_path_factory):
+    """Each HTTP client reads all trusted certificates, for 25 ms. The tests make thousands, and stay on loopback."""
+    end = "-----END CERTIFICATE-----\n"
+    path = tmp_path_factory.mktemp("trust") / "one.pem"
+    path.write_text(certifi.contents().partition(end)[0] + end)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSL_CERT_FILE", str(path))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     """Every test has its own workspace, which does not exist until something is stored."""
     monkeypatch.setenv("SPARRING_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("PREFECT_PROFILES_PATH", str(tmp_path / "profiles.toml"))
-    for shared in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI"):
+    for shared in SHARED_SERVERS:
         monkeypatch.setenv(shared, "")  # so that it is also taken back if the test sets it by other means
         monkeypatch.delenv(shared)
     workspace = Workspace.open()
@@ -97,8 +128,52 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def served_root(tmp_path_factory):
+def empty_databases(tmp_path_factory):
+    """A folder with `prefect.db` and `mlflow.db`, to be copied. Making them takes 7 s, so they are kept in build/."""
+    folder = ROOT / "build" / "test-databases" / f"prefect-{version('prefect')}-mlflow-{version('mlflow')}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with lock(folder / "lock"), pytest.MonkeyPatch.context() as patch:
+        if not (folder / "complete").exists():
+            patch.setenv("PREFECT_PROFILES_PATH", str(folder / "no-profiles.toml"))
+            for shared in SHARED_SERVERS:
+                patch.delenv(shared, raising=False)
+            _make_databases(Workspace(tmp_path_factory.mktemp("empty")), folder)
+            (folder / "complete").touch()
+    return folder
+
+
+def _make_databases(workspace, folder):
+    workspace.create()
+    try:
+        with use_prefect(workspace) as wait_for_prefect:
+            open_client(workspace)
+            wait_for_prefect()
+    finally:
+        stop_all(workspace)
+    for path in (workspace.prefect / "prefect.db", database_file(workspace)):
+        with open_database(path) as source, open_database(folder / path.name) as target:
+            source.backup(target)
+
+
+@pytest.fixture
+def quick_starts(monkeypatch):
+    """Let the Python programs that a test starts collect their garbage seldom, which saves each about a second."""
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests" / "startup"), prepend=os.pathsep)
+
+
+@pytest.fixture
+def migrated(workspace, empty_databases, quick_starts):
+    """Make the test's own workspace, for a test that starts its own servers."""
+    workspace.create()
+    shutil.copy(empty_databases / "prefect.db", workspace.prefect)
+    shutil.copy(empty_databases / "mlflow.db", workspace.mlflow)
+
+
+@pytest.fixture(scope="session")
+def served_root(tmp_path_factory, empty_databases):
     root = tmp_path_factory.mktemp("served") / "it's a [work] space* 100%?"
+    Workspace(root).create()
+    shutil.copy(empty_databases / "prefect.db", Workspace(root).prefect)
     yield root
     stop_all(Workspace(root))
 
@@ -209,10 +284,13 @@ def webhook():
 def eventually():
     def wait(condition, seconds=180):
         deadline = time.monotonic() + seconds
-        while not (value := condition()):
-            assert time.monotonic() < deadline, "waited in vain"
-            time.sleep(0.05)
-        return value
+        while True:
+            start = time.monotonic()
+            if value := condition():
+                return value
+            now = time.monotonic()
+            assert now < deadline, "waited in vain"
+            time.sleep(min(LONGEST_PAUSE, max(SHORTEST_PAUSE, PAUSE_PER_LOOK * (now - start))))
 
     return wait
 

@@ -55,7 +55,7 @@ def test_the_runs_page_tells_a_live_run_from_a_dead_one(page, store, workspace):
 
 
 @pytest.mark.slow
-def test_the_command_serves_both_and_leaves_nothing_behind(spawn, workspace, eventually):
+def test_the_command_serves_both_and_leaves_nothing_behind(spawn, workspace, quick_starts, eventually):
     process = spawn("dashboard")
     addresses = [re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0] for _ in range(2)]
     assert [httpx.get(address).status_code for address in addresses] == [200, 200]

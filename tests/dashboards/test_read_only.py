@@ -76,7 +76,7 @@ def test_only_a_read_only_dashboard_may_have_another_address(refused, command):
 
 
 @pytest.mark.slow
-def test_mlflow_stays_on_loopback_while_the_dashboard_has_another_address(spawn, workspace, processes):
+def test_mlflow_stays_on_loopback_while_the_dashboard_has_another_address(spawn, workspace, migrated, processes):
     try:
         socket.create_server((ANOTHER_ADDRESS, 0)).close()
     except OSError:

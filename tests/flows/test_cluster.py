@@ -20,7 +20,7 @@ from sparring.infra import load_agent
 
 
 @pytest.fixture
-def cluster(tmp_path, eventually):
+def cluster(tmp_path, eventually, quick_starts):
     dask, about = str(Path(sys.executable).with_name("dask")), tmp_path / "scheduler.json"
     options = {"env": os.environ | {"SPARRING_WORKSPACE": "/nonexistent"}, "cwd": "/", "stderr": subprocess.DEVNULL}
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", about]
@@ -35,7 +35,7 @@ def cluster(tmp_path, eventually):
 
 
 def test_results_are_the_local_ones_even_when_a_worker_is_killed(
-    served, cluster, bot, tmp_path, spawn, eventually, repository
+    served, cluster, bot, tmp_path, fork, eventually, repository
 ):
     address, workers = cluster
     settings = {"method": "coevolution(deals=20, test_deals=20)", "population": 12, "epochs": 3, "seed": 1, "seeds": 2}
@@ -64,7 +64,7 @@ def test_results_are_the_local_ones_even_when_a_worker_is_killed(
     field = [spec, "@afar_1", "ilama"]
     local = flows.tournament("unit_war", field, deals=3000, seed=3, record=False).to_dict()
     (tmp_path / "gate").touch()
-    job = spawn("tournament", "unit_war", *field, "--deals", 3000, "--seed", 3, "--cluster", address, "--json")
+    job = fork("tournament", "unit_war", *field, "--deals", 3000, "--seed", 3, "--cluster", address, "--json")
     busy = eventually(lambda: [worker for worker in workers if (tmp_path / f"worker-{worker.pid}").exists()])
     Path(spec.removesuffix(":Bot")).unlink()
     busy[0].kill()

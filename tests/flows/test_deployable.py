@@ -71,9 +71,11 @@ def free_port():
 
 
 @pytest.fixture
-def lab(tmp_path, eventually):
-    """Start a program in a folder and an environment of the lab's. With a URL, wait until it answers."""
+def lab(tmp_path, empty_databases, quick_starts):
+    """Start a program in a folder and an environment of the lab's."""
     (tmp_path / "lab").mkdir()
+    shutil.copy(empty_databases / "prefect.db", tmp_path / "lab")
+    shutil.copy(empty_databases / "mlflow.db", tmp_path / "lab" / "lab.db")
     started = []
     own = {"PREFECT_HOME": str(tmp_path / "lab"), "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
 

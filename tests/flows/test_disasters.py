@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -40,12 +41,12 @@ def outcome(printed):
 
 
 @pytest.mark.parametrize("kind", JOBS)
-def test_killed_at_a_random_moment_and_resumed(served, spawn, sparring, eventually, kind):
+def test_killed_at_a_random_moment_and_resumed(served, fork, sparring, eventually, kind):
     command = [kind, *JOBS[kind], "--seed", 1, "--json"]
     unbroken = sparring(*command, "--no-record").json
     delay = random.Random(kind).uniform(0.2, 0.9) * unbroken["seconds"]
     for attempt in range(3):  # on a machine whose load changes, the job may be over before the kill
-        process = spawn(*command, *(["--name", f"killed_{attempt}"] if kind == "league" else []))
+        process = fork(*command, *(["--name", f"killed_{attempt}"] if kind == "league" else []))
         run = Run(served.runs / next(line for line in process.stderr if line.startswith("Run ")).split()[1])
         eventually(lambda run=run: run.stored().prefect_flow_run_id)
         time.sleep(delay / 3**attempt)
@@ -79,10 +80,13 @@ def test_a_disk_that_fills_up(served, sparring, monkeypatch, writes):
     assert len(query("FROM curves WHERE run_id = ? AND metric = 'value'", [record.run_id])) == 4
 
 
-def test_shared_servers_are_used_and_mlflows_death_loses_nothing(served, tmp_path, monkeypatch, eventually, prefect):
+def test_shared_servers_are_used_and_mlflows_death_loses_nothing(
+    served, empty_databases, quick_starts, tmp_path, monkeypatch, eventually, prefect
+):
     from sparring.infra.workspace import Workspace
 
     flows.solve("kuhn_poker", iterations=1)  # so that the served workspace's Prefect can stand in for a lab's
+    shutil.copy(empty_databases / "mlflow.db", tmp_path / "lab.db")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         url = f"http://127.0.0.1:{probe.getsockname()[1]}"
 

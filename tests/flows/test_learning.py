@@ -145,9 +145,9 @@ def test_a_grid_trains_child_runs_and_compares_across_seeds(served):
     assert child.data.tags["mlflow.parentRunId"] == Run.find(served, result["run_id"]).read().mlflow_run_id
 
 
-def test_a_killed_run_resumes_to_the_same_weights_on_one_curve(served, spawn, eventually):
+def test_a_killed_run_resumes_to_the_same_weights_on_one_curve(served, fork, eventually):
     options = {"epochs": 70, "seed": 3}
-    process = spawn("evolve", "unit_war", SMALL, "--epochs", 70, "--seed", 3, "--name", "killed")
+    process = fork("evolve", "unit_war", SMALL, "--epochs", 70, "--seed", 3, "--name", "killed")
     run_id = process.stderr.readline().split()[1]
     eventually(lambda: CheckpointStore(served, "killed").steps >= 3)
     process.send_signal(signal.SIGKILL)

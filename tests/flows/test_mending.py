@@ -11,6 +11,7 @@ import pytest
 from sparring import flows
 from sparring.flows import recorded
 from sparring.infra import query
+from sparring.infra.databases import open_database
 from sparring.infra.runs import Run, list_runs
 from sparring.infra.servers.control import stop_all
 from sparring.infra.servers.prefect_api import password_file
@@ -106,10 +107,11 @@ def test_a_running_server_mends_the_files_that_lead_to_it(served, eventually):
         eventually(lambda path=path, whole=whole: path.read_bytes() == whole, seconds=10)
 
 
-def test_jobs_go_on_after_the_servers_files_are_damaged(served, spawn, tmp_path):
+def test_jobs_go_on_after_the_servers_files_are_damaged(served, fork, tmp_path):
     flows.solve("kuhn_poker", iterations=1)
-    assert (served.prefect / "prefect.db").exists()  # although the workspace's path has a ? in it
-    copy = Workspace(tmp_path / "copy")
+    with open_database(served.prefect / "prefect.db") as database:  # it is used, although its path has a ? in it
+        assert database.execute("SELECT count(*) FROM flow_run").fetchone() != (0,)
+    copy = Workspace(tmp_path / "a copy, 100%?")  # its servers make their databases from nothing
     shutil.copytree(served.root, copy.root, ignore=shutil.ignore_patterns("ui", "*-wal", "*-shm", "runs", "results"))
     (outbox := Tracker(copy)._outbox.folder).mkdir(parents=True)
     (outbox / "1-1.json").write_text('["tag", "a", "b", "c"]')
@@ -117,7 +119,7 @@ def test_jobs_go_on_after_the_servers_files_are_damaged(served, spawn, tmp_path)
         if path.is_file():
             cut(path)
     try:
-        job = spawn("solve", "kuhn_poker", "--iterations", 1, SPARRING_WORKSPACE=str(copy.root))
+        job = fork("solve", "kuhn_poker", "--iterations", 1, SPARRING_WORKSPACE=str(copy.root))
         _, err = job.communicate()
     finally:
         stop_all(copy)

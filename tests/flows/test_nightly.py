@@ -12,7 +12,7 @@ from sparring.infra.runs import Run, list_runs
 from sparring.infra.schedules import ScheduleFolder
 from sparring.infra.tracking import Tracker
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("migrated")]
 
 GATED = """
     import pathlib, time

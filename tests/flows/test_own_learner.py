@@ -184,9 +184,9 @@ def test_training_time_leaves_out_tests_and_recording(store, learner, monkeypatc
     assert [point.seconds for point in report.checkpoints] == [2, 4, 6]
 
 
-def test_an_error_fails_the_run_with_its_traceback_and_loses_no_checkpoint(served, learner, spawn):
+def test_an_error_fails_the_run_with_its_traceback_and_loses_no_checkpoint(served, learner, fork):
     spec = learner(("batch = env.reset()", "batch = env.reset(); 1 / (3 - context.step)"))
-    process = spawn("train", "kuhn_poker", spec, "--name", "broken", "--seed", 1)
+    process = fork("train", "kuhn_poker", spec, "--name", "broken", "--seed", 1)
     said = process.communicate()[1]
     assert process.returncode == 1
     for words in ('my learner.py", line 12, in step', "1 / (3 - context.step)", "ZeroDivisionError"):
@@ -198,12 +198,12 @@ def test_an_error_fails_the_run_with_its_traceback_and_loses_no_checkpoint(serve
     assert load_agent(KUHN, "@broken:2").weights["counts"].sum() == 27
 
 
-def test_a_killed_grid_resumes_from_its_snapshot_and_shows_in_mlflow(served, learner, spawn, eventually):
+def test_a_killed_grid_resumes_from_its_snapshot_and_shows_in_mlflow(served, learner, fork, eventually):
     spec = learner()
     options = {"steps": 12, "seed": 3, "seeds": 2, "grid": {"cards": [3, 4]}}
     unbroken = flows.train("one_card_poker", spec, record=False, **options)
     flags = ["--steps", 12, "--seed", 3, "--seeds", 2, "--grid", "cards=3,4", "--name", "cut"]
-    process = spawn("train", "one_card_poker", spec, *flags)
+    process = fork("train", "one_card_poker", spec, *flags)
     run_id = process.stderr.readline().split()[1]
     eventually(lambda: CheckpointStore(served, "cut_1").steps >= 2)
     process.send_signal(signal.SIGKILL)

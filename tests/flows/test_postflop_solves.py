@@ -169,12 +169,12 @@ def test_the_example_is_the_reference_spot(repository):
     assert plan.goal.exploitability == pytest.approx(spot["peer"]["target"])
 
 
-def test_a_killed_grid_resumes_to_the_same_table(served, spawn, eventually, tmp_path):
+def test_a_killed_grid_resumes_to_the_same_table(served, fork, eventually, tmp_path):
     padding = "0" * 40
     long_range = ",".join([f"AA:0.5{padding},QQ,AKs,87s"] * 120)
     game = f'postflop(range1="{long_range}")'
     arguments = ["--grid", f"board={','.join(BOARDS)}", "--iterations", 200, "--workers", 1]
-    job = spawn("solve", game, *arguments, "--name", "killed_spots")
+    job = fork("solve", game, *arguments, "--name", "killed_spots")
     eventually(lambda: CheckpointStore(served, "killed_spots_1").steps or job.poll() is not None)
     job.kill()
     said = job.communicate()[1].splitlines()

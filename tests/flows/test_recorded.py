@@ -132,11 +132,14 @@ def test_writes_that_meet_are_each_stored_once(served, prefect):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
-def test_a_stopped_run_resumes_to_the_very_same_table(served, spawn, sparring, bot, tmp_path, eventually, prefect, how):
+def test_a_stopped_run_resumes_to_the_very_same_table(
+    served, spawn, fork, sparring, bot, tmp_path, eventually, prefect, how
+):
     command = ["tournament", "unit_war", f"bot={bot(GATED)}", "ilama", "--deals", 4_400, "--seed", 7, *PATIENT]
     unbroken = sparring(*command, "--no-record").json
     (tmp_path / "gate").touch()
-    process = spawn(*command)
+    start = spawn if how == signal.SIGINT else fork  # one of them shows that no import takes the signals over
+    process = start(*command)
     run = Run(served.runs / process.stderr.readline().split()[1])
     eventually(lambda: (tmp_path / "waiting").exists() and list(run.scratch.glob("*.json")))
     assert run.read().status == "running"
@@ -196,21 +199,22 @@ def test_two_first_commands_share_one_server_which_stops_when_idle(workspace, sp
 
 
 def test_a_copy_leaves_the_original_alone_and_down_spares_a_running_job(
-    served, spawn, sparring, bot, tmp_path, eventually
+    served, fork, empty_databases, bot, tmp_path, eventually
 ):
     before = small_run().run_id
     copy = Workspace(tmp_path / "copy")
     shutil.copytree(served.root, copy.root, ignore=shutil.ignore_patterns("prefect.db*", "ui"))
+    shutil.copy(empty_databases / "prefect.db", copy.prefect)
     files = sorted((served.mlflow / "artifacts").rglob("*"))
     assert prefect_server(copy).address is None
 
     (tmp_path / "gate").touch()
     command = ["tournament", "unit_war", bot(GATED), "ilama", "--deals", 4_400, "--seed", 7, *PATIENT]
-    job = spawn(*command, SPARRING_WORKSPACE=str(copy.root))
+    job = fork(*command, SPARRING_WORKSPACE=str(copy.root))
     try:
         eventually((tmp_path / "waiting").exists)
         assert prefect_server(copy).address != prefect_server(served).address
-        assert spawn("down", SPARRING_WORKSPACE=str(copy.root)).communicate()[0] == "Stopped: prefect.\n"
+        assert fork("down", SPARRING_WORKSPACE=str(copy.root)).communicate()[0] == "Stopped: prefect.\n"
         assert not prefect_server(copy).is_alive
         (tmp_path / "gate").unlink()
         out, err = job.communicate(timeout=75)
@@ -297,8 +301,8 @@ def test_a_failure_that_stays_is_the_one_that_is_reported(served, sparring, fail
     assert f"failed with {type(error).__name__}: {error}" in ended.err
 
 
-def test_a_job_that_no_worker_started_can_be_cancelled_in_prefect(served, spawn, eventually, prefect):
-    process = spawn("solve", "leduc_poker", "--iterations", 10**9, "--seeds", 2)
+def test_a_job_that_no_worker_started_can_be_cancelled_in_prefect(served, fork, eventually, prefect):
+    process = fork("solve", "leduc_poker", "--iterations", 10**9, "--seeds", 2)
     run = Run(served.runs / next(line for line in process.stderr if line.startswith("Run ")).split()[1])
     flow_run = eventually(lambda: run.stored().prefect_flow_run_id)
     prefect(served, "POST", f"/flow_runs/{flow_run}/set_state", json={"state": {"type": "CANCELLING"}, "force": True})

@@ -61,7 +61,7 @@ def test_a_chain_plays_the_new_champion_against_the_earlier_ones(served, reposit
 
 @pytest.mark.slow
 def test_schedules_fire_across_a_restart_and_down_leaves_nothing(
-    workspace, spawn, sparring, tmp_path, bot, eventually, prefect, processes, webhook
+    workspace, migrated, spawn, sparring, tmp_path, bot, eventually, prefect, processes, webhook
 ):
     bot("class Bot:\n    def act(self, view, rng):\n        return view.legal_actions[0]")
     (tmp_path / "often.toml").write_text(JOB + 'seed = 1\n[schedule]\ninterval = "10 s"')

@@ -84,7 +84,7 @@ def test_bad_input_is_refused_before_any_cell_runs(refused, arguments, words):
     refused(["sweep", *arguments], words)
 
 
-def test_a_killed_sweep_resumes_and_its_cells_are_child_runs(served, spawn, sparring, eventually):
+def test_a_killed_sweep_resumes_and_its_cells_are_child_runs(served, fork, sparring, eventually):
     command = [
         "sweep",
         "schafkopf",
@@ -97,7 +97,7 @@ def test_a_killed_sweep_resumes_and_its_cells_are_child_runs(served, spawn, spar
         1,
         "--json",
     ]
-    process = spawn(*command, "--workers", 1)
+    process = fork(*command, "--workers", 1)
     run = Run(served.runs / process.stderr.readline().split()[1])
     eventually(lambda: list(run.scratch.glob("*.json")))
     process.send_signal(signal.SIGKILL)

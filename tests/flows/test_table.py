@@ -471,7 +471,7 @@ def test_two_terminals_and_a_bot_finish_their_games(pool, spawn, bot):
         assert float(re.findall(r"Running total: (\S+) chips", screen)[2]) == totals[name]
 
 
-def test_a_killed_table_has_lost_no_game_and_resumes_on_fresh_deals(served, spawn, sparring, tmp_path, monkeypatch):
+def test_a_killed_table_has_lost_no_game_and_resumes_on_fresh_deals(served, fork, sparring, tmp_path, monkeypatch):
     from sparring.dashboards.access import READ_ONLY_VARIABLE
     from sparring.dashboards.stored_games import runs_with_games
 
@@ -479,7 +479,7 @@ def test_a_killed_table_has_lost_no_game_and_resumes_on_fresh_deals(served, spaw
         (seat,) = json.loads(process.stdout.readline())["seats"]
         return SeatAddress.read(seat["address"])
 
-    table = spawn("table", "holdem", "check_call", "--deals", 5, "--seed", 2**62, "--json")
+    table = fork("table", "holdem", "check_call", "--deals", 5, "--seed", 2**62, "--json")
     seat = seat_of(table)
     client = Wire(seat, {"name": "ada", "watches": True})
     client.question()
@@ -494,7 +494,7 @@ def test_a_killed_table_has_lost_no_game_and_resumes_on_fresh_deals(served, spaw
         visitor.setenv(READ_ONLY_VARIABLE, "1")
         assert run_id not in set(runs_with_games()["run_id"])
 
-    resumed = spawn("resume", run_id, "--json")
+    resumed = fork("resume", run_id, "--json")
     new_seat = seat_of(resumed)
     Wire(new_seat, {"name": "eve"}).play(lambda view: "call")
     report = json.loads(resumed.stdout.read())

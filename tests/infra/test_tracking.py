@@ -16,20 +16,11 @@ from sparring.infra.workspace import Workspace
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def empty_database(tmp_path_factory):
-    """MLflow takes seconds to make one."""
-    workspace = Workspace(tmp_path_factory.mktemp("empty"))
-    workspace.create()
-    Tracker(workspace)
-    return workspace.mlflow / "mlflow.db"
-
-
 @pytest.fixture
-def start(workspace, empty_database):
+def start(workspace, empty_databases):
     """Open a run as a new job would, and give its tracker and its id."""
     workspace.create()
-    shutil.copy(empty_database, workspace.mlflow)
+    shutil.copy(empty_databases / "mlflow.db", workspace.mlflow)
 
     def begin(run_id, where=workspace, **placing):
         where.create()
@@ -112,9 +103,10 @@ def test_a_deleted_experiments_runs_stay_deleted(start):
     assert [run.info.run_id for run in client.search_runs(list(experiments))] == [new]
 
 
-def test_with_a_bare_database_artifacts_go_to_nobodys_workspace(start, empty_database, tmp_path, monkeypatch):
+def test_with_a_bare_database_artifacts_go_to_nobodys_workspace(start, empty_databases, tmp_path, monkeypatch):
     (tmp_path / "lab").mkdir()
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{shutil.copy(empty_database, tmp_path / 'lab')}")
+    database = shutil.copy(empty_databases / "mlflow.db", tmp_path / "lab")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{database}")
     for user in "ab":
         tracker, run = start(user, Workspace(tmp_path / user))
         tracker.log_text(run, "report.json", "{}")
