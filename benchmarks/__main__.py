@@ -3,6 +3,7 @@
 import sys
 
 from . import (
+    aivat,
     baselines,
     bot_tools,
     cfr,
@@ -42,7 +43,7 @@ MODULES = (
     baselines,
 )
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-LONG_MODULES = (tournament, postflop, upset_downset, operations, leagues, interface, exploiters, kills)
+LONG_MODULES = (tournament, postflop, upset_downset, operations, leagues, interface, exploiters, kills, aivat)
 LONG = [benchmark for module in LONG_MODULES for benchmark in module.LONG_BENCHMARKS]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 

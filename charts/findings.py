@@ -10,6 +10,7 @@ from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Standing, Tie
 from ..engine.ratings.tally import is_mostly_repeats
 from .cells import Number, count_cell, return_cell, share_cell
+from .estimator_text import estimator_sentences, scored_by
 from .headlines import shown_name
 
 if TYPE_CHECKING:
@@ -66,8 +67,9 @@ def standings_table(rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> l
 
 
 def method_sentences(ranking: Ranking) -> list[str]:
-    """Say what a reader must know about how these figures came about: the sort key, and games that repeat."""
+    """Say what a reader must know about how these figures came about: the sort key, the estimator, and repeats."""
     sentences = [_METHODS[ranking.ranked_by]] if ranking.ranked_by in _METHODS else []
+    sentences += estimator_sentences(ranking)
     repeating = [pair for pair in ranking.pairs if is_mostly_repeats(pair.distinct_games, pair.games)]
     if repeating:
         pair = min(repeating, key=lambda pair: pair.distinct_games or 0)
@@ -175,6 +177,7 @@ def gate_sentence(gate: "Decision", unit: Unit) -> str:
     if gate.mean is None or gate.ci95 is None:
         return f"{champion} stays the champion, since the challenger has the same weights."
     result = f"{with_margin(gate.mean, gate.ci95, unit.scale)} {unit.shown} over {gate.deals:,} fresh deals"
+    result += scored_by(gate)
     if gate.verdict == "regression":
         return f"A regression: {challenger} loses to {champion}, which stays the champion ({result})."
     if gate.promoted:

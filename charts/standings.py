@@ -10,6 +10,7 @@ from ..engine.game import Unit
 from ..engine.ratings.standings import Pair, Ranking, Standing
 from .bracket import bracket_chart
 from .cells import Table, return_cell
+from .estimator_text import estimator_headline
 from .findings import method_sentences, standings_table
 from .headlines import groups_of, seen_by, shown_name
 from .style import BLUE, NUMBER_FORMAT, RED, WIDTH, Chart, VegaChart, zero_line
@@ -38,6 +39,7 @@ def ratings_chart(ranking: Ranking, unit: Unit) -> Chart:
         caption = "Bars are 95% intervals over the deals. The game is not zero-sum, so each agent's own return counts."
     elif ranking.ranked_by != "rating":
         caption += f" The order is by {ranking.ranked_by}."
+    caption = " ".join([caption, *estimator_headline(ranking)])
     summary = partial(printed_standings, ranking, unit)
     if len(groups_of(ranking.standings)) == 1:
         return Chart(_ratings_plot(table, title), table.drop(columns="group"), caption, summary=summary)
@@ -139,6 +141,7 @@ def cross_table_chart(ranking: Ranking, unit: Unit, links: Links, most_with_figu
     if not has_figures:
         caption = f"The row's lead over the column, in {unit.shown}. A cell is grey if that may be zero."
     vega = _cross_table(data, order, unit, has_links=bool(links), has_figures=has_figures)
+    caption = " ".join([caption, *estimator_headline(ranking)])
     return Chart(vega, table, caption, summary=partial(printed_cross_table, ranking, unit))
 
 

@@ -9,6 +9,7 @@ from .job_commands import start_job
 from .options import (
     AsJson,
     Cluster,
+    Estimator,
     Experiment,
     MemoryMb,
     MoveSeconds,
@@ -60,6 +61,7 @@ def history(
 def gate(
     subject: Subject,
     deals: Annotated[int | None, Option(help="The match stops sooner once it is clear. [default: up to 50000]")] = None,
+    estimator: Estimator = None,
     panel: Panel = None,
     panel_deals: PanelDeals = None,
     move_seconds: MoveSeconds = None,

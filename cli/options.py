@@ -23,6 +23,7 @@ Entrants = Annotated[str | None, Option(metavar="FOLDER", help="Enter each submi
 Roster = Annotated[str | None, Option(metavar="FILE.csv", help="Gives the submissions their names.")]
 RankBy = Annotated[str | None, Option(metavar="HOW", help="rating, runoff, matches or knockout. [default: rating]")]
 FreshDeals = Annotated[bool | None, Option("--fresh-deals/--same-deals", help="Give each table its own secret deals.")]
+Estimator = Annotated[str | None, Option(metavar="NAME", help="plain, or aivat for heads-up poker. [default: plain]")]
 Graded = Annotated[bool | None, Option("--graded", help="A sandbox, fresh deals, a time bank and a fair ranking.")]
 Debug = Annotated[bool, Option("--debug", help="Play Python bots in this process, unrecorded, and raise at a fault.")]
 Experiment = Annotated[str | None, Option(metavar="NAME", help="In MLflow. [default: GAME-KIND]")]

@@ -5,6 +5,7 @@ from functools import singledispatch
 
 from rich.text import Text
 
+from ..charts.estimator_text import scored_by
 from ..charts.findings import (
     bracket_table,
     cycle_sentence,
@@ -66,7 +67,8 @@ print_findings.register(print_exploit)
 def _tournament(report: TournamentReport) -> None:
     against = f" against {report.against}" if report.against else ""
     game = brief(report.game)
-    say(f"{game}: {report.deals:,} deals{against}, in {report.shown_unit} with 95% intervals", style="bold")
+    intervals = f"95% intervals{scored_by(report)}"
+    say(f"{game}: {report.deals:,} deals{against}, in {report.shown_unit} with {intervals}", style="bold")
     say()
     _standings(report)
     if report.ranked_by != "return" and not report.against and 2 < len(report.standings) <= _MAX_CROSS_TABLE:
@@ -81,7 +83,7 @@ def _tournament(report: TournamentReport) -> None:
 @print_findings.register
 def _league(report: LeagueReport) -> None:
     deals = f"up to {report.deals:,}" if report.until_decided else f"{report.deals:,}"
-    intervals = f"95% {'anytime-valid ' * report.until_decided}intervals"
+    intervals = f"95% {'anytime-valid ' * report.until_decided}intervals{scored_by(report)}"
     say(f"{report.title}: {report.game}, {deals} deals, in {report.shown_unit} with {intervals}", "bold")
     say(f"{report.replayed:,} tables were played now, and {report.tables:,} count.\n")
     if report.standings:

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from ..charts.estimator_text import scored_by
 from ..charts.findings import cycle_sentence, method_sentences, standings_table, tie_sentences
 from ..charts.standings import both_ways, cross_table_caption, pair_text, pairs_table
 from ..engine.game import Unit
@@ -37,7 +38,7 @@ def ranking_of(pool: Pool) -> tuple[Ranking, Unit]:
 
 def show_standings(rows: Sequence[Standing], ranking: Ranking, unit: Unit, name: str = "standings") -> None:
     """Show these rows of a ranking, with their ties."""
-    caption = f"In {unit.shown}, with 95% margins."
+    caption = f"In {unit.shown}, with 95% margins{scored_by(ranking)}."
     if rows[0].nash_weight is not None:
         caption += " Nash is the agent's share of the mix that no entrant beats."
     show_table(name, standings_table(rows, ranking, unit), caption, most_in_sight=len(rows))

@@ -13,6 +13,7 @@ from .agent import Agent
 from .compiled.match import CompiledMatch, draw_order
 from .compiled.rules import CompiledGame
 from .compiled.streams import new_stream
+from .estimator import Estimator, FinishedGame, Scorer, broke_its_word
 from .game import Game, State
 from .ratings.estimate import BUCKETS
 from .ratings.tally import MAX_COUNTED_GAMES
@@ -24,6 +25,8 @@ KEPT_DEALS = 2
 KEPT_FAULTY_GAMES = 5
 """For each slot."""
 _SLICE_SECONDS = 0.05
+_SCORED_DEALS = 8
+"""Compiled agents change seats this often under an estimator, while the equities of those boards are still cached."""
 _FIRST_LIMITS = 3
 """The first release had this many fields in `Limits`."""
 
@@ -57,6 +60,10 @@ class TableResult(BaseModel):
     """By slot. A table that the first release stored has none."""
     game_hashes: list[int] = []
     """In a game without chance, a hash of each distinct game, as far as they are counted."""
+    plain_totals: list[list[float]] = []
+    """Under an estimator, `totals` has its scores, and this has the returns of the same games."""
+    drawn_moves: list[int] = []
+    """By slot, this counts the moves that the referee drew from a bot's stated probabilities."""
 
 
 def merged_hashes(*groups: Iterable[int]) -> list[int]:
@@ -107,19 +114,26 @@ class Match:
     kept_deals: int = KEPT_DEALS
     hides_seed: bool = False
     """Each deal gets a seed of its own, so that no player can work out the next deal from its cards in this one."""
+    estimator: Estimator | None = None
+    """Its scores are added up in place of the returns."""
 
     def key(self, *more: object) -> str:
         """Hash all that decides its games, and whatever more is given.
 
-        Leagues store tables by this, so limits that the first release lacked count only where one is set.
+        Leagues store tables by this, so what the first release lacked counts only where it is set.
         """
         limits = self.limits[:_FIRST_LIMITS] if not any(self.limits[_FIRST_LIMITS:]) else tuple(self.limits)
         terms = self.game.identity, [agent.identity for agent in self.agents], self.seed, limits, *more
+        if self.estimator:
+            terms += (self.estimator.identity,)
         return hashlib.sha256(repr(terms).encode()).hexdigest()[:24]
 
     def play(self, first: int, last: int, on_progress: OnProgress = lambda deals: None) -> TableResult:
-        """Play deals [first, last), compiled if every agent is. If not, start on a block's edge."""
-        compiled = self._compiled()
+        """Play deals [first, last), compiled if every agent is. If not, start on a block's edge.
+
+        An estimator scores each game as it ends, so with one the referee plays the same games.
+        """
+        compiled = None if self.estimator else self._compiled()
         if compiled is None:
             return self.play_refereed(first, last, on_progress)
         totals = np.zeros((self.game.seats, BUCKETS))
@@ -135,9 +149,16 @@ class Match:
     def is_compiled(self) -> bool:
         return all(agent.new_policy(self.game) for agent in self.agents)
 
+    @property
+    def runs_compiled(self) -> bool:
+        """This tells whether its games are played without the referee."""
+        return self.is_compiled and not self.estimator
+
     def warm_up(self) -> None:
         """Compile, or load from the cache, all that playing will need. No Python player sees a deal here."""
-        if compiled := self._compiled():
+        if self.estimator:
+            self.estimator.warm_up(self.game, self.agents)
+        elif compiled := self._compiled():
             compiled.play(0, 0, np.zeros((self.game.seats, BUCKETS)))
         for agent in self.agents:
             if (policy := agent.new_policy(self.game)) and isinstance(self.game, CompiledGame):
@@ -166,8 +187,12 @@ class Match:
         game_hashes: list[int] = []
         has_chance = self.game.has_chance
         hides_seed = self.hides_seed and not self.is_compiled  # the compiled loop has one seed, and only our own agents
-        for block in range(first, last, MATCH_DEALS):
-            deals = range(block, min(block + MATCH_DEALS, last))
+        scorer = self.estimator.new_scorer(self.game, self.agents, self.limits) if self.estimator else None
+        scored_totals = np.zeros((size, BUCKETS))
+        drawn_moves = np.zeros(size, int)
+        block_deals = _SCORED_DEALS if scorer and self.is_compiled else MATCH_DEALS
+        for block in range(first, last, block_deals):
+            deals = range(block, min(block + block_deals, last))
             seeds = [deal_seed(self.seed, deal) if hides_seed else self.seed for deal in deals]
             orders = [self._order(deal) for deal in deals]
             won = np.zeros((len(deals), size, size))  # by deal, rotation and slot
@@ -180,6 +205,11 @@ class Match:
                         faults = play_game(state, [players[slot] for slot in slots], seed, deal)
                         won[deal - block, rotation, slots] = state.returns()
                         log.note(seed, deal, rotation, slots, state, faults)
+                        if scorer:
+                            drawn = {**players[0].drawn, **players[1].drawn}
+                            finished = FinishedGame(state, seed, deal, slots, drawn)
+                            scored_totals[slots, deal % BUCKETS] += self._scores(scorer, finished, faults)
+                            drawn_moves += [len(player.drawn) for player in players]
                         if not has_chance:
                             game_hashes.append(_game_hash(slots, state))
                         on_progress(1 / size)
@@ -192,7 +222,9 @@ class Match:
                 for by_slot in rotations:  # in the compiled loop's order, so that the sums agree to the last bit
                     totals[:, deal % BUCKETS] += by_slot
         return TableResult(
-            totals=totals.tolist(),
+            totals=(scored_totals if scorer else totals).tolist(),
+            plain_totals=totals.tolist() if scorer else [],
+            drawn_moves=drawn_moves.tolist(),
             faults=log.faults,
             games=sorted(log.games, key=lambda played: (played.deal, played.rotation)),
             seconds=seconds.tolist(),
@@ -202,6 +234,13 @@ class Match:
             game_hashes=game_hashes,
         )
 
+    def _scores(self, scorer: Scorer, game: FinishedGame, faults: Sequence[Fault]) -> tuple[float, float]:
+        for fault in faults:
+            slot = game.slots[fault.seat]
+            if scorer.known[slot] and fault.move < len(game.state.history):
+                raise broke_its_word(self.agents[slot], game.deal, f"had a fault ({fault.message})")
+        return scorer.scores(game)
+
     def _order(self, deal: int) -> list[int]:
         order = np.arange(self.game.seats)
         draw_order(new_stream(self.seed), self.seed, deal, order)
@@ -209,8 +248,10 @@ class Match:
 
     def _players(self, block: int, rotation: int) -> list[Seat]:
         # With two seats, slot - rotation is the seat, so twins draw alike and tie exactly.
+        seats = self.game.seats
+        draws = self.estimator is not None
         return [
-            take_seat(self.game, agent, (self.seed, block, (slot - rotation) % self.game.seats), self.limits)
+            take_seat(self.game, agent, (self.seed, block, (slot - rotation) % seats), self.limits, draws=draws)
             for slot, agent in enumerate(self.agents)
         ]
 

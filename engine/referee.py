@@ -1,27 +1,34 @@
 """The referee: plays games a move at a time, and turns a player's mistakes into counted faults."""
 
 import hashlib
+import itertools
 import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from pydantic import BaseModel
 
 from .agent import Agent, Player
+from .capabilities import StatesProbabilities
 from .compiled.policy import Policy
 from .compiled.rules import CompiledState
 from .compiled.streams import FIRST_SEAT_LANE, MAX_SEED, new_stream
 from .errors import CannotPlayError, IllegalActionError
 from .game import Action, Game, State, View, view_json
+from .user_code import stated_as_text
 
 MAX_FAULT_TEXT = 4000
 MAX_PRINTED = 20_000
 """Characters that are kept of what a bot prints."""
+MAX_STATED_ACTIONS = 1000
+_STATED_TOLERANCE = 1e-6
+_PRIVATE_SEEDS = 2**53
 
 
 class Limits(NamedTuple):
@@ -60,6 +67,8 @@ class Seat(ABC):
     start_seconds = 0.0
     """The time that it took to get ready."""
     printed = ""
+    drawn: Mapping[int, Mapping[str, float]] = MappingProxyType({})
+    """For each move of this game that the referee drew, by its place in the history, these are the actions' chances."""
 
     def start(self) -> object:
         """Make the player now, and not at its first move. This may raise PlayerError."""
@@ -89,12 +98,15 @@ class PolicySeat(Seat):
         self._policy = policy
 
     def begin(self, seed: int, deal: int, seat: int) -> None:
-        self._stream = new_stream(seed, deal, FIRST_SEAT_LANE + seat)
+        self.stream = new_stream(seed, deal, FIRST_SEAT_LANE + seat)
+
+    def choose(self, state: CompiledState) -> float:
+        return self._policy.choose(state.record, self._policy.memory, self.stream)
 
     def move(self, state: State) -> None:
         assert isinstance(state, CompiledState)
         start = time.thread_time()
-        move = self._policy.choose(state.record, self._policy.memory, self._stream)
+        move = self.choose(state)
         self.seconds, self.moves = self.seconds + time.thread_time() - start, self.moves + 1
         state.apply_move(move)
 
@@ -103,15 +115,40 @@ class PlayerError(Exception):
     """(kind, message, traceback) of a fault."""
 
 
+class Stated(NamedTuple):
+    """A bot's answer that leaves the draw of its move to the referee."""
+
+    chances: object
+
+    def checked(self) -> dict[str, float]:
+        """Give each action's chance, or raise PlayerError if these are not probabilities."""
+        chances = self.chances
+        if not isinstance(chances, dict) or len(chances) > MAX_STATED_ACTIONS:
+            raise PlayerError("illegal", f"probabilities must map up to {MAX_STATED_ACTIONS:,} actions to numbers", "")
+        are_chances = all(
+            isinstance(each, int | float) and 0 <= each <= 1 + _STATED_TOLERANCE for each in chances.values()
+        )
+        if not are_chances or abs(sum(chances.values()) - 1) > _STATED_TOLERANCE:
+            raise PlayerError("illegal", f"{list(chances.values())} are not probabilities that add up to 1", "")
+        total = float(sum(chances.values()))
+        return {action: float(chance) / total for action, chance in chances.items() if chance}
+
+
 class GuardedSeat(Seat):
     """A player that gets views only. Nothing that it does stops the game."""
 
     raises = False
+    draws = False
+    """If this is set before the player starts, it may answer with probabilities, from which the referee draws."""
     _has_faulted = False
 
     @abstractmethod
     def act(self, view: View) -> Action:
         """Or raise PlayerError."""
+
+    def answer(self, view: View) -> Action | Stated:
+        """Give the player's action or, where the referee `draws`, perhaps its probabilities."""
+        return self.act(view)
 
     @property
     @abstractmethod
@@ -125,13 +162,15 @@ class GuardedSeat(Seat):
     def begin(self, seed: int, deal: int, seat: int) -> None:
         self._seat = seat
         self._has_faulted = False
+        self._game_key = seed, deal
+        self.drawn = {}
 
     def move(self, state: State) -> Fault | None:
         self.moves += 1
         try:
-            action = self.act(state.view(self._seat))
+            answer = self.answer(state.view(self._seat))
             try:
-                state.apply(action)
+                state.apply(self._draw(state, answer) if isinstance(answer, Stated) else answer)
             except (IllegalActionError, OverflowError) as error:
                 raise PlayerError("illegal", str(error), "") from None
         except PlayerError as error:
@@ -139,6 +178,22 @@ class GuardedSeat(Seat):
             state.apply(state.default_action())
             return fault
         return None
+
+    def _draw(self, state: State, stated: Stated) -> str:
+        """Draw a move with a number that the player cannot know.
+
+        Every action is checked first, so whether the answer is a fault does not depend on the draw.
+        """
+        assert isinstance(state, CompiledState)
+        chances: dict[str, float] = {}
+        for action, chance in stated.checked().items():
+            text = state.move_text(state.read_action(action))
+            chances[text] = chances.get(text, 0.0) + chance
+        number = len(state.history)
+        self.drawn = {**self.drawn, number: chances}
+        point = private_seed("draw", *self._game_key, number) / _PRIVATE_SEEDS
+        passed = sum(bound <= point for bound in itertools.accumulate(chances.values()))
+        return list(chances)[min(passed, len(chances) - 1)]
 
     def end(self, state: State) -> Fault | None:
         if not self.observes:
@@ -186,6 +241,18 @@ class PlayerSeat(GuardedSeat):
             self.seconds += time.thread_time() - start
             return action
 
+    def answer(self, view: View) -> Action | Stated:
+        if not self.draws:
+            return self.act(view)
+        with _crashes_caught():
+            self._player = self._player or self._create()
+            if isinstance(self._player, StatesProbabilities):
+                start = time.thread_time()
+                chances = stated_as_text(self._player, view)
+                self.seconds += time.thread_time() - start
+                return Stated(chances)
+        return self.act(view)
+
     @property
     def observes(self) -> bool:
         return bool(getattr(self._player, "observe", None))
@@ -215,7 +282,7 @@ class SitsApart(Protocol):
 
 def private_seed(*key: Any) -> int:
     """From a one-way hash, so that a player cannot work back to the seed of the cards. Any JSON reader can hold it."""
-    return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()) % 2**53
+    return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()) % _PRIVATE_SEEDS
 
 
 def deal_seed(seed: int, deal: int) -> int:
@@ -226,13 +293,21 @@ def deal_seed(seed: int, deal: int) -> int:
     return int.from_bytes(hashlib.sha256(f"cards {seed} {deal}".encode()).digest()) & MAX_SEED
 
 
-def take_seat(game: Game, agent: Agent, key: Sequence[int], limits: Limits | None = None) -> Seat:
-    """A fresh player of this agent, to use in a `with`. A Python player's randomness depends on `key` alone."""
+def take_seat(
+    game: Game, agent: Agent, key: Sequence[int], limits: Limits | None = None, *, draws: bool = False
+) -> Seat:
+    """A fresh player of this agent, to use in a `with`. A Python player's randomness depends on `key` alone.
+
+    With `draws`, the referee draws the moves of a user's bot that states its probabilities.
+    """
     limits = limits or Limits()
     if policy := agent.new_policy(game):
         return PolicySeat(policy)
     if isinstance(agent, SitsApart):
-        return agent.new_seat(game, private_seed(*key), limits)
+        seat = agent.new_seat(game, private_seed(*key), limits)
+        if isinstance(seat, GuardedSeat):
+            seat.draws = draws
+        return seat
     return PlayerSeat(partial(agent.new_player, game), private_seed(*key), limits.debug)
 
 

@@ -141,3 +141,11 @@ def installed_classes(group: str, adapt: Callable[[type, str], _Adapted]) -> dic
                 f"the entry point {entry.name} = {entry.value} does not load ({cause}); {way_out}", stacklevel=1
             )
     return adapted
+
+
+def stated_as_text(player: Any, view: Any) -> dict[str, float]:
+    """Ask a bot for its `action_probabilities`, in the form in which the line protocol carries them."""
+    chances: dict[str, float] = {}
+    for action, chance in player.action_probabilities(view).items():
+        chances[str(action)] = chances.get(str(action), 0.0) + float(chance)
+    return chances

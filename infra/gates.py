@@ -4,14 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel
-
+from ..engine.ratings.savings import Estimation
 from ..engine.ratings.standings import Interval
 
 Verdict = Literal["promoted", "kept", "regression", "first", "unchanged"]
 
 
-class Decision(BaseModel):
+class Decision(Estimation):
     name: str
     challenger: int
     champion: int
@@ -32,6 +31,7 @@ class Decision(BaseModel):
     def of_row(cls, row: Mapping[str, Any]) -> Self:
         """Read it back from its table, where each interval is two columns."""
         values = {key: value for key, value in row.items() if not (isinstance(value, float) and math.isnan(value))}
+        values["estimator"] = values.get("estimator") or "plain"  # an earlier release stored none
         for interval in ("ci95", "panel_change_ci95"):
             if values.get(f"{interval}_low") is not None:
                 values[interval] = values[f"{interval}_low"], values[f"{interval}_high"]

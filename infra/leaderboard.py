@@ -49,20 +49,20 @@ def _describe(standings: Sequence[Standing], entrants: Sequence[Entrant]) -> Non
 
 def pooled_ranking(workspace: Workspace, pool: Pool) -> Ranking:
     """Rank all who have played in a pool, with their pairs and cycles."""
-    entrants, tallies = pooled_games(workspace, pool)
+    entrants, tallies, estimator = pooled_games(workspace, pool)
     if not entrants:
         return Ranking(standings=[], pairs=[], cycles=[])
     numbers = {entrant.identity: number for number, entrant in enumerate(entrants)}
     ranking = rank(workspace.game(pool.game_identity), _labels(entrants), tallies, numbers.get(pool.against))
     _describe(ranking.standings, entrants)
-    return ranking
+    return ranking.model_copy(update={"estimator": estimator})
 
 
 def leaderboard(game: str, *, workspace: str | Path | None = None) -> pd.DataFrame:
     """The standings of a game, pooled over all of its round robins."""
     opened = Workspace.open(workspace)
     pool = Pool(make_game(game).identity, "")
-    entrants, tallies = pooled_games(opened, pool)
+    entrants, tallies, _ = pooled_games(opened, pool)
     if not entrants:
         return frame([])
     standings = standings_of(opened.game(pool.game_identity), _labels(entrants), tallies)

@@ -27,20 +27,24 @@ _BATCH_ROWS = 100_000
 _SETTINGS = "SET async_threads = 0; SET disabled_optimizers = 'join_filter_pushdown'"
 
 _SEATS = """
-    SELECT run_id, table_id, agent, identity, peeks, seats, faults, seed, deals, lineup, distinct_games
+    SELECT run_id, table_id, agent, identity, peeks, seats, faults, seed, deals, lineup, distinct_games,
+        coalesce(estimator, 'plain') AS estimator
     FROM {seats} WHERE game = $game AND pool = $pool
 """
 
 # The same lineup on the same seed plays the same games, and a longer run contains a shorter one: count the longest.
+# Every estimator has the same mean, so their tables may be added up. Of two on the same games, AIVAT's is counted.
 # A table of twins alone says nothing about anyone. A run whose buckets are damaged cannot be counted.
 # A side is one identity in one lineup. Twins share a side, and only the first of them counts its games.
 _COUNTED = """
     CREATE TEMP TABLE counted AS
     WITH tables AS (
-        SELECT run_id, table_id, seed, lineup, deals FROM seats SEMI JOIN runs_with_buckets USING (run_id)
+        SELECT run_id, table_id, seed, lineup, deals, estimator FROM seats SEMI JOIN runs_with_buckets USING (run_id)
         GROUP BY ALL HAVING min(identity) < max(identity)
     ), longest AS (
-        FROM tables QUALIFY row_number() OVER (PARTITION BY seed, lineup ORDER BY deals DESC, run_id, table_id) = 1
+        FROM tables QUALIFY row_number() OVER (
+            PARTITION BY seed, lineup ORDER BY deals DESC, estimator = 'plain', run_id, table_id
+        ) = 1
     )
     SELECT
         *,
@@ -54,6 +58,7 @@ _ENTRANTS = """
     SELECT identity, arg_max(agent, (coalesce(started, '-infinity'), agent)), bool_or(peeks), sum(faults)
     FROM counted LEFT JOIN runs USING (run_id) GROUP BY identity ORDER BY identity
 """
+_ESTIMATOR = "SELECT if(min(estimator) = max(estimator), min(estimator), 'mixed') FROM counted"
 _SIDES = "SELECT DISTINCT side, lineup, identity FROM counted ORDER BY side"
 
 # Another seed may well repeat the same games, so counts are only added up where no table had a repeat of its own.
@@ -96,6 +101,8 @@ class PooledGames(NamedTuple):
 
     entrants: list[Entrant]
     tallies: list[Tally]
+    estimator: str = "plain"
+    """This is `mixed` where the tables had different ones."""
 
 
 def pooled_games(workspace: Workspace, pool: Pool) -> PooledGames:
@@ -129,7 +136,8 @@ def _read_pool(workspace: Workspace, pool: Pool) -> PooledGames:
         connection.register("runs", start_times.result())
         entrants = [Entrant(*row) for row in connection.execute(_ENTRANTS).fetchall()]
         counted_parts = [part for part in bucket_parts if run_of(part) in counted_runs]
-        return PooledGames(entrants, _tallies(connection, entrants, counted_parts))
+        ((estimator,),) = connection.execute(_ESTIMATOR).fetchall()
+        return PooledGames(entrants, _tallies(connection, entrants, counted_parts), estimator)
 
 
 def _start_times(workspace: Workspace) -> pa.Table:

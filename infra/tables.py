@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from ..agents.learning.metrics import Measurement
 from ..engine.match import PlayedGame
 from ..engine.ratings.cells import Cell
+from ..engine.ratings.savings import Saving
 from ..engine.ratings.standings import Pair, Standing, Tie
 from ..engine.referee import Fault
 from .gates import Decision
@@ -77,8 +78,10 @@ TABLES = {
         "rank agent identity mean ci95_low ci95_high rating rating_ci95_low rating_ci95_high nash_weight elo games"
         " faults peeks tied_with_next deals_to_separate",
         **_fields(Standing),
+        estimator=str,
     ),
-    "pairs": _table("a b mean ci95_low ci95_high games winner", **_fields(Pair), details=dict),
+    "pairs": _table("a b mean ci95_low ci95_high games winner", **_fields(Pair), details=dict, estimator=str),
+    "savings": _table(estimator=str, **_fields(Saving)),
     "cycles": _table(agents=list[str]),
     "bracket": _table(**_fields(Tie)),
     "seats": _table(
@@ -93,6 +96,7 @@ TABLES = {
         lineup=str,
         pool=str,
         distinct_games=int,
+        estimator=str,
     ),
     "buckets": _table(table_id=int, agent=str, bucket=int, games=int, total=float),
     "games": _table(
@@ -124,7 +128,11 @@ TABLES = {
         **_fields(Measurement),
     ),
     "history": _table(name=str, scale=str, panel=list[str], deals=int, **_fields(HistoryPoint, without=("champion",))),
-    "gates": _table(**_fields(Decision)),
+    "gates": _table(
+        "name challenger champion verdict promoted regression deals mean panel_change ci95_low ci95_high"
+        " panel_change_ci95_low panel_change_ci95_high",
+        **_fields(Decision, without=("savings", "probabilities")),
+    ),
     "hall": _table(name=str, step=int, network=int, family=int, parents=list[int], place=int, score=float, games=int),
     "confusions": _table(name=str, step=int, simulations=int, truth=str, prediction=str, positions=int),
     "mistakes": _table(name=str, step=int, simulations=int, position=int, truth=str, prediction=str),

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from ...engine.errors import InputError
 from ...engine.formatting import number_text
 from ...engine.game import Action, Game, View, view_json
-from ...engine.referee import GuardedSeat, Limits, PlayerError, private_seed
+from ...engine.referee import GuardedSeat, Limits, PlayerError, Stated, private_seed
 from .instance import Instance, Launcher
 
 MOST_RESTARTS = 2
@@ -37,6 +37,8 @@ class RemoteSeat(GuardedSeat):
             raise PlayerError(kind, f"sits out this match after {len(self._losses)} failures; the last: {message}", "")
         seed = self._greeting["seed"]
         greeting = self._greeting | {"seed": private_seed(seed, len(self._losses)) if self._losses else seed}
+        if self.draws:
+            greeting["draws"] = True
         try:
             self._instance = instance = Instance(self._host(), self._printed)
             self._observes = bool(self._greet(instance, greeting).get("observes"))
@@ -55,12 +57,18 @@ class RemoteSeat(GuardedSeat):
             self.start_seconds += time.perf_counter() - start
 
     def act(self, view: View) -> Action:
+        return _action_in(self._reply_to(view))
+
+    def answer(self, view: View) -> Action | Stated:
+        reply = self._reply_to(view)
+        if self.draws and "probabilities" in reply:
+            return Stated(reply["probabilities"])
+        return _action_in(reply)
+
+    def _reply_to(self, view: View) -> dict[str, Any]:
         if self._seconds_left <= 0:
             raise self._out_of_time()
-        reply = self._ask(self._instance or self.start(), b'{"view":%b}\n' % view_json(view))
-        if "action" not in reply:
-            raise no_action(reply)
-        return reply["action"]
+        return self._ask(self._instance or self.start(), b'{"view":%b}\n' % view_json(view))
 
     @property
     def observes(self) -> bool:
@@ -97,6 +105,13 @@ class RemoteSeat(GuardedSeat):
         if self._instance:
             self._instance.close()
         self._instance, self.printed = None, self._printed.decode(errors="replace")
+
+
+def _action_in(reply: dict[str, Any]) -> Action:
+    if "action" not in reply:
+        raise no_action(reply)
+    action: Action = reply["action"]
+    return action
 
 
 def no_action(reply: dict[str, Any]) -> PlayerError:

@@ -59,6 +59,23 @@ def _add_showdowns(
             met[hand] += _unblocked(hands[hand], total, by_card) + weights[hand]
 
 
+def rank_on_boards(boards: np.ndarray, hands: np.ndarray) -> np.ndarray:
+    """Sort distinct hands on each board of five cards, for `showdowns`. All are given as masks."""
+    scores = scores_on_boards(boards, hands)
+    rankings = scores.astype(np.int64) << _HAND_BITS | np.arange(len(hands))
+    rankings[scores == NO_SCORE] = _BLOCKED
+    rankings.sort(axis=1)
+    return rankings
+
+
+def showdowns(hands: np.ndarray, weights: np.ndarray, rankings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Add up, over the boards, the opponent's weight that each hand beats, with ties as half, and that it meets."""
+    won = np.zeros(len(hands))
+    met = np.zeros(len(hands))
+    _add_showdowns(hands, weights, rankings, won, met)
+    return won, met
+
+
 def equity_by_hand(hands: np.ndarray, weights: np.ndarray, board: int) -> np.ndarray:
     """Give each hand's share of the pot against an opponent who holds the same `hands` with these `weights`.
 
@@ -70,13 +87,7 @@ def equity_by_hand(hands: np.ndarray, weights: np.ndarray, board: int) -> np.nda
     boards = np.array([board + sum(runout) for runout in runouts])
     hands = np.array(hands, np.int64)
     weights = np.array(weights, np.float64)
-    scores = scores_on_boards(boards, hands)
-    rankings = scores.astype(np.int64) << _HAND_BITS | np.arange(len(hands))
-    rankings[scores == NO_SCORE] = _BLOCKED
-    rankings.sort(axis=1)
-    won = np.zeros(len(hands))
-    met = np.zeros(len(hands))
-    _add_showdowns(hands, weights, rankings, won, met)
+    won, met = showdowns(hands, weights, rank_on_boards(boards, hands))
     opponents = hands[(weights > 0) & (hands & board == 0)]
     has_opponent = (hands[:, None] & opponents == 0).any(axis=1)
     equities = np.divide(won, met, out=np.full(len(hands), np.nan), where=has_opponent & (met > 0))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse.csgraph import connected_components
 
 from ..game import Game
@@ -14,6 +14,7 @@ from .cycles import find_cycles
 from .estimate import BUCKETS, Estimate
 from .fits import Pairs, elo, least_squares
 from .nash import nash_weights
+from .savings import Estimation
 from .sums import Sum, add_up
 from .tally import Tally
 
@@ -86,13 +87,13 @@ class Tie(BaseModel):
     """This tells whether the games told the two apart. If not, the better seed went through."""
 
 
-class Ranking(BaseModel):
+class Ranking(Estimation):
     standings: list[Standing]
     pairs: list[Pair]
     cycles: list[list[str]]
     ranked_by: Literal[RankBy, "return"] = "rating"
     """Where a game is not zero-sum, an entrant's rating is its own mean return."""
-    bracket: list[Tie] = []
+    bracket: list[Tie] = Field([])
 
 
 def rank(game: Game, labels: Sequence[str], tallies: Sequence[Tally], against: int | None = None) -> Ranking:

@@ -7,12 +7,14 @@ from pydantic import Field, field_validator
 
 from ...engine.agent import Agent
 from ...engine.errors import InputError
+from ...engine.estimator import Estimator
 from ...engine.match import KEPT_DEALS, Match
 from ...engine.ratings.estimate import Estimate
 from ...engine.ratings.knockout import knock_out
 from ...engine.ratings.standings import RankBy, Ranking
 from ...engine.referee import Limits, private_seed
 from ...engine.specs import plain_name
+from .estimation import EstimatorSetting, ScoredTable, checked_estimator, estimation_of
 from .fresh_deals import FreshDeals
 from .job import BotsSpec
 from .ranking import RankingJob, RankingReport, tally_of
@@ -32,6 +34,7 @@ class CompetitionSpec(BotsSpec):
     rank_by: RankBy | None = None
     fresh_deals: bool | None = None
     graded: bool = False
+    estimator: EstimatorSetting = "plain"
 
     @field_validator("rank_by", mode="before")
     @classmethod
@@ -57,6 +60,7 @@ _Report = TypeVar("_Report", bound=RankingReport)
 
 class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
     fresh_deals: FreshDeals | None = None
+    estimator: Estimator | None = None
 
     def settle_spec(self, earlier: Mapping[str, Any], secret: str | None = None) -> None:
         """Fill in the settings that were not given, from `earlier` ones and from `graded`, and check them.
@@ -70,6 +74,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
         given = self.spec.model_fields_set
         self.spec = self.spec.model_copy(update={key: settings[key] for key in settings.keys() - given})
         self._check_ranking()
+        self.estimator = checked_estimator(self.spec.estimator, self.game, {})
         self.spec.check_limits(self.inputs)
         if self.spec.has_fresh_deals:
             self.fresh_deals = FreshDeals(self.inputs, secret)
@@ -82,6 +87,18 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
             )
         if method == "knockout" and self.game.seats != 2:
             raise InputError(f"a knockout needs two seats, and {self.game.spec} has {self.game.seats}; try runoff")
+
+    def check_field(self, agents: Mapping[str, Agent]) -> None:
+        """Raise InputError if the estimator cannot score one of these entrants."""
+        if self.estimator:
+            self.estimator.check(self.game, agents)
+
+    def new_match(self, agents: Sequence[Agent], seed: int, kept_deals: int = KEPT_DEALS) -> Match:
+        return Match(self.game, agents, seed, self.spec.limits, kept_deals, estimator=self.estimator)
+
+    def with_estimation(self, ranking: Ranking, agents: Mapping[str, Agent], tables: Sequence[ScoredTable]) -> Ranking:
+        """Add to a ranking how these tables were scored."""
+        return ranking.model_copy(update=dict(estimation_of(self.estimator, self.game, agents, tables)))
 
     def dealt(self, match: Match, *occasion: object) -> Match:
         return self.fresh_deals.redealt(match, *occasion) if self.fresh_deals else match
@@ -125,7 +142,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
             seed = private_seed(self.spec.seed, "knockout", number)
             lineups = [sorted(pair, key=lambda name: agents[name].identity) for pair in pairs]
             seated = [[agents[name] for name in lineup] for lineup in lineups]
-            matches = [Match(self.game, table, seed, self.spec.limits, kept_deals) for table in seated]
+            matches = [self.new_match(table, seed, kept_deals) for table in seated]
             played = play(matches, share_of_tie * len(matches))
             tables.extend(played)
             labels.extend(lineups)

@@ -4,6 +4,7 @@ from functools import partial
 
 from pydantic import Field
 
+from ...charts.estimator_text import estimator_sentences
 from ...charts.findings import gate_sentence
 from ...engine.errors import InputError
 from ...engine.match import Match
@@ -15,6 +16,7 @@ from ...infra.gates import Decision, Verdict
 from ...infra.history import is_drop
 from ...infra.promotions import champion_of, crown
 from ...infra.runs import Event
+from .estimation import EstimatorSetting, ScoredTable, checked_estimator, estimation_of, saving_rows
 from .history import HistoryReport, HistorySpec, PanelJob, deals_within
 from .inputs import ResolvedInputs
 from .job import Outcome
@@ -31,11 +33,12 @@ _MATCH_SHARE = 0.5
 class GateSpec(HistorySpec):
     deals: int | None = Field(None, ge=2, le=MAX_DEALS)
     upload_large: bool = False
+    estimator: EstimatorSetting = "plain"
 
 
 class GateReport(Decision, HistoryReport):
     def finding(self) -> str:
-        return gate_sentence(self, self.units)
+        return " ".join([gate_sentence(self, self.units), *estimator_sentences(self)])
 
     def events(self) -> list[Event]:
         happened: dict[Event, bool] = {"promotion": self.promoted, "regression": self.regression}
@@ -57,11 +60,14 @@ class Gate(PanelJob[GateSpec, GateReport]):
         self.challenger = self.checkpoint.step
         self.labels = [self.spec_of(self.challenger), self.spec_of(self.champion)]
         agents = [inputs.agent(self.game, label) for label in self.labels]
+        self.agents = dict(zip(self.labels, agents, strict=True))
+        self.estimator = checked_estimator(spec.estimator, self.game, self.agents)
         self.is_contest = agents[0].identity != agents[1].identity
         self.tables = plan_tables([agent.identity for agent in agents], self.game.seats)
         # Even with one seed for a whole chain, night after night, these are not the deals of training or another gate.
         seed = private_seed(spec.seed, "gate", self.challenger, self.champion)
-        self.matches = [Match(self.game, [agents[n] for n in table], seed, spec.limits, 0) for table in self.tables]
+        lineups = [[agents[entrant] for entrant in table] for table in self.tables]
+        self.matches = [Match(self.game, lineup, seed, spec.limits, 0, estimator=self.estimator) for lineup in lineups]
         self.most_deals = spec.deals or deals_within(_USUAL_SECONDS, self.matches, _USUAL_DEALS)
         self.spec.deals = self.most_deals
         if not self.game.zero_sum:
@@ -83,7 +89,10 @@ class Gate(PanelJob[GateSpec, GateReport]):
         if (run_id := runner.journal.run_id) and (decision.promoted or not self.champions):
             crown(self.store, winner, run_id, instead_of=self.champion)
         report = GateReport(**(self.history_fields([*self.champions, winner], run_id) | dict(decision)))
-        return Outcome(report, lambda: {"history": self.history_rows(report), "gates": [decision.model_dump()]})
+        row = decision.model_dump(exclude={"savings", "probabilities"})
+        return Outcome(
+            report, lambda: {"history": self.history_rows(report), "gates": [row], "savings": saving_rows(decision)}
+        )
 
     def _decision(self, verdict: Verdict) -> Decision:
         return Decision(
@@ -113,7 +122,11 @@ class Gate(PanelJob[GateSpec, GateReport]):
         decision.panel_change = change.mean
         decision.panel_change_ci95 = change.ci95
         decision.regression |= is_drop(change)
-        return decision
+        scored = [
+            ScoredTable([self.labels[entrant] for entrant in table], result, deals.stop)
+            for table, result in zip(self.tables, played, strict=True)
+        ]
+        return decision.model_copy(update=dict(estimation_of(self.estimator, self.game, self.agents, scored)))
 
     def _pair(self, played: list[PlayedTable], deals: int) -> Pair:
         tallies = [widened(tally_of(*each, deals), deals) for each in zip(self.tables, played, strict=True)]
@@ -122,7 +135,9 @@ class Gate(PanelJob[GateSpec, GateReport]):
         return pair
 
     def metrics(self, report: GateReport) -> dict[str, float]:
-        figures = report.model_dump(include={"promoted", "regression", "deals", "mean"}, exclude_none=True)
+        figures = report.model_dump(
+            include={"promoted", "regression", "deals", "mean", "hands_saved"}, exclude_none=True
+        )
         figures["champion"] = report.challenger if report.promoted else report.champion
         if report.ci95:
             figures["ci95_low"], figures["ci95_high"] = report.ci95

@@ -19,6 +19,7 @@ from ...infra.leagues import LeagueFolder
 from ...infra.rounds import Entry, Round
 from .competition import Competition, CompetitionSpec
 from .entrants import load_field
+from .estimation import ScoredTable
 from .inputs import ResolvedInputs
 from .job import Outcome
 from .league_tables import Finished, TableBook
@@ -41,6 +42,7 @@ _REMEMBERED = {
     "sandbox",
     "fresh_deals",
     "graded",
+    "estimator",
 }
 Lineup = Sequence[str]
 
@@ -100,6 +102,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
         self.note_gaps()
         self.entrants = load_field(inputs, self.game, self.spec.limits, spec.agents, spec.entrants, spec.roster)
         self.agents = {entrant.name: entrant.agent for entrant in self.entrants if entrant.agent}
+        self.check_field(self.agents)
 
     def _settings_of(self, last: Round) -> dict[str, Any]:
         """Give the settings that stay as they were unless they are given."""
@@ -124,6 +127,8 @@ class League(Competition[LeagueSpec, LeagueReport]):
 
     def warm_up(self) -> None:
         warm_up_matches(self._try_outs())
+        if self.estimator:
+            self.estimator.warm_up(self.game, list(self.agents.values()))
 
     def run(self, runner: Runner) -> Outcome[LeagueReport]:
         run_id = runner.journal.run_id
@@ -157,13 +162,16 @@ class League(Competition[LeagueSpec, LeagueReport]):
         lineups = [lineup for lineup, _ in played.counted]
         labels = list(lineups)
         tables = [result.played for _, result in played.counted]
+        scored = [ScoredTable(lineup, *result) for lineup, result in played.counted]
         replayed = book.played_by_run
         if self.spec.order == "knockout" and ranking.standings:
             ties = TableBook(runner, folder, self.spec.deals)
             ranking, more_tables, more_labels = self.play_knockout(ranking, self.agents, partial(self._play_ties, ties))
             tables += more_tables
             labels += more_labels
+            scored += [ScoredTable(*tie, self.spec.deals) for tie in zip(more_labels, more_tables, strict=True)]
             replayed += ties.played_by_run
+        ranking = self.with_estimation(ranking, self.agents, scored)
         return self._outcome(ranking, played, tables, labels, replayed), lineups
 
     def _try_out(self, book: TableBook, played: _Played) -> dict[str, PlayedTable]:
@@ -201,7 +209,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
 
     def _match_of(self, lineup: Lineup) -> Match:
         agents = [self.agents[name] for name in lineup]
-        return self._for_this_round(Match(self.game, agents, self.spec.seed, self.spec.limits))
+        return self._for_this_round(self.new_match(agents, self.spec.seed))
 
     def _play_ties(self, book: TableBook, matches: Sequence[Match], share: float) -> list[PlayedTable]:
         return [result.played for result in book.results([self._for_this_round(match) for match in matches], share)]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import Field
 
+from ...charts.estimator_text import estimator_headline
 from ...charts.findings import RATING_SENTENCE, method_sentences, standings_table
 from ...charts.headlines import leader_sentence
 from ...engine.agent import Agent
@@ -14,6 +15,7 @@ from ...engine.ratings.tally import Tally
 from ...engine.seating import Table
 from ...infra.rounds import Entry
 from ...infra.tracking.names import metric_name
+from .estimation import saving_rows
 from .job import Job, JobSpec, Report
 from .stored_games import FirstFault
 from .tables_in_play import PlayedTable
@@ -41,7 +43,7 @@ class RankingReport(Ranking, Report):
     def finding(self) -> str:
         if not self.standings:
             return "Fewer than two entrants are left, so there is no table."
-        return leader_sentence(self, self.units)
+        return " ".join([leader_sentence(self, self.units), *estimator_headline(self)])
 
     def method(self) -> list[str]:
         """Say how these figures came about. A competition's entrants are told of the usual rating too."""
@@ -71,9 +73,11 @@ def annotate(ranking: Ranking, agents: Mapping[str, Agent], faults: Sequence[Fir
 
 def ranking_rows(ranking: Ranking) -> dict[str, Iterator[dict[str, Any]]]:
     pairs = (pair.model_dump(include=set(Pair.model_fields)) | {"details": pair.model_extra} for pair in ranking.pairs)
+    scoring = {"estimator": ranking.estimator}
     return {
-        "standings": (row.model_dump() for row in ranking.standings),
-        "pairs": pairs,
+        "standings": (row.model_dump() | scoring for row in ranking.standings),
+        "pairs": (pair | scoring for pair in pairs),
+        "savings": saving_rows(ranking),
         "cycles": ({"agents": cycle} for cycle in ranking.cycles),
         "bracket": (tie.model_dump() for tie in ranking.bracket),
     }
@@ -86,6 +90,8 @@ _Report = TypeVar("_Report", bound=RankingReport)
 class RankingJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def metrics(self, report: _Report) -> dict[str, float]:
         metrics = {"cycles": float(len(report.cycles))}
+        if report.hands_saved is not None:
+            metrics["hands_saved"] = float(report.hands_saved)
         for row in report.standings:
             figures = row.model_dump(include=_METRICS, exclude_none=True)
             for name, interval in (("ci95", row.ci95), ("rating_ci95", row.rating_ci95), ("elo_ci95", row.elo_ci95)):

@@ -35,8 +35,10 @@ class RoundTime:
             for name in lineup:
                 starting = tried[name].start_seconds[0] * matches / match.game.seats
                 self._thinking[name] += min(most_seconds, starting + scale * tried[name].seconds[0])
-                if not match.is_compiled:
+                if not match.runs_compiled:
                     self._refereeing += scale * _REFEREE_SECONDS * tried[name].timed_moves[0]
+            if match.estimator:
+                self._refereeing += deals * match.game.seats * match.estimator.game_cost(match.game)
 
     def seconds(self, workers: int) -> float:
         return (self._refereeing + sum(self._thinking.values())) / workers

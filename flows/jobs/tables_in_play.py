@@ -71,6 +71,8 @@ class PlayedTable:
     start_seconds: np.ndarray
     timed_moves: np.ndarray
     printed: list[str]
+    plain_totals: np.ndarray
+    drawn_moves: np.ndarray
     games: list[PlayedGame] = field(default_factory=list)
     game_hashes: list[int] = field(default_factory=list)
 
@@ -83,6 +85,8 @@ class PlayedTable:
             start_seconds=np.zeros(seats),
             timed_moves=np.zeros(seats, int),
             printed=[""] * seats,
+            plain_totals=np.zeros((0, BUCKETS)),
+            drawn_moves=np.zeros(seats, int),
         )
 
     def result(self) -> TableResult:
@@ -95,6 +99,10 @@ class PlayedTable:
                 self.games.append(game)
         self.game_hashes = merged_hashes(self.game_hashes, result.game_hashes)
         self.totals += result.totals
+        if result.plain_totals:  # only a table with an estimator has them
+            earlier = self.plain_totals if len(self.plain_totals) else 0.0
+            self.plain_totals = earlier + np.array(result.plain_totals)
+        self.drawn_moves += result.drawn_moves or 0
         self.faults += result.faults
         self.seconds += result.seconds
         self.start_seconds += result.start_seconds or 0.0
@@ -105,8 +113,9 @@ class PlayedTable:
 def deal_seconds(match: Match) -> float:
     """A fixed guess, not a measurement: the plan must be the same on every machine."""
     game = match.game
-    rules = game.move_cost if isinstance(game, CompiledGame) and match.is_compiled else _REFEREED_MOVE_SECONDS
-    return game.deal_cost + game.typical_moves * sum(rules + agent.move_cost(game) for agent in match.agents)
+    rules = game.move_cost if isinstance(game, CompiledGame) and match.runs_compiled else _REFEREED_MOVE_SECONDS
+    playing = game.deal_cost + game.typical_moves * sum(rules + agent.move_cost(game) for agent in match.agents)
+    return playing + game.seats * match.estimator.game_cost(game) if match.estimator else playing
 
 
 def plan_chunks(matches: Sequence[Match], deals: range, share: float = 1.0) -> Iterator[Chunk]:

@@ -19,6 +19,7 @@ from ...engine.seating import Table, plan_tables
 from ...infra.rounds import Entry
 from .competition import Competition, CompetitionSpec
 from .entrants import load_field
+from .estimation import ScoredTable
 from .inputs import ResolvedInputs
 from .job import Outcome, Tables
 from .ranking import MAX_ENTRANTS, RankingReport, annotate, ranking_rows, slots_of, tally_of
@@ -39,6 +40,12 @@ class TournamentReport(RankingReport):
     seats: int = 2
 
 
+def _pooled_identities(match: Match, played: PlayedTable) -> list[str]:
+    """A bot whose moves the referee drew may play otherwise by its own `act`, so it counts as another agent."""
+    slots = zip(match.agents, played.drawn_moves, strict=True)
+    return [f"{agent.identity}#drawn" if drawn_moves else agent.identity for agent, drawn_moves in slots]
+
+
 class Tournament(Competition[TournamentSpec, TournamentReport]):
     kind = "tournament"
     spec_model = TournamentSpec
@@ -54,6 +61,7 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
         self.entries: list[Entry] = []
         has_download = spec.entrants is not None or spec.roster is not None
         field = self._downloaded_field() if has_download else self._named_field()
+        self.check_field(field)
         self.labels = list(field)
         self.agents = list(field.values())
         self.against = None if spec.against is None else len(self.labels) - 1
@@ -95,7 +103,7 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
 
     def _match_of(self, table: Table) -> Match:
         agents = [self.agents[entrant] for entrant in table]
-        return self.dealt(Match(self.game, agents, self.spec.seed, self.spec.limits, self.spec.keep_deals))
+        return self.dealt(self.new_match(agents, self.spec.seed, self.spec.keep_deals))
 
     @property
     def title(self) -> str:
@@ -124,6 +132,8 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
             ranking, more_tables, more_labels = self.play_knockout(ranking, agents, play_ties, self.spec.keep_deals)
             played += more_tables
             labels += more_labels
+        scored = [ScoredTable(names, table, self.spec.deals) for names, table in zip(labels, played, strict=True)]
+        ranking = self.with_estimation(ranking, agents, scored)
         self.keep_seeds(runner.journal)
         faults = first_faults(played, labels)
         annotate(ranking, agents, faults)
@@ -133,7 +143,7 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
             deals=self.spec.deals,
             against=None if self.against is None else self.labels[self.against],
             tables=len(played),
-            compiled=all(match.is_compiled for match in self.matches),
+            compiled=all(match.runs_compiled for match in self.matches),
             seats=self.game.seats,
             entries=self.entries,
             faults=faults,
@@ -159,18 +169,20 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
         # With two seats, a match against the yardstick is the same match as in a round robin.
         pool = "" if self.against is None or self.game.seats == 2 else self.agents[self.against].identity
         for number, entrant, slots in self._places():
+            identities = _pooled_identities(self.matches[number], played[number])
             yield {
                 "table_id": number,
                 "agent": self.labels[entrant],
-                "identity": self.agents[entrant].identity,
+                "identity": identities[slots[0]],
                 "peeks": self.agents[entrant].peeks,
                 "seats": len(slots),
                 "faults": played[number].faults[slots].sum(),
                 "seed": self.matches[number].seed,
                 "deals": self.spec.deals,
-                "lineup": json.dumps([agent.identity for agent in self.matches[number].agents]),
+                "lineup": json.dumps(identities),
                 "pool": pool,
                 "distinct_games": len(played[number].game_hashes) or None,
+                "estimator": self.spec.estimator,
             }
 
     def _bucket_rows(self, played: Sequence[PlayedTable], games: np.ndarray) -> Iterator[dict[str, Any]]:

@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from ....engine.errors import InputError
-from ....engine.user_code import compile_source, load_class
+from ....engine.user_code import compile_source, load_class, stated_as_text
 from .scratch import FILES_EXCEEDED
 
 _MOST_ERROR_TEXT = 8000
@@ -71,12 +71,15 @@ def play_python(load: Callable[[], Create], read_view: Callable[[Any], Any]) -> 
                 _seed_globals(seed)
                 player = create()
                 rng = np.random.default_rng(seed)
+                states = request["start"].get("draws") and hasattr(player, "action_probabilities")
                 reply = to_json({"observes": hasattr(player, "observe")})
             elif "load" in request:
                 reply = to_json(_trial_load(load))
             elif "returns" in request:
                 player.observe(read_view(request["view"]), tuple(request["returns"]))
                 reply = b"{}"
+            elif states:
+                reply = to_json({"probabilities": stated_as_text(player, read_view(request["view"]))})
             else:
                 reply = to_json({"action": player.act(read_view(request["view"]), rng)}, fallback=_plain)
         except (Exception, SystemExit) as error:
