@@ -25,7 +25,7 @@ _CELL_SECONDS = 2e-9
 
 @dataclass(frozen=True)
 class Aivat(Estimator):
-    """The action-informed value assessment tool of Burch, Schmid, Moravčík, Morrill and Bowling (2018)."""
+    """The action-informed value assessment tool of Burch and others (2018)."""
 
     name: ClassVar[EstimatorName] = "aivat"
     version: ClassVar[int] = 1

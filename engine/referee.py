@@ -280,6 +280,13 @@ class SitsApart(Protocol):
     def new_seat(self, game: Game, seed: int, limits: Limits) -> Seat: ...
 
 
+@runtime_checkable
+class BringsItsSeat(Protocol):
+    """An agent that is not compiled as a whole, but has a seat that draws from the streams of compiled agents."""
+
+    def own_seat(self, game: Game) -> Seat: ...
+
+
 def private_seed(*key: Any) -> int:
     """From a one-way hash, so that a player cannot work back to the seed of the cards. Any JSON reader can hold it."""
     return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()) % _PRIVATE_SEEDS
@@ -303,6 +310,8 @@ def take_seat(
     limits = limits or Limits()
     if policy := agent.new_policy(game):
         return PolicySeat(policy)
+    if isinstance(agent, BringsItsSeat):
+        return agent.own_seat(game)
     if isinstance(agent, SitsApart):
         seat = agent.new_seat(game, private_seed(*key), limits)
         if isinstance(seat, GuardedSeat):

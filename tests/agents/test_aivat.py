@@ -10,7 +10,7 @@ from sparring.agents import make_agent
 from sparring.agents.algorithms.cfr.public_form import PublicForm
 from sparring.agents.estimators import Aivat
 from sparring.agents.games.holdem.sampled_showdowns import SampledShowdowns
-from sparring.agents.games.holdem.stated_ranges import RangeStrategy, possible_hands
+from sparring.agents.games.holdem.stated_ranges import RangeStrategy, possible_hands, range_policy
 from sparring.engine import InputError, make_game
 from sparring.engine.agent import Agent
 from sparring.engine.betting import CALL, FOLD
@@ -20,7 +20,7 @@ from sparring.engine.cards.ranges import HANDS, read_range
 from sparring.engine.estimator import FinishedGame
 from sparring.engine.match import Match
 from sparring.engine.ratings.estimate import Estimate, bucket_sizes
-from sparring.engine.referee import Limits
+from sparring.engine.referee import Limits, PolicySeat
 from sparring.infra import load_agent
 
 STANDARD_ERRORS = 3.5
@@ -155,9 +155,24 @@ def test_in_holdem_it_agrees_with_a_long_plain_match(hidden):
     assert (plain.margin / estimate.margin) ** 2 > (1 if any(hidden) else 3)
 
 
-def test_twins_tie_exactly_in_holdem():
+class Uncompiled(Unknown):
+    """It plays as another agent does and states the same, but from a seat of its own, as a re-solving agent does."""
+
+    def new_policy(self, game):
+        return None
+
+    def own_seat(self, game):
+        return PolicySeat(self.agent.new_policy(game))
+
+    def new_range_policy(self, game):
+        return range_policy(game, self.agent)
+
+
+@pytest.mark.parametrize("twin_of", [lambda agent: agent, Uncompiled])
+def test_agents_that_play_alike_tie_exactly_in_holdem(twin_of):
     game = make_game("holdem")
-    estimate, _, _ = estimates(game, [make_agent(game, "random")] * 2, 20)
+    agent = make_agent(game, "random")
+    estimate, _, _ = estimates(game, [agent, twin_of(agent)], 20)
     assert (estimate.mean, estimate.margin) == (0, 0)
 
 

@@ -6,6 +6,7 @@ from sparring import flows
 from sparring.agents.outside.referees import Referees
 from sparring.flows.jobs.registry import make_job
 from sparring.infra import query
+from sparring.infra.gates import Decision
 from sparring.infra.leaderboard import list_pools, pooled_ranking
 
 HOUSE = "@house_kuhn_poker"
@@ -112,4 +113,6 @@ def test_a_gate_decides_at_its_first_look_what_plain_deals_cannot(store):
     low, high = gate.savings[0].plain_ci95
     assert low < 0 < high
     assert "by AIVAT" in gate.finding()
-    assert sorted(query("FROM gates")["estimator"]) == ["aivat", "plain"]
+    rows = query("FROM gates ORDER BY estimator").to_dict("records")
+    stored = [Decision.of_row(row) for row in [*rows, rows[1] | {"estimator": None}]]
+    assert [(each.estimator, each.hands_saved) for each in stored] == [("aivat", None), *[("plain", None)] * 2]
