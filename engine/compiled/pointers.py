@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -99,3 +100,18 @@ def copy_record(context: Any, target: Any, source: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.none(target, source), build) if target == source else None
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(context: Any, array: Any, place: Any) -> Any:
+    """Ask the processor to bring an item of a flat array into its cache, without waiting for it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        item = builder.gep(make_array(array)(context, builder, args[0]).data, [args[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, into_all_levels, as_data = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(function, [builder.bitcast(item, cgutils.voidptr_t), for_reading, into_all_levels, as_data])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), build

@@ -5,12 +5,12 @@ Within a batch the strategy stands still, and each thread adds up its changes as
 Whole numbers have the same sum in any order, so the number of threads changes no bit.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....engine.compiled.jit import Record, inlined, kernel, record_type
-from ....engine.compiled.pointers import scratch
+from ....engine.compiled.pointers import prefetch, scratch
 from ....engine.compiled.streams import FIRST_SEAT_LANE, STREAM, below, open_stream, uniform
 from ....engine.trees.nodes import CHANCE, FOLDED
 from .abstract_tree import MAX_STREETS, first_cell, section_of
@@ -28,8 +28,13 @@ DEAL = record_type(
     edges=(np.float32, MAX_STREETS),  # for a showdown from each street, the first player's wins less their losses
     branch=np.int64,  # the child of any chance node that has several
 )
-VISIT = record_type(node=np.int32, first_visit=np.int32, value=np.float32, weight=np.int32)
-"""A move that is not tried has no weight."""
+VISIT = record_type(
+    node=np.uint32,
+    cell=np.uint32,
+    first_visit=np.uint32,  # of those for the player's moves here, or zero
+    value=np.float32,
+    weight=np.int32,  # zero for a move that is not tried
+)
 BATCH = record_type(
     seed=np.int64,
     player=np.int64,  # whose regrets it updates; it adds to the other's average
@@ -48,6 +53,17 @@ class Tables(NamedTuple):
     """By thread and cell. The first cell of an opponent's decision counts its visits."""
 
 
+class Walk(NamedTuple):
+    """This is what one thread samples with."""
+
+    steps: np.ndarray
+    sections: np.ndarray
+    current: np.ndarray
+    changes: np.ndarray
+    visits: np.ndarray
+    queue: np.ndarray
+
+
 @inlined
 def _draw_move(current: np.ndarray, cell: int, actions: int, tremble: float, stream: Record) -> int:
     point = uniform(stream)
@@ -62,83 +78,94 @@ def _draw_move(current: np.ndarray, cell: int, actions: int, tremble: float, str
 
 
 @inlined
-def _go_down(
-    steps: np.ndarray, starts: np.ndarray, current: np.ndarray, changes: np.ndarray, batch: Record, deal: Record,
-    hopeless_weight: int, stream: Record, visits: np.ndarray,
-) -> int:  # fmt: skip
-    """List where each of the player's moves leads: to their next decision, or to an ending with its value."""
-    opponent = 1 - batch.player
-    sign = np.float32(batch.scale * (opponent - batch.player))
-    visits[0].node = 0
+def _arrive(walk: Walk, starts: np.ndarray, deal: Record, sign: np.float32, visit: Record, node: Any) -> bool:
+    """Move a visit on to a node, and tell whether that is a decision, whose cells are then sent for."""
+    while walk.steps[node].kind == CHANCE:
+        node = walk.steps[node].first_child + (deal.branch if walk.steps[node].children > 1 else 0)
+    step = walk.steps[node]
+    visit.node = node
+    visit.first_visit = 0
+    if step.kind > CHANCE:
+        visit.value = sign * step.won * (np.float32(1) if step.kind == FOLDED else deal.edges[step.street])
+        return False
+    visit.cell = starts[section_of(step.kind, step.street)] + step.cell
+    prefetch(walk.current, visit.cell)
+    prefetch(walk.changes, visit.cell)
+    prefetch(walk.steps, step.first_child)
+    prefetch(walk.steps, step.first_child + step.children - 1)
+    return True
+
+
+@inlined
+def _go_down(walk: Walk, starts: np.ndarray, batch: Record, deal: Record, stream: Record) -> int:
+    """Make a visit for each of the player's moves, and take it to their next decision or to an ending. Count them.
+
+    Most of the time goes to waiting for memory. So decisions wait in a queue, while their cells are fetched together.
+    """
+    visits = walk.visits
+    sign = np.float32(batch.scale * (1 - 2 * batch.player))
+    hopeless_weight = _THOROUGH_EVERY if below(stream, _THOROUGH_EVERY) == 0 else 0
     visits[0].weight = 1
     count = 1
+    walk.queue[0] = 0
+    queued = int(_arrive(walk, starts, deal, sign, visits[0], np.int64(0)))
     done = 0
-    while done < count:
-        visit = visits[done]
+    while done < queued:
+        number = walk.queue[done]
         done += 1
-        if not visit.weight:
+        visit = visits[number]
+        step = walk.steps[visit.node]
+        if step.kind != batch.player:
+            walk.changes[visit.cell] += visit.weight
+            action = _draw_move(walk.current, visit.cell, step.children, batch.tremble, stream)
+            walk.queue[queued] = number
+            queued += _arrive(walk, starts, deal, sign, visit, step.first_child + action)
             continue
-        step = steps[visit.node]
-        while step.kind == opponent or step.kind == CHANCE:
-            if step.kind == CHANCE:
-                visit.node = step.first_child + (deal.branch if step.children > 1 else 0)
-            else:
-                cell = starts[section_of(opponent, step.street)] + step.cell
-                changes[cell] += visit.weight
-                visit.node = step.first_child + _draw_move(current, cell, step.children, batch.tremble, stream)
-            step = steps[visit.node]
-        visit.first_visit = 0
-        if step.kind == batch.player:
-            cell = starts[section_of(batch.player, step.street)] + step.cell
-            visit.first_visit = count
-            for action in range(step.children):
-                visits[count].node = step.first_child + action
-                visits[count].weight = hopeless_weight if current[cell + action] == HOPELESS else visit.weight
-                count += 1
-        else:
-            visit.value = sign * step.won * (np.float32(1) if step.kind == FOLDED else deal.edges[step.street])
+        visit.first_visit = count
+        for action in range(step.children):
+            after = visits[count]
+            after.weight = hopeless_weight if walk.current[visit.cell + action] == HOPELESS else visit.weight
+            after.first_visit = 0
+            if after.weight:
+                walk.queue[queued] = count
+                queued += _arrive(walk, starts, deal, sign, after, step.first_child + action)
+            count += 1
     return count
 
 
 @inlined
-def _go_up(
-    steps: np.ndarray, starts: np.ndarray, current: np.ndarray, changes: np.ndarray, visits: np.ndarray, count: int
-) -> None:
+def _go_up(walk: Walk, count: int) -> None:
     """Find the value of each decision, and add what each move that was tried would have gained."""
     for number in range(count - 1, -1, -1):
-        visit = visits[number]
-        if not (visit.weight and visit.first_visit):
+        visit = walk.visits[number]
+        if not visit.first_visit:
             continue
-        step = steps[visit.node]
-        cell = starts[section_of(step.kind, step.street)] + step.cell
+        actions = walk.steps[visit.node].children
         mixed = np.float32(0)
-        for action in range(step.children):
-            mixed += np.float32(max(0, current[cell + action])) * visits[visit.first_visit + action].value
+        for action in range(actions):
+            chance = np.float32(max(0, walk.current[visit.cell + action]))
+            mixed += chance * walk.visits[visit.first_visit + action].value
         visit.value = mixed * np.float32(1 / CERTAIN)
-        for action in range(step.children):
-            after = visits[visit.first_visit + action]
-            changes[cell + action] += after.weight * np.int32(np.rint(after.value - visit.value))
+        for action in range(actions):
+            after = walk.visits[visit.first_visit + action]
+            walk.changes[visit.cell + action] += after.weight * np.int32(np.rint(after.value - visit.value))
 
 
 @kernel
-def iterate(
-    steps: np.ndarray, sections: np.ndarray, current: np.ndarray, changes: np.ndarray, batch: Record,
-    first: int, deals: np.ndarray, visits: np.ndarray,
-) -> int:  # fmt: skip
-    """Run an iteration for each deal, counting from `first`, and tell how many moves they listed."""
+def iterate(walk: Walk, batch: Record, first: int, deals: np.ndarray) -> int:
+    """Run an iteration for each deal, counting from `first`, and tell how many visits they made."""
     stream = scratch(1, STREAM)[0]
     starts = scratch(_SECTIONS, np.int64)
-    listed = 0
+    visits = 0
     for number in range(len(deals)):
         deal = deals[number]
         open_stream(stream, batch.seed, first + number, FIRST_SEAT_LANE)
         for section in range(_SECTIONS):
-            starts[section] = first_cell(sections[section], deal.buckets[section])
-        hopeless_weight = _THOROUGH_EVERY if below(stream, _THOROUGH_EVERY) == 0 else 0
-        count = _go_down(steps, starts, current, changes, batch, deal, hopeless_weight, stream, visits)
-        _go_up(steps, starts, current, changes, visits, count)
-        listed += count
-    return listed
+            starts[section] = first_cell(walk.sections[section], deal.buckets[section])
+        count = _go_down(walk, starts, batch, deal, stream)
+        _go_up(walk, count)
+        visits += count
+    return visits
 
 
 @inlined

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from ....engine.compiled.jit import Record, new_record
+from ....engine.trees.nodes import CHANCE
 from ...learning.interface import Tensors
 from ..cfr.walker import Threads
 from .abstract_tree import MAX_STREETS, AbstractTree
-from .sampling import BATCH, CERTAIN, DEAL, VISIT, Tables, add_averages, add_regrets, iterate
+from .sampling import BATCH, CERTAIN, DEAL, VISIT, Tables, Walk, add_averages, add_regrets, iterate
 
 Dealer = Callable[[int, int, np.ndarray], None]
 """(seed, first, deals): fill in the DEAL records of the iterations from `first` on, which is a multiple of GROUP."""
@@ -25,7 +26,7 @@ _CELLS_AN_ITERATION = (500, 100)
 _BATCH_GROWTH = 1 / 200
 _TOP_VALUE = 2**30 // _MOST_BATCH - 1
 """The largest win counts so many units, so that a batch's changes fit 32 bits."""
-_HOPELESS_WINS = 20
+_HOPELESS_WINS = 40
 """A move is hopeless once its regret is below that of missing the largest win so often, at today's weight."""
 _TREMBLE = 0.2
 """Divided by the root of the batches, this is the opponent's share of random moves. They teach replies to odd play."""
@@ -36,6 +37,12 @@ def table_bytes(cells: int, threads: int) -> tuple[int, int]:
     """Give the size of the solver's state, and of all its tables."""
     state = cells * (4 + 4 + 2)
     return state, state + 4 * cells * threads
+
+
+def _without_idle_chance(steps: np.ndarray) -> np.ndarray:
+    """Put in place of each chance node with one child that child, which spares a walk one wait for memory."""
+    is_idle = (steps["kind"] == CHANCE) & (steps["children"] == 1)
+    return np.asarray(steps[np.where(is_idle, steps["first_child"], np.arange(len(steps)))])
 
 
 class SampledCfr:
@@ -58,7 +65,11 @@ class SampledCfr:
             current=current,
             changes=np.zeros((threads.workers, tree.cells), np.int32),
         )
-        self._visits = np.zeros((threads.workers, len(tree.steps)), VISIT)
+        steps = _without_idle_chance(tree.steps)
+        self._walks = [
+            Walk(steps, tree.sections, current, changes, np.zeros(len(steps), VISIT), np.zeros(len(steps), np.uint32))
+            for changes in self._tables.changes
+        ]
         self._deals = np.zeros((threads.workers, _PIECE), DEAL)
 
     def _batch_size(self) -> int:
@@ -81,21 +92,11 @@ class SampledCfr:
     def _sample(self, dealer: Dealer, batch: Record, size: int, thread: int) -> int:
         groups = size // GROUP
         first, end = (self.iterations + GROUP * (groups * n // self._threads.workers) for n in (thread, thread + 1))
-        tables = self._tables
         moves = 0
         for start in range(first, end, _PIECE):
             deals = self._deals[thread, : min(_PIECE, end - start)]
             dealer(self._seed, start, deals)
-            moves += iterate(
-                self.tree.steps,
-                self.tree.sections,
-                tables.current,
-                tables.changes[thread],
-                batch,
-                start,
-                deals,
-                self._visits[thread],
-            )
+            moves += iterate(self._walks[thread], batch, start, deals)
         return moves
 
     def _take_in(self, batch: Record, thread: int) -> None:
