@@ -101,7 +101,7 @@ def rank_hands(board: int, standings: Record) -> None:
 
 
 @inlined
-def _unblocked_below(standings: Record, level: int, hand: int) -> int:
+def _unblocked_below(standings: Record, level: int | np.int64, hand: int) -> int:
     row = np.uint64(level * _ROW)
     blocked = standings.below_by_card[row + _CARDS[hand, 0]] + standings.below_by_card[row + _CARDS[hand, 1]]
     return int(np.int64(standings.below[np.uint64(level)]) - np.int64(blocked))

@@ -6,7 +6,8 @@ merged. Holding it blocks the opponent's combinations that contain either card, 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 
@@ -57,6 +58,12 @@ class Holdings:
         held = self.boards[board]
         matches = sum(own[:, None] == other for own in held["slots"].T for other in held["slots"].T)
         return np.asarray(held["count"] - held["share"] * matches + np.eye(len(held)))
+
+    def mass_against(self, reach: np.ndarray, board: int = 0) -> np.ndarray:
+        """Sum, for each hand, the reach of the opponent's combinations that it leaves."""
+        held = self.boards[board]
+        by_slot = np.bincount(held["slots"].ravel(), np.repeat(held["share"] * reach, 2))
+        return np.asarray(np.maximum(0, held["count"] @ reach - by_slot[held["slots"]].sum(axis=1) + reach))
 
     @cached_property
     def deal_weights(self) -> np.ndarray:
@@ -126,3 +133,27 @@ def two_cards(ranges: Sequence[str], strength: Callable[[np.ndarray], Sequence[i
     if not holdings.deal_weights.any():
         raise InputError("the ranges block each other: no deal gives both players a hand")
     return holdings
+
+
+class AllHands(Holdings):
+    """All 1,326 hands in the order of HANDS, for two wide ranges. It is quick to make, and needs no table of pairs."""
+
+    @classmethod
+    def of(cls, weights: np.ndarray) -> Self:
+        """Take each player's weights, which are zero for a hand with a card of the board."""
+        names, held = _all_hands()
+        scaled = weights / weights.max(axis=1, keepdims=True)
+        return cls(names, CHART_CELLS, 169, cell_name, scaled, held, read_range, HAND_CARDS)
+
+    @cached_property
+    def deal_weights(self) -> np.ndarray:
+        return np.asarray(self.weights[0] * self.mass_against(self.weights[1]))
+
+
+@cache
+def _all_hands() -> tuple[list[str], np.ndarray]:
+    held = np.zeros((1, len(HANDS)), HOLDING)
+    for field in ("count", "share", "scale"):
+        held[field] = 1
+    held["slots"] = HAND_CARDS
+    return ["".join(card_names(hand)) for hand in HANDS.tolist()], held

@@ -110,11 +110,10 @@ class Solution:
 
     def opponent_mass(self, place: Place, player: int) -> np.ndarray:
         """Sum the opponent's reach that each hand leaves possible. That divides a value into an EV."""
-        held = self.tree.holdings.boards[self.tree.nodes["board"][place.node]]
-        reach = self.reach_at(place)[1 - player]
-        by_slot = np.bincount(held["slots"].ravel(), np.repeat(held["share"] * reach, 2))
-        mass = held["count"] @ reach - by_slot[held["slots"]].sum(axis=1) + reach
-        return np.asarray(np.maximum(0, mass) * held["scale"] * self.tree.holdings.is_live(place.cards))
+        holdings = self.tree.holdings
+        board = self.tree.nodes["board"][place.node]
+        mass = holdings.mass_against(self.reach_at(place)[1 - player], board)
+        return np.asarray(mass * holdings.boards[board]["scale"] * holdings.is_live(place.cards))
 
     def chance_of_cards(self, place: Place) -> float:
         """Give the chance of the place's cards, for two hands that hold none of them."""
@@ -151,6 +150,21 @@ class Solution:
     def action_values_at(self, place: Place) -> np.ndarray:
         """Give the mover's values after each action."""
         return self._values(place, self.tree.player(place.node), self.tree.children(place.node))
+
+    def reply_values_at(self, place: Place, player: int) -> np.ndarray:
+        """Give the values of a best response from here on, as `values_at` gives those of the strategy."""
+        layout = self.layout
+        walker = self._walker
+        board, hand_map = layout.runouts.locate(place.cards)
+        values = np.zeros(len(hand_map))
+        with self._turn:
+            self._walked = None
+            if board < layout.early_boards:
+                walker.run(self.whole()._tables, walker.walks(np.array([player]), RESPOND))
+            walker.spread_to(self._tables, player, board)
+            walker.walk_block(self._tables_with(board), player, board, layout.block_of(place.node), RESPOND)
+            values[layout.hands[player]] = walker.values_at(place.node, player)
+        return np.asarray(values[hand_map])
 
     def _by_seat(self, mode: int, marks: np.ndarray | None = None) -> np.ndarray:
         if not self.has_rivers:

@@ -125,6 +125,11 @@ class Walker:
         values: np.ndarray = self.scratch.rows[row : row + len(self.layout.hands[player])]
         return np.asarray(values.astype(float) * self.layout.unit)
 
+    def set_range(self, player: int, weights: np.ndarray) -> None:
+        """Give a player other weights for their own hands, from the next walk on."""
+        for scratch in self._scratches:
+            scratch.rows[player * self.layout.stride :][: len(weights)] = weights
+
     def spread_to(self, tables: Tables, player: int, board: int) -> None:
         """Spread the opponent's reach over the streets before a board's."""
         for earlier in self.layout.runouts.path(board)[:-1]:
@@ -132,9 +137,9 @@ class Walker:
             walks["halves"] = DOWN
             self.run(tables, walks)
 
-    def walk_block(self, tables: Tables, player: int, board: int, block: int) -> None:
+    def walk_block(self, tables: Tables, player: int, board: int, block: int, mode: int = FOLLOW) -> None:
         """Find the values of one block after `spread_to`. Those of later streets must be in the shared sums."""
-        walks = self.walks(np.array([player]), FOLLOW, board)
+        walks = self.walks(np.array([player]), mode, board)
         walks["first_block"] = block
         walks["end_block"] = block + 1
         walks["halves"] = DOWN | UP

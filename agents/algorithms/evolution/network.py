@@ -85,7 +85,7 @@ class Network(TrainedAgent):
 
     name: ClassVar[str] = "network"
     fixed_keys = ("hidden",)
-    is_deterministic = True
+    is_deterministic: ClassVar[bool] = True
     hidden: int
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:

@@ -51,7 +51,7 @@ def _by_equity(state: Record, memo: Record, stream: Record) -> float:
 
 class _FixedBot(BuiltIn):
     game_class = Holdem
-    is_deterministic = True
+    is_deterministic: ClassVar[bool] = True
 
 
 class CheckCall(_FixedBot):

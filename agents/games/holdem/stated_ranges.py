@@ -87,14 +87,14 @@ def possible_hands(state: HoldemState) -> np.ndarray:
     return np.flatnonzero(HANDS & board_of(state) == 0)
 
 
-def _movers_view(state: HoldemState) -> HoldemView:
+def movers_view(state: HoldemState) -> HoldemView:
     assert state.to_move is not None
     return state.view(state.to_move)
 
 
 def _at_random(state: HoldemState) -> RangeStrategy:
     codes = {"fold": FOLD, "check": CALL, "call": CALL, "bet": ANY_SIZE, "raise": ANY_SIZE}
-    moves = np.array([codes[kind] for kind in _movers_view(state).legal_actions])
+    moves = np.array([codes[kind] for kind in movers_view(state).legal_actions])
     chances = np.zeros((len(moves), len(HANDS)))
     chances[:, possible_hands(state)] = 1 / len(moves)
     return RangeStrategy(moves, chances)
@@ -140,7 +140,7 @@ def _in_one_batch(encoding: Encoding, policy: BatchPolicy, state: HoldemState) -
 
 
 def _hand_by_hand(player: StatesProbabilities, state: HoldemState) -> RangeStrategy:
-    view = _movers_view(state)
+    view = movers_view(state)
     line = ", ".join(move.action for move in view.history) or "start"
     moves_by_text: dict[str, float] = {}
 

@@ -7,27 +7,40 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from .....engine.agent import Player
-from .....engine.cards.deck import mask_of
 from .....engine.cards.ranges import HANDS
 from .....engine.compiled.policy import Policy
+from .....engine.compiled.rules import CompiledState
+from .....engine.compiled.streams import uniform
 from .....engine.errors import InputError
 from .....engine.game import Action, Game
 from .....engine.games.holdem.game import Holdem
 from .....engine.games.holdem.state import HoldemState
-from .....engine.games.holdem.view import HoldemView
+from .....engine.games.holdem.view import STREETS, HoldemView
+from .....engine.referee import PolicySeat, Seat
 from ....learning.interface import Tensors
+from ....learning.playing import sample_actions
 from ....learning.trained import TrainedAgent
 from ..stated_ranges import RangePolicy
+from .buckets import RIVER, TURN
+from .menu import street_sizes
 from .playbook import Playbook
+from .resolving import Resolver
 from .translation import play_blueprint
 
-_MOVE_SECONDS = {None: 2e-5, "river": 4e-3, "turn": 0.4}
+_MOVE_SECONDS = {None: 1e-5, "river": 3e-3, "turn": 0.5}
+"""These are means over all of a hand's moves, by the street from which it solves."""
 
 
 def heads_up(game: Game) -> Holdem:
     if not isinstance(game, Holdem) or game.seats != 2:
         raise InputError(f"a blueprint plays heads-up holdem, not {game.spec}")
     return game
+
+
+def _own_chances(policy: RangePolicy, state: HoldemState) -> tuple[list[float], np.ndarray]:
+    """Give the moves of the seat to move, and their chances for the hand that it holds."""
+    moves, chances = policy(state)
+    return moves.tolist(), chances[:, state.record["hole"][state.to_move] == HANDS].ravel()
 
 
 @dataclass(frozen=True)
@@ -38,13 +51,28 @@ class BlueprintPlayer:
     def action_probabilities(self, view: HoldemView) -> dict[Action, float]:
         state = self.game.sample_state(view, np.random.default_rng(0))
         assert isinstance(state, HoldemState)
-        moves, chances = self.agent.new_range_policy(self.game)(state)
-        own = chances[:, mask_of("".join(view.hole)) == HANDS].ravel()
-        return {state.move_text(move): chance for move, chance in zip(moves.tolist(), own.tolist(), strict=True)}
+        moves, chances = _own_chances(self.agent.new_range_policy(self.game), state)
+        return dict(zip(map(state.move_text, moves), chances.tolist(), strict=True))
 
     def act(self, view: HoldemView, rng: np.random.Generator) -> Action:
         chances = self.action_probabilities(view)
         return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+
+
+class ResolvingSeat(PolicySeat):
+    """It draws from the stream that the plain blueprint would, so a match between them differs only where it solves."""
+
+    def __init__(self, blueprint: Policy, resolver: Resolver) -> None:
+        super().__init__(blueprint)
+        self._resolver = resolver
+
+    def choose(self, state: CompiledState) -> float:
+        assert isinstance(state, HoldemState)
+        if state.record["street"] < self._resolver.first_street:
+            return super().choose(state)
+        moves, chances = _own_chances(self._resolver, state)
+        (chosen,) = sample_actions(chances[None], np.array([uniform(self.stream)]))
+        return moves[int(chosen)]
 
 
 class BlueprintAgent(TrainedAgent):
@@ -59,6 +87,7 @@ class BlueprintAgent(TrainedAgent):
     max_raises: int
     resolve: Literal["river", "turn"] | None = Field(None, description="From which street it solves the real spot")
     _playbook: Playbook = PrivateAttr()
+    _resolver: Resolver | None = PrivateAttr(None)
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
         heads_up(game)
@@ -67,13 +96,24 @@ class BlueprintAgent(TrainedAgent):
     def with_weights(self, game: Game, weights: Tensors) -> Self:
         agent = super().with_weights(game, weights)
         agent._playbook = Playbook(weights)
+        agent._resolver = None
+        if self.resolve:
+            sizes = {TURN: street_sizes(self.turn, self.raises), RIVER: street_sizes(self.river, self.raises)}
+            agent._resolver = Resolver(agent._playbook, STREETS.index(self.resolve), sizes, self.max_raises)
         return agent
 
-    def new_policy(self, game: Game) -> Policy | None:
+    def _blueprint_policy(self) -> Policy:
         return Policy(play_blueprint, self._playbook.record, self._playbook.arrays)
 
+    def new_policy(self, game: Game) -> Policy | None:
+        return None if self._resolver else self._blueprint_policy()
+
     def new_range_policy(self, game: Game) -> RangePolicy:
-        return self._playbook.range_strategy
+        return self._resolver or self._playbook.range_strategy
+
+    def own_seat(self, game: Game) -> Seat:
+        policy = self._blueprint_policy()
+        return ResolvingSeat(policy, self._resolver) if self._resolver else PolicySeat(policy)
 
     def new_player(self, game: Game) -> Player:
         return BlueprintPlayer(heads_up(game), self)

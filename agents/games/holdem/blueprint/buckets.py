@@ -187,7 +187,7 @@ def find_buckets(cards: Record, street: int, board: int, hands: np.ndarray, buck
 
 @kernel
 def find_features(cards: Record, street: int, board: int, features: np.ndarray) -> None:
-    """Write the features of all hands after the flop, one hand after another. Those with a board's card mean nothing."""
+    """Write the features of one hand after another. Those of a hand with a card of the board mean nothing."""
     if street == FLOP:
         _flop_features(cards, board, features)
     elif street == TURN:

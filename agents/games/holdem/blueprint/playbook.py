@@ -31,7 +31,7 @@ def _in_bytes(tree: AbstractTree, weights: np.ndarray) -> np.ndarray:
     weights = weights.astype(float)
     weights[weights < _LEAST_PROBABILITY * tree.row_sums(weights)] = 0
     running = np.rint(np.cumsum(CERTAIN * weights / tree.row_sums(weights)))
-    return np.diff(running, prepend=0).astype(np.uint8)
+    return np.asarray(np.diff(running, prepend=0), np.uint8)
 
 
 def blueprint_weights(betting: Betting, cards: CardAbstraction, weights: np.ndarray) -> Tensors:
@@ -113,7 +113,7 @@ class Playbook:
         return buckets
 
     def range_strategy(self, state: HoldemState) -> RangeStrategy:
-        """State how the blueprint plays each hand. The moves are all that it has here, even those that it never makes."""
+        """State how the blueprint plays each hand. The moves include those that it never makes."""
         buckets = np.zeros((MAX_STREETS, len(HANDS)), np.int64)
         for street, board in enumerate(state.record["boards"][: state.record["street"] + 1].tolist()):
             buckets[street] = self._buckets(street, board)
