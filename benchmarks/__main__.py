@@ -5,6 +5,7 @@ import sys
 from . import (
     aivat,
     baselines,
+    blueprint,
     bot_tools,
     cfr,
     environment,
@@ -43,7 +44,18 @@ MODULES = (
     baselines,
 )
 USUAL = [benchmark for module in MODULES for benchmark in module.BENCHMARKS]
-LONG_MODULES = (tournament, postflop, upset_downset, operations, leagues, interface, exploiters, kills, aivat)
+LONG_MODULES = (
+    tournament,
+    postflop,
+    upset_downset,
+    operations,
+    leagues,
+    interface,
+    exploiters,
+    kills,
+    aivat,
+    blueprint,
+)
 LONG = [benchmark for module in LONG_MODULES for benchmark in module.LONG_BENCHMARKS]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
