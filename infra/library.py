@@ -25,7 +25,7 @@ from ..agents.saved import trained_agent
 from ..engine.agent import Agent
 from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
-from ..engine.games.registry import game_family, game_name
+from ..engine.games.registry import game_family, game_name, make_game
 from ..engine.specs import MODELS, parse_spec, split_path
 from .damage import DamagedFileError, damaged, passing_over_damage
 from .locks import claim, is_held
@@ -322,9 +322,9 @@ def house_agents() -> dict[str, str]:
 
 
 def house_agent(game: Game) -> str:
-    """A real opponent, for the game's own variant if there is one."""
-    fitting = {spec: trained for spec, trained in house_agents().items() if game_name(trained) == game.name}
-    for spec in sorted(fitting, key=lambda spec: fitting[spec] != game.spec):
+    """Choose a real opponent: one for the game's own variant, or else for as many seats, if there is one."""
+    fitting = {spec: make_game(trained) for spec, trained in house_agents().items() if game_name(trained) == game.name}
+    for spec in sorted(fitting, key=lambda spec: (fitting[spec].spec != game.spec, fitting[spec].seats != game.seats)):
         with suppress(InputError):
             load_agent(game, spec)
             return spec

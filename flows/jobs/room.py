@@ -48,9 +48,10 @@ def check_disk(trials: Sequence[Trial], folder: Path, *, is_afar: bool) -> None:
     if needed <= free:
         return
     ways_out = ["set SPARRING_WORKSPACE to a larger disk", "store nothing with --no-record"]
-    if not any(trial.steps_before for trial in trials) and trials[0].plan.method.settings.get("bits") != 16:
+    bits = trials[0].plan.method.settings.get("bits")  # only a solve has this, and rivers to leave out
+    if bits == 32 and not any(trial.steps_before for trial in trials):
         ways_out.insert(0, "halve the tables with --bits 16")
-    if not trials[0].ends_small:
+    if bits and not trials[0].ends_small:
         ways_out.insert(0, "save less with --no-rivers")
     raise InputError(
         f"the checkpoints need about {size_text(needed)} of disk, but {folder} has {size_text(free)} free."
