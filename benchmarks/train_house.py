@@ -7,18 +7,26 @@ from pathlib import Path
 from sparring.flows.jobs.runner import Watcher
 from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.flows.launch import run_unrecorded
-from sparring.infra.library import SHIPPED
+from sparring.infra.library import SHIPPED, CheckpointStore
 from sparring.infra.tensor_files import write_tensors
 
-for path in sorted((Path(__file__).parent.parent / "examples" / "house").glob("*.toml")):
-    if path.stem in sys.argv[1:] or not sys.argv[1:]:
-        job, folder = read_spec_file(path)[0].build(0), SHIPPED / f"house_{path.stem}"
-        run_unrecorded(job, Watcher())
-        best = job.stores[0].best()
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        weights = job.stores[0].tensors(best.step)
-        best.sha256["weights"] = write_tensors((folder / "000001.weights.safetensors").open("wb"), weights)
-        alone = best.model_copy(update={"name": folder.name, "step": 1, "best": 1, "rows": {}})
-        (folder / "000001.json").write_text(alone.model_dump_json(indent=1) + "\n")
-        print(folder.name, {name: round(figure.value, 4) for name, figure in best.figures.items()}, flush=True)
+
+def ship(store: CheckpointStore, name: str) -> None:
+    """Put a store's best checkpoint among the house's agents, without its state or its run."""
+    best = store.best()
+    folder = SHIPPED / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    digest = write_tensors((folder / "000001.weights.safetensors").open("wb"), store.tensors(best.step))
+    apart = {"rows": {}, "run_id": None, "mlflow_run_id": None, "is_large": False, "sha256": {"weights": digest}}
+    alone = best.model_copy(update={"name": name, "step": 1, "best": 1} | apart)
+    (folder / "000001.json").write_text(alone.model_dump_json(indent=1) + "\n")
+    print(name, {metric: round(figure.value, 4) for metric, figure in best.figures.items()}, flush=True)
+
+
+if __name__ == "__main__":
+    for path in sorted((Path(__file__).parent.parent / "examples" / "house").glob("*.toml")):
+        if path.stem in sys.argv[1:] or not sys.argv[1:]:
+            job = read_spec_file(path)[0].build(0)
+            run_unrecorded(job, Watcher())
+            ship(job.stores[0], f"house_{path.stem}")

@@ -1,4 +1,4 @@
-"""A hold'em bot that never looks at its cards. It attacks every pot that nobody has bet into, and gives up otherwise."""
+"""A hold'em bot that never looks at its cards. It attacks every pot that nobody has bet into, or else gives up."""
 
 OPENING_BLINDS = 2.5
 
