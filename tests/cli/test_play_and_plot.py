@@ -65,7 +65,7 @@ def test_the_terminal_takes_shares_of_the_pot_and_gives_help(sparring, monkeypat
     monkeypatch.setattr(sys, "stdin", io.StringIO("help\nhint\npot\n10%\n50%\nquit\n"))
     printed = sparring("play", "holdem", "check_call", "--seed", 1).out
     assert "Here you may raise to: ½ pot 4, ¾ pot 5, pot 6, all-in 200" in printed
-    assert "@house_holdem was trained for another table, holdem(players=8)" in printed
+    assert "@house_headsup would play: " in printed
     assert "10% of the pot makes 1; you may bet an amount from 2 (min) to 194 (allin)" in printed
     assert "raise 6 | bet 6" in printed
 

@@ -75,7 +75,7 @@ def test_unit_war_prices_its_call_and_suggests_a_real_raise(page):
 
 
 def test_the_page_tells_of_hands_rebuys_and_hints_from_another_table(page):
-    app = press(page("Play", **HOLDEM), "Hint")
+    app = press(page("Play", **HOLDEM, hints_from="@house_holdem"), "Hint")
     assert "@house_holdem was trained for another table, holdem(players=8)" in words(app)
     assert "The pot of 400 goes to check_call, with a flush, ace high." in words(press(app, "All-in: 200"))
     assert "(you), which had no chips left: a rebuy of 200." in words(press(app, "Next game"))

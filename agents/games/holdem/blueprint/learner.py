@@ -28,6 +28,8 @@ from .deals import draw_deals
 from .menu import DEPTH_SHARES, Betting, Menu, bettings_for, joined
 from .playbook import blueprint_weights
 
+Written = str | float
+"""Sizes are text. A bare number is let through, so that the reader of sizes can say what to write."""
 Buckets = Annotated[int, Field(ge=1, le=MAX_BUCKETS, description="How many groups of hands the street has")]
 USUAL_MENU = Menu("75%, 150%, 400%", "33%, 75%, 150%", "33%, 75%, 150%", "33%, 75%, 150%", "60%, 125%", "75%", 2)
 _MENUS = (
@@ -61,12 +63,12 @@ class HoldemBlueprint:
     uses_encoding: ClassVar = False
     lends_state: ClassVar = True
 
-    preflop: Annotated[str, Field(description="Sizes of the first raise before the flop")] = USUAL_MENU.preflop
-    flop: Annotated[str, Field(description="Sizes of the first bet on the flop")] = USUAL_MENU.flop
-    turn: Annotated[str, Field(description="Sizes of the first bet on the turn")] = USUAL_MENU.turn
-    river: Annotated[str, Field(description="Sizes of the first bet on the river")] = USUAL_MENU.river
-    preflop_raises: Annotated[str, Field(description="Sizes of later raises there")] = USUAL_MENU.preflop_raises
-    raises: Annotated[str, Field(description="Sizes of a raise after the flop")] = USUAL_MENU.raises
+    preflop: Annotated[Written, Field(description="Sizes of the first raise before the flop")] = USUAL_MENU.preflop
+    flop: Annotated[Written, Field(description="Sizes of the first bet on the flop")] = USUAL_MENU.flop
+    turn: Annotated[Written, Field(description="Sizes of the first bet on the turn")] = USUAL_MENU.turn
+    river: Annotated[Written, Field(description="Sizes of the first bet on the river")] = USUAL_MENU.river
+    preflop_raises: Annotated[Written, Field(description="Sizes of later raises there")] = USUAL_MENU.preflop_raises
+    raises: Annotated[Written, Field(description="Sizes of a raise after the flop")] = USUAL_MENU.raises
     max_raises: Annotated[int, Field(ge=0, le=MAX_RAISES - 1, description="On a street; then only all-in")] = 2
     flop_buckets: Buckets = 200
     turn_buckets: Buckets = 200
@@ -88,8 +90,12 @@ class HoldemBlueprint:
     def _counts(self) -> list[int]:
         return [PREFLOP_BUCKETS, self.flop_buckets, self.turn_buckets, self.river_buckets]
 
+    @property
+    def _menu(self) -> Menu:
+        return Menu(*(getattr(self, key) for key in Menu._fields))
+
     def _betting_for(self, game: Game) -> Betting:
-        return _betting(heads_up(game), Menu(*(getattr(self, key) for key in Menu._fields)), self.short_stacks)
+        return _betting(heads_up(game), self._menu, self.short_stacks)
 
     def footprint(self, game: Game, threads: int = 1) -> Footprint:
         """Work out the memory and the files that the training needs, or refuse it."""
@@ -108,7 +114,8 @@ class HoldemBlueprint:
         self.footprint(env.game)
 
     def agent(self, env: BatchEnv) -> BlueprintAgent:
-        return BlueprintAgent(turn=self.turn, river=self.river, raises=self.raises, max_raises=self.max_raises)
+        menu = self._menu
+        return BlueprintAgent(turn=menu.turn, river=menu.river, raises=menu.raises, max_raises=menu.max_raises)
 
     def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
         self.threads = Threads(context.workers, context.parallel)
