@@ -7,27 +7,19 @@ its threads a process to play them in.
 import itertools
 import os
 import pickle
-import socket
-import subprocess
-import sys
-import threading
-from contextlib import ExitStack, suppress
-from multiprocessing.connection import Connection
+from contextlib import suppress
 from multiprocessing.reduction import recv_handle
-from typing import Self
 
-from ...engine.errors import InputError, StoppedError
+from ...engine.errors import InputError
 from ...engine.match import Match, OnProgress, TableResult
 from ...engine.referee import PlayerError
 from ..built_in import BuiltIn
 from . import referee_process
 from .bot import UserBot
 from .instance import Launcher
+from .python_processes import WAIT_SECONDS, ProcessPool, PythonProcess
 from .referee_process import Lent, Order
 
-_WAIT_SECONDS = 0.1
-"""A thread whose referee is silent looks this often whether the job is stopping."""
-_STANDARD_ERROR = 2
 _COMMAND = f"from {referee_process.__name__} import main; main()"
 """With `-m` the module would be `__main__`, and have other classes than those of the orders that it is sent."""
 
@@ -39,53 +31,9 @@ def can_be_sent(match: Match) -> bool:
     return has_bot and is_light and not match.limits.debug
 
 
-class Referees:
-    """A referee is started when a thread finds none idle. They all end with the `with` block."""
-
+class _Referee(PythonProcess):
     def __init__(self) -> None:
-        self._idle: list[_Referee] = []
-        self._lock = threading.Lock()
-        self._is_closed = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._is_closed = True
-            while self._idle:
-                self._idle.pop().close()
-
-    def play(self, match: Match, first: int, last: int, on_progress: OnProgress) -> TableResult:
-        """Give what `match.play` would."""
-        if not can_be_sent(match):
-            return match.play(first, last, on_progress)
-        with self._lock:
-            if self._is_closed:
-                raise StoppedError
-            referee = self._idle.pop() if self._idle else _Referee()
-        with ExitStack() as stack:
-            stack.callback(referee.close)
-            result = referee.play(match, first, last, on_progress)
-            with self._lock:
-                if not self._is_closed:
-                    self._idle.append(referee)
-                    stack.pop_all()
-        return result
-
-
-class _Referee:
-    def __init__(self) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _COMMAND, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=_STANDARD_ERROR,  # for what a user's game prints
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for the job to handle
-            )
-        self._connection = Connection(ours.detach())
+        super().__init__(_COMMAND)
         self._instances: dict[int, tuple[Launcher, int]] = {}
         self._numbers = itertools.count(1)
 
@@ -93,27 +41,25 @@ class _Referee:
         agents = [Lent(each.identity, each.arguments) if isinstance(each, UserBot) else each for each in match.agents]
         settings = {name: value for name, value in vars(match).items() if name not in ("game", "agents")}
         order = Order(pickle.dumps(match.game), agents, settings, first, last)
-        try:
-            self._connection.send(order)
+        with self.talking("referee"):
+            self.connection.send(order)
             return self._attend(match, on_progress)
-        except (EOFError, ConnectionError):
-            raise ChildProcessError(f"a referee's process ended with status {self._process.wait()}") from None
 
     def _attend(self, match: Match, on_progress: OnProgress) -> TableResult:
         """Do what the referee asks, until it has the result."""
         while True:
-            if not self._connection.poll(_WAIT_SECONDS):
+            if not self.connection.poll(WAIT_SECONDS):
                 on_progress(0)
                 continue
-            match self._connection.recv():
+            match self.connection.recv():
                 case "progress", deals:
                     on_progress(deals)
                 case "launch", slot:
-                    self._connection.send(self._launch(match, slot))
+                    self.connection.send(self._launch(match, slot))
                 case "end", number:
                     self._end(number)
                 case "reap", number:
-                    self._connection.send(self._reap(number))
+                    self.connection.send(self._reap(number))
                 case "done", TableResult() as result:
                     return result
                 case "failed", error:
@@ -122,7 +68,7 @@ class _Referee:
     def _launch(self, match: Match, slot: int) -> int | Exception:
         bot = match.agents[slot]
         assert isinstance(bot, UserBot)
-        files = recv_handle(self._connection), recv_handle(self._connection), recv_handle(self._connection)
+        files = recv_handle(self.connection), recv_handle(self.connection), recv_handle(self.connection)
         try:
             launcher = bot.launcher(match.game, match.limits)
             number = next(self._numbers)
@@ -147,8 +93,18 @@ class _Referee:
             return error
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._connection.close()
+        super().close()
         for number in list(self._instances):
             self._end(number)
+
+
+class Referees(ProcessPool[_Referee]):
+    def __init__(self) -> None:
+        super().__init__(_Referee)
+
+    def play(self, match: Match, first: int, last: int, on_progress: OnProgress) -> TableResult:
+        """Give what `match.play` would."""
+        if not can_be_sent(match):
+            return match.play(first, last, on_progress)
+        with self.borrowed() as referee:
+            return referee.play(match, first, last, on_progress)

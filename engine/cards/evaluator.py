@@ -38,13 +38,18 @@ def key_of(cards: int) -> int:
 
 
 @inlined
-def score(key: int, cards: int) -> int:
-    """Of exactly seven cards, given both their key and their mask."""
+def look_up(key: int, cards: int, flushes: np.ndarray, plain: np.ndarray) -> int:
+    """Find exactly seven cards, given both their key and their mask, in tables that are laid out as FLUSH and PLAIN."""
     flush = (key + SUIT_BIAS) & FIVE_OF_A_SUIT
     if flush:
         suit = (lowest_bit(flush) - SUIT_SHIFT) >> 2
-        return int(FLUSH[cards >> 13 * suit & ONE_SUIT])
-    return int(PLAIN[LOW_PLACE[key & LOW_CODE] + HIGH_START[key >> HIGH_SHIFT & HIGH_CODE]])
+        return int(flushes[cards >> 13 * suit & ONE_SUIT])
+    return int(plain[LOW_PLACE[key & LOW_CODE] + HIGH_START[key >> HIGH_SHIFT & HIGH_CODE]])
+
+
+@inlined
+def score(key: int, cards: int) -> int:
+    return look_up(key, cards, FLUSH, PLAIN)
 
 
 @inlined

@@ -9,22 +9,9 @@ import numpy as np
 from ..compiled.bits import lowest_bit
 from ..compiled.jit import Record, inlined, inner, record_type
 from ..compiled.pointers import scratch
-from .evaluator import key_of
+from .evaluator import key_of, look_up
 from .ranges import HAND_CARDS, HANDS
-from .score_tables import (
-    FIVE_OF_A_SUIT,
-    FLUSH,
-    HIGH_CODE,
-    HIGH_SHIFT,
-    HIGH_START,
-    KEYS,
-    LOW_CODE,
-    LOW_PLACE,
-    ONE_SUIT,
-    PLAIN,
-    SUIT_BIAS,
-    SUIT_SHIFT,
-)
+from .score_tables import FLUSH, KEYS, PLAIN
 
 RIVER_HANDS = 1081
 OPPONENTS = 990
@@ -49,16 +36,6 @@ STANDINGS = record_type(
 )
 
 
-@inlined
-def _rank(key: int, cards: int) -> int:
-    """Give the place of seven cards' score among all scores."""
-    flush = (key + SUIT_BIAS) & FIVE_OF_A_SUIT
-    if flush:
-        suit = (lowest_bit(flush) - SUIT_SHIFT) >> 2
-        return int(_FLUSH_RANK[cards >> 13 * suit & ONE_SUIT])
-    return int(_PLAIN_RANK[LOW_PLACE[key & LOW_CODE] + HIGH_START[key >> HIGH_SHIFT & HIGH_CODE]])
-
-
 @inner
 def rank_hands(board: int, standings: Record) -> None:
     """Fill in the standings for a board of five cards."""
@@ -71,11 +48,11 @@ def rank_hands(board: int, standings: Record) -> None:
         hands[count] = number
         count += np.uint64(HANDS[number] & board == 0)
 
-    by_rank = scratch(_MARKS, np.uint8)
+    by_rank = scratch(_MARKS, np.uint8)  # first whether some hand has the score, and then its level
     by_rank.fill(0)
     board_key = key_of(board)
     for hand in hands[:RIVER_HANDS]:
-        levels[hand] = _rank(board_key + _HAND_KEYS[hand], board | HANDS[hand])
+        levels[hand] = look_up(board_key + _HAND_KEYS[hand], board | HANDS[hand], _FLUSH_RANK, _PLAIN_RANK)
         by_rank[levels[hand]] = 1
     words = by_rank.view(np.int64)
     level_count = 0
