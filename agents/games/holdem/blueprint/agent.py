@@ -27,8 +27,8 @@ from .playbook import Playbook
 from .resolving import Resolver
 from .translation import play_blueprint
 
-_MOVE_SECONDS = {None: 1e-5, "river": 3e-3, "turn": 0.5}
-"""These are means over all of a hand's moves, by the street from which it solves."""
+_MOVE_SECONDS = {None: 1e-5, "river": 1e-2, "turn": 0.5}
+"""These are by the street from which it solves, against an opponent who takes most hands that far."""
 
 
 def heads_up(game: Game) -> Holdem:

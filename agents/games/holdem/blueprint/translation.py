@@ -107,16 +107,36 @@ def _own_child(book: Record, step: Record, move: float, state: Record) -> int:
     return _NOWHERE
 
 
-@merged
-def _follow(book: Record, state: Record, buckets: np.ndarray, nodes: np.ndarray, weights: np.ndarray) -> int:
-    """Play the hand again, and leave each reading's node and its weight for each hand. Tell how many there are."""
-    steps = spanned(book.steps, STEP)
-    hands = len(buckets) // MAX_STREETS
-    past = scratch(1, STATE)[0]
+@inlined
+def _rewind(past: Record, state: Record) -> None:
+    """Make `past` the start of the state's hand. Its cards are dealt anew, and mean nothing."""
     copy_record(past, state)
     for seat in range(2):
         past.stack[seat] += past.paid[seat]
     start_hand(past)
+
+
+@inlined
+def _weigh_own_move(book: Record, step: Record, child: int, buckets: np.ndarray, weights: np.ndarray) -> None:
+    """Multiply a reading's weights by each hand's chance of a move, which is _NOWHERE if the tree lacks it."""
+    for hand in range(len(weights)):
+        chance = 0 if child == _NOWHERE else _chance(book, step, buckets[hand], child - step.first_child)
+        weights[hand] *= max(_STRAY, chance) / CERTAIN
+
+
+@inlined
+def _split(weights: np.ndarray, share: float, rest: np.ndarray) -> None:
+    for hand in range(len(weights)):
+        rest[hand] = weights[hand] * (1 - share)
+        weights[hand] *= share
+
+
+@merged
+def _follow(book: Record, state: Record, buckets: np.ndarray, nodes: np.ndarray, weights: np.ndarray) -> int:
+    """Play the hand again, and leave each reading's node and its weight for each hand. Tell how many there are."""
+    hands = len(buckets) // MAX_STREETS
+    past = scratch(1, STATE)[0]
+    _rewind(past, state)
     nodes[0] = _root_for(book, past)
     weights[:hands].fill(1)
     count = 1
@@ -126,29 +146,21 @@ def _follow(book: Record, state: Record, buckets: np.ndarray, nodes: np.ndarray,
             node = _decision_for(book, nodes[reading], past)
             if node == _NOWHERE:
                 continue
-            step = steps[node]
-            own = weights[reading * hands : (reading + 1) * hands]
-            is_own = past.to_move == state.to_move
-            child = _own_child(book, step, move, past) if is_own else _NOWHERE
-            if child != _NOWHERE:
-                for hand in range(hands):
-                    chance = _chance(book, step, buckets[past.street * hands + hand], child - step.first_child)
-                    own[hand] *= max(_STRAY, chance) / CERTAIN
-                nodes[reading] = child
-                continue
-            child, share = _neighbours(book, step, move, past)
-            if share > 1 - _NEGLIGIBLE or count == MAX_READINGS:
-                child += share < 0.5
-                share = 1.0
-            else:
-                nodes[count] = child + 1
-                count += 1
+            step = spanned(book.steps, STEP)[node]
+            own_weights = weights[reading * hands : (reading + 1) * hands]
+            child = _NOWHERE
+            if past.to_move == state.to_move:
+                child = _own_child(book, step, move, past)
+                _weigh_own_move(book, step, child, buckets[past.street * hands :], own_weights)
+            if child == _NOWHERE:
+                child, share = _neighbours(book, step, move, past)
+                if share <= 1 - _NEGLIGIBLE and count < MAX_READINGS:
+                    nodes[count] = child + 1
+                    _split(own_weights, share, weights[count * hands :])
+                    count += 1
+                elif share < 0.5:
+                    child += 1
             nodes[reading] = child
-            for hand in range(hands):
-                own[hand] *= _STRAY / CERTAIN if is_own else 1.0
-                if share < 1:
-                    weights[(count - 1) * hands + hand] = own[hand] * (1 - share)
-                    own[hand] *= share
         apply(past, move)
     return count
 
