@@ -272,6 +272,8 @@ class ResolvedInputs(BaseModel):
     def _note_origin(self, game: Game, checkpoint: Checkpoint) -> None:
         if checkpoint.game != game.spec:
             self.note(f"@{checkpoint.name} was trained on {checkpoint.game}.")
+        if checkpoint.is_interim and not checkpoint.is_stateless:
+            self.note(f"@{checkpoint.name}:{checkpoint.step} did not end its run, so only a weaker stand-in was kept.")
         if notice := code_notice(checkpoint):
             self.note(notice)
 
