@@ -9,6 +9,7 @@ import multiprocessing
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,19 @@ from sparring.engine.trees.streets import Opening
 from .measure import show
 
 PROCESSOR_SECONDS = 600
-DEALS = 100_000
+DEALS = 300_000
+MENUS = {
+    "our own bet sizes": {},
+    "its bet sizes": {
+        "preflop": "60%, 120%",
+        "preflop_raises": "80%, 100%",
+        "flop": "33%, 75%",
+        "turn": "50%, 100%",
+        "river": "50%, 100%",
+        "raises": "100%",
+    },
+}
+"""With the peer's sizes, this is a race of solvers and buckets. With ours, each must also map the other's bets."""
 _OUR_STEP = 200_000
 _LONGEST_STEP_SECONDS = 10
 _THEIR_STEP = 50_000
@@ -60,9 +73,9 @@ def _adopt_its_order() -> None:
     menu.Opening = lambda **blinds: Opening(**blinds | {"player": 0})
 
 
-def train_ours(folder: Path) -> tuple[int, float]:
+def train_ours(folder: Path, sizes: str) -> tuple[int, float]:
     """Stop before the time is up. Compiling is not counted, since the peer comes compiled."""
-    learner = HoldemBlueprint(short_stacks=False, iterations=_OUR_STEP)
+    learner = HoldemBlueprint(short_stacks=False, iterations=_OUR_STEP, **MENUS[sizes])
     context = TrainContext(Plan(GAME, method_class("blueprint", GAME).from_arguments({}), seed=1), learner)
     rng = np.random.default_rng(1)
     learner.start(context.env, rng, context)
@@ -72,7 +85,7 @@ def train_ours(folder: Path) -> tuple[int, float]:
     while time.process_time() - start < PROCESSOR_SECONDS - _LONGEST_STEP_SECONDS:
         iterations = learner.step(context.env, rng, context)["iterations"]
     spent = time.process_time() - start
-    save_file(learner.weights(), folder / "ours")
+    save_file(learner.weights(), folder / sizes)
     return iterations, spent
 
 
@@ -135,11 +148,11 @@ def _chips_added(view) -> list[tuple[int, int, int]]:
     return moves
 
 
-def play(folder: Path) -> tuple[Estimate, dict[str, int]]:
+def play(folder: Path, sizes: str) -> tuple[Estimate, dict[str, int]]:
     """Give what ours wins, and how donksolver says that it answered."""
     from donksolver.policy import STATUS
 
-    ours = HoldemBlueprint().agent(None).with_weights(GAME, load_file(folder / "ours"))
+    ours = HoldemBlueprint().agent(None).with_weights(GAME, load_file(folder / sizes))
     theirs = Donksolver(folder)
     won = mean_return(GAME, ours, theirs, DEALS, seed=2, check=lambda: None)
     return won, dict(zip(STATUS, theirs.statuses.tolist(), strict=True))
@@ -147,17 +160,19 @@ def play(folder: Path) -> tuple[Estimate, dict[str, int]]:
 
 def against_donksolver() -> None:
     """Each trains on one core for the same processor time, abstraction included, and then they play fresh deals."""
-    pool = ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), initializer=_adopt_its_order)
+    pool = ProcessPoolExecutor(1 + len(MENUS), multiprocessing.get_context("spawn"), initializer=_adopt_its_order)
     with tempfile.TemporaryDirectory() as name, pool:
         folder = Path(name)
-        trainings = {"ours": pool.submit(train_ours, folder), "donksolver": pool.submit(train_theirs, folder)}
+        trainings = {f"ours, with {sizes}": pool.submit(train_ours, folder, sizes) for sizes in MENUS}
+        trainings["donksolver"] = pool.submit(train_theirs, folder)
         for side, training in trainings.items():
             iterations, seconds = training.result()
             print(f"  {side}: {iterations:,} iterations in {seconds:.0f} s", flush=True)
-        won, answers = pool.submit(play, folder).result()
-    print(f"  its answers: {answers}")
-    print(f"  ours wins {with_margin(won.mean, won.ci95, GAME.unit.scale)} bb/100 over {DEALS:,} deals")
-    show("the interval's lower end", won.ci95[0] * GAME.unit.scale, " bb/100", at_least=0)
+        results = list(pool.map(partial(play, folder), MENUS))
+    for sizes, (won, answers) in zip(MENUS, results, strict=True):
+        print(f"  with {sizes}, ours wins {with_margin(won.mean, won.ci95, GAME.unit.scale)} bb/100")
+        print(f"    over {DEALS:,} deals, in which its answers were {answers}")
+        show("  the interval's lower end", won.ci95[0] * GAME.unit.scale, " bb/100", at_least=0)
 
 
 LONG_BENCHMARKS = [against_donksolver]
