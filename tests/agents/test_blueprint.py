@@ -13,7 +13,7 @@ from sparring.agents.games.holdem.stated_ranges import range_policy
 from sparring.agents.learning.context import LocalHost, Plan
 from sparring.agents.learning.fitting import fitting_settings
 from sparring.agents.learning.playing import mean_return
-from sparring.agents.learning.registry import method_class
+from sparring.agents.learning.registry import learners_for, method_class
 from sparring.agents.learning.trainer import Trainer
 from sparring.engine import InputError, make_game
 from sparring.engine.betting import CALL, FOLD
@@ -170,6 +170,11 @@ def test_the_house_beats_the_yardstick_and_the_bot_that_stabs(house, repository)
 )
 def test_the_house_sends_the_agent_that_fits_the_table(table, agent):
     assert house_agent(make_game(table)) == agent
+
+
+def test_it_is_listed_only_for_games_that_it_fits():
+    fits = {name: isinstance(learners_for(make_game(name))["blueprint"], tuple) for name in ("unit_war", "kuhn_poker")}
+    assert fits == {"unit_war": False, "kuhn_poker": True}
 
 
 def test_deeper_stacks_get_smaller_menus():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -74,10 +74,12 @@ class Blueprint:
 
     iterations: Iterations = 200_000
 
-    def check(self, env: BatchEnv) -> None:
+    @staticmethod
+    def settings_for(env: BatchEnv) -> dict[str, Any]:
         if not isinstance(env.game, IsPublicTree) or is_postflop(env.game):
             raise InputError(f"blueprint needs heads-up holdem or one of the small pokers, not {env.game.name}")
         PublicForm(env.game).check_solver(Options())
+        return {}
 
     def agent(self, env: BatchEnv) -> Strategy:
         return Strategy(game=env.game.spec)
