@@ -7,5 +7,16 @@ from ..engine.compiled.jit import on_compiling
 from .terminal import say
 
 
+@cache
+def _tell() -> None:
+    say("Compiling (only the first time)", style="dim", stderr=True)
+
+
+def renew_notice() -> None:
+    """Have the next wait explained too. A person who has just typed something does not expect another."""
+    _tell.cache_clear()
+
+
 def compiling_notice() -> AbstractContextManager[None]:
-    return on_compiling(cache(lambda: say("Compiling (only the first time)", style="dim", stderr=True)))
+    renew_notice()
+    return on_compiling(_tell)

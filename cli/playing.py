@@ -18,6 +18,7 @@ from ..flows.jobs.job import JobSpec
 from ..infra.library import find_checkpoint, house_agent, is_saved
 from ..infra.opponents import other_table_notice
 from ..infra.workspace import Workspace
+from .compiling import renew_notice
 from .terminal import say
 
 QUIT_WORDS = ("q", "quit", "exit")
@@ -59,6 +60,7 @@ def _take_turn(sitting: Sitting, adviser: _Adviser) -> None:
     say(f"\n{sitting.view}")
     while True:
         typed = input("> ").strip()
+        renew_notice()
         try:
             match typed.lower():
                 case word if word in QUIT_WORDS:
