@@ -148,7 +148,7 @@ def aivat_coverage_holdem() -> None:
     """The bias and the coverage of AIVAT in hold'em, against a plain match of two million deals."""
     truth = _mean(replace(_match("holdem", ("random", "equity"), seed=10**6), estimator=None), 2_000_000)
     for second in ("equity", "unknown equity"):
-        _check_coverage("holdem", ("random", second), truth, matches=100, deals=64)
+        _check_coverage("holdem", ("random", second), truth, matches=120, deals=256)
 
 
 def aivat_holdem() -> None:

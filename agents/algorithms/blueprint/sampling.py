@@ -1,4 +1,4 @@
-"""The kernels of external-sampling CFR (Lanctot and others, 2009), in batches.
+"""The kernels of external-sampling CFR, in batches.
 
 An iteration takes one deal. It tries every move of one player, and draws one move wherever the opponent is to act.
 Within a batch the strategy stands still, and each thread adds up its changes as whole numbers in a table of its own.

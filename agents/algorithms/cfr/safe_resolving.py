@@ -1,9 +1,9 @@
 """Solving a part of a game again for one player, without opening it to an opponent whose range is not as believed.
 
 The opponent arrives with the range that is believed, and beside it may bring any hand at all. For each hand they choose
-between playing on and an *alternative*: what the hand could have won against the earlier strategy (Burch, Johanson and
-Bowling, 2014). So the new strategy pays for every hand that it leaves better off than before, and within those bounds
-does its best against the believed range.
+between playing on and an *alternative*: what the hand could have won against the earlier strategy. So the new
+strategy pays for every hand that it leaves better off than before, and within those bounds does its best against the
+believed range.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Playing the last streets by solving the real spot, as nested safe re-solving does (Brown and Sandholm, 2017).
+"""Playing the last streets by solving the real spot: nested safe re-solving.
 
 The first solve starts where its street does, and is bounded by the blueprint. The player follows it until a bet comes
 that it lacks, or the river. Then the rest is solved from there, bounded by the solve before. All of this depends only
