@@ -84,6 +84,11 @@ class TrainedAgent(Settings, CompiledAgent):
         return batch.observation, batch.legal, batch.seat
 
 
+def draw_action(chances: dict[Action, float], rng: np.random.Generator) -> Action:
+    """Draw one action by the probabilities that a player has stated."""
+    return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+
+
 @dataclass(frozen=True)
 class EncodedPlayer:
     """A policy for batches, which is given one view at a time."""
@@ -105,8 +110,7 @@ class EncodedPlayer:
         return {self.encoding.action_for(state, number): float(chances[number]) for number in legal}
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:
-        chances = self.action_probabilities(view)
-        return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+        return draw_action(self.action_probabilities(view), rng)
 
 
 class EncodedAgent(TrainedAgent):

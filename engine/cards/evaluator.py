@@ -5,6 +5,7 @@ import numpy as np
 from ..compiled.bits import lowest_bit
 from ..compiled.jit import Record, inlined, kernel
 from .dealing import draw_card, random_fraction
+from .ranges import HAND_CARDS
 from .score_tables import (
     FIVE_OF_A_SUIT,
     FLUSH,
@@ -21,6 +22,8 @@ from .score_tables import (
 )
 
 NO_SCORE = -1
+HAND_KEYS = KEYS[HAND_CARDS].sum(axis=1)
+"""These are the keys of the 1,326 hands, in the order of HANDS."""
 
 
 @inlined

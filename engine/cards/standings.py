@@ -9,15 +9,14 @@ import numpy as np
 from ..compiled.bits import lowest_bit
 from ..compiled.jit import Record, inlined, inner, record_type
 from ..compiled.pointers import scratch
-from .evaluator import key_of, look_up
+from .evaluator import HAND_KEYS, key_of, look_up
 from .ranges import HAND_CARDS, HANDS
-from .score_tables import FLUSH, KEYS, PLAIN
+from .score_tables import FLUSH, PLAIN
 
 RIVER_HANDS = 1081
 OPPONENTS = 990
 """A full board leaves so many hands, and each of them so many opponents."""
 _HANDS = len(HANDS)
-_HAND_KEYS = KEYS[HAND_CARDS].sum(axis=1)
 _CARDS = HAND_CARDS.astype(np.uint8)
 _SCORES = np.union1d(PLAIN, FLUSH)
 _PLAIN_RANK = np.searchsorted(_SCORES, PLAIN).astype(np.uint16)
@@ -52,7 +51,7 @@ def rank_hands(board: int, standings: Record) -> None:
     by_rank.fill(0)
     board_key = key_of(board)
     for hand in hands[:RIVER_HANDS]:
-        levels[hand] = look_up(board_key + _HAND_KEYS[hand], board | HANDS[hand], _FLUSH_RANK, _PLAIN_RANK)
+        levels[hand] = look_up(board_key + HAND_KEYS[hand], board | HANDS[hand], _FLUSH_RANK, _PLAIN_RANK)
         by_rank[levels[hand]] = 1
     words = by_rank.view(np.int64)
     level_count = 0

@@ -25,7 +25,7 @@ from ..cfr.walker import Threads
 from .abstract_tree import MAX_STREETS, AbstractTree, section_of, steps_of
 from .solver import Dealer, SampledCfr
 
-Iterations = Annotated[int, Field(ge=1, le=10**11, description="In each of the first steps; later ones grow tenfold")]
+Iterations = Annotated[int, Field(ge=1, le=10**11, description="In each of the first steps; later ones have more")]
 _STEP_GROWTH = 1 / 20
 _LONGEST_STEP = 10
 """A step has that share of the iterations so far, and from one to so many times those of the first step."""
@@ -105,7 +105,7 @@ class Blueprint:
         weights = np.zeros(self.tree.shape)
         for node in self.tree.decisions:
             step = abstract.steps[node]
-            part = abstract.part(table, MAX_STREETS * int(step["kind"]) + int(step["street"]))
+            part = abstract.part(table, section_of(int(step["kind"]), int(step["street"])))
             weights[self.tree.children(node)] = part[:, step["cell"] : step["cell"] + step["children"]].T
         return self.tree.normalised(weights)
 

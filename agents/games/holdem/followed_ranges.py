@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....engine.cards.ranges import HANDS
+from ....engine.cards.suits import HAND_NUMBERS
 from ....engine.games.holdem.state import HoldemState
+from ....engine.masks import bits_of
 from .sampled_showdowns import SampledShowdowns
 
 _LEAST_RUNOUTS = 8
@@ -13,7 +15,6 @@ _MOST_RUNOUTS = 128
 """An error costs in proportion to the stakes, so between these bounds there is a runout for each big blind."""
 _RUNOUTS_FOR_TWO_HANDS = 256
 """Where neither seat has a range, a runout costs next to nothing."""
-_NUMBERS = {hand: number for number, hand in enumerate(HANDS.tolist())}
 
 
 class FollowedRanges:
@@ -28,7 +29,7 @@ class FollowedRanges:
         self._sample: SampledShowdowns | None = None
         holes = state.record["hole"][:2].tolist()
         self._held = sum(hole for hole, is_known in zip(holes, known, strict=True) if not is_known)
-        self.own_hands = [_NUMBERS[hole] for hole in holes]
+        self.own_hands = [int(HAND_NUMBERS[tuple(bits_of(hole))]) for hole in holes]
         self.weights = np.zeros((2, len(HANDS)))
         for seat in (0, 1):
             if known[seat]:

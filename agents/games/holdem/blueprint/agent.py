@@ -19,7 +19,7 @@ from .....engine.games.holdem.view import STREETS, HoldemView
 from .....engine.referee import PolicySeat, Seat
 from ....learning.interface import Tensors
 from ....learning.playing import sample_actions
-from ....learning.trained import TrainedAgent
+from ....learning.trained import TrainedAgent, draw_action
 from ..stated_ranges import RangePolicy
 from .buckets import RIVER, TURN
 from .menu import street_sizes
@@ -55,8 +55,7 @@ class BlueprintPlayer:
         return dict(zip(map(state.move_text, moves), chances.tolist(), strict=True))
 
     def act(self, view: HoldemView, rng: np.random.Generator) -> Action:
-        chances = self.action_probabilities(view)
-        return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+        return draw_action(self.action_probabilities(view), rng)
 
 
 class ResolvingSeat(PolicySeat):

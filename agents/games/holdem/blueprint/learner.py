@@ -31,7 +31,15 @@ from .playbook import blueprint_weights
 Written = str | float
 """Sizes are text. A bare number is let through, so that the reader of sizes can say what to write."""
 Buckets = Annotated[int, Field(ge=1, le=MAX_BUCKETS, description="How many groups of hands the street has")]
-USUAL_MENU = Menu("75%, 150%, 400%", "33%, 75%, 150%", "33%, 75%, 150%", "33%, 75%, 150%", "60%, 125%", "75%", 2)
+USUAL_MENU = Menu(
+    preflop="75%, 150%, 400%",
+    flop="33%, 75%, 150%",
+    turn="33%, 75%, 150%",
+    river="33%, 75%, 150%",
+    preflop_raises="60%, 125%",
+    raises="75%",
+    max_raises=2,
+)
 _MENUS = (
     USUAL_MENU,
     Menu("75%, 200%", "33%, 75%, 200%", "33%, 75%, 200%", "33%, 75%, 200%", "100%", "75%", 1),
@@ -142,7 +150,7 @@ class HoldemBlueprint:
         return weights | {"flop_table": self.cards.flop_table}
 
     def interim_weights(self) -> Tensors:
-        """Merge the buckets after the flop into a few, which makes a weaker blueprint of a tenth of the size."""
+        """Merge the buckets after the flop into a few, which makes a weaker and much smaller blueprint."""
         table = self.solver.weights()
         centres = {}
         members = {0: np.eye(PREFLOP_BUCKETS)}

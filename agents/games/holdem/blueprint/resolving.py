@@ -27,7 +27,7 @@ from .buckets import TURN
 from .menu import street_sizes
 from .playbook import Playbook
 from .subgames import (
-    Stakes,
+    StreetStakes,
     follow,
     legal_move,
     moves_at,
@@ -90,7 +90,7 @@ def _street(state: HoldemState) -> int:
 
 
 def _likelihoods(strategy: RangeStrategy, move: float, state: HoldemState) -> np.ndarray:
-    shares = shares_among(strategy.moves, move, Stakes.of(movers_view(state)))
+    shares = shares_among(strategy.moves, move, StreetStakes.of(movers_view(state)))
     return np.asarray(np.maximum(_LEAST_LIKELIHOOD, (shares[:, None] * strategy.chances).sum(axis=0)))
 
 
@@ -115,7 +115,7 @@ class Resolver:
         solution, place = self._solved(_Line.to(state))
         moves = moves_at(solution.tree, place.node)
         is_solved = solution.reach_at(place)[player_of(view)] > 0
-        chances = np.where(is_solved, solution.strategy_at(place), on_menu(blueprint, moves, Stakes.of(view)))
+        chances = np.where(is_solved, solution.strategy_at(place), on_menu(blueprint, moves, StreetStakes.of(view)))
         return RangeStrategy(np.array([legal_move(move, view) for move in moves.tolist()], float), chances)
 
     @property
@@ -136,7 +136,7 @@ class Resolver:
 
         solution, place = self._solved(line.shortened())
         tree = solution.tree
-        following = follow(tree, place, line.moves[-1], Stakes.of(movers_view(before)))
+        following = follow(tree, place, line.moves[-1], StreetStakes.of(movers_view(before)))
         if following and _street(before) == _street(state):
             return _Solved(solution, following)
         ranges = solution.reach_at(place)

@@ -21,8 +21,8 @@ from ..stated_ranges import RangePolicy, RangeStrategy, board_of, movers_view
 from .menu import no_limit_betting
 
 
-class Stakes(NamedTuple):
-    """The chips that matter to the seat to move."""
+class StreetStakes(NamedTuple):
+    """These are the chips of the present street, as the seat to move sees them."""
 
     matched: int
     standing: int
@@ -32,7 +32,7 @@ class Stakes(NamedTuple):
     """This is the most that both players can put in on this street."""
 
     @classmethod
-    def of(cls, view: HoldemView) -> "Stakes":
+    def of(cls, view: HoldemView) -> "StreetStakes":
         stack = min(stack + bet for stack, bet in zip(view.stacks, view.bets, strict=True))
         return cls(view.bets[view.seat], min(stack, max(view.bets)), view.pot - sum(view.bets), stack)
 
@@ -49,7 +49,7 @@ def legal_move(move: float, view: HoldemView) -> float:
     return CALL if view.min_bet is None else max(move, view.min_bet)
 
 
-def shares_among(moves: np.ndarray, move: float, stakes: Stakes) -> np.ndarray:
+def shares_among(moves: np.ndarray, move: float, stakes: StreetStakes) -> np.ndarray:
     """Spread one move over those of a menu: all on itself, or else over its neighbours by the pseudo-harmonic rule."""
     if move < 0:
         return np.asarray(moves == move, float)
@@ -65,7 +65,7 @@ def shares_among(moves: np.ndarray, move: float, stakes: Stakes) -> np.ndarray:
     return np.asarray(share * is_low / is_low.sum() + (1 - share) * is_high / max(1, is_high.sum()))
 
 
-def on_menu(strategy: RangeStrategy, moves: np.ndarray, stakes: Stakes) -> np.ndarray:
+def on_menu(strategy: RangeStrategy, moves: np.ndarray, stakes: StreetStakes) -> np.ndarray:
     """Express a strategy in other moves. The chances are by move and hand."""
     shares = np.array([shares_among(moves, move, stakes) for move in strategy.moves.tolist()])
     return np.asarray(np.einsum("om,oh->mh", shares, strategy.chances))
@@ -74,7 +74,7 @@ def on_menu(strategy: RangeStrategy, moves: np.ndarray, stakes: Stakes) -> np.nd
 def subgame_layout(state: HoldemState, ranges: np.ndarray, streets: tuple[StreetSizes, ...], max_raises: int) -> Layout:
     """Lay out the betting from a state on, for each player's weights by hand."""
     view = movers_view(state)
-    stakes = Stakes.of(view)
+    stakes = StreetStakes.of(view)
     opening = Opening(player_of(view), stakes.matched, stakes.standing)
     betting = no_limit_betting(stakes.pot_before, stakes.stack, streets, max_raises, view.blinds[1], opening)
     return Layout(PublicTree(betting, AllHands.of(ranges), list(bits_of(board_of(state)))))
@@ -104,7 +104,7 @@ def played_by(policy: RangePolicy, layout: Layout, state: HoldemState, player: i
     for node, there in _decisions(tree, 0, state.copy()):
         if tree.player(node) != player:
             continue
-        stakes = Stakes.of(movers_view(there))
+        stakes = StreetStakes.of(movers_view(there))
         for number, board in enumerate(layout.runouts.boards):
             if len(board.cards) == tree.nodes["street"][node]:
                 if board.cards:
@@ -114,7 +114,7 @@ def played_by(policy: RangePolicy, layout: Layout, state: HoldemState, player: i
     return Solution(layout, table)
 
 
-def follow(tree: PublicTree, place: Place, move: float, stakes: Stakes) -> Place | None:
+def follow(tree: PublicTree, place: Place, move: float, stakes: StreetStakes) -> Place | None:
     """Find where a real move leads, unless the tree lacks it."""
     (found,) = np.nonzero(moves_at(tree, place.node) == min(move, stakes.stack))
     return Place(tree.children(place.node)[found[0]], place.cards) if len(found) else None

@@ -6,13 +6,11 @@ That is given as an *edge*: the chance of winning less that of losing. So a show
 import numpy as np
 
 from .....engine.cards.deck import DECK_SIZE, FULL_BOARD
-from .....engine.cards.evaluator import key_of, score
-from .....engine.cards.ranges import HAND_CARDS, HANDS
-from .....engine.cards.score_tables import KEYS
+from .....engine.cards.evaluator import HAND_KEYS, key_of, score
+from .....engine.cards.ranges import HANDS
 from .....engine.compiled.jit import kernel
 
 _CARDS = 1 << np.arange(DECK_SIZE)
-_HAND_KEYS = KEYS[HAND_CARDS].sum(axis=1).astype(np.int64)
 
 
 @kernel
@@ -55,5 +53,5 @@ def showdown_edges(hole: int, board: int, shuffles: int, rng: np.random.Generato
     """
     leads = np.zeros(len(HANDS), np.int32)
     counts = np.zeros(len(HANDS), np.int32)
-    _add_showdowns(hole, _full_boards(hole, board, shuffles, rng), HANDS, _HAND_KEYS, leads, counts)
+    _add_showdowns(hole, _full_boards(hole, board, shuffles, rng), HANDS, HAND_KEYS, leads, counts)
     return np.asarray(leads / np.maximum(counts, 1))
