@@ -110,6 +110,10 @@ def _sum_by_halves(builder: Any, weights: Any, inputs: Any, size: int, width: in
     return builder.fadd(total, _load(builder, weights, cells, width))
 
 
+def _are_flat(*arrays: Any) -> bool:
+    return all(array.dtype == types.float32 and array.layout == "C" for array in arrays)
+
+
 def _layer(activate: Callable[[Any, Any], Any]) -> Any:
     """outputs = activate(inputs @ W + b), in float32. `weights` is W's `size` rows and then b. Sizes are constants."""
 
@@ -122,7 +126,7 @@ def _layer(activate: Callable[[Any, Any], Any]) -> Any:
             return context.get_dummy_value()
 
         constant_sizes = isinstance(size, types.IntegerLiteral) and isinstance(width, types.IntegerLiteral)
-        flat = all(array.dtype == types.float32 and array.layout == "C" for array in (weights, inputs, outputs))
+        flat = _are_flat(weights, inputs, outputs)
         return (types.none(weights, inputs, size, outputs, width), build) if constant_sizes and flat else None
 
     layer.__name__ += activate.__name__
@@ -130,3 +134,19 @@ def _layer(activate: Callable[[Any, Any], Any]) -> Any:
 
 
 tanh_layer, sigmoid_layer, relu_layer = map(_layer, (_tanh, _sigmoid, _relu))
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def add_row(context: Any, weights: Any, row: Any, totals: Any, width: Any) -> Any:
+    """totals += W[row], in float32. `weights` is W's rows, flat, and the width is a constant."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows, sums = (make_array(signature.args[n])(context, builder, args[n]).data for n in (0, 2))
+        start = builder.gep(rows, [builder.mul(args[1], args[1].type(width.literal_value))])
+        total = builder.fadd(*(_load(builder, floats, 0, width.literal_value) for floats in (sums, start)))
+        builder.store(total, builder.bitcast(sums, total.type.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    if not isinstance(width, types.IntegerLiteral) or not _are_flat(weights, totals):
+        return None
+    return types.none(weights, types.int64, totals, width), build
