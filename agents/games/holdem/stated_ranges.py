@@ -5,7 +5,7 @@ Local best response, AIVAT and re-solving all follow an agent's range through a 
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -19,10 +19,10 @@ from ....engine.compiled.jit import Cell, kernel
 from ....engine.compiled.pointers import copy_record, scratch
 from ....engine.compiled.policy import HANDLE, Policy, call_any
 from ....engine.compiled.streams import STREAM
-from ....engine.env.encoding import Encoding
+from ....engine.env.compiled_encoding import CompiledEncoding, EncodingKernels
+from ....engine.env.encoding import ACTION_TABLE, Encoding
 from ....engine.errors import InputError, NoExactAnswerError
 from ....engine.game import Game
-from ....engine.games.holdem.encoding import ENCODING
 from ....engine.games.holdem.game import Holdem
 from ....engine.games.holdem.state import HoldemState
 from ....engine.games.holdem.table import STATE
@@ -34,7 +34,6 @@ from ...uniform import Random
 
 ANY_SIZE = 0.0
 """As a move, this stands for a bet or raise whose legal sizes are all equally likely."""
-_encode = ENCODING.kernels.encode
 
 
 class RangeStrategy(NamedTuple):
@@ -120,23 +119,30 @@ def _by_playing(policy: Policy, state: HoldemState) -> RangeStrategy:
     return RangeStrategy(moves, chances)
 
 
-@kernel
-def _encode_each(records: np.ndarray, memo: np.ndarray, observations: np.ndarray) -> None:
-    for number in range(len(records)):
-        _encode(records[number], memo, observations[number])
+@cache
+def _batch_encoder(kernels: EncodingKernels) -> Callable[[np.ndarray, np.ndarray, np.ndarray], None]:
+    encode = kernels.encode
+
+    @kernel
+    def encode_each(records: np.ndarray, memo: np.ndarray, observations: np.ndarray) -> None:
+        for number in range(len(records)):
+            encode(records[number], memo, observations[number])
+
+    return encode_each
 
 
 def _in_one_batch(encoding: Encoding, policy: BatchPolicy, state: HoldemState) -> RangeStrategy:
+    assert isinstance(encoding, CompiledEncoding)
     hands = possible_hands(state)
     records = np.frombuffer(bytearray(state.record.tobytes() * len(hands)), STATE)
     records["hole"][:, state.to_move] = HANDS[hands]
     batch = encoding.batch_of([state], state.game.seats).pick(np.zeros(len(hands), np.int64))
-    batch.observation[:, : ENCODING.size] = 0  # any history that follows is public
-    _encode_each(records, ENCODING.memo, batch.observation)
+    batch.observation[:, : encoding.slices[ACTION_TABLE].stop] = 0  # any history that follows is public
+    _batch_encoder(encoding.kernels)(records, encoding.memo, batch.observation)
     legal = np.flatnonzero(batch.legal[0])
     chances = np.zeros((len(legal), len(HANDS)))
     chances[:, hands] = policy(batch, lambda: records)[:, legal].T
-    return RangeStrategy(np.array([ENCODING.kernels.move_for(state.record, int(action)) for action in legal]), chances)
+    return RangeStrategy(np.array([encoding.kernels.move_for(state.record, int(action)) for action in legal]), chances)
 
 
 def _hand_by_hand(player: StatesProbabilities, state: HoldemState) -> RangeStrategy:

@@ -21,6 +21,7 @@ from .phh_writer import write_histories
 from .picture import draw
 from .rules import RULES, deal_cards
 from .state import HoldemState, seed_chance
+from .summary_encoding import SUMMARY_ENCODINGS
 from .table import STATE
 from .view import STREETS, HoldemView
 
@@ -42,7 +43,7 @@ class Holdem(CompiledGame):
         before the flop and after each street, and an amount is the total that you raise *to*. Stacks carry over, and a
         player who goes broke buys in again.
     """
-    encodings: ClassVar = (ENCODING,)
+    encodings: ClassVar = (ENCODING, *SUMMARY_ENCODINGS)
     move_cost = 40e-9
 
     players: int = Field(2, ge=2, le=MAX_SEATS, description="How many seats")

@@ -10,7 +10,22 @@ from ...compiled.jit import Record, inlined, kernel
 from ...compiled.rules import OVER, Rules
 from ...compiled.streams import below
 from .pots import settle
-from .table import NOT_ACTED, PREFLOP, REMEMBERED_MOVES, RIVER, STATE, next_seat, to_call
+from .table import (
+    BET,
+    CALLED,
+    CALLED_RAISE,
+    CHECKED,
+    NOT_ACTED,
+    PREFLOP,
+    REMEMBERED_MOVES,
+    RERAISED,
+    RIVER,
+    SILENT,
+    STATE,
+    STREET_COUNT,
+    next_seat,
+    to_call,
+)
 
 
 @inlined
@@ -39,6 +54,7 @@ def deal_cards(state: Record, known_seat: int, known_street: int) -> None:
 @inlined
 def _start_street(state: Record, street: int) -> None:
     state.street, state.high, state.largest_raise, state.pending = street, 0, 0, state.able
+    state.raises = 0
     for seat in range(state.seats):
         state.bet[seat], state.acted_at[seat] = 0, NOT_ACTED
 
@@ -67,6 +83,8 @@ def clear_table(state: Record) -> None:
     for seat in range(state.seats):
         state.live |= int(state.stack[seat] > 0) << seat
         state.paid[seat] = 0
+        for street in range(STREET_COUNT):
+            state.lines[seat, street] = SILENT
     state.able = state.live
     _start_street(state, PREFLOP)
     deal_cards(state, -1, PREFLOP)
@@ -180,6 +198,20 @@ def is_legal(state: Record, move: float) -> bool:
     return bool(most > 0 and least <= move <= most and move == int(move))
 
 
+@inlined
+def _note_line(state: Record, is_raise: bool) -> None:
+    """Remember the boldest thing that the seat to move has done on this street. A limp is a call."""
+    seat = state.to_move
+    if is_raise:
+        line = min(BET + state.raises, RERAISED)
+        state.raises += 1
+    elif state.high == state.bet[seat]:
+        line = CHECKED
+    else:
+        line = CALLED_RAISE if state.raises > int(state.street != PREFLOP) else CALLED
+    state.lines[seat, state.street] = max(line, state.lines[seat, state.street])
+
+
 @kernel
 def apply(state: Record, move: float) -> None:
     seat = state.to_move
@@ -190,6 +222,7 @@ def apply(state: Record, move: float) -> None:
         state.live &= ~(1 << seat)
         state.able &= ~(1 << seat)
     else:
+        _note_line(state, move > state.high)
         if move > state.high:
             state.largest_raise = max(state.largest_raise, int(move) - state.high)
             state.high, state.pending = int(move), state.able

@@ -8,7 +8,10 @@ from ...compiled.rules import MAX_SEATS
 from ...compiled.streams import STREAM
 
 PREFLOP, RIVER = 0, 3
+STREET_COUNT = 4
 NOT_ACTED = -1
+SILENT, CHECKED, CALLED, CALLED_RAISE, BET, RAISED, RERAISED = range(7)
+"""These are a seat's lines on a street. Before the flop, the first raise counts as the bet."""
 REMEMBERED_MOVES = 32
 _BY_SEAT = (np.int64, MAX_SEATS)
 
@@ -40,7 +43,9 @@ STATE = record_type(
     luck=(np.float64, MAX_SEATS),  # what the real board paid beyond each seat's equity
     move_count=np.int64,
     moves=(np.int32, REMEMBERED_MOVES),  # the first of them, for agents that follow the betting
+    lines=(np.uint8, (MAX_SEATS, STREET_COUNT)),  # the boldest thing that each seat did on each street
     # The street
+    raises=np.int64,  # with the first bet, but without the blinds
     pending=np.int64,  # who still has to act
     bet=_BY_SEAT,
     acted_at=_BY_SEAT,  # the highest bet when the seat last acted
