@@ -27,7 +27,8 @@ def names_learner(inputs: ResolvedInputs, game: Game, text: str) -> bool:
 
 def try_learner(inputs: ResolvedInputs, game: Game, text: str, seed: int, deals: int) -> dict[str, Any]:
     kind, arguments = inputs.learner(game, split_label(text)[1])
-    plan = Plan(game, kind.from_arguments(fitting_settings(kind, game) | kind.current_keys(arguments)), seed)
+    given = kind.current_keys(arguments)
+    plan = Plan(game, kind.from_arguments(fitting_settings(kind, game, given) | given), seed)
     check_plan(plan)
     check = check_learner(plan, deals)
     last = check.last

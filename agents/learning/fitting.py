@@ -1,5 +1,6 @@
 """Whether a learner fits a game, its settings and what it is given. All of this is told before any training."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from ...engine.env.backend import Setup
@@ -15,13 +16,16 @@ from .method import ENCODING_KEY, Method
 from .trained import TrainedAgent
 
 
-def fitting_settings(kind: type[Method], game: Game) -> dict[str, Any]:
-    """Give the settings that a new run on this game gets unless it names others, or raise InputError with why not."""
+def fitting_settings(kind: type[Method], game: Game, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Give the settings that a new run on this game gets unless it names others, or raise InputError with why not.
+
+    They may depend on those that are `given`.
+    """
     env = BatchEnv(Setup(game, 1, 0, read_lineups(None, game.seats)))
     settings = {}
     if hasattr(kind.learner_class, "settings_for"):
         with users_errors(kind.file_name()):
-            settings = kind.current_keys(kind.learner_class.settings_for(env))
+            settings = kind.current_keys(call(kind.learner_class.settings_for, env, given=dict(given or {})))
     if attribute(kind.learner_class, "uses_encoding"):
         settings.setdefault(ENCODING_KEY, env.encoding.version)
     return settings

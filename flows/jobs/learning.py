@@ -203,7 +203,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
     def _new_method(self, game: Game, given: Mapping[str, Any], suffix: str) -> Method:
         """The settings that suit the game are written out, so that a stored spec means the same in every release."""
-        suitable = fitting_settings(self.method_class, game)
+        suitable = fitting_settings(self.method_class, game, given)
         if not self._is_resumed:
             self.inputs.defaults[suffix] = suitable
         return self.method_class.from_arguments(self.inputs.defaults.get(suffix, {}) | dict(given))
@@ -224,7 +224,10 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
                 kind.from_arguments({**given, **known}).settings[key] if key in known else fields_of(kind)[key].default
             )
             if method.settings[key] != before:
-                raise InputError(f"@{last.name} was trained with {key}={before!r}, which cannot change")
+                raise InputError(
+                    f"@{last.name} was trained with {key}={before!r}, which cannot change:"
+                    f" leave {key} out, or choose another name"
+                )
         return method
 
     @property

@@ -53,7 +53,7 @@ class LearnerSubject(Subject):
         if command_for(self._kind.name) == "exploit":
             raise InputError(f"{self._kind.name} has nothing to tune; see sparring exploit")
         self._given = self._kind.current_keys(given)
-        self._suitable = inputs.defaults.setdefault("", fitting_settings(self._kind, game))
+        self._suitable = inputs.defaults.setdefault("", fitting_settings(self._kind, game, self._given))
         agents = [inputs.agent(game, split_label(text)[1], spec.limits) for text in spec.opponents]
         self._opponents = dict(zip(distinct_labels(spec.opponents), agents, strict=True))
         self._histories = inputs.text_file(spec.histories) if spec.histories else None
