@@ -30,8 +30,8 @@ commands = Typer()
 def evolve(
     game: GameSpec,
     method: Annotated[str | None, Argument(metavar="[SETTINGS]", help="Such as 'coevolution(mutation=0.1)'.")] = None,
-    population: Annotated[int | None, Option(help="Networks in each epoch. [default: up to 2000, by game]")] = None,
-    scheme: Annotated[str | None, Option(help="trials (the default), or original.")] = None,
+    population: Annotated[int | None, Option(help="Networks in each epoch. [default: by scheme and game]")] = None,
+    scheme: Annotated[str | None, Option(help="challenge (the default), trials or original.")] = None,
     epochs: Annotated[int | None, Option(help="For this run. [default: 20, unless --minutes is given]")] = None,
     minutes: Minutes = None,
     name: Name = None,

@@ -134,6 +134,10 @@ TABLES = {
         **_fields(Decision, without=("savings", "probabilities")),
     ),
     "hall": _table(name=str, step=int, network=int, family=int, parents=list[int], place=int, score=float, games=int),
+    "rosters": _table(name=str, step=int, network=int, family=int, role=str, weight=float),
+    "cross_tables": _table(
+        name=str, step=int, network=int, opponent=int, deals=int, gain=float, ci95_low=float, ci95_high=float
+    ),
     "confusions": _table(name=str, step=int, simulations=int, truth=str, prediction=str, positions=int),
     "mistakes": _table(name=str, step=int, simulations=int, position=int, truth=str, prediction=str),
     "styles": _table(name=str, step=int, equity=float, action=str, moves=int),

@@ -3,12 +3,10 @@
 import numpy as np
 from scipy.optimize import linprog
 
-from .estimate import BUCKETS
-
 RESAMPLES = 200
 
 
-def nash_weights(means: np.ndarray, errors: np.ndarray, slacks: np.ndarray) -> np.ndarray:
+def nash_weights(means: np.ndarray, errors: np.ndarray, slacks: np.ndarray, resamples: int = RESAMPLES) -> np.ndarray:
     """The equilibrium of means[a, b], averaged over bootstrap resamples of the buckets in errors[a, b, bucket].
 
     A single solve flips on noise. Entrants with the same results share one weight evenly. Each resample also moves
@@ -20,7 +18,8 @@ def nash_weights(means: np.ndarray, errors: np.ndarray, slacks: np.ndarray) -> n
     distinct = np.ix_(first, first)
     means, errors, slacks = means[distinct], errors[distinct], slacks[distinct]
     rng = np.random.default_rng(0)
-    draws = rng.multinomial(BUCKETS, np.full(BUCKETS, 1 / BUCKETS), RESAMPLES)
+    buckets = errors.shape[-1]
+    draws = rng.multinomial(buckets, np.full(buckets, 1 / buckets), resamples)
     weights, support = np.zeros(len(first)), np.zeros(1, int)
     for drawn in draws:
         shifts = slacks * rng.uniform(-1, 1, slacks.shape)
@@ -30,7 +29,7 @@ def nash_weights(means: np.ndarray, errors: np.ndarray, slacks: np.ndarray) -> n
             mix = equilibrium(matrix)
             support = np.flatnonzero(mix > 1e-9)
         weights += mix
-    return np.asarray((weights / RESAMPLES / twins)[twin_of])
+    return np.asarray((weights / resamples / twins)[twin_of])
 
 
 def equilibrium(matrix: np.ndarray) -> np.ndarray:

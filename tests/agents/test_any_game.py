@@ -41,10 +41,10 @@ def against_random(game, spec, deals=200):
     [
         (PIG, "ppo(rounds=5, decisions=2048, width=32, test_games=4)", 1),
         (TIC_TAC_TOE, "ppo(rounds=8, decisions=4096, width=32, test_games=4)", 1),
-        (SHORT_PIG, "coevolution(test_deals=4, deals=10)", 3),
-        (TIC_TAC_TOE, "coevolution(test_deals=4, deals=10)", 6),
+        (SHORT_PIG, "coevolution(scheme=trials, test_deals=4, deals=10)", 3),
+        (TIC_TAC_TOE, "coevolution(test_deals=4)", 4),
         (SHORT_PIG, "alphazero(games=256, width=8, layers=1, simulations=12, test_deals=2)", 4),
-        ("schafkopf", "coevolution(population=40, deals=60, test_deals=4)", 2),
+        ("schafkopf", "coevolution(test_deals=4)", 1),
     ],
     ids=lambda value: str(value).rpartition("/")[2][:22],
 )
@@ -159,7 +159,7 @@ def test_a_refusal_says_the_way_out(refused, arguments, words):
 
 
 def test_a_renamed_setting_keeps_its_old_spelling():
-    assert make_job("train", {"game": "holdem", "method": "ppo(trace=0.5)"}).title == "ppo(gae_lambda=0.5)"
+    assert make_job("train", {"game": "unit_war", "method": "ppo(trace=0.5)"}).title == "ppo(gae_lambda=0.5)"
     job = make_job("train", {"game": "holdem", "method": "ppo", "grid": {"trace": [0.5, 0.9]}})
     assert [trial.plan.method.settings["gae_lambda"] for trial in job.trials] == [0.5, 0.9]
 

@@ -4,7 +4,7 @@ import pytest
 from sparring import flows
 from sparring.agents import make_agent
 from sparring.agents.algorithms.evolution.breeding import Nursery
-from sparring.agents.algorithms.evolution.compiled_games import kernels_for, lay_tables
+from sparring.agents.algorithms.evolution.compiled_games import Branches, kernels_for, lay_tables
 from sparring.agents.algorithms.evolution.network import Network, Shape
 from sparring.engine import make_game
 from sparring.engine.compiled.jit import kernel
@@ -77,10 +77,14 @@ def test_a_child_is_a_mean_of_parents_from_one_family():
 
 
 def test_the_shortcuts_of_a_trial_change_no_return():
+    """Relatives share much of a deal, and strangers little."""
     networks, kernels = newcomers(9).weights, kernels_for(GAME.rules, SHAPE)
+    networks[1] = 0.9 * networks[0] + 0.1 * networks[1]
     opponents = [SHAPE.policy(weights) for weights in networks[3:]] + [make_agent(GAME, "random").new_policy(GAME)] * 2
     totals, expected, returns = np.zeros(3), np.zeros(3), np.zeros(8)
-    kernels.try_networks(lay_tables([(GAME, opponents, 1.0)]), networks[:3], SHAPE.encoding.memo, 5, 0, 80, totals)
+    tables = lay_tables([(GAME, opponents, 1.0)])
+    branches = Branches.for_networks(3, GAME.rules, SHAPE)
+    kernels.try_networks(tables, networks[:3], SHAPE.encoding.memo, branches, 5, 0, 80, totals)
     for number, deal in np.ndindex(3, 80):
         seated = [SHAPE.policy(networks[number]) if seat == deal % 8 else opponents[seat] for seat in range(8)]
         kernels.play_table(lay_tables([(GAME, seated, 1.0)]), 5, deal, returns)
@@ -98,11 +102,11 @@ def test_a_network_keeps_the_agents_contract_at_any_table(spec):
 
 
 @pytest.mark.slow
-def test_holdem_champions_learn(store):
+def test_holdem_champions_learn_by_trials(store):
     store(
         "evolve",
         game=GAME.spec,
-        method="coevolution(deals=600, test_deals=20)",
+        method="coevolution(scheme=trials, deals=600, test_deals=20)",
         population=200,
         epochs=12,
         name="c",
@@ -114,11 +118,13 @@ def test_holdem_champions_learn(store):
 
 
 @pytest.mark.slow
-def test_evolution_learns_another_game():
+@pytest.mark.parametrize(("scheme", "population"), [("trials", 100), ("challenge", 2000)])
+def test_evolution_learns_another_game(scheme, population):
     result = flows.evolve(
         "unit_war(ante=0.1)",
         "coevolution(test_deals=20000, bot_weight=4)",
-        population=100,
+        scheme=scheme,
+        population=population,
         epochs=15,
         seed=1,
         record=False,

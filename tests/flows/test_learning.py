@@ -44,7 +44,7 @@ def test_the_same_seed_and_steps_give_the_same_weights_continued_or_not(evolve, 
     ("options", "words"),
     [
         ({}, "never overwritten"),
-        ({"continue_": True, "method": "coevolution(hidden=3)"}, "hidden=20, which cannot change"),
+        ({"continue_": True, "method": "coevolution(hidden=3)"}, "hidden=16, which cannot change"),
         ({"continue_": True, "game": "unit_war(ante=0.5)"}, "can only be continued so"),
     ],
 )

@@ -34,7 +34,8 @@ def test_saved_agents_play_as_they_did_and_can_be_continued(store):
     continued = store("solve", game="kuhn_poker", name="kuhn", continue_=True, iterations=3)
     unbroken = flows.solve("kuhn_poker", iterations=5, record=False)
     assert (continued.iterations, continued.exploitability) == (5, pytest.approx(unbroken.exploitability, rel=1e-12))
-    assert store("evolve", game="holdem", name="tiny", continue_=True, epochs=1).epochs == 2
+    evolved = store("evolve", game="holdem", name="tiny", continue_=True, epochs=1)
+    assert (evolved.epochs, "challenge" in evolved.method, "encoding_version" in evolved.method) == (2, False, False)
 
 
 @pytest.mark.parametrize(

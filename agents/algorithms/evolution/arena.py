@@ -10,6 +10,9 @@ from ....engine.agent import Agent
 from ....engine.game import Game
 from ...learning.interface import Tensors
 
+BLOCKS = 16
+"""A trial's deals are cut into so many, whatever the number of workers. Their spread gives a result its interval."""
+
 
 class Table(NamedTuple):
     game: Game
@@ -30,8 +33,19 @@ class Arena(ABC):
         """Give a network as its agent takes it."""
 
     @abstractmethod
+    def network(self, weights: Tensors) -> np.ndarray:
+        """Take back what `weights` gave."""
+
+    @abstractmethod
+    def score_blocks(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
+        """Sum the weighted returns by block and network. The blocks are equally large if BLOCKS divides the deals.
+
+        All networks take the same seat at the same table, on the same deals.
+        """
+
     def score(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
-        """Sum each network's weighted returns. All of them take the same seat at the same table, on the same deals."""
+        """Sum each network's weighted returns over all blocks."""
+        return np.asarray(self.score_blocks(tables, networks, deals, seed).sum(axis=0))
 
     @abstractmethod
     def play(self, tables: Sequence[Table], seed: int) -> np.ndarray:

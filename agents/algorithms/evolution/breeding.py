@@ -79,6 +79,13 @@ class Nursery:
     def _noise(self, count: int) -> np.ndarray:
         return np.asarray(self._rng.standard_normal((count, len(self._scales)), np.float32) * self._scales)
 
+    def named(self, weights: np.ndarray, family: int | None, parent: int = 0) -> Networks:
+        """Give one network its id. Without a family, it founds one."""
+        ids = self._ids(1)
+        parents = np.zeros((1, MAX_PARENTS), np.int64)
+        parents[0, 0] = parent
+        return Networks(weights[None], ids, ids if family is None else np.array([family]), parents)
+
     def newcomers(self, count: int) -> Networks:
         ids = self._ids(count)
         return Networks(self._noise(count), ids, ids, np.zeros((count, MAX_PARENTS), np.int64))

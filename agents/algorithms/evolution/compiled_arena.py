@@ -1,7 +1,7 @@
 """The arena for a game with controls, in which a small network bets any amount.
 
-Its whole loop is compiled, and the networks share each deal up to their first move. That makes a decision in
-hold'em 2.5 times cheaper than in the environment.
+Its whole loop is compiled, and networks share a deal for as long as they make the same moves. So among relatives,
+a decision costs little more than the network's own arithmetic.
 """
 
 import itertools
@@ -16,12 +16,9 @@ from ....engine.env.compiled_encoding import BETTING_KINDS
 from ....engine.match import slices
 from ...learning.context import TrainContext
 from ...learning.interface import Tensors
-from .arena import Arena, Table
-from .compiled_games import STYLE_BINS, Tables, kernels_for, lay_tables
+from .arena import BLOCKS, Arena, Table
+from .compiled_games import STYLE_BINS, Branches, Tables, kernels_for, lay_tables
 from .network import Shape
-
-_BLOCKS = 16
-"""A round's deals are cut into so many, whatever the number of workers, so that sums are taken alike."""
 
 
 class CompiledArena(Arena):
@@ -35,6 +32,9 @@ class CompiledArena(Arena):
     def weights(self, network: np.ndarray) -> Tensors:
         return {"champion": network}
 
+    def network(self, weights: Tensors) -> np.ndarray:
+        return weights["champion"]
+
     def _lay(self, tables: Sequence[Table]) -> tuple[Tables, dict[int, Policy]]:
         """The policies must be kept for as long as the tables are used."""
         policies: dict[int, Policy] = {}
@@ -45,19 +45,21 @@ class CompiledArena(Arena):
         seated = [(table.game, [policies[id(player)] for player in table.players], table.weight) for table in tables]
         return lay_tables(seated), policies
 
-    def score(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
+    def score_blocks(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
         laid, _policies = self._lay(tables)
+        memo = self._shape.encoding.memo
 
         def block(span: tuple[int, int]) -> np.ndarray:
             totals = np.zeros(len(networks))
+            branches = Branches.for_networks(len(networks), self._game.rules, self._shape)
             for first, last in slices(*span):
                 self._context.check()
-                moves = self._kernels.try_networks(laid, networks, self._shape.encoding.memo, seed, first, last, totals)
+                moves = self._kernels.try_networks(laid, networks, memo, branches, seed, first, last, totals)
                 self._context.add_samples(moves)
             return totals
 
-        edges = [deals * number // _BLOCKS for number in range(_BLOCKS + 1)]
-        return np.asarray(np.sum(self._context.parallel(block, itertools.pairwise(edges)), axis=0))
+        edges = [deals * number // BLOCKS for number in range(BLOCKS + 1)]
+        return np.array(self._context.parallel(block, itertools.pairwise(edges)))
 
     def play(self, tables: Sequence[Table], seed: int) -> np.ndarray:
         laid, _policies = self._lay(tables)

@@ -6,14 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....engine.compiled.jit import Record, inlined, kernel
+from ....engine.compiled.jit import Record, inlined, kernel, record_type
+from ....engine.compiled.layers import tanh_layer
 from ....engine.compiled.pointers import copy_record, scratch
 from ....engine.compiled.policy import HANDLE, Policy, call_any
 from ....engine.compiled.rules import MAX_SEATS, OVER, Rules
 from ....engine.compiled.streams import CARDS_LANE, FIRST_SEAT_LANE, STREAM, open_stream
-from .network import Shape, move_kernel
+from .network import Shape
 
 STYLE_BINS = 20
+_NOBODY = -1
+_RECENT_MOVES = 64
+"""So many of a decision's moves are remembered by a hash. One that is forgotten only starts a branch of its own."""
+_GROUP = record_type(first=np.int64, move=np.float64)
 
 
 class Tables(NamedTuple):
@@ -30,18 +35,60 @@ class Tables(NamedTuple):
 def lay_tables(tables: Sequence[tuple[Any, Sequence[Policy], float]]) -> Tables:
     """Each table is a compiled game, its policies and its weight. The policies must outlive the result."""
     players = np.zeros((len(tables), MAX_SEATS), HANDLE)
+    handles: dict[int, tuple[int, int]] = {}
     for row, (game, policies, _) in zip(players, tables, strict=True):
-        row[: game.seats] = [policy.handle(game.rules.state) for policy in policies]
+        for seat, policy in enumerate(policies):
+            if id(policy) not in handles:
+                handles[id(policy)] = policy.handle(game.rules.state)
+            row[seat] = handles[id(policy)]
     games = [game for game, _, _ in tables]
-    blanks, seats = np.array([game.blank_record() for game in games]), np.array([game.seats for game in games])
+    distinct = {id(game): game for game in games}
+    records = {key: game.blank_record().tobytes() for key, game in distinct.items()}
+    blanks = np.frombuffer(bytearray().join(records[id(game)] for game in games), games[0].rules.state)
+    seats = np.array([game.seats for game in games])
     return Tables(blanks, seats, players, np.array([weight for _, _, weight in tables], float))
 
 
-class Kernels(NamedTuple):
-    try_networks: Callable[[Tables, np.ndarray, np.ndarray, int, int, int, np.ndarray], int]
-    """(tables, networks, memo, seed, first, last, totals): add each network's weighted returns on the same deals.
+class Branches(NamedTuple):
+    """Room for a stack of the ways in which one deal goes on. Each is a game, a move, and the networks that make it."""
 
-    It counts the networks' moves.
+    states: np.ndarray
+    streams: np.ndarray
+    """By branch and seat."""
+    groups: np.ndarray
+    """Each has the move, and the first of its networks."""
+    following: np.ndarray
+    """For each network, this is the next one in its branch."""
+    members: np.ndarray
+    """These are the networks of the branch that is being played. Their layers follow, in the same order."""
+    hidden: np.ndarray
+    outputs: np.ndarray
+
+    @classmethod
+    def for_networks(cls, count: int, rules: Rules, shape: Shape) -> "Branches":
+        """A network is in one branch at a time, so there are never more branches than networks."""
+        return cls(
+            states=np.empty(count, rules.state),
+            streams=np.empty((count, MAX_SEATS), STREAM),
+            groups=np.empty(count, _GROUP),
+            following=np.empty(count, np.int64),
+            members=np.empty(count, np.int64),
+            hidden=np.empty((count, shape.hidden), np.float32),
+            outputs=np.empty((count, shape.controls.outputs), np.float32),
+        )
+
+
+@inlined
+def _copy_streams(target: np.ndarray, source: np.ndarray) -> None:
+    for seat in range(MAX_SEATS):
+        target[seat].position = source[seat].position
+
+
+class Kernels(NamedTuple):
+    try_networks: Callable[[Tables, np.ndarray, np.ndarray, Branches, int, int, int, np.ndarray], int]
+    """(tables, networks, memo, branches, seed, first, last, totals): play all networks on the same deals.
+
+    It adds each one's weighted returns to its total, and counts their moves.
     """
     play_table: Callable[[Tables, int, int, np.ndarray], int]
     """(tables, seed, deal, returns): play one game, and count its moves."""
@@ -52,13 +99,13 @@ class Kernels(NamedTuple):
 @cache
 def kernels_for(rules: Rules, shape: Shape) -> Kernels:
     layout, deal_cards, apply, payoff = rules.state, rules.deal, rules.apply, rules.payoff
-    size, encode, is_out, style = (
-        shape.controls.inputs,
-        shape.controls.encode,
-        shape.controls.is_out,
-        shape.controls.style,
-    )
-    network_move = move_kernel(shape)
+    encode = shape.controls.encode
+    decode = shape.controls.decode
+    is_out = shape.controls.is_out
+    style = shape.controls.style
+    size = shape.controls.inputs
+    hidden = shape.hidden
+    outputs = shape.controls.outputs
 
     @inlined
     def start(tables: Tables, seed: int, deal: int, state: Record, streams: np.ndarray) -> int:
@@ -78,41 +125,88 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
             moves += 1
         return moves
 
+    @inlined
+    def think(inputs: np.ndarray, networks: np.ndarray, first: int, room: Branches) -> int:
+        """Work out the outputs of a group of networks, and give its size.
+
+        One layer is taken for all of them before the next, so that the processor can overlap their work.
+        """
+        count = 0
+        number = first
+        while number != _NOBODY:
+            room.members[count] = number
+            tanh_layer(networks[number], inputs, size, room.hidden[count], hidden)
+            number = room.following[number]
+            count += 1
+        for place in range(count):
+            weights = networks[room.members[place]][(size + 1) * hidden :]
+            tanh_layer(weights, room.hidden[place], hidden, room.outputs[place], outputs)
+        return count
+
+    @inlined
+    def split(state: Record, streams: np.ndarray, count: int, room: Branches, top: int) -> int:
+        """Push a branch for each move that the group's outputs make, and give the stack's new height."""
+        recent = scratch(_RECENT_MOVES, np.int64)
+        for slot in range(_RECENT_MOVES):
+            recent[slot] = _NOBODY
+        for place in range(count):
+            move = decode(state, room.outputs[place])
+            slot = int(move) & _RECENT_MOVES - 1
+            branch = recent[slot]
+            if branch == _NOBODY or room.groups[branch].move != move:
+                branch = recent[slot] = top
+                top += 1
+                copy_record(room.states[branch], state)
+                _copy_streams(room.streams[branch], streams)
+                room.groups[branch].move = move
+                room.groups[branch].first = _NOBODY
+            room.following[room.members[place]] = room.groups[branch].first
+            room.groups[branch].first = room.members[place]
+        return top
+
     @kernel
     def try_networks(
-        tables: Tables, networks: np.ndarray, memo: np.ndarray, seed: int, first: int, last: int, totals: np.ndarray
+        tables: Tables,
+        networks: np.ndarray,
+        memo: np.ndarray,
+        room: Branches,
+        seed: int,
+        first: int,
+        last: int,
+        totals: np.ndarray,
     ) -> int:
-        # A deal is the same for every network until its first move, and is dropped as soon as it is out.
-        shared = scratch(1, layout)[0]
-        shared_streams = scratch(MAX_SEATS, STREAM)
-        first_inputs = scratch(size, np.float32)
         state = scratch(1, layout)[0]
         streams = scratch(MAX_SEATS, STREAM)
         inputs = scratch(size, np.float32)
         returns = scratch(MAX_SEATS, np.float64)
         moves = 0
         for deal in range(first, last):
-            table = start(tables, seed, deal, shared, shared_streams)
-            seat, players = (deal // len(tables.seats) + table) % tables.seats[table], tables.players[table]
-            play_until(seat, shared, players, shared_streams)
-            if shared.to_move != OVER:
-                encode(shared, memo, first_inputs)
+            table = start(tables, seed, deal, state, streams)
+            seat = (deal // len(tables.seats) + table) % tables.seats[table]
             for number in range(len(networks)):
-                copy_record(state, shared)
-                for other in range(MAX_SEATS):
-                    streams[other].position = shared_streams[other].position
-                seen = first_inputs
-                while state.to_move != OVER:
-                    apply(state, network_move(state, seen, networks[number]))
-                    moves += 1
-                    if is_out(state, seat):
-                        break
-                    play_until(seat, state, players, streams)
-                    if state.to_move != OVER:
-                        encode(state, memo, inputs)
-                        seen = inputs
-                payoff(state, returns)
-                totals[number] += tables.weights[table] * returns[seat]
+                room.following[number] = number - 1
+            group = len(networks) - 1
+            top = 0
+            while True:
+                if not is_out(state, seat):  # else the rest of the game changes nothing for it
+                    play_until(seat, state, tables.players[table], streams)
+                if state.to_move == seat:
+                    encode(state, memo, inputs)
+                    count = think(inputs, networks, group, room)
+                    top = split(state, streams, count, room, top)
+                    moves += count
+                else:
+                    payoff(state, returns)
+                    while group != _NOBODY:
+                        totals[group] += tables.weights[table] * returns[seat]
+                        group = room.following[group]
+                if not top:
+                    break
+                top -= 1
+                group = room.groups[top].first
+                copy_record(state, room.states[top])
+                _copy_streams(streams, room.streams[top])
+                apply(state, room.groups[top].move)
         return moves
 
     @kernel

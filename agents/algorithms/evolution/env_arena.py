@@ -11,7 +11,7 @@ from ...learning.context import TrainContext
 from ...learning.interface import Tensors
 from ...learning.playing import RandomGames, play_out, random_games, sample_actions
 from ...learning.policy_agent import PolicyAgent, compiled_logits, softmax
-from .arena import Arena, Table
+from .arena import BLOCKS, Arena, Table
 
 _MOST_GAMES = 4096
 _MOST_NUMBERS = 2**22
@@ -57,19 +57,23 @@ class EnvArena(Arena):
     def weights(self, network: np.ndarray) -> Tensors:
         return self._shape.unflatten(network)
 
-    def score(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
+    def network(self, weights: Tensors) -> np.ndarray:
+        return self._shape.flatten(weights)
+
+    def score_blocks(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
         rng = np.random.default_rng(seed)
-        totals = np.zeros(len(networks))
+        totals = np.zeros((BLOCKS, len(networks)))
         for first_deal in range(0, deals, self._games_at_once):
             count = min(self._games_at_once, deals - first_deal)
             drawn = [tables[number] for number in rng.integers(len(tables), size=count)]
             seats = np.arange(count) % self._seats
-            weights = np.array([table.weight for table in drawn])
+            blocks = (first_deal + np.arange(count)) * BLOCKS // deals
+            weights = (blocks == np.arange(BLOCKS)[:, None]) * [table.weight for table in drawn]
             shared_seed = int(rng.integers(2**62))
             each = self._games_at_once // count
             for first in range(0, len(networks), each):
                 returns = self._play(drawn, networks[first : first + each], seats, shared_seed)
-                totals[first : first + each] += returns[:, np.arange(count), seats] @ weights
+                totals[:, first : first + each] += weights @ returns[:, np.arange(count), seats].T
         return totals
 
     def play(self, tables: Sequence[Table], seed: int) -> np.ndarray:

@@ -1,12 +1,11 @@
 """The evolved player of a game with controls: a network with one tanh hidden layer, as a flat vector of weights."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from ....engine.compiled.jit import Record, inlined, kernel, new_record, record_type
+from ....engine.compiled.jit import Record, kernel, new_record, record_type
 from ....engine.compiled.layers import tanh_layer
 from ....engine.compiled.pointers import SPAN, scratch, span_of, spanned
 from ....engine.compiled.policy import Choose, Policy
@@ -33,8 +32,8 @@ class Shape(NamedTuple):
     hidden: int
 
     @classmethod
-    def of(cls, game: Game, hidden: int) -> "Shape":
-        encoding = encoding_of(game, version=1)
+    def of(cls, game: Game, hidden: int, version: int = 1) -> "Shape":
+        encoding = encoding_of(game, version)
         assert isinstance(encoding, CompiledEncoding)
         assert encoding.controls
         return cls(encoding, encoding.controls, hidden)
@@ -53,29 +52,23 @@ class Shape(NamedTuple):
 
 
 @cache
-def move_kernel(shape: Shape) -> Callable[[Record, np.ndarray, np.ndarray], float]:
-    """(state, inputs, weights) -> move."""
-    size, hidden, outputs, decode = shape.controls.inputs, shape.hidden, shape.controls.outputs, shape.controls.decode
-
-    @inlined
-    def network_move(state: Record, inputs: np.ndarray, weights: np.ndarray) -> float:
-        middle, last = scratch(hidden, np.float32), scratch(outputs, np.float32)
-        tanh_layer(weights, inputs, size, middle, hidden)
-        tanh_layer(weights[(size + 1) * hidden :], middle, hidden, last, outputs)
-        return decode(state, last)
-
-    return network_move
-
-
-@cache
 def _policy_kernel(shape: Shape) -> Choose:
-    size, encode, network_move = shape.controls.inputs, shape.controls.encode, move_kernel(shape)
+    encode = shape.controls.encode
+    decode = shape.controls.decode
+    size = shape.controls.inputs
+    hidden = shape.hidden
+    outputs = shape.controls.outputs
 
     @kernel
     def play_network(state: Record, memory: Record, stream: Record) -> float:
+        weights = spanned(memory.weights, np.float32)
         inputs = scratch(size, np.float32)
+        middle = scratch(hidden, np.float32)
+        last = scratch(outputs, np.float32)
         encode(state, spanned(memory.memo, np.int64), inputs)
-        return network_move(state, inputs, spanned(memory.weights, np.float32))
+        tanh_layer(weights, inputs, size, middle, hidden)
+        tanh_layer(weights[(size + 1) * hidden :], middle, hidden, last, outputs)
+        return decode(state, last)
 
     return play_network
 
@@ -88,21 +81,24 @@ class Network(TrainedAgent):
     is_deterministic: ClassVar[bool] = True
     hidden: int
 
+    def _shape(self, game: Game) -> Shape:
+        return Shape.of(game, self.hidden, self.encoding_version)
+
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
         champion = weights.get("champion", np.zeros(0))
-        if champion.shape != Shape.of(game, self.hidden).scales.shape or champion.dtype != np.float32:
+        if champion.shape != self._shape(game).scales.shape or champion.dtype != np.float32:
             raise InputError(f"its weights are not those of a network for {game.name} with {self.hidden} hidden units")
         return {"champion": champion}
 
     def new_policy(self, game: Game) -> Policy:
-        return Shape.of(game, self.hidden).policy(self._weights["champion"])
+        return self._shape(game).policy(self._weights["champion"])
 
     def torch_module(self, game: Game) -> "nn.Module":
         """Its outputs are those of the game's controls."""
         import torch
         from torch import nn
 
-        controls = Shape.of(game, self.hidden).controls
+        controls = self._shape(game).controls
         first = nn.Linear(controls.inputs, self.hidden)
         second = nn.Linear(self.hidden, controls.outputs)
         parts = np.split(self.weights["champion"], [(controls.inputs + 1) * self.hidden])
@@ -112,7 +108,7 @@ class Network(TrainedAgent):
         return nn.Sequential(first, nn.Tanh(), second, nn.Tanh())
 
     def torch_inputs(self, game: Game, batch: Batch) -> tuple[np.ndarray, ...]:
-        return (batch.observation[:, : Shape.of(game, self.hidden).controls.inputs],)
+        return (batch.observation[:, : self._shape(game).controls.inputs],)
 
     def move_cost(self, game: Game) -> float:
         return 500e-9

@@ -1,5 +1,6 @@
-"""Two ways to find an epoch's best networks."""
+"""The two schemes that select the best of a large population, once in each epoch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,13 +8,11 @@ import numpy as np
 
 from ....engine.agent import Agent
 from ....engine.capabilities import HasTrainingTables
-from ....engine.compiled.streams import MAX_SEED
-from ....engine.game import Game
-from .arena import Arena, Table
-from .breeding import Hall, Networks, Nursery
+from ...learning.interface import Tensors
+from .arena import Table
+from .breeding import IDS_AN_EPOCH, Networks
+from .epoch import TRAINING_BOTS, Epoch, Outcome, hall_row
 
-TRAINING_BOTS = ("check_call", "random", "all_in")
-"""Of these, a game has `random` at least. The original scheme seats the first two."""
 INDUCTEES = 8
 _TABLES = 100
 _BOT_TABLES = 24
@@ -36,21 +35,29 @@ class Ranked(NamedTuple):
     """This is the champion, and then the next epoch's other parents, best first."""
 
 
-@dataclass(frozen=True)
-class Epoch:
-    game: Game
-    arena: Arena
-    hall: Hall
-    nursery: Nursery
-    bots: dict[str, Agent]
-    rng: np.random.Generator
-    population: int
+@dataclass
+class Selection:
+    """The schemes `trials` and `original`, in which an epoch's best network is the champion."""
 
-    def seated_bots(self, names: tuple[str, ...]) -> list[Agent]:
-        return [self.bots[name] for name in names if name in self.bots]
+    select: Callable[[Epoch, Networks | None], Ranked]
+    stock: Networks | None = None
 
-    def seed(self) -> int:
-        return int(self.rng.integers(MAX_SEED))
+    def step(self, epoch: Epoch) -> Outcome:
+        ranked = self.select(epoch, self.stock)
+        self.stock = ranked.stock
+        new = np.flatnonzero(ranked.inductees.ids // IDS_AN_EPOCH == epoch.number)
+        rows = [
+            hall_row(ranked.inductees.pick([place]), place + 1, ranked.scores[place], ranked.games[place])
+            for place in new.tolist()
+        ]
+        return Outcome(ranked.stock.weights[0], ranked.inductees.pick(new), {"hall": rows})
+
+    def state(self) -> Tensors:
+        assert self.stock
+        return self.stock.tensors("stock")
+
+    def load(self, state: Tensors) -> None:
+        self.stock = Networks.from_tensors(state, "stock")
 
 
 def by_trials(
@@ -97,12 +104,9 @@ def _best(scores: np.ndarray, count: int) -> np.ndarray:
 
 def _gauntlet(epoch: Epoch, networks: list[np.ndarray], bot_weight: float) -> list[Table]:
     """Most tables hold networks alone. The others have one of each bot among them, or nothing but one bot."""
-    variants = epoch.game.training_tables() if isinstance(epoch.game, HasTrainingTables) else [(epoch.game, 1.0)]
-    games, shares = zip(*variants, strict=True)
     bots = epoch.seated_bots(TRAINING_BOTS)
     tables = []
-    for number, choice in enumerate(epoch.rng.choice(len(games), _TABLES, p=shares)):
-        game = games[choice]
+    for number, game in enumerate(epoch.training_games(_TABLES)):
         players: list[np.ndarray | Agent] = [networks[n] for n in epoch.rng.integers(len(networks), size=game.seats)]
         if number < _BOT_TABLES // 2:
             players = [bots[number % len(bots)]] * game.seats
@@ -113,8 +117,11 @@ def _gauntlet(epoch: Epoch, networks: list[np.ndarray], bot_weight: float) -> li
     return tables
 
 
-def by_freezeouts(epoch: Epoch) -> Ranked:
-    """The original: a network that wins its table enters the hall and goes on, until one is left."""
+def by_freezeouts(epoch: Epoch, stock: Networks | None) -> Ranked:
+    """The original: a network that wins its table enters the hall and goes on, until one is left.
+
+    Its parents come from the hall alone, and not from the stock.
+    """
     population, nursery = epoch.population, epoch.nursery
     groups = []
     if epoch.hall.size:
