@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from ..agents.algorithms.alphazero.metrics import ERRORS_UNIT, OUTCOMES_PANEL
 from ..agents.algorithms.cfr.metrics import SOLUTION_PANEL
+from ..agents.algorithms.evolution.metrics import PROGRESS_PANEL
 from ..agents.algorithms.ppo.metrics import PREDICTION_PANEL
 from ..agents.learning.metrics import (
     COUNTERS_PANEL,
@@ -20,6 +21,7 @@ from .cells import Number
 
 PANEL_TITLES = {
     RETURNS_PANEL: "Returns",
+    PROGRESS_PANEL: "Progress",
     EXPLOITABILITY_PANEL: "Exploitability",
     OUTCOMES_PANEL: "Outcome accuracy",
     TRAINING_PANEL: "Training",

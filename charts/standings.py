@@ -1,6 +1,7 @@
 """Charts of a ranking."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import altair as alt
@@ -126,23 +127,35 @@ def cross_table_caption(unit: Unit) -> str:
 
 def cross_table_chart(ranking: Ranking, unit: Unit, links: Links, most_with_figures: int = _MOST_WITH_FIGURES) -> Chart:
     """Draw each row's lead over each column. `links` lead from the cells. A large field's cells are only coloured."""
-    pairs = both_ways(ranking)
-    table = pairs_table(pairs, unit)
-    texts = [pair_text(pair, unit).split(" ", 1) for pair in pairs]
-    data = table.assign(
-        text=[mean for mean, _ in texts],
-        margin=[margin for _, margin in texts],
-        link=[links.get((pair.a, pair.b)) for pair in pairs],
-        shade=table["mean"].where([pair.is_decided for pair in pairs], 0.0),
-    )
     order = [row.agent for row in ranking.standings]
     caption = cross_table_caption(unit)
     has_figures = len(order) <= most_with_figures
     if not has_figures:
         caption = f"The row's lead over the column, in {unit.shown}. A cell is grey if that may be zero."
-    vega = _cross_table(data, order, unit, has_links=bool(links), has_figures=has_figures)
     caption = " ".join([caption, *estimator_headline(ranking)])
-    return Chart(vega, table, caption, summary=partial(printed_cross_table, ranking, unit))
+    chart = pairs_chart(both_ways(ranking), order, unit, caption, links, has_figures=has_figures)
+    return replace(chart, summary=partial(printed_cross_table, ranking, unit))
+
+
+def pairs_chart(
+    pairs: Sequence[Pair],
+    order: list[str],
+    unit: Unit,
+    caption: str,
+    links: Links | None = None,
+    *,
+    has_figures: bool = True,
+) -> Chart:
+    """Draw a cell for each pair, in the row of its `a` and the column of its `b`."""
+    table = pairs_table(pairs, unit)
+    texts = [pair_text(pair, unit).split(" ", 1) for pair in pairs]
+    data = table.assign(
+        text=[mean for mean, _ in texts],
+        margin=[margin for _, margin in texts],
+        link=[(links or {}).get((pair.a, pair.b)) for pair in pairs],
+        shade=table["mean"].where([pair.is_decided for pair in pairs], 0.0),
+    )
+    return Chart(_cross_table(data, order, unit, has_links=bool(links), has_figures=has_figures), table, caption)
 
 
 def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, *, has_links: bool, has_figures: bool) -> VegaChart:

@@ -26,6 +26,8 @@ def print_training(report: TrainReport) -> None:
 def print_evolution(report: EvolveReport) -> None:
     epochs = counted(report.epochs, "epoch")
     say(f"{report.game}: {epochs}, and {report.hall_of_fame:,} in the hall of fame", style="bold")
+    if progress := report.progress():
+        say(progress)
     _print_metrics(report, "The champion")
 
 

@@ -15,6 +15,7 @@ from ..charts.layout import Layout, picture
 from ..charts.league_history import league_history_chart
 from ..charts.lines import USUAL_STYLE, LineStyle
 from ..charts.policies import has_policy_charts, policy_charts, requested_policy_charts
+from ..charts.population import population_charts, roster_chart
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver
 from ..charts.standings import ranking_charts
@@ -33,6 +34,7 @@ from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.solve import SolveReport
 from ..flows.jobs.sweep import SweepReport
+from ..flows.jobs.training import curve_of
 from ..flows.jobs.tuning.report import TuneReport
 from ..flows.launch import stored_report
 from ..infra.exports import safe_csv, write_new
@@ -63,6 +65,23 @@ def best_checkpoint_charts(workspace: Workspace, spec: str) -> Charts:
     return checkpoint_charts(find_checkpoint(workspace, spec))
 
 
+def hall_charts(workspace: Workspace, spec: str) -> Charts:
+    """Draw an evolved agent's hall of fame, up to the checkpoint that its name means."""
+    last = find_checkpoint(workspace, spec)
+    if "hall" not in last.rows:
+        return {}
+    checkpoints = curve_of(CheckpointStore(workspace, last.name), last.step)
+    return population_charts(checkpoints, workspace.game(last.game).unit)
+
+
+def roster_charts(workspace: Workspace, spec: str) -> Charts:
+    """Draw the cross-table of one epoch's roster, if that has two members or more."""
+    checkpoint = find_checkpoint(workspace, spec)
+    if not checkpoint.rows.get("cross_tables"):
+        return {}
+    return {"hall_cross_table": roster_chart(checkpoint, workspace.game(checkpoint.game).unit)}
+
+
 def history_charts(workspace: Workspace, name: str) -> Charts:
     """Draw a saved agent's history, if it has been measured."""
     folder = HistoryFolder(CheckpointStore(workspace, name))
@@ -77,6 +96,7 @@ def saved_agent_charts(workspace: Workspace, specs: Sequence[str], style: LineSt
     first = find_checkpoint(workspace, specs[0])
     game = workspace.game(first.game)
     charts = training_charts(workspace, specs, style) | history_charts(workspace, first.name)
+    charts |= hall_charts(workspace, specs[0])
     kind = TRAINED.get(parse_spec(first.player)[0], TrainedAgent)
     if has_policy_charts(game, kind):
         charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))

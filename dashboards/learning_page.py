@@ -7,14 +7,16 @@ import streamlit as st
 from ..charts.axes import AXES, STEPS, TIME, Axis
 from ..charts.cells import Rows
 from ..charts.metric_text import figure_cell, figure_phrase, one_line, shown_figures, unit_text
+from ..charts.population import score_meaning
+from ..charts.progress_text import progress_sentence
 from ..engine.game import Game
 from ..infra.library import Checkpoint, CheckpointStore
 from ..infra.workspace import Workspace
 from . import url_state
-from .controls import choose, choose_agents
+from .controls import choose, choose_agents, choose_number
 from .curves import Overlay
 from .data import Drawn, best_checkpoint, drawn, remembered, trained_names
-from .figures import best_checkpoint_charts
+from .figures import best_checkpoint_charts, hall_charts, roster_charts
 from .widgets import heading, nothing_yet, plain, show, show_table
 
 _MOST_MEMBERS = 500
@@ -27,7 +29,7 @@ def learning() -> None:
         return nothing_yet("trained agent", 'sparring evolve "holdem(players=8)" --minutes 2 --name champ')
     specs = choose_agents(list(trained), comparable=list(trained_names("solve")))
     best, game = best_checkpoint(specs[0])
-    finding(_finding(best, game))
+    finding(" ".join(filter(None, [_progress(best.name), _finding(best, game)])))
 
     panels, left_off = _panels(specs, _choose_axis())
     if left_off:
@@ -40,12 +42,27 @@ def learning() -> None:
         st.header("Style", anchor=False)
         show(style, "stretch")
     if "hall" in best.rows:
-        st.header("Hall of fame", anchor=False)
-        caption = (
-            f"The newest members of the hall of @{best.name}. A score is the weighted return in that epoch's play-off,"
-            " or the tables won."
-        )
-        show_table("hall", _hall(best.name), caption, most_in_sight=_MEMBERS_IN_SIGHT)
+        _show_hall(best)
+
+
+def _show_hall(best: Checkpoint) -> None:
+    st.header("Hall of fame", anchor=False)
+    charts = drawn(hall_charts, f"@{best.name}:{best.step}")
+    if "nash_weights" in charts:
+        st.subheader("Cross-table", anchor=False)
+        epoch = choose_number("After epoch", best.step, 1, best.step, key="epoch", kind="slider")
+        if roster := drawn(roster_charts, f"@{best.name}:{epoch}"):
+            show(roster["hall_cross_table"])
+        else:
+            st.info("The champion was then the roster's only member.")
+        st.subheader("Nash weight", anchor=False)
+        show(charts["nash_weights"], "stretch")
+    if "families" in charts:
+        st.subheader("Families", anchor=False)
+        show(charts["families"], "stretch")
+    st.subheader("Newest members", anchor=False)
+    caption = f"The newest members of the hall of @{best.name}. A score is the {score_meaning(best)}."
+    show_table("hall", _hall(best.name), caption, most_in_sight=_MEMBERS_IN_SIGHT)
 
 
 def _choose_axis() -> Axis:
@@ -82,6 +99,17 @@ def _hall(name: str) -> Rows:
         for member in sorted(checkpoint.rows["hall"], key=lambda member: member["place"])
     )
     return list(itertools.islice(rows, _MOST_MEMBERS))
+
+
+@remembered
+def _progress(name: str) -> str | None:
+    """Say whether it is still improving. That is told by its latest checkpoint, which need not be its best."""
+    workspace = Workspace.open()
+    latest = CheckpointStore(workspace, name).latest()
+    if latest is None:
+        return None
+    game = workspace.game(latest.game)
+    return progress_sentence(f"@{name}", latest.step, latest.figures, game.unit, is_zero_sum=game.zero_sum)
 
 
 def _finding(best: Checkpoint, game: Game) -> str:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from ...agents.learning.method import Method
+from ...charts.progress_text import progress_sentence
 from ...infra.library import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
-from .training import Budget
+from .training import Budget, curve_of
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
@@ -26,6 +27,16 @@ class EvolveReport(LearningReport):
     """In all, with those of earlier runs."""
     hall_of_fame: int
 
+    def progress(self) -> str | None:
+        """Say whether it is still improving, if the run has one trial."""
+        if len(self.trials) > 1:
+            return None
+        who = f"@{self.name}" if self.name else "The champion"
+        return progress_sentence(who, self.epochs, self.trials[0].figures, self.units)
+
+    def finding(self) -> str:
+        return self.progress() or super().finding()
+
 
 class Evolve(LearningJob[EvolveSpec, EvolveReport]):
     kind = "evolve"
@@ -43,4 +54,7 @@ class Evolve(LearningJob[EvolveSpec, EvolveReport]):
         return EvolveReport(**common, epochs=best.step, hall_of_fame=int(best.figures["hall_of_fame"].value))
 
     def charts(self, report: EvolveReport) -> dict[str, "Chart"]:
-        return self.learning_charts()
+        from ...charts.population import population_charts
+
+        checkpoints = curve_of(self.stores[0], self.stores[0].steps)
+        return self.learning_charts() | population_charts(checkpoints, self.trials[0].plan.game.unit)

@@ -10,8 +10,10 @@ from playwright.sync_api import expect
 from sparring.agents.learning.metrics import Measurement
 from sparring.charts.axes import SAMPLES, STEPS, TIME
 from sparring.charts.lines import look_of
+from sparring.charts.progress_text import progress_sentence
 from sparring.dashboards.data import drawn, trained_names
 from sparring.dashboards.figures import charts_against, charts_of, training_charts
+from sparring.engine import make_game
 from sparring.infra import query
 from sparring.infra.library import CheckpointStore
 from sparring.infra.removal import delete_run
@@ -293,13 +295,36 @@ def test_solves_from_several_seeds_have_intervals(store, sparring, workspace):
 
 
 def test_the_learning_page_shows_curves_style_and_hall(page, store):
-    store("evolve", game="unit_war", population=20, epochs=3, name="a", seeds=2)
+    store("evolve", game="unit_war", population=60, epochs=5, name="a", seeds=2, seed=1)
     app = page("Learning")
-    assert "At checkpoint 3" in app.markdown[0].value
+    first, second = app.markdown[0].value.replace("\\", "").replace("\u2060", "").split(". ")
+    assert "improv" in first
+    assert second.startswith("At checkpoint 5")
+    assert [header.value for header in app.subheader] == ["Cross-table", "Nash weight", "Families", "Newest members"]
     app.multiselect[0].select("@a_2").run()
     assert not app.exception
-    assert len(app.get("vega_lite_chart")) == 2
-    assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3}
+    assert len(app.get("vega_lite_chart")) == 6
+    assert set(app.dataframe[1].value["Epoch"]) == {1, 2, 3, 4, 5}
+    app.slider[0].set_value(1).run()
+    assert "only member" in app.info[0].value
+
+
+@pytest.mark.parametrize(
+    ("metric", "ci95", "is_zero_sum", "words"),
+    [
+        ("recent_gain", (0.01, 0.07), False, "improving: checkpoint 40 gains +2.0 ± 1.5 bb/100 over checkpoint 30"),
+        ("recent_gain", (-0.02, 0.06), False, "@a is not measurably improving"),
+        ("recent_gain", (-0.06, -0.02), False, "@a has got worse"),
+        ("recent_gain", (0, 0), False, "@a has not improved lately: checkpoints 30 and 40"),
+        ("champion/halfway", (0.02, 0.06), True, "over checkpoint 20"),
+        ("champion/halfway", (0.02, 0.06), False, None),
+        ("bot/random", (0.02, 0.06), True, None),
+    ],
+)
+def test_improvement_is_claimed_only_on_significant_evidence(metric, ci95, is_zero_sum, words):
+    figures = {metric: Measurement(value=sum(ci95) / 2, ci95=ci95)}
+    sentence = progress_sentence("@a", 40, figures, make_game("holdem").unit, is_zero_sum=is_zero_sum)
+    assert words in sentence if words else sentence is None
 
 
 def test_agents_without_their_runs_keep_their_pages_and_curves(page, released, workspace):
