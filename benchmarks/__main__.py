@@ -11,10 +11,12 @@ from . import (
     environment,
     exploiters,
     holdem,
+    input_ablation,
     interface,
     kills,
     lbr,
     leagues,
+    learned_equity,
     open_platform,
     operations,
     postflop,
@@ -30,6 +32,7 @@ MODULES = (
     tournament,
     unit_war,
     holdem,
+    learned_equity,
     lbr,
     bot_tools,
     cfr,
@@ -55,6 +58,7 @@ LONG_MODULES = (
     kills,
     aivat,
     blueprint,
+    input_ablation,
 )
 LONG = [benchmark for module in LONG_MODULES for benchmark in module.LONG_BENCHMARKS]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}

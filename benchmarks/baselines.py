@@ -1,16 +1,12 @@
 """The baselines on Leduc, in races against OpenSpiel's own."""
 
-import time
 from collections.abc import Iterator
 from statistics import median
 
-from sparring.agents.learning.context import LocalHost, Plan
-from sparring.agents.learning.fitting import fitting_settings
-from sparring.agents.learning.registry import method_class
-from sparring.agents.learning.trainer import Trainer
 from sparring.engine import make_game
 from sparring.engine.formatting import number_text
 
+from .in_memory import steps_of
 from .measure import show
 
 GAME = "leduc_poker"
@@ -20,16 +16,10 @@ SEEDS = (1, 2, 3)
 
 def checkpoints(learner: str, seed: int) -> Iterator[tuple[float, float]]:
     """Train with the defaults. Give each step's processor time so far, tests included, and its exploitability."""
-    game = make_game(GAME)
-    kind = method_class(learner, game)
-    trainer = Trainer(Plan(game, kind.from_arguments(fitting_settings(kind, game)), seed), LocalHost())
-    trainer.warm_up()
-    start = time.process_time()
-    step = 0
-    while time.process_time() - start < SECONDS:
-        step += 1
-        progress = trainer.step(step)
-        yield time.process_time() - start, progress.figures["exploitability"].value
+    for step in steps_of(make_game(GAME), learner, seed):
+        yield step.seconds, step.progress.figures["exploitability"].value
+        if step.seconds >= SECONDS:
+            return
 
 
 def race_to(learner: str, reached: float) -> None:

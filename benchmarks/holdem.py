@@ -9,8 +9,8 @@ import eval7
 import numpy as np
 import pyspiel
 
-from sparring.agents.algorithms.evolution.breeding import Networks
 from sparring.agents.learning.context import Plan
+from sparring.agents.learning.fitting import fitting_settings
 from sparring.agents.learning.registry import method_class
 from sparring.agents.learning.trainer import Trainer
 from sparring.engine import make_game
@@ -93,37 +93,30 @@ def equity_samples() -> None:
 
 
 def epochs() -> None:
-    """An epoch of 2,000 networks on one core, and with a hall on disk that is ten times larger."""
+    """An epoch of evolution on one core, and with a hall on disk that is ten times larger."""
     run = sparring("evolve", TABLE, "--epochs", 5, "--workers", 1, "--seed", 1, "--no-record")
     show("An epoch", run.printed["seconds"] / 5, " s")
     show("Memory", run.megabytes, " MB", at_most=2000)
     game = make_game(TABLE)
-    plan = Plan(game, method_class("coevolution", game)(), seed=1)
+    kind = method_class("coevolution", game)
+    plan = Plan(game, kind.from_arguments(fitting_settings(kind, game)), seed=1)
     with tempfile.TemporaryDirectory() as folder:
         store = CheckpointStore(Workspace.open(folder), "bench")
         host = JobHost(Runner(1, Watcher()), store.content)
         first = Trainer(plan, host).step(1)
-        about = {
-            "name": "bench",
-            "best": 1,
-            "game": TABLE,
-            "encoding_version": 1,
-            "player": "",
-            "method": "",
-            "seed": 1,
-        }
-        about |= {"run_id": None, "mlflow_run_id": None, "seconds": 0, "finished": False}
-        for step in range(1, 1001):  # the same inductees each time, so that only the hall's size differs
+        about = {"name": "bench", "best": 1, "game": TABLE, "player": "", "method": "", "seed": 1, "seconds": 0}
+        about |= {"encoding_version": first.encoding_version, "run_id": None, "mlflow_run_id": None, "finished": False}
+        for step in range(1, 10_001):  # the same inductee each time, so that only the hall's size differs
             store.save(Checkpoint(step=step, figures=first.figures, rows=first.rows, **about), first.weights, {})
 
         def seconds(age: int) -> float:
-            sizes = np.arange(age + 1) * Networks.from_tensors(first.weights, "hall").count
-            learner = Trainer(plan, host, first.state | {"hall_sizes": sizes})
+            learner = Trainer(plan, host, first.state | {"hall_sizes": np.arange(age + 1)})
             start = time.process_time()
             learner.step(age + 1)
             return time.process_time() - start
 
-        show("A hall of 8,000 against one of 800", median(seconds(1000) / seconds(100) for _ in range(3)), at_most=1.2)
+        ratio = median(seconds(10_000) / seconds(1000) for _ in range(3))
+        show("A hall of 10,000 against one of 1,000", ratio, at_most=1.2)
 
 
 BENCHMARKS = [holdem_hands, equity_samples, epochs]
