@@ -21,7 +21,7 @@ _SCORES = {
     "trials": "weighted return in the play-off",
     "original": "number of tables won",
 }
-_HEIGHT = 320
+_HEIGHT = 420
 _LEAST_WEIGHT = 0.01
 _NAMED_FAMILIES = 5
 _OTHER_FAMILIES = "other families"

@@ -160,17 +160,22 @@ class Encoding(ABC):
         state.apply(self.action_for(state, number))
 
 
-def encoding_of(game: Game, version: int | None = None, history: bool = False) -> Encoding:
-    """Find a version of a game's encoding, by default the newest. With `history`, the latest moves are added to it.
+def newest_version(game: Game) -> int:
+    """Give the highest version of a game's encoding, which need not be its default."""
+    return int(max(encoding.version for encoding in getattr(game, "encodings", ())))
 
-    A game lists every version in its attribute `encodings`.
+
+def encoding_of(game: Game, version: int | None = None, history: bool = False) -> Encoding:
+    """Find a version of a game's encoding. With `history`, the latest moves are added to it.
+
+    A game lists every version in its attribute `encodings`, and the last one there is its default.
     """
     encodings = {encoding.version: encoding for encoding in getattr(game, "encodings", ())}
     if not encodings:
         raise InputError(f"{game.name} does not describe its observations as numbers")
     if version is not None and version not in encodings:
         raise InputError(
-            f"{game.name} has no encoding_version {version!r}; choose from {', '.join(map(str, encodings))}"
+            f"{game.name} has no encoding_version {version!r}; choose from {', '.join(map(str, sorted(encodings)))}"
         )
-    encoding: Encoding = encodings[version or max(encodings)]
+    encoding: Encoding = encodings[version or list(encodings)[-1]]
     return replace(encoding, features={**encoding.features, HISTORY: (HISTORY_MOVES, 2)}) if history else encoding

@@ -28,8 +28,8 @@ def make_env(
 
     `players` lists an agent for each seat, with None for the seats that you play; or it is a list of such line-ups,
     which the games take in turn. Without `auto_reset` a finished game stays finished. With `skip_forced` a lone legal
-    action is played at once. `history` adds the latest moves to the observation, and `encoding_version` picks an
-    older description of the game than the newest.
+    action is played at once. `history` adds the latest moves to the observation, and `encoding_version` picks
+    another description of the game than its default.
     """
     game = make_game(spec) if isinstance(spec, str) else spec
     seed = secrets.randbelow(MAX_SEED) if seed is None else seed

@@ -122,7 +122,7 @@ def test_an_evolved_networks_module_moves_as_it_does():
     agent = load_agent(game, "@house_holdem")
     network = torch_network(game, agent)
     policy = agent.new_policy(game)
-    decode = game.encodings[0].controls.decode
+    decode = game.encodings[-1].controls.decode
     for deal in range(30):
         state = game.new_state(1, deal)
         outputs = network.module(*network.inputs(state.view(state.to_move)))[0].detach().numpy()
@@ -159,7 +159,7 @@ def test_a_refusal_says_the_way_out(refused, arguments, words):
 
 
 def test_a_renamed_setting_keeps_its_old_spelling():
-    assert make_job("train", {"game": "unit_war", "method": "ppo(trace=0.5)"}).title == "ppo(gae_lambda=0.5)"
+    assert make_job("train", {"game": "holdem", "method": "ppo(trace=0.5)"}).title == "ppo(gae_lambda=0.5)"
     job = make_job("train", {"game": "holdem", "method": "ppo", "grid": {"trace": [0.5, 0.9]}})
     assert [trial.plan.method.settings["gae_lambda"] for trial in job.trials] == [0.5, 0.9]
 

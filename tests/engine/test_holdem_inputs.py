@@ -6,7 +6,8 @@ import itertools
 import numpy as np
 import pytest
 
-from sparring.engine import make_env, make_game
+from sparring import flows
+from sparring.engine import make_game
 from sparring.engine.cards import equity_network
 from sparring.engine.cards.deck import mask_of
 from sparring.engine.cards.equity_network import EQUITIES, MOST_OPPONENTS, TIER_SHARES, TIERS, learned_equities
@@ -14,6 +15,7 @@ from sparring.engine.cards.evaluator import score_of
 from sparring.engine.cards.hand_features import FEATURES, describe_hand, drawing_outs
 from sparring.engine.cards.strength import sampled_equity
 from sparring.engine.compiled.streams import new_stream
+from sparring.engine.env.encoding import encoding_of
 from sparring.engine.games.holdem import range_network
 from sparring.engine.games.holdem.table import BET, CALLED, CALLED_RAISE, CHECKED, RAISED, RERAISED, SILENT
 
@@ -39,7 +41,7 @@ def played(*actions, players=2, hole=None):
 
 
 def feature(state, name, version):
-    encoding = state.game.encodings[version - 1]
+    encoding = encoding_of(state.game, version)
     return encoding.batch_of([state], state.game.seats).observation[0, encoding.slices[name]].item()
 
 
@@ -138,7 +140,7 @@ def test_equity_falls_against_a_raiser_and_is_plain_before_anyone_has_spoken():
 @pytest.mark.parametrize("version", [2, 3, 4])
 def test_an_observation_is_bounded_and_blind_to_hidden_cards(version):
     game = make_game("holdem(players=4, stack=[7, 200, 1000, 60], ante=1)")
-    encoding = game.encodings[version - 1]
+    encoding = encoding_of(game, version)
     rng = np.random.default_rng(0)
     for deal in range(60):
         state = game.new_state(1, deal)
@@ -152,6 +154,9 @@ def test_an_observation_is_bounded_and_blind_to_hidden_cards(version):
             state.apply(rng.choice(["call", "call", game.random_action(state.view(state.to_move), rng)]))
 
 
-def test_new_environments_read_ranges_and_older_versions_stay():
-    assert make_env("holdem", 1).encoding.version == 4
-    assert make_env("holdem", 1, encoding_version=1).observation_size == 116
+@pytest.mark.slow
+def test_ppo_learns_from_ranges(store):
+    method = "ppo(encoding_version=4, rounds=6, decisions=4096, batch=512, width=32, test_games=4)"
+    store("train", game="holdem", method=method, against=["check_call"], steps=1, seed=1, name="a")
+    result = flows.tournament("holdem", ["@a"], against="check_call", deals=2000, seed=99, record=False)
+    assert result.standings["ci95_low"][0] > 0

@@ -5,6 +5,7 @@ from typing import Any
 
 from ....engine.compiled.rules import CompiledGame
 from ....engine.env.batch_env import BatchEnv
+from ....engine.env.encoding import newest_version
 from .network import has_controls
 
 _LEAST_DEALS = 160
@@ -29,16 +30,16 @@ def _for_challenge(env: BatchEnv, population: object) -> dict[str, Any]:
         deals = _LEAST_DEALS
         if isinstance(population, int) and population > 0:
             deals = min(_MOST_DEALS, max(deals, _GAMES_AN_EPOCH // population))
-        return {"population": 80_000, "deals": deals, "hidden": 16, "mutation": 0.15, "bot_weight": 0.1}
+        network = {"encoding_version": newest_version(env.game), "hidden": 16}
+        return network | {"population": 80_000, "deals": deals, "mutation": 0.15, "bot_weight": 0.1}
     if isinstance(env.game, CompiledGame):
         return _LARGE_NETWORK | {"population": 500, "deals": 60, "bot_weight": 1}
     return _LARGE_NETWORK | {"population": 512, "deals": 16, "bot_weight": 8, "test_deals": 100}
 
 
 def _for_selection(env: BatchEnv) -> dict[str, Any]:
-    """With controls, the older schemes keep the inputs that they were tuned with."""
     if has_controls(env.encoding):
-        return {"encoding_version": 1}
+        return {}
     if isinstance(env.game, CompiledGame):
         return {"population": 200, "deals": 200, "bot_weight": 1}
     return {"population": 64, "deals": 16, "bot_weight": 4, "test_deals": 100}

@@ -43,7 +43,7 @@ class Holdem(CompiledGame):
         before the flop and after each street, and an amount is the total that you raise *to*. Stacks carry over, and a
         player who goes broke buys in again.
     """
-    encodings: ClassVar = (ENCODING, *SUMMARY_ENCODINGS)
+    encodings: ClassVar = (*SUMMARY_ENCODINGS, ENCODING)
     move_cost = 40e-9
 
     players: int = Field(2, ge=2, le=MAX_SEATS, description="How many seats")
