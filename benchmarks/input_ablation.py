@@ -42,9 +42,9 @@ def compare(learner: str, seats: int, seconds: float) -> None:
 
 
 def inputs_for_evolution() -> None:
-    """Half a minute of one core with each encoding, against the house's agent, a tight-aggressive bot and `equity`."""
-    for seats in JUDGES:
-        compare("coevolution", seats, seconds=30)
+    """Short runs with each encoding, against the house's agent, a tight-aggressive bot and `equity`."""
+    compare("coevolution", seats=8, seconds=15)
+    compare("coevolution", seats=2, seconds=30)
 
 
 def inputs_for_ppo() -> None:
