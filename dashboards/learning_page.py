@@ -29,7 +29,9 @@ def learning() -> None:
         return nothing_yet("trained agent", 'sparring evolve "holdem(players=8)" --minutes 2 --name champ')
     specs = choose_agents(list(trained), comparable=list(trained_names("solve")))
     best, game = best_checkpoint(specs[0])
-    finding(" ".join(filter(None, [_progress(best.name), _finding(best, game)])))
+    progress = _progress(best.name)
+    standing = _finding(best, game)
+    finding(f"{progress} {standing}" if progress else standing)
 
     panels, left_off = _panels(specs, _choose_axis())
     if left_off:

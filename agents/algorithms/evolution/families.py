@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ...learning.interface import Tensors
 from .arena import Table
@@ -53,6 +52,8 @@ class Family:
 
     def evolve(self, epoch: Epoch, seating: Seating, generation: Generation) -> None:
         """Breed one generation. Children come in pairs with opposite mutations, and all play the same deals."""
+        from scipy.stats import rankdata  # slow to import, and listing the learners imports this module
+
         pairs, deals, mutation, step_size = generation
         scales = epoch.arena.scales
         age = 1 + self.generations / YOUTH

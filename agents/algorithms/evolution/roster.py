@@ -14,7 +14,9 @@ from .matches import mean_of, returns_among
 
 MOST_CHAMPIONS = 6
 MOST_EXPLOITERS = 3
-CHAMPION, FORMER_CHAMPION, EXPLOITER = ROLES = ("champion", "former champion", "exploiter")
+CHAMPION = "champion"
+FORMER_CHAMPION = "former champion"
+EXPLOITER = "exploiter"
 _ARRAYS = ("is_exploiter", "threats", "sums", "deals")
 _RESAMPLES = 20
 _WEIGHT_THAT_STAYS = 0.15
@@ -30,9 +32,9 @@ class Roster:
     threats: np.ndarray
     """For one that has held the title, this is the chance that it is better than the last challenger."""
     sums: np.ndarray
-    """What a member gained among copies of another, summed over their deals, by member, other and block."""
+    """This sums what a member gained among copies of another over their deals, by member, other and block."""
     deals: np.ndarray
-    """How many deals that was, by member and other."""
+    """This counts those deals, by member and other."""
 
     @classmethod
     def of(cls, champion: Networks) -> "Roster":
@@ -75,7 +77,8 @@ class Roster:
 
     def nash(self) -> np.ndarray:
         """Give the mixture that no member beats. A pair's two cells are averaged, which makes the game zero-sum."""
-        edges = (self._gains() - self._gains().transpose(1, 0, 2)) / 2
+        gains = self._gains()
+        edges = (gains - gains.transpose(1, 0, 2)) / 2
         means = edges.mean(axis=2)
         return nash_weights(means, (edges - means[..., None]) / BLOCKS, np.zeros_like(means), _RESAMPLES)
 
@@ -89,7 +92,8 @@ class Roster:
             epochs = self.members.ids[champions] // IDS_AN_EPOCH
             gaps = epochs[2:] - epochs[:-2]
             carries_weight = self.nash()[champions[1:-1]] >= _WEIGHT_THAT_STAYS
-            self._dismiss(champions[1 + np.lexsort((gaps, carries_weight))[0]])
+            least_missed = np.lexsort((gaps, carries_weight))[0]  # the first and the reigning one always stay
+            self._dismiss(champions[1 + least_missed])
 
     def role_of(self, place: int) -> str:
         if self.is_exploiter[place]:
