@@ -1,27 +1,28 @@
-"""The demo's jobs, with a line for each."""
+"""Run the demo's jobs, with a line on what each one found."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from ..charts.headlines import leader_sentence
-from ..flows.jobs.job import Report
-from ..flows.jobs.ranking import RankingReport
+from ..charts.solve_findings import brief
 from ..flows.jobs.runner import Watcher
 from ..flows.jobs.spec_files import read_spec_file
 from ..flows.launch import run_recorded
 from ..infra.workspace import Workspace
 from .running import watched
 
+DEMO_FILE = Path(__file__).parents[1] / "examples" / "demo.toml"
+"""The examples are installed beside the code, so this holds in a clone and in a package."""
+
 
 def run_demo(seed: int | None) -> None:
-    chain, _ = read_spec_file(Path(__file__).with_suffix(".toml"))
+    """Run every job of the demo. A league keeps its own seed, which cannot change from round to round."""
+    chain, _ = read_spec_file(DEMO_FILE)
 
-    def reports(watcher: Watcher) -> Iterator[Report]:
+    def run_jobs(watcher: Watcher) -> None:
         for number, values in enumerate(chain.jobs):
-            job = chain.changed({"seed": None if values["kind"] == "league" else seed}).build(number)
-            watcher.note(f"{number + 1} of {len(chain.jobs)}: {job.kind} {job.game.spec}, {job.title}")
-            yield (report := run_recorded(job, Workspace.open(), watcher))
-            if isinstance(report, RankingReport):
-                watcher.note(f"  {leader_sentence(report, report.units)}")
+            job_seed = None if values["kind"] == "league" else seed
+            job = chain.changed({"seed": job_seed}).build(number)
+            watcher.note(f"{number + 1} of {len(chain.jobs)}: {job.kind} {brief(job.game.spec)}")
+            report = run_recorded(job, Workspace.open(), watcher)
+            watcher.note(f"  {report.finding()}")
 
-    watched(lambda watcher: list(reports(watcher)), quiet=True)
+    watched(run_jobs, quiet=True)

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
     from ..dashboards.server import Audience
 
 commands = Typer()
-Port = Annotated[int, Option(min=1, max=65535, help="For the dashboard. If it is taken, a free one is used.")]
-NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
+Port = Annotated[int, Option(min=1, max=65535, help="The dashboard's port. If it is taken, a free one is used.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Print the dashboard's address, and open no browser.")]
 ReadOnly = Annotated[
     bool, Option("--read-only", help="For others to browse: no jobs, Play, uploads, tracebacks, seeds or league deals.")
 ]
@@ -22,6 +23,9 @@ Address = Annotated[
     str, Option("--address", "--host", metavar="IP", help="With --read-only, serve here: 0.0.0.0 is every address.")
 ]
 _LOOPBACK = "127.0.0.1"
+_USUAL_PORT = 8501
+_WATCH_SECONDS = 0.3
+_STOP_SECONDS = 60
 
 
 def _dashboard_line(url: str, audience: "Audience") -> str:
@@ -32,49 +36,68 @@ def _dashboard_line(url: str, audience: "Audience") -> str:
     return f"Dashboard: {url} (read-only)" if audience.read_only else f"Dashboard: {url}"
 
 
-@commands.command()
-def demo(
-    no_dashboard: Annotated[bool, Option("--no-dashboard", help="Only run the jobs.")] = False, seed: Seed = None
-) -> None:
-    """Run a small version of every study, then open the dashboard."""
-    from .demo import run_demo
-
-    run_demo(seed)
-    if not no_dashboard:
-        dashboard()
-
-
-@commands.command()
-def dashboard(
-    port: Port = 8501, no_browser: NoBrowser = False, read_only: ReadOnly = False, address: Address = _LOOPBACK
-) -> None:
-    """Open the dashboard and MLflow's UI, until Ctrl-C."""
+def _serve_dashboard(port: int, no_browser: bool, audience: "Audience", work: Callable[[], None] | None = None) -> None:
+    """Open the dashboard, do any work that is to fill it, and then serve it and MLflow's UI until Ctrl-C."""
     import webbrowser
 
-    from ..dashboards.server import Audience, dashboard_server, use_dashboard
+    from ..dashboards.server import dashboard_server, use_dashboard
     from ..infra.prefect_settings import pass_settings_on
     from ..infra.servers.mlflow_ui import use_mlflow_ui
     from ..infra.workspace import Workspace
     from .terminal import say
 
-    audience = Audience.checked(read_only, address)
     workspace = Workspace.open()
     workspace.create()
     pass_settings_on()
     say("Starting the dashboard. Ctrl-C stops it.", style="dim", stderr=True)
-    with use_dashboard(workspace, port, audience) as wait_for_dashboard, use_mlflow_ui(workspace) as wait_for_mlflow:
+    with use_dashboard(workspace, port, audience) as wait_for_dashboard:
         url = wait_for_dashboard()
         say(_dashboard_line(url, audience))
         if sys.stdout.isatty() and not no_browser:
             webbrowser.open(url)
-        say(f"MLflow:    {wait_for_mlflow()}")
-        while dashboard_server(workspace, audience).is_alive:
-            time.sleep(0.3)
+        if work:
+            work()
+            say(f"All done. The dashboard stays at {url} until Ctrl-C.")
+        with use_mlflow_ui(workspace) as wait_for_mlflow:
+            say(f"MLflow:    {wait_for_mlflow()}")
+            while dashboard_server(workspace, audience).is_alive:
+                time.sleep(_WATCH_SECONDS)
+
+
+@commands.command()
+def demo(
+    no_dashboard: Annotated[bool, Option("--no-dashboard", help="Only run the jobs.")] = False,
+    seed: Seed = None,
+    port: Port = _USUAL_PORT,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Open the dashboard, and fill it with a small version of every study."""
+    from ..dashboards.server import OWNER
+
+    def fill_workspace() -> None:
+        from .demo import run_demo  # imported late, so that the dashboard does not wait for it
+
+        run_demo(seed)
+
+    if no_dashboard:
+        fill_workspace()
+    else:
+        _serve_dashboard(port, no_browser, OWNER, work=fill_workspace)
+
+
+@commands.command()
+def dashboard(
+    port: Port = _USUAL_PORT, no_browser: NoBrowser = False, read_only: ReadOnly = False, address: Address = _LOOPBACK
+) -> None:
+    """Open the dashboard and MLflow's UI, until Ctrl-C."""
+    from ..dashboards.server import Audience
+
+    _serve_dashboard(port, no_browser, Audience.checked(read_only, address))
 
 
 @commands.command()
 def up(
-    port: Port = 8501,
+    port: Port = _USUAL_PORT,
     no_dashboard: Annotated[bool, Option("--no-dashboard", help="Leave the dashboard out.")] = False,
     foreground: Annotated[bool, Option("--foreground", help="Stay, and stop all on Ctrl-C or SIGTERM.")] = False,
     read_only: ReadOnly = False,
@@ -103,7 +126,8 @@ def up(
         dashboard_port = "0" if no_dashboard else str(port)
         with supervisor.supervisor(workspace).in_use(supervisor.__name__, dashboard_port, *audience.arguments) as wait:
             wait()
-        password = f" (the password is in {password_file(workspace)})" * prefect_server(workspace).is_alive
+        is_own_server = prefect_server(workspace).is_alive
+        password = f" (the password is in {password_file(workspace)})" if is_own_server else ""
         if url := dashboard_server(workspace, audience).address:
             say(_dashboard_line(url, audience))
         elif no_dashboard:
@@ -117,9 +141,9 @@ def up(
                 say(f"Warning: the schedule {row['name']} is not running: {row['problem']}.", stderr=True)
         say("Schedules are running. `sparring down` stops it all.")
         while foreground and supervisor.supervisor(workspace).is_alive:
-            time.sleep(0.5)
+            time.sleep(_WATCH_SECONDS)
     except KeyboardInterrupt:
-        wind_down_within(60)
+        wind_down_within(_STOP_SECONDS)
         stop_all(workspace)
         raise
 

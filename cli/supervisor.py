@@ -16,13 +16,16 @@ from ..infra.servers.mlflow_ui import use_mlflow_ui
 from ..infra.servers.prefect_api import use_prefect
 from ..infra.workspace import Workspace
 
+_LOOK_SECONDS = 1
+_RETRY_SECONDS = 10
+
 
 def supervisor(workspace: Workspace) -> Server:
     return Server(workspace, "supervisor", is_client=True)
 
 
 def _supervise(workspace: Workspace, dashboard_port: int, audience: Audience) -> None:
-    """A port of zero means no dashboard."""
+    """Keep every server running until this process is stopped. A port of zero means no dashboard."""
     host = Host(supervisor(workspace), idle_seconds=math.inf)
     with ExitStack() as stack:
         waits: list[Callable[[], object]] = [stack.enter_context(use_prefect(workspace))]
@@ -38,8 +41,8 @@ def _supervise(workspace: Workspace, dashboard_port: int, audience: Audience) ->
                     wait()
                 except OSError:
                     traceback.print_exc(limit=0)
-                    time.sleep(10)
-            time.sleep(1)
+                    time.sleep(_RETRY_SECONDS)
+            time.sleep(_LOOK_SECONDS)
 
 
 if __name__ == "__main__":

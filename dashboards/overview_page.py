@@ -31,6 +31,7 @@ _KINDS_WITH_EVENTS = ("gate", "history")
 _MOST_EVENTS = 6
 _MOST_RUNS = 30
 _REMEMBERED_RUNS = 1024
+_REFRESH_SECONDS = 3
 
 
 class _News(NamedTuple):
@@ -75,6 +76,19 @@ def overview() -> None:
     _show_runs(recent)
     _show_agents()
     _show_games()
+    if not is_read_only():
+        _follow_runs(_statuses(records))
+
+
+def _statuses(records: Sequence[RunRecord]) -> dict[str, str]:
+    return {record.run_id: record.status for record in records}
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _follow_runs(shown: dict[str, str]) -> None:
+    """Draw the page again when a run has started or ended since it was drawn."""
+    if _statuses(list_runs(Workspace.open())) != shown:
+        st.rerun()
 
 
 def _choose_period() -> tuple[datetime, str]:

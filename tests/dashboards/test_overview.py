@@ -61,3 +61,10 @@ def test_news_outlasts_a_reload_and_is_old_on_the_next_visit(store, browse, work
     assert come_back_after(6 * 3600).endswith(": 1 run completed.")
     assert reader.reload().finding.endswith(": 1 run completed.")
     assert come_back_after(PAUSE_SECONDS + 60).endswith("no run has ended.")
+
+
+def test_an_open_page_fills_as_runs_end(store, browse, eventually):
+    reader = browse("")
+    assert "with an error bar" in reader.finding
+    store("tournament", game="unit_war", agents=["carrot", "daikon"], deals=10)
+    eventually(lambda: reader.tab.get_by_text("1 run completed").count(), seconds=60)
