@@ -10,7 +10,7 @@ COMPILE_LIBRARIES := $(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .
 PYTEST := OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest --numprocesses 4 --dist worksteal
 FOLDERS := engine agents infra charts flows dashboards cli
 
-.PHONY: demo install test pytest quick lint bytecode bench format
+.PHONY: demo install test pytest quick lint bytecode docs bench format
 
 demo: install
 	$(BIN)/sparring demo
@@ -34,6 +34,9 @@ lint: .venv/installed-dev build/types
 # Tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the sources again.
 bytecode: .venv/installed-dev
 	$(BIN)/python -m compileall -q $(FOLDERS)
+
+docs: .venv/installed-dev
+	$(BIN)/python docs/generate.py
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)

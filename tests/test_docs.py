@@ -5,23 +5,25 @@ import runpy
 import shlex
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.main import get_command
 
 from sparring import flows
+from sparring.agents.registry import BUILT_INS
 from sparring.cli.main import app
 from sparring.engine import make_env
+from sparring.engine.games.registry import GAMES
 from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.infra.prefect_settings import import_prefect
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES_WITH_CODE = [page for page in PAGES if "```python" in page.read_text() and page.parent.name != "tutorials"]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", PAGES_WITH_CODE, ids=lambda page: page.name)
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if page.name == "prefect.md":
@@ -37,9 +39,50 @@ def test_the_first_bot_in_the_docs_plays_without_faults(bot):
     assert result.standings["faults"].sum() == 0
 
 
+def anchors_on(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links_on(page):
+    """Give the file and the anchor of each link within the repository."""
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in links]
+
+
 def test_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    links = [(page.name, file, anchor) for page in PAGES for file, anchor in links_on(page)]
+    assert [link for link in links if not link[1].exists()] == []
+    assert [
+        (name, file.name, anchor) for name, file, anchor in links if anchor and anchor not in anchors_on(file)
+    ] == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    assert set(PAGES[1:]) - {file for file, _ in links_on(index)} == {index}
+
+
+@pytest.fixture(scope="module")
+def generator():
+    return SimpleNamespace(**runpy.run_path(str(ROOT / "docs" / "generate.py")))
+
+
+def test_generated_tables_are_current(generator):
+    stale = [page.name for page in PAGES if generator.regenerated(page.read_text()) != page.read_text()]
+    assert not stale, "run `make docs`"
+
+
+def test_every_model_with_settings_has_one_table(generator):
+    asked = [found["request"] for page in PAGES for found in generator.BLOCK.finditer(page.read_text())]
+    assert len(asked) == len(set(asked))
+    games = generator.built_in_games()
+    listed = {agent for name in GAMES if f"agents {name}" in asked for agent in generator.own_agents(name)}
+    wanted = {f"game {name}" for name, game in GAMES.items() if game.model_fields}
+    wanted |= {f"agent {agent.name}" for agent in BUILT_INS if agent.model_fields and agent not in listed}
+    wanted |= {f"learner {name}" for game in games for name in generator.fitting_learners(game)}
+    assert wanted - {" ".join(request.split()[:2]) for request in asked} == set()
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.toml")), ids=lambda path: path.name)
@@ -63,13 +106,14 @@ def test_the_docs_game_is_the_example():
     assert (ROOT / "examples" / "games" / "pig.py").read_text().endswith(shown)
 
 
-COMMANDS = [
-    line
-    for page in PAGES
-    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
-    for line in block.splitlines()
-    if line.startswith("sparring ")
-]
+def commands_on(page):
+    """tests/test_tutorials.py runs the blocks with output on the README and in the tutorials."""
+    languages = "sh" if page.parent.name == "tutorials" or page.parent == ROOT else "sh|console"
+    blocks = re.findall(rf"```(?:{languages})\n(.*?)```", page.read_text(), re.DOTALL)
+    return re.findall(r"^(?:\$ )?(sparring .*)", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
+
+
+COMMANDS = list(dict.fromkeys(line for page in PAGES for line in commands_on(page)))
 
 
 @pytest.mark.parametrize("line", COMMANDS)
@@ -78,7 +122,7 @@ def test_every_command_in_the_docs_is_understood(line, monkeypatch, sparring, tm
     _, name, *arguments = shlex.split(line, comments=True)
     monkeypatch.chdir(tmp_path if name in ("plot", "new") else ROOT)  # these write to the current folder
     monkeypatch.setattr("sparring.cli.running.run_jobs", lambda build, *_: next(iter(build())))
-    needs_the_readers_own = re.search(r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring|bundle\.zip", line)
+    needs_the_readers_own = re.search(r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring|autumn|bundle\.zip", line)
     if needs_the_readers_own or name in ("play", "dashboard", "up"):
         get_command(app).commands[name].make_context(name, arguments)
     else:

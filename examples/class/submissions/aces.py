@@ -9,4 +9,4 @@ class Aces:
         if equity > 0.65 and view.min_bet is not None:
             return min(max(view.pot, view.min_bet), view.max_bet)
         price = view.to_call / (view.pot + view.to_call)
-        return "call" if equity > price else "fold"
+        return "call" if equity >= price else "fold"

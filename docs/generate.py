@@ -1,0 +1,215 @@
+"""Write the docs' tables of settings, flags and learners from the code. `make docs` runs this.
+
+A page asks for a table with a line such as `<!-- generated: learner ppo -->`, and all that stands between it and the
+next `<!-- end -->` is replaced. The tests fail while a page differs from what this would write.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+
+from sparring.agents.built_in import BuiltIn
+from sparring.agents.learning.method import ENCODING_KEY
+from sparring.agents.learning.registry import command_for, learner_names, learners_for, method_class
+from sparring.agents.registry import BUILT_INS
+from sparring.cli.flag_help import flags_of
+from sparring.cli.groups import COMMAND_GROUPS
+from sparring.engine import InputError, make_game
+from sparring.engine.game import Game
+from sparring.engine.games.registry import GAMES
+from sparring.engine.specs import Settings, fields_of
+from sparring.flows.jobs.registry import make_job
+
+DOCS = Path(__file__).parent
+EXAMPLES = DOCS.parent / "examples"
+BLOCK = re.compile(r"<!-- generated: (?P<request>.+?) -->\n.*?<!-- end -->", re.DOTALL)
+OTHER_GAMES = {
+    "`holdem(players=6)`": "holdem(players=6)",
+    "Your own, small: Bluff": str(EXAMPLES / "games" / "bluff.py"),
+    "Your own, large: Pig": str(EXAMPLES / "games" / "pig.py"),
+    "OpenSpiel's tic-tac-toe": 'openspiel(name="tic_tac_toe")',
+}
+EXPLOIT_METHODS = ("exact", "lbr", "learned")
+MOST_EXCEPTIONS = 2
+"""A default that differs in more games than this is not spelt out for each."""
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Lay out a Markdown table."""
+    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in [header, *rows]]
+    lines = [f"| {line} |" for line in lines]
+    lines.insert(1, "|---" * len(header) + "|")
+    return "\n".join(lines)
+
+
+def value_text(value: Any) -> str:
+    """Write a value as a spec would have it."""
+    return "none" if value is None else f"`{json.dumps(to_jsonable_python(value))}`"
+
+
+def default_text(field: FieldInfo) -> str:
+    return "required" if field.is_required() else value_text(field.get_default(call_default_factory=True))
+
+
+def meaning_of(kind: type[Settings], key: str) -> str:
+    """Give a setting's description. A setting without one is a fault of its model."""
+    description = fields_of(kind)[key].description
+    if not description:
+        raise ValueError(f"the setting {key} of {kind.name} needs a description")
+    return description
+
+
+def settings_table(kind: type[Settings], defaults: Mapping[str, str]) -> str:
+    """List a model's settings. `defaults` replaces the model's own where new runs get others."""
+    rows = [
+        [f"`{key}`", defaults.get(key) or default_text(field), meaning_of(kind, key)]
+        for key, field in fields_of(kind).items()
+    ]
+    return table(["Setting", "Default", "Meaning"], rows)
+
+
+def game_table(name: str) -> str:
+    return settings_table(GAMES[name], {})
+
+
+def agent_table(name: str) -> str:
+    (agent,) = [agent for agent in BUILT_INS if agent.name == name]
+    return settings_table(agent, {})
+
+
+def own_agents(game_name: str) -> list[type[BuiltIn]]:
+    """List the built-in agents that play this game and no other."""
+    return [agent for agent in BUILT_INS if [name for name, game in GAMES.items() if agent.plays(game)] == [game_name]]
+
+
+def agents_table(game_name: str) -> str:
+    rows = []
+    for agent in own_agents(game_name):
+        settings = [
+            f"`{key}` ({default_text(field)}): {meaning_of(agent, key)}" for key, field in fields_of(agent).items()
+        ]
+        rows.append([f"`{agent.name}`", agent.summary(), "<br>".join(settings)])
+    return table(["Agent", "How it plays", "Settings, with their defaults"], rows)
+
+
+@cache
+def built_in_games() -> dict[str, Game]:
+    """Make each built-in game that needs no argument."""
+    needs_argument = {name for name, kind in GAMES.items() if any(map(FieldInfo.is_required, fields_of(kind).values()))}
+    return {name: make_game(name) for name in GAMES if name not in needs_argument}
+
+
+@cache
+def fitting_learners(game_name: str) -> dict[str, Any]:
+    found = learners_for(built_in_games()[game_name])
+    return {name: learner for name, learner in found.items() if not isinstance(learner, InputError)}
+
+
+def usual_default(by_game: Mapping[str, str]) -> str:
+    """Give the default that most games get, and say where it differs."""
+    ((usual, _),) = Counter(by_game.values()).most_common(1)
+    exceptions = [f"{text} in {game}" for game, text in by_game.items() if text != usual]
+    if len(exceptions) > MOST_EXCEPTIONS:
+        return "by game"
+    return "; ".join([usual, *exceptions])
+
+
+def learner_table(name: str, game_name: str | None = None) -> str:
+    """List a learner's settings with the defaults that a new run gets. A game may have its own class for the name."""
+    fits = {game: fitting_learners(game)[name] for game in built_in_games() if name in fitting_learners(game)}
+    if game_name:
+        kind = method_class(name, built_in_games()[game_name])
+    else:
+        ((kind, _),) = Counter(kind for kind, _ in fits.values()).most_common(1)
+    suitable = {game: settings for game, (its_kind, settings) in fits.items() if its_kind is kind}
+    defaults = {ENCODING_KEY: "by game"}
+    for key, field in fields_of(kind).items():
+        by_game = {
+            game: value_text(settings[key]) if key in settings else default_text(field)
+            for game, settings in suitable.items()
+        }
+        if by_game:
+            defaults.setdefault(key, usual_default(by_game))
+    return settings_table(kind, defaults)
+
+
+def flags_tables() -> str:
+    """List every command's arguments and flags, under the headings of `sparring --help`."""
+    parts = []
+    for title, commands in COMMAND_GROUPS.items():
+        parts.append(f"## {title}")
+        for command in commands:
+            rows = [[f"`{flag.spelling}`", flag.default, flag.meaning] for flag in flags_of(command)]
+            parts.append(f"### {command}")
+            parts.append(table(["Argument", "Default", "Meaning"], rows) if rows else "It takes no arguments.")
+    return "\n\n".join(parts)
+
+
+def is_accepted(kind: str, **spec: Any) -> bool:
+    """Tell whether a command would accept a job, by building it. Nothing is run."""
+    try:
+        make_job(kind, spec)
+    except InputError:
+        return False
+    return True
+
+
+def can_learn(game_spec: str, learner: str) -> bool:
+    spec = {"game": game_spec, "method": learner}
+    if learner == "imitation":
+        spec["histories"] = str(EXAMPLES / "pokerstars.txt")
+    return is_accepted(command_for(learner), **spec)
+
+
+def fit_table(columns: Sequence[str], fits: Callable[[str, str], bool]) -> str:
+    """Mark, for each game's spec, the columns that fit it."""
+    games = {f"`{name}`": name for name in built_in_games()} | OTHER_GAMES
+    rows = [[title, *("yes" if fits(spec, column) else "" for column in columns)] for title, spec in games.items()]
+    return table(["Game", *(f"`{column}`" for column in columns)], rows)
+
+
+def learners_by_game() -> str:
+    """The columns are the learners that every game may ask for."""
+    names = [set(learner_names(game)) for game in built_in_games().values()]
+    first = learner_names(next(iter(built_in_games().values())))
+    general = [name for name in first if all(name in each for each in names) and command_for(name) != "exploit"]
+    return fit_table(general, can_learn)
+
+
+def exploiters_by_game() -> str:
+    return fit_table(
+        EXPLOIT_METHODS, lambda game, method: is_accepted("exploit", game=game, agent="random", method=method)
+    )
+
+
+TABLES: dict[str, Callable[..., str]] = {
+    "game": game_table,
+    "agent": agent_table,
+    "agents": agents_table,
+    "learner": learner_table,
+    "flags": flags_tables,
+    "learners-by-game": learners_by_game,
+    "exploiters-by-game": exploiters_by_game,
+}
+
+
+def regenerated(text: str) -> str:
+    """Give a page's text with each of its generated blocks written anew."""
+
+    def block(found: re.Match[str]) -> str:
+        kind, *arguments = found["request"].split()
+        return f"<!-- generated: {found['request']} -->\n\n{TABLES[kind](*arguments)}\n\n<!-- end -->"
+
+    return BLOCK.sub(block, text)
+
+
+if __name__ == "__main__":
+    for page in sorted(DOCS.rglob("*.md")):
+        page.write_text(regenerated(page.read_text()))
