@@ -1,4 +1,4 @@
-"""What built-in agents share."""
+"""The base classes of built-in agents, and the player that lets a compiled policy play from a view."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class PolicyPlayer:
     agent: Agent
 
     def __reduce__(self) -> tuple[Callable[[Game], Player], tuple[Game]]:
-        """A policy remembers nothing between moves, so a new player is a true copy."""
+        """Copy this player by making a new one, since a policy remembers nothing between moves."""
         return self.agent.new_player, (self.game,)
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:
@@ -33,11 +33,14 @@ class PolicyPlayer:
 
 
 class CompiledAgent(Agent):
+    """An agent that plays by a compiled policy wherever `new_policy` returns one."""
+
     is_deterministic: ClassVar[bool] = False
-    """Where this is true, its policy draws nothing, so that one move tells its probabilities."""
+    """If this is true, its policy draws no random number, so one move tells its probabilities."""
 
     @abstractmethod
-    def new_policy(self, game: Game) -> Policy | None: ...
+    def new_policy(self, game: Game) -> Policy | None:
+        """Make the policy for one seat, or return None if the agent plays this game in Python."""
 
     def new_player(self, game: Game) -> Player:
         policy = self.new_policy(game)
@@ -50,25 +53,29 @@ class CompiledAgent(Agent):
 
 
 class BuiltIn(Settings, CompiledAgent):
-    """An agent that is named in a spec. Its fields are its parameters."""
+    """An agent that is named in a spec. Its fields are its parameters.
+
+    The first line of a subclass's docstring, and each field's description, are shown to users.
+    """
 
     game_class: ClassVar[type[Game]]
     """It plays this game and its subclasses."""
     needs: ClassVar[str] = ""
-    """What it needs of a game, where that is not plain."""
+    """This completes the sentence "it needs ...", when the agent is asked for in a game that it does not play."""
     version: ClassVar[int] = 1
-    """Raised whenever the agent would play differently, so that old results are not pooled with new."""
+    """Raise this whenever the agent would play differently, so that old results are not pooled with new ones."""
 
     is_yardstick: ClassVar[bool] = True
-    """Whether learners are tested against it: it is quick, and means something."""
+    """Learners are tested against a yardstick. So it must be quick, and beating it must mean something."""
 
     @classmethod
     def plays(cls, game: type[Game]) -> bool:
+        """Tell whether the agent plays this kind of game, whatever the game's parameters are."""
         return issubclass(game, cls.game_class)
 
     @classmethod
     def shorthand(cls, name: str) -> dict[str, Any] | None:
-        """The arguments that another spelling of its name stands for."""
+        """Return the arguments that another spelling of the agent's name stands for, or None if `name` is none."""
         return None
 
     def check(self, game: Game) -> None:

@@ -21,6 +21,7 @@ from .uniform import Random
 _HOLDEM_GAME_SECONDS = 4e-3
 _TREE_GAME_SECONDS = 100e-6
 _CELL_SECONDS = 2e-9
+"""These three are guesses of the time to score one game, from which a job plans its chunks."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Aivat(Estimator):
                 f"--estimator aivat cannot score {game.spec}. It is for single hands of holdem with two players, and"
                 " for kuhn_poker, leduc_poker, one_card_poker, two_card_poker and river_poker"
             )
-        if (cells := _cells(game)) > MAX_CELLS:
+        cells = _cells(game)
+        if cells > MAX_CELLS:
             raise InputError(
                 f"--estimator aivat takes trees of up to {MAX_CELLS:,} nodes × hands, and {game.spec} has {cells:,};"
                 " use fewer bet sizes or narrower ranges"
@@ -58,15 +60,19 @@ class Aivat(Estimator):
         Match(game, [*known, Random(), Random()][:2], seed=0, estimator=self).play(0, 1)
 
     def game_cost(self, game: Game) -> float:
-        return _HOLDEM_GAME_SECONDS if isinstance(game, Holdem) else _TREE_GAME_SECONDS + _CELL_SECONDS * _cells(game)
+        if isinstance(game, Holdem):
+            return _HOLDEM_GAME_SECONDS
+        return _TREE_GAME_SECONDS + _CELL_SECONDS * _cells(game)
 
 
 def _cells(game: Game) -> int:
     """Count a public tree's nodes × hands. A game without one has none."""
-    nodes, hands = game.public_tree.shape if isinstance(game, IsPublicTree) else (0, 0)
+    if not isinstance(game, IsPublicTree):
+        return 0
+    nodes, hands = game.public_tree.shape
     return nodes * hands
 
 
 def make_estimator(name: EstimatorName) -> Estimator | None:
-    """The plain estimator adds up the returns themselves, so it needs no object."""
+    """Make the estimator of this name. The plain one is None, since it only adds up the returns."""
     return Aivat() if name == Aivat.name else None

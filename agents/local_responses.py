@@ -1,4 +1,4 @@
-"""Local best response, for those who know no particular game: what it offers, and which games have one."""
+"""The interface of local best response, which lets a job use one without importing any game."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
@@ -21,7 +21,7 @@ class LocalResponse(Protocol):
         """Guess how long a deal of these variants takes on one core. The guess is the same on every machine."""
 
     def play(self, variants: Sequence[str], seed: int, deals: range) -> np.ndarray:
-        """Give the scores by deal, variant and term, as means over the seats.
+        """Return the scores by deal, variant and term, as means over the seats.
 
         The first term is an unbiased estimate of the winnings. The others measure luck, and have a mean of zero.
         """

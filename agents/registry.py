@@ -52,17 +52,19 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     Ismcts,
     OpenSpielBot,
 )
+"""Within a game, the agents are listed from the weakest on. `best_yardstick` relies on that."""
 register_guides(GUIDES)
 
 _LABELLED = re.compile(r"((?:[^(=]|\([^()]*\))*)=(.*)", re.DOTALL)  # at the first = outside brackets
 
 
 def built_ins_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
+    """Return the built-in agents that play a kind of game, by name."""
     return {agent.name: agent for agent in BUILT_INS if agent.plays(game)}
 
 
 def agents_for(game: type[Game]) -> dict[str, type[BuiltIn]]:
-    """With those that installed packages add."""
+    """Return the agents that play a kind of game, by name: the built-in ones and those of installed packages."""
     return {name: agent for name, agent in installed_agents().items() if agent.plays(game)} | built_ins_for(game)
 
 
@@ -78,12 +80,12 @@ def yardsticks(game: Game) -> dict[str, Agent]:
 
 
 def best_yardstick(game: Game) -> str:
-    """Name the strongest of a game's quick bots. They are listed from the simplest on."""
+    """Name the strongest of a game's yardsticks."""
     return next(reversed(yardsticks(game)), "random")
 
 
 def split_label(text: str) -> tuple[str, str]:
-    """The label and the spec of `label=spec`. Without a label, the text is both."""
+    """Split `label=spec` into the label and the spec. A text without a label is both."""
     check_spec(text)
     found = _LABELLED.fullmatch(text)
     if not found:
@@ -95,7 +97,7 @@ def split_label(text: str) -> tuple[str, str]:
 
 
 def distinct_labels(texts: Sequence[str]) -> list[str]:
-    """An agent entered twice is numbered. Two agents cannot share a label."""
+    """Return a label for each `label=spec`. An agent that is entered twice is numbered, as in `carrot #2`."""
     labels: list[str] = []
     owners: dict[str, str] = {}
     for label, spec in map(split_label, texts):
@@ -109,24 +111,30 @@ def distinct_labels(texts: Sequence[str]) -> list[str]:
 
 
 def make_agent(game: Game, spec: str) -> Agent:
-    """The agent that a spec such as `daikon(bet=0.8)` or `bots/mine.py:MyBot` names."""
+    """Make the agent that a spec such as `daikon(bet=0.8)` or `bots/mine.py:MyBot` names."""
     return resolve_agent(game, spec, Path(), Snapshot.read, Limits())
 
 
 def resolve_agent(game: Game, spec: str, folder: Path, read: Callable[[Path], Snapshot], limits: Limits) -> Agent:
-    """Like `make_agent`, with bots' paths relative to `folder`."""
-    if bot := split_path(spec):
-        path = user_path(bot[0], folder)
-        class_name, arguments = parse_spec(bot[1])
+    """Make an agent as `make_agent` does. A user's bot is found relative to `folder`, and read by `read`."""
+    if in_file := split_path(spec):
+        file, class_spec = in_file
+        path = user_path(file, folder)
+        class_name, arguments = parse_spec(class_spec)
         return _users_bot(game, UserBot(path, read(path), class_name or None, arguments), limits)
     name, arguments = parse_spec(spec)
     if name.startswith(("@", MODELS)):
         raise InputError(f"{name} is a saved agent: open it with sparring.infra.load_agent")
     if plain_name(name).endswith(f":{AssumedRules.name}"):
         raise InputError(f"a path needs a slash or a suffix: write ./{spec.strip()}")
-    name, arguments = _spelt_out(name, arguments)
+    return _named_agent(game, *_expand_shorthand(name, arguments))
+
+
+def _named_agent(game: Game, name: str, arguments: dict[str, Any]) -> BuiltIn:
+    """Make a built-in or an installed agent, or say why this game has none of that name."""
     available = built_ins_for(type(game))
-    available = available if name in available else agents_for(type(game))
+    if name not in available:  # only then are installed packages loaded
+        available = agents_for(type(game))
     if name in available:
         built_in = available[name].from_arguments(arguments)
         built_in.check(game)
@@ -168,7 +176,8 @@ def _acpc_bot(game: Game, bot: UserBot, limits: Limits) -> AcpcBot:
     return agent
 
 
-def _spelt_out(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def _expand_shorthand(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Return the registered name and the full arguments for any spelling of an agent's name."""
     for agent in BUILT_INS:
         if implied := agent.shorthand(plain_name(name)):
             return agent.name, implied | {plain_name(key): value for key, value in arguments.items()}
@@ -176,9 +185,10 @@ def _spelt_out(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any
 
 
 def with_arguments(spec: str, arguments: Mapping[str, Any]) -> str:
-    """Any agent's spec, with these arguments set."""
-    bot = split_path(spec)
-    name, given = parse_spec(bot[1] if bot else spec)
-    file = bot[0] + ":" * bool(name) if bot else ""
+    """Return any agent's spec with these arguments set, in place of those of the same names."""
+    file, named = split_path(spec) or ("", spec)
+    name, given = parse_spec(named)
     replaced = set(map(plain_name, arguments))
-    return file + format_spec(name, {k: v for k, v in given.items() if plain_name(k) not in replaced} | dict(arguments))
+    kept = {key: value for key, value in given.items() if plain_name(key) not in replaced}
+    separator = ":" if file and name else ""
+    return file + separator + format_spec(name, kept | dict(arguments))

@@ -17,6 +17,7 @@ from .built_in import BuiltIn
 
 @cache
 def _policy_kernel(rules: Rules) -> Callable[[Record, Record, Record], float]:
+    """Make the policy that plays the `random_move` of these rules."""
     random_move = rules.random_move
 
     @kernel
@@ -41,6 +42,8 @@ class Random(BuiltIn):
 
 @dataclass(frozen=True)
 class RandomPlayer:
+    """The player of `random`. It needs only a view, so it plays any game."""
+
     game: Game
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:

@@ -99,7 +99,7 @@ def compare(spec: str, names: Sequence[str], deals: int, at_least: float | None 
 
 
 def _single_games(match: Match, games: int) -> np.ndarray:
-    """Give the first seat's return and its score in each game, with no second rotation."""
+    """Return the first seat's return and its score in each game, with no second rotation."""
     scorer = Aivat().new_scorer(match.game, match.agents, Limits())
     seats = [take_seat(match.game, agent, (slot,)) for slot, agent in enumerate(match.agents)]
     rows = []

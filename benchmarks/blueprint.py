@@ -149,7 +149,7 @@ def _chips_added(view) -> list[tuple[int, int, int]]:
 
 
 def play(folder: Path, sizes: str) -> tuple[Estimate, dict[str, int]]:
-    """Give what ours wins, and how donksolver says that it answered."""
+    """Return what ours wins, and how donksolver says that it answered."""
     from donksolver.policy import STATUS
 
     ours = HoldemBlueprint().agent(None).with_weights(GAME, load_file(folder / sizes))

@@ -42,7 +42,7 @@ def mean_by_hand(values: np.ndarray, hands: np.ndarray) -> str:
 
 
 def calibration_error(chances: np.ndarray, happened: np.ndarray) -> float:
-    """Give the mean gap in points between what was foretold and what happened, among guesses that were alike."""
+    """Return the mean gap in points between what was foretold and what happened, among guesses that were alike."""
     bins = np.minimum(chances * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return float(100 * np.abs(np.bincount(bins, chances - happened)).sum() / len(chances))
 

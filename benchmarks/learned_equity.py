@@ -21,7 +21,7 @@ SPEED_HANDS = 400_000
 
 
 def random_hands(count: int, board_sizes: list[int]) -> np.ndarray:
-    """Give rows of a hole and a board, from a seed that fitting never used."""
+    """Return rows of a hole and a board, from a seed that fitting never used."""
     hands = np.zeros((count, 2), np.int64)
     _deal(new_stream(2027), np.array(board_sizes), hands)
     return hands
@@ -51,7 +51,7 @@ def by_sample(hands, opponents, memo, results):
 
 
 def errors_on(board_size: int, opponents: int) -> np.ndarray:
-    """Give the root mean square errors of the network and of the sample, in points."""
+    """Return the root mean square errors of the network and of the sample, in points."""
     hands = random_hands(ACCURACY_HANDS, [board_size])
     stream = new_stream(1)
     truth = [sampled_equity(hole, board, opponents, TRUE_SHUFFLES, stream) for hole, board in hands.tolist()]

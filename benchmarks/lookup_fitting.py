@@ -15,7 +15,7 @@ Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 def fit(
     network: LookupNetwork, values: np.ndarray, labels: np.ndarray, loss: Loss, epochs: int, decay: float = 0.0
 ) -> np.ndarray:
-    """Give the flat weights, after Adam on a schedule of one cycle."""
+    """Return the flat weights, after Adam on a schedule of one cycle."""
     batch_size = 1024
     torch.manual_seed(0)
     torch.set_num_threads(1)

@@ -108,7 +108,7 @@ def _store_tournaments(workspace: Workspace, numbers: range, rng: np.random.Gene
 
 
 def _first_leaderboard(folder: Path, **environment: str) -> float:
-    """Give the seconds that the first leaderboard takes in a new process, without its imports."""
+    """Return the seconds that the first leaderboard takes in a new process, without its imports."""
     command = [sys.executable, "-c", FIRST_LEADERBOARD, str(folder)]
     ended = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | environment, check=True)
     return float(ended.stdout.split()[-1])  # DuckDB may draw a progress bar before it

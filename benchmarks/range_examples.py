@@ -33,7 +33,7 @@ class Examples(NamedTuple):
 
 
 def recorded_states(file) -> tuple[np.ndarray, np.ndarray]:
-    """Give the decisions of the first hands in a file, and those of the last fifth. All cards must be known."""
+    """Return the decisions of the first hands in a file, and those of the last fifth. All cards must be known."""
     hands = [lessons for lessons in make_game("holdem").lessons(file) if all(lesson.is_known for lesson in lessons)]
     states = [np.array([lesson.before for lesson in lessons], STATE) for lessons in hands]
     for number, hand in enumerate(states):
@@ -62,7 +62,7 @@ def _play(blank, handles, seed, states):
 
 
 def played_states(game, agents, count: int, seed: int) -> np.ndarray:
-    """Give so many decisions from games in which the agents take the seats in turn."""
+    """Return so many decisions from games in which the agents take the seats in turn."""
     policies = [agent.new_policy(game) for agent in agents]
     states = np.zeros(count, STATE)
     _play(game.blank_record(), np.array([policy.handle(STATE) for policy in policies], HANDLE), seed, states)
@@ -80,7 +80,7 @@ def _strengths(board, strengths):
 
 
 def tiers_on(board: int) -> np.ndarray:
-    """Give each hand's tier, or TIERS for one that the board blocks. Equal hands share the tier of their middle."""
+    """Return each hand's tier, or TIERS for one that the board blocks. Equal hands share the tier of their middle."""
     strengths = np.zeros(len(HANDS), np.float32)
     _strengths(board, strengths)
     possible = np.sort(strengths[strengths >= 0])

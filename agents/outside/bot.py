@@ -77,7 +77,7 @@ class UserBot(Agent):
         return player
 
     def _folder_on_disk(self) -> Path:
-        """Give the bot's own folder, or a copy if its files are not right there, as in an archive."""
+        """Return the bot's own folder, or a copy if its files are not right there, as in an archive."""
         if (self.path / self.snapshot.entry).is_file():
             return self.path
         with _tables_lock:
@@ -112,7 +112,7 @@ class UserBot(Agent):
         return RemoteSeat(lambda: self.launcher(game, limits), greeting, limits)
 
     def launcher(self, game: Game, limits: Limits) -> Host:
-        """Give what starts this bot's instances, loading it first if need be. Different bots can load at once."""
+        """Return what starts this bot's instances, loading it first if need be. Different bots can load at once."""
         settings = HostSettings(
             entry=self.snapshot.entry,
             class_name=self.class_name,

@@ -41,7 +41,7 @@ class LineReader:
         self._unread += content
 
     def next_object(self) -> dict[str, Any] | None:
-        """Give the next object whose line is complete, if there is one."""
+        """Return the next object whose line is complete, if there is one."""
         unread = self._unread
         while end := unread.find(b"\n") + 1:
             line = unread[:end]

@@ -103,7 +103,7 @@ class Referees(ProcessPool[_Referee]):
         super().__init__(_Referee)
 
     def play(self, match: Match, first: int, last: int, on_progress: OnProgress) -> TableResult:
-        """Give what `match.play` would."""
+        """Return what `match.play` would."""
         if not can_be_sent(match):
             return match.play(first, last, on_progress)
         with self.borrowed() as referee:

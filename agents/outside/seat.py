@@ -19,7 +19,7 @@ START_SECONDS = 30.0
 
 
 def greeting_for(game: Game, seed: int, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Give what a player is told at the start of a match."""
+    """Return what a player is told at the start of a match."""
     return {"game": game.spec, "seed": seed, "arguments": arguments}
 
 

@@ -133,7 +133,7 @@ class ClientSeat(GuardedSeat):
         self._lap_start = time.monotonic()
 
     def _lap(self) -> float:
-        """Give the seconds since the clock was started or last read."""
+        """Return the seconds since the clock was started or last read."""
         start = self._lap_start
         self._lap_start = time.monotonic()
         return self._lap_start - start

@@ -7,9 +7,9 @@ import pytest
 
 from sparring.agents.games.holdem.lbr.choices import choose_move
 from sparring.agents.games.holdem.lbr.response import HoldemResponse
-from sparring.agents.games.holdem.lbr.scores import Scorer, ending_value
+from sparring.agents.games.holdem.lbr.scores import SeatScorer, ending_value
 from sparring.agents.games.holdem.lbr.showdowns import showdown_edges
-from sparring.agents.games.holdem.lbr.spots import Holding, Spot, Target
+from sparring.agents.games.holdem.lbr.spots import Holding, Spot
 from sparring.agents.games.holdem.lbr.variants import Variant, variants_to_try
 from sparring.agents.games.holdem.stated_ranges import RangeStrategy, board_of
 from sparring.engine import make_game
@@ -42,7 +42,7 @@ class Telling:
 
 
 def first_spot(state, seat, seed=0):
-    return Spot.first(Holding(state, seat, Target(telling), np.random.default_rng(seed)), state)
+    return Spot.first(Holding(state, seat, telling, np.random.default_rng(seed)), state)
 
 
 def really_played(state, seat, variant, rng):
@@ -142,7 +142,7 @@ def whole_tree_value(spot, variant):
 
 def test_drawing_the_targets_moves_has_the_mean_of_following_them_all():
     first, variant = first_spot(make_game("holdem(stack=14)").new_state(5), 1), Variant(street="turn")
-    scores = np.array([Scorer(first).score(variant) for _ in range(1000)])
+    scores = np.array([SeatScorer(first).score(variant) for _ in range(1000)])
     winnings = scores[:, 0]
     assert winnings.std() > 0
     assert winnings.mean() == pytest.approx(whole_tree_value(first, variant), abs=3 * winnings.std() / np.sqrt(1000))
@@ -155,7 +155,7 @@ def test_the_targets_cards_change_nothing():
         other.record["hole"][1] = next(
             HANDS[HANDS & (state.record["boards"][3] | state.record["hole"].sum()) == 0].flat
         )
-        scores = [Scorer(first_spot(each, 0)).score(Variant(bets="many")) for each in (state, other)]
+        scores = [SeatScorer(first_spot(each, 0)).score(Variant(bets="many")) for each in (state, other)]
         assert scores[0].tolist() == scores[1].tolist()
 
 

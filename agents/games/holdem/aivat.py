@@ -14,7 +14,7 @@ from ....engine.agent import Agent
 from ....engine.betting import CALL
 from ....engine.cards.ranges import HANDS
 from ....engine.estimator import FinishedGame, Scorer, broke_its_word
-from ....engine.game import Game, Move
+from ....engine.game import Game
 from ....engine.games.holdem.game import Holdem
 from ....engine.games.holdem.state import HoldemState
 from ....engine.games.holdem.table import PREFLOP
@@ -24,7 +24,7 @@ from ...uniform import Random
 from .aivat_values import Stakes, edge_value, move_value
 from .followed_ranges import FollowedRanges
 from .range_rollouts import MoveRanges, RangeRollouts
-from .stated_ranges import ANY_SIZE, RangeStrategy, StatesRanges, board_of, range_policy
+from .stated_ranges import ANY_SIZE, PreflopCache, RangeStrategy, StatesRanges, board_of, range_policy
 
 _BET_ROLLOUT_WEIGHT = 0.35
 _RAISE_ROLLOUT_WEIGHT = 0.8
@@ -37,7 +37,7 @@ _RARE_SHARE = 0.1
 """A bet that is rarer than this, and was not played, counts for little. It gets fewer rollouts in proportion."""
 _MOST_BETS = 6
 """An agent that has more sizes than this has neighbouring ones valued together."""
-_KEPT_LINES = 256
+_KEPT_PREFLOP_LINES = 128
 _LEAST_SHARE = 1e-12
 """A smaller share of a range is a rounding error."""
 
@@ -61,7 +61,8 @@ def _grouped(strategy: RangeStrategy, played: float, mean_size: float) -> tuple[
     merged_moves = np.array([np.floor(sizes[group].mean()) for group in groups])
     merged_chances = np.array([strategy.chances[group].sum(axis=0) for group in groups])
     place = moves.index(played if played in moves else ANY_SIZE)
-    return RangeStrategy(merged_moves, merged_chances), [place in group for group in groups].index(True)
+    played_group = next(number for number, group in enumerate(groups) if place in group)
+    return RangeStrategy(merged_moves, merged_chances), played_group
 
 
 def _drawn_strategy(state: HoldemState, chances: Mapping[str, float], hand: int) -> RangeStrategy:
@@ -72,21 +73,27 @@ def _drawn_strategy(state: HoldemState, chances: Mapping[str, float], hand: int)
 
 
 def _matched(state: HoldemState) -> int:
-    """Give the chips that both seats have put in."""
+    """Return the chips that both seats have put in."""
     return int(min(state.record["paid"][:2].tolist()))
 
 
 class HoldemScorer(Scorer):
+    """Scores finished hands between two agents. An agent is *known* if it states its ranges quickly."""
+
     def __init__(self, game: Game, agents: Sequence[Agent]) -> None:
         assert isinstance(game, Holdem)
         self._game = game
         self._agents = agents
         self.known = [states_ranges_quickly(agent) for agent in agents]
-        self._policies = {slot: range_policy(game, agent) for slot, agent in enumerate(agents) if self.known[slot]}
-        self._before_flop: dict[tuple[int, tuple[Move, ...]], RangeStrategy] = {}
+        self._policies = {
+            slot: PreflopCache(range_policy(game, agent), _KEPT_PREFLOP_LINES)
+            for slot, agent in enumerate(agents)
+            if self.known[slot]
+        }
         self._rollouts: list[RangeRollouts] = []
         """These are by the slot that has the first seat. There are none unless both agents are known and compiled."""
-        compiled = [policy for slot in self._policies if (policy := agents[slot].new_policy(game))]
+        policies = [agents[slot].new_policy(game) for slot in self._policies]
+        compiled = [policy for policy in policies if policy]
         if len(compiled) == len(agents):
             self._rollouts = [RangeRollouts(compiled), RangeRollouts(compiled[::-1])]
 
@@ -103,29 +110,18 @@ class HoldemScorer(Scorer):
             move = state.read_action(action)
             street = state.record["street"]
             if known[seat]:
-                luck += self._follow(game, state, ranges, self._strategy(game.slots[seat], state), move)
+                luck += self._follow(game, state, ranges, self._policies[game.slots[seat]](state), move)
             elif chances := game.drawn.get(number):
                 luck += self._follow(game, state, ranges, _drawn_strategy(state, chances, ranges.own_hands[seat]), move)
             state.apply_move(move)
             if state.record["street"] > street:
-                luck += self._turn_cards(state, ranges)
+                luck += self._card_luck(state, ranges)
         if state.history and state.history[-1].action == "fold":
             return state.returns()[0] - luck
         return _matched(state) * ranges.edge(_matched(state)) - luck
 
-    def _strategy(self, slot: int, state: HoldemState) -> RangeStrategy:
-        """Ask an agent about all hands. The same lines come again and again before the flop, so those are kept."""
-        if state.record["street"] != PREFLOP:
-            return self._policies[slot](state)
-        key = slot, tuple(state.history)
-        if key not in self._before_flop:
-            if len(self._before_flop) >= _KEPT_LINES:
-                self._before_flop.clear()
-            self._before_flop[key] = self._policies[slot](state)
-        return self._before_flop[key]
-
-    def _turn_cards(self, state: HoldemState, ranges: FollowedRanges) -> float:
-        """Show the ranges a new street's cards, and give the first seat's luck in them."""
+    def _card_luck(self, state: HoldemState, ranges: FollowedRanges) -> float:
+        """Show the ranges a new street's cards, and return the first seat's luck in them."""
         stake = _matched(state)
         before = ranges.edge(stake)
         ranges.see(board_of(state))
@@ -134,7 +130,7 @@ class HoldemScorer(Scorer):
     def _follow(
         self, game: FinishedGame, state: HoldemState, ranges: FollowedRanges, strategy: RangeStrategy, move: float
     ) -> float:
-        """Narrow the mover's range by its move, and give the first seat's luck in that move's being chosen."""
+        """Narrow the mover's range by its move, and return the first seat's luck in that move's being chosen."""
         seat = state.to_move
         assert seat is not None
         view = state.view(seat)
@@ -150,7 +146,7 @@ class HoldemScorer(Scorer):
     def _move_luck(
         self, game: FinishedGame, state: HoldemState, ranges: FollowedRanges, strategy: RangeStrategy, played: int
     ) -> float:
-        """Give the mover's value after the move that it played, less the mean over all that its range plays."""
+        """Return the mover's value after the move that it played, less the mean over all that its range plays."""
         seat = int(state.record["to_move"])
         stakes = Stakes.of(state)
         sample = ranges.sample(stakes.after(CALL))

@@ -31,6 +31,7 @@ class Stakes(NamedTuple):
 
     street: int
     own: int
+    """The mover has put in so much in this hand, and the opponent has put in `other`."""
     other: int
     earlier: int
     """The mover put in this much before the bets of this street."""
@@ -39,7 +40,7 @@ class Stakes(NamedTuple):
     ends_street: bool
     """This tells whether a check or a call ends the street."""
     faces_bet: bool
-    """The big blind does not count as one."""
+    """This tells whether there is a bet to call. The big blind does not count as one."""
 
     @classmethod
     def of(cls, state: HoldemState) -> "Stakes":
@@ -56,31 +57,36 @@ class Stakes(NamedTuple):
         )
 
     def after(self, move: float) -> int:
-        """Give each seat's chips in the pot once a call is made, or once a bet is called."""
+        """Return each seat's chips in the pot once a call is made, or once a bet is called."""
         return min(self.most, self.other if move == CALL else self.earlier + int(move))
 
 
 def edge_value(edge: float, stake: int, street: int, most: int) -> float:
-    """Give the chips that an edge is worth, with `stake` in from each seat and the betting of `street` to come."""
+    """Return the chips that an edge is worth, with `stake` in from each seat and the betting of `street` to come."""
     return edge * min(most, stake * _GROWTH[street])
 
 
 @kernel
 def _value_after_reply(lead: np.ndarray, met: np.ndarray, opponent: np.ndarray, folded: float, called: float) -> float:
-    """Give what a bet wins if each hand of the opponent mostly takes the better of folding and a call to a showdown."""
+    """Return what a bet wins if each of the opponent's hands mostly takes the better of a fold and a call.
+
+    `folded` is what a fold pays, and `called` is the stake of the showdown after a call. The arrays are by the
+    opponent's hand.
+    """
     total = 0.0
     weight = 0.0
     for hand in range(len(opponent)):
         if opponent[hand] > 0 and met[hand] > 0:
             edge = min(1.0, max(-1.0, lead[hand] / met[hand]))
-            calls = 1 / (1 + math.exp(-(edge + folded / called) / _REPLY_SOFTNESS))
-            total += opponent[hand] * met[hand] * ((1 - calls) * folded - calls * called * edge)
+            call_chance = 1 / (1 + math.exp(-(edge + folded / called) / _REPLY_SOFTNESS))
+            winnings = (1 - call_chance) * folded - call_chance * called * edge
+            total += opponent[hand] * met[hand] * winnings
             weight += opponent[hand] * met[hand]
     return total / weight
 
 
 def move_value(sample: SampledShowdowns, stakes: Stakes, move: float, own: np.ndarray, opponent: np.ndarray) -> float:
-    """Give the mover's value after a move, from the range with which it makes that move and the opponent's."""
+    """Return the mover's value after a move, from the range with which it makes that move and the opponent's."""
     if move == FOLD:
         return -stakes.own
     met = sample.met(own)

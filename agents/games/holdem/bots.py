@@ -17,6 +17,15 @@ from ....engine.games.holdem.rules import raise_bounds
 from ....engine.games.holdem.table import to_call
 from ...built_in import BuiltIn
 
+# `equity` bets when its equity beats an even share of the pot by this factor, or else by this margin.
+_BETTING_FACTOR = 1.6
+_BETTING_MARGIN = 0.15
+_RAISING_MARGIN = 0.18
+"""It needs so much more equity once somebody has bet or raised."""
+_WARINESS = 1.1
+_WARINESS_AFTER_RAISE = 1.35
+"""It calls with so many times the equity that the pot odds ask. Whoever raises holds better than a random hand."""
+
 
 @kernel
 def _check_call(state: Record, memory: Record, stream: Record) -> float:
@@ -30,22 +39,32 @@ def _check_fold(state: Record, memory: Record, stream: Record) -> float:
 
 @kernel
 def _all_in(state: Record, memory: Record, stream: Record) -> float:
-    most = raise_bounds(state)[1]
+    _, most = raise_bounds(state)
     return float(most) if most else CALL
 
 
 @kernel
 def _by_equity(state: Record, memo: Record, stream: Record) -> float:
-    equity, fair = own_equity(state, spanned(memo, np.int64)), 1 / count_bits(state.live)
-    owed, raised = to_call(state), state.largest_raise > 0
+    equity = own_equity(state, spanned(memo, np.int64))
+    owed = to_call(state)
+    was_raised = state.largest_raise > 0
+
+    even_share = 1 / count_bits(state.live)
+    needed_to_bet = min(_BETTING_FACTOR * even_share, even_share + _BETTING_MARGIN)
+    if was_raised:
+        needed_to_bet += _RAISING_MARGIN
     least, most = raise_bounds(state)
-    if most and equity > min(1.6 * fair, fair + 0.15) + 0.18 * raised:
-        return float(min(most, max(least, state.high + 3 * (state.pot + owed) // 4)))
+    if most and equity > needed_to_bet:
+        three_quarters_pot = state.high + 3 * (state.pot + owed) // 4
+        return float(min(most, max(least, three_quarters_pot)))
+
     # The equity is against everyone who is still in, so the pot odds count on all of them calling.
-    stake, pot = state.paid[state.to_move] + owed, 0
+    stake = state.paid[state.to_move] + owed
+    pot = 0
     for seat in range(state.seats):
-        pot += min(stake, state.paid[seat] + (state.live >> seat & 1) * state.stack[seat])
-    wariness = 1.35 if raised else 1.1  # whoever raises holds better than a random hand
+        chips_behind = state.stack[seat] if state.live >> seat & 1 else 0
+        pot += min(stake, state.paid[seat] + chips_behind)
+    wariness = _WARINESS_AFTER_RAISE if was_raised else _WARINESS
     return CALL if equity * pot >= wariness * owed else FOLD
 
 
@@ -55,7 +74,7 @@ class _FixedBot(BuiltIn):
 
 
 class CheckCall(_FixedBot):
-    """Never bets and never folds."""
+    """Checks or calls with every hand. It never bets and never folds."""
 
     name: ClassVar[str] = "check_call"
 
@@ -64,7 +83,7 @@ class CheckCall(_FixedBot):
 
 
 class CheckFold(_FixedBot):
-    """Puts in nothing of its own free will."""
+    """Checks when that is free, and folds to any bet."""
 
     name: ClassVar[str] = "check_fold"
 
@@ -82,7 +101,7 @@ class AllIn(_FixedBot):
 
 
 class Equity(_FixedBot):
-    """Bets three quarters of the pot when well ahead, and calls when the pot odds allow. It never bluffs."""
+    """Bets three quarters of the pot when well ahead of unknown hands, and calls when the pot odds allow."""
 
     name: ClassVar[str] = "equity"
 

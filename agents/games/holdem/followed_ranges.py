@@ -18,7 +18,11 @@ _RUNOUTS_FOR_TWO_HANDS = 256
 
 
 class FollowedRanges:
-    """A known agent's range is every hand, weighted by its chance of the line. Any other's is the hand that it held."""
+    """Both seats' weights by hand.
+
+    A known agent's range is every hand, weighted by its chance of the moves so far. Any other agent's range is only the
+    hand that it held.
+    """
 
     def __init__(self, state: HoldemState, known: Sequence[bool], seed: int, deal: int) -> None:
         self._seed = seed
@@ -42,12 +46,13 @@ class FollowedRanges:
         self.weights[seat] /= self.weights[seat].max()  # a long line must not underflow
 
     def see(self, board: int) -> None:
+        """Go on to a new street, and drop the hands that its board blocks."""
         self._board = board
         self._sample = None
         self.weights *= HANDS & board == 0
 
     def sample(self, stake: int) -> SampledShowdowns:
-        """Give a sample of this street's runouts that is large enough for a showdown with so many chips each."""
+        """Return a sample of this street's runouts that is large enough for a showdown with so many chips each."""
         runouts = self._least_runouts
         while runouts < min(_MOST_RUNOUTS, stake / self._big_blind):
             runouts *= 2

@@ -19,6 +19,7 @@ from .stated_ranges import ANY_SIZE, RangeStrategy, range_policy
 
 MOST_DECISIONS = 100
 MOST_MOVES_IN_A_LINE = 12
+"""An agent that raises by little can make lines without end, so the walk stops at these limits."""
 MOST_SIZES = 8
 """A decision with more raises than this has them merged into bands."""
 BAND_EDGES = (0.5, 1.0, 2.0)
@@ -41,6 +42,8 @@ class Option(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class PreflopDecision:
+    """How the agent plays each hand after one line of moves."""
+
     moves: tuple[str, ...]
     """These are both seats' moves so far."""
     seat: int
@@ -60,21 +63,23 @@ class PreflopDecision:
 
     @property
     def class_reach(self) -> np.ndarray:
-        """Give the share of each class of hands that gets here, by its cell of the chart."""
+        """Return the share of each class of hands that gets here, by its cell of the chart."""
         return np.asarray(np.bincount(CHART_CELLS, self.reach) / CLASS_SIZES)
 
     def class_frequencies(self, option: Option) -> np.ndarray:
-        """Give how often each class takes an option, once it is here. One that never gets here has zero."""
+        """Return how often each class takes an option, once it is here. One that never gets here has zero."""
         here = np.bincount(CHART_CELLS, self.reach)
         taken = np.bincount(CHART_CELLS, self.reach * option.chances)
         return np.asarray(np.divide(taken, here, out=np.zeros_like(here), where=here > 0))
 
     def frequency(self, option: Option) -> float:
-        """Give how often the whole range takes an option. The cards that the opponent's range blocks are ignored."""
+        """Return how often the whole range takes an option. The cards that the opponent's range blocks are ignored."""
         return float(self.reach @ option.chances / self.reach.sum())
 
 
 class PreflopDecisions(NamedTuple):
+    """All of an agent's decisions that were found."""
+
     by_line: dict[str, PreflopDecision]
     """The shortest lines come first."""
     is_complete: bool
@@ -82,6 +87,8 @@ class PreflopDecisions(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """A line of moves that waits to be walked."""
+
     state: HoldemState
     choices: tuple[int, ...]
     """These are the places of its moves among their decisions' options."""
@@ -116,7 +123,7 @@ def preflop_decisions(game: Holdem, agent: Agent) -> PreflopDecisions:
     game = game.model_copy(update={"freezeout": False})
     policy = range_policy(game, agent)
     start = _Line(game.new_state(seed=0), (), np.ones((game.seats, len(HANDS))), frozenset())
-    waiting = [(start.priority(), start)] if _is_open(start) else []
+    waiting = [(start.priority(), start)] if _is_open(start) else []  # a heap
     found: dict[tuple[int, ...], PreflopDecision] = {}
     is_complete = True
     while waiting and len(found) < MOST_DECISIONS:

@@ -25,16 +25,7 @@ _FLOP_CARDS = 3
 @inlined
 def _hand_at(hands: np.ndarray, cumulative: np.ndarray, share: float) -> int:
     """Find the hand at which the cumulative weights pass this share of their total."""
-    point = share * cumulative[-1]
-    low = 0
-    high = len(hands) - 1
-    while low < high:
-        middle = (low + high) >> 1
-        if cumulative[middle] <= point:
-            low = middle + 1
-        else:
-            high = middle
-    return int(hands[low])
+    return int(hands[np.searchsorted(cumulative[:-1], share * cumulative[-1], side="right")])
 
 
 @inlined
@@ -61,7 +52,7 @@ def _play_out(
     seed: int,
     deal: int,
 ) -> tuple[float, int]:
-    """Give the sum of the mover's returns, and their number. `own` and `opponent` are cumulative weights."""
+    """Return the sum of the mover's returns, and their number. `own` and `opponent` are cumulative weights."""
     start = cell[()]
     seat = start.to_move
     state = scratch(1, STATE)[0]
@@ -100,7 +91,7 @@ class MoveRanges(NamedTuple):
 
 
 class RangeRollouts:
-    """This plays hands out between two policies, which are given by seat. It reads only what is public in a state."""
+    """Plays hands out between two policies, which are given by seat. It reads only what is public in a state."""
 
     def __init__(self, policies: Sequence[Policy]) -> None:
         self._policies = policies  # their memories must stay alive

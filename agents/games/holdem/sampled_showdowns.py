@@ -16,6 +16,7 @@ from ....engine.compiled.streams import FIRST_SEAT_LANE, STREAM, open_stream, ra
 _FIRST_LANE = FIRST_SEAT_LANE + MAX_SEATS
 """No card and no agent draws from the lanes from here on, so a sample is independent of the game."""
 FIRST_FREE_LANE = _FIRST_LANE + FULL_BOARD + 1
+"""The runouts here take one lane for each number of missing cards. Rollouts draw from the next."""
 _HOLE_CARDS = 2
 
 
@@ -41,6 +42,7 @@ def _complete_boards(board: int, deck: int, seed: int, deal: int, boards: np.nda
 
 @kernel
 def _weigh_unblocked(hands: np.ndarray, weights: np.ndarray, met: np.ndarray) -> None:
+    """Write, for each hand, the weight of all the hands that share no card with it."""
     by_card = scratch(DECK_SIZE, np.float64)
     for card in range(DECK_SIZE):
         by_card[card] = 0.0
@@ -64,8 +66,9 @@ class SampledShowdowns:
         deck = DECK ^ board ^ held
         size = deck.bit_count()
         missing = FULL_BOARD - board.bit_count()
-        exhaustive = {0: 1, 1: size}
-        boards = np.empty(min(runouts, exhaustive.get(missing, runouts)), np.int64)
+        if missing <= 1:  # a larger sample would only repeat its boards
+            runouts = min(runouts, math.comb(size, missing))
+        boards = np.empty(runouts, np.int64)
         _complete_boards(board, deck, seed, deal, boards)
         self._rankings = rank_on_boards(boards, self.masks)
         # A runout counts only for the pairs of hands that it does not block, and each pair is blocked equally often.
@@ -73,7 +76,7 @@ class SampledShowdowns:
         self._boards_a_pair = len(boards) * math.comb(size - unseen_cards, missing) / math.comb(size, missing)
 
     def met(self, weights: np.ndarray) -> np.ndarray:
-        """Give the exact weight of an opponent's range that each hand leaves."""
+        """Return the exact weight of an opponent's range that each hand leaves."""
         met = np.empty(len(weights))
         _weigh_unblocked(self.masks, weights, met)
         return met

@@ -15,17 +15,17 @@ from ....engine.betting import CALL, FOLD
 from ....engine.capabilities import StatesProbabilities
 from ....engine.cards.deck import card_names
 from ....engine.cards.ranges import HANDS
-from ....engine.compiled.jit import Cell, kernel
+from ....engine.compiled.jit import Cell, field_reader, kernel
 from ....engine.compiled.pointers import copy_record, scratch
 from ....engine.compiled.policy import HANDLE, Policy, call_any
 from ....engine.compiled.streams import STREAM
 from ....engine.env.compiled_encoding import CompiledEncoding, EncodingKernels
 from ....engine.env.encoding import ACTION_TABLE, Encoding
 from ....engine.errors import InputError, NoExactAnswerError
-from ....engine.game import Game
+from ....engine.game import Game, Move
 from ....engine.games.holdem.game import Holdem
 from ....engine.games.holdem.state import HoldemState
-from ....engine.games.holdem.table import STATE
+from ....engine.games.holdem.table import PREFLOP, STATE
 from ....engine.games.holdem.view import HoldemView
 from ...algorithms.cfr.game_tree import checked_chances, stating_player
 from ...built_in import CompiledAgent
@@ -34,6 +34,7 @@ from ...uniform import Random
 
 ANY_SIZE = 0.0
 """As a move, this stands for a bet or raise whose legal sizes are all equally likely."""
+_read_street = field_reader(STATE, "street")
 
 
 class RangeStrategy(NamedTuple):
@@ -45,7 +46,7 @@ class RangeStrategy(NamedTuple):
     """They are by move and by hand, in the order of HANDS. A hand with a card of the board has only zeros."""
 
     def chance_of(self, move: float, view: HoldemView) -> np.ndarray:
-        """Give each hand's chance of one move, given the mover's view."""
+        """Return each hand's chance of one move, given the mover's view."""
         chances = self.chances[self.moves == move].sum(axis=0)
         if move > 0 and view.min_bet is not None and view.max_bet is not None:
             chances += self.chances[self.moves == ANY_SIZE].sum(axis=0) / (1 + view.max_bet - view.min_bet)
@@ -53,12 +54,12 @@ class RangeStrategy(NamedTuple):
 
 
 RangePolicy = Callable[[HoldemState], RangeStrategy]
-"""It reads only what is public in the state, and so neither player's cards. Each one serves one thread."""
+"""A range policy reads only what is public in a state, and so neither player's cards. Each one serves one thread."""
 
 
 @runtime_checkable
 class StatesRanges(Protocol):
-    """An agent that works out all hands together."""
+    """An agent that can work out its probabilities for all hands together."""
 
     def new_range_policy(self, game: Game) -> RangePolicy: ...
 
@@ -69,15 +70,38 @@ def range_policy(game: Game, agent: Agent) -> RangePolicy:
         return agent.new_range_policy(game)
     if isinstance(agent, Random):
         return _at_random
-    if isinstance(agent, CompiledAgent) and agent.is_deterministic and (policy := agent.new_policy(game)):
-        return partial(_by_playing, policy)
+    if isinstance(agent, CompiledAgent) and agent.is_deterministic:
+        policy = agent.new_policy(game)
+        if policy:
+            return partial(_by_playing, policy)
     if isinstance(agent, EncodedAgent):
         return partial(_in_one_batch, agent.encoding(game), agent.batch_policy(game))
     return partial(_hand_by_hand, stating_player(game, agent))
 
 
+class PreflopCache:
+    """A range policy that keeps another's answers before the flop, where the same lines come up in deal after deal."""
+
+    def __init__(self, policy: RangePolicy, most_lines: int) -> None:
+        self._policy = policy
+        self._most_lines = most_lines
+        self._by_line: dict[tuple[Move, ...], RangeStrategy] = {}
+
+    def __call__(self, state: HoldemState) -> RangeStrategy:
+        (street,) = _read_street(state.record)
+        if street != PREFLOP:
+            return self._policy(state)
+        line = tuple(state.history)
+        if line in self._by_line:
+            return self._by_line[line]
+        strategy = self._policy(state)
+        if len(self._by_line) < self._most_lines:  # the commonest lines are met early
+            self._by_line[line] = strategy
+        return strategy
+
+
 def board_of(state: HoldemState) -> int:
-    """Give the cards in sight as a mask."""
+    """Return the cards in sight as a mask."""
     return int(state.record["boards"][state.record["street"]])
 
 
@@ -87,11 +111,13 @@ def possible_hands(state: HoldemState) -> np.ndarray:
 
 
 def movers_view(state: HoldemState) -> HoldemView:
+    """Return the view of the seat to move."""
     assert state.to_move is not None
     return state.view(state.to_move)
 
 
 def _at_random(state: HoldemState) -> RangeStrategy:
+    """State how `random` plays: each kind of action is equally likely, whatever the hand."""
     codes = {"fold": FOLD, "check": CALL, "call": CALL, "bet": ANY_SIZE, "raise": ANY_SIZE}
     moves = np.array([codes[kind] for kind in movers_view(state).legal_actions])
     chances = np.zeros((len(moves), len(HANDS)))
@@ -101,6 +127,7 @@ def _at_random(state: HoldemState) -> RangeStrategy:
 
 @kernel
 def _play_each(cell: Cell, handles: np.ndarray, holes: np.ndarray, moves: np.ndarray) -> None:
+    """Write the move that a deterministic policy makes with each of these hole cards."""
     state = scratch(1, STATE)[0]
     copy_record(state, cell[()])
     unused_stream = scratch(1, STREAM)[0]
@@ -110,6 +137,7 @@ def _play_each(cell: Cell, handles: np.ndarray, holes: np.ndarray, moves: np.nda
 
 
 def _by_playing(policy: Policy, state: HoldemState) -> RangeStrategy:
+    """Ask a deterministic policy for its move with each hand."""
     hands = possible_hands(state)
     played = np.empty(len(hands))
     _play_each(np.asarray(state.record), np.array([policy.handle(STATE)], HANDLE), HANDS[hands], played)
@@ -121,6 +149,7 @@ def _by_playing(policy: Policy, state: HoldemState) -> RangeStrategy:
 
 @cache
 def _batch_encoder(kernels: EncodingKernels) -> Callable[[np.ndarray, np.ndarray, np.ndarray], None]:
+    """Make the kernel that encodes an array of states."""
     encode = kernels.encode
 
     @kernel
@@ -132,6 +161,7 @@ def _batch_encoder(kernels: EncodingKernels) -> Callable[[np.ndarray, np.ndarray
 
 
 def _in_one_batch(encoding: Encoding, policy: BatchPolicy, state: HoldemState) -> RangeStrategy:
+    """Ask a trained agent about all hands in one batch of observations."""
     assert isinstance(encoding, CompiledEncoding)
     hands = possible_hands(state)
     records = np.frombuffer(bytearray(state.record.tobytes() * len(hands)), STATE)
@@ -142,10 +172,12 @@ def _in_one_batch(encoding: Encoding, policy: BatchPolicy, state: HoldemState) -
     legal = np.flatnonzero(batch.legal[0])
     chances = np.zeros((len(legal), len(HANDS)))
     chances[:, hands] = policy(batch, lambda: records)[:, legal].T
-    return RangeStrategy(np.array([encoding.kernels.move_for(state.record, int(action)) for action in legal]), chances)
+    moves = [encoding.kernels.move_for(state.record, int(action)) for action in legal]
+    return RangeStrategy(np.array(moves), chances)
 
 
 def _hand_by_hand(player: StatesProbabilities, state: HoldemState) -> RangeStrategy:
+    """Ask a player for its probabilities with one hand after another. This is the slowest way."""
     view = movers_view(state)
     line = ", ".join(move.action for move in view.history) or "start"
     moves_by_text: dict[str, float] = {}
@@ -167,6 +199,8 @@ def _hand_by_hand(player: StatesProbabilities, state: HoldemState) -> RangeStrat
 
 
 class RangeProbabilities(NamedTuple):
+    """What `range_probabilities` returns."""
+
     hands: tuple[str, ...]
     """These are all 1,326, such as `AsKd`."""
     actions: tuple[str, ...]
@@ -185,4 +219,5 @@ def range_probabilities(game: Game, agent: Agent, view: HoldemView) -> RangeProb
     assert isinstance(state, HoldemState)
     moves, chances = range_policy(game, agent)(state)
     actions = [view.legal_actions[-1] if move == ANY_SIZE else state.move_text(move) for move in moves.tolist()]
-    return RangeProbabilities(tuple("".join(card_names(hand)) for hand in HANDS.tolist()), tuple(actions), chances.T)
+    hands = ["".join(card_names(hand)) for hand in HANDS.tolist()]
+    return RangeProbabilities(tuple(hands), tuple(actions), chances.T)

@@ -20,7 +20,7 @@ _SAME_PROBABILITY = 1e-6
 
 
 def openspiel_policy(game: Game, agent: Agent) -> Any:
-    """Give an agent's stated probabilities as an `open_spiel.python.policy.TabularPolicy`.
+    """Return an agent's stated probabilities as an `open_spiel.python.policy.TabularPolicy`.
 
     The policy's attribute `game` is OpenSpiel's game: `kuhn_poker` or `leduc_poker` with its default parameters, or
     the one that `openspiel(name=...)` names.

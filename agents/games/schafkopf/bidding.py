@@ -43,7 +43,7 @@ _LEAST_SUIT_GAME_STRENGTH = 6.5
 
 
 def _chance_of_drawing(missing: int, rounds: int) -> float:
-    """Give the chance that none of the three opponents holds more than `rounds` of the missing trumps."""
+    """Return the chance that none of the three opponents holds more than `rounds` of the missing trumps."""
     splits = [split for split in itertools.product(range(rounds + 1), repeat=SEATS - 1) if sum(split) == missing]
     ways = sum(math.prod(math.comb(TRICKS, held) for held in split) for split in splits)
     return ways / math.comb(TRICKS * (SEATS - 1), missing)

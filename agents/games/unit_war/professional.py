@@ -20,9 +20,9 @@ from ....engine.games.unit_war.rules import BETTING, FACING_RAISE
 from ....engine.trees.nodes import FOLDED, NODE
 from ...algorithms.cfr.solver import Cfr
 from ...algorithms.cfr.strategy import Strategy, solvable
+from ...algorithms.pseudo_harmonic import lower_share
 from ...built_in import CompiledAgent
 from ...learning.interface import Tensors
-from ..pseudo_harmonic import lower_share
 
 _MEMORY = record_type(nodes=SPAN, table=SPAN)
 

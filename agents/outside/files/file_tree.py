@@ -99,7 +99,7 @@ def some_of(names: Iterable[str]) -> str:
 
 
 def item_at(path: Path) -> File | Folder | Unusable:
-    """Give what is at a path. A link is followed here, but not within a folder."""
+    """Return what is at a path. A link is followed here, but not within a folder."""
     name = as_text(path.name)
     try:
         mode = path.stat().st_mode

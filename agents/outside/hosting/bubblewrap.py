@@ -45,7 +45,7 @@ def refusal(cause: str) -> InputError:
 
 
 def sandbox_command(hidden: frozenset[Path], own_files: dict[str, int]) -> list[str]:
-    """Give bubblewrap's part of the zygote's command. `own_files` has an open file for each of `OWN_FILES`."""
+    """Return bubblewrap's part of the zygote's command. `own_files` has an open file for each of `OWN_FILES`."""
     if not IS_LINUX:
         raise refusal("it needs Linux. Run Sparring in a Linux virtual machine")
     bwrap = shutil.which("bwrap")

@@ -48,7 +48,7 @@ class Confinement:
         self._shown_in_tmp = [(path.name, path.is_dir()) for path in Path("/tmp").iterdir()]
 
     def mount_host_folder(self) -> Path:
-        """Give an empty folder that no other host sees."""
+        """Return an empty folder that no other host sees."""
         kernel.unshare(kernel.CLONE_NEWNS)
         kernel.mount("tmpfs", HOST_FOLDER, kind="tmpfs", flags=_INERT, options="mode=700")
         return Path(HOST_FOLDER)

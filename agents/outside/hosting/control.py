@@ -26,7 +26,7 @@ def send_order(control: socket.socket, order: tuple[Any, ...], files: Sequence[i
 
 
 def receive_order(control: socket.socket) -> tuple[tuple[Any, ...], list[int]]:
-    """Give the next order and the files that came with it. EOFError means that Sparring has gone."""
+    """Return the next order and the files that came with it. EOFError means that Sparring has gone."""
     header, files, *_ = socket.recv_fds(control, _LENGTH.size, _MOST_FILES)
     if not header:
         raise EOFError

@@ -105,7 +105,7 @@ def _set_limits(memory_mb: int) -> None:
 
 
 def _prepare(settings: HostSettings) -> Callable[[], None]:
-    """Give what an instance runs."""
+    """Return what an instance runs."""
     if settings.view is None:
         return partial(player.run_program, settings.entry)
     read_view = player.view_reader(*settings.view)
@@ -208,7 +208,7 @@ class _Server:
         self._play()
 
     def _copy_of(self, number: int) -> Path | None:
-        """Give an instance's working folder, if that is on disk."""
+        """Return an instance's working folder, if that is on disk."""
         return None if self._can_mount else self._folder / f"match-{number}"
 
     def _end(self, number: int) -> str:

@@ -28,7 +28,7 @@ Create = Callable[[], Any]
 
 @cache
 def view_reader(module: str, name: str) -> Callable[[Any], Any]:
-    """Give the function that makes a view of this class from its JSON."""
+    """Return the function that makes a view of this class from its JSON."""
     return TypeAdapter(getattr(importlib.import_module(module), name)).validator.validate_python
 
 

@@ -91,7 +91,7 @@ class Zygote:
 
     @classmethod
     def plain(cls) -> "Zygote":
-        """Give the zygote of bots without a sandbox."""
+        """Return the zygote of bots without a sandbox."""
         mode = zygote.OVERLAYS if IS_LINUX else zygote.COPIES
         environment = os.environ | _SAME_EVERY_TIME
         # A host is sent the environment of its day, but it is too late then for what Python reads as it starts.

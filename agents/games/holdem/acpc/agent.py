@@ -30,15 +30,20 @@ _RELAY_SOURCE = f"from {Relay.__module__} import {Relay.__name__}\n".encode()
 _BOT_FOLDER = "acpc-bot"
 """The bot's files lie in here, so that none of them can be taken for a module that the relay imports."""
 _LAST_PRINTED = 2000
+"""When a bot does not start, the error quotes so many characters from the end of its printing."""
 
 
 class AssumedRules(Settings):
-    """These are the stacks and blinds that a bot assumes, since the protocol does not send them."""
+    """The stacks and blinds that an ACPC bot assumes, since the protocol does not send them."""
 
     name: ClassVar[str] = "acpc"
 
-    stack: int = Field(20_000, le=MAX_CHIPS, description="Everyone's chips at the start of each hand")
-    blinds: tuple[PositiveInt, PositiveInt] = Field((50, 100), description="The small and the big blind")
+    stack: int = Field(
+        20_000, le=MAX_CHIPS, description="The chips that the bot takes each player to start a hand with"
+    )
+    blinds: tuple[PositiveInt, PositiveInt] = Field(
+        (50, 100), description="The small and the big blind that the bot assumes"
+    )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -65,6 +70,7 @@ class AssumedRules(Settings):
         raise InputError(f"{cause}; use the game '{fitting.spec}'")
 
     def _is_scaled(self, game: Holdem) -> bool:
+        """Tell whether the game's blinds and stacks, times one whole number, are those assumed."""
         scale = self.blinds[1] // game.blinds[1]
         blinds = tuple(blind * scale for blind in game.blinds)
         return blinds == self.blinds and all(stack * scale == self.stack for stack in game.stacks)
@@ -77,13 +83,13 @@ def looks_like_acpc(snapshot: Snapshot) -> bool:
 
 @dataclass(frozen=True)
 class AcpcBot(Agent):
-    """This is a program that is started as `program HOST PORT`, and plays hold'em over TCP."""
+    """A program that is started as `program HOST PORT`, and plays hold'em over TCP."""
 
     rules: AssumedRules
     entry: str
     """This is the bot's file that is run."""
     digest: str
-    """It is of the bot's own files, without the relay."""
+    """This is the hash of the bot's own files, without the relay."""
     relay: UserBot
 
     @classmethod
@@ -111,7 +117,7 @@ class AcpcBot(Agent):
         raise InputError(f"{self.relay.path} is an ACPC bot, so it cannot play in Sparring's own process")
 
     def new_seat(self, game: Game, seed: int, limits: Limits) -> "_RelaySeat":
-        """Like any program, the bot has a process of its own even while it is debugged."""
+        """Seat the bot in a process of its own. Like any program, it has one even while it is debugged."""
         remote = self.relay.new_seat(game, seed, limits._replace(debug=False))
         assert isinstance(remote, RemoteSeat)
         return _RelaySeat(remote, raises=limits.debug)
@@ -130,7 +136,7 @@ class AcpcBot(Agent):
 
 
 class _RelaySeat(GuardedSeat):
-    """Unlike a plain remote seat, this starts its bot before the first hand, and lets it finish after the last."""
+    """A remote seat that starts its bot before the first hand, and lets it finish after the last."""
 
     def __init__(self, remote: RemoteSeat, *, raises: bool) -> None:
         self.raises = raises

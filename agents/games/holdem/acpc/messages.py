@@ -15,7 +15,7 @@ _RAISE = re.compile(r":[rb]\s*([+-]?[0-9]+)")
 
 
 class Reading(NamedTuple):
-    """This is the legal action that a bot's answer stands for."""
+    """The legal action that a bot's answer stands for."""
 
     action: str | int
     correction: str | None = None
@@ -41,7 +41,8 @@ def match_states(view: HoldemView, *, hand_number: int, scale: int) -> list[str]
         else:
             highest_total = before_street + int(amount_in(action))
             betting += f"r{highest_total * scale}"
-        if streets_dealt := streets[number] - streets[number - 1]:
+        streets_dealt = streets[number] - streets[number - 1]
+        if streets_dealt:
             betting += "/" * streets_dealt
             before_street = highest_total
         if number == len(view.history):
@@ -51,7 +52,7 @@ def match_states(view: HoldemView, *, hand_number: int, scale: int) -> list[str]
 
 
 def _seats_by_position(view: HoldemView) -> list[int]:
-    """Positions start at the button's left. Heads-up, that is the big blind."""
+    """List the seats in the ACPC's order, which starts at the button's left. Heads-up, that is the big blind."""
     size = len(view.stacks)
     return [(view.button + 1 + position) % size for position in range(size)]
 
@@ -79,7 +80,7 @@ def read_action(text: str, view: HoldemView, *, scale: int) -> Reading:
 
 
 def _legal_raise(total: int, view: HoldemView, scale: int) -> Reading:
-    """The bot names its total for the whole hand, and the game wants that for this street."""
+    """Find the legal raise nearest to a bot's, whose total is for the whole hand and not for this street."""
     if view.min_bet is None or view.max_bet is None:
         return Reading("call", "a raise where none is allowed is played as a call")
     seat = view.seat

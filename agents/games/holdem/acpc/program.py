@@ -28,7 +28,7 @@ class NotStartedError(Exception):
 
 
 class Program:
-    """This starts `file HOST PORT` in the file's folder, and exchanges lines with it.
+    """A bot that was started as `file HOST PORT` in its own folder, with which lines are exchanged.
 
     The bot prints where this process does, and stays in its process group, so whatever ends the one ends the other.
     """
@@ -75,6 +75,7 @@ class Program:
         raise NotStartedError(f"it did not connect to the HOST and PORT given within {CONNECT_SECONDS} s")
 
     def _all_have_ended(self, *, seconds: float) -> bool:
+        """Wait so long for the bot and all that it started to end, and tell whether they have."""
         readable, _, _ = select.select([self._lifeline], [], [], seconds)
         return bool(readable)
 
@@ -110,7 +111,7 @@ class Program:
                 return line
 
     def hang_up(self) -> int | None:
-        """End the connection, and let the bot finish. Give its exit status, or None if it is still running."""
+        """End the connection, and let the bot finish. Return its exit status, or None if it is still running."""
         deadline = time.monotonic() + LEAVE_SECONDS
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
@@ -121,6 +122,7 @@ class Program:
 
 
 def _interpreter_for(file: Path) -> list[str]:
+    """Return the words that come before a file in its command. A program, or a script with a #! line, has none."""
     suffix = file.suffix.lower()
     if suffix == ".py":
         return [sys.executable]

@@ -25,7 +25,7 @@ _SIGNALLED = 128
 
 
 class Relay:
-    """This is the dealer for one bot, in one match. `stack` and `big_blind` are what the bot assumes."""
+    """The ACPC dealer for one bot in one match. `stack` and `big_blind` are what the bot assumes."""
 
     def __init__(self, file: str, stack: int, big_blind: int) -> None:
         self._stack = stack
@@ -40,8 +40,7 @@ class Relay:
         try:
             self._catch_up(view, scale)
             state = self._sent[-1]
-            while not (answer := self._program.receive()).startswith(state):
-                self._warn_once("a line that does not echo the state to act in is ignored", state, answer)
+            answer = self._answer_to(state)
         except ConnectionError:
             self._end_as_the_bot_did()
         reading = read_action(answer.removeprefix(state), view, scale=scale)
@@ -58,6 +57,14 @@ class Relay:
         except ConnectionError:
             self._end_as_the_bot_did()
         self._next_hand()
+
+    def _answer_to(self, state: str) -> str:
+        """Wait for the bot's line that starts with this state, or raise ConnectionError."""
+        while True:
+            answer = self._program.receive()
+            if answer.startswith(state):
+                return answer
+            self._warn_once("a line that does not echo the state to act in is ignored", state, answer)
 
     def _scale(self, view: HoldemView) -> int:
         """Tell how many of the bot's chips make one of the game's."""

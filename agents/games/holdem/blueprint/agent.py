@@ -32,19 +32,23 @@ _MOVE_SECONDS = {None: 1e-5, "river": 1e-2, "turn": 0.5}
 
 
 def heads_up(game: Game) -> Holdem:
+    """Return the game if it is hold'em for two, and raise InputError otherwise."""
     if not isinstance(game, Holdem) or game.seats != 2:
         raise InputError(f"a blueprint plays heads-up holdem, not {game.spec}")
     return game
 
 
 def _own_chances(policy: RangePolicy, state: HoldemState) -> tuple[list[float], np.ndarray]:
-    """Give the moves of the seat to move, and their chances for the hand that it holds."""
+    """Return the moves of the seat to move, and their chances for the hand that it holds."""
     moves, chances = policy(state)
-    return moves.tolist(), chances[:, state.record["hole"][state.to_move] == HANDS].ravel()
+    is_own_hand = state.record["hole"][state.to_move] == HANDS
+    return moves.tolist(), chances[:, is_own_hand].ravel()
 
 
 @dataclass(frozen=True)
 class BlueprintPlayer:
+    """A blueprint that plays from views, and states its probabilities."""
+
     game: Holdem
     agent: "BlueprintAgent"
 
@@ -59,7 +63,10 @@ class BlueprintPlayer:
 
 
 class ResolvingSeat(PolicySeat):
-    """It draws from the stream that the plain blueprint would, so a match between them differs only where it solves."""
+    """A seat that plays the blueprint up to some street, and from there on solves the real spot.
+
+    It draws from the stream that the plain blueprint would, so a match between the two differs only where it solves.
+    """
 
     def __init__(self, blueprint: Policy, resolver: Resolver) -> None:
         super().__init__(blueprint)
@@ -75,16 +82,18 @@ class ResolvingSeat(PolicySeat):
 
 
 class BlueprintAgent(TrainedAgent):
-    """A strategy for all of heads-up hold'em, on buckets of hands and a menu of bets."""
+    """Plays a strategy for all of heads-up hold'em that was trained on buckets of hands and a menu of bets."""
 
     name: ClassVar[str] = "blueprint"
     fixed_keys = ("turn", "river", "raises", "max_raises")
 
-    turn: str
-    river: str
-    raises: str
-    max_raises: int
-    resolve: Literal["river", "turn"] | None = Field(None, description="From which street it solves the real spot")
+    turn: str = Field(description="The sizes of the first bet on the turn, when it solves a spot")
+    river: str = Field(description="The sizes of the first bet on the river, when it solves a spot")
+    raises: str = Field(description="The sizes of a raise, when it solves a spot")
+    max_raises: int = Field(description="The most raises on a street before only all-in is left, when it solves a spot")
+    resolve: Literal["river", "turn"] | None = Field(
+        None, description="The street from which it solves the real spot; without one it only plays the blueprint"
+    )
     _playbook: Playbook = PrivateAttr()
     _resolver: Resolver | None = PrivateAttr(None)
 

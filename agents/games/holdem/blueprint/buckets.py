@@ -33,6 +33,7 @@ FEATURES = (0, 2 * LANES, LANES, 2)
 """By street, this is how many features a hand has."""
 FLOP_FEATURES, TURN_FEATURES, RIVER_FEATURES = FEATURES[FLOP:]
 PROFILE_UNITS = 1024
+"""A profile is counted in whole numbers, of which so many make one."""
 
 _POINTS = 2 * OPPONENTS
 """Equity counts two points for each win, and one for each tie."""
@@ -40,6 +41,7 @@ BAND_EDGES = np.round(_POINTS * np.array([0, 0.2, 0.4, 0.55, 0.68, 0.79, 0.88, 0
 _BAND_WIDTHS = np.diff(BAND_EDGES)
 _RIVERS = DECK_SIZE - 6
 _TURNS = DECK_SIZE - 5
+"""A hand on a turn can meet so many rivers, and a hand on a flop so many turns."""
 _SUITS = len(SUITS)
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 _ALL_TURN_FEATURES = HAND_COUNT * TURN_FEATURES
@@ -59,6 +61,7 @@ CARDS = record_type(
 
 @inner
 def _nearest(centres: np.ndarray, features: np.ndarray) -> int:
+    """Return the bucket whose centre is nearest to a hand's features. Each lane first finds the nearest of its own."""
     least = filled(centres, np.inf)
     nearest = filled(centres, 0)
     buckets = load(_LANE_NUMBERS, 0)
@@ -82,6 +85,7 @@ def _nearest(centres: np.ndarray, features: np.ndarray) -> int:
 
 @inlined
 def _river_features(standings: Record, hand: int, features: np.ndarray) -> None:
+    """Write the features of one hand on a board whose hands are ranked."""
     wins, wins_and_ties = beaten(standings, hand)
     features[0] = np.sqrt((OPPONENTS - wins_and_ties) / OPPONENTS)
     features[1] = np.sqrt((OPPONENTS - wins) / OPPONENTS)
@@ -89,6 +93,7 @@ def _river_features(standings: Record, hand: int, features: np.ndarray) -> None:
 
 @merged
 def _turn_features(board: int, features: np.ndarray) -> None:
+    """Write the features of all hands on a turn. Each lane is one band of equity."""
     standings = scratch(1, STANDINGS)[0]
     starts = load(BAND_EDGES, 0)
     widths = load(_BAND_WIDTHS, 0)
@@ -99,7 +104,7 @@ def _turn_features(board: int, features: np.ndarray) -> None:
             for hand in standings.hands[:RIVER_HANDS]:
                 wins, wins_and_ties = beaten(standings, hand)
                 past = filled(features, wins + wins_and_ties) - starts
-                within = where_above(past, widths, widths, where_above(past, 0, past, 0))
+                within = where_above(past, widths, widths, where_above(past, 0, past, 0))  # clipped to the band
                 store(features, hand * LANES, load(features, hand * LANES) + within)
     for place in range(0, len(features), LANES):
         store(features, place, load(features, place) / (widths * _RIVERS))
@@ -107,17 +112,26 @@ def _turn_features(board: int, features: np.ndarray) -> None:
 
 @inner
 def _fill_row(board: int, features: np.ndarray, centres: np.ndarray, row: np.ndarray) -> None:
+    """Write each hand's bucket into a board's row of a table."""
     size = len(features) // HAND_COUNT
     for hand in range(HAND_COUNT):
         if not HANDS[hand] & board:
             row[hand] = 1 + _nearest(centres, features[hand * size : (hand + 1) * size])
 
 
+@inlined
+def _row_of(standard: int, boards: Record, table: Record) -> np.ndarray:
+    """Return a table from the row of a standard board on. `boards` and `table` are spans."""
+    row: np.ndarray = spanned(table, np.uint8)[place_of(standard, spanned(boards, np.int64)) * HAND_COUNT :]
+    return row
+
+
 @inner
 def _turn_buckets(cards: Record, board: int, hands: np.ndarray, buckets: np.ndarray) -> None:
+    """Look hands up on a turn, after filling its row if need be. A hand with a card of the board gets -1."""
     new_suits = scratch(_SUITS, np.int64)
     standard = standardise(board, new_suits)
-    row = spanned(cards.turn_table, np.uint8)[place_of(standard, spanned(cards.turns, np.int64)) * HAND_COUNT :]
+    row = _row_of(standard, cards.turns, cards.turn_table)
     for number in range(len(hands)):
         hand = renamed_hand(hands[number], new_suits)
         if row[hand] == UNKNOWN and not HANDS[hand] & standard:
@@ -129,6 +143,7 @@ def _turn_buckets(cards: Record, board: int, hands: np.ndarray, buckets: np.ndar
 
 @merged
 def _flop_features(cards: Record, board: int, features: np.ndarray) -> None:
+    """Write the features of all hands on a flop."""
     profiles = spanned(cards.profiles, np.float32)
     hands = scratch(HAND_COUNT, np.int64)
     buckets = scratch(HAND_COUNT, np.int64)
@@ -149,9 +164,10 @@ def _flop_features(cards: Record, board: int, features: np.ndarray) -> None:
 
 @merged
 def _flop_buckets(cards: Record, board: int, hands: np.ndarray, buckets: np.ndarray) -> None:
+    """Look hands up on a flop, after filling its row if need be."""
     new_suits = scratch(_SUITS, np.int64)
     standard = standardise(board, new_suits)
-    row = spanned(cards.flop_table, np.uint8)[place_of(standard, spanned(cards.flops, np.int64)) * HAND_COUNT :]
+    row = _row_of(standard, cards.flops, cards.flop_table)
     for number in range(len(hands)):
         hand = renamed_hand(hands[number], new_suits)
         if row[hand] == UNKNOWN:
@@ -163,6 +179,7 @@ def _flop_buckets(cards: Record, board: int, hands: np.ndarray, buckets: np.ndar
 
 @merged
 def _river_buckets(cards: Record, board: int, hands: np.ndarray, buckets: np.ndarray) -> None:
+    """Find the buckets of hands on a river. Rivers are too many for a table."""
     standings = scratch(1, STANDINGS)[0]
     features = scratch(RIVER_FEATURES, np.float32)
     rank_hands(board, standings)

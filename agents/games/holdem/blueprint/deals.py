@@ -18,10 +18,12 @@ from .buckets import FLOP, RIVER, find_buckets
 _RUNOUTS = 8
 """An all-in before the river is scored over so many boards, which takes most of its luck out of the regrets."""
 _HANDS_A_GROUP = 2 * GROUP
+_FLOP_CARDS = 3
 
 
 @inlined
 def _draw_hand(deck: int, stream: Record) -> int:
+    """Draw two cards from the deck, and return their place in HANDS."""
     first, fraction = draw_card(random_fraction(stream), deck, count_bits(deck))
     second, _ = draw_card(fraction, deck ^ 1 << first, count_bits(deck) - 1)
     return int(HAND_NUMBERS[first, second])
@@ -29,7 +31,7 @@ def _draw_hand(deck: int, stream: Record) -> int:
 
 @inner
 def _edge(first: int, second: int, board: int, runouts: int, stream: Record) -> float:
-    """Give the first hand's share of wins less that of losses, over some ways to complete the board."""
+    """Return the first hand's share of wins less that of losses, over some ways to complete the board."""
     first_key = key_of(first | board)
     second_key = key_of(second | board)
     deck = DECK ^ first ^ second ^ board
@@ -44,6 +46,7 @@ def _edge(first: int, second: int, board: int, runouts: int, stream: Record) -> 
 
 @inlined
 def _draw_depth(shares: np.ndarray, stream: Record) -> int:
+    """Draw the tree that a deal trains, by the trees' shares. The deepest gets whatever the others leave."""
     point = uniform(stream)
     depth = len(shares) - 1
     while depth and point >= shares[depth]:
@@ -54,7 +57,7 @@ def _draw_depth(shares: np.ndarray, stream: Record) -> int:
 
 @kernel
 def draw_deals(cards: Record, depth_shares: np.ndarray, seed: int, first: int, deals: np.ndarray) -> None:
-    """The deepest tree gets whatever share the others leave."""
+    """Fill in the deals from number `first` on: each one's tree, its buckets and its edge on each street."""
     stream = scratch(1, STREAM)[0]
     boards = scratch(MAX_STREETS, np.int64)
     hands = scratch(_HANDS_A_GROUP, np.int64)
@@ -64,9 +67,8 @@ def draw_deals(cards: Record, depth_shares: np.ndarray, seed: int, first: int, d
         boards[0] = 0
         for street in range(FLOP, MAX_STREETS):
             deck = DECK ^ boards[street - 1]
-            boards[street] = (
-                boards[street - 1] | draw_cards(stream, deck, count_bits(deck), 3 if street == FLOP else 1)[0]
-            )
+            turned, _ = draw_cards(stream, deck, count_bits(deck), _FLOP_CARDS if street == FLOP else 1)
+            boards[street] = boards[street - 1] | turned
         for number in range(GROUP):
             deck = DECK ^ boards[RIVER]
             hands[2 * number] = _draw_hand(deck, stream)
@@ -79,5 +81,6 @@ def draw_deals(cards: Record, depth_shares: np.ndarray, seed: int, first: int, d
                 deal = deals[start + number]
                 for player in range(2):
                     deal.buckets[section_of(player, street)] = buckets[2 * number + player]
-                holes = HANDS[hands[2 * number]], HANDS[hands[2 * number + 1]]
-                deal.edges[street] = _edge(holes[0], holes[1], boards[street], runouts, stream)
+                first_hole = HANDS[hands[2 * number]]
+                second_hole = HANDS[hands[2 * number + 1]]
+                deal.edges[street] = _edge(first_hole, second_hole, boards[street], runouts, stream)

@@ -28,9 +28,9 @@ from .deals import draw_deals
 from .menu import DEPTH_SHARES, Betting, Menu, bettings_for, joined
 from .playbook import blueprint_weights
 
-Written = str | float
+SizesText = str | float
 """Sizes are text. A bare number is let through, so that the reader of sizes can say what to write."""
-Buckets = Annotated[int, Field(ge=1, le=MAX_BUCKETS, description="How many groups of hands the street has")]
+Buckets = Annotated[int, Field(ge=1, le=MAX_BUCKETS)]
 USUAL_MENU = Menu(
     preflop="75%, 150%, 400%",
     flop="33%, 75%, 150%",
@@ -42,15 +42,33 @@ USUAL_MENU = Menu(
 )
 _MENUS = (
     USUAL_MENU,
-    Menu("75%, 200%", "33%, 75%, 200%", "33%, 75%, 200%", "33%, 75%, 200%", "100%", "75%", 1),
-    Menu("75%, 200%", "33%, 100%", "50%, 150%", "50%, 150%", "100%", "100%", 1),
-    Menu("100%", "75%", "75%", "75%", "100%", "100%", 1),
+    Menu(
+        preflop="75%, 200%",
+        flop="33%, 75%, 200%",
+        turn="33%, 75%, 200%",
+        river="33%, 75%, 200%",
+        preflop_raises="100%",
+        raises="75%",
+        max_raises=1,
+    ),
+    Menu(
+        preflop="75%, 200%",
+        flop="33%, 100%",
+        turn="50%, 150%",
+        river="50%, 150%",
+        preflop_raises="100%",
+        raises="100%",
+        max_raises=1,
+    ),
+    Menu(preflop="100%", flop="75%", turn="75%", river="75%", preflop_raises="100%", raises="100%", max_raises=1),
 )
 """Deeper stacks make larger trees. A new run gets the first of these whose tree has at most _USUAL_NODES."""
 _USUAL_NODES = 70_000
 _INTERIM_BUCKETS = 8
+"""The small blueprint of `interim_weights` has only so many buckets on each street after the flop."""
 _BYTES_A_NODE = 12
 _SAVING_BYTES_A_CELL = 40
+"""While a table is rounded to be saved, each of its cells takes so much more memory."""
 
 
 @lru_cache(maxsize=1)
@@ -60,7 +78,7 @@ def _betting(game: Holdem, menu: Menu, short_stacks: bool) -> Betting:
 
 @dataclass(kw_only=True)
 class HoldemBlueprint:
-    """Sampled CFR with linear discounting for all of heads-up hold'em, on buckets of hands and a menu of bets."""
+    """Learns all of heads-up hold'em by sampled CFR with linear discounting, on buckets of hands and a menu of bets."""
 
     name: ClassVar = "blueprint"
     metrics: ClassVar = METRICS
@@ -71,21 +89,30 @@ class HoldemBlueprint:
     uses_encoding: ClassVar = False
     lends_state: ClassVar = True
 
-    preflop: Annotated[Written, Field(description="Sizes of the first raise before the flop")] = USUAL_MENU.preflop
-    flop: Annotated[Written, Field(description="Sizes of the first bet on the flop")] = USUAL_MENU.flop
-    turn: Annotated[Written, Field(description="Sizes of the first bet on the turn")] = USUAL_MENU.turn
-    river: Annotated[Written, Field(description="Sizes of the first bet on the river")] = USUAL_MENU.river
-    preflop_raises: Annotated[Written, Field(description="Sizes of later raises there")] = USUAL_MENU.preflop_raises
-    raises: Annotated[Written, Field(description="Sizes of a raise after the flop")] = USUAL_MENU.raises
-    max_raises: Annotated[int, Field(ge=0, le=MAX_RAISES - 1, description="On a street; then only all-in")] = 2
-    flop_buckets: Buckets = 200
-    turn_buckets: Buckets = 200
-    river_buckets: Buckets = 64
-    short_stacks: Annotated[bool, Field(description="Whether it also learns three shorter stacks")] = True
+    preflop: Annotated[SizesText, Field(description="The sizes of the first raise before the flop")] = (
+        USUAL_MENU.preflop
+    )
+    flop: Annotated[SizesText, Field(description="The sizes of the first bet on the flop")] = USUAL_MENU.flop
+    turn: Annotated[SizesText, Field(description="The sizes of the first bet on the turn")] = USUAL_MENU.turn
+    river: Annotated[SizesText, Field(description="The sizes of the first bet on the river")] = USUAL_MENU.river
+    preflop_raises: Annotated[SizesText, Field(description="The sizes of each further raise before the flop")] = (
+        USUAL_MENU.preflop_raises
+    )
+    raises: Annotated[SizesText, Field(description="The sizes of a raise after the flop")] = USUAL_MENU.raises
+    max_raises: Annotated[
+        int, Field(ge=0, le=MAX_RAISES - 1, description="The most raises after a street's first bet; then only all-in")
+    ] = USUAL_MENU.max_raises
+    flop_buckets: Annotated[Buckets, Field(description="How many groups of hands it tells apart on the flop")] = 200
+    turn_buckets: Annotated[Buckets, Field(description="How many groups of hands it tells apart on the turn")] = 200
+    river_buckets: Annotated[Buckets, Field(description="How many groups of hands it tells apart on the river")] = 64
+    short_stacks: Annotated[
+        bool, Field(description="Whether it also learns 40%, 16% and 6% of the stack, down to four big blinds")
+    ] = True
     iterations: Iterations = 10_000_000
 
     @staticmethod
     def settings_for(env: BatchEnv) -> dict[str, Any]:
+        """Choose the richest menu whose tree is of the usual size for this game's stacks."""
         game = heads_up(env.game)
         for menu in _MENUS[:-1]:
             bettings = bettings_for(game, menu, short_stacks=True)
@@ -95,7 +122,7 @@ class HoldemBlueprint:
         return _MENUS[-1]._asdict()
 
     @property
-    def _counts(self) -> list[int]:
+    def _bucket_counts(self) -> list[int]:
         return [PREFLOP_BUCKETS, self.flop_buckets, self.turn_buckets, self.river_buckets]
 
     @property
@@ -108,15 +135,18 @@ class HoldemBlueprint:
     def footprint(self, game: Game, threads: int = 1) -> Footprint:
         """Work out the memory and the files that the training needs, or refuse it."""
         steps = self._betting_for(game).steps
-        cells = AbstractTree(steps, self._counts).cells
-        cards = CardAbstraction.blank(self._counts)
+        cells = AbstractTree(steps, self._bucket_counts).cells
+        cards = CardAbstraction.blank(self._bucket_counts)
         card_tables = cards.flop_table.nbytes + cards.turn_table.nbytes
-        state, tables = table_bytes(cells, threads)
-        memory = tables + card_tables + _SAVING_BYTES_A_CELL * cells
+        solver_state, solver_tables = table_bytes(cells, threads)
+        memory = solver_tables + card_tables + _SAVING_BYTES_A_CELL * cells
         require_memory(memory, "the blueprint's tables need", "Use fewer bet sizes, buckets or --workers.")
         tree = _BYTES_A_NODE * len(steps)
         interim_cells = AbstractTree(steps, [PREFLOP_BUCKETS, *[_INTERIM_BUCKETS] * len(CENTRES)]).cells
-        return Footprint(memory, state + card_tables, tree + cells + cards.flop_table.nbytes, tree + interim_cells)
+        state = solver_state + card_tables
+        weights = tree + cells + cards.flop_table.nbytes
+        interim_weights = tree + interim_cells
+        return Footprint(memory, state, weights, interim_weights)
 
     def check(self, env: BatchEnv) -> None:
         self.footprint(env.game)
@@ -128,8 +158,8 @@ class HoldemBlueprint:
     def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
         self.threads = Threads(context.workers, context.parallel)
         self.betting = self._betting_for(env.game)
-        self.cards = CardAbstraction.blank(self._counts)
-        self.solver = SampledCfr(AbstractTree(self.betting.steps, self._counts), context.seed, self.threads)
+        self.cards = CardAbstraction.blank(self._bucket_counts)
+        self.solver = SampledCfr(AbstractTree(self.betting.steps, self._bucket_counts), context.seed, self.threads)
 
     def _dealer(self) -> Dealer:
         return partial(draw_deals, self.cards.record, np.array(DEPTH_SHARES[: len(self.betting.depths)]))
@@ -139,13 +169,13 @@ class HoldemBlueprint:
         self.solver.warm_up(self._dealer())
 
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
-        """The first step begins by grouping the hands."""
+        """Run one step's iterations. The first step begins by grouping the hands into buckets."""
         if not self.solver.iterations:
-            self.cards = fit_abstraction(self._counts, rng, self.threads, context.check)
+            self.cards = fit_abstraction(self._bucket_counts, rng, self.threads, context.check)
         return take_step(self.solver, self._dealer(), self.iterations, context)
 
     def weights(self) -> Tensors:
-        """The flops' buckets are saved, since each would take as long to work out as 49 turns."""
+        """Return the blueprint, with the flops' buckets, since each flop takes as long to work out as 49 turns."""
         weights = blueprint_weights(self.betting, self.cards, self.solver.weights())
         return weights | {"flop_table": self.cards.flop_table}
 
@@ -153,7 +183,7 @@ class HoldemBlueprint:
         """Merge the buckets after the flop into a few, which makes a weaker and much smaller blueprint."""
         table = self.solver.weights()
         centres = {}
-        members = {0: np.eye(PREFLOP_BUCKETS)}
+        members = {0: np.eye(PREFLOP_BUCKETS)}  # by street, merged bucket and bucket
         for street, name in CENTRES.items():
             own = self.cards.centres[name]
             merged, labels = cluster(own, min(len(own), _INTERIM_BUCKETS), np.random.default_rng(0))
@@ -162,7 +192,8 @@ class HoldemBlueprint:
             members[street] = used[:, None] == labels
         parts = []
         for section in range(2 * MAX_STREETS):
-            if len(part := self.solver.tree.part(table, section)):
+            part = self.solver.tree.part(table, section)
+            if len(part):
                 parts += [part[np.flatnonzero(group)].sum(axis=0) for group in members[section % MAX_STREETS]]
         return blueprint_weights(self.betting, CardAbstraction(centres), np.concatenate(parts))
 

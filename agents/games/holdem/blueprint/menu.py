@@ -19,14 +19,17 @@ MAX_SIZES = 6
 ALL_IN_THRESHOLD = 0.6
 """A bet that would bring a player's chips in the pot to this share of the stack becomes an all-in."""
 _ALL_IN = Size(Measure.STACK)
-_SHORTER = 0.4
+_SHORTER_STACK_SHARE = 0.4
+"""Each further tree has this share of the stack of the tree before it."""
 _LEAST_BLINDS = 4
-"""Each further tree has that share of the stack before it, down to so many big blinds."""
+"""No further tree has a stack of fewer big blinds than this."""
 DEPTH_SHARES = (0.85, 0.10, 0.04, 0.01)
 """These are the trees' shares of the training, from the deepest."""
 
 
 class Menu(NamedTuple):
+    """The sizes of bets and raises, as a user writes them. `HoldemBlueprint` says what each field means."""
+
     preflop: str
     flop: str
     turn: str
@@ -37,7 +40,7 @@ class Menu(NamedTuple):
 
 
 class Betting(NamedTuple):
-    """The root has a child for each depth."""
+    """The betting trees of all depths of stack, under one root that has a child for each."""
 
     steps: np.ndarray
     sizes: np.ndarray
@@ -47,6 +50,7 @@ class Betting(NamedTuple):
 
 
 def _with_all_in(text: str, are_raises: bool) -> Sizes:
+    """Read the sizes of one decision, and add the all-in."""
     sizes = {*read_sizes(text, are_raises=are_raises), _ALL_IN}
     if len(sizes) > MAX_SIZES + 1:
         raise InputError(f"{text!r} has more than the limit of {MAX_SIZES} sizes; leave some out")
@@ -56,6 +60,7 @@ def _with_all_in(text: str, are_raises: bool) -> Sizes:
 
 
 def street_sizes(bets: str, raises: str, is_preflop: bool = False) -> StreetSizes:
+    """Read one street's sizes, which are the same for both players. Before the flop, the first bet is a raise."""
     first = _with_all_in(bets, are_raises=is_preflop)
     later = _with_all_in(raises, are_raises=True)
     return StreetSizes(bets=(first, first), raises=(later, later), donk_bets=first)
@@ -64,6 +69,7 @@ def street_sizes(bets: str, raises: str, is_preflop: bool = False) -> StreetSize
 def no_limit_betting(
     pot: int, stack: int, streets: tuple[StreetSizes, ...], max_raises: int, big_blind: int, opening: Opening
 ) -> StreetBetting:
+    """Describe betting in which an all-in is on offer even after the last of `max_raises`."""
     return StreetBetting(
         pot=pot,
         stack=stack,
@@ -83,10 +89,10 @@ def bettings_for(game: Holdem, menu: Menu, short_stacks: bool) -> list[StreetBet
     if stacks[0] <= big_blind:
         raise InputError("a blueprint needs stacks that are larger than the big blind and the ante")
     least_stack = _LEAST_BLINDS * big_blind
-    while short_stacks and len(stacks) < len(DEPTH_SHARES) and _SHORTER * stacks[-1] >= least_stack:
-        stacks.append(round(_SHORTER * stacks[-1]))
+    while short_stacks and len(stacks) < len(DEPTH_SHARES) and _SHORTER_STACK_SHARE * stacks[-1] >= least_stack:
+        stacks.append(round(_SHORTER_STACK_SHARE * stacks[-1]))
     for key in ("preflop", "flop", "turn", "river", "preflop_raises", "raises"):
-        with located(key):
+        with located(key):  # so that an error names its setting
             _with_all_in(getattr(menu, key), are_raises=key not in ("flop", "turn", "river"))
     streets = (
         street_sizes(menu.preflop, menu.preflop_raises, is_preflop=True),
@@ -97,13 +103,14 @@ def bettings_for(game: Holdem, menu: Menu, short_stacks: bool) -> list[StreetBet
 
 
 def _sizes_in_pots(nodes: np.ndarray) -> np.ndarray:
+    """Return each node's move, with a raise as a share of the pot after calling."""
     stakes = nodes["stakes"].max(axis=1)
     before = stakes[nodes["parent"]]
     return np.where(nodes["move"] > 0, (stakes - before) / (2 * before), nodes["move"])
 
 
 def _one_depth(betting: StreetBetting) -> tuple[np.ndarray, np.ndarray]:
-    """Give a tree's steps and sizes. A called all-in is a showdown at once, on its own street."""
+    """Return a tree's steps and sizes. A called all-in is a showdown at once, on its own street."""
     nodes, _ = betting.build()
     is_all_in = nodes["stakes"].min(axis=1) == betting.ante + betting.stack
     is_kept = ~is_all_in[nodes["parent"]]

@@ -46,6 +46,7 @@ _LEAST_LIKELIHOOD = 1e-4
 _LEAST_OWN_WEIGHT = 1e-3
 """Own hands that are less likely than this, against the likeliest, are left to the blueprint."""
 _KEPT_LINES = {TURN: 16, RIVER: 128}
+"""By the street where solving starts, each thread keeps the solves of so many lines."""
 
 
 @dataclass(frozen=True)
@@ -55,32 +56,37 @@ class _Line:
     key: tuple[Any, ...]
     seat: int
     states: tuple[HoldemState, ...] = field(compare=False)
-    """These are at each decision."""
+    """There is a state for each decision so far, with the present one last."""
     moves: tuple[float, ...] = field(compare=False)
 
     @classmethod
     def of(cls, seat: int, states: tuple[HoldemState, ...], moves: tuple[float, ...]) -> Self:
         view = movers_view(states[-1])
-        return cls((view.starting_stacks, view.button, view.blinds, view.ante, view.board, moves), seat, states, moves)
+        key = (view.starting_stacks, view.button, view.blinds, view.ante, view.board, moves)
+        return cls(key, seat, states, moves)
 
     @classmethod
     def to(cls, state: HoldemState) -> Self:
+        """Play a hand again from its start up to this state, for the seat to move."""
         view = movers_view(state)
-        again = state.game.opening(view, np.random.default_rng(0))
-        assert isinstance(again, HoldemState)
-        states = [again.copy()]
+        replayed = state.game.opening(view, np.random.default_rng(0))
+        assert isinstance(replayed, HoldemState)
+        states = [replayed.copy()]
         moves = []
         for _, action in view.history:
-            moves.append(float(again.read_action(action)))
-            again.apply_move(moves[-1])
-            states.append(again.copy())
+            moves.append(float(replayed.read_action(action)))
+            replayed.apply_move(moves[-1])
+            states.append(replayed.copy())
         return cls.of(view.seat, tuple(states), tuple(moves))
 
     def shortened(self) -> Self:
+        """Return the line up to the decision before its last."""
         return self.of(self.seat, self.states[:-1], self.moves[:-1])
 
 
 class _Solved(NamedTuple):
+    """A solution, and the place in it that stands for a line's last decision."""
+
     solution: Solution
     place: Place
 
@@ -90,12 +96,13 @@ def _street(state: HoldemState) -> int:
 
 
 def _likelihoods(strategy: RangeStrategy, move: float, state: HoldemState) -> np.ndarray:
+    """Return each hand's chance of having made a real move, which may lie between two of the strategy's."""
     shares = shares_among(strategy.moves, move, StreetStakes.of(movers_view(state)))
     return np.asarray(np.maximum(_LEAST_LIKELIHOOD, (shares[:, None] * strategy.chances).sum(axis=0)))
 
 
 class Resolver:
-    """It is a range policy that any thread may call."""
+    """A range policy that plays the blueprint before `first_street`, and solves from there. Any thread may call it."""
 
     def __init__(self, playbook: Playbook, first_street: int, sizes: dict[int, StreetSizes], max_raises: int) -> None:
         self.first_street = first_street
@@ -115,11 +122,14 @@ class Resolver:
         solution, place = self._solved(_Line.to(state))
         moves = moves_at(solution.tree, place.node)
         is_solved = solution.reach_at(place)[player_of(view)] > 0
-        chances = np.where(is_solved, solution.strategy_at(place), on_menu(blueprint, moves, StreetStakes.of(view)))
-        return RangeStrategy(np.array([legal_move(move, view) for move in moves.tolist()], float), chances)
+        fallback = on_menu(blueprint, moves, StreetStakes.of(view))
+        chances = np.where(is_solved, solution.strategy_at(place), fallback)
+        legal_moves = [legal_move(move, view) for move in moves.tolist()]
+        return RangeStrategy(np.array(legal_moves, float), chances)
 
     @property
     def _solved(self) -> Callable[[_Line], _Solved]:
+        """This is `_solve`, with a cache for the calling thread."""
         if not hasattr(self._by_thread, "solved"):
             self._by_thread.solved = lru_cache(maxsize=_KEPT_LINES[self.first_street])(self._solve)
         solved: Callable[[_Line], _Solved] = self._by_thread.solved
@@ -129,7 +139,7 @@ class Resolver:
         """Find the solve that covers a line's last decision."""
         before, state = line.states[-2:]
         player = player_of(state.view(line.seat))
-        if _street(before) < self.first_street:
+        if _street(before) < self.first_street:  # the first solve of a hand is bounded by the blueprint
             layout = self._layout(state, self._blueprint_ranges(line), player)
             blueprint = played_by(self._playbook.range_strategy, layout, state, player)
             return self._resolved(layout, player, reply_returns(blueprint, Place(0), 1 - player))
@@ -139,20 +149,26 @@ class Resolver:
         following = follow(tree, place, line.moves[-1], StreetStakes.of(movers_view(before)))
         if following and _street(before) == _street(state):
             return _Solved(solution, following)
+
+        # The last move was off the menu or ended the street, so the rest is solved anew.
         ranges = solution.reach_at(place)
         earlier = RangeStrategy(moves_at(tree, place.node), solution.strategy_at(place))
         ranges[tree.player(place.node)] *= _likelihoods(earlier, line.moves[-1], before)
         if following:
-            place = Place(tree.children(following.node)[0], tuple(bits_of(board_of(state) ^ board_of(before))))
-        return self._resolved(self._layout(state, ranges, player), player, reply_returns(solution, place, 1 - player))
+            new_cards = tuple(bits_of(board_of(state) ^ board_of(before)))
+            place = Place(tree.children(following.node)[0], new_cards)
+        layout = self._layout(state, ranges, player)
+        return self._resolved(layout, player, reply_returns(solution, place, 1 - player))
 
     def _blueprint_ranges(self, line: _Line) -> np.ndarray:
+        """Return both players' ranges at the end of a line, if both had played it by the blueprint."""
         ranges = np.ones((2, len(HANDS)))
         for state, move in zip(line.states, line.moves, strict=False):
             ranges[player_of(movers_view(state))] *= _likelihoods(self._playbook.range_strategy(state), move, state)
         return ranges
 
     def _layout(self, state: HoldemState, ranges: np.ndarray, player: int) -> Layout:
+        """Lay out the rest of the hand, without the player's rarest hands and with all of the opponent's."""
         is_possible = HANDS & board_of(state) == 0
         ranges = is_possible * (ranges + np.finfo(float).tiny)
         ranges /= ranges.max(axis=1, keepdims=True)
@@ -162,4 +178,5 @@ class Resolver:
         return subgame_layout(state, ranges, (self._sizes[_street(state)], *later), self._max_raises)
 
     def _resolved(self, layout: Layout, player: int, alternatives: np.ndarray) -> _Solved:
+        """Solve a subgame. `alternatives` has what each of the opponent's hands could win from the play before."""
         return _Solved(resolve_safely(layout, player, alternatives, ITERATIONS), Place(0))

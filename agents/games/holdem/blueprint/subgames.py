@@ -16,15 +16,16 @@ from .....engine.trees.public_tree import Place, PublicTree
 from .....engine.trees.streets import Opening, StreetSizes
 from ....algorithms.cfr.layout import Layout
 from ....algorithms.cfr.solution import Solution
-from ...pseudo_harmonic import lower_share
+from ....algorithms.pseudo_harmonic import lower_share
 from ..stated_ranges import RangePolicy, RangeStrategy, board_of, movers_view
 from .menu import no_limit_betting
 
 
 class StreetStakes(NamedTuple):
-    """These are the chips of the present street, as the seat to move sees them."""
+    """The chips of the present street, as the seat to move sees them."""
 
     matched: int
+    """The mover has put in so much on this street, and must put in `standing` to call."""
     standing: int
     pot_before: int
     """This is the pot without this street's bets."""
@@ -34,16 +35,24 @@ class StreetStakes(NamedTuple):
     @classmethod
     def of(cls, view: HoldemView) -> "StreetStakes":
         stack = min(stack + bet for stack, bet in zip(view.stacks, view.bets, strict=True))
-        return cls(view.bets[view.seat], min(stack, max(view.bets)), view.pot - sum(view.bets), stack)
+        return cls(
+            matched=view.bets[view.seat],
+            standing=min(stack, max(view.bets)),
+            pot_before=view.pot - sum(view.bets),
+            stack=stack,
+        )
 
 
 def player_of(view: HoldemView) -> int:
-    """Give a seat's number in a tree, where the first player is the one who opens each street."""
+    """Return a seat's number in a tree, where the first player is the one who opens each street."""
     return int(view.seat == view.button)
 
 
 def legal_move(move: float, view: HoldemView) -> float:
-    """A tree's all-in is for the effective stack, which may be less than the least raise of a player who has more."""
+    """Turn a move of the tree into a legal one.
+
+    A tree's all-in is for the effective stack, which may be less than the least raise of a player who has more.
+    """
     if move < 0:
         return move
     return CALL if view.min_bet is None else max(move, view.min_bet)
@@ -81,6 +90,7 @@ def subgame_layout(state: HoldemState, ranges: np.ndarray, streets: tuple[Street
 
 
 def moves_at(tree: PublicTree, node: int) -> np.ndarray:
+    """Return the moves of a decision, in the order of its children."""
     return np.asarray(tree.nodes["move"][tree.children(node)])
 
 

@@ -18,7 +18,7 @@ from .....engine.games.holdem.rules import apply, raise_bounds, start_hand
 from .....engine.games.holdem.table import REMEMBERED_MOVES, RIVER, STATE, to_call
 from .....engine.trees.nodes import CHANCE, SHOWDOWN
 from ....algorithms.blueprint.abstract_tree import MAX_STREETS, SECTION, STEP, first_cell, section_of
-from ...pseudo_harmonic import lower_share
+from ....algorithms.pseudo_harmonic import lower_share
 from .buckets import CARDS, find_buckets
 from .menu import MAX_SIZES
 
@@ -28,15 +28,18 @@ MAX_READINGS = 8
 """Past so many, a bet is read in the likelier way alone."""
 MAX_MOVES = 2 + MAX_READINGS * (MAX_SIZES + 1)
 _NEGLIGIBLE = 1e-4
+"""A real bet within this share of one of the tree's sizes is read as that size."""
 _STRAY = 1e-3
 """An own move that the blueprint never makes, as when it gives hints, counts as this many 255ths."""
 _NOWHERE = -1
+"""This stands for a node that the tree lacks."""
 
 PLAYBOOK = record_type(cards=CARDS, steps=SPAN, sections=SPAN, sizes=SPAN, depths=SPAN, strategy=SPAN)
 
 
 @inlined
 def _effective_stack(state: Record) -> int:
+    """Return the shorter of the two starting stacks."""
     return int(min(state.stack[0] + state.paid[0], state.stack[1] + state.paid[1]))
 
 
@@ -54,11 +57,12 @@ def _root_for(book: Record, state: Record) -> int:
 
 @inlined
 def _decision_for(book: Record, node: int, state: Record) -> int:
-    """Give the decision that a reading has for the seat to move, or _NOWHERE if its betting is ahead of the table's."""
+    """Find a reading's decision for the seat to move, or _NOWHERE if its betting is ahead of the table's."""
     steps = spanned(book.steps, STEP)
     if steps[node].kind == CHANCE and steps[node].street < state.street:
         node = steps[node].first_child
-    is_in_step = steps[node].street == state.street and steps[node].kind == (state.to_move == state.button)
+    player = int(state.to_move == state.button)  # a decision's kind is the number of its player
+    is_in_step = steps[node].street == state.street and steps[node].kind == player
     return node if is_in_step else _NOWHERE
 
 
@@ -74,14 +78,15 @@ def _real_move(book: Record, step: Record, child: int, state: Record) -> float:
         return CALL
     if size == CALL or child == step.first_child + step.children - 1:
         return float(most)
-    return float(max(least, min(most, state.high + np.rint(size * (state.pot + to_call(state))))))
+    total = state.high + np.rint(size * (state.pot + to_call(state)))
+    return float(max(least, min(most, total)))
 
 
 @inlined
 def _neighbours(book: Record, step: Record, move: float, state: Record) -> tuple[int, float]:
-    """Give the child that a real move is at least as large as, and the chance of it against that of the next."""
+    """Return the child that a real move is at least as large as, and the chance of it against that of the next."""
     sizes = spanned(book.sizes, np.float32)
-    child = step.first_child + (sizes[step.first_child] == FOLD)
+    child = step.first_child + (sizes[step.first_child] == FOLD)  # the call comes after any fold
     last = step.first_child + step.children - 1
     most = _effective_stack(state) - state.paid[state.to_move] + state.bet[state.to_move]
     size = max(0.0, min(move, most) - state.high) / (state.pot + to_call(state))
@@ -94,6 +99,7 @@ def _neighbours(book: Record, step: Record, move: float, state: Record) -> tuple
 
 @inlined
 def _chance(book: Record, step: Record, bucket: int, action: int) -> int:
+    """Return how often a bucket takes an action of a decision, out of CERTAIN."""
     section = spanned(book.sections, SECTION)[section_of(step.kind, step.street)]
     return int(spanned(book.strategy, np.uint8)[first_cell(section, bucket) + step.cell + action])
 
@@ -126,6 +132,7 @@ def _weigh_own_move(book: Record, step: Record, child: int, buckets: np.ndarray,
 
 @inlined
 def _split(weights: np.ndarray, share: float, rest: np.ndarray) -> None:
+    """Leave a share of each weight where it is, and write the remainder to `rest`."""
     for hand in range(len(weights)):
         rest[hand] = weights[hand] * (1 - share)
         weights[hand] *= share
@@ -209,12 +216,13 @@ def _mix_moves(
 def state_moves(
     book: Cell, state: Cell, buckets: np.ndarray, weights: np.ndarray, moves: np.ndarray, chances: np.ndarray
 ) -> int:
-    """Do `_mix_moves` for Python."""
+    """Run `_mix_moves` on cells, so that Python can call it."""
     return _mix_moves(book[()], state[()], buckets, weights, moves, chances)
 
 
 @kernel
 def play_blueprint(state: Record, book: Record, stream: Record) -> float:
+    """Draw a move for the hand that the seat holds. This is the blueprint's policy."""
     hand = scratch(1, np.int64)
     buckets = scratch(MAX_STREETS, np.int64)
     moves = scratch(MAX_MOVES, np.float64)

@@ -12,12 +12,13 @@ from .....engine.games.holdem.game import Holdem
 from .....engine.games.holdem.view import STREETS
 from ....outside.bot import UserBot
 from ....uniform import Random
-from ..stated_ranges import StatesRanges, range_policy
-from .scores import TERMS, Scorer
-from .spots import Holding, Spot, Target
+from ..stated_ranges import PreflopCache, StatesRanges, range_policy
+from .scores import TERMS, SeatScorer
+from .spots import Holding, Spot
 from .variants import Variant, variants_to_try
 
 _SEATS = 2
+_KEPT_PREFLOP_LINES = 512
 _DEAL_SECONDS = 1.8e-3
 """A deal's showdowns take about so long, on one core."""
 _SPOT_SECONDS = 120e-6
@@ -38,7 +39,7 @@ _QUESTIONS_FOR_A_BET = 1.3
 
 @dataclass(frozen=True)
 class HoldemResponse:
-    """This is hold'em's `LocalResponse`. It holds no state of play, so it can be sent to other processes."""
+    """Hold'em's `LocalResponse`. It holds no state of play, so it can be sent to other processes."""
 
     game: Holdem
     target: Agent
@@ -46,7 +47,7 @@ class HoldemResponse:
 
     @classmethod
     def against(cls, game: Holdem, target: Agent, arguments: Mapping[str, Any]) -> Self:
-        """Raise InputError unless the table and the agent fit."""
+        """Set up the response to one agent, or raise InputError if the table or the agent does not fit."""
         variants = variants_to_try(arguments)
         if game.players != _SEATS or game.freezeout:
             raise InputError(
@@ -75,6 +76,7 @@ class HoldemResponse:
         return float(_DEAL_SECONDS + questions * (_SPOT_SECONDS + self._answer_seconds()))
 
     def _answer_seconds(self) -> float:
+        """Guess how long the target takes to state its probabilities for all hands."""
         if isinstance(self.target, StatesRanges | Random):
             return max(_RANGE_SECONDS, self.target.move_cost(self.game))
         if isinstance(self.target, UserBot):
@@ -82,12 +84,12 @@ class HoldemResponse:
         return _HANDS * (_HAND_SECONDS + self.target.move_cost(self.game))
 
     def play(self, variants: Sequence[str], seed: int, deals: range) -> np.ndarray:
-        target = Target(range_policy(self.game, self.target))
+        target = PreflopCache(range_policy(self.game, self.target), _KEPT_PREFLOP_LINES)
         scores = np.zeros((len(deals), len(variants), len(TERMS)))
         for row, deal in enumerate(deals):
             opening = self.game.new_state(seed, deal)
             for seat in range(_SEATS):
                 holding = Holding(opening, seat, target, np.random.default_rng([seed, deal, seat]))
-                scorer = Scorer(Spot.first(holding, opening))
+                scorer = SeatScorer(Spot.first(holding, opening))
                 scores[row] += [scorer.score(self.variants[spec]) for spec in variants]
         return scores / _SEATS

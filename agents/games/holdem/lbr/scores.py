@@ -26,24 +26,24 @@ _MOVE_LUCK = _CARD_LUCK + len(STREETS)
 
 
 class _Replies(NamedTuple):
-    """These are the target's moves that are followed from one spot."""
+    """The target's moves that are followed from one spot, each with its weight, and the luck of drawing them."""
 
     weighted: list[tuple[Spot, float]]
     luck: float
 
 
-class Scorer:
-    """It scores variants from one seat of a deal. Where they meet the same spot, they meet the same draws."""
+class SeatScorer:
+    """Scores variants from one seat of a deal. Where they meet the same spot, they meet the same draws."""
 
     def __init__(self, first: Spot) -> None:
         self._first = first
         self._replies: dict[Spot, _Replies] = {}
 
     def score(self, variant: Variant) -> np.ndarray:
-        """Give the TERMS, in chips."""
+        """Return the TERMS, in chips."""
         terms = np.zeros(len(TERMS))
         terms[_CARD_LUCK + PREFLOP] = self._first.checked_down(PREFLOP)
-        waiting = [(self._first, PREFLOP, 1.0)]
+        waiting = [(self._first, PREFLOP, 1.0)]  # each spot, with the street before it and its weight
         while waiting:
             spot, last_street, weight = waiting.pop()
             if spot.street > last_street:
@@ -65,11 +65,12 @@ class Scorer:
 
 
 def ending_value(spot: Spot) -> float:
-    """Give what a hand that is over pays the response, over the target's whole range."""
+    """Return what a hand that is over pays the response, over the target's whole range."""
     if not spot.state.history or spot.state.history[-1].action != "fold":
         return spot.checked_down(spot.street)
     has_folded = spot.state.history[-1].seat == spot.holding.seat
-    return float(spot.reach.sum()) * (-spot.own_paid if has_folded else spot.target_paid)
+    winnings = -spot.own_paid if has_folded else spot.target_paid
+    return float(spot.reach.sum()) * winnings
 
 
 def _draw_replies(spot: Spot) -> _Replies:
@@ -90,7 +91,8 @@ def _draw_replies(spot: Spot) -> _Replies:
             risks.append(float(masses[number]) * after.stake)
     if len(open_ended) < 2:
         return _Replies(settled + [(after, 1.0) for after in open_ended], luck=0.0)
-    drawn = int(np.searchsorted(np.cumsum(risks[:-1]), rng.random() * sum(risks), side="right"))
+    point = rng.random() * sum(risks)
+    drawn = int(np.searchsorted(np.cumsum(risks[:-1]), point, side="right"))
     factor = sum(risks) / risks[drawn]
     values = [after.checked_down(spot.street) for after in open_ended]
     return _Replies([*settled, (open_ended[drawn], factor)], luck=factor * values[drawn] - sum(values))

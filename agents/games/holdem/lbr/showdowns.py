@@ -47,7 +47,7 @@ def _full_boards(hole: int, board: int, shuffles: int, rng: np.random.Generator)
 
 
 def showdown_edges(hole: int, board: int, shuffles: int, rng: np.random.Generator) -> np.ndarray:
-    """Give the edge of `hole` over each hand, or zero where they cannot meet.
+    """Return the edge of `hole` over each hand, or zero where they cannot meet.
 
     It is exact from the turn on. Earlier it is an unbiased estimate, from about fifty boards for each shuffle.
     """

@@ -1,6 +1,7 @@
 """One hand as the response sees it: its own cards, the board, the betting, and the range that the target has left.
 
-The target is never dealt a hand here. Spots are made when first needed and then kept, so all variants share them.
+The *target* is the agent that is exploited. It is never dealt a hand here. Spots are made when first needed and then
+kept, so all variants share them.
 """
 
 from functools import cached_property
@@ -11,39 +12,23 @@ from .....engine.betting import FOLD
 from .....engine.cards.ranges import HANDS
 from .....engine.compiled.jit import field_reader
 from .....engine.games.holdem.state import HoldemState
-from .....engine.games.holdem.table import PREFLOP, STATE
+from .....engine.games.holdem.table import STATE
 from .....engine.games.holdem.view import STREETS
 from ..stated_ranges import RangePolicy, RangeStrategy
 from .showdowns import showdown_edges
 
 _CHOOSING_SHUFFLES = 4
 _SCORING_SHUFFLES = 1
+"""An edge before the turn is estimated from so many shuffles of the deck. See `showdown_edges`."""
 _TURN = STREETS.index("turn")
-_KEPT_OPENINGS = 512
 _read_street = field_reader(STATE, "street")
 _read_paid = field_reader(STATE, "paid")
-
-
-class Target:
-    """The agent under attack. What it states before the flop holds for every deal, so it is asked that only once."""
-
-    def __init__(self, policy: RangePolicy) -> None:
-        self._policy = policy
-        self._openings: dict[tuple[object, ...], RangeStrategy] = {}
-
-    def strategy(self, state: HoldemState, street: int) -> RangeStrategy:
-        if street != PREFLOP or len(self._openings) >= _KEPT_OPENINGS:
-            return self._policy(state)
-        line = tuple(state.history)
-        if line not in self._openings:
-            self._openings[line] = self._policy(state)
-        return self._openings[line]
 
 
 class Holding:
     """The response's seat and cards in one deal, and how they fare on each street."""
 
-    def __init__(self, opening: HoldemState, seat: int, target: Target, rng: np.random.Generator) -> None:
+    def __init__(self, opening: HoldemState, seat: int, target: RangePolicy, rng: np.random.Generator) -> None:
         self.seat = seat
         self.target = target
         self.rng = rng
@@ -54,18 +39,18 @@ class Holding:
         self._priors: dict[int, np.ndarray] = {}
 
     def prior(self, street: int) -> np.ndarray:
-        """Give the chance that the target was dealt each hand, given the cards that the response sees on a street."""
+        """Return the chance that the target was dealt each hand, given the cards that the response sees on a street."""
         if street not in self._priors:
             is_possible = HANDS & (self._hole | self._boards[street]) == 0
             self._priors[street] = is_possible / np.count_nonzero(is_possible)
         return self._priors[street]
 
     def choosing_edges(self, street: int) -> np.ndarray:
-        """Give the edges by which the response picks its moves."""
+        """Return the edges by which the response picks its moves."""
         return self._edges_from(street, _CHOOSING_SHUFFLES if street < _TURN else _SCORING_SHUFFLES)
 
     def scoring_edges(self, street: int) -> np.ndarray:
-        """Give edges from a sample of their own. A move that was picked for a lucky sample must not be paid by it."""
+        """Return edges from a sample of their own. A move that was picked for a lucky sample must not be paid by it."""
         return self._edges_from(street, _SCORING_SHUFFLES)
 
     def _edges_from(self, street: int, shuffles: int) -> np.ndarray:
@@ -93,6 +78,7 @@ class Spot:
 
     @classmethod
     def first(cls, holding: Holding, opening: HoldemState) -> "Spot":
+        """Make the spot at the start of a hand, where the target may hold anything."""
         return cls(holding, opening, np.ones(len(HANDS)))
 
     @cached_property
@@ -103,7 +89,7 @@ class Spot:
     @cached_property
     def strategy(self) -> RangeStrategy:
         """This is how the target plays here."""
-        return self.holding.target.strategy(self.state, self.street)
+        return self.holding.target(self.state)
 
     @cached_property
     def folding_reach(self) -> np.ndarray:
@@ -112,7 +98,7 @@ class Spot:
         return np.asarray(self.reach * chances[moves == FOLD].sum(axis=0))
 
     def after(self, move: float, chances: np.ndarray | None = None) -> "Spot":
-        """Give the spot after a move. One of the target's comes with each hand's chance of making it."""
+        """Return the spot after a move. One of the target's comes with each hand's chance of making it."""
         if move not in self._after:
             state = self.state.copy()
             state.apply_move(move)
@@ -121,6 +107,6 @@ class Spot:
         return self._after[move]
 
     def checked_down(self, street: int) -> float:
-        """Give the value of a call and then a showdown, as it looks with the cards of a street in sight."""
+        """Return the value of a call and then a showdown, as it looks with the cards of a street in sight."""
         reach = self.likelihood * self.holding.prior(street)
         return self.stake * float(reach @ self.holding.scoring_edges(street))

@@ -26,14 +26,17 @@ class Variant(Settings):
 
     name: ClassVar[str] = "lbr"
 
-    bets: Literal["fc", "fcpa", "many", "fine"] = Field("fcpa", description="The menu of bets that it weighs")
+    bets: Literal["fc", "fcpa", "many", "fine"] = Field(
+        "fcpa",
+        description="The bets that it weighs: none (fc), the pot and all-in (fcpa), or 9 (many) or 55 (fine) sizes",
+    )
     street: Literal["preflop", "flop", "turn", "river"] = Field(
-        "preflop", description="It checks and calls before this street"
+        "preflop", description="The street from which it chooses its moves; before that it checks and calls"
     )
 
     @property
     def spec(self) -> str:
-        """Both keys are written, since one that is left out stands for all of its usual values."""
+        """Write both keys, since one that is left out would stand for all of its usual values."""
         return format_spec(self.name, self.model_dump()).replace('"', "")
 
     @property

@@ -8,5 +8,5 @@ from ...engine.compiled.jit import inlined
 
 @inlined
 def lower_share(low: float, amount: float, high: float, pot: float) -> float:
-    """Give the probability with which an amount counts as the lower size."""
+    """Return the probability with which an amount counts as the lower size."""
     return (high - amount) * (pot + low) / ((high - low) * (pot + amount))
