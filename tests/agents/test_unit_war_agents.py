@@ -11,7 +11,7 @@ from sparring.agents.games.unit_war import best_reply
 from sparring.agents.games.unit_war.portrait import portrait, reply_shares
 from sparring.agents.games.unit_war.probe import probing
 from sparring.agents.games.unit_war.side_network import SideNetwork
-from sparring.agents.games.unit_war.training import Deal
+from sparring.agents.games.unit_war.training import TrainingHands
 from sparring.agents.learning.registry import method_class
 from sparring.engine import InputError, make_env, make_game
 from sparring.engine.compiled.streams import load_dice, new_stream, uniform
@@ -34,8 +34,8 @@ CARROT = """
 
 @pytest.fixture(autouse=True)
 def quicker_replies(monkeypatch):
-    monkeypatch.setattr(best_reply, "FINE", best_reply.Fineness(256, 200, 512, 64, 2_000_000))
-    monkeypatch.setattr(best_reply, "BLACK_BOX", best_reply.Fineness(32, 20, 16, 4, 5000))
+    monkeypatch.setattr(best_reply, "FINE", best_reply.Resolution(256, 200, 512, 64, 2_000_000))
+    monkeypatch.setattr(best_reply, "BLACK_BOX", best_reply.Resolution(32, 20, 16, 4, 5000))
 
 
 def test_loaded_dice_give_the_point():
@@ -98,7 +98,8 @@ def test_trainings_returns_are_the_games():
     draws = np.random.default_rng(1).random((400_000, 5))
     with probing(GAME, make_agent(GAME, "eggplant"), 0) as probe:
         as_carrot = [
-            Deal(side, probe, 0.1, draws).returns(draws[:, :1, None].repeat(2, 2)) for side in ("leader", "follower")
+            TrainingHands(side, probe, 0.1, draws).returns(draws[:, :1, None].repeat(2, 2))
+            for side in ("leader", "follower")
         ]
     assert np.mean(as_carrot) == pytest.approx(0.0562, abs=0.002)
 

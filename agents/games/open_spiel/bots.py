@@ -13,40 +13,50 @@ from ....engine.games.plain.open_spiel import OpenSpiel, import_pyspiel
 from ....engine.games.plain.spiel_trials import new_bot, run_trial
 from ...built_in import BuiltIn
 
+_SEED_LIMIT = 2**31
+"""OpenSpiel's seeds are 32-bit integers."""
+
 
 @dataclass(frozen=True)
 class SpielPlayer:
+    """Plays by one of OpenSpiel's bots."""
+
     settings: "OpenSpielBot"
     game: OpenSpiel
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:
-        """A new bot for each move, on a sampled state, so that it sees no more than the view."""
-        settings, seed = self.settings, int(rng.integers(2**31))
+        """Make a new bot for each move, and give it a sampled state, so that it sees no more than the view."""
+        settings = self.settings
+        seed = int(rng.integers(_SEED_LIMIT))
         if settings.bot == "random":  # it looks at nothing but the legal actions, so it needs no sampler
             bot = import_pyspiel().make_uniform_random_bot(view.seat, seed)
-            return _numbered(view, bot.step(self.game.state_behind(view)))
+            return _action_numbered(view, bot.step(self.game.state_behind(view)))
         state = self.game.sample_state(view, rng).position
         try:
-            number = new_bot(self.game.rules.game, settings.bot, settings.c, settings.simulations, seed).step(state)
+            bot = new_bot(self.game.rules.game, settings.bot, settings.c, settings.simulations, seed)
+            number = bot.step(state)
         except import_pyspiel().SpielError as error:
             raise CannotPlayError(f"OpenSpiel's {settings.bot} cannot play {self.game.title}: {error}") from None
-        return _numbered(view, number)
+        return _action_numbered(view, number)
 
 
-def _numbered(view: Any, number: int) -> Action:
+def _action_numbered(view: Any, number: int) -> Action:
+    """Find the legal action that has this number in OpenSpiel."""
     return next(action for action in view.legal_actions if action.number == number)
 
 
 class OpenSpielBot(BuiltIn):
-    """One of OpenSpiel's own C++ bots."""
+    """Plays by one of OpenSpiel's own C++ bots."""
 
     name: ClassVar[str] = "openspiel_bot"
     game_class = OpenSpiel
     is_yardstick = False
 
-    bot: Literal["mcts", "ismcts", "random"] = Field("mcts", description="mcts, ismcts or random")
-    simulations: int = Field(1000, ge=2, le=10**7, description="For each move")
-    c: float = Field(2, ge=0, description="How much it explores")
+    bot: Literal["mcts", "ismcts", "random"] = Field(
+        "mcts", description="Which of OpenSpiel's bots plays: mcts, ismcts or random"
+    )
+    simulations: int = Field(1000, ge=2, le=10**7, description="How many simulations its search runs for each move")
+    c: float = Field(2, ge=0, description="The exploration constant of its search; larger tries more moves")
 
     def check(self, game: Game) -> None:
         assert isinstance(game, OpenSpiel)
@@ -54,7 +64,8 @@ class OpenSpielBot(BuiltIn):
             return
         game.check_sampling()
         problem = game.sampler_problem if self.bot == "ismcts" else None  # that bot samples for itself
-        if problem := problem or run_trial(game.title, self.bot):
+        problem = problem or run_trial(game.title, self.bot)
+        if problem:
             raise InputError(
                 f"OpenSpiel's {self.bot} cannot play {game.title}: {problem}. Try Sparring's own {self.bot}."
             )

@@ -39,6 +39,7 @@ def openspiel_policy(game: Game, agent: Agent) -> Any:
 
 
 def _spiel_game(game: Game) -> Any:
+    """Return OpenSpiel's game with the same rules, or raise InputError if it has none."""
     if isinstance(game, OpenSpiel):
         return game.rules.game
     if type(game) not in _SUITS:
@@ -50,7 +51,7 @@ def _spiel_game(game: Game) -> Any:
 
 
 def _fill_from_poker(policy: Any, game: SmallPoker, strategy: np.ndarray) -> None:
-    """Both programs list the legal actions in the order fold, check or call, and bet or raise."""
+    """Fill the table from a small poker's. Both programs list the legal actions as fold, call, and raise."""
     for state, probabilities in zip(policy.states, policy.action_probability_array, strict=True):
         node, hand = _node_and_hand(game, state)
         probabilities[state.legal_actions()] = strategy[game.public_tree.children(node), hand]
@@ -77,7 +78,11 @@ def _node_and_hand(game: SmallPoker, spiel_state: Any) -> tuple[int, int]:
 
 
 def _fill_from_own_states(policy: Any, stated: StatedPolicy) -> None:
-    """Where a game has no information states, OpenSpiel keys its table by observations, which may forget moves."""
+    """Fill the table for one of OpenSpiel's own games.
+
+    Where a game has no information states, OpenSpiel keys its table by observations, which may forget moves. An agent
+    that does not forget them cannot be written there.
+    """
     cells = stated.strategy.ravel()
     filled = set()
     for state, places in stated.tree.decision_states():

@@ -1,4 +1,4 @@
-"""What the rules player lends to search."""
+"""The guides that the `rules` player gives to tree search: how to play rollouts, and which bids to consider."""
 
 from ....engine.game import Game
 from ....engine.games.schafkopf.game import FullSchafkopf, Schafkopf

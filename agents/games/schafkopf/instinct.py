@@ -4,14 +4,18 @@ import numpy as np
 
 from ....engine.compiled.bits import count_bits, lowest_bit
 from ....engine.compiled.jit import Record, inlined
-from ....engine.games.schafkopf.cards import POINTS, SUIT, TRUMPS
+from ....engine.games.schafkopf.cards import CARDS, POINTS, SUIT, TRUMPS
 from ....engine.games.schafkopf.rules import beating_cards, legal_cards, unseen_cards
+from .ramsch import players_after
 
 _LEADS, _DUCKS, _DISCARDS, _WINS, _OVERTAKES = range(5)
-_INVERSE = 1 / (np.arange(33) + 0.5)
+"""These are the kinds of play, and the rows of the weights. `_WINS` is as the last to play, and `_OVERTAKES` before."""
+_BIAS, _DANGER, _POINTS, _TRUMP, _LENGTH, _HIGHEST, _AT_STAKE, _TRUMP_DANGER, _SCARCITY = range(9)
+"""These are a card's features, and the columns of the weights."""
+_INVERSE = 1 / (np.arange(len(CARDS) + 1) + 0.5)
+"""This is about one over each number of cards. Looking it up is quicker than dividing."""
 
-# Fitted by self-play with benchmarks/fit_instinct.py. A row for each kind of play: leading, ducking, discarding,
-# winning as the last to play, and overtaking before that. The columns follow `instinct_card`'s features.
+# benchmarks/fit_instinct.py fitted these by self-play.
 WEIGHTS = np.array(
     [
         [-1, -17, -19, -44, -17, -21, 14, -35, -4],
@@ -24,29 +28,55 @@ WEIGHTS = np.array(
 
 
 @inlined
+def _losing_kind(state: Record, hand: int) -> int:
+    """Return the kind of play of a card that beats none on the table."""
+    if not state.led:
+        return _LEADS
+    return _DUCKS if hand & state.led else _DISCARDS
+
+
+@inlined
+def _appeal(card: int, hand: int, unseen: int, at_stake: float, row: np.ndarray) -> float:
+    """Weigh a card's features by one row of the weights."""
+    rivals = unseen & SUIT[card]
+    rival_count = count_bits(rivals)
+    beaten_count = count_bits(rivals & ((1 << card) - 1))
+    danger = (beaten_count + 0.5) * _INVERSE[rival_count]  # the share of its suit's unseen cards that it beats
+    is_trump = TRUMPS >> card & 1
+    is_plain = 1 - is_trump
+    plain_length = 0.5 * is_plain * count_bits(hand & SUIT[card])
+    # The terms are added in pairs, so that the processor can work on several at once.
+    return float(
+        (row[_BIAS] + row[_DANGER] * danger)
+        + (row[_POINTS] * (0.1 * POINTS[card]) + row[_TRUMP] * is_trump)
+        + (row[_LENGTH] * plain_length + row[_HIGHEST] * (beaten_count == rival_count))
+        + (row[_AT_STAKE] * at_stake + row[_TRUMP_DANGER] * danger * is_trump)
+        + row[_SCARCITY] * _INVERSE[rival_count] * is_plain  # this is high where others will soon be void
+    )
+
+
+@inlined
 def instinct_card(state: Record, weights: np.ndarray) -> int:
+    """Choose the legal card with the most appeal. `weights` has the shape of WEIGHTS."""
     cards = legal_cards(state)
     best = lowest_bit(cards)
     if cards == 1 << best:
         return int(best)
-    hand, unseen, best_appeal = state.hands[state.to_move], unseen_cards(state, state.to_move), -np.inf
-    beating = beating_cards(state) * (state.led != 0)
-    losing = _LEADS if not state.led else _DUCKS if hand & state.led else _DISCARDS
-    winning = _WINS if state.played & 3 == 3 else _OVERTAKES
-    at_stake = 0.1 * state.trick_points * (state.led != 0)
+    hand = state.hands[state.to_move]
+    unseen = unseen_cards(state, state.to_move)
+    # A leader has nothing to beat and nothing at stake. Playouts spend their time here, so this avoids two branches.
+    is_following = state.led != 0
+    beating = beating_cards(state) * is_following
+    at_stake = 0.1 * state.trick_points * is_following
+    losing_kind = _losing_kind(state, hand)
+    winning_kind = _WINS if players_after(state) == 0 else _OVERTAKES
+    best_appeal = -np.inf
     while cards:
         card = lowest_bit(cards)
         cards &= cards - 1
-        rivals = unseen & SUIT[card]
-        count, beaten = count_bits(rivals), count_bits(rivals & ((1 << card) - 1))
-        danger, trump = (beaten + 0.5) * _INVERSE[count], TRUMPS >> card & 1
-        row = weights[winning if beating >> card & 1 else losing]
-        appeal = (
-            (row[0] + row[1] * danger)  # the share of its suit's unseen cards that it beats
-            + (row[2] * (0.1 * POINTS[card]) + row[3] * trump)
-            + (row[4] * (0.5 * (1 - trump) * count_bits(hand & SUIT[card])) + row[5] * (beaten == count))
-            + (row[6] * at_stake + row[7] * danger * trump)
-            + row[8] * _INVERSE[count] * (1 - trump)  # high where others will soon be void
-        )
-        best, best_appeal = (card, appeal) if appeal > best_appeal else (best, best_appeal)
+        kind = winning_kind if beating >> card & 1 else losing_kind
+        appeal = _appeal(card, hand, unseen, at_stake, weights[kind])
+        if appeal > best_appeal:
+            best = card
+            best_appeal = appeal
     return int(best)

@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+import numpy as np
+
 from ....engine.compiled.bits import count_bits, lowest_bit
 from ....engine.compiled.jit import Record, inlined, kernel
 from ....engine.compiled.policy import Policy
@@ -12,8 +14,8 @@ from ....engine.games.schafkopf.full_rules import declaring_seats, legal_moves, 
 from ....engine.games.schafkopf.game import FullSchafkopf, Schafkopf
 from ....engine.games.schafkopf.rules import SEATS, unseen_cards
 from ...built_in import BuiltIn
-from .bidding import bids_above
-from .ramsch import rule_card, rule_move
+from .bidding import rule_bid
+from .ramsch import players_after, rule_card, rule_move
 
 _TRUMPS_FIRST = 0.5
 """This settles a tie between the leads of a Tout's declarer."""
@@ -24,7 +26,7 @@ _OVERTAKING_APPEAL = 100
 
 @inlined
 def _known_friends(state: Record) -> int:
-    """Nobody, while the mover cannot know where the called ace is."""
+    """Return the mover's side as a mask of seats. It is empty while the mover cannot know who has the called ace."""
     side = declaring_seats(state)
     if CALLED_ACE[state.contract] & unseen_cards(state, state.to_move):
         return 0
@@ -33,10 +35,15 @@ def _known_friends(state: Record) -> int:
 
 @inlined
 def _would_hold(state: Record, card: int, unseen: int) -> bool:
-    """Whether it is likely to take the trick: nothing unseen is higher, and its suit has not run thin."""
+    """Tell whether a card is likely to take the trick: nothing unseen is higher, and its suit has not run thin."""
+    if players_after(state) == 0:
+        return True
     suit = SUITS[state.contract, card]
-    ruffable = BEATERS[state.contract, card] & unseen & ~suit and count_bits(unseen & suit) < 3 - (state.played & 3)
-    return bool(state.played & 3 == 3 or not (BEATERS[state.contract, card] & unseen & suit or ruffable))
+    threats = BEATERS[state.contract, card] & unseen
+    if threats & suit:
+        return False
+    is_someone_void = count_bits(unseen & suit) < players_after(state)
+    return not (threats and is_someone_void)
 
 
 @inlined
@@ -58,45 +65,75 @@ def _tout_appeal(state: Record, card: int, unseen: int) -> float:
 
 
 @inlined
-def _appeal(state: Record, card: int, unseen: int) -> float:
-    if IS_TOUT[state.contract]:
-        return _tout_appeal(state, card, unseen)
-    seat, trumps, points = state.to_move, GROUPS[state.contract, 0], POINTS[card]
-    is_trump, holds = trumps >> card & 1, _would_hold(state, card, unseen)
-    power = is_trump * (6 + 5 * (COURTS[state.contract] >> card & 1)) - 0.3 * count_bits(BEATERS[state.contract, card])
-    if not state.led:
-        if declaring_seats(state) >> seat & 1 and is_trump and unseen & trumps:  # draw their trumps
-            return float(40 + 20 * holds - points)
-        searching = state.bound & unseen & SUITS[state.contract, card] and seat != state.declarer
-        return float(35 if searching else holds * (20 + points) - (not holds) * points - 12 * is_trump)
+def _lead_appeal(state: Record, card: int, unseen: int) -> float:
+    """Rate a card as the first of a trick."""
+    trumps = GROUPS[state.contract, 0]
+    is_trump = trumps >> card & 1
+    points = POINTS[card]
+    holds = _would_hold(state, card, unseen)
+    is_declaring = declaring_seats(state) >> state.to_move & 1
+    if is_declaring and is_trump and unseen & trumps:  # draw their trumps
+        return float((60 if holds else 40) - points)
+    if state.bound & unseen & SUITS[state.contract, card] and state.to_move != state.declarer:
+        return 35.0  # search for the called ace
+    appeal = 20 + points if holds else -points
+    return float(appeal - 12 * is_trump)
+
+
+@inlined
+def _follow_appeal(state: Record, card: int, unseen: int) -> float:
+    """Rate a card for a trick that has been led. Its `power` is what keeping it for a later trick would be worth."""
+    is_trump = GROUPS[state.contract, 0] >> card & 1
+    is_court = COURTS[state.contract] >> card & 1
+    points = POINTS[card]
+    power = is_trump * (6 + 5 * is_court) - 0.3 * count_bits(BEATERS[state.contract, card])
     if _known_friends(state) >> state.winner & 1 and _would_hold(state, state.best, unseen):
         return float(points - power)  # fatten a friend's trick
-    if BEATERS[state.contract, state.best] >> card & 1:
-        ruffs = is_trump and not state.led >> card & 1
-        return float(20 + points - power if holds or ruffs else 0.6 * state.trick_points - points - power)
-    return float(-points - power)
+    if not BEATERS[state.contract, state.best] >> card & 1:
+        return float(-points - power)  # give up as little as possible
+    ruffs = is_trump and not state.led >> card & 1
+    if ruffs or _would_hold(state, card, unseen):
+        return float(20 + points - power)
+    return float(0.6 * state.trick_points - points - power)  # a rich trick is worth a try
+
+
+@inlined
+def _appeal(state: Record, card: int, unseen: int) -> float:
+    """Rate a legal card. Only the order of the ratings matters, and their weights are rules of thumb."""
+    if IS_TOUT[state.contract]:
+        return _tout_appeal(state, card, unseen)
+    if state.led:
+        return _follow_appeal(state, card, unseen)
+    return _lead_appeal(state, card, unseen)
 
 
 @kernel
 def full_rule_move(state: Record, stream: Record) -> float:
+    """Choose a bid or a card by the rules of thumb."""
     if state.bids < SEATS:
-        return float(bids_above(state, 0.0)[1])
+        return float(rule_bid(state))
     if state.contract == RAMSCH:
         return float(rule_card(state))
-    cards, unseen, best, best_appeal = legal_moves(state), unseen_cards(state, state.to_move), 0, -1e9
+    cards = legal_moves(state)
+    unseen = unseen_cards(state, state.to_move)
+    best = 0
+    best_appeal = -np.inf
     while cards:
         card = lowest_bit(cards)
         cards &= cards - 1
         appeal = _appeal(state, card, unseen)
         if appeal > best_appeal:
-            best, best_appeal = card, appeal
+            best = card
+            best_appeal = appeal
     return float(best)
 
 
 @inlined
 def random_card(state: Record, stream: Record) -> float:
-    """For random rollouts, which still bid by the rules."""
-    return float(bids_above(state, 0.0)[1]) if state.bids < SEATS else random_move(state, stream)
+    """Choose the move of a random rollout, which plays any card but still bids by the rules of thumb."""
+    if state.bids < SEATS:
+        return float(rule_bid(state))
+    return random_move(state, stream)
 
 
 @kernel

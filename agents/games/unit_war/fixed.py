@@ -19,36 +19,45 @@ from ....engine.games.unit_war.rules import BETTING, FOLLOWING
 from ...built_in import BuiltIn
 
 _BROCCOLI, _CARROT, _DAIKON, _EGGPLANT, _ILAMA = range(5)
-_MEMORY = record_type(style=np.int64, level=np.float64)
+_MEMORY = record_type(
+    style=np.int64,
+    level=np.float64,  # daikon's bet, or ilama's threshold
+)
+_EGGPLANT_THRESHOLD = 0.5
 
 
 @inlined
 def move_for(state: Record, number: float) -> float:
-    """The move that a classic agent's number stands for."""
+    """Return the move that an agent's number stands for. The network agents answer with numbers too."""
     amount = max(state.ante, number)
     if state.stage == BETTING:
         return float(amount)
     if state.stage == FOLLOWING and amount > state.bet:
         return float(amount)
+    # This is CALL or FOLD. Which one is a matter of chance, so a branch would often be mispredicted.
     return FOLD + (CALL - FOLD) * int(amount >= state.bet)
 
 
 @inlined
 def _play_fixed(state: Record, memory: Record, stream: Record) -> float:
-    """One kernel for all five, so that a match between them compiles into a single loop without calls."""
-    strength, noise = state.strength[state.to_move], uniform(stream)
+    """Play any of the five styles. With one kernel for all, a match between them compiles into a loop without calls.
+
+    A number is multiplied by a condition where a branch on the strength would often be mispredicted.
+    """
+    strength = state.strength[state.to_move]
+    noise = uniform(stream)
     if memory.style == _BROCCOLI:
         number = noise
     elif memory.style == _DAIKON:
         number = memory.level
     elif memory.style == _ILAMA:
         number = noise * (strength >= memory.level)
-    elif memory.style == _CARROT or state.stage == BETTING:
+    elif memory.style == _CARROT or state.stage == BETTING:  # eggplant leads as carrot does
         number = strength
     elif state.stage == FOLLOWING:
-        number = max(strength, state.bet * (strength > 0.5))
+        number = max(strength, state.bet * (strength > _EGGPLANT_THRESHOLD))
     else:
-        number = 1.0 * (strength > 0.5)
+        number = 1.0 * (strength > _EGGPLANT_THRESHOLD)
     return move_for(state, number)
 
 
@@ -67,7 +76,7 @@ class Broccoli(BuiltIn):
 
 
 class Carrot(BuiltIn):
-    """Puts in as much as its strength."""
+    """Bets its strength, raises to it, and folds to anything larger."""
 
     name: ClassVar[str] = "carrot"
     game_class = UnitWar
@@ -77,18 +86,18 @@ class Carrot(BuiltIn):
 
 
 class Daikon(BuiltIn):
-    """Always puts in the same amount."""
+    """Bets a fixed amount, raises to it, and folds to anything larger, whatever its strength."""
 
     name: ClassVar[str] = "daikon"
     game_class = UnitWar
-    bet: float = Field(0.5, ge=0, le=1, description="The amount")
+    bet: float = Field(0.5, ge=0, le=1, description="The amount that it bets or raises to, and the most that it calls")
 
     def new_policy(self, game: Game) -> Policy:
         return _policy(_DAIKON, self.bet)
 
 
 class Eggplant(BuiltIn):
-    """Bets its strength, and never folds a strength above one half."""
+    """Plays as carrot does, but never folds with a strength above one half."""
 
     name: ClassVar[str] = "eggplant"
     game_class = UnitWar
@@ -98,11 +107,11 @@ class Eggplant(BuiltIn):
 
 
 class Ilama(BuiltIn):
-    """Plays at random with a good strength, and puts in the least otherwise."""
+    """Plays at random with a good strength. Otherwise it bets the ante, and folds to anything larger."""
 
     name: ClassVar[str] = "ilama"
     game_class = UnitWar
-    threshold: float = Field(0.4, ge=0, le=1, description="The least strength that counts as good")
+    threshold: float = Field(0.4, ge=0, le=1, description="The least strength with which it plays at random")
 
     def new_policy(self, game: Game) -> Policy:
         return _policy(_ILAMA, self.threshold)

@@ -7,14 +7,15 @@ import numpy as np
 from ....engine.agent import Agent
 from ....engine.betting import CALL, FOLD
 from ....engine.games.unit_war.game import UnitWar
-from .probe import STRENGTH, PolicyProbe, probing
+from .probe import HAND_COLUMNS, STRENGTH, PolicyProbe, probing
 
 STRENGTHS = 80
 BETS = 40
 _RAISES = 200
-_HAND_COLUMNS = 3
-"""A probe's hand is a strength, and the noise for each of two decisions."""
+"""A portrait's grid has so many strengths and bets, and a call limit is found among so many raises."""
+
 _SEEDS = 1000
+"""An agent whose noise cannot be set gets one of so many seeds instead."""
 _COMPILED_SAMPLES = 200_000
 _BLACK_BOX_SAMPLES = 4_000
 
@@ -46,14 +47,16 @@ def portrait(game: UnitWar, agent: Agent, noise: float = 0.5) -> Portrait:
     The call limit is the largest raise that it calls, or else its bet.
     """
     strengths = (np.arange(STRENGTHS) + 0.5) / STRENGTHS
-    hands = np.full((STRENGTHS, _HAND_COLUMNS), noise)
+    hands = np.full((STRENGTHS, HAND_COLUMNS), noise)
     hands[:, STRENGTH] = strengths
     edges = np.linspace(game.ante, 1, BETS + 1)
+    middles = (edges[:-1] + edges[1:]) / 2
     raises = np.tile(np.linspace(0, 1, _RAISES + 1), (STRENGTHS, 1))
     with probing(game, agent, round(_SEEDS * noise)) as probe:
         bets = probe.bets(hands)
-        limits = np.maximum(bets, (raises * probe.calls(hands, raises)).max(axis=1))
-        replies = probe.replies(hands, np.tile((edges[:-1] + edges[1:]) / 2, (STRENGTHS, 1)))
+        called_raises = np.where(probe.calls(hands, raises), raises, 0)
+        limits = np.maximum(bets, called_raises.max(axis=1))
+        replies = probe.replies(hands, np.tile(middles, (STRENGTHS, 1)))
     leading = [
         {"strength": strength, "bet": bet, "call_limit": limit}
         for strength, bet, limit in np.c_[strengths, bets, limits].tolist()
@@ -77,7 +80,7 @@ def reply_shares(game: UnitWar, agent: Agent) -> ReplyShares:
     rng = np.random.default_rng(0)
     with probing(game, agent, seed=0) as probe:
         samples = _COMPILED_SAMPLES if isinstance(probe, PolicyProbe) else _BLACK_BOX_SAMPLES
-        replies = probe.replies(rng.random((samples, _HAND_COLUMNS)), rng.uniform(game.ante, 1, (samples, 1)))
+        replies = probe.replies(rng.random((samples, HAND_COLUMNS)), rng.uniform(game.ante, 1, (samples, 1)))
     return ReplyShares(
         folds=float(np.mean(replies == FOLD)),
         calls=float(np.mean(replies == CALL)),

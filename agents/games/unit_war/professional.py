@@ -24,50 +24,67 @@ from ...algorithms.pseudo_harmonic import lower_share
 from ...built_in import CompiledAgent
 from ...learning.interface import Tensors
 
-_MEMORY = record_type(nodes=SPAN, table=SPAN)
+_MEMORY = record_type(
+    nodes=SPAN,
+    table=SPAN,  # by node and strength, the chance of the move that leads to the node
+)
+_LEAST_TARGET = 2e-5
+_TARGET_POT_SHARE = 5e-4
 
 
 @inlined
 def _total(nodes: np.ndarray, node: int) -> float:
+    """Return the standing bet at a node of the tree."""
     return float(min(1.0, max(nodes[node].stakes[0], nodes[node].stakes[1])))
 
 
 @inlined
-def _mapped(nodes: np.ndarray, parent: int, amount: float, point: float) -> tuple[int, float]:
-    """The child that stands for an amount, and the uniform point made fresh again."""
-    first, pot = nodes[parent].first_child, _total(nodes, parent)
-    last, node = first + nodes[parent].children - 1, first + (nodes[first].kind == FOLDED)
+def _child_for(nodes: np.ndarray, parent: int, amount: float, point: float) -> tuple[int, float]:
+    """Draw the child that stands for an amount, with a uniform point.
+
+    The point comes back stretched so that it is uniform again, and so one random number serves a whole decision.
+    """
+    first = nodes[parent].first_child
+    last = first + nodes[parent].children - 1
+    node = first + 1 if nodes[first].kind == FOLDED else first
     while node < last and _total(nodes, node + 1) <= amount:
         node += 1
     if node == last or amount <= _total(nodes, node):
         return node, point
-    chance = lower_share(_total(nodes, node), amount, _total(nodes, node + 1), pot)
-    return (node, point / chance) if point < chance else (node + 1, (point - chance) / (1 - chance))
+    chance = lower_share(_total(nodes, node), amount, _total(nodes, node + 1), _total(nodes, parent))
+    if point < chance:
+        return node, point / chance
+    return node + 1, (point - chance) / (1 - chance)
 
 
 @kernel
 def _play_professionally(state: Record, memory: Record, stream: Record) -> float:
-    nodes, table = spanned(memory.nodes, NODE), spanned_rows(memory.table, np.float64, STRENGTHS)
-    node, point, hand = 0, uniform(stream), int(state.strength[state.to_move] * STRENGTHS)
+    """Follow the amounts so far down the grid's tree, and draw a move there."""
+    nodes = spanned(memory.nodes, NODE)
+    table = spanned_rows(memory.table, np.float64, STRENGTHS)
+    hand = int(state.strength[state.to_move] * STRENGTHS)
+    point = uniform(stream)
+    node = 0
     if state.stage == FACING_RAISE:
-        node, point = _mapped(nodes, node, state.stake, point)
+        node, point = _child_for(nodes, node, state.stake, point)
     if state.stage != BETTING:
-        node, point = _mapped(nodes, node, state.bet, point)
+        node, point = _child_for(nodes, node, state.bet, point)
     if not nodes[node].children:  # a raise so small that it counts as a call
         return CALL
     chosen = nodes[node].first_child
     for child in range(nodes[node].first_child, nodes[node].first_child + nodes[node].children):
         if table[child, hand] > 0 and point >= 0:
-            chosen, point = child, point - table[child, hand]
+            chosen = child
+            point -= table[child, hand]
     if state.stage == BETTING:
         return max(float(state.ante), _total(nodes, chosen))
-    if nodes[chosen].move < 0:
+    if nodes[chosen].move < 0:  # a fold or a call
         return float(nodes[chosen].move)
     return _total(nodes, chosen) if _total(nodes, chosen) > state.bet else CALL
 
 
 class Professional(Strategy):
-    """Unit War's equilibrium on a grid. With another ante it keeps to its own grid."""
+    """Plays an equilibrium of Unit War that was solved on a grid. With another ante it keeps to its own grid."""
 
     name: ClassVar[str] = "professional"
 
@@ -87,12 +104,12 @@ class Professional(Strategy):
 
 
 class GridCfr(Cfr):
-    """Counterfactual regret minimisation on a grid of strengths and amounts."""
+    """Solves Unit War by counterfactual regret minimisation, on a grid of strengths and amounts."""
 
     @staticmethod
     def default_target(game: Game) -> float:
-        """The grid itself costs about as much as this."""
-        return max(2e-5, 5e-4 * solvable(game).public_tree.pot)
+        """Aim for about the exploitability that the grid itself adds, since a closer solve would gain little."""
+        return max(_LEAST_TARGET, _TARGET_POT_SHARE * solvable(game).public_tree.pot)
 
     def agent(self, env: BatchEnv) -> Professional:
         return Professional(game=env.game.spec)

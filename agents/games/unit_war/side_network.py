@@ -61,6 +61,7 @@ class SideNetwork:
         """Take one step of Adam. `slopes_at` maps logits[hand, output] to the slopes of each hand's return."""
         logits = self._logits(inputs)
         slopes = slopes_at(logits.detach().numpy().T)
+        # This is no true loss, but it has the gradient of minus the mean return.
         loss = torch.dot(logits.view(-1), torch.from_numpy(-slopes.T.ravel() / len(inputs)))
         gradient = torch.cat([part.T.flatten() for part in torch.autograd.grad(loss, self._parameters)])
         adam(

@@ -26,38 +26,59 @@ from ...learning.metrics import Measurement
 from ...learning.playing import alone_against
 from .fixed import Broccoli, Carrot, Daikon, Eggplant, Ilama
 from .networks import MAX_HIDDEN, SIDES, VARIANTS, NetworkPair
-from .probe import STRENGTH, Probe, probing
+from .probe import HAND_COLUMNS, STRENGTH, Probe, probing
 from .side_network import SideNetwork
 
-_BLACK_BOX_SHARE = 64  # a user's bot gets one hand for this many of a compiled agent's
+_BLACK_BOX_SHARE = 64
+"""A user's bot is slow, so it gets one hand for this many of a compiled agent's."""
+_LEAST_BLACK_BOX_HANDS = 32
 _VALIDATION_DEALS = 200_000
-_DRAWS = 5  # for each hand: our strength and noise, and the opponent's three
+_OWN_DRAWS = 2
+_DRAWS = _OWN_DRAWS + HAND_COLUMNS
+"""A hand takes so many uniform draws: our strength and noise, and then the opponent's hand for its probe."""
 _SPREAD_DECAY = 0.6
 _RATE_DECAY = 0.5
+"""The nudges and the learning rate fall with these powers of the time."""
+_LEAST_AMOUNT = 1e-4
 _MAX_LOGIT = 7.0
 _STRAY_PULL = 0.02
+"""An output is pulled back so hard if it falls below half of the ante or of _LEAST_AMOUNT, or passes _MAX_LOGIT."""
 
 
-class Deal:
-    """Hands against one opponent, from one seat."""
+class TrainingHands:
+    """A batch of hands against one opponent, from one seat, which can be played with any outputs of our network."""
 
     def __init__(self, side: str, opponent: Probe, ante: float, draws: np.ndarray) -> None:
-        self._side, self._opponent, self._ante, self._theirs = side, opponent, ante, draws[:, 2:]
-        self._least_logit = float(logit(max(ante, 1e-4) / 2))
-        strength, noise = draws[:, :1], draws[:, 1:2]
-        self._showdown = np.sign(strength - self._theirs[:, STRENGTH, None])
-        self._bets = None if side == "leader" else opponent.bets(self._theirs)[:, None]
-        self.inputs = np.hstack([strength, noise] if self._bets is None else [strength, self._bets, noise])
+        """`side` is "leader" or "follower", and `draws` has a row of _DRAWS uniform numbers for each hand."""
+        self._opponent = opponent
+        self._ante = ante
+        self._least_logit = float(logit(max(ante, _LEAST_AMOUNT) / 2))
+        strength, noise, self._their_hands = np.hsplit(draws, [1, _OWN_DRAWS])
+        self._showdown = np.sign(strength - self._their_hands[:, STRENGTH, None])
+        self._their_bets: np.ndarray | None = None
+        if side == "leader":
+            self.inputs = np.hstack([strength, noise])
+        else:
+            self._their_bets = opponent.bets(self._their_hands)[:, None]
+            self.inputs = np.hstack([strength, self._their_bets, noise])
 
     def returns(self, numbers: np.ndarray) -> np.ndarray:
-        """By hand and try, for numbers[hand, try, output]."""
+        """Play each hand several times, with numbers[hand, try, output], and return what it wins by hand and try."""
         amounts = np.maximum(self._ante, numbers[:, :, 0])
-        if self._bets is None:
-            replies = self._opponent.replies(self._theirs, amounts)
-            raised = np.where(replies <= numbers[:, :, 1], replies * self._showdown, -amounts)
-            return np.where(replies == FOLD, self._ante, np.where(replies == CALL, amounts * self._showdown, raised))
-        called = self._opponent.calls(self._theirs, amounts) | (amounts == self._bets)
-        return np.where(amounts < self._bets, -self._ante, np.where(called, amounts * self._showdown, self._bets))
+        if self._their_bets is None:
+            return self._leaders_returns(amounts, call_limits=numbers[:, :, 1])
+        return self._followers_returns(amounts, self._their_bets)
+
+    def _leaders_returns(self, bets: np.ndarray, call_limits: np.ndarray) -> np.ndarray:
+        replies = self._opponent.replies(self._their_hands, bets)
+        after_raise = np.where(replies <= call_limits, replies * self._showdown, -bets)
+        unless_folded = np.where(replies == CALL, bets * self._showdown, after_raise)
+        return np.where(replies == FOLD, self._ante, unless_folded)
+
+    def _followers_returns(self, amounts: np.ndarray, their_bets: np.ndarray) -> np.ndarray:
+        is_showdown = self._opponent.calls(self._their_hands, amounts) | (amounts == their_bets)
+        unless_folded = np.where(is_showdown, amounts * self._showdown, their_bets)
+        return np.where(amounts < their_bets, -self._ante, unless_folded)
 
     def slopes(self, logits: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
         """Estimate how each hand's return changes with logits[hand, output], from a nudge either way."""
@@ -72,19 +93,27 @@ class Deal:
 
 @dataclass(kw_only=True)
 class TrainPair:
-    """It trains the variant of its name. Each cycle steps against the opponent that the agent does worst against."""
+    """The base of the network agents' learners. Each trains the variant of its name."""
 
     name: ClassVar[str]
     fixed_settings: ClassVar = ("hidden",)
     tests: ClassVar = ()
     uses_encoding: ClassVar = False
 
-    hidden: Annotated[int, Field(ge=1, le=MAX_HIDDEN, description="Units in each hidden layer")] = 16
-    cycles: Annotated[int, Field(ge=1, le=10**6, description="In each step")] = 500
-    hands: Annotated[int, Field(ge=64, le=10**6, description="For each update, and for each opponent's score")] = 2048
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.03
-    spread: Annotated[float, Field(gt=0, le=10, description="Of the nudges to the logits at first; it falls too")] = 1.5
-    test_deals: Annotated[int, Field(ge=2, le=10**8, description="For each point of each learning curve")] = 200_000
+    hidden: Annotated[int, Field(ge=1, le=MAX_HIDDEN, description="The number of units in each hidden layer")] = 16
+    cycles: Annotated[int, Field(ge=1, le=10**6, description="How often both networks are updated in a step")] = 500
+    hands: Annotated[
+        int, Field(ge=64, le=10**6, description="How many hands an update plays, and how many score each opponent")
+    ] = 2048
+    learning_rate: Annotated[
+        float, Field(gt=0, le=1, description="Adam's learning rate at first; it falls over the steps")
+    ] = 0.03
+    spread: Annotated[
+        float, Field(gt=0, le=10, description="The size of the random nudges to the outputs' logits at first; it falls")
+    ] = 1.5
+    test_deals: Annotated[
+        int, Field(ge=2, le=10**8, description="How many deals test it against each opponent after a step")
+    ] = 200_000
 
     def agent(self, env: BatchEnv) -> NetworkPair:
         return VARIANTS[self.name].pair(self.hidden)
@@ -115,24 +144,26 @@ class TrainPair:
     def _newest(self) -> Agent:
         return self._pair.with_weights(self._game, self.weights())
 
-    def _share(self, opponent: Agent, count: int) -> int:
-        return count if opponent.new_policy(self._game) else max(min(count, 32), count // _BLACK_BOX_SHARE)
+    def _affordable(self, opponent: Agent, count: int) -> int:
+        """Return how many hands to play against an opponent, where a compiled one would get `count`."""
+        if opponent.new_policy(self._game):
+            return count
+        return max(min(count, _LEAST_BLACK_BOX_HANDS), count // _BLACK_BOX_SHARE)
 
     def warm_up(self, context: TrainContext) -> None:
         for opponent in (*self._opponents.values(), Carrot()):
             alone_against(self._game, self._newest(), opponent, 0).warm_up()
         with probing(self._game, Carrot(), 0) as probe:
-            probe.bets(np.zeros((1, 3)))
+            probe.bets(np.zeros((1, HAND_COLUMNS)))
 
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
+        """Run the cycles. This becomes the best step unless the best so far does better against its worst opponent."""
         probe_seed, validation_seed = rng.integers(MAX_SEED, size=2).tolist()
         with ExitStack() as stack:
-            hands = {
-                stack.enter_context(probing(self._game, opponent, probe_seed, context.check)): self._share(
-                    opponent, self.hands
-                )
-                for opponent in self._opponents.values()
-            }
+            hands = {}
+            for opponent in self._opponents.values():
+                probe = stack.enter_context(probing(self._game, opponent, probe_seed, context.check))
+                hands[probe] = self._affordable(opponent, self.hands)
             self._train(context.step, hands, rng)
 
         def worst_result(agent: Agent) -> float:
@@ -144,41 +175,45 @@ class TrainPair:
     def evaluate(self, env: BatchEnv, rng: np.random.Generator) -> dict[str, Measurement]:
         return self._test(self._newest(), int(rng.integers(MAX_SEED)), self.test_deals)
 
-    def _train(self, number: int, hands: Mapping[Probe, int], rng: np.random.Generator) -> None:
+    def _train(self, step: int, hands: Mapping[Probe, int], rng: np.random.Generator) -> None:
+        """Run one step's cycles. `hands` has the number of hands to play against each opponent."""
         turns = [[side] for side in SIDES] if VARIANTS[self.name].in_turn else [list(SIDES)]
         for cycle in range(self.cycles):
             self._context.check()
-            cooling = 1 + (number - 1 + cycle / self.cycles) / 2
+            steps_done = step - 1 + cycle / self.cycles
+            cooling = 1 + steps_done / 2
             spread = self.spread / cooling**_SPREAD_DECAY
             rate = self.learning_rate / cooling**_RATE_DECAY
             for turn in turns:
                 opponent = self._worst_opponent(hands, rng)
                 for side in turn:
-                    deal = Deal(side, opponent, self._game.ante, rng.random((hands[opponent], _DRAWS)))
-                    slopes_at = partial(deal.slopes, spread=spread, rng=rng)
-                    self._networks[side].improve(deal.inputs, slopes_at, rate)
-                    self._context.add_samples(2 * hands[opponent])
+                    batch = TrainingHands(side, opponent, self._game.ante, rng.random((hands[opponent], _DRAWS)))
+                    slopes_at = partial(batch.slopes, spread=spread, rng=rng)
+                    self._networks[side].improve(batch.inputs, slopes_at, rate)
+                    self._context.add_samples(2 * hands[opponent])  # each hand is played twice
 
     def _worst_opponent(self, hands: Mapping[Probe, int], rng: np.random.Generator) -> Probe:
         """Find the opponent that the networks win least from, with the same hands against each."""
         if len(hands) == 1:
             return next(iter(hands))
         draws = rng.random((self.hands, _DRAWS))
-        bets = self._networks["leader"].outputs(draws[:, :2])  # a leader's inputs are the same against everyone
+        bets = self._networks["leader"].outputs(draws[:, :_OWN_DRAWS])  # these are the same against everyone
 
         def winnings(opponent: Probe) -> float:
             count = hands[opponent]
-            leading = Deal("leader", opponent, self._game.ante, draws[:count])
-            following = Deal("follower", opponent, self._game.ante, draws[:count])
+            leading = TrainingHands("leader", opponent, self._game.ante, draws[:count])
+            following = TrainingHands("follower", opponent, self._game.ante, draws[:count])
             replies = self._networks["follower"].outputs(following.inputs)
             return float(leading.returns(bets[:count, None]).mean() + following.returns(replies[:, None]).mean())
 
         return min(hands, key=winnings)
 
     def _test(self, agent: Agent, seed: int, deals: int) -> dict[str, Measurement]:
+        """Measure what an agent wins from each opponent, on the same deals."""
+
         def test(opponent: Agent) -> Measurement:
             rng = np.random.default_rng(seed)
-            return Measurement.of(self._context.mean_return(agent, opponent, self._share(opponent, deals), rng))
+            return Measurement.of(self._context.mean_return(agent, opponent, self._affordable(opponent, deals), rng))
 
         figures = self._context.parallel(test, self._opponents.values())
         return {f"bot/{label}": figure for label, figure in zip(self._opponents, figures, strict=True)}
@@ -186,7 +221,7 @@ class TrainPair:
 
 def _learner_of(name: str) -> type[TrainPair]:
     """Make the learner of a variant, which differs from the others only in its name and its row of VARIANTS."""
-    description = f"Trains the network agent {name}, against the opponent that it does worst against."
+    description = f"Trains a pair of {VARIANTS[name].description}, against whichever opponent it does worst against."
     return type(name.capitalize(), (TrainPair,), {"name": name, "__doc__": description, "__module__": __name__})
 
 

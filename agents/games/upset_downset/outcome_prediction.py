@@ -15,6 +15,7 @@ from ...algorithms.alphazero.player import Zero
 
 
 def predict_outcomes(game: UpsetDownset, agent: Agent, positions: Iterable[Position], seed: int) -> Iterator[Outcome]:
+    """Yield the outcome of each position that the agent's two games against itself suggest."""
     if isinstance(agent, Zero):  # it is far quicker with many games at once
         starts = np.array([[game.state_at(position, first).record for first in (UP, DOWN)] for position in positions])
         return (outcome_from(*wins) for wins in starters_win(agent.searcher(game), starts))

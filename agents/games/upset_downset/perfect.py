@@ -14,23 +14,27 @@ from ....engine.games.upset_downset.solver import new_search
 from ...built_in import BuiltIn
 
 MAX_NODES = 32
+_NO_STEP_LIMIT = 1 << 62
 
 
 @kernel
 def _play_perfectly(state: Record, search: Record, stream: Record) -> float:
-    search.generation += 1  # this may be another game
-    moves, node = legal_nodes(state), 0
-    while moves:
-        node = random_bit(stream, moves)
-        moves ^= 1 << node
-        begin(search, state.alive & ~(1 << node | state.beyond[state.to_move, node]), 1 - state.to_move)
-        if advance(state, search, 1 << 62) == LOST:
+    """Try the legal nodes in a random order, and take the first that leaves the opponent lost, or else the last."""
+    search.generation += 1  # the solver's table may be of another game, so this sets its entries aside
+    untried = legal_nodes(state)
+    node = 0
+    while untried:
+        node = random_bit(stream, untried)
+        untried ^= 1 << node
+        removed = 1 << node | state.beyond[state.to_move, node]
+        begin(search, state.alive & ~removed, 1 - state.to_move)
+        if advance(state, search, _NO_STEP_LIMIT) == LOST:
             break
     return float(node)
 
 
 class Perfect(BuiltIn):
-    """Makes a winning move whenever there is one, and otherwise any move."""
+    """Solves the position, and makes a winning move whenever there is one. Otherwise it moves at random."""
 
     name: ClassVar[str] = "perfect"
     game_class = UpsetDownset
