@@ -18,12 +18,14 @@ from ...engine.specs import format_spec
 from ...engine.user_code import load_class
 from .hosting.host import HostSettings
 from .hosting.processes import Host, Zygote
-from .sandbox import check_sandbox, hidden_folders, hide_from_bots
+from .sandbox import check_sandbox, hidden_folders, hide_from_bots, refuse_debugging_in_sandbox
 from .seat import RemoteSeat, greeting_for
 from .snapshot import Snapshot
 
 
 class _HostKey(NamedTuple):
+    """All that two bots must have in common to be served by one host."""
+
     identity: str
     entry: str
     view: tuple[str, str] | None
@@ -34,36 +36,42 @@ class _HostKey(NamedTuple):
 
 
 _hosts: WeakValueDictionary[_HostKey, Host] = WeakValueDictionary()
-_recent: deque[Host] = deque(maxlen=8)  # a cluster's worker gets new agents with every chunk
-_loading: WeakValueDictionary[_HostKey, threading.Lock] = WeakValueDictionary()
+"""A host ends once no bot holds it, unless it is among the recent ones."""
+_recent_hosts: deque[Host] = deque(maxlen=8)
+"""A cluster's worker gets new agents with every chunk, and should not load them anew each time."""
+_loading_locks: WeakValueDictionary[_HostKey, threading.Lock] = WeakValueDictionary()
 _unpacked: dict[tuple[str, str], TemporaryDirectory[str]] = {}
-_tables_lock = threading.Lock()
+"""By digest and entry, these are the copies on disk of bots that are debugged from an archive."""
+_caches_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
 class UserBot(Agent):
+    """A user's bot. It plays each match in a new process, unless it is being debugged."""
+
     path: Path
     snapshot: Snapshot
-    """Later edits do not reach a run that has started."""
+    """These are its files as they were read, so later edits do not reach a run that has started."""
     class_name: str | None
     arguments: dict[str, Any]
-    _held: dict[_HostKey, Host] = field(default_factory=dict, compare=False)
+    _held_hosts: dict[_HostKey, Host] = field(default_factory=dict, compare=False)
 
     @property
     def identity(self) -> str:
         return f"{format_spec(self.class_name or 'bot', self.arguments)}#{self.snapshot.digest}"
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        """Send the bot to another process without its hosts, which belong to this one."""
         return type(self), (self.path, self.snapshot, self.class_name, self.arguments)
 
     def move_cost(self, game: Game) -> float:
         return 60e-6
 
     def new_player(self, game: Game) -> Player:
-        """In this process, and under its file's real name, so that a debugger finds it."""
+        """Make a player in this process, under its file's real name so that a debugger finds it."""
         if not self.snapshot.is_python:
             raise InputError(f"{self.path} is a program, so it cannot play in Sparring's own process")
-        if any(key.hidden is not None for key in list(self._held)):
+        if any(key.hidden is not None for key in list(self._held_hosts)):
             raise InputError(f"{self.path} is in a sandbox, so it cannot play in Sparring's own process")
         file = self.path
         folder = None
@@ -80,7 +88,7 @@ class UserBot(Agent):
         """Return the bot's own folder, or a copy if its files are not right there, as in an archive."""
         if (self.path / self.snapshot.entry).is_file():
             return self.path
-        with _tables_lock:
+        with _caches_lock:
             key = self.snapshot.digest, self.snapshot.entry
             if key not in _unpacked:
                 _unpacked[key] = TemporaryDirectory(prefix="sparring-bot-")
@@ -126,24 +134,25 @@ class UserBot(Agent):
             hide_from_bots(self.path.parent)
             hidden = hidden_folders()
         key = _HostKey(self.identity, settings.entry, settings.view, settings.memory_mb, settings.forgetful, hidden)
-        with _tables_lock:
-            loading = _loading.setdefault(key, threading.Lock())
+        with _caches_lock:
+            loading = _loading_locks.setdefault(key, threading.Lock())
         with loading:
             host = _hosts.get(key)
             if not host or not host.is_alive:
                 host = Host.start(_zygote(hidden), self.snapshot, settings)
                 _hosts[key] = host
-                _recent.append(host)
-            self._held[key] = host
+                _recent_hosts.append(host)
+            self._held_hosts[key] = host
         return host
 
     def _plays_here(self, limits: Limits) -> bool:
-        if limits.debug and limits.sandbox:
-            raise InputError("--debug plays a bot in Sparring's own process, so it cannot go with --sandbox")
+        """Tell whether the bot plays in Sparring's own process, as a Python bot does while it is debugged."""
+        refuse_debugging_in_sandbox(limits)
         return limits.debug and self.snapshot.is_python
 
 
 def _zygote(hidden: frozenset[Path] | None) -> Zygote:
+    """Return the zygote for a sandbox that covers these folders, or for no sandbox if `hidden` is None."""
     try:
         return Zygote.plain() if hidden is None else Zygote.for_sandbox(hidden)
     except InputError as error:

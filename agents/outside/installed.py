@@ -14,7 +14,7 @@ from ..built_in import BuiltIn
 
 
 class InstalledBot(BuiltIn):
-    """Its fields are the parameters of the class's `__init__`."""
+    """The base of the agents that wrap an installed class. Their fields are the parameters of its `__init__`."""
 
     bot_class: ClassVar[Any]
     is_yardstick = False
@@ -24,7 +24,7 @@ class InstalledBot(BuiltIn):
         return game.name in getattr(cls.bot_class, "games", [game.name])
 
     def __reduce__(self) -> tuple[Callable[..., BuiltIn], tuple[Any, ...]]:
-        """Its class is made at run time, so another process has to make that again."""
+        """Have another process make this agent's class again, since it was made at run time."""
         return _rebuilt, (self.bot_class, self.name, dict(self))
 
     def new_policy(self, game: Game) -> None:
@@ -44,15 +44,19 @@ def _rebuilt(bot: type, name: str, arguments: dict[str, Any]) -> BuiltIn:
 
 @cache
 def _agent_class_for(bot: type, name: str) -> type[BuiltIn]:
+    """Wrap an installed bot's class as a built-in agent of this name."""
     if not callable(getattr(bot, "act", None)):
         raise InputError(f"{bot.__name__} needs a method act")
     if not isinstance(getattr(bot, "games", []), Container):
         raise InputError(f"{bot.__name__}.games must list the names of games")
     kind = create_model(bot.__name__, __base__=InstalledBot, __doc__=bot.__doc__, **constructor_fields(bot))
-    kind.name, kind.bot_class, kind.version = name, bot, getattr(bot, "version", 1)
+    kind.name = name
+    kind.bot_class = bot
+    kind.version = getattr(bot, "version", 1)
     return kind
 
 
 @cache
 def installed_agents() -> dict[str, type[BuiltIn]]:
+    """Load the agents that packages register under the entry point `sparring.agents`, by name."""
     return installed_classes("sparring.agents", _agent_class_for)

@@ -17,7 +17,7 @@ _STANDARD_ERROR = 2
 
 
 class PythonProcess:
-    """It runs some code, whose first argument is the file descriptor of the other end of `connection`."""
+    """A process that runs some code, whose first argument is the file descriptor of the far end of `connection`."""
 
     def __init__(self, code: str) -> None:
         ours, theirs = socket.socketpair()
@@ -49,7 +49,7 @@ _Process = TypeVar("_Process", bound=PythonProcess)
 
 
 class ProcessPool(Generic[_Process]):
-    """A process is started when a thread finds none idle. They all end with the `with` block."""
+    """Lends processes to threads, and starts one whenever none is idle. They all end with the `with` block."""
 
     def __init__(self, start: Callable[[], _Process]) -> None:
         self._start = start

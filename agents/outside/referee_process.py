@@ -24,8 +24,8 @@ from .seat import RemoteSeat, greeting_for
 _PROGRESS_SECONDS = 0.1
 
 
-class Lent(NamedTuple):
-    """This stands for a user's bot."""
+class BotStandIn(NamedTuple):
+    """What a referee is told of a user's bot, whose files stay in the job's process."""
 
     identity: str
     arguments: dict[str, Any]
@@ -35,7 +35,7 @@ class Order(NamedTuple):
     """A match, and the deals of it to play."""
 
     pickled_game: bytes
-    agents: list[Agent | Lent]
+    agents: list[Agent | BotStandIn]
     settings: dict[str, Any]
     """These are the other fields of the match."""
     first: int
@@ -43,22 +43,22 @@ class Order(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _LentBot(Agent):
-    """It is its own `Launcher`, and passes each request on to the job."""
+class _JobsBot(Agent):
+    """A user's bot that is loaded in the job's process. It is its own `Launcher`, and passes each request on."""
 
     job: Connection
     slot: int
-    lent: Lent
+    stand_in: BotStandIn
 
     @property
     def identity(self) -> str:
-        return self.lent.identity
+        return self.stand_in.identity
 
     def new_player(self, game: Game) -> Any:
-        raise NotImplementedError("a lent bot plays only in processes of its own")
+        raise NotImplementedError("a user's bot plays only in processes of its own")
 
     def new_seat(self, game: Game, seed: int, limits: Limits) -> Seat:
-        return RemoteSeat(lambda: self, greeting_for(game, seed, self.lent.arguments), limits)
+        return RemoteSeat(lambda: self, greeting_for(game, seed, self.stand_in.arguments), limits)
 
     def launch(self, files: tuple[int, int, int]) -> int:
         self.job.send(("launch", self.slot))
@@ -81,7 +81,7 @@ class _LentBot(Agent):
 
 
 class _Progress:
-    """This tells the job of the deals that were played, a few times a second."""
+    """Tells the job of the deals that were played, a few times a second."""
 
     def __init__(self, job: Connection) -> None:
         self._job = job
@@ -101,13 +101,15 @@ class _Progress:
 
 @lru_cache(maxsize=1)
 def _game_of(pickled: bytes) -> Game:
-    """A game builds its tables when it is first played, so the same one is kept from order to order."""
+    """Unpickle a game. It builds its tables when first played, so the same one is kept from order to order."""
     game: Game = pickle.loads(pickled)  # noqa: S301 - the job has just sent it, and it is never stored
     return game
 
 
 def _play(job: Connection, order: Order) -> TableResult:
-    agents = [_LentBot(job, slot, each) if isinstance(each, Lent) else each for slot, each in enumerate(order.agents)]
+    agents = [
+        _JobsBot(job, slot, each) if isinstance(each, BotStandIn) else each for slot, each in enumerate(order.agents)
+    ]
     match = Match(_game_of(order.pickled_game), agents, **order.settings)
     progress = _Progress(job)
     result = match.play(order.first, order.last, progress.add)
@@ -116,6 +118,7 @@ def _play(job: Connection, order: Order) -> TableResult:
 
 
 def main() -> None:
+    """Play the job's orders until its socket closes."""
     job = Connection(int(sys.argv[1]))
     with suppress(EOFError, ConnectionError):
         while True:

@@ -18,7 +18,7 @@ from . import referee_process
 from .bot import UserBot
 from .instance import Launcher
 from .python_processes import WAIT_SECONDS, ProcessPool, PythonProcess
-from .referee_process import Lent, Order
+from .referee_process import BotStandIn, Order
 
 _COMMAND = f"from {referee_process.__name__} import main; main()"
 """With `-m` the module would be `__main__`, and have other classes than those of the orders that it is sent."""
@@ -32,13 +32,18 @@ def can_be_sent(match: Match) -> bool:
 
 
 class _Referee(PythonProcess):
+    """The job's end of one referee's process."""
+
     def __init__(self) -> None:
         super().__init__(_COMMAND)
         self._instances: dict[int, tuple[Launcher, int]] = {}
+        """By the number that the referee knows, these are each running instance's launcher and its number there."""
         self._numbers = itertools.count(1)
 
     def play(self, match: Match, first: int, last: int, on_progress: OnProgress) -> TableResult:
-        agents = [Lent(each.identity, each.arguments) if isinstance(each, UserBot) else each for each in match.agents]
+        agents = [
+            BotStandIn(each.identity, each.arguments) if isinstance(each, UserBot) else each for each in match.agents
+        ]
         settings = {name: value for name, value in vars(match).items() if name not in ("game", "agents")}
         order = Order(pickle.dumps(match.game), agents, settings, first, last)
         with self.talking("referee"):
@@ -66,6 +71,7 @@ class _Referee(PythonProcess):
                     raise error
 
     def _launch(self, match: Match, slot: int) -> int | Exception:
+        """Start an instance on the three files that the referee sends next. An error is its answer, to raise there."""
         bot = match.agents[slot]
         assert isinstance(bot, UserBot)
         files = recv_handle(self.connection), recv_handle(self.connection), recv_handle(self.connection)
@@ -99,11 +105,13 @@ class _Referee(PythonProcess):
 
 
 class Referees(ProcessPool[_Referee]):
+    """A pool of referees' processes."""
+
     def __init__(self) -> None:
         super().__init__(_Referee)
 
     def play(self, match: Match, first: int, last: int, on_progress: OnProgress) -> TableResult:
-        """Return what `match.play` would."""
+        """Return what `match.play` would, from a referee's process if the match can be sent to one."""
         if not can_be_sent(match):
             return match.play(first, last, on_progress)
         with self.borrowed() as referee:

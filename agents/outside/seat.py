@@ -14,8 +14,9 @@ from ...engine.referee import GuardedSeat, Limits, PlayerError, Stated, private_
 from .instance import Instance, Launcher
 
 MOST_RESTARTS = 2
-"""In one match. Otherwise a bot that always hangs would cost its whole clock at every move."""
+"""A bot is started again so often in one match. Otherwise one that always hangs would cost its clock at every move."""
 START_SECONDS = 30.0
+"""A bot has at least this long to answer its greeting, unless its time bank is smaller."""
 
 
 def greeting_for(game: Game, seed: int, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -24,23 +25,33 @@ def greeting_for(game: Game, seed: int, arguments: dict[str, Any]) -> dict[str, 
 
 
 class RemoteSeat(GuardedSeat):
-    def __init__(self, host: Callable[[], Launcher], greeting: dict[str, Any], limits: Limits) -> None:
-        self._host, self._greeting, self._limits, self.raises = host, greeting, limits, limits.debug
+    """A seat that starts an instance of its bot at the first move, and a new one whenever that is lost."""
+
+    def __init__(self, find_launcher: Callable[[], Launcher], greeting: dict[str, Any], limits: Limits) -> None:
+        self.raises = limits.debug
+        self._find_launcher = find_launcher
+        self._greeting = greeting
+        self._limits = limits
         self._instance: Instance | None = None
-        self._observes, self._printed = False, bytearray()
+        self._observes = False
+        self._printed = bytearray()
         self._losses: list[PlayerError] = []
+        """Each of these errors has cost the seat an instance."""
         self._bank = limits.time_bank or math.inf
 
     def start(self) -> Instance:
+        """Start and greet a new instance, or raise PlayerError."""
         if len(self._losses) > MOST_RESTARTS:
             kind, message, _ = self._losses[-1].args
             raise PlayerError(kind, f"sits out this match after {len(self._losses)} failures; the last: {message}", "")
-        seed = self._greeting["seed"]
-        greeting = self._greeting | {"seed": private_seed(seed, len(self._losses)) if self._losses else seed}
+        greeting = dict(self._greeting)
+        if self._losses:  # a new instance should not repeat the random draws of the last
+            greeting["seed"] = private_seed(greeting["seed"], len(self._losses))
         if self.draws:
             greeting["draws"] = True
         try:
-            self._instance = instance = Instance(self._host(), self._printed)
+            instance = Instance(self._find_launcher(), self._printed)
+            self._instance = instance
             self._observes = bool(self._greet(instance, greeting).get("observes"))
         except InputError as error:
             raise self._lost(PlayerError("crash", str(error), "")) from None
@@ -96,7 +107,7 @@ class RemoteSeat(GuardedSeat):
         return PlayerError("slow", f"used up its time bank of {number_text(self._bank)} s for this match", "")
 
     def _lost(self, error: PlayerError) -> PlayerError:
-        """End the instance, and give the fault to count."""
+        """End the instance, and return the fault to count."""
         self._losses.append(error)
         self.__exit__()
         return error if self._seconds_left > 0 else self._out_of_time()
@@ -104,7 +115,8 @@ class RemoteSeat(GuardedSeat):
     def __exit__(self, *_: object) -> None:
         if self._instance:
             self._instance.close()
-        self._instance, self.printed = None, self._printed.decode(errors="replace")
+        self._instance = None
+        self.printed = self._printed.decode(errors="replace")
 
 
 def _action_in(reply: dict[str, Any]) -> Action:
@@ -115,11 +127,12 @@ def _action_in(reply: dict[str, Any]) -> Action:
 
 
 def no_action(reply: dict[str, Any]) -> PlayerError:
+    """Make the fault of an answer that has no action."""
     return PlayerError("illegal", f'an answer needs the key "action", but it was {to_json(reply).decode()}', "")
 
 
 def checked(reply: dict[str, Any]) -> dict[str, Any]:
-    """Raise the crash that an answer reports, if it reports one."""
+    """Return an answer, or raise the crash that it reports."""
     if "error" in reply:
         raise PlayerError("crash", str(reply["error"]), str(reply.get("traceback", "")))
     return reply

@@ -11,14 +11,19 @@ from pathlib import Path
 from ...engine.errors import InputError, located
 from .files.archives import is_archive
 from .files.bot_files import find_bot
+from .files.entry_file import is_python
 from .files.file_tree import Allowance, File, as_text, item_at
+
+_DIGEST_CHARACTERS = 16
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The contents of a bot's files, by their paths."""
+
     files: dict[str, bytes]
     entry: str
-    """The file that is run."""
+    """This is the path of the file that is run."""
 
     @classmethod
     def read(cls, path: Path, *, follow_links: bool = True) -> "Snapshot":
@@ -36,10 +41,11 @@ class Snapshot:
 
     @classmethod
     def from_zip(cls, content: bytes) -> "Snapshot | None":
-        """None if the archive is damaged."""
+        """Read what `to_zip` wrote, or return None if the archive is damaged."""
         try:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                return cls({name: archive.read(name) for name in archive.namelist()}, archive.namelist()[0])
+                names = archive.namelist()
+                return cls({name: archive.read(name) for name in names}, entry=names[0])
         except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, IndexError, RuntimeError):
             return None
 
@@ -48,7 +54,7 @@ class Snapshot:
         return Snapshot({entry if name == self.entry else name: file for name, file in self.files.items()}, entry)
 
     def to_zip(self) -> bytes:
-        """The entry comes first."""
+        """Pack the files as a zip, whose first member is the entry."""
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
             for name in sorted(self.files, key=lambda name: name != self.entry):
@@ -57,16 +63,21 @@ class Snapshot:
 
     @property
     def is_python(self) -> bool:
-        return self.entry.lower().endswith(".py")
+        return is_python(self.entry)
 
     @cached_property
     def digest(self) -> str:
-        """Of all the content, and of every name but the entry's."""
-        parts = sorted((name * (name != self.entry), hashlib.sha256(c).hexdigest()) for name, c in self.files.items())
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        """This is a hash of all the contents, and of every name but the entry's."""
+        parts = [
+            ("" if name == self.entry else name, hashlib.sha256(content).hexdigest())
+            for name, content in self.files.items()
+        ]
+        return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:_DIGEST_CHARACTERS]
 
     def write(self, folder: Path) -> None:
+        """Write the files into a folder. Each may be run, since a snapshot does not keep which ones could."""
         for name, content in self.files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
-            (folder / name).chmod(0o700)
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+            path.chmod(0o700)

@@ -22,6 +22,8 @@ def new_token() -> str:
 
 
 class SeatAddress(NamedTuple):
+    """A table's host and port, and the secret token of one of its seats."""
+
     host: str
     port: int
     token: str

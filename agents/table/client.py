@@ -22,6 +22,8 @@ _RETRY_SECONDS = 1.0
 
 
 class Client:
+    """A connection to one seat. `note` is given what its user should be told."""
+
     def __init__(self, address: SeatAddress, note: Callable[[str], None]) -> None:
         self._address = address
         self._note = note
@@ -34,10 +36,11 @@ class Client:
             raise InputError(f"no table answers at {address.place} ({cause}). Is `sparring table` running?") from None
 
     def receive(self, keyboard: int | None = None) -> Message | None:
-        """Wait for the table's next line. Give None if the file `keyboard` has something to read first."""
+        """Wait for the table's next line. Return None if the file `keyboard` has something to read first."""
         files = [] if keyboard is None else [keyboard]
         while (found := self._lines.next_object()) is None:
-            if self._link.fileno() not in select.select([self._link.fileno(), *files], [], [])[0]:
+            readable, _, _ = select.select([self._link.fileno(), *files], [], [])
+            if self._link.fileno() not in readable:
                 return None
             self._read()
         try:
@@ -89,7 +92,7 @@ class Client:
             raise self._no_table() from None
 
     def _come_back(self) -> None:
-        """Try for as long as the table would wait."""
+        """Connect again, and keep trying for as long as the table would wait."""
         if not self._greeting:
             raise self._no_table()
         self.close()

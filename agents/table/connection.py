@@ -17,13 +17,14 @@ MAX_UNSENT_FOR_NEWS = 250_000
 
 def say_goodbye(link: socket.socket, reason: str | None, unsent: bytes = b"") -> None:
     """Close a socket, after a last line if there is room for that."""
+    last_line = line_of({"goodbye": reason}) if reason else b""
     with link, suppress(OSError):
-        link.send(unsent + (line_of({"goodbye": reason}) if reason else b""))
+        link.send(unsent + last_line)
         link.recv(READ_BYTES)  # closing with unread input would reset the connection, and might lose that line
 
 
 class Connection(LineReader):
-    """It numbers its questions, so that a late answer is never taken for the answer to a later one."""
+    """One client's socket. It numbers its questions, so that a late answer is never taken for a later one's."""
 
     def __init__(self, link: socket.socket, printed: bytearray, token: str) -> None:
         super().__init__(printed)
@@ -39,6 +40,7 @@ class Connection(LineReader):
         self._bytes_since_answer = 0
 
     def ask(self, question: dict[str, Any]) -> None:
+        """Queue a question. Its answer will be in `answer`."""
         self._asked += 1
         self.answer = None
         self.tell(question | {"id": self._asked})
@@ -50,7 +52,8 @@ class Connection(LineReader):
     def flush(self) -> None:
         """Send as much as the client takes. A PlayerError from here or from `read` ends the connection."""
         try:
-            del self.unsent[: self.link.send(self.unsent)]
+            sent = self.link.send(self.unsent)
+            del self.unsent[:sent]
         except BlockingIOError:
             pass
         except OSError:
@@ -59,6 +62,7 @@ class Connection(LineReader):
             raise PlayerError("exit", "does not read what it is sent", "")
 
     def read(self) -> None:
+        """Take in whatever the client has sent."""
         try:
             content = self.link.recv(READ_BYTES)
         except BlockingIOError:
@@ -73,10 +77,10 @@ class Connection(LineReader):
         self.feed(content)
         self._unread = self._unread.replace(self._token, b"TOKEN")  # what a client says may be stored
         while (reply := self.next_object()) is not None:
-            self._sort(reply)
+            self._take_reply(reply)
 
-    def _sort(self, reply: dict[str, Any]) -> None:
-        """An answer without an `id` belongs to the oldest question that has none yet."""
+    def _take_reply(self, reply: dict[str, Any]) -> None:
+        """Match a reply with its question. One without an `id` belongs to the oldest question that has no answer."""
         if reply.get("leave"):
             self.is_leaving = True
             raise PlayerError("exit", "has left", "")

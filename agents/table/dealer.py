@@ -27,7 +27,11 @@ def slots_in(deal: int, seats: int) -> list[int]:
 
 @dataclass(kw_only=True)
 class Dealer:
-    """The open seats have the first slots, and the agents the rest. Use it in a `with`."""
+    """Deals one game after another for clients and agents. Use it in a `with`.
+
+    A *slot* is a player's number, which stays the same as the seats rotate. The clients have the first slots, and the
+    agents the rest.
+    """
 
     game: Game
     agents: Sequence[Agent]
@@ -97,7 +101,8 @@ class Dealer:
         state = self.game.new_state(seed, deal)
         clients = {seat: self.clients[slot] for seat, slot in enumerate(slots) if slot < len(self.clients)}
         names = [self.names[slot] for slot in slots]
-        self._narrator = narrator = Narrator(self.game, state, names, clients, f"Game {deal + 1} of {self.deals}")
+        narrator = Narrator(self.game, state, names, clients, f"Game {deal + 1} of {self.deals}")
+        self._narrator = narrator
         for client in self.clients:
             narrator.introduce(client)
         self.server.serve(0)
@@ -106,7 +111,7 @@ class Dealer:
             narrator.moved(fault)
             self.server.serve(0)
 
-        faults = play_game(state, [_Narrated(self.players[slot], after_move) for slot in slots], seed, deal)
+        faults = play_game(state, [_NarratedSeat(self.players[slot], after_move) for slot in slots], seed, deal)
         for slot, won in zip(slots, state.returns(), strict=True):
             self.totals[slot] += won
         return PlayedGame(
@@ -125,7 +130,7 @@ class Dealer:
         self._narrator = None
 
     def finish(self, totals: Totals) -> None:
-        """Give those who watch the totals and a moment to take them, and close every connection."""
+        """Send the totals to those who watch, wait a moment for them to be taken, and close every connection."""
         for client in self.clients:
             if client.connection and client.watches:
                 client.connection.tell({"end": totals})
@@ -136,6 +141,7 @@ class Dealer:
             client.hang_up()
 
     def _on_presence(self, slot: int, words: str) -> None:
+        """Tell everyone that a client has come or gone. `words` follow its name, as in "has left"."""
         client = self.clients[slot]
         if client.is_ready and self.may_rename:
             self._rename(slot, client.wanted_name)
@@ -148,7 +154,7 @@ class Dealer:
             self._welcome(slot)
 
     def _rename(self, slot: int, wanted: object) -> None:
-        """A name that cannot be printed is ignored, and one that somebody else has is numbered."""
+        """Give a client the name that it wants, unless that cannot be printed. One that is taken is numbered."""
         name = " ".join(wanted.split())[:MAX_NAME] if isinstance(wanted, str) else ""
         if name and name.isprintable():
             taken = self.names[:slot] + self.names[slot + 1 :]
@@ -160,12 +166,14 @@ class Dealer:
         client.tell("presence", f"You are {self.names[slot]}.")
         if self._narrator:
             self._narrator.introduce(client)
-        elif absent := [self.names[other] for other, each in enumerate(self.clients) if not each.is_ready]:
+            return
+        absent = [self.names[other] for other, each in enumerate(self.clients) if not each.is_ready]
+        if absent:
             client.tell("presence", f"Waiting for {', '.join(absent)}.")
 
 
-class _Narrated(Seat):
-    """This is a seat whose moves are reported."""
+class _NarratedSeat(Seat):
+    """A seat whose moves are reported."""
 
     def __init__(self, seat: Seat, after_move: Callable[[Fault | None], None]) -> None:
         self._inner = seat

@@ -12,7 +12,7 @@ NewsKind = Literal["game", "move", "view", "result", "fault", "own_fault", "pres
 
 
 class Greeting(BaseModel):
-    """The first three fields are those that any program is greeted with."""
+    """The first line that a client is sent. Its first three fields are those that any program is greeted with."""
 
     game: str
     seed: int = Field(ge=0)
@@ -25,6 +25,8 @@ class Greeting(BaseModel):
 
 
 class News(BaseModel):
+    """A line for a client that watches. It needs no answer."""
+
     kind: str
     text: str
 

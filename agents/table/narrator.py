@@ -11,6 +11,8 @@ from .seat import ClientSeat
 
 
 class Narrator:
+    """Tells each client that watches what its seat sees of one game."""
+
     def __init__(
         self, game: Game, state: State, names: Sequence[str], clients: Mapping[int, ClientSeat], title: str
     ) -> None:
@@ -21,6 +23,7 @@ class Narrator:
         self._clients = clients
         self._title = title
         self._shown = dict.fromkeys(clients, "")
+        """By seat, this is the text of the last view that was sent."""
         self._hands_told = dict.fromkeys(clients, 0)
 
     def introduce(self, client: ClientSeat) -> None:
@@ -33,12 +36,14 @@ class Narrator:
                 self._show_view(seat)
 
     def moved(self, fault: Fault | None) -> None:
+        """Tell of the last move. A seat whose view does not list that move is shown its view instead."""
         move = self._state.history[-1]
         for seat, client in self._watchers():
             if fault and fault.seat == seat:
                 played = f"The referee plays {rounded(move.action)} for you."
                 client.tell("own_fault", f"Your fault ({fault.kind}): {fault.message}. {played}")
-            is_seen = move in getattr(self._state.view(seat), "history", ())[-1:]
+            seen_moves = getattr(self._state.view(seat), "history", ())
+            is_seen = move in seen_moves[-1:]
             if is_seen and move.seat != seat:
                 client.tell("move", f"{self._names[move.seat]}: {rounded(move.action)}")
             self._tell_hands(seat)
@@ -46,10 +51,12 @@ class Narrator:
                 self._show_view(seat)
 
     def end(self, faults: Sequence[Fault], totals: Sequence[float]) -> None:
-        """Of another's fault only the kind is told, since its message may name their cards."""
-        game, state = self._game, self._state
+        """Tell how the game ended. Of another's fault only the kind is told, since its message may name their cards."""
+        game = self._game
+        state = self._state
         for seat, client in self._watchers():
-            for offender, kind in dict.fromkeys((fault.seat, fault.kind) for fault in faults if fault.seat != seat):
+            others_faults = dict.fromkeys((fault.seat, fault.kind) for fault in faults if fault.seat != seat)
+            for offender, kind in others_faults:
                 client.tell("fault", f"A fault by {self._names[offender]} ({kind}).")
             explanation = game.explain_ending(state, self._names) if isinstance(game, ExplainsEnding) else []
             client.tell("view", "\n".join([str(state.view(seat)), *explanation]))
@@ -59,7 +66,7 @@ class Narrator:
         return ((seat, client) for seat, client in self._clients.items() if client.watches)
 
     def _show_view(self, seat: int) -> None:
-        """The seat to move gets its view with the question, and everyone gets the last with the result."""
+        """Send a seat its view if that has changed. The mover gets it with the question, and all do at the end."""
         if self._state.to_move in (seat, None):
             return
         text = str(self._state.view(seat))
@@ -68,6 +75,7 @@ class Narrator:
             self._clients[seat].tell("view", text)
 
     def _tell_hands(self, seat: int) -> None:
+        """In a game of several hands, tell a seat of those that have ended since it was last told."""
         if not isinstance(self._game, PlaysHands):
             return
         for hand in self._game.earlier_hands(self._state, seat, self._names, start=self._hands_told[seat]):

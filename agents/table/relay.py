@@ -48,7 +48,7 @@ class UnknownGame(Game):
 
 
 def game_named(greeting: Greeting) -> Game:
-    """Make only a compiled game at a table's word. Any other would load code, or might open a file."""
+    """Make the game that a table names, if it is a compiled one. Any other would load code, or might open a file."""
     kind = GAMES.get(greeting.game.partition("(")[0])
     if not kind or not issubclass(kind, CompiledGame):
         return UnknownGame(title=greeting.game)
@@ -56,6 +56,7 @@ def game_named(greeting: Greeting) -> Game:
 
 
 def same_as_at_the_table(game: Game, greeting: Greeting) -> Game:
+    """Return a game, or raise InputError if the table plays another game or another version of its rules."""
     if game.identity != greeting.identity:
         raise InputError(f"the table plays {greeting.identity}, but the game here is {game.identity}")
     return game
@@ -75,8 +76,9 @@ def warm_up(game: Game, agents: Iterable[Agent]) -> None:
 
 
 class Relay:
+    """Answers a table's questions for an agent. A compiled one plays on states that it samples from its view."""
+
     def __init__(self, game: Game, agent: Agent, seed: int, limits: Limits) -> None:
-        """A compiled agent plays on states that it samples from its view, as it has no other."""
         warm_up(game, [agent])
         self._game = game
         if isinstance(agent, SitsApart):
@@ -97,6 +99,7 @@ class Relay:
         return {}
 
     def _read(self, fields: dict[str, Any] | None) -> View:
+        """Make a view from the table's JSON. In a plain game that hides nothing, it gets the state for a search."""
         try:
             view: View = view_adapter(self._game.view_class).validate_python(fields)
         except ValidationError:

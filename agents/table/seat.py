@@ -25,6 +25,12 @@ MOST_MISSES = 3
 
 
 class ClientSeat(GuardedSeat):
+    """The seat of whoever holds its token.
+
+    Each question has two allowances of time: `move_seconds` while the client is connected, and `wait_seconds` while it
+    is away.
+    """
+
     def __init__(self, game: Game, server: Server, greeting: Greeting, on_presence: Callable[[str], None]) -> None:
         """`on_presence` is told when the client comes or goes, in words such as "has left"."""
         self.token = new_token()
@@ -41,7 +47,8 @@ class ClientSeat(GuardedSeat):
         self._on_presence = on_presence
         self._printed = bytearray()
         self._misses = 0
-        self._loss = PlayerError("exit", "has not joined", "")
+        """This counts how often in a row the clock has run out."""
+        self._why_absent = PlayerError("exit", "has not joined", "")
         self._awaited_until = 0.0
 
     @property
@@ -51,21 +58,22 @@ class ClientSeat(GuardedSeat):
 
     @property
     def can_start(self) -> bool:
-        """A client gets longer for its greeting than for a move, since it may have a bot to load."""
+        """Tell whether the client is ready, or has had its time. That is longer than a move's, as it may load a bot."""
         if not self.connection:
             return False
         patience = self._greeting.move_seconds + self._greeting.wait_seconds
         return self.is_ready or time.monotonic() - self.connection.opened > patience
 
     def arrive(self, link: socket.socket) -> None:
-        """A new connection replaces the old, which may be dead without either end knowing."""
+        """Take a new connection in place of the old, which may be dead without either end knowing."""
         self.hang_up("another connection has taken this seat")
         self._misses = 0
         self.connection = Connection(link, self._printed, self.token)
         self.connection.ask({"start": self._greeting})
 
     def exchange(self) -> None:
-        if not (connection := self.connection):
+        connection = self.connection
+        if not connection:
             return
         try:
             connection.read()
@@ -76,10 +84,12 @@ class ClientSeat(GuardedSeat):
             self._drop(error)
 
     def tell(self, kind: NewsKind, text: str) -> None:
+        """Queue some news, if the client watches and is not too far behind."""
         if self.connection and self.watches and len(self.connection.unsent) < MAX_UNSENT_FOR_NEWS:
             self.connection.tell({"news": {"kind": kind, "text": text}})
 
     def hang_up(self, reason: str | None = None) -> None:
+        """Close the connection, with a last line if there is a reason to give."""
         if self.connection:
             say_goodbye(self.connection.link, reason, bytes(self.connection.unsent))
         self.connection = None
@@ -88,11 +98,12 @@ class ClientSeat(GuardedSeat):
         self.printed = self._printed.decode(errors="replace")
 
     def move(self, state: State) -> Fault | None:
+        """Keep the state, on which `act` tries a person's move before it accepts it."""
         self._state = state
         return super().move(state)
 
     def act(self, view: View) -> Action:
-        """A person is asked again after a typo, while the clock runs on."""
+        """Ask for a move. A person is asked again after a typo, while the clock runs on."""
         self._start_clock()
         again = ""
         while True:
@@ -128,8 +139,8 @@ class ClientSeat(GuardedSeat):
         return question
 
     def _start_clock(self) -> None:
-        self._clock = self._greeting.move_seconds
-        self._patience = self._greeting.wait_seconds
+        self._move_seconds_left = self._greeting.move_seconds
+        self._wait_seconds_left = self._greeting.wait_seconds
         self._lap_start = time.monotonic()
 
     def _lap(self) -> float:
@@ -139,33 +150,36 @@ class ClientSeat(GuardedSeat):
         return self._lap_start - start
 
     def _ask(self, question: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-        """Whoever comes back meanwhile is asked afresh. The clock stands still while nobody is connected."""
+        """Wait for an answer. Whoever comes back is asked afresh, and the clock stops while nobody is connected."""
         asked = None
         while True:
             connection = self.connection
             if connection and self.is_ready and connection is not asked:
                 connection.ask(question())
                 asked = connection
-            if not connection and (self.has_gone or self._patience <= 0):
-                raise PlayerError(*self._loss.args)
-            if connection and self._clock <= 0:
+            if not connection and (self.has_gone or self._wait_seconds_left <= 0):
+                raise PlayerError(*self._why_absent.args)
+            if connection and self._move_seconds_left <= 0:
                 raise self._missed()
-            self._server.serve(self._clock if connection else self._patience)
             if connection:
-                self._clock -= self._lap()
+                self._server.serve(self._move_seconds_left)
+                self._move_seconds_left -= self._lap()
             else:
-                self._patience -= self._lap()
+                self._server.serve(self._wait_seconds_left)
+                self._wait_seconds_left -= self._lap()
             if asked and asked.answer is not None:
                 self._misses = 0
                 return checked(asked.answer)
 
     def _missed(self) -> PlayerError:
+        """Count a clock that ran out, and return its fault."""
         self._misses += 1
         if self._misses == MOST_MISSES:
             self._drop(PlayerError("slow", f"has let the clock run out {MOST_MISSES} times in a row", ""))
         return too_slow(self._greeting.move_seconds)
 
     def _sit_down(self, wishes: dict[str, Any]) -> None:
+        """Take the client's answer to its greeting."""
         self.is_ready = True
         self.wanted_name = wishes.get("name")
         self.is_person = bool(wishes.get("person"))
@@ -174,11 +188,12 @@ class ClientSeat(GuardedSeat):
         self._on_presence("has joined")
 
     def _drop(self, error: PlayerError) -> None:
+        """End the connection after an error. Unless the client chose to leave, it may come back for a while."""
         assert self.connection
         kind, cause, _ = error.args
         if not self.is_ready and kind == "crash":
             cause = "did not start"  # the client's own words are for its fault, and not for the others to read
-        self._loss = error
+        self._why_absent = error
         self._awaited_until = time.monotonic() + (0 if self.connection.is_leaving else self._greeting.wait_seconds)
         self.hang_up(f"this seat {cause}")
         self._on_presence(cause)

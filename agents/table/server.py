@@ -37,11 +37,14 @@ class Guest(Protocol):
 
 @dataclass
 class _Stranger:
+    """A connection that has not given a token yet."""
+
     deadline: float
     line: bytes = b""
 
 
 def listen(address: str, port: int) -> socket.socket:
+    """Open a listening socket, or raise InputError."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         return socket.create_server((address, port), family=family)
@@ -51,6 +54,8 @@ def listen(address: str, port: int) -> socket.socket:
 
 
 class Server:
+    """Accepts connections, and hands each to the seat whose token it gives."""
+
     def __init__(self, address: str, port: int, check: Callable[[], None]) -> None:
         """`check` is called several times a second, and raises to stop the table."""
         self.guests: list[Guest] = []
@@ -60,6 +65,7 @@ class Server:
         self._listener.setblocking(False)
 
     def address_of(self, guest: Guest) -> SeatAddress:
+        """Return the address to hand out for a seat."""
         host, port, *_ = self._listener.getsockname()
         if ipaddress.ip_address(host).is_unspecified:
             host = socket.gethostname()
@@ -76,8 +82,9 @@ class Server:
             handlers[link.fileno()] = handler
 
         for guest in self.guests:
-            if connection := guest.connection:
-                watch(connection.link, guest.exchange, select.POLLIN | (select.POLLOUT if connection.unsent else 0))
+            if guest.connection:
+                events = select.POLLIN | select.POLLOUT if guest.connection.unsent else select.POLLIN
+                watch(guest.connection.link, guest.exchange, events)
         for link in self._strangers:
             watch(link, partial(self._hear, link))
         watch(self._listener, self._accept)
@@ -106,11 +113,13 @@ class Server:
 
     def _hear(self, link: socket.socket) -> None:
         """Read up to the end of the first line and no further, since the rest is for the seat."""
-        if not (stranger := self._strangers.get(link)):
+        stranger = self._strangers.get(link)
+        if not stranger:
             return
         try:
             waiting = link.recv(MAX_TOKEN_LINE, socket.MSG_PEEK)
-            stranger.line += link.recv(waiting.find(b"\n") + 1 or len(waiting))
+            start, newline, _ = waiting.partition(b"\n")
+            stranger.line += link.recv(len(start) + len(newline))
         except BlockingIOError:
             return
         except OSError:
@@ -121,6 +130,7 @@ class Server:
             self._admit(link, stranger.line.strip())
 
     def _admit(self, link: socket.socket, token: bytes) -> None:
+        """Hand a connection to the seat that has this token. Every seat's token is compared, in constant time."""
         owners = [guest for guest in self.guests if hmac.compare_digest(guest.token.encode(), token)]
         if not owners:
             return self._turn_away(link, "no seat at this table has that token")

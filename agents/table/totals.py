@@ -14,11 +14,15 @@ from .messages import Total, Totals
 
 LEAST_ROUNDS = 10
 """With fewer rounds than this, the spread of the results is too uncertain to make an interval from."""
-_LEVEL = 0.05
+_SIGNIFICANCE_LEVEL = 0.05
+_LEAST_MARGIN = 1e-9
 
 
 class Score:
-    """A round is as many deals as there are seats, so that everyone has sat everywhere. It is one sample."""
+    """The winnings so far, by slot.
+
+    A *round* is as many deals as there are seats, so that everyone has sat everywhere. It counts as one sample.
+    """
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -36,11 +40,13 @@ class Score:
         return [float(total) for total in self._won.sum(axis=1)]
 
     def add(self, deal: int, slots: Sequence[int], returns: Sequence[float]) -> None:
+        """Count one game. `slots` and `returns` are by seat."""
         bucket = deal // self._game.seats % BUCKETS
         self._games[bucket] += 1
         self._won[list(slots), bucket] += returns
 
     def totals(self, names: Sequence[str]) -> Totals:
+        """Rank the players, and test whether the leader is ahead of each of the others."""
         won = self.won
         order = sorted(range(len(names)), key=lambda slot: -won[slot])
         means = self._means()
@@ -54,7 +60,7 @@ class Score:
             )
             for slot in order
         ]
-        level = _LEVEL / math.comb(len(names), 2)  # any pair might have come out on top
+        level = _SIGNIFICANCE_LEVEL / math.comb(len(names), 2)  # any pair might have come out on top
         is_decided = len(means) == len(names) and all(
             (means[order[0]] - means[slot]).p_value < level for slot in order[1:]
         )
@@ -69,15 +75,17 @@ class Score:
         )
 
     def _means(self) -> dict[int, Estimate]:
-        """Results that never varied say nothing of their spread, so they get no interval either."""
+        """Estimate the mean of each slot that can have an interval. That needs enough rounds, and results that vary."""
         if self.deals < LEAST_ROUNDS * self._game.seats:
             return {}
         tally = Tally(self._games, dict(enumerate(self._won)))
         means = {slot: tally.mean_of(slot, self._game) for slot in tally.totals}
-        return {slot: mean for slot, mean in means.items() if mean.margin > 1e-9}
+        return {slot: mean for slot, mean in means.items() if mean.margin > _LEAST_MARGIN}
 
 
 def totals_table(totals: Totals) -> list[dict[str, str]]:
+    """Write the standings as rows of text, by their columns' titles."""
+
     def mean_text(row: Total) -> str:
         if row.ci95:
             return with_margin(row.mean, row.ci95, totals.shown_scale)
@@ -95,6 +103,7 @@ def totals_table(totals: Totals) -> list[dict[str, str]]:
 
 
 def totals_sentence(totals: Totals) -> str:
+    """Say who leads, and whether that may be luck."""
     if not totals.deals or not totals.standings:
         return "No game was finished."
     best = totals.standings[0].total

@@ -22,15 +22,16 @@ MAX_MEMBERS = 50_000
 """A student's archive may list this many files and folders. That leaves room for a virtual environment."""
 
 _SUFFIX = re.compile(r"\.(zip|tar|tar\.gz|tgz)$", re.IGNORECASE)
-_OUTSIDE = re.compile(r"/|[A-Za-z]:/")
+_ABSOLUTE_PATH = re.compile(r"/|[A-Za-z]:/")
+_LEADS_OUT = "leads out of its archive"
 _GZIP_START = b"\x1f\x8b"
 _ZIP_MEMBER_START = b"PK\x01\x02"
 _ZIP_ENCRYPTED = 0x1
 _ZIP_UTF8_NAME = 0x800
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 """Python cannot bound the memory that the other methods take."""
-_MAX_TAR_HEADER = 2048
-_MAX_TAR_HEADERS = 8_000_000
+_MAX_TAR_HEADER_BYTES = 2048
+_MAX_ALL_TAR_HEADERS_BYTES = 8_000_000
 _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -43,9 +44,12 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
+"""Python's readers of archives raise any of these at a damaged one."""
 
 
 class _Member(NamedTuple):
+    """One entry of an archive, with its path split into names."""
+
     parts: tuple[str, ...]
     item: File | Unusable | None
     """A folder has none."""
@@ -65,7 +69,7 @@ def unpack(file: File, allowance: Allowance) -> Folder:
     content = allowance.read(file.read)
     if not file.name.lower().endswith(".zip"):
         return _open_tar(file.name, content, allowance)
-    if content.count(_ZIP_MEMBER_START) > MAX_MEMBERS:
+    if content.count(_ZIP_MEMBER_START) > MAX_MEMBERS:  # zipfile would list them all before they could be counted
         raise _too_many(file.name)
     return open_zip(file.name, io.BytesIO(content))
 
@@ -79,6 +83,7 @@ def open_zip(name: str, stream: IO[bytes]) -> Folder:
 
 @contextmanager
 def _damage_in(name: str) -> Iterator[None]:
+    """Turn any error of a damaged archive into an InputError that names it."""
     try:
         yield
     except InputError:
@@ -98,7 +103,8 @@ def _zip_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
             path = path.encode("cp437").decode()  # macOS writes UTF-8 without saying so
     if path.endswith(("/", "\\")):
         return _member(path, None)
-    if stat.S_ISLNK(info.external_attr >> 16):
+    unix_mode = info.external_attr >> 16
+    if stat.S_ISLNK(unix_mode):
         return _member(path, Unusable(path, "is a link"))
     return _member(path, File(path, partial(_read_zipped, archive, info, path)), info.CRC)
 
@@ -118,10 +124,10 @@ class _TarHeaders(io.BytesIO):
     def __init__(self, name: str, content: bytes) -> None:
         super().__init__(content)
         self._name = name
-        self._left = _MAX_TAR_HEADERS
+        self._left = _MAX_ALL_TAR_HEADERS_BYTES
 
     def read(self, size: int | None = -1, /) -> bytes:
-        if size is None or not 0 <= size <= _MAX_TAR_HEADER:
+        if size is None or not 0 <= size <= _MAX_TAR_HEADER_BYTES:
             raise tarfile.ReadError("a header is too long")
         self._left -= size
         if self._left < 0:
@@ -142,23 +148,26 @@ def _tar_member(content: bytes, info: tarfile.TarInfo) -> _Member:
         return _member(info.name, None)
     if not info.isfile() or info.issparse():
         return _member(info.name, Unusable(info.name, "is not an ordinary file"))
-    return _member(
-        info.name, File(info.name, lambda most: content[info.offset_data : info.offset_data + min(most, info.size)])
-    )
+
+    def read(most: int) -> bytes:
+        return content[info.offset_data : info.offset_data + min(most, info.size)]
+
+    return _member(info.name, File(info.name, read))
 
 
 def _member(path: str, item: File | Unusable | None, checksum: int | None = None) -> _Member:
     """Split a member's path. One that climbs out of the archive stays in the folder where it starts."""
     path = path.replace("\\", "/")  # as some Windows programs write it
     parts = tuple(part for part in path.split("/") if part not in ("", "."))
-    is_absolute = _OUTSIDE.match(path) is not None
+    is_absolute = _ABSOLUTE_PATH.match(path) is not None
+    if not is_absolute and ".." not in parts:
+        return _Member(parts, item, checksum)
     if item is None:
-        return _Member(() if is_absolute or ".." in parts else parts, None)
-    if is_absolute or ".." in parts:
-        start = () if is_absolute or parts[0] == ".." else parts[:1]
-        rest = "/".join(parts[1:]) if start else path
-        return _Member((*start, rest), Unusable(rest, "leads out of its archive"))
-    return _Member(parts, item, checksum)
+        return _Member((), None)
+    if is_absolute or parts[0] == "..":
+        return _Member((path,), Unusable(path, _LEADS_OUT))
+    rest = "/".join(parts[1:])
+    return _Member((parts[0], rest), Unusable(rest, _LEADS_OUT))
 
 
 def _folder(name: str, members: list[_Member], depth: int = 0) -> Folder:
@@ -170,16 +179,20 @@ def _items_of(members: Iterable[_Member], depth: int) -> list[Item]:
     folders: dict[str, list[_Member]] = defaultdict(list)
     files: dict[str, list[_Member]] = defaultdict(list)
     for member in members:
-        if len(member.parts) > depth:
-            is_file = member.item is not None and len(member.parts) == depth + 1
-            (files if is_file else folders)[member.parts[depth]].append(member)
+        if len(member.parts) <= depth:  # this is the folder's own entry
+            continue
+        name = member.parts[depth]
+        if member.item is not None and len(member.parts) == depth + 1:
+            files[name].append(member)
+        else:
+            folders[name].append(member)
     items: list[Item] = [_folder(name, inside, depth + 1) for name, inside in folders.items()]
     items += [_only_copy(name, copies) for name, copies in files.items()]
     return sorted(items, key=lambda item: item.name)
 
 
 def _only_copy(name: str, copies: list[_Member]) -> Item:
-    """An archive can hold a name twice. That is harmless only if the copies are the same."""
+    """Return the file of a name that an archive may hold twice. Unless the copies are the same, reading it fails."""
     first = copies[0]
     assert first.item is not None
     are_same = first.checksum is not None and all(copy.checksum == first.checksum for copy in copies)

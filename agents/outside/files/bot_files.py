@@ -15,6 +15,7 @@ MAX_NESTED_ARCHIVES = 3
 MAX_PATH_BYTES = 800
 MAX_NAME_BYTES = 255
 MAX_FOLDER_DEPTH = 64
+_QUOTED_CHARACTERS = 40
 
 _PACKAGE_FOLDERS = ("node_modules", "site-packages", "venv")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
@@ -22,6 +23,8 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 @dataclass(frozen=True)
 class BotFiles:
+    """A bot's files by their paths, and the path of the one that is run."""
+
     files: dict[str, bytes]
     entry: str
     remarks: list[str]
@@ -37,18 +40,16 @@ def is_environment(folder: Folder, items: Sequence[Item]) -> bool:
 def find_bot(item: Item, *, follow_links: bool = False) -> BotFiles:
     """Read the bot in a file, a folder or an archive. Its files are those in the folder of the file that is run.
 
-    Archives are opened only until a bot is found, so a bot keeps a zip of data as it is. Without `follow_links`, a
-    link counts only if it leads to another file of the same folder. No message has a path outside the item.
+    Without `follow_links`, a link counts only if it leads to another file of the same folder. No message has a path
+    outside the item.
     """
-    listing = _Listing(item.path if isinstance(item, Folder) else None, follow_links=follow_links)
-    listing.add_all(item.items() if isinstance(item, Folder) else [item])
-    entry = clear_entry(listing.files)
-    for _ in range(MAX_NESTED_ARCHIVES):
-        if entry is None and listing.open_archives():
-            entry = clear_entry(listing.files)
-    entry = entry or last_resort(listing.files)
-    if entry is None:
-        raise InputError(listing.why_no_bot())
+    if isinstance(item, Folder):
+        listing = _Listing(item.path, follow_links=follow_links)
+        listing.add_all(item.items())
+    else:
+        listing = _Listing(None, follow_links=follow_links)
+        listing.add_all([item])
+    entry = _find_entry(listing)
 
     folder, slash, name = entry.rpartition("/")
     root = folder + slash
@@ -58,17 +59,31 @@ def find_bot(item: Item, *, follow_links: bool = False) -> BotFiles:
         remarks.append(f"chose {entry}")
     if outside := [path for path in listing.files if not path.startswith(root)]:
         remarks.append(f"chose {root}, without {some_of(outside)}")
+
     allowance = Allowance()
     files = _read(own, allowance)
     environments = {path: folder for path, folder in listing.environments.items() if path.startswith(root)}
     try:
-        files |= _read(_under(root, listing.files_of(environments, most=MAX_FILES - len(files))), allowance)
+        packages = listing.files_of(environments, most=MAX_FILES - len(files))
+        files |= _read(_under(root, packages), allowance)
     except InputError:
         remarks.append(f"passed over {some_of(environments)}, for the limits on a bot's files")
     _check_no_file_is_a_folder(files)
     if listing.passed_over:
         remarks.append("passed over " + some_of(f"{each.name} (it {each.reason})" for each in listing.passed_over))
     return BotFiles(files, name, remarks)
+
+
+def _find_entry(listing: "_Listing") -> str:
+    """Find the file to run. Archives are opened only until one is found, so a bot keeps a zip of data as it is."""
+    entry = clear_entry(listing.files)
+    for _ in range(MAX_NESTED_ARCHIVES):
+        if entry is None and listing.open_archives():
+            entry = clear_entry(listing.files)
+    entry = entry or last_resort(listing.files)
+    if entry is None:
+        raise InputError(listing.why_no_bot())
+    return entry
 
 
 class _Listing:
@@ -96,11 +111,15 @@ class _Listing:
         if isinstance(item, Unusable):
             self.passed_over.append(Unusable(path, item.reason))
         elif not _can_be_written(path):
-            self.passed_over.append(Unusable(f"{path[:40]}...", "has too long a name, or a null character in it"))
+            self.passed_over.append(
+                Unusable(f"{path[:_QUOTED_CHARACTERS]}...", "has too long a name, or a null character in it")
+            )
         elif isinstance(item, Folder):
             self._add_folder(item, path, with_environments=with_environments)
-        elif self.files.setdefault(path, item) is not item:
-            raise InputError(f"it has two files called {path}; hand in one")
+        else:
+            first = self.files.setdefault(path, item)
+            if first is not item:
+                raise InputError(f"it has two files called {path}; hand in one")
 
     def _add_folder(self, folder: Folder, path: str, *, with_environments: bool) -> None:
         try:
@@ -114,7 +133,10 @@ class _Listing:
             self.add_all(items, f"{path}/", with_environments=with_environments)
 
     def _followed(self, item: Item) -> File | Folder | Unusable:
-        """Hidden files are not the bot's own: the settings in a clone's .git may hold the teacher's token."""
+        """Replace a link by the file that it leads to, if that is the bot's own or any link may be followed.
+
+        Hidden files are not the bot's own, since the settings in a clone's .git may hold the teacher's token.
+        """
         if not isinstance(item, Link):
             return item
         target = item.target
@@ -138,6 +160,7 @@ class _Listing:
         return bool(archives)
 
     def files_of(self, environments: Mapping[str, Folder], *, most: int) -> dict[str, File]:
+        """List the files in folders of installed packages, or raise TooLargeError if there are more than `most`."""
         listing = _Listing(self._home, follow_links=self._follow_links, most=most)
         for path, folder in environments.items():
             listing.add_all(folder.items(), f"{path}/", with_environments=True)
@@ -146,6 +169,7 @@ class _Listing:
         return listing.files
 
     def why_no_bot(self) -> str:
+        """Say why no bot was found, and what to hand in instead."""
         if any(map(is_archive, self.files)):
             return f"it has archives in archives, more than {MAX_NESTED_ARCHIVES} deep; hand in one zip"
         if self.passed_over:
@@ -159,6 +183,7 @@ def _too_many_files() -> TooLargeError:
 
 
 def _can_be_written(path: str) -> bool:
+    """Tell whether any file system would take a file with this path."""
     encoded = path.encode()
     names = encoded.split(b"/")
     is_short = len(encoded) <= MAX_PATH_BYTES and len(names) <= MAX_FOLDER_DEPTH and len(names[-1]) <= MAX_NAME_BYTES
@@ -166,6 +191,7 @@ def _can_be_written(path: str) -> bool:
 
 
 def _under(root: str, files: Mapping[str, File]) -> dict[str, File]:
+    """Keep the files in the folder `root`, with their paths from there."""
     return {path.removeprefix(root): file for path, file in files.items() if path.startswith(root)}
 
 

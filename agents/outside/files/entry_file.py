@@ -11,7 +11,7 @@ from .file_tree import Allowance, File, Folder, Item, some_of
 ENTRY_NAMES = ("bot.py", "bot", "startme.sh")
 """A file with one of these names is run, the earlier name first. Poker competitions ask for the last."""
 
-_SIDE_FILE = re.compile(r"(^|/)(tests?/|examples?/|test_[^/]*$)", re.IGNORECASE)
+_TEST_OR_EXAMPLE = re.compile(r"(^|/)(tests?/|examples?/|test_[^/]*$)", re.IGNORECASE)
 _ACT = re.compile(rb"^[ \t]++def act\b", re.MULTILINE)
 _CLASS = re.compile(rb"^class[ \t]++(\w++)(?:\(([^)\n]{0,200}))?", re.MULTILINE)
 _ALIAS = re.compile(rb"\b(\w++) as (\w++)")
@@ -19,9 +19,12 @@ _ACPC_GREETING = b"VERSION:2."
 _MAX_SOURCE_BYTES = 200_000
 """Only this much of a Python file is searched for its classes."""
 _MAX_GENERATIONS = 8
+"""A class is found to inherit `act` through at most so many other files."""
 
 
 class _Outline(NamedTuple):
+    """What a search of one Python file's text shows of its classes."""
+
     has_act: bool
     classes: set[bytes]
     bases: set[bytes]
@@ -38,17 +41,18 @@ def has_entry(items: Iterable[Item]) -> bool:
 
 
 def defines_act(file: File) -> bool:
+    """Tell whether this is a Python file that defines a method `act`."""
     return is_python(file.name) and _ACT.search(file.read(_MAX_SOURCE_BYTES)) is not None
 
 
 def clear_entry(files: Mapping[str, File]) -> str | None:
     """Find the file that has an entry's name, or else the one with a bot's class. Refuse to guess among several."""
     named = [path for path in files if _name(path).lower() in ENTRY_NAMES]
-    named.sort(key=lambda path: (path.count("/"), ENTRY_NAMES.index(_name(path).lower()), not _name(path).islower()))
+    named.sort(key=_precedence)
     if named and "/" not in named[0]:
         return named[0]
     candidates = list(dict.fromkeys(named + _files_with_bots(files)))
-    candidates = [path for path in candidates if not _SIDE_FILE.search(path)] or candidates
+    candidates = [path for path in candidates if not _TEST_OR_EXAMPLE.search(path)] or candidates
     if not candidates:
         return None
     first = candidates[0]
@@ -93,6 +97,12 @@ def _name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
+def _precedence(path: str) -> tuple[int, int, bool]:
+    """Sort files that have an entry's name: the shallowest first, then by ENTRY_NAMES, and then lower case first."""
+    name = _name(path)
+    return path.count("/"), ENTRY_NAMES.index(name.lower()), not name.islower()
+
+
 def _several(paths: Sequence[str]) -> InputError:
     return InputError(
         f"it has several bots ({some_of(paths)}); it needs a file bot.py, or a program called bot, at its top"
@@ -117,5 +127,5 @@ def _files_with_bots(files: Mapping[str, File]) -> list[str]:
     for _ in range(_MAX_GENERATIONS):
         acting = {name for outline in bots.values() for name in outline.classes}
         bots |= {path: outline for path, outline in outlines.items() if outline.bases & acting}
-    built_on = {base for path, outline in bots.items() if not _SIDE_FILE.search(path) for base in outline.bases}
+    built_on = {base for path, outline in bots.items() if not _TEST_OR_EXAMPLE.search(path) for base in outline.bases}
     return [path for path, outline in bots.items() if not (outline.classes - outline.bases) & built_on]

@@ -26,7 +26,7 @@ class File:
 
     @property
     def is_program(self) -> bool:
-        return self.read(4).startswith(_PROGRAM_STARTS)
+        return self.read(max(map(len, _PROGRAM_STARTS))).startswith(_PROGRAM_STARTS)
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ class Allowance:
         self._left = MAX_BYTES
 
     def read(self, read: Callable[[int], bytes]) -> bytes:
+        """Read a whole file through a function such as `File.read`, or raise TooLargeError if it does not fit."""
         content = read(self._left + 1)
         if len(content) > self._left:
             limit = f"{MAX_BYTES // 1_000_000} MB"

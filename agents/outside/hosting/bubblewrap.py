@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ....engine.errors import InputError
 from .confinement import DEVICES, HOST_FOLDER, NOBODY
-from .kernel import IS_LINUX
+from .linux import IS_LINUX
 
 SPARRING_PACKAGES = ("engine", "agents", "infra", "charts", "flows", "dashboards", "cli")
 
@@ -31,6 +31,7 @@ _OF_A_PYTHON = ("bin", "lib", "lib64", "pyvenv.cfg")
 _NEVER_HIDDEN = {
     Path(prefix, name) for prefix in ("/usr", "/usr/local") for name in ("", "bin", "lib", "lib64", "sbin", "share")
 }
+"""Programs cannot start without these, even if one of them is the home or the current folder."""
 _DEVICE_LINKS = {
     "/dev/fd": "/proc/self/fd",
     "/dev/stdin": "/proc/self/fd/0",
@@ -41,6 +42,7 @@ _DEVICE_LINKS = {
 
 
 def refusal(cause: str) -> InputError:
+    """Make the error that says why there can be no sandbox."""
     return InputError(f"--sandbox cannot be used here: {cause}")
 
 
@@ -97,16 +99,17 @@ def _mounts(hidden: frozenset[Path]) -> list[str]:
 
 
 def _made_parents(path: Path) -> list[str]:
-    """Left to itself, bubblewrap would make these so that only their owner can pass."""
+    """List a path's parents, from the top down. Bubblewrap would make them so that only their owner can pass."""
     return [str(parent) for parent in reversed(path.parents[:-1])]
 
 
 def sandbox_environment() -> dict[str, str]:
-    """Nothing of Sparring's own environment is passed on, since any variable may hold a secret."""
+    """Return a sandbox's environment variables. None of Sparring's own is passed on, since any may hold a secret."""
     shown = shown_paths()
     entries = [Path(entry) for entry in sys.path if Path(entry).is_absolute()]
     packages = set(_package_paths())
-    needed = [entry for entry in entries if _is_within(entry, shown) or any(entry in p.parents for p in packages)]
+    above_packages = {parent for package in packages for parent in package.parents}
+    needed = [entry for entry in entries if _is_within(entry, shown) or entry in above_packages]
     return {
         "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
         "PYTHONPATH": os.pathsep.join(map(str, needed)),
@@ -143,7 +146,7 @@ def shown_paths() -> frozenset[Path]:
 
 
 def _holds_installed_packages(folder: Path) -> bool:
-    """The current folder and a script's are on `sys.path` too, and hold the user's own files."""
+    """Tell a folder of packages from the current folder or a script's, which are on `sys.path` too but are private."""
     return folder.is_absolute() and any(folder.glob("*.dist-info"))
 
 
@@ -161,6 +164,7 @@ def _package_paths() -> tuple[Path, ...]:
 
 
 def _editable_packages() -> Iterator[str]:
+    """Yield the names of the top-level packages that are installed as editable."""
     for distribution in importlib.metadata.distributions():
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
         if origin.get("dir_info", {}).get("editable"):

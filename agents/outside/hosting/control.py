@@ -14,10 +14,11 @@ from typing import Any
 _LENGTH = struct.Struct("Q")
 _MOST_FILES = 3
 _MOST_ANSWER_BYTES = 1_000_000
+_READ_BYTES = 65_536
 
 
 def send_order(control: socket.socket, order: tuple[Any, ...], files: Sequence[int] = ()) -> None:
-    """A short order goes in one piece, so threads need no lock to send one."""
+    """Send an order with some open files. A short one goes in one piece, so threads need no lock to send it."""
     content = pickle.dumps(order)
     packet = _LENGTH.pack(len(content)) + content
     sent = socket.send_fds(control, [packet], files)
@@ -44,10 +45,10 @@ def send_answer(control: socket.socket, answer: object) -> None:
 
 
 def receive_answer(control: socket.socket) -> Any:
-    """Raise EOFError, OSError or ValueError if no proper answer comes within the socket's timeout."""
+    """Return the next answer. Raise EOFError, OSError or ValueError if no proper one comes in the socket's time."""
     line = b""
     while not line.endswith(b"\n") and len(line) < _MOST_ANSWER_BYTES:
-        line += _receive(control, 65_536)
+        line += _receive(control, _READ_BYTES)
     return json.loads(line)
 
 

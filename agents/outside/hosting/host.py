@@ -24,17 +24,21 @@ import psutil
 
 from ....engine.errors import InputError
 from ..snapshot import Snapshot
-from . import kernel, player, scratch, seccomp
+from . import linux, player, scratch, seccomp
 from .children import FILE_SIZE_STATUS, Children, exceeds_memory
 from .confinement import Confinement, lower_limit
 from .control import receive_order, send_answer
 
 WATCH_SECONDS = 0.1
 """This often, an instance is held to the limits that the kernel does not keep."""
+_FIRST_TO_BE_KILLED = "1000"
+"""This is the highest `oom_score_adj`."""
 
 
 @dataclass(frozen=True)
 class HostSettings:
+    """What a host is told about its bot, beside the files."""
+
     entry: str
     class_name: str | None
     arguments: dict[str, Any]
@@ -42,6 +46,7 @@ class HostSettings:
     """These are the module and the name of the view's class. A program has none."""
     memory_mb: int
     forgetful: bool
+    """If this is true, the bot's code never runs in the host, and each instance loads it anew."""
     preloaded: tuple[str, ...] = ()
     """A forgetful host imports these installed modules, so that its instances need not."""
 
@@ -64,7 +69,7 @@ def run_host(control: socket.socket, folder: Path, confinement: Confinement | No
     except InputError as error:
         send_answer(control, str(error))
         return
-    server = _Server(settings, play, folder, confinement, can_mount)
+    server = _InstanceServer(settings, play, folder, confinement, can_mount)
     send_answer(control, None)
     server.serve(control)
 
@@ -93,19 +98,20 @@ def _take_bot(control: socket.socket, folder: Path, confinement: Confinement | N
 
 
 def _set_limits(memory_mb: int) -> None:
+    """Set the limits on memory and on the size of files, which every instance inherits."""
     with suppress(ValueError):  # macOS refuses a limit below what it has reserved
         lower_limit(resource.RLIMIT_DATA, memory_mb << 20)
     with suppress(OSError):  # without seccomp, the watch on memory has to do
         seccomp.limit_shared_mappings(memory_mb << 20)
     with suppress(OSError):  # if the machine runs out of memory after all, Linux ends a bot and not Sparring
-        Path("/proc/self/oom_score_adj").write_text("1000")
+        Path("/proc/self/oom_score_adj").write_text(_FIRST_TO_BE_KILLED)
     lower_limit(resource.RLIMIT_CORE, 0)
     lower_limit(resource.RLIMIT_FSIZE, scratch.SCRATCH_BYTES)
     signal.signal(signal.SIGXFSZ, lambda *_: os._exit(FILE_SIZE_STATUS))
 
 
 def _prepare(settings: HostSettings) -> Callable[[], None]:
-    """Return what an instance runs."""
+    """Load as much of the bot as its instances may share, and return the function that each of them runs."""
     if settings.view is None:
         return partial(player.run_program, settings.entry)
     read_view = player.view_reader(*settings.view)
@@ -129,13 +135,15 @@ def _preload(modules: tuple[str, ...]) -> None:
         if "__main__" not in name:
             with suppress(Exception, SystemExit):  # an instance will meet the same error, and report it
                 importlib.import_module(name)
-    mappings = Path("/proc/self/maps").read_bytes().splitlines() if kernel.IS_LINUX else []
+    mappings = Path("/proc/self/maps").read_bytes().splitlines() if linux.IS_LINUX else []
     shares_memory = any(line.split()[1] in (b"rw-s", b"rwxs") for line in mappings)
     if shares_memory or process.num_fds() != open_files:
         raise InputError("a package holds shared memory or an open file")
 
 
-class _Server:
+class _InstanceServer:
+    """A host's work once it has its bot: it starts, watches and ends instances."""
+
     def __init__(
         self,
         settings: HostSettings,
@@ -151,6 +159,7 @@ class _Server:
         self._can_mount = can_mount
         self._instances = Children()
         self._stopped: dict[int, str] = {}
+        """By number, this says why an instance was stopped, until Sparring asks."""
         self._open_files = scratch.files_open_in(folder / scratch.BOT)
         self._start_usage = scratch.usage_of(folder / scratch.BOT)
         self._working_folder = Path.cwd()  # the bot may have changed it at import
@@ -159,6 +168,7 @@ class _Server:
         os.chdir(folder)
 
     def serve(self, control: socket.socket) -> None:
+        """Obey orders until the socket closes, and meanwhile hold the running instances to their limits."""
         gc.freeze()  # or the collector would make each instance copy every page
         orders = select.poll()
         orders.register(control, select.POLLIN)
@@ -191,6 +201,7 @@ class _Server:
                 send_answer(control, self._end(number))
 
     def _run_instance(self, files: list[int], number: int) -> None:
+        """In a new fork, take `files` as the standard three, enter a scratch folder, and play."""
         for standard, file in enumerate(files):
             os.dup2(file, standard)
             os.close(file)
@@ -212,6 +223,7 @@ class _Server:
         return None if self._can_mount else self._folder / f"match-{number}"
 
     def _end(self, number: int) -> str:
+        """End an instance, and say how it ended."""
         if number not in self._instances.running:
             return self._stopped.pop(number, "has ended")
         ending = self._instances.end(number)
@@ -220,6 +232,7 @@ class _Server:
         return ending
 
     def _watch(self) -> None:
+        """End each instance that has passed a limit."""
         for number, process in list(self._instances.running.items()):
             if cause := broken_limit(process, self._settings.memory_mb, self._copy_of(number), self._start_usage):
                 self._end(number)

@@ -23,7 +23,7 @@ from .scratch import FILES_EXCEEDED
 
 _MOST_ERROR_TEXT = 8000
 
-Create = Callable[[], Any]
+CreatePlayer = Callable[[], Any]
 
 
 @cache
@@ -37,8 +37,8 @@ def _seed_globals(seed: int) -> None:
     np.random.seed(seed % 2**32)
 
 
-def load_bot(entry: str, class_name: str | None, arguments: dict[str, Any]) -> Create:
-    """Run the bot's file, which is in the working folder, and give what makes a player."""
+def load_bot(entry: str, class_name: str | None, arguments: dict[str, Any]) -> CreatePlayer:
+    """Run the bot's file, which is in the working folder, and return what makes a player."""
     folder = os.path.dirname(os.path.abspath(entry))  # noqa: PTH100, PTH120 - pathlib is slow in a new fork
     sys.path.insert(0, folder)
     with open(entry, "rb") as file:  # noqa: PTH123
@@ -53,7 +53,7 @@ def compile_bot(entry: str) -> None:
         compile_source(Path(entry).read_bytes(), entry)
 
 
-def play_python(load: Callable[[], Create], read_view: Callable[[Any], Any]) -> None:
+def play_python(load: Callable[[], CreatePlayer], read_view: Callable[[Any], Any]) -> None:
     """Speak the line protocol for a Python class. Whatever it prints or reads stays clear of that.
 
     One request is Sparring's own: `load` only loads the bot, and is answered with the installed modules that it used.
@@ -71,14 +71,14 @@ def play_python(load: Callable[[], Create], read_view: Callable[[Any], Any]) -> 
                 _seed_globals(seed)
                 player = create()
                 rng = np.random.default_rng(seed)
-                states = request["start"].get("draws") and hasattr(player, "action_probabilities")
+                states_probabilities = request["start"].get("draws") and hasattr(player, "action_probabilities")
                 reply = to_json({"observes": hasattr(player, "observe")})
             elif "load" in request:
                 reply = to_json(_trial_load(load))
             elif "returns" in request:
                 player.observe(read_view(request["view"]), tuple(request["returns"]))
                 reply = b"{}"
-            elif states:
+            elif states_probabilities:
                 reply = to_json({"probabilities": stated_as_text(player, read_view(request["view"]))})
             else:
                 reply = to_json({"action": player.act(read_view(request["view"]), rng)}, fallback=_plain)
@@ -88,10 +88,12 @@ def play_python(load: Callable[[], Create], read_view: Callable[[Any], Any]) -> 
 
 
 def _plain(value: Any) -> Any:
+    """Turn an action that JSON cannot hold into a number if it is NumPy's, and otherwise into text."""
     return value.item() if isinstance(value, np.generic) else repr(value)
 
 
-def _trial_load(load: Callable[[], Create]) -> dict[str, Any]:
+def _trial_load(load: Callable[[], CreatePlayer]) -> dict[str, Any]:
+    """Load the bot, and answer with its error or with the installed modules that it imported."""
     folder = Path.cwd()
     before = set(sys.modules)
     try:
@@ -104,6 +106,7 @@ def _trial_load(load: Callable[[], Create]) -> dict[str, Any]:
 
 
 def _crash_report(error: BaseException) -> dict[str, str]:
+    """Make the answer that tells the referee of a bot's exception."""
     message = f"{type(error).__name__}: {error}"
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         message += f"; it may have {FILES_EXCEEDED}"
@@ -115,10 +118,12 @@ def _crash_report(error: BaseException) -> dict[str, str]:
 
 
 def _sendable(text: str) -> str:
+    """Keep the end of a text, with escapes for whatever is not valid Unicode."""
     return text[-_MOST_ERROR_TEXT:].encode(errors="backslashreplace").decode()
 
 
 def run_program(entry: str) -> None:
+    """Become the bot's program. If that fails, answer the greeting with the reason, and wait to be ended."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         os.execv(Path(entry).resolve(), [entry])

@@ -24,11 +24,12 @@ from ..snapshot import Snapshot
 from . import bubblewrap, scratch, zygote
 from .control import receive_answer, send_order
 from .host import WATCH_SECONDS, HostSettings, broken_limit
-from .kernel import IS_LINUX
+from .linux import IS_LINUX
 
 LOAD_SECONDS = 60.0
 ANSWER_SECONDS = 60.0
 """A zygote or a host that is silent for longer is given up."""
+_ZYGOTE_EXIT_SECONDS = 5
 
 _SAME_EVERY_TIME = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 _PYTHON = (sys.executable, "-PBu", "-m", zygote.__name__)
@@ -40,8 +41,8 @@ _KERNEL_ADVICE = (
 )
 
 
-class _Line:
-    """This is Sparring's end of a control socket. Threads can share it."""
+class _ControlSocket:
+    """Sparring's end of the socket to a zygote or a host. Threads can share it."""
 
     def __init__(self) -> None:
         self.socket, self.far_end = socket.socketpair()
@@ -63,6 +64,7 @@ class _Line:
         return bool(poll.poll(1000 * seconds))
 
     def ask(self, order: tuple[Any, ...], files: tuple[int, ...] = ()) -> Any:
+        """Send an order, and return its answer. Any error closes the socket."""
         with self._lock:
             try:
                 send_order(self.socket, order, files)
@@ -72,7 +74,7 @@ class _Line:
                 raise
 
     def tell(self, order: tuple[Any, ...]) -> None:
-        """This takes no lock, so the garbage collector may call it at any moment."""
+        """Send an order that has no answer. This takes no lock, so the garbage collector may call it at any moment."""
         with suppress(OSError):
             send_order(self.socket, order)
 
@@ -83,7 +85,7 @@ class _Line:
 
 
 class Zygote:
-    """This is the process from which hosts are forked. It ends with this object, and so do they."""
+    """The process from which hosts are forked. It ends with this object, and so do they."""
 
     _all: ClassVar[weakref.WeakValueDictionary[Hashable, "Zygote"]] = weakref.WeakValueDictionary()
     _recent: ClassVar[deque["Zygote"]] = deque(maxlen=2)
@@ -100,6 +102,7 @@ class Zygote:
 
     @classmethod
     def for_sandbox(cls, hidden: frozenset[Path]) -> "Zygote":
+        """Return the zygote of a sandbox that covers these folders."""
         return cls._shared((zygote.SANDBOX, hidden), lambda: cls._start_sandbox(hidden))
 
     @classmethod
@@ -116,9 +119,10 @@ class Zygote:
 
     @classmethod
     def _shared(cls, key: Hashable, start: Callable[[], "Zygote"]) -> "Zygote":
+        """Return the running zygote with this key, or start one."""
         with cls._starting:
             found = cls._all.get(key)
-            if not found or not found.line.is_open:
+            if not found or not found.control.is_open:
                 found = start()
                 cls._all[key] = found
                 cls._recent.append(found)
@@ -129,13 +133,13 @@ class Zygote:
     ) -> None:
         self.is_sandbox = is_sandbox
         self.folder = Path(tempfile.mkdtemp(prefix="sparring-bots-")).resolve()
-        self.line = _Line()
+        self.control = _ControlSocket()
         if is_sandbox:  # its folders are all in memory, and it could not remove this one
             self.folder.rmdir()
-        with self.line.far_end, tempfile.TemporaryFile() as errors:
+        with self.control.far_end, tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(
                 command,
-                stdin=self.line.far_end.fileno(),
+                stdin=self.control.far_end.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 cwd="/" if is_sandbox else self.folder,
@@ -143,35 +147,40 @@ class Zygote:
                 pass_fds=files,
                 start_new_session=True,
             )
-            self.line.far_end.close()
-            weakref.finalize(self, _close_zygote, self.line, process, self.folder)
+            self.control.far_end.close()
+            weakref.finalize(self, _close_zygote, self.control, process, self.folder)
             try:
-                receive_answer(self.line.socket)
+                receive_answer(self.control.socket)
             except _NO_ANSWER:
                 errors.seek(0)
-                cause = errors.read().decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
+                printed = errors.read().decode(errors="replace").strip()
+                last_line = printed.rpartition("\n")[2]
+                cause = last_line or "it gave no reason"
                 if is_sandbox:
                     raise bubblewrap.refusal(f"the sandbox did not start ({cause}). {_KERNEL_ADVICE}") from None
                 raise InputError(f"the process that runs bots did not start: {cause}") from None
 
 
-def _close_zygote(line: _Line, process: subprocess.Popen[bytes], folder: Path) -> None:
-    line.close()
+def _close_zygote(control: _ControlSocket, process: subprocess.Popen[bytes], folder: Path) -> None:
+    control.close()
     with suppress(subprocess.TimeoutExpired):
-        process.wait(5)
+        process.wait(_ZYGOTE_EXIT_SECONDS)
     process.kill()
     process.wait()
     scratch.remove_folder(folder)
 
 
 class Host:
-    """This is the `Launcher` of one bot. Its process ends with this object."""
+    """The `Launcher` of one bot. Its process ends with this object."""
 
     @classmethod
     def start(cls, parent: Zygote, snapshot: Snapshot, settings: HostSettings) -> "Host":
         """Load a bot, or raise InputError with the reason why that cannot be done."""
         host = cls(parent, snapshot, settings)
-        if settings.forgetful and settings.view and (modules := host._load_on_trial()):
+        if not settings.forgetful or settings.view is None:
+            return host
+        modules = host._load_on_trial()
+        if modules:  # a second host imports them once, for all of its instances
             with suppress(InputError):  # then each instance imports them for itself
                 return cls(parent, snapshot, replace(settings, preloaded=modules))
         return host
@@ -179,13 +188,13 @@ class Host:
     def __init__(self, parent: Zygote, snapshot: Snapshot, settings: HostSettings) -> None:
         self._zygote = parent
         self._settings = settings
-        self._line = _Line()
+        self._control = _ControlSocket()
         try:
-            with self._line.far_end as far_end:
-                self._number, process = parent.line.ask(("host", settings.view), (far_end.fileno(),))
+            with self._control.far_end as far_end:
+                self._number, process = parent.control.ask(("host", settings.view), (far_end.fileno(),))
         except _NO_ANSWER:
             raise self._not_loaded("lost the process that runs bots") from None
-        self._close = weakref.finalize(self, _close_host, self._line, parent, self._number)
+        self._close = weakref.finalize(self, _close_host, self._control, parent, self._number)
         try:
             self._load(snapshot, process)
         except BaseException:
@@ -193,12 +202,13 @@ class Host:
             raise
 
     def _load(self, snapshot: Snapshot, process: int) -> None:
+        """Send the host its bot, and wait until it is ready."""
         environment = None if self._zygote.is_sandbox else os.environ | _SAME_EVERY_TIME
         try:
-            send_order(self._line.socket, (self._settings, snapshot, environment))
+            send_order(self._control.socket, (self._settings, snapshot, environment))
             if not self._settings.forgetful:
                 self._watch_load(snapshot, process)
-            problem = receive_answer(self._line.socket)
+            problem = receive_answer(self._control.socket)
         except InputError:
             raise
         except _NO_ANSWER:
@@ -215,7 +225,7 @@ class Host:
         while not is_over:
             if time.monotonic() > deadline:
                 raise self._not_loaded(_too_long())
-            is_over = self._line.has_answer(WATCH_SECONDS)
+            is_over = self._control.has_answer(WATCH_SECONDS)
             if cause := broken_limit(process, self._settings.memory_mb, folder, start):
                 raise self._not_loaded(cause)
 
@@ -236,8 +246,9 @@ class Host:
         return tuple(map(str, modules)) if isinstance(modules, list) else ()
 
     def _ending(self) -> str:
+        """Have the zygote reap a host that stopped answering, and say how it ended."""
         try:
-            return str(self._zygote.line.ask(("reap", self._number)))
+            return str(self._zygote.control.ask(("reap", self._number)))
         except _NO_ANSWER:
             return "ended the process that runs bots"
 
@@ -246,7 +257,7 @@ class Host:
 
     @property
     def is_alive(self) -> bool:
-        return self._line.is_open
+        return self._control.is_open
 
     def launch(self, files: tuple[int, int, int]) -> int:
         if self._zygote.is_sandbox:
@@ -255,14 +266,14 @@ class Host:
         return int(self._ask(("launch",), files))
 
     def end(self, instance: int) -> None:
-        self._line.tell(("end", instance))
+        self._control.tell(("end", instance))
 
     def reap(self, instance: int) -> str:
         return str(self._ask(("reap", instance)))
 
     def _ask(self, order: tuple[Any, ...], files: tuple[int, ...] = ()) -> Any:
         try:
-            return self._line.ask(order, files)
+            return self._control.ask(order, files)
         except _NO_ANSWER:
             self._close()
             raise PlayerError("exit", "the process that loaded it has ended", "") from None
@@ -272,6 +283,6 @@ def _too_long() -> str:
     return f"took over {number_text(LOAD_SECONDS)} s"
 
 
-def _close_host(line: _Line, parent: Zygote, number: int) -> None:
-    parent.line.tell(("end", number))
-    line.close()
+def _close_host(control: _ControlSocket, parent: Zygote, number: int) -> None:
+    parent.control.tell(("end", number))
+    control.close()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
-from . import kernel
+from . import linux
 
 SCRATCH_MB = 128
 SCRATCH_BYTES = SCRATCH_MB << 20
@@ -30,10 +30,13 @@ _ROOM_TO_SPARE = 1 << 20
 
 
 class Usage(NamedTuple):
+    """The bytes and the number of the files in a folder."""
+
     size: int = 0
     files: int = 0
 
     def exceeds(self, start: "Usage") -> bool:
+        """Tell whether a folder that began with the usage `start` has grown past the limits."""
         return self.size - start.size > SCRATCH_BYTES + _ROOM_TO_SPARE or self.files - start.files > SCRATCH_FILES
 
 
@@ -60,10 +63,10 @@ def enter_host_folder(folder: Path) -> None:
 
 def mount_scratch() -> None:
     """Take mounts of this process's own, and put an empty file system of limited size on the folder `SCRATCH`."""
-    kernel.unshare(kernel.CLONE_NEWNS)
-    kernel.mount("", "/", flags=kernel.MS_REC | kernel.MS_SLAVE)
+    linux.unshare(linux.CLONE_NEWNS)
+    linux.mount("", "/", flags=linux.MS_REC | linux.MS_SLAVE)
     options = f"size={SCRATCH_BYTES + _ROOM_TO_SPARE},nr_inodes={SCRATCH_FILES},mode=700"
-    kernel.mount("tmpfs", SCRATCH, kind="tmpfs", flags=kernel.MS_NOSUID | kernel.MS_NODEV, options=options)
+    linux.mount("tmpfs", SCRATCH, kind="tmpfs", flags=linux.MS_NOSUID | linux.MS_NODEV, options=options)
 
 
 def overlay_bot_folder() -> None:
@@ -71,15 +74,17 @@ def overlay_bot_folder() -> None:
     for name in ("upper", "work"):
         os.mkdir(f"{SCRATCH}/{name}")  # noqa: PTH102 - pathlib is slow in a new fork
     options = f"lowerdir={BOT},upperdir={SCRATCH}/upper,workdir={SCRATCH}/work,userxattr"
-    kernel.mount("overlay", BOT, kind="overlay", flags=kernel.MS_NOSUID | kernel.MS_NODEV, options=options)
+    linux.mount("overlay", BOT, kind="overlay", flags=linux.MS_NOSUID | linux.MS_NODEV, options=options)
 
 
 def copy_bot_folder(copy: Path) -> None:
+    """Make an instance's working folder on disk, where there can be no overlay."""
     with suppress(shutil.Error):  # it lists what cannot be copied, such as a socket, after copying the rest
         shutil.copytree(BOT, copy, symlinks=True)
 
 
 def remove_folder(folder: Path) -> None:
+    """Remove as much of a folder as can be, however deep a bot has made it."""
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -94,6 +99,7 @@ class OpenFile(NamedTuple):
 
 
 def files_open_in(folder: Path) -> list[OpenFile]:
+    """List the files of a folder that this process has open."""
     found = []
     for file in psutil.Process().open_files():
         if Path(file.path).is_relative_to(folder):
@@ -104,7 +110,7 @@ def files_open_in(folder: Path) -> list[OpenFile]:
 
 
 def reopen(files: Iterable[OpenFile]) -> None:
-    """Turn each to the file of the same name in the working folder."""
+    """Make each file descriptor refer to the file of the same name in the working folder."""
     for file in files:
         with suppress(OSError):  # it stays as it is if the bot has taken away its own right to open it
             fresh = os.open(file.name, file.flags)

@@ -29,7 +29,7 @@ _CONFINED_SOCKETS = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6)
 
 
 class _Condition(ctypes.Structure):
-    """This is libseccomp's `scmp_arg_cmp`."""
+    """A test of one argument of a call. This is libseccomp's `scmp_arg_cmp`."""
 
     _fields_ = (
         ("argument", ctypes.c_uint),
@@ -40,6 +40,8 @@ class _Condition(ctypes.Structure):
 
 
 class _Rule(NamedTuple):
+    """A call that is refused when all of the conditions hold."""
+
     call: str
     error: int
     """The call fails with this number. With 0 it does nothing, and succeeds."""
@@ -47,8 +49,12 @@ class _Rule(NamedTuple):
 
 
 def _equals(argument: int, value: int, mask: int = _INT_BITS) -> _Condition:
-    """The kernel ignores the upper half of an `int`, so a rule must too."""
+    """Make the condition that an argument has a value. The kernel ignores an `int`'s upper half, so this does too."""
     return _Condition(argument, _MASKED_EQUAL, mask, value)
+
+
+def _greater(argument: int, value: int) -> _Condition:
+    return _Condition(argument, _GREATER, value, 0)
 
 
 def close_side_doors() -> None:
@@ -58,7 +64,7 @@ def close_side_doors() -> None:
 
     last = max(_CONFINED_SOCKETS)
     families = [_equals(0, family) for family in range(last) if family not in _CONFINED_SOCKETS]
-    families.append(_Condition(0, _GREATER, last, 0))
+    families.append(_greater(0, last))
     rules += [_Rule(call, errno.EAFNOSUPPORT, (family,)) for call in ("socket", "socketpair") for family in families]
 
     # All bots see the same libraries, so a lock on one would be a signal. SQLite needs its locks to succeed.
@@ -72,12 +78,13 @@ def close_side_doors() -> None:
 def limit_shared_mappings(most_bytes: int) -> None:
     """Refuse a larger block of shared memory, which the kernel's limit on a process's data does not count."""
     flags = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS
-    too_large = _Condition(1, _GREATER, most_bytes, 0)
-    _load([_Rule("mmap", errno.ENOMEM, (too_large, _equals(3, flags, mask=flags)))])
+    is_too_large = _greater(1, most_bytes)  # the call is mmap(address, length, protection, flags, ...)
+    is_shared_memory = _equals(3, flags, mask=flags)
+    _load([_Rule("mmap", errno.ENOMEM, (is_too_large, is_shared_memory))])
 
 
 def _load(rules: Iterable[_Rule]) -> None:
-    """This also sets `no_new_privs`, so that no program can gain rights by being run."""
+    """Put a filter in force. This also sets `no_new_privs`, so that no program can gain rights by being run."""
     library = ctypes.CDLL("libseccomp.so.2")
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(_ALLOW))

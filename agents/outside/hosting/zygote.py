@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import kernel, scratch
+from . import linux, scratch
 from .children import Children
 from .confinement import Confinement
 from .control import receive_order, send_answer
@@ -44,10 +44,11 @@ def _succeeds(trial: Callable[[], None], fork: Callable[[], int] = os.fork) -> b
 
 def _gain_right_to_mount() -> None:
     if os.getuid() != 0:
-        kernel.enter_user_namespace()
+        linux.enter_user_namespace()
 
 
 def _try_overlay() -> None:
+    """Take the steps by which an instance gets an overlay for its working folder."""
     scratch.enter_host_folder(Path("trial"))
     _gain_right_to_mount()
     scratch.mount_scratch()
@@ -71,6 +72,8 @@ def _try_sandbox(confinement: Confinement) -> None:
 
 
 class _Zygote:
+    """The zygote's work once it is set up: it starts and ends hosts."""
+
     def __init__(self, control: socket.socket, confinement: Confinement | None, can_mount: bool) -> None:
         self._control = control
         self._confinement = confinement
@@ -108,6 +111,7 @@ class _Zygote:
         run_host(socket.socket(fileno=file), folder, self._confinement, self._can_mount)
 
     def _end(self, number: int) -> str:
+        """End a host, and say how it ended."""
         if number not in self._hosts.running:
             return "has ended"
         ending = self._hosts.end(number)
@@ -117,6 +121,7 @@ class _Zygote:
 
 
 def main(mode: str) -> None:
+    """Set up for a mode, and serve Sparring until its socket closes. If setting up fails, print why and exit."""
     np.random.default_rng(0).random()  # so that no instance has to import it
     confinement = None
     if mode == SANDBOX:

@@ -37,6 +37,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def _call(name: str, *arguments: object, about: str = "") -> None:
+    """Call a function of the C library, and raise OSError if it fails. `about` goes into the message."""
     if getattr(_libc, name)(*arguments) != 0:
         number = ctypes.get_errno()
         raise OSError(number, os.strerror(number), f"{name} {about}".strip())
