@@ -31,7 +31,7 @@ _TIMED_PLAIN_DEALS = 2000
 
 @dataclass(frozen=True)
 class Unknown(Agent):
-    """This plays as a compiled agent does, but states nothing. So it stands for a bot, and its true result is known."""
+    """Plays as a compiled agent does, but states nothing. So it stands for a bot whose true result is known."""
 
     agent: Agent
 

@@ -15,18 +15,20 @@ SEEDS = (1, 2, 3)
 
 
 def checkpoints(learner: str, seed: int) -> Iterator[tuple[float, float]]:
-    """Train with the defaults. Give each step's processor time so far, tests included, and its exploitability."""
+    """Train with the defaults. Yield each step's processor time so far, tests included, and its exploitability."""
     for step in steps_of(make_game(GAME), learner, seed):
         yield step.seconds, step.progress.figures["exploitability"].value
         if step.seconds >= SECONDS:
             return
 
 
+def seconds_to(learner: str, seed: int, reached: float) -> float:
+    """Return how long a learner takes to reach an exploitability, or SECONDS if it does not in that time."""
+    return next((seconds for seconds, figure in checkpoints(learner, seed) if figure <= reached), SECONDS)
+
+
 def race_to(learner: str, reached: float) -> None:
-    times = [
-        next((seconds for seconds, figure in checkpoints(learner, seed) if figure <= reached), SECONDS)
-        for seed in SEEDS
-    ]
+    times = [seconds_to(learner, seed, reached) for seed in SEEDS]
     what = f"to {number_text(reached, 3)}, which takes OpenSpiel {SECONDS} s, in {median(times):.1f} s"
     show(what, SECONDS / median(times), at_least=10)
 

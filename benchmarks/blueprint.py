@@ -51,6 +51,8 @@ _THEIR_STEP = 50_000
 
 
 class SmallBlindFirst(Holdem):
+    """Heads-up hold'em in donksolver's order of play."""
+
     def new_state(self, seed, deal=0):
         state = super().new_state(seed, deal)
         state.record["button"] = 1
@@ -69,12 +71,16 @@ def _start_small_blind_first(state):
 
 
 def _adopt_its_order() -> None:
+    """Make the blueprint's tree and its replay of a hand follow donksolver's order, in this process."""
     translation.start_hand = _start_small_blind_first
     menu.Opening = lambda **blinds: Opening(**blinds | {"player": 0})
 
 
 def train_ours(folder: Path, sizes: str) -> tuple[int, float]:
-    """Stop before the time is up. Compiling is not counted, since the peer comes compiled."""
+    """Train and save our blueprint, and return its iterations and seconds.
+
+    It stops before the time is up. Compiling is not counted, since the peer comes compiled.
+    """
     learner = HoldemBlueprint(short_stacks=False, iterations=_OUR_STEP, **MENUS[sizes])
     context = TrainContext(Plan(GAME, method_class("blueprint", GAME).from_arguments({}), seed=1), learner)
     rng = np.random.default_rng(1)
@@ -90,7 +96,7 @@ def train_ours(folder: Path, sizes: str) -> tuple[int, float]:
 
 
 def train_theirs(folder: Path) -> tuple[int, float]:
-    """Use its heads-up preset and its default buckets and solver, without the rake. Stop once the time is up."""
+    """Train and save donksolver's heads-up preset, without the rake, and return its iterations and seconds."""
     from donksolver import Abstraction, Solver, preset
     from donksolver.policy import write_manifest
 
@@ -108,7 +114,7 @@ def train_theirs(folder: Path) -> tuple[int, float]:
 
 
 class Donksolver(Agent):
-    """It is served by its own action server."""
+    """Donksolver's saved policy as an agent, which is its own player."""
 
     identity = "donksolver"
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from sparring.engine import hand_equity, hand_value
 
-from .measure import race, show, sparring
+from .commands import sparring
+from .measure import counted, race, show
+from .peers import eval7_any_hand, eval7_cards
 
 HOLE = ("As", "Ks")
 BOARD = ("Ts", "3h", "2h", "5c", "9s")
@@ -78,9 +80,8 @@ def against_eval7() -> None:
         return
     import eval7
 
-    cards = {rank + suit: eval7.Card(rank + suit) for rank in "23456789TJQKA" for suit in "cdhs"}
-    deck = list(cards.values())
-    anything = [((first, second), 1.0) for place, first in enumerate(deck) for second in deck[:place]]
+    cards = eval7_cards()
+    anything = eval7_any_hand()
     rng = np.random.default_rng(1)
 
     def our_values() -> int:
@@ -98,7 +99,7 @@ def against_eval7() -> None:
 
     assert abs(our_equity(10**6) - their_equity(10**6)) < 0.003
     race("Values of seven cards", our_values, their_values, target=None)
-    race(f"Equities of {SAMPLES} samples on a flop", lambda: our_equity() and 1, lambda: their_equity() and 1, target=1)
+    race(f"Equities of {SAMPLES} samples on a flop", counted(our_equity), counted(their_equity), target=1)
 
 
 BENCHMARKS = [in_a_bots_process, against_eval7]

@@ -20,13 +20,18 @@ from sparring.engine import make_game
 from sparring.engine.game import Game
 from sparring.engine.trees.nodes import FOLDED, SHOWDOWN
 
-from .measure import show, sparring
+from .commands import sparring
+from .measure import show
 
 TARGET = 1e-4
-RIVER = "river_poker(stack=500, bets=[[33, 75, 150], [250, 500], [500]]{})"
+RIVER = "river_poker(stack=500, bets=[[33, 75, 150], [250, 500], [500]])"
+NARROW_RANGE = "77+, A8s+, KJs+, AJo+"
+CLASSES = 169
+"""Two-card poker has so many classes of hands."""
 
 
 def started_solver(game: Game, algorithm: str = "dcfr") -> tuple[Any, TrainContext]:
+    """Make a solver that aims for TARGET, ready for its first step."""
     method = method_class("cfr", game).from_arguments({"algorithm": algorithm})
     solver = method.create()
     context = TrainContext(Plan(game, method, seed=0, goal=Goal(exploitability=TARGET)), solver)
@@ -35,6 +40,7 @@ def started_solver(game: Game, algorithm: str = "dcfr") -> tuple[Any, TrainConte
 
 
 def our_seconds(spec: str, algorithm: str = "dcfr") -> float:
+    """Return the median processor time of a whole solve."""
     rng = np.random.default_rng(0)
 
     def once() -> float:
@@ -50,12 +56,16 @@ def our_seconds(spec: str, algorithm: str = "dcfr") -> float:
 
 
 def peer_seconds(iterate: Callable[[], object], exploitability: Callable[[], float]) -> float:
-    seconds, done = 0.0, 0
+    """Return the processor time of a peer's iterations up to TARGET, which is checked after every 5% more of them."""
+    seconds = 0.0
+    done = 0
     while not done or exploitability() > TARGET:
-        batch, start = max(10, done // 20), time.process_time()
+        batch = max(10, done // 20)
+        start = time.process_time()
         for _ in range(batch):
             iterate()
-        seconds, done = seconds + time.process_time() - start, done + batch
+        seconds += time.process_time() - start
+        done += batch
     return seconds
 
 
@@ -88,7 +98,7 @@ def leduc() -> None:
     """CPU time to an exploitability of 1e-4, against the fastest peer's best algorithm, with suits merged on both."""
     with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):  # it caches trees there
         best = min(liteefg_seconds(variant) for variant in ("CFRplus", "DCFR", "PCFR"))
-    compare("LiteEFG's best of CFR+, DCFR and PCFR+", best, our_seconds("leduc_poker"), 5)
+    compare("LiteEFG's best of CFR+, DCFR and PCFR+", best, our_seconds("leduc_poker"), target=5)
 
 
 def leduc_cfr_plus() -> None:
@@ -98,23 +108,30 @@ def leduc_cfr_plus() -> None:
     theirs = peer_seconds(
         solver.evaluate_and_update_policy, lambda: pyspiel.exploitability(game, solver.average_policy())
     )
-    compare("OpenSpiel's CFR+", theirs, our_seconds("leduc_poker", algorithm="cfr+"), 100)
+    compare("OpenSpiel's CFR+", theirs, our_seconds("leduc_poker", algorithm="cfr+"), target=100)
 
 
 def numpy_dcfr_seconds() -> float:
-    """Plain DCFR with 169 × 169 matrices for folds and showdowns."""
+    """Time plain DCFR on two-card poker, with a matrix for folds and one for showdowns."""
     game = make_game("two_card_poker")
     tree = game.public_tree
-    held, kinds, won = tree.holdings.boards[0], tree.nodes["kind"].tolist(), tree.nodes["won"].tolist()
+    held = tree.holdings.boards[0]
+    kinds = tree.nodes["kind"].tolist()
+    won = tree.nodes["won"].tolist()
     folds = tree.holdings.unblocked()
     showdowns = folds * np.sign(held["strength"][:, None] - held["strength"])
     children = [tree.children(node) for node in range(len(kinds))]
-    regrets = {node: np.zeros((len(children[node]), 169)) for node in tree.decisions}
-    average, t = np.zeros(tree.shape), 0
+    regrets = {node: np.zeros((len(children[node]), CLASSES)) for node in tree.decisions}
+    average = np.zeros(tree.shape)
+    t = 0
 
     def walk(node: int, player: int, own: np.ndarray, other: np.ndarray) -> np.ndarray:
-        if kinds[node] in (FOLDED, SHOWDOWN):
-            return won[node] * (showdowns @ other if kinds[node] == SHOWDOWN else (1 - 2 * player) * (folds @ other))
+        """Return a player's values by hand, from both players' reaches, and update that player's regrets."""
+        if kinds[node] == SHOWDOWN:
+            return won[node] * (showdowns @ other)
+        if kinds[node] == FOLDED:
+            sign = 1 - 2 * player
+            return won[node] * (sign * (folds @ other))
         positive = np.maximum(regrets[node], 1e-300)
         strategy = positive / positive.sum(axis=0)
         if kinds[node] != player:
@@ -134,23 +151,23 @@ def numpy_dcfr_seconds() -> float:
         nonlocal t
         t += 1
         for player in (0, 1):
-            walk(0, player, np.ones(169), np.ones(169))
+            walk(0, player, np.ones(CLASSES), np.ones(CLASSES))
 
     return peer_seconds(iterate, lambda: PublicForm(game).best_response(tree.normalised(average)).exploitability)
 
 
 def two_card_poker() -> None:
     """CPU time to an exploitability of 1e-4."""
-    compare("NumPy DCFR", median(numpy_dcfr_seconds() for _ in range(5)), our_seconds("two_card_poker"), 5)
+    compare("NumPy DCFR", median(numpy_dcfr_seconds() for _ in range(5)), our_seconds("two_card_poker"), target=5)
 
 
 def river() -> None:
     """Full ranges, three bet sizes and two raises, to 0.1% of the pot, with the real command."""
-    run = sparring("solve", RIVER.format(""), "--target", 0.1, "--no-record")
+    run = sparring("solve", RIVER, "--target", 0.1, "--no-record")
     show(f"Time for {run.printed['iterations']} iterations", run.printed["seconds"], " s")
     show("Memory", run.megabytes, " MB", at_most=500)
-    narrow = RIVER.format(", range1='{0}', range2='{0}'".format("77+, A8s+, KJs+, AJo+"))
-    games = [make_game(spec) for spec in (narrow, RIVER.format(""))]
+    full = make_game(RIVER)
+    narrow = full.changed({"range1": NARROW_RANGE, "range2": NARROW_RANGE})
 
     def seconds(game: Game) -> float:
         updates = started_solver(game)[0].updates
@@ -158,8 +175,8 @@ def river() -> None:
         updates.run(0, 500)
         return time.process_time() - start
 
-    few, many = (game.public_tree.shape[1] for game in games)
-    ratio = median(seconds(games[1]) / seconds(games[0]) for _ in range(7))
+    few, many = (game.public_tree.shape[1] for game in (narrow, full))
+    ratio = median(seconds(full) / seconds(narrow) for _ in range(7))
     show(f"An iteration with {many:,} hands against {few}", ratio, at_most=15)
 
 

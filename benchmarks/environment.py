@@ -17,7 +17,7 @@ OPENSPIELS_GAMES = ("tic_tac_toe", "connect_four", "leduc_poker", "backgammon", 
 
 
 def our_steps(spec: str, size: int = GAMES_AT_ONCE) -> Callable[[], int]:
-    """The actions are picked in NumPy, within the time."""
+    """Make a function that steps our environment once. Picking the actions in NumPy counts toward its time."""
     env = make_env(spec, size, seed=1)
     rng = np.random.default_rng(1)
     batch = env.reset()
@@ -32,6 +32,7 @@ def our_steps(spec: str, size: int = GAMES_AT_ONCE) -> Callable[[], int]:
 
 
 def rl_environment_steps(name: str) -> Callable[[], int]:
+    """Make a function that plays one game in OpenSpiel's rl_environment, and counts its steps."""
     peer = rl_environment.Environment(name)
 
     def play_game() -> int:
@@ -47,7 +48,7 @@ def rl_environment_steps(name: str) -> Callable[[], int]:
 
 
 def pgx_steps(size: int) -> Callable[[], int]:
-    """One compiled call picks the actions, steps the games and starts those again that have ended."""
+    """Make a function that steps pgx once. One compiled call picks the actions, steps, and restarts ended games."""
     os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
     import jax
     import pgx

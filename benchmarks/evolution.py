@@ -16,6 +16,7 @@ from sparring.agents.learning.playing import mean_return
 from sparring.charts.style import BLUE, ORANGE, Chart, to_images, zero_line
 from sparring.engine import make_game
 from sparring.engine.formatting import with_margin
+from sparring.engine.ratings.estimate import Estimate
 from sparring.infra import load_agent
 from sparring.infra.library import CheckpointStore
 from sparring.infra.workspace import Workspace
@@ -24,12 +25,12 @@ from .tight_aggressive import TightAggressive
 
 MINUTES = 10
 RUNS = {("challenge", 1): 4, ("challenge", 2): 1, ("challenge", 3): 1, ("trials", 1): 4}
-"""These are by scheme and seed, at each table."""
+"""By scheme and seed, this is how many runs are made at each table."""
 HOUSE = {2: "@house_headsup", 8: "@house_holdem"}
 TIGHT = "a tight-aggressive bot"
 STABBER = str(Path(__file__).parents[1] / "examples" / "bots" / "stabber.py")
 DEALS = {2: 400_000, 8: 25_000}
-"""Each is played from every seat. A plain bot gets a tenth of them, and one in Python a fiftieth."""
+"""By the number of seats, a match has so many deals. A plain bot gets a tenth, and one in Python a fiftieth."""
 PLAIN_BOTS = ("random", "check_call", "all_in", "equity")
 CHART_POINTS = 20
 CHART_DEALS = {2: 50_000, 8: 4000}
@@ -37,7 +38,7 @@ JUDGING_SEED = 2027
 
 
 class Study:
-    """This is both schemes' agents at one size of table."""
+    """Both schemes' agents at one size of table."""
 
     def __init__(self, workspace: Workspace, seats: int) -> None:
         self.workspace = workspace
@@ -58,7 +59,7 @@ class Study:
             for _ in range(runs - len(self.champions(scheme, seed))):
                 flows.evolve(self.game.spec, scheme=scheme, seed=seed, minutes=MINUTES, continue_=True, **options)
 
-    def match(self, spec: str, opponent: str, deals: int):
+    def match(self, spec: str, opponent: str, deals: int) -> Estimate:
         """Seat an agent alone among copies of an opponent."""
         agent, other = (
             TightAggressive() if name == TIGHT else load_agent(self.game, name, workspace=self.workspace.root)

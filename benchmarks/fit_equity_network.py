@@ -105,6 +105,7 @@ def label_boards(weights, has_tiers, is_preflop, stream, values, labels):
 
 
 def labelled(rows, seed, ranking=None, is_preflop=False):
+    """Return so many rows of features and of labels. With the weights `ranking`, the tiers are labelled too."""
     values = np.zeros((rows, len(FEATURES)), np.int32)
     labels = np.full((rows, EQUITIES), UNKNOWN, np.float32)
     weights = np.zeros(1, np.float32) if ranking is None else ranking
@@ -113,19 +114,21 @@ def labelled(rows, seed, ranking=None, is_preflop=False):
 
 
 def squared_error(outputs, labels):
-    """A row has one label for several opponents, so that counts for more. So does the one for a single opponent."""
+    """Return the loss. Each number of opponents is labelled in few rows, so those labels count for more."""
     importance = torch.tensor([4.0] * MOST_OPPONENTS + [1.0] * TIERS)
     return ((outputs.sigmoid() - labels).square() * importance * (labels != UNKNOWN)).mean()
 
 
 def fitted(rows, epochs, seed, ranking=None):
+    """Return the flat weights: the table of starting hands, and then the network for later streets."""
     values, labels = labelled(rows // 2, seed, ranking, is_preflop=True)
     sums = np.zeros((STARTING_HANDS, EQUITIES))
     counts = np.zeros((STARTING_HANDS, EQUITIES))
     np.add.at(sums, values[:, 0], labels * (labels != UNKNOWN))
     np.add.at(counts, values[:, 0], labels != UNKNOWN)
     table = (sums / np.maximum(counts, 1)).astype(np.float32)
-    return np.concatenate([table.ravel(), fit(NETWORK, *labelled(rows, seed + 1, ranking), squared_error, epochs)])
+    network = fit(NETWORK, *labelled(rows, seed + 1, ranking), squared_error, epochs)
+    return np.concatenate([table.ravel(), network])
 
 
 if __name__ == "__main__":

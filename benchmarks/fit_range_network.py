@@ -32,12 +32,12 @@ HISTORY_REPEATS = 2
 
 
 def cross_entropy(outputs, tiers):
-    """The network's chances are its outputs over their sum."""
+    """Return the loss. The network's chances are its outputs' sigmoids over their sum."""
     return torch.nn.functional.cross_entropy(torch.nn.functional.logsigmoid(outputs), tiers, label_smoothing=0.02)
 
 
 def teachers_of(spec: str, seed: int) -> list:
-    """Evolve a champion, and give mutants of it. It plays each hand in one way, so its own bets would tell too much."""
+    """Evolve a champion, and return mutants of it. It plays each hand one way, so its own bets would tell too much."""
     game = make_game(spec)
     *_, last = itertools.islice(steps_of(game, TEACHER, seed), TEACHER_EPOCHS)
     champion = last.best.weights["champion"]

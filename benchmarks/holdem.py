@@ -24,27 +24,26 @@ from sparring.flows.jobs.training import JobHost
 from sparring.infra.library import Checkpoint, CheckpointStore
 from sparring.infra.workspace import Workspace
 
-from .measure import race, show, sparring
+from .commands import sparring
+from .measure import counted, race, show
+from .peers import eval7_any_hand, openspiel_holdem
 from .self_play import distinct_games, moves_a_game
 
 TABLE = "holdem(players=8)"
 TIE_SHARE = 0.017
 """This share of deals is a tie between AsKs and a random hand."""
+DEALS_A_SHUFFLE = 50
+"""Our sampler deals once from each card of a shuffled deck."""
 
 
 def holdem_hands() -> None:
     """Moves in distinct hands at 8 seats, against OpenSpiel's C++ loop, whose bets are only the pot or all-in."""
-    settings = {
-        "betting": "nolimit", "numPlayers": 8, "numRounds": 4, "numSuits": 4, "numRanks": 13, "numHoleCards": 2,
-        "numBoardCards": "0 3 1 1", "stack": " ".join(["200"] * 8), "bettingAbstraction": "fcpa",
-        "blind": "1 2" + " 0" * 6, "firstPlayer": "3 1 1 1",
-    }  # fmt: skip
-    game, peer = make_game(TABLE), pyspiel.load_game("universal_poker", settings)
+    game = make_game(TABLE)
+    peer = openspiel_holdem(game.seats, first_players="3 1 1 1")
+    seats = range(game.seats)
     peer_bots = {
-        "random": [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(8)],
-        "check_call": [
-            pyspiel.load_bot("fixed_action_preference", peer, seat, {"actions": "1:0"}) for seat in range(8)
-        ],
+        "random": [pyspiel.make_uniform_random_bot(seat, seat) for seat in seats],
+        "check_call": [pyspiel.load_bot("fixed_action_preference", peer, seat, {"actions": "1:0"}) for seat in seats],
     }
     for agent, bots in peer_bots.items():
         _race_hands(agent, game, peer, bots)
@@ -57,31 +56,33 @@ def _race_hands(agent: str, game: CompiledGame, peer: pyspiel.Game, bots: list[p
             pyspiel.evaluate_bots(state, bots, random.getrandbits(31))
         return states
 
-    play, our_moves = distinct_games(game, agent), moves_a_game(game, agent)
+    play = distinct_games(game, agent)
+    our_moves = moves_a_game(game, agent)
     their_moves = mean(sum(step.player >= 0 for step in state.full_history()) for state in peer_hands(2000))
     what = f"{agent}, with {our_moves:.1f} moves a hand against {their_moves:.1f}"
     race(what, lambda: play() * our_moves, lambda: len(peer_hands(200)) * their_moves, target=15)
 
 
 def _independent_share(hole: int, stream: Record) -> float:
-    """The 50 deals of one shuffle share cards, so count them as the independent deals of the same variance.
+    """Return what one of our deals is worth in independent ones, by variance, since a shuffle's deals share cards.
 
     A tie is half a win, which makes the variance of one deal a little less than a coin's. Nothing counts above one.
     """
     shuffles = [sampled_equity(hole, 0, 1, 1, stream) for _ in range(50_000)]
     equity = mean(shuffles)
     one_deal = equity * (1 - equity) - TIE_SHARE / 4
-    return min(1.0, one_deal / (50 * float(np.var(shuffles))))
+    return min(1.0, one_deal / (DEALS_A_SHUFFLE * float(np.var(shuffles))))
 
 
 def equity_samples() -> None:
     """Independent samples of AsKs against a random hand before the flop, against eval7's native loop."""
-    deck = [eval7.Card(rank + suit) for rank in "23456789TJQKA" for suit in "cdhs"]
-    anything = [((first, second), 1.0) for place, first in enumerate(deck) for second in deck[:place]]
-    hero, stream, samples = [eval7.Card("As"), eval7.Card("Ks")], new_stream(1), 1_000_000
+    anything = eval7_any_hand()
+    hero = [eval7.Card("As"), eval7.Card("Ks")]
+    stream = new_stream(1)
+    samples = 1_000_000
 
     def ours() -> float:
-        return sampled_equity(mask_of("AsKs"), 0, 1, samples // 50, stream)  # a shuffle gives a deal for each card
+        return sampled_equity(mask_of("AsKs"), 0, 1, samples // DEALS_A_SHUFFLE, stream)
 
     def theirs() -> float:
         return eval7.py_hand_vs_range_monte_carlo(hero, anything, [], samples)
@@ -89,7 +90,7 @@ def equity_samples() -> None:
     assert abs(ours() - theirs()) < 0.003
     worth = _independent_share(mask_of("AsKs"), stream)
     what = f"Samples, of which each of ours is worth {worth:.2f}"
-    race(what, lambda: ours() and worth * samples, lambda: theirs() and samples, target=1.3)
+    race(what, counted(ours, worth * samples), counted(theirs, samples), target=1.3)
 
 
 def epochs() -> None:

@@ -15,6 +15,8 @@ from sparring.engine.specs import parse_spec
 
 
 class Step(NamedTuple):
+    """One step of a training, and the best agent so far."""
+
     seconds: float
     """This is the processor time so far, with the tests and without compiling."""
     progress: Progress
@@ -43,4 +45,5 @@ def steps_of(game: Game, learner: str, seed: int) -> Iterator[Step]:
 
 
 def trained_for(game: Game, learner: str, seed: int, seconds: float) -> TrainedAgent:
+    """Return the best agent after the first step that ends past so many seconds of processor time."""
     return next(step.best for step in steps_of(game, learner, seed) if step.seconds >= seconds)

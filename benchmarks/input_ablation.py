@@ -18,7 +18,7 @@ JUDGING_SEED = 2027
 
 
 def compare(learner: str, seats: int, seconds: float) -> None:
-    """Print the mean of three judges that it never trained against, for each seed and across the seeds."""
+    """Print what each version's agents win from three judges that they never trained against."""
     game = make_game(f"holdem(players={seats})")
     judged = game.changed({"all_in_equity": True})
     house, deals = JUDGES[seats]

@@ -14,8 +14,8 @@ from sparring.dashboards.app import PAGES
 from sparring.dashboards.server import use_dashboard
 from sparring.infra.workspace import Workspace
 
-from .measure import SPARRING, show
-from .operations import scratch_workspace
+from .commands import SPARRING, environment_for, scratch_workspace
+from .measure import medians, show
 
 # Streamlit runs a page again when R is pressed. This times that, up to the frame after the script has ended.
 REDRAW = """() => new Promise((done) => {
@@ -47,16 +47,21 @@ def help_time() -> None:
         return time.perf_counter() - start
 
     pairs = [(seconds(SPARRING, "--help"), seconds(sys.executable, "-c", "import typer, rich")) for _ in range(15)]
-    ours, theirs = (1000 * median(column) for column in zip(*pairs, strict=True))
+    ours, theirs = (1000 * each for each in medians(pairs))
     show(f"{ours:.0f} ms against {theirs:.0f} ms", ours / theirs, at_most=3)
 
 
 def _redraw(tab: Page, url: str) -> float:
+    """Open a page, and return the median milliseconds that it takes to run again."""
     tab.goto(url)
     tab.wait_for_selector("h1", timeout=120_000)
     tab.wait_for_selector("[data-test-script-state=notRunning]", timeout=120_000)
     tab.wait_for_timeout(2000)
-    return median(tab.wait_for_timeout(200) or tab.evaluate(REDRAW) for _ in range(9))
+    milliseconds = []
+    for _ in range(9):
+        tab.wait_for_timeout(200)
+        milliseconds.append(tab.evaluate(REDRAW))
+    return median(milliseconds)
 
 
 def _time_pages(workspace: Workspace, folder: Path) -> None:
@@ -72,7 +77,8 @@ def _time_pages(workspace: Workspace, folder: Path) -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as empty, sync_playwright() as browsers:
         try:
             tab = browsers.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            base = _redraw(tab, next(line for line in empty.stdout if "URL" in line).split()[-1])
+            announcement = next(line for line in empty.stdout if "URL" in line)
+            base = _redraw(tab, announcement.split()[-1])
         finally:
             empty.kill()
         with use_dashboard(workspace, 0) as address:
@@ -85,11 +91,11 @@ def _time_pages(workspace: Workspace, folder: Path) -> None:
 def pages() -> None:
     """Runs the demo, unless DEMO_WORKSPACE has it, and redraws each page in Chromium against an empty one."""
     with scratch_workspace() as folder:
-        if not (root := os.environ.get("DEMO_WORKSPACE")):
-            root, start = str(folder / "demo"), time.perf_counter()
-            subprocess.run(
-                [SPARRING, "demo", "--no-dashboard"], env=os.environ | {"SPARRING_WORKSPACE": root}, check=True
-            )
+        root = os.environ.get("DEMO_WORKSPACE")
+        if not root:
+            root = str(folder / "demo")
+            start = time.perf_counter()
+            subprocess.run([SPARRING, "demo", "--no-dashboard"], env=environment_for(Path(root)), check=True)
             show("The demo", time.perf_counter() - start, " s")
         _time_pages(Workspace.open(root), folder)
 

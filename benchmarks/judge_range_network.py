@@ -35,7 +35,7 @@ def _predict(states, places, seats, chances):
 
 
 def mean_by_hand(values: np.ndarray, hands: np.ndarray) -> str:
-    """The guesses within one hand are not independent, so they share a bucket."""
+    """Write a mean with its margin. The guesses within one hand are not independent, so they are one sample."""
     buckets = hands % BUCKETS
     mean = Estimate.of_ratio(np.bincount(buckets, values, BUCKETS), np.bincount(buckets, minlength=BUCKETS))
     return f"{mean.mean:.2f} ± {mean.margin:.2f}"
@@ -48,6 +48,7 @@ def calibration_error(chances: np.ndarray, happened: np.ndarray) -> float:
 
 
 def judge(title: str, states: np.ndarray) -> None:
+    """Print the network's log loss and calibration on these states."""
     examples = examples_in(states)
     chances = np.zeros((len(examples.tiers), TIERS), np.float32)
     _predict(states, examples.states, examples.seats, chances)

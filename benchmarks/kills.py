@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import random
 import signal
 import subprocess
@@ -16,8 +15,8 @@ from sparring.infra.runs import Run
 from sparring.infra.tables import TABLES
 from sparring.infra.workspace import Workspace
 
-from .measure import SPARRING, show
-from .operations import scratch_workspace
+from .commands import SPARRING, environment_for, scratch_workspace
+from .measure import show
 
 KILLS = 100
 SEED = 1
@@ -78,10 +77,6 @@ def _result(workspace: Workspace, printed: dict[str, Any]) -> dict[str, Any]:
     return result | {"weights": [path.read_bytes() for path in weights]}
 
 
-def _environment(workspace: Workspace) -> dict[str, str]:
-    return os.environ | {"SPARRING_WORKSPACE": str(workspace.root)}
-
-
 class Attempt:
     """One process that runs or resumes a job."""
 
@@ -91,7 +86,7 @@ class Attempt:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            env=_environment(workspace),
+            env=environment_for(workspace.root),
         )
         said = next((line for line in self._process.stderr if line.startswith("Run ")), None)
         if said is None:
@@ -99,7 +94,7 @@ class Attempt:
         self.run = Run(workspace.runs / said.split()[1])
 
     def wait_for_work(self) -> None:
-        """Each attempt is a new flow run, which the record names just before the work begins."""
+        """Wait until the run's record names a new flow run, which it does just before the work begins."""
         earlier = self.run.stored().prefect_flow_run_id
         while self.run.stored().prefect_flow_run_id == earlier and self._process.poll() is None:
             time.sleep(0.01)
@@ -143,7 +138,8 @@ class Victim:
 
     def kill_and_resume(self, rng: random.Random, most_kills: int) -> tuple[int, list[str]]:
         """Return how many kills landed, and the parts of the result that differ from the unbroken run's."""
-        attempt, landed = self._start(), 0
+        attempt = self._start()
+        landed = 0
         resume = ["resume", attempt.run.run_id]
         while True:
             if rng.random() < _EARLY_SHARE:
@@ -152,12 +148,13 @@ class Victim:
                 attempt.wait_for_work()
                 time.sleep(rng.uniform(0, self._work_seconds / (1 + landed)))  # a resume has less left to do
             has_landed = attempt.kill()
-            landed += has_landed
+            if has_landed:
+                landed += 1
             if not has_landed or landed == most_kills or rng.random() >= _AGAIN_SHARE:
                 break
             attempt = Attempt(self._workspace, resume)
         ended = subprocess.run(
-            [SPARRING, *resume, "--json"], capture_output=True, text=True, env=_environment(self._workspace)
+            [SPARRING, *resume, "--json"], capture_output=True, text=True, env=environment_for(self._workspace.root)
         )
         if ended.returncode:
             return landed, [f"all, since its resume failed: {ended.stderr}"]
@@ -167,16 +164,16 @@ class Victim:
 
 def kills() -> None:
     """`kill -9` at seeded random moments. Only a kill that lands in mid-run counts."""
-    landed, survived = Counter[str](), Counter[str]()
+    landed = Counter[str]()
+    survived = Counter[str]()
     with scratch_workspace() as folder:
         victims = {name: Victim(Workspace.open(folder), command) for name, command in JOBS.items()}
         for number in itertools.count():
             if landed.total() == KILLS:
                 break
             name = min(JOBS, key=landed.__getitem__)
-            count, differences = victims[name].kill_and_resume(
-                random.Random(f"{SEED}/{number}"), KILLS - landed.total()
-            )
+            rng = random.Random(f"{SEED}/{number}")
+            count, differences = victims[name].kill_and_resume(rng, most_kills=KILLS - landed.total())
             landed[name] += count
             if differences:
                 print(f"  Run {number}, of {name}, differs in: {', '.join(differences)}", flush=True)

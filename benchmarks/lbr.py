@@ -4,7 +4,8 @@ from typing import Any
 
 from sparring.engine.formatting import with_margin
 
-from .measure import show, sparring
+from .commands import sparring
+from .measure import show
 
 BLINDS_WON = 75
 """Whoever folds to every bet loses both blinds, which is so many bb/100."""
@@ -14,7 +15,7 @@ CHECK_CALL_MARGIN = 60
 
 
 def local_response(game: str, agent: str, method: str, *flags: object) -> dict[str, Any]:
-    """Print what local best response wins on one core, and give its report."""
+    """Print what local best response wins on one core, and return its report."""
     command = ("exploit", game, agent, "--method", method, *flags, "--seed", 1, "--workers", 1, "--no-record")
     found = sparring(*command).printed
     won = f"{with_margin(found['exploitability'], found['ci95'], found['shown_scale'])} {found['shown_unit']}"

@@ -1,6 +1,5 @@
 """A class's league: against the released code, in a sandbox, and graded from a course system's download."""
 
-import os
 import subprocess
 import tempfile
 import time
@@ -8,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .measure import SPARRING, Command, released, show, sparring
+from .commands import SPARRING, Command, environment_for, released, scratch_workspace, sparring
+from .measure import show
 from .messy_download import write_messy_download
-from .operations import scratch_workspace
 
 STUDENTS = 30
 DEALS = 256
@@ -24,6 +23,7 @@ class Bot:
 
 @contextmanager
 def class_of_bots() -> Iterator[Path]:
+    """Lend a folder with a bot for each student. They differ in how strong a hand they need."""
     with tempfile.TemporaryDirectory() as folder:
         for student in range(STUDENTS):
             Path(folder, f"s{student}.py").write_text(STUDENT.format(5 + student / 2))
@@ -87,7 +87,7 @@ def graded_term() -> None:
             show(f"{name}: {played.printed['replayed']} tables", played.wall_seconds, " s")
         start = time.perf_counter()
         export = [SPARRING, "export", f"{folder}/site/", "--league", "holdem"]
-        subprocess.run(export, env=os.environ | {"SPARRING_WORKSPACE": str(workspace)}, capture_output=True, check=True)
+        subprocess.run(export, env=environment_for(workspace), capture_output=True, check=True)
         show(f"The site: {len(list(Path(folder, 'site').iterdir()))} pages", time.perf_counter() - start, " s")
 
 

@@ -1,5 +1,7 @@
 """The accuracy and the speed of the equity network."""
 
+from functools import partial
+
 import numpy as np
 
 from sparring.engine.cards.deck import DECK, DECK_SIZE
@@ -14,7 +16,7 @@ from .measure import race, show
 
 STREETS = {"flop": 3, "turn": 4, "river": 5}
 TRUE_SHUFFLES = 200
-"""With so many, a sample is within about 0.4 points, which both errors include."""
+"""The true equity is sampled from so many shuffles. It is within about 0.4 points, which both errors include."""
 ACCURACY_HANDS = 2000
 SPEED_HANDS = 400_000
 """These are too many for the sample's memory to help, as the hands of different deals are."""
@@ -36,6 +38,7 @@ def _deal(stream, board_sizes, hands):
 
 @kernel
 def by_network(hands, opponents, results):
+    """Write each hand's equity by the network, and count them."""
     equities = scratch(EQUITIES, np.float32)
     for row in range(len(hands)):
         learned_equities(hands[row, 0], hands[row, 1], equities)
@@ -45,6 +48,7 @@ def by_network(hands, opponents, results):
 
 @kernel
 def by_sample(hands, opponents, memo, results):
+    """Write each hand's equity by the sample, and count them."""
     for row in range(len(hands)):
         results[row] = equity_of(hands[row, 0], hands[row, 1], opponents, memo)
     return len(hands)
@@ -55,7 +59,8 @@ def errors_on(board_size: int, opponents: int) -> np.ndarray:
     hands = random_hands(ACCURACY_HANDS, [board_size])
     stream = new_stream(1)
     truth = [sampled_equity(hole, board, opponents, TRUE_SHUFFLES, stream) for hole, board in hands.tolist()]
-    learned, sampled = results = np.zeros((2, len(hands)))
+    results = np.zeros((2, len(hands)))
+    learned, sampled = results
     by_network(hands, opponents, learned)
     by_sample(hands, opponents, MEMO, sampled)
     return 100 * np.sqrt(np.square(results - truth).mean(axis=1))
@@ -74,8 +79,8 @@ def learned_equity() -> None:
     for opponents in (1, 2):
         race(
             f"Equities against {opponents}",
-            lambda opponents=opponents: by_network(hands, opponents, results),
-            lambda opponents=opponents: by_sample(hands, opponents, MEMO, results),
+            partial(by_network, hands, opponents, results),
+            partial(by_sample, hands, opponents, MEMO, results),
             target=3,
             rounds=3,
         )

@@ -42,6 +42,8 @@ _APPLE_DOUBLE = b"\x00\x05\x16\x07"
 
 @dataclass(frozen=True)
 class Expected:
+    """The students whose bots a league should enter, and those whose bots it should not."""
+
     entered: list[str]
     not_entered: list[str]
 
@@ -60,6 +62,7 @@ def zipped(files: Files, *, links: Mapping[str, str] = {}) -> bytes:
 
 
 def tarred(files: Files) -> bytes:
+    """Make a .tar.gz with exactly these names."""
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w:gz") as archive:
         for name, file in files.items():
@@ -104,6 +107,7 @@ _ENTERED: list[Callable[[str], Files]] = [
     lambda bot: {"bot.zip": zipped({"bot.py": bot, "../student00/bot.py": "raise SystemExit"}, links={"up": ".."})},
     lambda bot: {"@bot[v=2]:new.py": bot},
 ]
+"""Each of these packs a bot's source in a troublesome way, from which it can still be entered."""
 _NOT_ENTERED: list[Callable[[str], Files]] = [
     lambda bot: {"poker.ipynb": _NOTEBOOK},
     lambda bot: {"bot.zip": zipped({"bot.py": bot})[:200]},
@@ -112,6 +116,7 @@ _NOT_ENTERED: list[Callable[[str], Files]] = [
     lambda bot: {"secret.zip": marked_encrypted(zipped({"bot.py": bot}))},
     lambda bot: {"bot.zip": zipped({"README.md": "See the link"}, links={"bot.py": "../student00/bot.py"})},
 ]
+"""Each of these packs it so that it cannot be."""
 
 
 def bot_source(number: int, round_number: int = 1) -> str:

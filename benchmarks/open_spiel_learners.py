@@ -18,6 +18,7 @@ DEEP_CFR_TESTS = 2
 
 
 def nfsp_reaches(seconds: float) -> float:
+    """Return the lowest exploitability that OpenSpiel's NFSP reaches in so many seconds."""
     from open_spiel.python.pytorch import nfsp
 
     torch.set_num_threads(1)
@@ -65,6 +66,7 @@ def nfsp_reaches(seconds: float) -> float:
 
 
 def deep_cfr_reaches(seconds: float) -> float:
+    """Return the lowest exploitability that OpenSpiel's Deep CFR reaches in so many seconds."""
     from open_spiel.python.pytorch import deep_cfr
 
     torch.set_num_threads(1)
@@ -86,7 +88,7 @@ def deep_cfr_reaches(seconds: float) -> float:
     solver._learn_strategy_network = lambda: None
 
     def average_policy(state: Any) -> dict[int, float]:
-        """Its network leaves a little weight on actions that are not legal."""
+        """Scale the legal actions' chances up, since its network leaves a little weight on the others."""
         chances = solver.action_probabilities(state)
         return {action: float(chance / sum(chances.values())) for action, chance in chances.items()}
 

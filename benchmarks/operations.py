@@ -6,8 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -18,10 +16,10 @@ from sparring.flows.jobs.registry import make_job
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.infra.results import write_table
 from sparring.infra.runs import Run, RunRecord
-from sparring.infra.servers.control import stop_all
 from sparring.infra.workspace import Workspace
 
-from .measure import released, show, sparring
+from .commands import released, scratch_workspace, sparring
+from .measure import medians, show
 
 ECHO = "import os\nwhile line := os.read(0, 999): os.write(1, line)"
 FIRST_LEADERBOARD = """
@@ -32,18 +30,12 @@ assert len(leaderboard("unit_war", workspace=sys.argv[1])) == 100
 print(time.perf_counter() - start)
 """
 LEADERBOARD_ROUNDS = 5
-
-
-@contextmanager
-def scratch_workspace() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            yield Path(folder)
-        finally:
-            stop_all(Workspace.open(folder))
+ISOLATED_MATCHES = (("schafkopf", "random", 1024, 32), ("unit_war", "daikon(bet=0)", 8192, 2))
+"""Each is a game, an opponent, the deals, and the bot's moves in all rotations of a deal."""
 
 
 def _round_trip(trips: int = 20_000) -> float:
+    """Return the seconds that a short message takes to another Python process and back, over bare pipes."""
     with subprocess.Popen([sys.executable, "-c", ECHO], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as echo:
         for count in (1, trips):  # the first waits for it to start
             start = time.perf_counter()
@@ -53,32 +45,40 @@ def _round_trip(trips: int = 20_000) -> float:
         return (time.perf_counter() - start) / trips
 
 
+def _added_seconds(game: str, bot: Path, against: str, deals: int) -> float:
+    """Return how much longer a tournament takes with the bot in processes of its own than in Sparring's."""
+    options = {"against": against, "deals": deals, "workers": 1, "record": False}
+    apart = flows.tournament(game, [str(bot)], debug=False, **options).seconds
+    within = flows.tournament(game, [str(bot)], debug=True, **options).seconds
+    return apart - within
+
+
 def isolation() -> None:
     """What its own process adds to a Python bot's move, with starting one for each match, against a bare pipe."""
     with tempfile.TemporaryDirectory() as folder:
-        bot, deals, ratios = Path(folder) / "bot.py", 1024, []
+        bot = Path(folder) / "bot.py"
         bot.write_text("class Bot:\n    def act(self, view, rng):\n        return view.legal_actions[0]")
-        for game, moves in (("schafkopf", 32 * deals), ("unit_war", None)):
-            for _ in range(5):
-                options = {"against": "random" if moves else "daikon(bet=0)", "deals": deals * (1 if moves else 8)}
-                apart, within = (
-                    flows.tournament(game, [str(bot)], workers=1, debug=debug, record=False, **options).seconds
-                    for debug in (False, True)
-                )
-                ratios.append(((apart - within) / (moves or 16 * deals), _round_trip()))
-            added, trip = (1e6 * median(column) for column in zip(*ratios[-5:], strict=True))
+        for game, against, deals, moves_a_deal in ISOLATED_MATCHES:
+            moves = deals * moves_a_deal
+            turns = [(_added_seconds(game, bot, against, deals) / moves, _round_trip()) for _ in range(5)]
+            added, trip = (1e6 * seconds for seconds in medians(turns))
             show(f"{game}: {added:.0f} µs against {trip:.0f} µs", added / trip, at_most=5)
 
 
 def _on_workers(count: int, deals: int, folder: Path) -> float:
-    dask, about = str(Path(sys.executable).with_name("dask")), folder / f"scheduler-{count}.json"
+    """Start a Dask cluster with so many workers on this machine, and return a tournament's seconds on it."""
+    dask = str(Path(sys.executable).with_name("dask"))
+    about = folder / f"scheduler-{count}.json"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", about]
-    commands = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * count]
+    scheduler = ["scheduler", "--port", "0"]
+    worker = ["worker", "--nthreads", "1", "--no-nanny"]
+    commands = [scheduler] + [worker] * count
     processes = [subprocess.Popen([dask, *command, *local], stderr=subprocess.DEVNULL) for command in commands]
     try:
         time.sleep(8)
-        job = ["tournament", "schafkopf", "expert", "rules", "--cluster", json.loads(about.read_text())["address"]]
-        sparring(*job, "--deals", 400, SPARRING_WORKSPACE=str(folder))
+        address = json.loads(about.read_text())["address"]
+        job = ["tournament", "schafkopf", "expert", "rules", "--cluster", address]
+        sparring(*job, "--deals", 400, SPARRING_WORKSPACE=str(folder))  # so that the workers have compiled
         return sparring(*job, "--deals", deals, SPARRING_WORKSPACE=str(folder)).printed["seconds"]
     finally:
         for process in processes:
@@ -88,8 +88,10 @@ def _on_workers(count: int, deals: int, folder: Path) -> float:
 def cluster() -> None:
     """A recorded job of two minutes on one Dask worker, and on two."""
     trial = sparring("tournament", "schafkopf", "expert", "rules", "--deals", 300, "--workers", 1, "--no-record")
+    deals = int(120 * 300 / trial.printed["seconds"])
     with scratch_workspace() as folder:
-        one, two = (_on_workers(count, int(120 * 300 / trial.printed["seconds"]), folder) for count in (1, 2))
+        one = _on_workers(1, deals, folder)
+        two = _on_workers(2, deals, folder)
     show(f"Two workers ({two:.0f} s) against one ({one:.0f} s)", one / two, at_least=1.6)
 
 
@@ -124,7 +126,7 @@ def full_workspace() -> None:
         small = median(_first_leaderboard(folder) for _ in range(LEADERBOARD_ROUNDS))
         _store_tournaments(workspace, range(100, 1000), rng)
         turns = [(_first_leaderboard(folder), _first_leaderboard(folder, **release)) for _ in range(LEADERBOARD_ROUNDS)]
-    full, before = (median(column) for column in zip(*turns, strict=True))
+    full, before = medians(turns)
     show(f"1,000 runs ({full:.2f} s) against 100 ({small:.2f} s)", full / small, at_most=10)
     ratio = median(ours / theirs for ours, theirs in turns)
     show(f"1,000 runs ({full:.2f} s) against the released code ({before:.2f} s)", ratio, at_most=0.2)

@@ -5,9 +5,6 @@ here. Ours are those of the real command: they include laying out the tree, all 
 """
 
 import json
-import os
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -28,7 +25,8 @@ from sparring.engine import make_game
 from sparring.engine.specs import format_spec
 from sparring.engine.trees.runouts import find_symmetries
 
-from .measure import SPARRING, Command, show, sparring
+from .commands import Command, scratch_workspace, sparring
+from .measure import show
 
 SPOTS = json.loads((Path(__file__).parents[1] / "tests" / "data" / "postflop.json").read_text())
 _FLOPS = ("small_flop", "three_bet_pot")
@@ -45,6 +43,7 @@ def _solve(name: str, *flags: object) -> Command:
 
 
 def _leduc_solve_seconds() -> float:
+    """Time the OpenSpiel solve in whose units the peer's times are known."""
     solver = pyspiel.CFRPlusSolver(pyspiel.load_game("leduc_poker"))
     start = time.process_time()
     for _ in range(_LEDUC_ITERATIONS):
@@ -80,13 +79,9 @@ def postflop_memory() -> None:
 def postflop_checkpoints() -> None:
     """What recording adds to the time of the largest spot."""
     plain = _solve("three_bet_pot").printed["seconds"]
-    with tempfile.TemporaryDirectory() as workspace:
-        target = SPOTS["three_bet_pot"]["peer"]["target"]
-        try:
-            recorded = sparring("solve", _spec("three_bet_pot"), "--target", target, SPARRING_WORKSPACE=workspace)
-        finally:
-            place = os.environ | {"SPARRING_WORKSPACE": workspace}
-            subprocess.run([SPARRING, "down"], env=place, capture_output=True, check=True)
+    target = SPOTS["three_bet_pot"]["peer"]["target"]
+    with scratch_workspace() as workspace:
+        recorded = sparring("solve", _spec("three_bet_pot"), "--target", target, SPARRING_WORKSPACE=str(workspace))
     seconds = recorded.printed["seconds"]
     show(f"{seconds:.1f} s against {plain:.1f} s", seconds / plain, at_most=2)
 
@@ -122,7 +117,7 @@ def postflop_rivers() -> None:
 
 
 Schedule = Callable[[Walker, int], np.ndarray]
-"""It gives the walks of one iteration."""
+"""A schedule returns the walks of the iteration with some number, counted from 1."""
 
 
 def _plain(variant: Variant) -> Schedule:
@@ -130,7 +125,7 @@ def _plain(variant: Variant) -> Schedule:
 
 
 def _restarting(walker: Walker, t: int) -> np.ndarray:
-    """DCFR with cubic weights, whose average starts afresh at each power of four."""
+    """Run DCFR with cubic weights, whose average starts afresh at each power of four."""
     walks = iteration_walks(walker, VARIANTS["dcfr"], t - 1, t)
     since = t - 4 ** ((t.bit_length() - 1) // 2) + 1
     walks["average_kept"] = ((since - 1) / since) ** 4
@@ -139,13 +134,14 @@ def _restarting(walker: Walker, t: int) -> np.ndarray:
 
 
 def _scheduled(walker: Walker, t: int) -> np.ndarray:
-    """DCFR whose powers drift over a thousand iterations, after Zhang, McAleer and Sandholm (2024)."""
+    """Run DCFR with powers that drift over a thousand iterations, after Zhang, McAleer and Sandholm (2024)."""
     drift = t / 1000
     growth = t ** (-1 - 2 * drift)
     return iteration_walks(walker, Variant(1 + 3 * drift, growth / (growth + 1), 0, 30 - 5 * drift), t - 1, t)
 
 
 def _iterations_needed(spec: str, schedule: Schedule, predicts: bool) -> list[int]:
+    """Count the iterations that a schedule takes to an exploitability of 0.5% and of 0.1% of the pot."""
     tree = make_game(spec).public_tree
     layout = Layout(tree, find_symmetries(tree))
     walker = Walker(layout)

@@ -21,7 +21,7 @@ EDGES = np.array(TIER_EDGES)
 
 
 class Examples(NamedTuple):
-    """There is one for each decision and each opponent there who has spoken."""
+    """Arrays with one entry for each decision and each opponent there who has spoken."""
 
     values: np.ndarray
     tiers: np.ndarray
@@ -71,6 +71,7 @@ def played_states(game, agents, count: int, seed: int) -> np.ndarray:
 
 @kernel
 def _strengths(board, strengths):
+    """Write each hand's equity by the network, or -1 for one that the board blocks."""
     equities = scratch(EQUITIES, np.float32)
     for number in range(len(HANDS)):
         strengths[number] = -1
@@ -90,6 +91,7 @@ def tiers_on(board: int) -> np.ndarray:
 
 @kernel
 def _describe(states, values, places, seats):
+    """Write the features, the state's place and the seat of each example, and count them."""
     count = 0
     for place in range(len(states)):
         state = states[place]
@@ -103,11 +105,14 @@ def _describe(states, values, places, seats):
 
 
 def examples_in(states: np.ndarray) -> Examples:
+    """Make the examples of an array of states."""
     most = int(states["seats"].sum())
     values = np.zeros((most, len(FEATURES)), np.int32)
     places, seats = np.zeros((2, most), np.int64)
     count = _describe(states, values, places, seats)
-    values, places, seats = values[:count], places[:count], seats[:count]
+    values = values[:count]
+    places = places[:count]
+    seats = seats[:count]
     boards = states["boards"][places, states["street"][places]]
     order = np.argsort(HANDS)
     hands = order[np.searchsorted(HANDS, states["hole"][places, seats], sorter=order)]

@@ -13,9 +13,11 @@ from sparring.agents import make_agent
 from sparring.engine import make_game
 from sparring.engine.match import Match
 
-from .measure import show, sparring
+from .commands import sparring
+from .measure import show
 
-FEW, MANY = 10_000, 100_000
+FEW = 10_000
+MANY = 100_000
 TURNS = 3
 REAL_HANDS = Path(__file__).parents[2] / "shared" / "data" / "pluribus.phhs"
 _OWN_DEALS = 800

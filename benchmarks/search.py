@@ -4,6 +4,7 @@ import itertools
 import random
 import time
 import tracemalloc
+from collections.abc import Callable
 from statistics import median
 
 import pyspiel
@@ -20,8 +21,10 @@ GAME = make_game("schafkopf")
 LEADS = itertools.cycle([GAME.new_state(1, deal) for deal in range(100)])
 
 
-def searcher(simulations: int):
-    policy, stream = make_agent(GAME, f"ismcts(simulations={simulations})").new_policy(GAME), new_stream(1)
+def searcher(simulations: int) -> Callable[[], int]:
+    """Make a function that searches the next of the first leads, and returns the number of simulations."""
+    policy = make_agent(GAME, f"ismcts(simulations={simulations})").new_policy(GAME)
+    stream = new_stream(1)
 
     def search() -> int:
         policy.choose(next(LEADS).record, policy.memory, stream)
@@ -32,7 +35,8 @@ def searcher(simulations: int):
 
 def ismcts() -> None:
     """Moves simulated in searches of 1,000 from a game's first choice, against OpenSpiel's C++ ISMCTS on hearts."""
-    hearts, positions = pyspiel.load_game("hearts(pass_cards=False)"), []
+    hearts = pyspiel.load_game("hearts(pass_cards=False)")
+    positions = []
     for _ in range(100):
         state = hearts.new_initial_state()
         while state.is_chance_node() or len(state.legal_actions()) == 1:
@@ -51,10 +55,12 @@ def ismcts() -> None:
 
 
 def search_scaling() -> None:
-    """Ten times the simulations."""
+    """The time and the memory of a search with ten times the simulations."""
 
     def seconds(simulations: int) -> float:
-        search, start, searches = searcher(simulations), time.process_time(), 1_000_000 // simulations
+        search = searcher(simulations)
+        searches = 1_000_000 // simulations
+        start = time.process_time()
         for _ in range(searches):
             search()
         return (time.process_time() - start) / searches

@@ -42,6 +42,7 @@ FOLLOW_UP = 0.55
 
 @inlined
 def raise_by(state, pots):
+    """Raise by so many pots after calling, as nearly as is legal."""
     least, most = raise_bounds(state)
     if not most:
         return CALL
@@ -55,19 +56,23 @@ def give_up(state):
 
 @inlined
 def before_the_flop(state, rank):
+    """Choose a move for a hand that a share `rank` of all hands are better than."""
     is_heads_up = int(state.seats == 2)
     behind = count_bits(state.pending) - 1
     if not state.raises:
         opens = HEADS_UP_OPENS if is_heads_up and behind else OPENS[behind]
         return raise_by(state, 0.75) if rank < opens else give_up(state)
-    level = state.raises - 1
+    large_raises = 0
     for blinds in LARGE_RAISE_BLINDS:
-        level = max(level, (state.high > blinds * state.big_blind) * (1 + (blinds == LARGE_RAISE_BLINDS[1])))
-    level = min(level, 2)
+        if state.high > blinds * state.big_blind:
+            large_raises += 1
+    level = min(2, max(state.raises - 1, large_raises))
     if rank < RERAISES[is_heads_up, level]:
         return raise_by(state, 1.0)
-    is_big_blind = not level and state.bet[state.to_move] == state.big_blind
-    return CALL if rank < max(CONTINUES[is_heads_up, level], BIG_BLIND_DEFENDS * is_big_blind) else FOLD
+    continues = CONTINUES[is_heads_up, level]
+    if level == 0 and state.bet[state.to_move] == state.big_blind:
+        continues = max(continues, BIG_BLIND_DEFENDS)
+    return CALL if rank < continues else FOLD
 
 
 @inlined
@@ -105,6 +110,8 @@ def hand_ranks() -> np.ndarray:
 
 
 class TightAggressive(BuiltIn):
+    """Plays few hands, and bets them hard."""
+
     name: ClassVar[str] = "tight_aggressive"
     game_class = Holdem
 

@@ -10,6 +10,8 @@ from sparring.flows.launch import run_unrecorded
 from sparring.infra.library import SHIPPED, CheckpointStore
 from sparring.infra.tensor_files import write_tensors
 
+SPECS = Path(__file__).parents[1] / "examples" / "house"
+
 
 def ship(store: CheckpointStore, name: str) -> None:
     """Put a store's best checkpoint among the house's agents, without its state or its run."""
@@ -24,9 +26,14 @@ def ship(store: CheckpointStore, name: str) -> None:
     print(name, {metric: round(figure.value, 4) for metric, figure in best.figures.items()}, flush=True)
 
 
-if __name__ == "__main__":
-    for path in sorted((Path(__file__).parent.parent / "examples" / "house").glob("*.toml")):
-        if path.stem in sys.argv[1:] or not sys.argv[1:]:
+def main(*names: str) -> None:
+    """Train and ship the agents of these names, or all of them."""
+    for path in sorted(SPECS.glob("*.toml")):
+        if not names or path.stem in names:
             job = read_spec_file(path)[0].build(0)
             run_unrecorded(job, Watcher())
             ship(job.stores[0], f"house_{path.stem}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -9,11 +9,12 @@ from sparring.engine import make_game
 from .measure import race
 
 BATCH = 8192
+HIDDEN = 16
 GAME = make_game("unit_war(ante=0.1)")
 
 
 def numpy_match(specs: list[str], batches: int, rng: np.random.Generator) -> float:
-    """The first agent's mean, in float32, with each deal played from both seats."""
+    """Return the first agent's mean, in float32, with each deal played from both seats."""
     agents = [make_agent(GAME, spec) for spec in specs]
     weights = [agent.pair.fresh_weights(np.random.default_rng(agent.seed)) for agent in agents]
     activations = [agent.pair.activation for agent in agents]
@@ -22,8 +23,9 @@ def numpy_match(specs: list[str], batches: int, rng: np.random.Generator) -> flo
         return 1 / (1 + np.exp(-x))
 
     def network(player: int, side: str, *inputs: np.ndarray) -> np.ndarray:
-        first, second = np.split(weights[player][side], [16 * (len(inputs) + 1)])
-        first, second = first.reshape(-1, 16).T, second.reshape(17, -1).T
+        first, second = np.split(weights[player][side], [HIDDEN * (len(inputs) + 1)])
+        first = first.reshape(-1, HIDDEN).T  # each layer's last column is its bias
+        second = second.reshape(HIDDEN + 1, -1).T
         summed = first[:, :-1] @ (2 * np.stack(inputs) - 1) + first[:, -1:]
         hidden = np.maximum(summed, 0) if activations[player] == "relu" else sigmoid(summed)
         return sigmoid(second[:, :-1] @ hidden + second[:, -1:])
@@ -41,7 +43,9 @@ def numpy_match(specs: list[str], batches: int, rng: np.random.Generator) -> flo
 
 
 def _race(name: str, target: float | None) -> None:
-    specs, batches, means = [f"{name}(seed=1)", f"{name}(seed=2)"], 250, {}
+    specs = [f"{name}(seed=1)", f"{name}(seed=2)"]
+    batches = 250
+    means = {}
 
     def ours() -> float:
         result = flows.tournament(GAME.spec, specs, deals=batches * BATCH, workers=1, record=False)
@@ -58,8 +62,8 @@ def _race(name: str, target: float | None) -> None:
 
 def unit_war_networks() -> None:
     """Network against network through the tournament job on one thread, against NumPy in batches of 8,192."""
-    _race("grape", 1)
-    _race("habanero", None)
+    _race("grape", target=1)
+    _race("habanero", target=None)
 
 
 BENCHMARKS = [unit_war_networks]

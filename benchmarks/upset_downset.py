@@ -1,7 +1,6 @@
 """Upset-Downset's exact solver, and AlphaZero."""
 
 import json
-import os
 import re
 import subprocess
 import tempfile
@@ -29,10 +28,12 @@ from sparring.infra import load_agent
 from sparring.infra.servers.control import stop_all
 from sparring.infra.workspace import Workspace
 
-from .measure import SPARRING, race, rate, show, sparring
+from .commands import SPARRING, environment_for, scratch_workspace, sparring
+from .measure import race, rate, show
 
 _FRESH_SEED = 918_273
 """It deals positions that no checkpoint is tested on."""
+_TRAINING = (SPARRING, "train", "upset_downset(nodes=18)", "alphazero", "--minutes", "20")
 
 
 def green_positions(nodes: int, count: int) -> list[Position]:
@@ -41,7 +42,7 @@ def green_positions(nodes: int, count: int) -> list[Position]:
 
 
 def memoised_outcome(position: Position) -> str:
-    """Plain Python on bit masks, which stops at the first winning move."""
+    """Solve a position in plain Python on bit masks, stopping at the first winning move."""
     kept = [[~(1 << node | mask) for node, mask in enumerate(side)] for side in (position.above, position.below)]
 
     @cache
@@ -53,7 +54,7 @@ def memoised_outcome(position: Position) -> str:
 
 
 def exact_solver() -> None:
-    """Uniform green positions."""
+    """The exact solver on uniform green positions: its speed against plain Python, and its memory."""
     sample = green_positions(18, 50)
     assert list(map(outcome, sample)) == list(map(memoised_outcome, sample))
     race(
@@ -116,7 +117,7 @@ def self_play_rate() -> None:
     by_size = np.argsort(sizes)
 
     def bare(batch: int) -> Callable[[], int]:
-        """On ready tensors, with hardly any padding."""
+        """Make a function that runs the network alone, on ready tensors with hardly any padding."""
         inputs = []
         for rows in np.array_split(by_size, len(by_size) // batch):
             n = sizes[rows[-1]]
@@ -151,28 +152,28 @@ def show_errors(workspace: Path, spec: str, nodes: int, count: int, at_most: flo
 
 def outcome_errors() -> None:
     """Twenty minutes of AlphaZero at 18 nodes, and then its wrong outcomes on fresh positions of several sizes."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [SPARRING, "train", "upset_downset(nodes=18)", "alphazero", "--minutes", "20", "--name", "zero"]
-        try:
-            subprocess.run(command, env=os.environ | {"SPARRING_WORKSPACE": folder}, check=True)
-        finally:
-            stop_all(Workspace.open(folder))
+    with scratch_workspace() as folder:
+        subprocess.run([*_TRAINING, "--name", "zero"], env=environment_for(folder), check=True)
+        stop_all(Workspace.open(folder))
         for nodes in (6, 10, 14):
-            show_errors(Path(folder), "@zero", nodes, 1000)
-        show_errors(Path(folder), "@zero", 18, 2000, at_most=8)
+            show_errors(folder, "@zero", nodes, 1000)
+        show_errors(folder, "@zero", 18, 2000, at_most=8)
+
+
+def _peak_megabytes(process: int) -> float:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1e3
 
 
 def training_memory() -> None:
     """Twenty minutes of AlphaZero at 18 nodes, recorded: the peak memory at the end against that after five minutes."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [SPARRING, "train", "upset_downset(nodes=18)", "alphazero", "--minutes", "20", "--seed", "1"]
-        with subprocess.Popen(command, env=os.environ | {"SPARRING_WORKSPACE": folder}) as process:
-            status, peaks = Path(f"/proc/{process.pid}/status"), []
-            for minutes in (5, 15):
-                time.sleep(60 * minutes)
-                peaks.append(int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) / 1e3)
-        stop_all(Workspace.open(folder))
-    show(f"Memory ({peaks[1]:.0f} MB)", peaks[1] / peaks[0], at_most=1.1)
+    command = [*_TRAINING, "--seed", "1"]
+    with scratch_workspace() as folder, subprocess.Popen(command, env=environment_for(folder)) as process:
+        time.sleep(60 * 5)
+        early = _peak_megabytes(process.pid)
+        time.sleep(60 * 15)
+        late = _peak_megabytes(process.pid)
+    show(f"Memory ({late:.0f} MB)", late / early, at_most=1.1)
 
 
 BENCHMARKS = [exact_solver, self_play_rate]

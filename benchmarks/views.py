@@ -10,14 +10,10 @@ from sparring.engine import make_game
 from sparring.engine.game import Game
 
 from .measure import race
+from .peers import openspiel_holdem
 
 GAMES_A_CALL = 200
 TARGET = 0.25
-HEADS_UP = {
-    "betting": "nolimit", "numPlayers": 2, "numRounds": 4, "numSuits": 4, "numRanks": 13, "numHoleCards": 2,
-    "numBoardCards": "0 3 1 1", "stack": "200 200", "bettingAbstraction": "fcpa", "blind": "1 2",
-    "firstPlayer": "1 2 2 2",
-}  # fmt: skip
 
 
 def our_games(game: Game) -> Callable[[], int]:
@@ -69,13 +65,13 @@ def _race_games(spec: str, peer: pyspiel.Game) -> None:
     theirs = their_games(peer, observes=True)
     lengths = f"{ours() / GAMES_A_CALL:.1f} moves a game against {theirs() / GAMES_A_CALL:.1f}"
     race(f"Moves of {spec}, with {lengths}", ours, theirs, TARGET)
-    race("The same, where OpenSpiel observes nothing", ours, their_games(peer, observes=False), None)
+    race("The same, where OpenSpiel observes nothing", ours, their_games(peer, observes=False), target=None)
 
 
 def python_moves() -> None:
     """Whole random games through `view` and `apply`, against pyspiel with an information state for each move."""
     _race_games("leduc_poker", pyspiel.load_game("leduc_poker"))
-    _race_games("holdem", pyspiel.load_game("universal_poker", HEADS_UP))
+    _race_games("holdem", openspiel_holdem(2, first_players="1 2 2 2"))
 
 
 BENCHMARKS = [python_moves]
