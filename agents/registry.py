@@ -52,7 +52,7 @@ BUILT_INS: tuple[type[BuiltIn], ...] = (
     Ismcts,
     OpenSpielBot,
 )
-"""Within a game, the agents are listed from the weakest on. `best_yardstick` relies on that."""
+"""Within a game, the agents are listed from the simplest on. `best_yardstick` relies on that."""
 register_guides(GUIDES)
 
 _LABELLED = re.compile(r"((?:[^(=]|\([^()]*\))*)=(.*)", re.DOTALL)  # at the first = outside brackets
@@ -80,7 +80,7 @@ def yardsticks(game: Game) -> dict[str, Agent]:
 
 
 def best_yardstick(game: Game) -> str:
-    """Name the strongest of a game's yardsticks."""
+    """Name the most elaborate of a game's yardsticks, which is the last in BUILT_INS."""
     return next(reversed(yardsticks(game)), "random")
 
 

@@ -48,6 +48,8 @@ class Unknown(Agent):
 
 @dataclass(frozen=True)
 class _SilentPlayer:
+    """Acts as another player does, but has no `action_probabilities`."""
+
     player: Player
 
     def act(self, view: Any, rng: np.random.Generator) -> Any:

@@ -63,7 +63,8 @@ def label_tiers(board, board_size, hands, holes, stream, labels):
     won = scratch(CELLS_A_BOARD, np.int64)
     met = scratch(CELLS_A_BOARD, np.int64)
     for cell in range(len(won)):
-        won[cell] = met[cell] = 0
+        won[cell] = 0
+        met[cell] = 0
     for _ in range(RUNOUTS if board_size < FULL_BOARD else 1):
         full = board | draw_cards(stream, DECK ^ board, DECK_SIZE - board_size, FULL_BOARD - board_size)[0]
         key = key_of(full)

@@ -18,7 +18,7 @@ from ...engine.specs import format_spec
 from ...engine.user_code import load_class
 from .hosting.host import HostSettings
 from .hosting.processes import Host, Zygote
-from .sandbox import check_sandbox, hidden_folders, hide_from_bots, refuse_debugging_in_sandbox
+from .sandbox import check_sandbox, hidden_folders, hide_from_bots
 from .seat import RemoteSeat, greeting_for
 from .snapshot import Snapshot
 
@@ -147,7 +147,8 @@ class UserBot(Agent):
 
     def _plays_here(self, limits: Limits) -> bool:
         """Tell whether the bot plays in Sparring's own process, as a Python bot does while it is debugged."""
-        refuse_debugging_in_sandbox(limits)
+        if limits.debug and limits.sandbox:
+            raise InputError("--debug plays a bot in Sparring's own process, so it cannot go with --sandbox")
         return limits.debug and self.snapshot.is_python
 
 

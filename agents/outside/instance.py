@@ -23,7 +23,7 @@ class Launcher(Protocol):
     """Starts and ends the instances of one bot. Each method may raise PlayerError."""
 
     def launch(self, files: tuple[int, int, int]) -> int:
-        """Start an instance with this standard input, output and error, and give its number."""
+        """Start an instance with this standard input, output and error, and return its number."""
 
     def end(self, instance: int) -> None:
         """End an instance, and all that it has started."""

@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ...engine.errors import InputError
-from ...engine.referee import Limits
 from .hosting.bubblewrap import is_shown_by_chance
 from .hosting.confinement import MOST_PROCESSES
 from .hosting.processes import Zygote
@@ -20,12 +18,6 @@ SANDBOX_IN_FORCE = (
 
 _private: set[Path] = set()
 """These are the folders that `hide_from_bots` has found to be in a sandbox's sight."""
-
-
-def refuse_debugging_in_sandbox(limits: Limits) -> None:
-    """Raise InputError if the limits ask for both."""
-    if limits.debug and limits.sandbox:
-        raise InputError("--debug plays bots in Sparring's own process, so it cannot be used with a sandbox")
 
 
 @cache

@@ -69,6 +69,8 @@ def _by_equity(state: Record, memo: Record, stream: Record) -> float:
 
 
 class _FixedBot(BuiltIn):
+    """A hold'em bot that has no parameters, and always plays a spot in the same way."""
+
     game_class = Holdem
     is_deterministic: ClassVar[bool] = True
 

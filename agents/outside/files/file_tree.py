@@ -20,6 +20,8 @@ _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 @dataclass(frozen=True)
 class File:
+    """An ordinary file, on disk or in an archive."""
+
     name: str
     read: Callable[[int], bytes]
     """This gives at most so many of its first bytes, or raises InputError."""
@@ -31,6 +33,8 @@ class File:
 
 @dataclass(frozen=True)
 class Folder:
+    """A folder on disk or in an archive, or a whole archive."""
+
     name: str
     items: Callable[[], list["Item"]]
     """This lists what is in it, litter included, or raises InputError."""

@@ -33,7 +33,7 @@ class Children:
         """These children were there before, as those that a bot starts at import are. They are no orphans."""
 
     def start(self, run: Callable[[int], None], fork: Callable[[], int] = os.fork) -> int:
-        """Call `run` with the child's number in a new process, and give that number."""
+        """Call `run` with the child's number in a new process, and return that number."""
         number = next(self._numbers)
         process = fork()
         if process == 0:

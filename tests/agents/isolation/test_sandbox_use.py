@@ -57,7 +57,7 @@ def test_a_compiled_bot_plays_in_the_sandbox(sandboxed, tmp_path):
 
 def test_a_sandboxed_bot_never_runs_in_our_process(probe, sandboxed):
     bot = probe("return 1")
-    with pytest.raises(InputError, match="cannot be used with a sandbox"):
+    with pytest.raises(InputError, match="cannot go with --sandbox"):
         bot.new_seat(GAME, 1, SANDBOX._replace(debug=True))
     bot.check(GAME, SANDBOX)
     with pytest.raises(InputError, match="is in a sandbox"):
