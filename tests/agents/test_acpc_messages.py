@@ -194,11 +194,13 @@ def betting_of(theirs):
 
 @pytest.mark.parametrize("players", range(2, 10))
 def test_positions_betting_and_legal_moves_agree_with_the_competitions_code(players, repository):
-    game, rules = table(stack=40, blinds=(1, 2), players=players), acpc_rules(players, stack=40)
+    game = table(stack=40, blinds=(1, 2), players=players)
+    rules = acpc_rules(players, stack=40)
     example = runpy.run_path(str(repository / "examples" / "bots" / "acpc_player.py"))
     rng = np.random.default_rng(players)
     for deal in range(40):
-        ours, theirs = game.new_state(1, deal), rules.new_initial_state()
+        ours = game.new_state(1, deal)
+        theirs = rules.new_initial_state()
         while True:
             view = ours.view(ours.to_move or 0)
             _, position, _, betting, _ = match_states(view, hand_number=0, scale=1)[-1].split(":")

@@ -69,7 +69,8 @@ def test_flop_features_keep_the_equity_and_tell_a_draw_from_a_made_hand(cards):
     features = cards.features(FLOP, board)
     equities = features[:, :8] @ np.diff(BAND_EDGES) / BAND_EDGES[-1]
     assert equities[possible(board)] == pytest.approx(exact[possible(board)], abs=0.03)  # buckets round it
-    draw, made = number("6h5h"), number("5c5d")
+    draw = number("6h5h")
+    made = number("5c5d")
     assert abs(exact[draw] - exact[made]) < 0.05
     assert features[draw, 6] > features[made, 6] + 0.15  # it reaches an equity of 88% far more often
 

@@ -67,7 +67,9 @@ def plain_edge(hole, other, board):
 
 
 def test_edges_are_exact_on_the_turn_and_unbiased_on_the_flop():
-    hole, other, flop = mask_of("Ah7h"), mask_of("9c9d"), mask_of("Kh8h2c")
+    hole = mask_of("Ah7h")
+    other = mask_of("9c9d")
+    flop = mask_of("Kh8h2c")
     rng = np.random.default_rng(1)
     turn = flop | mask_of("7s")
     assert showdown_edges(hole, turn, 1, rng)[NUMBERS[other]] == pytest.approx(plain_edge(hole, other, turn))
@@ -77,7 +79,8 @@ def test_edges_are_exact_on_the_turn_and_unbiased_on_the_flop():
 
 def papers_move(game, deal, state, seat):
     """Work out a river move among fold, call, pot and all-in, by the paper's formulas and from the history alone."""
-    hole, board = int(state.record["hole"][seat]), board_of(state)
+    hole = int(state.record["hole"][seat])
+    board = board_of(state)
     belief = (HANDS & (hole | board) == 0).astype(float)
     replay = game.new_state(1, deal)
     for move in state.history:
@@ -104,7 +107,9 @@ def papers_move(game, deal, state, seat):
 
 
 def test_it_moves_by_the_papers_formulas():
-    game, variant, rng = make_game("holdem(stack=80)"), Variant(street="river"), np.random.default_rng(1)
+    game = make_game("holdem(stack=80)")
+    variant = Variant(street="river")
+    rng = np.random.default_rng(1)
     kinds = set()
     for deal in range(50):
         seat = deal % 2
@@ -117,7 +122,8 @@ def test_it_moves_by_the_papers_formulas():
 
 
 def test_the_score_has_the_mean_of_real_play_and_luck_has_none():
-    game, rng = make_game("holdem(stack=[13, 18], ante=1)"), np.random.default_rng(2)
+    game = make_game("holdem(stack=[13, 18], ante=1)")
+    rng = np.random.default_rng(2)
     variant = Variant(street="turn")
     real = []
     for deal in range(2000):
@@ -141,7 +147,8 @@ def whole_tree_value(spot, variant):
 
 
 def test_drawing_the_targets_moves_has_the_mean_of_following_them_all():
-    first, variant = first_spot(make_game("holdem(stack=14)").new_state(5), 1), Variant(street="turn")
+    first = first_spot(make_game("holdem(stack=14)").new_state(5), 1)
+    variant = Variant(street="turn")
     scores = np.array([SeatScorer(first).score(variant) for _ in range(1000)])
     winnings = scores[:, 0]
     assert winnings.std() > 0
@@ -151,7 +158,8 @@ def test_drawing_the_targets_moves_has_the_mean_of_following_them_all():
 def test_the_targets_cards_change_nothing():
     game = make_game("holdem")
     for deal in range(5):
-        state, other = game.new_state(4, deal), game.new_state(4, deal)
+        state = game.new_state(4, deal)
+        other = game.new_state(4, deal)
         other.record["hole"][1] = next(
             HANDS[HANDS & (state.record["boards"][3] | state.record["hole"].sum()) == 0].flat
         )
@@ -160,7 +168,8 @@ def test_the_targets_cards_change_nothing():
 
 
 def test_the_target_is_not_asked_about_bets_that_no_variant_weighs():
-    game, asked = make_game("holdem"), []
+    game = make_game("holdem")
+    asked = []
 
     class Watched:
         def new_range_policy(self, game):

@@ -1,3 +1,5 @@
+"""Unit War's networks, its professional and the best replies to any agent."""
+
 import pickle
 
 import numpy as np
@@ -47,7 +49,8 @@ def test_loaded_dice_give_the_point():
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_the_compiled_networks_are_the_plain_formula(name):
-    agent, rng = make_agent(GAME, f"{name}(hidden=5, seed=3)"), np.random.default_rng(0)
+    agent = make_agent(GAME, f"{name}(hidden=5, seed=3)")
+    rng = np.random.default_rng(0)
     weights = agent.pair.fresh_weights(np.random.default_rng(3))
 
     def network(side, inputs):
@@ -57,7 +60,8 @@ def test_the_compiled_networks_are_the_plain_formula(name):
         hidden = expit(summed) if name == "habanero" else np.maximum(summed, 0)
         return expit(np.c_[hidden, np.ones(len(inputs))] @ second.reshape(6, -1))
 
-    hands, bets = rng.random((200, 3)), rng.uniform(0.1, 1, (200, 1))
+    hands = rng.random((200, 3))
+    bets = rng.uniform(0.1, 1, (200, 1))
     bet, limit = network("leader", hands[:, :2]).T
     follows = np.maximum(0.1, network("follower", np.c_[hands[:, 0], bets, hands[:, 1]]))
     with probing(GAME, agent, 0) as probe:

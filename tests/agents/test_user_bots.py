@@ -1,3 +1,5 @@
+"""Users' bots in processes of their own: how they load and play, and what their faults cost."""
+
 import os
 import shutil
 import signal
@@ -25,7 +27,8 @@ def test_a_python_twin_of_a_built_in_plays_the_same_games(bot):
                     return self.size
                 return "call" if view.bet <= self.size else "fold"
     """)
-    python, compiled = against_carrot(twin + "(size=0.8)", 600), against_carrot("daikon(bet=0.8)", 600)
+    python = against_carrot(twin + "(size=0.8)", 600)
+    compiled = against_carrot("daikon(bet=0.8)", 600)
     assert (python.compiled, compiled.compiled) == (False, True)
     for figure in ("mean", "ci95_low"):
         assert python.pairs[figure][0] == pytest.approx(compiled.pairs[figure][0], abs=1e-12)
@@ -181,7 +184,8 @@ def test_a_folder_is_one_bot_and_is_hashed_whole(bot, tmp_path):
     """,
         "team/bot.py",
     )
-    folder, game = tmp_path / "team", make_game("unit_war")
+    folder = tmp_path / "team"
+    game = make_game("unit_war")
     (folder / "least.txt").write_text("0.1")
     assert against_carrot(folder).faults.empty
     before = make_agent(game, str(folder)).identity
