@@ -55,8 +55,19 @@ BLACK_BOX = Resolution(strengths=32, amounts=20, leads=128, follows=32, deals=40
 
 @inlined
 def _place(amounts: np.ndarray, amount: float) -> int:
-    """Return the place of the first of the grid's amounts that is not below this one, or else of the last."""
-    return int(np.searchsorted(amounts[:-1], amount))
+    """Return the place of the first of the grid's amounts that is not below this one, or else of the last.
+
+    With `np.searchsorted`, which also looks out for NaN, a match takes about a tenth longer.
+    """
+    low = 0
+    high = len(amounts) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        if amounts[middle] < amount:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @kernel

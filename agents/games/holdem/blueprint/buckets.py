@@ -120,10 +120,9 @@ def _fill_row(board: int, features: np.ndarray, centres: np.ndarray, row: np.nda
 
 
 @inlined
-def _row_of(standard: int, boards: Record, table: Record) -> np.ndarray:
-    """Return a table from the row of a standard board on. `boards` and `table` are spans."""
-    row: np.ndarray = spanned(table, np.uint8)[place_of(standard, spanned(boards, np.int64)) * HAND_COUNT :]
-    return row
+def _row_start(standard: int, boards: Record) -> int:
+    """Find where a standard board's row starts in its table. `boards` is the span of all of that street's."""
+    return int(place_of(standard, spanned(boards, np.int64)) * HAND_COUNT)
 
 
 @inner
@@ -131,7 +130,7 @@ def _turn_buckets(cards: Record, board: int, hands: np.ndarray, buckets: np.ndar
     """Look hands up on a turn, after filling its row if need be. A hand with a card of the board gets -1."""
     new_suits = scratch(_SUITS, np.int64)
     standard = standardise(board, new_suits)
-    row = _row_of(standard, cards.turns, cards.turn_table)
+    row = spanned(cards.turn_table, np.uint8)[_row_start(standard, cards.turns) :]
     for number in range(len(hands)):
         hand = renamed_hand(hands[number], new_suits)
         if row[hand] == UNKNOWN and not HANDS[hand] & standard:
@@ -164,10 +163,13 @@ def _flop_features(cards: Record, board: int, features: np.ndarray) -> None:
 
 @merged
 def _flop_buckets(cards: Record, board: int, hands: np.ndarray, buckets: np.ndarray) -> None:
-    """Look hands up on a flop, after filling its row if need be."""
+    """Look hands up on a flop, after filling its row if need be.
+
+    Filling it looks up turns, and kernels cannot recurse, so this cannot be one function with `_turn_buckets`.
+    """
     new_suits = scratch(_SUITS, np.int64)
     standard = standardise(board, new_suits)
-    row = _row_of(standard, cards.flops, cards.flop_table)
+    row = spanned(cards.flop_table, np.uint8)[_row_start(standard, cards.flops) :]
     for number in range(len(hands)):
         hand = renamed_hand(hands[number], new_suits)
         if row[hand] == UNKNOWN:
