@@ -31,7 +31,7 @@ _TIMED_PLAIN_DEALS = 2000
 
 @dataclass(frozen=True)
 class Unknown(Agent):
-    """This plays as a compiled agent does, but states nothing. So it stands for a bot, and its true result is known."""
+    """Plays as a compiled agent does, but states nothing. So it stands for a bot whose true result is known."""
 
     agent: Agent
 
@@ -48,6 +48,8 @@ class Unknown(Agent):
 
 @dataclass(frozen=True)
 class _SilentPlayer:
+    """Acts as another player does, but has no `action_probabilities`."""
+
     player: Player
 
     def act(self, view: Any, rng: np.random.Generator) -> Any:
@@ -99,7 +101,7 @@ def compare(spec: str, names: Sequence[str], deals: int, at_least: float | None 
 
 
 def _single_games(match: Match, games: int) -> np.ndarray:
-    """Give the first seat's return and its score in each game, with no second rotation."""
+    """Return the first seat's return and its score in each game, with no second rotation."""
     scorer = Aivat().new_scorer(match.game, match.agents, Limits())
     seats = [take_seat(match.game, agent, (slot,)) for slot, agent in enumerate(match.agents)]
     rows = []

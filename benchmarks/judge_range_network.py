@@ -35,19 +35,20 @@ def _predict(states, places, seats, chances):
 
 
 def mean_by_hand(values: np.ndarray, hands: np.ndarray) -> str:
-    """The guesses within one hand are not independent, so they share a bucket."""
+    """Write a mean with its margin. The guesses within one hand are not independent, so they are one sample."""
     buckets = hands % BUCKETS
     mean = Estimate.of_ratio(np.bincount(buckets, values, BUCKETS), np.bincount(buckets, minlength=BUCKETS))
     return f"{mean.mean:.2f} ± {mean.margin:.2f}"
 
 
 def calibration_error(chances: np.ndarray, happened: np.ndarray) -> float:
-    """Give the mean gap in points between what was foretold and what happened, among guesses that were alike."""
+    """Return the mean gap in points between what was foretold and what happened, among guesses that were alike."""
     bins = np.minimum(chances * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return float(100 * np.abs(np.bincount(bins, chances - happened)).sum() / len(chances))
 
 
 def judge(title: str, states: np.ndarray) -> None:
+    """Print the network's log loss and calibration on these states."""
     examples = examples_in(states)
     chances = np.zeros((len(examples.tiers), TIERS), np.float32)
     _predict(states, examples.states, examples.seats, chances)

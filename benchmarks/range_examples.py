@@ -21,7 +21,7 @@ EDGES = np.array(TIER_EDGES)
 
 
 class Examples(NamedTuple):
-    """There is one for each decision and each opponent there who has spoken."""
+    """Arrays with one entry for each decision and each opponent there who has spoken."""
 
     values: np.ndarray
     tiers: np.ndarray
@@ -33,7 +33,7 @@ class Examples(NamedTuple):
 
 
 def recorded_states(file) -> tuple[np.ndarray, np.ndarray]:
-    """Give the decisions of the first hands in a file, and those of the last fifth. All cards must be known."""
+    """Return the decisions of the first hands in a file, and those of the last fifth. All cards must be known."""
     hands = [lessons for lessons in make_game("holdem").lessons(file) if all(lesson.is_known for lesson in lessons)]
     states = [np.array([lesson.before for lesson in lessons], STATE) for lessons in hands]
     for number, hand in enumerate(states):
@@ -62,7 +62,7 @@ def _play(blank, handles, seed, states):
 
 
 def played_states(game, agents, count: int, seed: int) -> np.ndarray:
-    """Give so many decisions from games in which the agents take the seats in turn."""
+    """Return so many decisions from games in which the agents take the seats in turn."""
     policies = [agent.new_policy(game) for agent in agents]
     states = np.zeros(count, STATE)
     _play(game.blank_record(), np.array([policy.handle(STATE) for policy in policies], HANDLE), seed, states)
@@ -71,6 +71,7 @@ def played_states(game, agents, count: int, seed: int) -> np.ndarray:
 
 @kernel
 def _strengths(board, strengths):
+    """Write each hand's equity by the network, or -1 for one that the board blocks."""
     equities = scratch(EQUITIES, np.float32)
     for number in range(len(HANDS)):
         strengths[number] = -1
@@ -80,7 +81,7 @@ def _strengths(board, strengths):
 
 
 def tiers_on(board: int) -> np.ndarray:
-    """Give each hand's tier, or TIERS for one that the board blocks. Equal hands share the tier of their middle."""
+    """Return each hand's tier, or TIERS for one that the board blocks. Equal hands share the tier of their middle."""
     strengths = np.zeros(len(HANDS), np.float32)
     _strengths(board, strengths)
     possible = np.sort(strengths[strengths >= 0])
@@ -90,6 +91,7 @@ def tiers_on(board: int) -> np.ndarray:
 
 @kernel
 def _describe(states, values, places, seats):
+    """Write the features, the state's place and the seat of each example, and count them."""
     count = 0
     for place in range(len(states)):
         state = states[place]
@@ -103,11 +105,14 @@ def _describe(states, values, places, seats):
 
 
 def examples_in(states: np.ndarray) -> Examples:
+    """Make the examples of an array of states."""
     most = int(states["seats"].sum())
     values = np.zeros((most, len(FEATURES)), np.int32)
     places, seats = np.zeros((2, most), np.int64)
     count = _describe(states, values, places, seats)
-    values, places, seats = values[:count], places[:count], seats[:count]
+    values = values[:count]
+    places = places[:count]
+    seats = seats[:count]
     boards = states["boards"][places, states["street"][places]]
     order = np.argsort(HANDS)
     hands = order[np.searchsorted(HANDS, states["hole"][places, seats], sorter=order)]

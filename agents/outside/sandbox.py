@@ -17,6 +17,7 @@ SANDBOX_IN_FORCE = (
 )
 
 _private: set[Path] = set()
+"""These are the folders that `hide_from_bots` has found to be in a sandbox's sight."""
 
 
 @cache

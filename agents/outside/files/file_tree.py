@@ -20,17 +20,21 @@ _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 @dataclass(frozen=True)
 class File:
+    """An ordinary file, on disk or in an archive."""
+
     name: str
     read: Callable[[int], bytes]
     """This gives at most so many of its first bytes, or raises InputError."""
 
     @property
     def is_program(self) -> bool:
-        return self.read(4).startswith(_PROGRAM_STARTS)
+        return self.read(max(map(len, _PROGRAM_STARTS))).startswith(_PROGRAM_STARTS)
 
 
 @dataclass(frozen=True)
 class Folder:
+    """A folder on disk or in an archive, or a whole archive."""
+
     name: str
     items: Callable[[], list["Item"]]
     """This lists what is in it, litter included, or raises InputError."""
@@ -73,6 +77,7 @@ class Allowance:
         self._left = MAX_BYTES
 
     def read(self, read: Callable[[int], bytes]) -> bytes:
+        """Read a whole file through a function such as `File.read`, or raise TooLargeError if it does not fit."""
         content = read(self._left + 1)
         if len(content) > self._left:
             limit = f"{MAX_BYTES // 1_000_000} MB"
@@ -99,7 +104,7 @@ def some_of(names: Iterable[str]) -> str:
 
 
 def item_at(path: Path) -> File | Folder | Unusable:
-    """Give what is at a path. A link is followed here, but not within a folder."""
+    """Return what is at a path. A link is followed here, but not within a folder."""
     name = as_text(path.name)
     try:
         mode = path.stat().st_mode
