@@ -6,14 +6,14 @@ from pydantic import BaseModel
 
 
 class Cell(BaseModel):
-    """One setting of a sweep's grid, with its result."""
+    """A cell is one setting of a sweep's grid, with its result."""
 
     agent: str
     parameters: dict[str, Any]
     mean: float
     ci95: tuple[float, float]
     behind: float
-    """The paired difference from the highest mean."""
+    """This is the paired difference from the highest mean."""
     behind_ci95: tuple[float, float]
     could_be_best: bool
     seconds_per_move: float

@@ -11,14 +11,17 @@ MAX_CYCLES = 20
 
 
 def find_cycles(size: int, pairs: Mapping[tuple[int, int], Estimate]) -> list[list[int]]:
-    """Cycles whose every win is significant after Holm's correction; each entrant beats the next.
+    """Find cycles in which each entrant beats the next, and every win is significant after Holm's correction.
 
-    These are all triangles, widest narrowest margin first, and one shortest cycle for each tangle without a triangle.
+    These are all the triangles, and one shortest cycle for each tangle without a triangle. A cycle comes earlier the
+    wider its narrowest win is.
     """
     margins = np.zeros((size, size))
-    for ((a, b), pair), significant in zip(pairs.items(), holm([p.p_value for p in pairs.values()]), strict=True):
-        if significant:
-            margins[(a, b) if pair.mean > 0 else (b, a)] = abs(pair.mean)
+    are_significant = holm([pair.p_value for pair in pairs.values()])
+    for ((a, b), pair), is_significant in zip(pairs.items(), are_significant, strict=True):
+        if is_significant:
+            winner, loser = (a, b) if pair.mean > 0 else (b, a)
+            margins[winner, loser] = abs(pair.mean)
     beats = margins > 0
     cycles = [
         [a, b, c]

@@ -13,6 +13,10 @@ import numpy as np
 from scipy import special
 
 BUCKETS = 128
+LEVEL = 0.05
+"""This is the significance level of every test, and the chance that a 95% interval misses."""
+ROUNDING_ERROR = 1e-12
+"""A smaller mean or standard error is only the rounding error of a sum."""
 
 _MANY_WEIGHTS = 50_000
 """From this many weights on (a round robin of 47), sums are matrix products, whose last bits depend on the BLAS."""
@@ -20,21 +24,24 @@ _MANY_WEIGHTS = 50_000
 
 @dataclass(frozen=True)
 class Estimate:
+    """An estimate is a mean with each bucket's share of its error."""
+
     mean: float
     errors: np.ndarray
-    """One for each bucket. Their squares add up to the variance of the mean."""
+    """There is an error for each bucket. Their squares add up to the variance of the mean."""
     degrees: float
-    """Degrees of freedom for Student's t."""
+    """These are the degrees of freedom for Student's t."""
     slack: float = 0.0
     """This is added to the margin for samples that did not vary, whose errors are zero. See `Tally.slack`."""
 
     @classmethod
     def exactly(cls, value: float) -> "Estimate":
+        """Make the estimate of a value that has no error."""
         return cls(value, np.zeros(BUCKETS), BUCKETS - 1)
 
     @classmethod
     def of_ratio(cls, totals: np.ndarray, counts: np.ndarray, slack: float = 0.0) -> "Estimate":
-        """The mean, from each bucket's total and count. At least two buckets must have samples."""
+        """Estimate a mean from each bucket's total and count. At least two buckets must have samples."""
         return cls.of_ratios(totals[None], counts[None], [slack])[0]
 
     @classmethod
@@ -49,6 +56,7 @@ class Estimate:
 
     @classmethod
     def weighted_sum(cls, weights: Iterable[float], terms: Sequence["Estimate"]) -> "Estimate":
+        """Add up estimates times their weights. Errors add bucket by bucket, so shared deals cancel as they should."""
         factors = np.fromiter(weights, float)
         errors = factors[:, None] * np.array([term.errors for term in terms])
         degrees = np.array([term.degrees for term in terms])
@@ -93,18 +101,18 @@ class Estimate:
 
     @property
     def excludes_zero(self) -> bool:
-        """This tells whether zero lies outside the 95% interval."""
+        """Whether zero lies outside the 95% interval."""
         low, high = self.ci95
         return low > 0 or high < 0
 
     @property
     def is_zero(self) -> bool:
-        """Zero but for rounding, as between identical agents."""
-        return abs(self.mean) < 1e-12
+        """Whether the mean is zero but for rounding, as between identical agents."""
+        return abs(self.mean) < ROUNDING_ERROR
 
     @property
     def p_value(self) -> float:
-        """Two-sided, against a true mean of zero."""
+        """The two-sided p-value against a true mean of zero."""
         excess = abs(self.mean) - self.slack
         if self.is_zero or excess <= 0:
             return 1.0
@@ -122,29 +130,30 @@ def _pooled_degrees(variances: np.ndarray, degrees: np.ndarray) -> float:
 
 
 def bucket_sizes(first: int, last: int) -> np.ndarray:
-    """How many of the deals [first, last) fall into each bucket."""
+    """Count how many of the deals [first, last) fall into each bucket."""
     buckets = np.arange(BUCKETS)
     return (last - buckets + BUCKETS - 1) // BUCKETS - (first - buckets + BUCKETS - 1) // BUCKETS
 
 
 def could_be_best(means: Sequence[Estimate]) -> list[bool]:
-    """Those that no other beats significantly. The truly best is among them at least 95% of the time.
+    """Tell for each mean whether no other beats it significantly. The truly best passes at least 95% of the time.
 
     It faces k - 1 one-sided paired tests, so each has that share of the 5%.
     """
-    values, errors = np.array([mean.mean for mean in means]), np.array([mean.errors for mean in means])
-    critical = special.stdtrit(min(mean.degrees for mean in means), 1 - 0.05 / max(1, len(means) - 1))
+    values = np.array([mean.mean for mean in means])
+    errors = np.array([mean.errors for mean in means])
+    critical = special.stdtrit(min(mean.degrees for mean in means), 1 - LEVEL / max(1, len(means) - 1))
     slacks = np.array([mean.slack for mean in means])
 
     def is_unbeaten(mean: Estimate) -> bool:
         margins = critical * np.linalg.norm(errors - mean.errors, axis=1) + slacks + mean.slack
-        return bool((values - mean.mean <= margins + 1e-12).all())
+        return bool((values - mean.mean <= margins + ROUNDING_ERROR).all())
 
     return [is_unbeaten(mean) for mean in means]
 
 
-def holm(p_values: Sequence[float], level: float = 0.05) -> list[bool]:
-    """Which tests are significant, with the chance of any false one held to `level`."""
+def holm(p_values: Sequence[float], level: float = LEVEL) -> list[bool]:
+    """Tell which tests are significant by Holm's method, which holds the chance of any false one to `level`."""
     significant = [False] * len(p_values)
     for place, test in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         if p_values[test] > level / (len(p_values) - place):

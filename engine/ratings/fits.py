@@ -13,13 +13,13 @@ PRIOR_GAMES = 1.0
 
 
 def _incidence(size: int, pairs: Pairs) -> np.ndarray:
-    """A row for each pair: +1 for its first entrant and -1 for its second."""
+    """Make the design matrix, with a row for each pair: +1 for its first entrant and -1 for its second."""
     unit = np.eye(size)
     return np.asarray(unit[[a for a, _ in pairs]] - unit[[b for _, b in pairs]])
 
 
 def least_squares(size: int, pairs: Pairs, anchor: int | None = None) -> list[Estimate]:
-    """Ratings whose differences best fit the pair means. Each linked group averages zero, or `anchor` is zero."""
+    """Fit ratings whose differences best match the pairs' means. Each linked group averages zero, or `anchor` is 0."""
     design = _incidence(size, pairs)
     weights = np.linalg.pinv(design.T @ design, rtol=1e-10, hermitian=True) @ design.T
     if anchor is not None:
@@ -28,7 +28,7 @@ def least_squares(size: int, pairs: Pairs, anchor: int | None = None) -> list[Es
 
 
 def elo(size: int, pairs: Pairs, games: Mapping[tuple[int, int], int]) -> list[tuple[float, float]]:
-    """Bradley-Terry ratings around zero, each with its 95% margin.
+    """Fit Bradley-Terry ratings on Elo's scale and around zero, each with its 95% margin.
 
     Every pair gets one drawn game as a prior, which keeps an unbeaten entrant's rating finite.
     """
@@ -54,4 +54,7 @@ def elo(size: int, pairs: Pairs, games: Mapping[tuple[int, int], int]) -> list[t
         np.hypot(shift.margin, np.sqrt(PRIOR_GAMES) * np.linalg.norm(row))
         for shift, row in zip(shifts, response, strict=True)
     ]
-    return [(float(s * ELO_PER_LOGIT), float(m * ELO_PER_LOGIT)) for s, m in zip(strength, margins, strict=True)]
+    return [
+        (float(logit * ELO_PER_LOGIT), float(margin * ELO_PER_LOGIT))
+        for logit, margin in zip(strength, margins, strict=True)
+    ]

@@ -37,6 +37,7 @@ def knock_out(seeding: Ranking, play: PlayRound) -> Ranking:
 
 
 def _settle(tie: Tie, b: str, b_seed: int, lead: Estimate, games: int) -> None:
+    """Fill in the result of a pairing, where `lead` is what `a` won from `b`."""
     tie.b = b
     tie.b_seed = b_seed
     tie.mean = lead.mean

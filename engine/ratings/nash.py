@@ -4,10 +4,12 @@ import numpy as np
 from scipy.optimize import linprog
 
 RESAMPLES = 200
+_LEAST_WEIGHT = 1e-9
+"""A smaller weight in a mix is only the solver's rounding."""
 
 
 def nash_weights(means: np.ndarray, errors: np.ndarray, slacks: np.ndarray, resamples: int = RESAMPLES) -> np.ndarray:
-    """The equilibrium of means[a, b], averaged over bootstrap resamples of the buckets in errors[a, b, bucket].
+    """Find the equilibrium of means[a, b], averaged over bootstrap resamples of the buckets in errors[a, b, bucket].
 
     A single solve flips on noise. Entrants with the same results share one weight evenly. Each resample also moves
     a mean anywhere within its slack, which slacks[a, b] holds for one order of each pair.
@@ -16,24 +18,27 @@ def nash_weights(means: np.ndarray, errors: np.ndarray, slacks: np.ndarray, resa
         means.round(12) + 0.0, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
     distinct = np.ix_(first, first)
-    means, errors, slacks = means[distinct], errors[distinct], slacks[distinct]
+    means = means[distinct]
+    errors = errors[distinct]
+    slacks = slacks[distinct]
     rng = np.random.default_rng(0)
     buckets = errors.shape[-1]
     draws = rng.multinomial(buckets, np.full(buckets, 1 / buckets), resamples)
-    weights, support = np.zeros(len(first)), np.zeros(1, int)
+    weights = np.zeros(len(first))
+    support = np.zeros(1, int)
     for drawn in draws:
         shifts = slacks * rng.uniform(-1, 1, slacks.shape)
         matrix = means + errors @ (drawn - 1) + shifts - shifts.T
         mix = _equilibrium_on(matrix, support)
         if mix is None:
             mix = equilibrium(matrix)
-            support = np.flatnonzero(mix > 1e-9)
+            support = np.flatnonzero(mix > _LEAST_WEIGHT)
         weights += mix
     return np.asarray((weights / resamples / twins)[twin_of])
 
 
 def equilibrium(matrix: np.ndarray) -> np.ndarray:
-    """A mix that no row of an antisymmetric matrix beats."""
+    """Find a mix that no row of an antisymmetric matrix beats, by a linear program."""
     size = len(matrix)
     scaled = matrix / (np.abs(matrix).max() or 1)
     solved = linprog(np.zeros(size), A_ub=scaled, b_ub=np.zeros(size), A_eq=np.ones((1, size)), b_eq=[1])
@@ -41,7 +46,7 @@ def equilibrium(matrix: np.ndarray) -> np.ndarray:
 
 
 def _equilibrium_on(matrix: np.ndarray, support: np.ndarray) -> np.ndarray | None:
-    """The equilibrium, if it uses just these entrants. Resamples mostly agree, and this is far quicker than an LP."""
+    """Find the equilibrium if it uses just these entrants. Resamples mostly agree, and this is quicker than an LP."""
     mix = np.zeros(len(matrix))
     system = np.vstack([matrix[np.ix_(support, support)], np.ones(len(support))])
     mix[support] = np.linalg.lstsq(system, np.eye(len(system))[-1])[0]

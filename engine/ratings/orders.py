@@ -28,7 +28,7 @@ def rank_by(method: RankBy, game: Game, labels: Sequence[str], tallies: Sequence
 
 
 class _Group:
-    """The rows of entrants that are linked by games, by their numbers."""
+    """A group has the rows of entrants that are linked by games, by their numbers."""
 
     def __init__(self, rows: Mapping[int, Standing], by_pair: PairSums, seats: int) -> None:
         self._rows = rows
@@ -84,6 +84,7 @@ class _Group:
         return gaps
 
     def _separate(self, row: Standing, gaps: Sequence[Estimate]) -> None:
+        """Mark a row as tied with the next, unless one of these gaps is significant."""
         verdicts = [separation(gap, self._deals) for gap in gaps]
         row.tied_with_next = all(is_tied for is_tied, _ in verdicts)
         if row.tied_with_next:

@@ -12,9 +12,11 @@ PairSums = Mapping[tuple[int, int], Sum]
 
 
 class Place(NamedTuple):
+    """This is where the runoff puts one entrant."""
+
     rank: int
     ratings: Mapping[int, Estimate]
-    """These are of all who were still in when this entrant was dropped."""
+    """These are the ratings of all who were still in when this entrant was dropped."""
 
 
 def runoff(members: Sequence[int], by_pair: PairSums) -> dict[int, Place]:

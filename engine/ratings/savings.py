@@ -4,18 +4,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from .estimate import Estimate
+from .estimate import ROUNDING_ERROR, Estimate
 
 EstimatorName = Literal["plain", "aivat"]
 Knowledge = Literal["known", "drawn", "unknown"]
 """An agent's probabilities are known for all of its hands, or the referee drew its moves from them, or neither."""
 
-_NO_ERROR = 1e-12
-"""A smaller standard error is only the rounding error of a sum."""
-
 
 class Saving(BaseModel):
-    """One table's result for `a` by an estimator, beside the plain one on the same games."""
+    """A saving is one table's result for `a` by an estimator, beside the plain one on the same games."""
 
     a: str
     b: str
@@ -32,9 +29,9 @@ class Saving(BaseModel):
     @classmethod
     def of(cls, a: str, b: str, games: int, estimate: Estimate, plain: Estimate) -> "Saving":
         ratio: float | None = 1.0
-        if estimate.standard_error > _NO_ERROR:
+        if estimate.standard_error > ROUNDING_ERROR:
             ratio = (plain.standard_error / estimate.standard_error) ** 2
-        elif plain.standard_error > _NO_ERROR:
+        elif plain.standard_error > ROUNDING_ERROR:
             ratio = None
         return cls(
             a=a,
@@ -50,7 +47,7 @@ class Saving(BaseModel):
 
 
 class Estimation(BaseModel):
-    """The part of a report that says how its games were scored."""
+    """This is the part of a report that says how its games were scored."""
 
     estimator: Literal[EstimatorName, "mixed"] = "plain"
     """Only a leaderboard is ever mixed."""

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..game import Game
 from .cycles import find_cycles
-from .estimate import BUCKETS, Estimate
+from .estimate import BUCKETS, LEVEL, ROUNDING_ERROR, Estimate
 from .fits import Pairs, elo, least_squares
 from .nash import nash_weights
 from .savings import Estimation
@@ -23,9 +23,12 @@ RankBy = Literal["rating", "runoff", "matches", "knockout"]
 
 _ROUNDING = 1e-10
 """Ratings that differ by less than this share of the largest one are equal."""
+_MOST_DEALS = 1e18
 
 
 class Standing(BaseModel):
+    """A standing is one entrant's row of a ranking."""
+
     agent: str
     rank: int
     group: int
@@ -38,14 +41,14 @@ class Standing(BaseModel):
     games: int
     tied_with_next: bool
     deals_to_separate: int | None
-    """About how many more deals would tell it from the next rank, if the gap is real."""
+    """This is about how many more deals would tell it from the next rank, if the gap is real."""
     elo: float | None = None
     elo_ci95: Interval | None = None
     faults: int = 0
     peeks: bool = False
     identity: str = ""
     distinct_games: int | None = None
-    """How many of its games differ from each other. It is None in a game with chance, and for too many to count."""
+    """This counts its distinct games. It is None in a game with chance, or with too many to count."""
     wins: int | None = None
     draws: int | None = None
     losses: int | None = None
@@ -54,7 +57,7 @@ class Standing(BaseModel):
 
 
 class Pair(BaseModel):
-    """`a` against `b`. A game may add figures of its own."""
+    """A pair is the result of `a` against `b`. A game may add figures of its own."""
 
     model_config = ConfigDict(extra="allow")
     a: str
@@ -63,7 +66,7 @@ class Pair(BaseModel):
     ci95: Interval
     games: int
     winner: str | None
-    """Who won more in these games, significantly or not."""
+    """The winner is whoever won more in these games, significantly or not."""
     distinct_games: int | None = None
 
     @property
@@ -72,7 +75,7 @@ class Pair(BaseModel):
 
 
 class Tie(BaseModel):
-    """One pairing of a knockout. `a` has the better seed, and `b` is None where `a` has a bye."""
+    """A tie is one pairing of a knockout. `a` has the better seed, and `b` is None where `a` has a bye."""
 
     round: int
     a: str
@@ -88,6 +91,8 @@ class Tie(BaseModel):
 
 
 class Ranking(Estimation):
+    """A ranking has all that a tournament or a league found out about its entrants."""
+
     standings: list[Standing]
     pairs: list[Pair]
     cycles: list[list[str]]
@@ -154,7 +159,8 @@ def _standings(
     for group, members in enumerate(_groups(size, pairs, against)):
         ranks = ranks_of(members, ratings)
         for entrant, below in itertools.zip_longest(ranks, list(ranks)[1:]):
-            tied, needed = False, None
+            tied = False
+            needed = None
             if below is not None and ranks[below] == ranks[entrant]:
                 tied = True
             elif below is not None:
@@ -187,13 +193,14 @@ def _groups(size: int, pairs: Pairs, against: int | None) -> list[list[int]]:
     for a, b in pairs:
         met[a, b] = True
     count, groups = connected_components(met, directed=False)
-    return [[e for e in range(size) if groups[e] == group and e != against] for group in range(count)]
+    entrants = [entrant for entrant in range(size) if entrant != against]
+    return [[entrant for entrant in entrants if groups[entrant] == group] for group in range(count)]
 
 
 def ranks_of(members: Sequence[int], ratings: Sequence[Estimate]) -> dict[int, int]:
     """Give each member its rank, best first. Equal ratings share a rank, as in 1, 2, 2, 4."""
     values = np.array([ratings[entrant].mean for entrant in members])
-    rounding = max(_ROUNDING * np.abs(values).max(), 1e-12)
+    rounding = max(_ROUNDING * np.abs(values).max(), ROUNDING_ERROR)
     ranks = [1 + int((values > value + rounding).sum()) for value in values]
     return {entrant: place for place, entrant in sorted(zip(ranks, members, strict=True))}
 
@@ -201,8 +208,10 @@ def ranks_of(members: Sequence[int], ratings: Sequence[Estimate]) -> dict[int, i
 def _pair_row(game: Game, labels: Sequence[str], pair: tuple[int, int], summed: Sum, against: int | None) -> Pair:
     a, b = pair
     mean = summed.mean
-    if a == against:
-        a, b, mean = b, a, -mean
+    if a == against:  # the yardstick comes second
+        a, b = b, a
+        mean = -mean
+    leader = a if mean.mean > 0 else b
     return Pair(
         a=labels[a],
         b=labels[b],
@@ -210,7 +219,7 @@ def _pair_row(game: Game, labels: Sequence[str], pair: tuple[int, int], summed: 
         ci95=mean.ci95,
         games=summed.games,
         distinct_games=summed.distinct_games,
-        winner=None if mean.is_zero else labels[a if mean.mean > 0 else b],
+        winner=None if mean.is_zero else labels[leader],
         **game.pair_details(mean.mean, summed.games),
     )
 
@@ -222,21 +231,27 @@ def _elo(size: int, pairs: Pairs, by_pair: Mapping[tuple[int, int], Sum]) -> lis
 
 
 def _nash(size: int, pairs: Pairs) -> list[float] | None:
+    """Work out the Nash weights, which need a result for every pair."""
     if len(pairs) < size * (size - 1) // 2:
         return None
-    means, errors = np.zeros((size, size)), np.zeros((size, size, BUCKETS))
+    means = np.zeros((size, size))
+    errors = np.zeros((size, size, BUCKETS))
     slacks = np.zeros((size, size))
     for (a, b), pair in pairs.items():
         slacks[a, b] = pair.slack
-        means[a, b], means[b, a], errors[a, b], errors[b, a] = pair.mean, -pair.mean, pair.errors, -pair.errors
+        means[a, b] = pair.mean
+        means[b, a] = -pair.mean
+        errors[a, b] = pair.errors
+        errors[b, a] = -pair.errors
     return [float(weight) for weight in nash_weights(means, errors, slacks)]
 
 
 def separation(gap: Estimate, deals: int) -> tuple[bool, int | None]:
-    """Whether a gap is within noise, and then the extra deals at which its interval would just leave zero."""
-    if gap.p_value <= 0.05:
+    """Tell whether a gap is within noise, and if so after how many more deals its interval would just leave zero."""
+    if gap.p_value <= LEVEL:
         return False, None
     if gap.is_zero or gap.slack >= abs(gap.mean):
         return True, None
     needed = deals * ((gap.margin / gap.mean) ** 2 - 1)
-    return True, int(float(f"{min(max(needed, 1), 1e18):.2g}"))
+    needed = min(max(needed, 1), _MOST_DEALS)
+    return True, int(float(f"{needed:.2g}"))  # it is only a guess, so two digits are enough

@@ -15,7 +15,7 @@ _Key = TypeVar("_Key", int, tuple[int, int])
 
 
 class Table(NamedTuple):
-    """A tally, with the figures that each of its entrants and pairs needs from it."""
+    """This is a table's tally, with the figures that each of its entrants and pairs needs from it."""
 
     tally: Tally
     games: int
@@ -24,7 +24,7 @@ class Table(NamedTuple):
 
 
 class Sum(NamedTuple):
-    """The games of one entrant, or of one pair, added up over its tables."""
+    """A sum has the games of one entrant, or of one pair, added up over its tables."""
 
     mean: Estimate
     tables: list[Table]
@@ -45,7 +45,7 @@ class Sum(NamedTuple):
 
     @property
     def longest_table(self) -> int:
-        """The games at its best-played table."""
+        """The number of games at the table that has played the most."""
         return max(table.games for table in self.tables)
 
 
@@ -83,4 +83,5 @@ def add_up(game: Game, tallies: Sequence[Tally]) -> tuple[dict[int, Sum], dict[t
 
 
 def pair_sums(tables_of: Mapping[tuple[int, int], list[Table]]) -> dict[tuple[int, int], Sum]:
+    """Sum, for each pair, half the difference of their returns at its tables."""
     return _sums(tables_of, lambda pair, tally: (tally.totals[pair[0]] - tally.totals[pair[1]]) / 2)

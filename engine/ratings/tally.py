@@ -5,25 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..game import Game
-from .estimate import Estimate
+from .estimate import LEVEL, Estimate
 
 MAX_COUNTED_GAMES = 1000
 """A table's distinct games are counted up to this number."""
 
-_TAIL = 0.025
+_TAIL = LEVEL / 2
 """This is the chance that each end of a 95% interval leaves out."""
 
 
 @dataclass(frozen=True)
 class Tally:
-    """All that was played at one table."""
+    """A tally sums up all that was played at one table."""
 
     games: np.ndarray
-    """By bucket."""
+    """This counts the games in each bucket."""
     totals: dict[int, np.ndarray]
-    """By entrant and bucket: the sum of returns, averaged over the entrant's seats where it has several."""
+    """These are each entrant's summed returns by bucket, averaged over its seats where it has several."""
     counted_games: int = 0
-    """How many distinct games were counted. It is zero in a game with chance, where every deal is a fresh sample."""
+    """This many distinct games were counted. It is zero in a game with chance, where every deal is a fresh sample."""
 
     @property
     def distinct_games(self) -> int | None:
