@@ -10,37 +10,37 @@ from .game import Action, Game
 
 
 class Player(Protocol):
-    """What a user writes. An optional `observe(view, returns)` is told how each game ended."""
+    """A player is what a user writes. If it has a method `observe(view, returns)`, that is told how each game ended."""
 
     def act(self, view: Any, rng: np.random.Generator) -> Action: ...
 
 
 class Agent(ABC):
-    """A recipe for players. It holds no state of play, so threads can share it."""
+    """An agent is a recipe for players. It holds no state of play, so threads can share it."""
 
     @property
     @abstractmethod
     def identity(self) -> str:
-        """Equal for two agents only if they play alike. Results are pooled by it."""
+        """This text is equal for two agents only if they play alike. Results are pooled by it."""
 
     @property
     def peeks(self) -> bool:
-        """Whether it looks at hidden cards."""
+        """Whether the agent looks at hidden cards."""
         return False
 
     @property
     def needs_reset_stacks(self) -> bool:
-        """This tells whether it can only play hands that start with the game's own stacks, so none may carry over."""
+        """Whether the agent can only play hands that start with the game's own stacks, so none may carry over."""
         return False
 
     @abstractmethod
     def new_player(self, game: Game) -> Player:
-        """A player that remembers nothing."""
+        """Return a new player, which remembers nothing."""
 
     def new_policy(self, game: Game) -> Policy | None:
-        """The same player as compiled code, if there is one."""
+        """Return the same player as compiled code, or None if the agent has no compiled form."""
         return None
 
     def move_cost(self, game: Game) -> float:
-        """Rough seconds a move. Only the size of chunks depends on it."""
+        """Estimate the seconds that a move takes. Only the size of chunks depends on it."""
         return 30e-6

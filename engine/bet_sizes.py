@@ -17,7 +17,7 @@ _SIZE = re.compile(
 )
 _SHOWN_DIGITS = 10
 _EXACT_DECIMALS = 6
-"""Beyond this many, a share of the pot has only the error of floating-point numbers."""
+"""Beyond this many decimals, a share of the pot has only the error of floating-point numbers."""
 
 
 def size_text(amount: float) -> str:
@@ -30,7 +30,7 @@ class BetSizes:
     """The bets or raises that are open to the seat to move. Every amount is the total to bet or raise to."""
 
     kind: str
-    """It is `bet` or `raise`."""
+    """The kind is `bet` or `raise`."""
     least: float
     """This is the smallest size that is worth offering. The rules may allow a raise by even less."""
     most: float
@@ -38,11 +38,11 @@ class BetSizes:
     """This is the total that a call would match."""
     pot_after_call: float
     decimals: int
-    """A share of the pot is rounded to this many."""
+    """A share of the pot is rounded to this many decimals."""
     is_free: bool = True
-    """It is false where only some sizes between the bounds are allowed, which the legal actions then list."""
+    """Whether any size between the bounds is allowed. If not, the legal actions list the sizes."""
     rounds_halves_up: bool = False
-    """Otherwise a half goes to the even neighbour."""
+    """Whether a half is rounded up. Otherwise it goes to the even neighbour."""
 
     @property
     def verb(self) -> str:

@@ -19,6 +19,8 @@ CALL = -2.0  # also a check
 
 
 class BettingView(Protocol):
+    """These are the attributes of a view that `read_bet` needs."""
+
     @property
     def legal_actions(self) -> tuple[str, ...]: ...
 
@@ -30,7 +32,7 @@ class BettingView(Protocol):
 
 
 class Choices(NamedTuple):
-    """The part of a view that says what a seat may do."""
+    """These are the fields of a view that say what a seat may do."""
 
     legal_actions: tuple[str, ...] = ()
     min_bet: int | None = None
@@ -38,7 +40,7 @@ class Choices(NamedTuple):
 
 
 def read_bet(action: Action, view: BettingView) -> float:
-    """The kernel's code for an action. A bare "bet" or "raise" is the smallest one."""
+    """Return the kernels' code for an action. A bare "bet" or "raise" is the smallest one."""
     legal = view.legal_actions
     if isinstance(action, str):
         match action.lower().split():
@@ -92,24 +94,26 @@ def amount_in(action: str) -> float:
 
 
 def amount_text(amount: float) -> str:
-    """Exact, so that a stored move replays."""
+    """Write an amount exactly, so that a stored move replays."""
     return repr(float(amount)).removesuffix(".0")
 
 
 def rounded(action: Action) -> str:
-    """For people to read."""
+    """Write an action for people to read, with any long amount cut to three digits."""
     return re.sub(r"\d*\.\d{5,}", lambda amount: number_text(float(amount[0]), 3, grouped=False), str(action))
 
 
 def bet_text(code: float, facing_bet: bool, opened: bool) -> str:
-    """The inverse of `read_bet`. `opened` tells a raise from a first bet."""
+    """Write a kernel's move as an action, as the inverse of `read_bet`. `opened` tells a raise from a first bet."""
     if code == FOLD:
         return "fold"
     if code == CALL:
         return "call" if facing_bet else "check"
-    return f"{'raise' if opened else 'bet'} {amount_text(code)}"
+    kind = "raise" if opened else "bet"
+    return f"{kind} {amount_text(code)}"
 
 
 def describe_choices(view: BettingView) -> str:
+    """List the legal actions for a person, with the bounds of a bet or raise."""
     least, most = (number_text(bound or 0, 10, grouped=False) for bound in (view.min_bet, view.max_bet))
     return ", ".join(f"{kind} {least} to {most}" if kind in ("bet", "raise") else kind for kind in view.legal_actions)

@@ -24,7 +24,7 @@ class SamplesStates(Protocol):
         """Raise InputError if this game's states cannot be sampled after all."""
 
     def sample_state(self, view: Any, rng: np.random.Generator) -> State:
-        """A state that looks like `view` from its seat, with what is hidden drawn afresh."""
+        """Return a state that looks like `view` from its seat, with what is hidden drawn afresh."""
 
 
 @runtime_checkable
@@ -44,14 +44,14 @@ class HasPublicTree(Protocol):
 
 @runtime_checkable
 class IsPublicTree(HasPublicTree, Protocol):
-    """The tree is the game itself, so a best response on it is exact."""
+    """A game that is exactly its public tree, and no grid of it, so that a best response on the tree is exact."""
 
     def view_at(self, node: int, seat: int, hand: int, *, cards: Sequence[int] = ()) -> Any:
         """Give what a seat with this hand sees at this node, once these cards are turned beyond the given board."""
 
 
 def spot_tree(game: Game) -> PublicTree | None:
-    """Give the betting tree of a game that is a post-flop spot."""
+    """Return the betting tree of a post-flop spot, or None for any other game."""
     return game.public_tree if isinstance(game, IsPublicTree) and game.public_tree.board else None
 
 
@@ -59,7 +59,8 @@ def spot_tree(game: Game) -> PublicTree | None:
 class HasFlatTree(Protocol):
     """A game whose rules are plain Python. If it is small, its whole tree can be listed."""
 
-    def flat_tree(self) -> FlatTree: ...
+    def flat_tree(self) -> FlatTree:
+        """Return the whole tree, or raise InputError if it is too large to list."""
 
     def has_at_most(self, states: int) -> bool:
         """Estimate whether the tree can be listed, and has at most so many states."""
@@ -67,7 +68,8 @@ class HasFlatTree(Protocol):
     def decision_states(self) -> Sequence[State]:
         """Give one state of each information set, in the order of the tree's decisions."""
 
-    def information_set(self, view: Any) -> int: ...
+    def information_set(self, view: Any) -> int:
+        """Return the key of the view's information set, as the tree's `keys` have it."""
 
 
 @runtime_checkable
@@ -75,19 +77,19 @@ class HasTrainingTables(Protocol):
     """A game with variants that suit evolution better than it does itself."""
 
     def training_tables(self) -> Sequence[tuple[Game, float]]:
-        """Variants of the game to learn on, with shares that add up to one."""
+        """List the variants of the game to learn on, with shares that add up to one."""
 
     def knockout(self) -> Game:
-        """The variant in which one game decides a table's winner."""
+        """Return the variant in which one game decides a table's winner."""
 
 
 def has_perfect_information(game: Game) -> bool:
-    """A game that hides nothing says so with its attribute `hides`."""
+    """Tell whether a game hides nothing, which it says with the attribute `hides = False`."""
     return not getattr(game, "hides", True)
 
 
 class Lesson(NamedTuple):
-    """A move in a recorded game."""
+    """A lesson is one move of a recorded game, with the state before it, for a learner to imitate."""
 
     before: Record
     move: float
@@ -97,23 +99,30 @@ class Lesson(NamedTuple):
 
 @runtime_checkable
 class ReadsLessons(Protocol):
+    """A game whose records can teach by imitation."""
+
     def lessons(self, file: Lines) -> Iterator[Sequence[Lesson]]:
-        """By game."""
+        """Yield the lessons of each game in a file."""
 
 
 @dataclass(frozen=True)
 class OutcomeTest:
+    """These are positions whose outcomes under perfect play are known, against which an agent is tested."""
+
     starts: np.ndarray
-    """Records, by position and starting seat."""
+    """The states' records have the shape [position, starting seat]."""
     truths: Sequence[str]
+    """This is the name of each position's true outcome."""
     name: Callable[[bool, bool], str]
-    """The outcome, from whether each seat wins when it starts."""
+    """This names an outcome, given whether each seat wins when it starts."""
 
 
 @runtime_checkable
 class HasOutcomes(Protocol):
+    """A game whose positions can be solved exactly, to test an agent's judgement."""
+
     def outcome_test(self, positions: int) -> OutcomeTest | None:
-        """Always the same positions. None if they are too large to solve."""
+        """Return a test of so many positions, which are always the same, or None if they are too large to solve."""
 
 
 @runtime_checkable
@@ -122,7 +131,7 @@ class HasSizes(Protocol):
 
     @property
     def size(self) -> int:
-        """How many nodes a position has when it is dealt."""
+        """The number of nodes that a position has when it is dealt."""
 
     def smaller(self, size: int) -> Game:
         """Give the same game with positions of this size, or of its least if that is larger."""
@@ -144,6 +153,8 @@ class ShowsOutcomes(Protocol):
 
 @runtime_checkable
 class CarriesStacks(Protocol):
+    """A game that can be played as a cash game, in which stacks carry over."""
+
     def next_cash_game(self, ended: State | None) -> tuple[Game, dict[int, int]]:
         """Make the game after `ended`, with everyone one seat lower. Give also the chips of each seat's rebuy."""
 
@@ -158,12 +169,16 @@ class SizesBets(Protocol):
 
 @runtime_checkable
 class ExplainsEnding(Protocol):
+    """A game that can say why it ended as it did."""
+
     def explain_ending(self, state: State, names: Sequence[str]) -> list[str]:
         """Say in a few sentences how a finished game's returns came about. They reveal no hidden card."""
 
 
 @runtime_checkable
 class DoubtsSettings(Protocol):
+    """A game that can warn of doubtful settings."""
+
     def doubts(self) -> list[str]:
         """Give a warning for each setting that is allowed, but is surely not what was meant."""
 
@@ -187,8 +202,10 @@ class PlaysHands(Protocol):
 
 @runtime_checkable
 class StatesProbabilities(Protocol):
+    """A player that can state its strategy, which exact exploitability and AIVAT need."""
+
     def action_probabilities(self, view: Any) -> dict[Action, float]:
-        """The chance that this agent takes each legal action."""
+        """Return the chance that the player takes each legal action."""
 
 
 @runtime_checkable
@@ -201,6 +218,8 @@ class ValuesMoves(Protocol):
 
 @runtime_checkable
 class ReadsRecords(Protocol):
+    """A game whose recorded games can be read from files with these suffixes."""
+
     record_suffixes: ClassVar[tuple[str, ...]]
 
     @classmethod
@@ -214,7 +233,9 @@ class ReadsRecords(Protocol):
 
 @runtime_checkable
 class WritesRecords(Protocol):
+    """A game that can write its finished games to a file with this suffix."""
+
     written_suffix: ClassVar[str]
 
     def write_records(self, games: Sequence[tuple[State, Sequence[str]]]) -> str:
-        """A file's text, for finished games with their players' names by seat."""
+        """Return the text of a file of finished games, each of which comes with its players' names by seat."""

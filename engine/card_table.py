@@ -11,7 +11,7 @@ from .drawing import GOLD, INK, NARROW, PAPER, WIDE, Layout, add, at, picture, w
 FACE_DOWN = "?"
 WIDE_HEIGHT = 480
 SUIT_STYLES = {"s": ("♠", INK), "h": ("♥", "#c8102e"), "d": ("♦", "#1560bd"), "c": ("♣", "#12793d")}
-"""Each suit's symbol and colour."""
+"""This has each suit's symbol and colour."""
 
 Point = tuple[float, float]
 
@@ -28,10 +28,11 @@ _LETTER_WIDTH = 0.5
 _NARROW_COLUMNS = (68, 200, 332)
 _NARROW_TOP_PAIR = (125, 275)
 _NARROW_SEATS = 9
-"""One more than this many fit if the top row has three."""
+"""A table with more seats than this has three in its top row."""
 _NARROW_ROW = 118
+"""This is the height of a row of seats."""
 _NARROW_BOARD = 116
-"""These two are the heights of a row of seats, and of the band for the board and the pot."""
+"""This is the height of the band for the board and the pot."""
 
 
 def blank_card(parent: Element, face_up: bool = True) -> None:
@@ -56,6 +57,7 @@ def card_row(parent: Element, names: Sequence[str], x: float, y: float, scale: f
 
 
 def chip_pile(parent: Element, text: str, x: float, y: float) -> None:
+    """Draw a pile of chips with its amount beside it."""
     pile = at(parent, x - 4 * len(text), y)
     for level in range(3):
         add(pile, "ellipse", cy=4 - 4 * level, rx=10, ry=5, fill="#d55e00", stroke=PAPER, stroke_dasharray="4 3")
@@ -109,14 +111,16 @@ def _packed(details: Sequence[str], letters: int) -> list[str]:
     """Put as many details on each line as fit."""
     lines: list[str] = []
     for detail in filter(None, details):
-        if lines and len(joined := f"{lines[-1]} · {detail}") <= letters:
-            lines[-1] = joined
+        if lines and len(f"{lines[-1]} · {detail}") <= letters:
+            lines[-1] += f" · {detail}"
         else:
             lines.append(detail)
     return lines
 
 
 class PokerSeat(NamedTuple):
+    """This is what the picture shows of one player."""
+
     name: str
     cards: Sequence[str]
     details: Sequence[str] = ()
@@ -135,6 +139,7 @@ class _Plan(NamedTuple):
 
 
 def _wide_plan(seats: int) -> _Plan:
+    """Seat the players around the oval, with each bet nearer to the middle and clear of the cards."""
     plates = []
     bets = []
     for place in range(seats):

@@ -22,6 +22,8 @@ _TEXT_MARGIN = 4
 
 
 class Layout(NamedTuple):
+    """A layout is one of the two sizes in which every picture is drawn."""
+
     name: str
     width: int
     small_text: int
@@ -92,4 +94,6 @@ def text_picture(text: str) -> str:
 
 
 def _wrapped(line: str, columns: int) -> list[str]:
-    return [line] if len(line) <= columns else textwrap.wrap(line, columns) or [""]
+    if len(line) <= columns:
+        return [line]
+    return textwrap.wrap(line, columns) or [""]

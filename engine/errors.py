@@ -21,7 +21,7 @@ def shortened(message: str) -> str:
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and is all that a command prints."""
+    """This is raised for bad input. The message names the cause, and is all that a command prints."""
 
     def __init__(self, message: object = "") -> None:
         super().__init__(shortened(str(message)))
@@ -32,7 +32,7 @@ class NoExactAnswerError(InputError):
 
 
 class IllegalActionError(InputError):
-    """An action that the rules forbid. The message names the rule."""
+    """This is raised for an action that the rules forbid. The message names the rule."""
 
 
 class CannotPlayError(InputError):
@@ -44,7 +44,7 @@ class StoppedError(Exception):
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
-    """The error for a name that is not among the valid ones, with the nearest."""
+    """Make the error for a name that is not among the valid ones. It suggests the nearest."""
     choices = sorted(valid)
     nearest = difflib.get_close_matches(name[:_MAX_WORD], choices, n=2)
     hint = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
@@ -63,7 +63,7 @@ def located(place: str) -> Iterator[None]:
 
 @contextmanager
 def needs_extra(extra: str, what: str) -> Iterator[None]:
-    """Around the import of a package that is not always installed."""
+    """Wrap the import of an optional package, so that its absence becomes advice on installing the extra."""
     try:
         yield
     except ImportError:

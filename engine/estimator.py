@@ -21,7 +21,7 @@ class FinishedGame(NamedTuple):
     seed: int
     deal: int
     slots: Sequence[int]
-    """These are by seat."""
+    """This is the slot of the agent in each seat."""
     drawn: Mapping[int, Mapping[str, float]]
     """For each move that the referee drew for a bot, by its place in the history, these are the actions' chances."""
 
@@ -33,7 +33,8 @@ class Scorer(ABC):
     """By slot, this tells whether the scorer follows the agent's probabilities for all of its hands."""
 
     @abstractmethod
-    def first_seats_score(self, game: FinishedGame) -> float: ...
+    def first_seats_score(self, game: FinishedGame) -> float:
+        """Score a game for the first seat."""
 
     def scores(self, game: FinishedGame) -> tuple[float, float]:
         """Give both seats' scores, which add up to zero."""
@@ -42,7 +43,7 @@ class Scorer(ABC):
 
 
 class Estimator(ABC):
-    """A recipe for scorers. It holds nothing, so it can be sent to another process."""
+    """An estimator is a recipe for scorers. It holds nothing, so it can be sent to another process."""
 
     name: ClassVar[EstimatorName]
     version: ClassVar[int]
@@ -62,7 +63,7 @@ class Estimator(ABC):
 
     @abstractmethod
     def new_scorer(self, game: Game, agents: Sequence[Agent], limits: Limits) -> Scorer:
-        """The agents are by slot."""
+        """Make a scorer for one table, whose agents are listed by slot."""
 
     @abstractmethod
     def warm_up(self, game: Game, agents: Sequence[Agent]) -> None:

@@ -25,6 +25,7 @@ _MAX_PATH = 4000
 _MAX_FILE_NAME = 255
 
 KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+"""This pattern matches one part of a dotted TOML key."""
 _DEEP_KEY = re.compile(rf"(?:^[ \t]*+\[{{0,2}}|[{{,])(?:[ \t]*+{KEY_PART}[ \t]*+\.){{{MAX_DEPTH}}}", re.MULTILINE)
 """tomllib's time and memory grow with the square of a dotted key's parts, so these are refused before it starts."""
 
@@ -71,6 +72,7 @@ def _reading(name: str) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
+    """Read a whole file as UTF-8, or raise InputError with the reason why it cannot be."""
     with _reading(str(path)):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB")
@@ -78,6 +80,7 @@ def read_text(path: Path) -> str:
 
 
 def decoded(name: str, content: bytes) -> str:
+    """Decode a file's bytes as UTF-8, without any byte order mark and with plain line feeds."""
     with _reading(name):
         return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
 
@@ -200,6 +203,7 @@ def filled_lines(file: Lines) -> Iterator[tuple[int, str]]:
 
 
 def json_object(line: str) -> dict[str, Any]:
+    """Parse one line of a JSON Lines file, which must hold an object."""
     try:
         record = _parsed(partial(json.loads, line.rstrip("\n")))
     except json.JSONDecodeError as error:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 MAX_DECIMALS = 12
 """Whatever is smaller is the rounding error of a sum, and reads as zero."""
 
+_CHIPS_DIGITS = 6
 _MAX_MARGIN_DECIMALS = 8
 _DECIMALS_WITHOUT_MARGIN = 3
 
@@ -30,6 +31,11 @@ def number_text(value: float, digits: int = 4, *, signed: bool = False, grouped:
     separator = "," if grouped else ""
     text = f"{value:{sign}z{separator}.{decimals}f}"
     return text.rstrip("0").removesuffix(".") if decimals else text
+
+
+def chips_text(amount: float, *, signed: bool = False, grouped: bool = True) -> str:
+    """Write a bet, a pot or a result at the table, which needs more digits than a statistic does."""
+    return number_text(amount, _CHIPS_DIGITS, signed=signed, grouped=grouped)
 
 
 def with_margin(mean: float, interval: Sequence[float], scale: float = 1.0) -> str:

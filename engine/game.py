@@ -18,35 +18,36 @@ Action = Any
 
 
 class Move(NamedTuple):
-    """An action that was played, as text that `State.apply` reads back."""
+    """A move is an action that was played, as text that `State.apply` reads back."""
 
     seat: int
     action: str
 
 
 class View(Protocol):
-    """All that one seat knows. `str(view)` describes it to a person."""
+    """A view holds all that one seat knows. `str(view)` describes it to a person."""
 
     @property
     def seat(self) -> int: ...
 
     @property
     def legal_actions(self) -> Sequence[Action]:
-        """Empty unless it is this seat's turn."""
+        """The actions that this seat may take, which are none unless it is to move."""
 
 
 @cache
 def view_adapter(kind: type) -> TypeAdapter[Any]:
+    """Return what turns views of this class into JSON and back."""
     return TypeAdapter(kind)
 
 
 def as_plain(value: Any) -> Any:
-    """For JSON: NumPy's arrays and numbers, and a user's own objects."""
+    """Turn NumPy's arrays and numbers, or a user's own object, into values that JSON can hold."""
     return value.tolist() if hasattr(value, "tolist") else vars(value)
 
 
 def view_json(view: View) -> bytes:
-    """As a bot in another process gets it."""
+    """Write a view as the JSON that a bot in another process gets."""
     kind: type = type(view)
     return view_adapter(kind).serializer.to_json(view, fallback=as_plain)
 
@@ -71,7 +72,7 @@ def check_action(action: Action) -> None:
 
 
 class Unit(NamedTuple):
-    """What returns are counted in, and the customary unit that tables show: `shown` = raw × `scale`."""
+    """Returns are counted in the `raw` unit. Tables show them times `scale`, in the customary `shown` unit."""
 
     raw: str
     shown: str
@@ -79,7 +80,7 @@ class Unit(NamedTuple):
 
 
 class State(ABC):
-    """One game in progress."""
+    """A state is one game in progress."""
 
     history: list[Move]
     score_name: ClassVar[str] = "score"
@@ -91,7 +92,8 @@ class State(ABC):
         """The seat whose turn it is, or None when the game is over."""
 
     @abstractmethod
-    def view(self, seat: int) -> View: ...
+    def view(self, seat: int) -> View:
+        """Return all that a seat knows now."""
 
     @abstractmethod
     def apply(self, action: Action) -> None:
@@ -99,14 +101,14 @@ class State(ABC):
 
     @abstractmethod
     def returns(self) -> tuple[float, ...]:
-        """What each seat won, once the game is over."""
+        """Return what each seat won, once the game is over."""
 
     def payouts(self) -> tuple[float, ...]:
         """Tell what really changed hands. A game's returns differ from this only if it scores with less luck."""
         return self.returns()
 
     def legal_actions(self) -> Sequence[Action]:
-        """Of the seat to move."""
+        """List the actions that the seat to move may take."""
         assert self.to_move is not None
         return self.view(self.to_move).legal_actions
 
@@ -120,22 +122,22 @@ class State(ABC):
         return self.copy()
 
     def default_action(self) -> Action:
-        """What the referee plays for a seat after a fault."""
+        """Return the action that the referee plays for a seat after a fault."""
         legal = self.legal_actions()
         return next((action for action in ("check", "fold") if action in legal), legal[0])
 
 
 class Game(Settings, ABC):
-    """A set of rules. Its fields are the game's parameters."""
+    """A game is a set of rules. Its fields are the settings that a user writes in a spec."""
 
     view_class: ClassVar[type]
-    """A dataclass. Its module must be quick to import, since every bot's process does so."""
+    """This is the dataclass of its views. Its module must be quick to import, since every bot's process loads it."""
     tutorial: ClassVar[str] = ""
-    """How to play, in a few lines of Markdown."""
+    """This says how to play, in a few lines of Markdown."""
     rules_version: ClassVar[int] = 1
-    """Raised whenever the same seed and moves would give another result."""
+    """Raise this whenever the same seed and moves would give another result."""
     win_lose: ClassVar[bool] = False
-    """Two seats with returns of +1, 0 or -1, so that Elo means something."""
+    """Whether it has two seats with returns of +1, 0 or -1, so that Elo means something."""
     decision_columns: ClassVar[Mapping[str, Any]] = {}
     """These are the game's own columns of the decisions table, with their Python types."""
 
@@ -149,14 +151,17 @@ class Game(Settings, ABC):
 
     @property
     @abstractmethod
-    def seats(self) -> int: ...
+    def seats(self) -> int:
+        """The number of players."""
 
     @property
     @abstractmethod
-    def unit(self) -> Unit: ...
+    def unit(self) -> Unit:
+        """The unit of the returns."""
 
     @property
     def zero_sum(self) -> bool:
+        """Whether the returns of every game add up to zero."""
         return True
 
     @property
@@ -166,24 +171,25 @@ class Game(Settings, ABC):
 
     @property
     def identity(self) -> str:
+        """The canonical spec and the version of the rules. Results of different identities are never pooled."""
         return f"{self.spec}#v{self.rules_version}"
 
     @property
     def typical_moves(self) -> float:
-        """About how many moves a game has. Only the size of chunks depends on it."""
+        """A rough count of the moves in a game. Only the size of chunks depends on it."""
         return 10.0 * self.seats
 
     @property
     def deal_cost(self) -> float:
-        """Rough seconds to set a game up, where that is not trifling."""
+        """A rough count of the seconds that a deal takes, for a game in which dealing is slow."""
         return 0.0
 
     @abstractmethod
     def new_state(self, seed: int, deal: int = 0) -> State:
-        """A game's start. All of its chance depends on (seed, deal) alone."""
+        """Return the start of a game. All of its chance depends on the seed and the deal's number alone."""
 
     def draw(self, view: Any, names: Sequence[str]) -> str:
-        """The view as SVG, with the players' names by seat."""
+        """Draw a view as SVG, with the players' names by seat. By default the picture is the view's text."""
         return text_picture(str(view))
 
     def describe_decision(self, view: Any) -> dict[str, Any]:
@@ -191,6 +197,7 @@ class Game(Settings, ABC):
         return {name: getattr(view, name) for name in self.decision_columns}
 
     def random_action(self, view: View, rng: np.random.Generator) -> Action:
+        """Pick an action as the agent `random` does."""
         return view.legal_actions[int(rng.integers(len(view.legal_actions)))]
 
     def random_probabilities(self, view: View) -> dict[Action, float]:
@@ -198,9 +205,9 @@ class Game(Settings, ABC):
         return dict.fromkeys(view.legal_actions, 1 / len(view.legal_actions))
 
     def pair_details(self, mean: float, games: int) -> dict[str, float]:
-        """The game's own figures for one side of a head-to-head, if it has any."""
+        """Return the game's own figures for one side of a head-to-head, if it has any."""
         return {}
 
     def check_turn(self, state: State, rng: np.random.Generator) -> str | None:
-        """The rule that is broken at this turn, of those that only this kind of game has."""
+        """Name a rule of the contract that is broken at this turn, among those that only this kind of game has."""
         return None

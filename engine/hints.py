@@ -27,8 +27,10 @@ _LEAST_LISTED = 0.005
 
 
 class Hint(NamedTuple):
+    """A hint is an agent's advice for one decision."""
+
     chances: dict[str, float]
-    """It has each move's probability, the likeliest first."""
+    """This has each move's probability, the likeliest first."""
     tries: int | None
     """This is how many moves the probabilities were counted from. It is None if the agent stated them."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 
 def bits_of(mask: int) -> Iterator[int]:
-    """The positions of the set bits, lowest first."""
+    """Yield the positions of the set bits, lowest first."""
     mask = int(mask)
     while mask:
         yield (mask & -mask).bit_length() - 1

@@ -17,15 +17,15 @@ _PARTICULARS = re.compile(r"'[^']*'|\S*\d\S*")
 
 
 class Replay(Transcript):
-    """One game from a file, played again by our rules."""
+    """A replay is one game from a file, played again by our rules."""
 
     details: dict[str, Any]
-    """They are the game's own keys in the JSON of `sparring replay`."""
+    """These are the game's own keys in the JSON of `sparring replay`."""
 
     @property
     @abstractmethod
     def lines(self) -> Sequence[str]:
-        """Tell what happened."""
+        """The story of the game, with a line for each thing that happened."""
 
     @abstractmethod
     def scenes(self) -> Sequence[tuple[str, str]]:
@@ -40,9 +40,9 @@ class Entry(Generic[_Game]):
     """One record of a file, which has been found but not read."""
 
     place: str
-    """It says where the record is, as in `hand 12`."""
+    """This says where the record is, as in `hand 12`."""
     read: Callable[[], _Game]
-    """It raises InputError if the record is faulty or of another game."""
+    """This reads the record, or raises InputError if it is faulty or of another game."""
 
 
 def faulty_entry(place: str, reason: str) -> Entry[Any]:
@@ -62,7 +62,7 @@ class Unread:
     """This is the reason for the first of them."""
     count: int
     places: list[str]
-    """Only the first few are kept."""
+    """This has the places of the first few of them."""
 
     def sentence(self) -> str:
         first, *others = self.places
@@ -70,7 +70,8 @@ class Unread:
         if not others:
             return sentence
         unnamed = self.count - len(self.places)
-        return f"{sentence} Also {', '.join(others)}{f' and {unnamed:,} more' if unnamed else ''}."
+        more = f" and {unnamed:,} more" if unnamed else ""
+        return f"{sentence} Also {', '.join(others)}{more}."
 
 
 class Replays(Generic[_Game]):

@@ -25,19 +25,19 @@ from .user_code import stated_as_text
 
 MAX_FAULT_TEXT = 4000
 MAX_PRINTED = 20_000
-"""Characters that are kept of what a bot prints."""
+"""This many characters are kept of what a bot prints."""
 MAX_STATED_ACTIONS = 1000
 _STATED_TOLERANCE = 1e-6
 _PRIVATE_SEEDS = 2**53
 
 
 class Limits(NamedTuple):
-    """For users' bots. Built-in agents have budgets of work instead."""
+    """These are the limits on users' bots. Built-in agents have budgets of work instead."""
 
     move_seconds: float = 5.0
     memory_mb: int = 2048
     debug: bool = False
-    """Play them in this process, with no limits, and raise at their first fault."""
+    """Whether bots play in this process, with no limits, and raise at their first fault."""
     time_bank: float | None = None
     """A bot has this many seconds for all of its moves in a match."""
     sandbox: bool = False
@@ -47,11 +47,13 @@ class Limits(NamedTuple):
 
 
 class Fault(BaseModel):
+    """A fault is a player's mistake, after which the referee moves for it."""
+
     seat: int
     move: int
-    """How many moves had been played."""
+    """This is how many moves had been played."""
     kind: str
-    """crash, exit, illegal or slow."""
+    """The kind is crash, exit, illegal or slow."""
     message: str
     traceback: str = ""
     view: str = ""
@@ -59,13 +61,13 @@ class Fault(BaseModel):
 
 
 class Seat(ABC):
-    """A player as the referee drives it."""
+    """A seat is a player as the referee drives it."""
 
     seconds = 0.0
-    """The time that its moves took, and how many there were."""
+    """This is the time that its `moves` took."""
     moves = 0
     start_seconds = 0.0
-    """The time that it took to get ready."""
+    """This is the time that it took to get ready."""
     printed = ""
     drawn: Mapping[int, Mapping[str, float]] = MappingProxyType({})
     """For each move of this game that the referee drew, by its place in the history, these are the actions' chances."""
@@ -75,12 +77,15 @@ class Seat(ABC):
         return None
 
     @abstractmethod
-    def begin(self, seed: int, deal: int, seat: int) -> None: ...
+    def begin(self, seed: int, deal: int, seat: int) -> None:
+        """Get ready to play a new game from this seat."""
 
     @abstractmethod
-    def move(self, state: State) -> Fault | None: ...
+    def move(self, state: State) -> Fault | None:
+        """Make one move in the state, and return the player's fault if it had one."""
 
     def end(self, state: State) -> Fault | None:
+        """Tell the player how a game ended, and return its fault if it had one."""
         return None
 
     def __enter__(self) -> Self:
@@ -92,7 +97,7 @@ class Seat(ABC):
 
 
 class PolicySeat(Seat):
-    """A compiled agent, drawing from the stream that it would have in a compiled match."""
+    """This seat has a compiled agent, which draws from the stream that it would have in a compiled match."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -107,16 +112,17 @@ class PolicySeat(Seat):
         assert isinstance(state, CompiledState)
         start = time.thread_time()
         move = self.choose(state)
-        self.seconds, self.moves = self.seconds + time.thread_time() - start, self.moves + 1
+        self.seconds += time.thread_time() - start
+        self.moves += 1
         state.apply_move(move)
 
 
 class PlayerError(Exception):
-    """(kind, message, traceback) of a fault."""
+    """This carries a player's fault to its seat. Its three arguments are the kind, the message and the traceback."""
 
 
 class Stated(NamedTuple):
-    """A bot's answer that leaves the draw of its move to the referee."""
+    """This is a bot's answer that leaves the draw of its move to the referee."""
 
     chances: object
 
@@ -135,16 +141,17 @@ class Stated(NamedTuple):
 
 
 class GuardedSeat(Seat):
-    """A player that gets views only. Nothing that it does stops the game."""
+    """This seat's player gets views only, and nothing that it does stops the game."""
 
     raises = False
+    """If this is set, a fault is raised and not counted, as debugging needs."""
     draws = False
     """If this is set before the player starts, it may answer with probabilities, from which the referee draws."""
     _has_faulted = False
 
     @abstractmethod
     def act(self, view: View) -> Action:
-        """Or raise PlayerError."""
+        """Return the player's action, or raise PlayerError."""
 
     def answer(self, view: View) -> Action | Stated:
         """Give the player's action or, where the referee `draws`, perhaps its probabilities."""
@@ -153,7 +160,7 @@ class GuardedSeat(Seat):
     @property
     @abstractmethod
     def observes(self) -> bool:
-        """This tells whether the player wants to hear how games end. If not, no view is made for that."""
+        """Whether the player wants to hear how games end. If not, no view is made for that."""
 
     @abstractmethod
     def observe(self, view: View, returns: tuple[float, ...]) -> None:
@@ -207,7 +214,8 @@ class GuardedSeat(Seat):
     def _fault(self, state: State, error: PlayerError) -> Fault:
         kind, message, text = (part.encode(errors="backslashreplace").decode() for part in error.args)
         if self.raises:
-            raised = error.__cause__ or RuntimeError(f"an illegal move: {message}" if kind == "illegal" else message)
+            description = f"an illegal move: {message}" if kind == "illegal" else message
+            raised = error.__cause__ or RuntimeError(description)
             raised.add_note(f"The bot saw: {state.view(self._seat)!r}")
             raise raised from None
         view = "" if self._has_faulted else view_json(state.view(self._seat)).decode()
@@ -223,10 +231,12 @@ class GuardedSeat(Seat):
 
 
 class PlayerSeat(GuardedSeat):
-    """A Python player in this process."""
+    """This seat has a Python player in this process."""
 
     def __init__(self, create: Callable[[], Player], seed: int, raises: bool = False) -> None:
-        self._create, self._rng, self.raises = create, np.random.default_rng(seed), raises
+        self._create = create
+        self._rng = np.random.default_rng(seed)
+        self.raises = raises
         self._player: Player | None = None
 
     def start(self) -> None:
@@ -288,7 +298,7 @@ class BringsItsSeat(Protocol):
 
 
 def private_seed(*key: Any) -> int:
-    """From a one-way hash, so that a player cannot work back to the seed of the cards. Any JSON reader can hold it."""
+    """Make a seed that any JSON reader can hold, by a one-way hash so that no player can find the cards' seed."""
     return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()) % _PRIVATE_SEEDS
 
 
@@ -303,7 +313,7 @@ def deal_seed(seed: int, deal: int) -> int:
 def take_seat(
     game: Game, agent: Agent, key: Sequence[int], limits: Limits | None = None, *, draws: bool = False
 ) -> Seat:
-    """A fresh player of this agent, to use in a `with`. A Python player's randomness depends on `key` alone.
+    """Make a fresh player of this agent, to use in a `with`. A Python player's randomness depends on `key` alone.
 
     With `draws`, the referee draws the moves of a user's bot that states its probabilities.
     """
@@ -317,11 +327,11 @@ def take_seat(
         if isinstance(seat, GuardedSeat):
             seat.draws = draws
         return seat
-    return PlayerSeat(partial(agent.new_player, game), private_seed(*key), limits.debug)
+    return PlayerSeat(partial(agent.new_player, game), private_seed(*key), raises=limits.debug)
 
 
 def play_game(state: State, seats: Sequence[Seat], seed: int, deal: int) -> list[Fault]:
-    """Play a new state to its end."""
+    """Play a new state to its end, and return the players' faults."""
     for number, seat in enumerate(seats):
         seat.begin(seed, deal, number)
     faults = []

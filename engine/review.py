@@ -8,7 +8,7 @@ import numpy as np
 from .agent import Agent
 from .betting import rounded
 from .capabilities import ValuesMoves
-from .formatting import number_text
+from .formatting import chips_text
 from .game import Game, State
 from .hints import Hint, hint_for
 from .ratings.estimate import Estimate
@@ -16,7 +16,6 @@ from .transcripts import AGGRESSIVE_KINDS, GameKey, transcript_of
 from .trees.public_tree import START
 
 _HINT_SECONDS = 0.1
-_AMOUNT_DIGITS = 6
 _SITUATION = {
     "street": "{}",
     "position": "{}",
@@ -38,10 +37,12 @@ class Cost(NamedTuple):
     best: str
     amount: float
     ci95: tuple[float, float] | None
-    """Exact values have none."""
+    """This is the amount's 95% interval. Exact values have none."""
 
 
 class ReviewedDecision(NamedTuple):
+    """This is one of the player's moves, with the agent's advice and what the move cost."""
+
     game: GameKey
     move: int
     seat: int
@@ -62,9 +63,10 @@ class ReviewedDecision(NamedTuple):
 def _situation(columns: Mapping[str, Any]) -> str:
     parts = []
     for name, wording in _SITUATION.items():
-        if (value := columns.get(name)) and value != START:
+        value = columns.get(name)
+        if value and value != START:
             is_number = isinstance(value, float | int)
-            parts.append(wording.format(rounded(number_text(value, _AMOUNT_DIGITS)) if is_number else value))
+            parts.append(wording.format(rounded(chips_text(value)) if is_number else value))
     return ", ".join(parts) or f"move {columns['move'] + 1}"
 
 

@@ -10,10 +10,11 @@ from string import ascii_uppercase
 import numpy as np
 
 Table = tuple[int, ...]
-"""An entrant for each slot."""
+"""A table has the number of an entrant for each slot."""
 
 MAX_TABLES = 200
 """With more than two seats, larger fields play a balanced sample of their combinations."""
+_PATTERN_TRIES = 200
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -24,7 +25,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def plan_tables(identities: Sequence[str], seats: int, against: int | None = None) -> list[Table]:
-    """The tables of a round robin, or each entrant alone among copies of `against`.
+    """Plan the tables of a round robin, or seat each entrant alone among copies of `against`.
 
     Slots are sorted by identity, so neither labels nor the order of entry change any game.
     """
@@ -38,7 +39,7 @@ def plan_tables(identities: Sequence[str], seats: int, against: int | None = Non
 
 
 def carry_tables(names: Sequence[str], seats: int, earlier: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-    """A league's next tables: the earlier ones whose entrants are all still in, and more only for newcomers."""
+    """Plan a league's next tables: the earlier ones whose entrants are all still in, and more only for newcomers."""
     names = sorted(names)
     tables = [tuple(table) for table in earlier if len(set(table).intersection(names)) == seats]
     if not tables:
@@ -49,11 +50,15 @@ def carry_tables(names: Sequence[str], seats: int, earlier: Sequence[Sequence[st
         return tables + [table for table in itertools.combinations(names, seats) if set(table).intersection(newcomers)]
     meetings = Counter(pair for table in tables for pair in itertools.permutations(table, 2))
     wanted = max(statistics.median(sittings.values()), (len(names) - 1) / (seats - 1))
-    while newcomers and sittings[neediest := min(newcomers, key=sittings.__getitem__)] < wanted:
+    while newcomers:
+        neediest = min(newcomers, key=sittings.__getitem__)
+        if sittings[neediest] >= wanted:
+            break
         table = [neediest]
-        while len(table) < seats:  # those who have met the others least, and then have sat least
-            free = [(sum(meetings[name, other] for other in table), sittings[name], name) for name in names]
-            table.append(min(choice for choice in free if choice[2] not in table)[2])
+        while len(table) < seats:  # add those who have met the others least, and then have sat least
+            free = [name for name in names if name not in table]
+            *_, chosen = min((sum(meetings[name, other] for other in table), sittings[name], name) for name in free)
+            table.append(chosen)
         tables.append(tuple(sorted(table)))
         sittings.update(table)
         meetings.update(itertools.permutations(table, 2))
@@ -67,7 +72,7 @@ def _combinations(size: int, chosen: int) -> list[tuple[int, ...]]:
 
 
 def _balanced_sample(size: int, chosen: int) -> list[tuple[int, ...]]:
-    """Combinations in which everyone sits equally often, and pairs meet about equally often.
+    """Pick combinations in which everyone sits equally often, and pairs meet about equally often.
 
     Each is a pattern turned through all positions of a circle. A pair meets once for each gap of its distance in a
     pattern, so patterns are picked to fill the distances that have come up least.
@@ -76,7 +81,7 @@ def _balanced_sample(size: int, chosen: int) -> list[tuple[int, ...]]:
     meetings = np.zeros(size)
     tables: set[tuple[int, ...]] = set()
     while len(tables) + size <= MAX_TABLES or not meetings[1:].all():
-        patterns = np.array([rng.permutation(size)[:chosen] for _ in range(200)])
+        patterns = np.array([rng.permutation(size)[:chosen] for _ in range(_PATTERN_TRIES)])
         gaps = [np.bincount(((p[:, None] - p) % size).ravel(), minlength=size) for p in patterns]
         for best in np.argsort([((meetings + gap)[1:] ** 2).sum() for gap in gaps], kind="stable"):
             turned = {tuple(sorted(((patterns[best] + turn) % size).tolist())) for turn in range(size)}

@@ -12,7 +12,7 @@ from .agent import Agent
 from .bet_sizes import BetSizes, size_text
 from .capabilities import CarriesStacks, EndedHand, ExplainsEnding, PlaysHands, SizesBets
 from .errors import IllegalActionError, InputError
-from .formatting import number_text
+from .formatting import chips_text
 from .game import Action, Game, State
 from .hints import Hint, hint_for
 from .referee import Fault, Seat, take_seat
@@ -21,7 +21,6 @@ from .seating import distinct_names
 YOU = "you"
 COMMANDS = {"help": "This list, and how to play", "quit": "Leave the table"}
 """A person can type these at any table."""
-_DIGITS = 6
 _SIZES = {
     "12, raise 12": "Bet 12, or raise to a total of 12",
     "pot, 50%": "Call, and then add that share of the pot",
@@ -29,11 +28,11 @@ _SIZES = {
 }
 
 Recorder = Callable[[Game, int, Sequence[str], State], None]
-"""It is given each game that ends: the variant that was dealt, the deal's number, the names by seat, and the state."""
+"""A recorder is given each game that ends: the variant dealt, the deal's number, the names by seat and the state."""
 
 
 class Sitting:
-    """Games one after another. The first seat passes to the left after each, and the agents move at once.
+    """A sitting is a series of games. The first seat passes to the left after each, and the agents move at once.
 
     It is always either the person's turn, or a pause in which `result` says how a game or one of its hands ended.
     `play` is for the one, and `deal` ends the other.
@@ -52,7 +51,7 @@ class Sitting:
         self.played = 0
         self.total = 0.0
         self.position = 0
-        """It counts the person's moves and deals, so a choice can be matched with the position that it was made in."""
+        """This counts the person's moves and deals, so that a choice can be matched with its position."""
         seated = list(itertools.islice(itertools.cycle(opponents), game.seats - 1))
         self._resets_stacks = any(agent.needs_reset_stacks for _, agent in seated)
         labels = distinct_names([label for label, _ in seated])
@@ -203,18 +202,21 @@ def help_text(game: Game, view: Any, commands: Mapping[str, str]) -> str:
 
 
 def total_text(total: float, unit: str) -> str:
-    return f"{number_text(total, _DIGITS, signed=True)} {unit}"
+    return f"{chips_text(total, signed=True)} {unit}"
 
 
 def hand_result(hand: EndedHand) -> str:
+    """Say how one hand of a longer game ended for the person."""
     return f"Hand {hand.number} is over. {_outcome(hand.won)}"
 
 
 def game_result(won: float, total: str) -> str:
+    """Say how a game ended for the person, with the running total."""
     return f"{_outcome(won)} Running total: {total}."
 
 
 def _outcome(won: float) -> str:
     if not won:
         return "You break even."
-    return f"You {'lose' if won < 0 else 'win'} {number_text(abs(won), _DIGITS)}."
+    verb = "lose" if won < 0 else "win"
+    return f"You {verb} {chips_text(abs(won))}."

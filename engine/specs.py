@@ -13,6 +13,8 @@ from .errors import InputError, located, unknown
 from .limits import MAX_DIGITS, TOO_LONG, check_text, check_value
 
 MAX_SPEC_LENGTH = 20_000
+_LARGEST_WHOLE_FLOAT = 1e15
+"""A float from this size on is written as a float, even if it is whole."""
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 MODELS = "models:/"
 """This starts the address of an agent in MLflow's registry."""
@@ -22,7 +24,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def plain_name(name: str) -> str:
-    """Case, spaces and `-` for `_` do not matter in names."""
+    """Write a name in its standard form, since case, spaces and `-` for `_` do not matter in names."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 
@@ -36,7 +38,7 @@ def check_spec(text: str) -> None:
 
 
 def parse_spec(text: str) -> tuple[str, dict[str, Any]]:
-    """The name as typed, and the arguments."""
+    """Split a spec into its name, as it was typed, and its arguments."""
     check_spec(text)
     name, bracket, rest = text.partition("(")
     if not bracket:
@@ -66,17 +68,22 @@ def _expression(source: str) -> ast.expr | None:
 
 
 def split_path(spec: str) -> tuple[str, str] | None:
-    """The path and the `Class(arguments)` of a user's file or folder. A path has a slash, or a suffix such as .py."""
+    """Split the spec of a user's file or folder into its path and its `Class(arguments)`, or return None for a name.
+
+    A path has a slash, or a suffix such as .py.
+    """
     check_spec(spec)
     found = _PATH_SPEC.fullmatch(spec.strip())
     if not found or spec.lstrip().startswith(("@", MODELS)):
         return None
     is_path = "/" in found["path"] or re.search(r"\.[a-zA-Z]\w*$", found["path"])
-    return (found["path"], found["call"] or found["bare"] or "") if is_path else None
+    if not is_path:
+        return None
+    return found["path"], found["call"] or found["bare"] or ""
 
 
 def _literal(node: ast.expr, source: str) -> Any:
-    """Numbers, text, booleans and lists. A bare word is text."""
+    """Read a number, text, a boolean or a list. A bare word is text."""
     match node:
         case ast.Name(id=word):
             return _WORDS.get(word.lower(), word)
@@ -90,25 +97,28 @@ def _literal(node: ast.expr, source: str) -> Any:
 
 
 def format_spec(name: str, arguments: Mapping[str, Any]) -> str:
-    """The inverse of `parse_spec`, with keys in order."""
+    """Write a spec, with its keys sorted. This is the inverse of `parse_spec`."""
     pairs = [f"{key}={json.dumps(_tidy(value), ensure_ascii=False)}" for key, value in sorted(arguments.items())]
     return f"{name}({', '.join(pairs)})" if pairs else name
 
 
 def _tidy(value: Any) -> Any:
-    """Whole floats without their point, and tuples as lists."""
+    """Turn whole floats into integers and tuples into lists, so that equal settings are written alike."""
     if isinstance(value, list | tuple):
         return [_tidy(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_WHOLE_FLOAT
+    return int(value) if is_whole else value
 
 
 def _as_json(value: Any) -> Any:
-    """For Python callers, who pass NumPy's numbers and arrays, ranges and paths."""
-    return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else str(value)
+    """Convert what Python callers may pass and JSON lacks: NumPy's numbers and arrays, ranges and paths."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, range) else str(value)
 
 
 def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
-    """By the keys that users write."""
+    """Return a model's fields by the keys that users write."""
     return {field.alias or key: field for key, field in model.model_fields.items()}
 
 
@@ -118,7 +128,8 @@ def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
     plain = {plain_name(key): value for key, value in values.items()}
     if len(plain) < len(values):
         raise InputError("a key is given twice")
-    if model.model_config.get("extra") == "forbid" and (extra := [k for k in plain if k not in fields_of(model)]):
+    extra = [key for key in plain if key not in fields_of(model)]
+    if extra and model.model_config.get("extra") == "forbid":
         raise unknown("key", extra[0], fields_of(model))
     for key, field in fields_of(model).items():  # one of a few fixed words is a name too
         is_word = get_origin(field.annotation) is Literal and isinstance(plain.get(key), str)
@@ -130,32 +141,41 @@ def validate(model: type[_Model], values: Mapping[str, Any]) -> _Model:
             json.dumps({key: _tidy(value) for key, value in plain.items()}, default=_as_json), strict=True
         )
     except ValidationError as error:
-        first = error.errors()[0]
-        key = f"{first['loc'][0]}" if first["loc"] else ""
-        if first["type"] == "missing" and len(first["loc"]) == 1:
-            raise InputError(f"{key} is required") from None
-        if first["type"] == "value_error":
-            raise InputError(f"{key + ': ' if key else ''}{first['ctx']['error']}") from None
-        problem = first["msg"].removeprefix("Input ")
-        raise InputError(f"{key} {problem[0].lower()}{problem[1:]} (got {first['input']!r})") from None
+        raise InputError(_first_problem(error)) from None
+
+
+def _first_problem(error: ValidationError) -> str:
+    """Word the first of Pydantic's complaints for a user."""
+    first = error.errors()[0]
+    key = f"{first['loc'][0]}" if first["loc"] else ""
+    if first["type"] == "missing" and len(first["loc"]) == 1:
+        return f"{key} is required"
+    if first["type"] == "value_error":
+        reason = first["ctx"]["error"]
+        return f"{key}: {reason}" if key else f"{reason}"
+    problem = first["msg"].removeprefix("Input ")
+    return f"{key} {problem[0].lower()}{problem[1:]} (got {first['input']!r})"
 
 
 class Settings(BaseModel):
-    """Something that users name in a spec string. Its fields are the keys."""
+    """This is the base of whatever users name in a spec string. Its fields are the spec's keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     name: ClassVar[str]
 
     @classmethod
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        """Build it from a user's keys and values, or raise InputError."""
         with located(cls.name):
             return validate(cls, arguments)
 
     def changed(self, arguments: Mapping[str, Any]) -> Self:
+        """Return a checked copy with these settings changed."""
         return self.from_arguments({**self.model_dump(mode="json"), **arguments}) if arguments else self
 
     @classmethod
     def summary(cls) -> str:
+        """Return the first line of the class's docstring, which `sparring list` shows."""
         return (cls.__doc__ or "").strip().partition("\n")[0]
 
     @property

@@ -26,7 +26,7 @@ _Adapted = TypeVar("_Adapted")
 
 @contextmanager
 def users_errors(file: str) -> Iterator[None]:
-    """Whatever the user's code raises becomes one message, with the line of their file."""
+    """Turn whatever the user's code raises into one message, with the line of their file."""
     try:
         yield
     except InputError:
@@ -36,7 +36,8 @@ def users_errors(file: str) -> Iterator[None]:
         raise InputError(f"{error.filename or file}{line}: {error.msg}") from None
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-        raise InputError(f"{file}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from None
+        line = f", line {lines[-1]}" if lines else ""
+        raise InputError(f"{file}{line}: {type(error).__name__}: {error}") from None
 
 
 @lru_cache(maxsize=8)
@@ -47,7 +48,7 @@ def compile_source(source: bytes, file: str) -> tuple[CodeType, list[str]]:
 
 
 def _run_as_module(source: bytes, file: str, prefix: str, folder: str | None) -> ModuleType:
-    """The module's name is the same in every process, so that its objects can be sent to another."""
+    """Run a file as a module, whose name is the same in every process so that its objects can be sent to another."""
     module = ModuleType(f"{prefix}_{hashlib.sha256(os.fsencode(file) + source).hexdigest()[:16]}")
     module.__file__ = file
     with users_errors(file), _loading:
@@ -88,17 +89,23 @@ def load_class(
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     able = {key: value for key, value in classes.items() if callable(getattr(value, method, None))}
     if name is None:
-        leaves = [key for key, value in able.items() if not any(value in other.__mro__[1:] for other in able.values())]
-        if len({able[key] for key in leaves}) > 1:
-            raise InputError(f"{file} has the classes {', '.join(leaves)}: name one, as in {file}:{leaves[0]}")
-        if not leaves:
-            raise InputError(f"{file} needs a class with a method {method}")
-        name = leaves[0]
+        name = _only_class(able, file, method)
     if name not in classes:
         raise unknown(f"class in {file}", name, able)
     if name not in able:
         raise InputError(f"{file}: {name} needs a method {method}")
     return classes[name]
+
+
+def _only_class(able: dict[str, type], file: str, method: str) -> str:
+    """Name the one class with the method that is not a base of another, or say why there is none."""
+    bases = {base for kind in able.values() for base in kind.__mro__[1:]}
+    leaves = [name for name, kind in able.items() if kind not in bases]
+    if len({able[name] for name in leaves}) > 1:
+        raise InputError(f"{file} has the classes {', '.join(leaves)}: name one, as in {file}:{leaves[0]}")
+    if not leaves:
+        raise InputError(f"{file} needs a class with a method {method}")
+    return leaves[0]
 
 
 def defined_methods(source: bytes, name: str | None) -> set[str]:
@@ -113,7 +120,7 @@ def defined_methods(source: bytes, name: str | None) -> set[str]:
 
 
 def constructor_fields(kind: type) -> dict[str, Any]:
-    """A class's parameters, as fields for Pydantic's `create_model`."""
+    """Return the parameters of a class's constructor, as fields for Pydantic's `create_model`."""
     return {
         key: (Any, ... if about.default is about.empty else about.default)
         for key, about in inspect.signature(kind).parameters.items()
@@ -136,10 +143,9 @@ def installed_classes(group: str, adapt: Callable[[type, str], _Adapted]) -> dic
             adapted[name] = adapt(kind, name)
         except (Exception, SystemExit) as error:
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            way_out = f"mend or uninstall the package {entry.dist.name if entry.dist else 'that has it'}"
-            warnings.warn(
-                f"the entry point {entry.name} = {entry.value} does not load ({cause}); {way_out}", stacklevel=1
-            )
+            package = entry.dist.name if entry.dist else "that has it"
+            problem = f"the entry point {entry.name} = {entry.value} does not load ({cause})"
+            warnings.warn(f"{problem}; mend or uninstall the package {package}", stacklevel=1)
     return adapted
 
 

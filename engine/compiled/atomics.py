@@ -17,6 +17,8 @@ def _counter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def read_counter(context: Any, counters: Any, place: Any) -> Any:
+    """Return the counter at a place in an array of int64."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load_atomic(_counter(context, builder, signature, args), _ORDER, align=8)
 
@@ -25,6 +27,8 @@ def read_counter(context: Any, counters: Any, place: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def add_to_counter(context: Any, counters: Any, place: Any, amount: Any) -> Any:
+    """Add an amount to the counter at a place."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.atomic_rmw("add", _counter(context, builder, signature, args), args[2], _ORDER)
         return context.get_dummy_value()

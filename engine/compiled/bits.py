@@ -11,6 +11,8 @@ _WORD = ir.IntType(64)
 
 
 def _integer_instruction(name: str, build: Any) -> Any:
+    """Make a function of one 64-bit mask that kernels can call, from what builds its instruction."""
+
     def typer(context: Any, mask: Any) -> Any:
         return types.int64(types.int64), lambda context, builder, signature, args: build(builder, *args)
 
@@ -27,7 +29,7 @@ highest_bit = _integer_instruction(
 
 @intrinsic  # type: ignore[untyped-decorator]
 def nth_bit(context: Any, mask: Any, n: Any) -> Any:
-    """The position of the n-th set bit, counting from 0 at the low end."""
+    """Return the position of the n-th set bit, counting from 0 at the low end."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         mask, n = args

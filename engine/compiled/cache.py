@@ -24,14 +24,16 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 UNUSED_DAYS = 30
+"""An entry that has not been loaded for this many days is deleted."""
 
 
 def cache_folder() -> Path:
+    """Return the folder of compiled kernels, which is under SPARRING_CACHE if that is set."""
     return Path(os.environ.get("SPARRING_CACHE") or platformdirs.user_cache_dir("sparring")) / "kernels"
 
 
 def fingerprint(value: Any) -> str:
-    """A hash of all that numba would freeze into compiled code."""
+    """Hash all that numba would freeze into compiled code."""
     if isinstance(value, numba.core.dispatcher.Dispatcher):
         parts = [_function_fingerprint(value.py_func), repr(sorted(value.targetoptions.items()))]
     elif isinstance(value, numba.core.extending._Intrinsic):
@@ -72,13 +74,13 @@ def _function_fingerprint(function: FunctionType) -> str:
 
 
 def _names(code: CodeType) -> list[str]:
-    """The globals and attributes that a function reads, nested functions included."""
+    """List the globals and attributes that a function and its nested functions read."""
     nested = [name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names(inner)]
     return sorted({*code.co_names, *nested})
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
-    """One folder for each kernel, signature and processor. A cache that cannot be written is only slower."""
+    """This keeps a folder for each kernel, signature and processor. A cache that cannot be written is only slower."""
 
     def __init__(self, dispatcher: Any) -> None:
         self._dispatcher = dispatcher

@@ -11,18 +11,23 @@ def _nothing(state: Record) -> int:
     return 0
 
 
+@inlined
+def _hide_nothing(state: Record, seat: int, stream: Record) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Discrete:
-    """For a game whose moves are small whole numbers."""
+    """These are the kernels that search needs of a game whose moves are small whole numbers."""
 
     legal_moves: Callable[[Record], int]
-    """As a bit mask."""
-    redeal: Callable[[Record, int, Record], None]
+    """(state): return the legal moves as a bit mask."""
+    redeal: Callable[[Record, int, Record], None] = _hide_nothing
     """(state, seat, stream): draw again all that the seat has not seen, consistently with all that it has."""
     forget: Callable[[Record], int | None] = _nothing
-    """Drop what the moves so far show about the hidden cards, so that `redeal` is blind."""
+    """(state): drop what the moves so far show about the hidden cards, so that `redeal` is blind."""
     revealed: Callable[[Record], int] = _nothing
-    """Above zero if the last move turned up a public card: which one."""
+    """(state): return a number above zero for the public card that the last move turned up, or else zero."""
     moves: int = 32
     """Every move is below this number, which is at most 64."""
     longest: int = 128

@@ -15,9 +15,9 @@ from numba.core import event
 from .cache import KernelCache, fingerprint
 
 Record = Any
-"""One element of a NumPy structured array. Kernels take it by reference and name its fields: `state.pot`."""
+"""A record is one element of a NumPy structured array. Kernels take it by reference, and write `state.pot`."""
 Cell = Any
-"""A record as an array without dimensions, `np.asarray(record)`. It shares the record's memory.
+"""A cell is a record as an array without dimensions, `np.asarray(record)`. It shares the record's memory.
 
 A kernel gets the record back with `cell[()]`. Python calls a kernel five to ten times faster with a cell, because NumPy
 describes all of a record's fields in text each time that numba asks for its memory.
@@ -37,21 +37,22 @@ def _compile_later(function: _Function, **options: bool | str) -> _Function:
 
 
 def kernel(function: _Function) -> _Function:
+    """Make a function a kernel, which both Python and other kernels can call."""
     return _compile_later(function)
 
 
 def inlined(function: _Function) -> _Function:
-    """A small kernel that is always folded into its callers."""
+    """Make a small kernel that is always folded into its callers."""
     return _compile_later(function, forceinline=True)
 
 
 def inner(function: _Function) -> _Function:
-    """A kernel that only other kernels call. Without code to take Python's arguments, it compiles sooner."""
+    """Make a kernel that only other kernels call. Without code to take Python's arguments, it compiles sooner."""
     return _compile_later(function, no_cpython_wrapper=True)
 
 
 def merged(function: _Function) -> _Function:
-    """A kernel that is pasted into its caller before either is compiled.
+    """Make a kernel that is pasted into its caller before either is compiled.
 
     The compiler goes over a kernel's callees again at each level of calls, so this saves time above large ones.
     """
@@ -59,11 +60,12 @@ def merged(function: _Function) -> _Function:
 
 
 def record_type(**fields: Any) -> np.dtype[np.void]:
-    """A record's layout. A field is a type, or (type, length) for a small array."""
+    """Make a record's layout. Each field is a type, or (type, length) for a small array."""
     return np.dtype(list(fields.items()), align=True)
 
 
 def new_record(layout: np.dtype[np.void], **values: Any) -> Record:
+    """Make a record with these values, and with zeros in its other fields."""
     record = np.zeros(1, layout)[0]
     for name, value in values.items():
         record[name] = value

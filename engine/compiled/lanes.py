@@ -48,6 +48,8 @@ def aligned_zeros(size: int, number_type: np.dtype[Any]) -> np.ndarray:
 
 
 class LanesType(types.Type):  # type: ignore[misc]
+    """This is numba's type for eight numbers of one kind."""
+
     def __init__(self, number: Any) -> None:
         self.number = number
         super().__init__(name=f"Lanes({number})")
@@ -77,6 +79,8 @@ def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: LanesT
 
 
 def _define(operation: Any, instruction: str) -> None:
+    """Make a Python operator on lanes compile to one vector instruction."""
+
     @type_callable(operation)  # type: ignore[untyped-decorator]
     def result_type(context: Any) -> Any:
         return lambda left, right: left if isinstance(left, LanesType) else None
@@ -101,6 +105,7 @@ def _words(value: int) -> Any:
 
 
 def _widened(builder: Any, shorts: Any) -> Any:
+    """Turn short floats into float32."""
     words = builder.zext(shorts, _WORDS)
     magnitude = builder.and_(words, _words(_SHORT_MAGNITUDE))
     shifted = builder.shl(builder.add(magnitude, _words(_EXPONENT_OFFSET)), _words(_DROPPED_BITS))
@@ -110,6 +115,7 @@ def _widened(builder: Any, shorts: Any) -> Any:
 
 
 def _shortened(builder: Any, floats: Any) -> Any:
+    """Round float32 to short floats."""
     words = builder.bitcast(floats, _WORDS)
     half_a_step = 1 << _DROPPED_BITS - 1
     rounded = builder.add(builder.and_(words, _words(_FLOAT_MAGNITUDE)), _words(half_a_step))

@@ -80,7 +80,7 @@ def _load(builder: Any, floats: Any, first: int, count: int) -> Any:
 
 
 def _picked(builder: Any, vector: Any, places: Sequence[int]) -> Any:
-    """A place just beyond the vector gives zero."""
+    """Pick a vector's items by their places. A place just beyond the vector gives zero."""
     return builder.shuffle_vector(vector, vector.type(None), ir.VectorType(_INDEX, len(places))(list(places)))
 
 
@@ -115,7 +115,10 @@ def _are_flat(*arrays: Any) -> bool:
 
 
 def _layer(activate: Callable[[Any, Any], Any]) -> Any:
-    """outputs = activate(inputs @ W + b), in float32. `weights` is W's `size` rows and then b. Sizes are constants."""
+    """Make a layer, which computes `outputs = activate(inputs @ W + b)` in float32.
+
+    `weights` has W's `size` rows and then b. Both `size` and `width` must be constants.
+    """
 
     def layer(context: Any, weights: Any, inputs: Any, size: Any, outputs: Any, width: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -138,7 +141,7 @@ tanh_layer, sigmoid_layer, relu_layer = map(_layer, (_tanh, _sigmoid, _relu))
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def add_row(context: Any, weights: Any, row: Any, totals: Any, width: Any) -> Any:
-    """totals += W[row], in float32. `weights` is W's rows, flat, and the width is a constant."""
+    """Add a row of weights to the totals, in float32. `weights` has all rows, flat, and the width is a constant."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         rows, sums = (make_array(signature.args[n])(context, builder, args[n]).data for n in (0, 2))

@@ -12,10 +12,13 @@ from .policy import HANDLE, Choose, Policy, caller_for
 from .rules import MAX_SEATS, OVER, CompiledGame, Rules
 from .streams import CARDS_LANE, FIRST_SEAT_LANE, SEATING_LANE, STREAM, open_stream, shuffle
 
+_FEW_MOVES = 5
+"""A game with fewer moves is dealt again for each rotation. That is as cheap as a copy, and optimises better."""
+
 
 @inlined
 def draw_order(stream: Record, seed: int, deal: int, order: np.ndarray) -> None:
-    """The cyclic order of a table's slots for one deal. In rotation r, seat s has slot order[(s + r) % n]."""
+    """Draw the cyclic order of a table's slots for one deal. In rotation r, seat s has slot order[(s + r) % n]."""
     for slot in range(len(order)):
         order[slot] = slot
     if len(order) > 2:
@@ -25,20 +28,26 @@ def draw_order(stream: Record, seed: int, deal: int, order: np.ndarray) -> None:
 
 @cache
 def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
-    layout, deal_cards, is_legal, apply, payoff = rules.state, rules.deal, rules.is_legal, rules.apply, rules.payoff
-    fixed_seats, most_moves = rules.seats, rules.most_moves
-    deal_again = most_moves < 5  # no dearer than a copy, and the compiler then knows how each game starts
+    """Make the match loop for a game's rules. `call` asks a player for its move."""
+    layout = rules.state
+    deal_cards = rules.deal
+    is_legal = rules.is_legal
+    apply = rules.apply
+    payoff = rules.payoff
+    fixed_seats = rules.seats
+    most_moves = rules.most_moves
+    deal_again = most_moves < _FEW_MOVES
 
     @kernel
     def play_deals(
         blank: Record, players: np.ndarray, seed: int, first: int, last: int, rotations: int, totals: np.ndarray
     ) -> None:
-        dealt, state, chance = scratch(1, layout)[0], scratch(1, layout)[0], scratch(1, STREAM)[0]
-        streams, order, returns = (
-            scratch(MAX_SEATS, STREAM),
-            scratch(MAX_SEATS, np.int64),
-            scratch(MAX_SEATS, np.float64),
-        )
+        dealt = scratch(1, layout)[0]
+        state = scratch(1, layout)[0]
+        chance = scratch(1, STREAM)[0]
+        streams = scratch(MAX_SEATS, STREAM)
+        order = scratch(MAX_SEATS, np.int64)
+        returns = scratch(MAX_SEATS, np.float64)
         slots = scratch(MAX_SEATS, np.uint64)
         seats = fixed_seats if fixed_seats else len(players)
         for deal in range(first, last):
@@ -55,7 +64,8 @@ def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
                     copy_record(state, dealt)
                 for seat in range(seats):
                     open_stream(streams[seat], seed, deal, FIRST_SEAT_LANE + seat)
-                    slots[seat] = order[seat + rotation - seats * (seat + rotation >= seats)]
+                    wraps = seat + rotation >= seats  # a division would cost more than this
+                    slots[seat] = order[seat + rotation - seats * wraps]
                 for _ in range(most_moves):
                     if state.to_move == OVER:
                         break
@@ -71,7 +81,7 @@ def _match_kernel(rules: Rules, call: Choose) -> Callable[..., None]:
 
 
 class CompiledMatch:
-    """One table of policies, one to a slot."""
+    """This is one table of policies, with one in each slot."""
 
     def __init__(self, game: CompiledGame, policies: Sequence[Policy], seed: int) -> None:
         self._policies = policies  # their memories must stay alive

@@ -12,13 +12,13 @@ from numba.np.arrayobj import make_array, populate_array
 from .jit import Record, new_record, record_type
 
 SPAN = record_type(address=np.int64, length=np.int64)
-"""An array, as a field of a record."""
+"""A span is an array as a field of a record: its address and its length."""
 _LARGE_ITEM = 512
 """numba clears the first item of what it puts on the stack. Beyond so many bytes, that takes long to compile."""
 
 
 def address_of(array: np.ndarray) -> int:
-    """Good for as long as the array lives."""
+    """Return the address of an array's data, which is good for as long as the array lives."""
     assert array.flags.c_contiguous
     return array.ctypes.data
 
@@ -33,7 +33,7 @@ def _array(context: Any, builder: Any, kind: Any, pointer: Any, *shape: Any) -> 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
-    """The flat array at an address."""
+    """Return the flat array at an address."""
     kind = types.Array(dtype.dtype, 1, "C")
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -44,7 +44,7 @@ def array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def spanned_rows(context: Any, span: Any, dtype: Any, width: Any) -> Any:
-    """A span's array, as rows of this width."""
+    """Return a span's array, as rows of this width."""
     kind = types.Array(dtype.dtype, 2, "C")
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -55,6 +55,7 @@ def spanned_rows(context: Any, span: Any, dtype: Any, width: Any) -> Any:
 
 
 def span_of(array: np.ndarray) -> Record:
+    """Make a span for an array, which must outlive it."""
     return new_record(SPAN, address=address_of(array), length=array.size)
 
 
@@ -66,16 +67,18 @@ def _span_fields(builder: Any, span: Any) -> tuple[Any, Any]:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def spanned(context: Any, span: Any, dtype: Any) -> Any:
-    """A span's array, flat."""
+    """Return a span's array, flat."""
     kind = types.Array(dtype.dtype, 1, "C")
-    return kind(span, dtype), lambda context, builder, _, args: _array(
-        context, builder, kind, *_span_fields(builder, args[0])
-    )
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _array(context, builder, kind, *_span_fields(builder, args[0]))
+
+    return kind(span, dtype), build
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def scratch(context: Any, length: Any, dtype: Any) -> Any:
-    """A small array of constant length on the stack. It is not cleared, and is gone when the kernel returns."""
+    """Make a small array of constant length on the stack. It is not cleared, and is gone when the kernel returns."""
     kind = types.Array(dtype.dtype, 1, "C")
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -93,7 +96,7 @@ def scratch(context: Any, length: Any, dtype: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def copy_record(context: Any, target: Any, source: Any) -> Any:
-    """Plain assignment of a record can compile to a copy of one byte at a time."""
+    """Copy one record over another. Plain assignment can compile to a copy of one byte at a time."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cgutils.raw_memcpy(builder, *args, context.get_constant(types.intp, source.size), 1, align=8)

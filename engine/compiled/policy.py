@@ -21,18 +21,19 @@ from .streams import STREAM
 
 Choose = Callable[[Record, Record, Record], float]
 HANDLE = record_type(code=np.int64, memory=np.int64)
+"""A handle is a policy as compiled code holds it: the addresses of its kernel and of its memory."""
 _NO_MEMORY = record_type(unused=np.int64)
 
 
 @dataclass(frozen=True)
 class Policy:
-    """A policy with its own memory. It serves one thread, and must outlive its handles."""
+    """This is a policy's kernel with its own memory. It serves one thread, and must outlive its handles."""
 
     choose: Choose
     memory: Record
-    """Settings and scratch space. Nothing in it may carry from one game to the next."""
+    """The memory has settings and scratch space. Nothing in it may carry from one game to the next."""
     arrays: Sequence[np.ndarray] = ()
-    """Arrays whose addresses are in `memory`, held here to keep them alive."""
+    """These are the arrays whose addresses are in `memory`. They are held here to keep them alive."""
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a policy holds addresses, so it cannot be copied; ask its agent for a new one")
@@ -42,7 +43,7 @@ class Policy:
         return cls(choose, new_record(_NO_MEMORY))
 
     def handle(self, state: np.dtype[np.void]) -> tuple[int, int]:
-        """A HANDLE's fields, for playing on states of this layout."""
+        """Return the fields of a HANDLE, for playing on states of this layout."""
         return _code_address(self.choose, state, self.memory.dtype), address_of(self.memory.base)
 
 
@@ -76,6 +77,7 @@ def _call_address(context: Any, code: Any, state: Any, memory: Any, stream: Any)
 
 @inlined
 def call_any(handle: Record, state: Record, stream: Record) -> float:
+    """Ask the policy behind a handle for its move."""
     return float(_call_address(handle.code, state, handle.memory, stream))
 
 
@@ -89,6 +91,9 @@ def _direct_call(choose: Choose, layout: np.dtype[np.void]) -> Choose:
 
 
 def caller_for(policies: Sequence[Policy]) -> Choose:
-    """A kernel `(handle, state, stream) -> move`. Where all policies share a kernel, it is folded into the caller."""
+    """Return a kernel `(handle, state, stream) -> move` for these policies.
+
+    Where they all share one kernel, that is folded into the caller.
+    """
     kinds = {(policy.choose, policy.memory.dtype) for policy in policies}
     return _direct_call(*kinds.pop()) if len(kinds) == 1 else call_any

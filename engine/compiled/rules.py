@@ -1,4 +1,4 @@
-"""Games whose rules are kernels. The Python API here wraps the very kernels that compiled matches run."""
+"""Games whose rules are kernels. docs/compiled-game.md shows how to write one."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -16,41 +16,44 @@ from .streams import CARDS_LANE, STREAM, open_stream, stream_from
 
 MAX_SEATS = 9
 OVER = -1
-"""A finished state's `to_move`."""
+"""This is the `to_move` of a finished state."""
 
 
 class Calls(NamedTuple):
-    """A game's rules in the form that is quickest to call from Python."""
+    """These are a game's rules in the form that is quickest to call from Python."""
 
     read_to_move: Callable[[Record], tuple[int, ...]]
     deal: Callable[[Cell, int, int], None]
     """(state, seed, deal): start a game from a blank state."""
     play: Callable[[Cell, float], bool]
-    """Play a move if it is legal, and tell whether it was."""
+    """(state, move): play a move if it is legal, and tell whether it was."""
     payoff: Callable[[Cell, np.ndarray], None]
 
 
 @dataclass(frozen=True)
 class Rules:
-    """A game's kernels. A state is a record with a `to_move` field, and a move is a float."""
+    """These are a game's kernels. A state is a record with an int64 field `to_move`, and a move is a float."""
 
     state: np.dtype[np.void]
+    """This is the layout of a state's record."""
     deal: Callable[[Record, Record], None]
     """(state, stream): start a game from a blank state. The game's chance comes from this stream."""
     is_legal: Callable[[Record, float], bool]
+    """(state, move): tell whether the seat to move may make this move."""
     apply: Callable[[Record, float], None]
-    """Play a legal move."""
+    """(state, move): play a legal move, and set `to_move` to the next seat or to OVER."""
     payoff: Callable[[Record, np.ndarray], None]
-    """Write each seat's return."""
+    """(state, returns): write each seat's return in a finished game."""
     random_move: Callable[[Record, Record], float]
-    """(state, stream): a uniform kind of action, then a uniform size."""
+    """(state, stream): pick a legal move uniformly. A betting game picks a kind of action, and then a size."""
     seats: int = 0
-    """Where it never varies, which lets the compiler unroll the match loop."""
+    """Give the number of seats if it never varies, which lets the compiler unroll the match loop."""
     most_moves: int = 2**62
-    """Likewise, for very short games."""
+    """Give the most moves that a game can have if it is very short, which lets the compiler unroll that loop too."""
 
     @cached_property
     def calls(self) -> Calls:
+        """The same kernels, wrapped for a `CompiledState` to call."""
         deal = self.deal
         is_legal = self.is_legal
         apply = self.apply
@@ -77,6 +80,8 @@ class Rules:
 
 
 class CompiledState(State):
+    """This is a state for Python code. It wraps a record, and runs the very kernels that compiled matches run."""
+
     def __init__(self, game: "CompiledGame", record: Record) -> None:
         self.game = game
         # An unpickled record lies in no array, so a cell could not share its memory.
@@ -85,11 +90,11 @@ class CompiledState(State):
 
     @abstractmethod
     def read_action(self, action: Action) -> float:
-        """The move for an action, or an IllegalActionError that names the broken rule."""
+        """Return the kernels' move for an action, or raise an IllegalActionError that names the broken rule."""
 
     @abstractmethod
     def move_text(self, move: float) -> str:
-        """A move that is about to be played, as an action."""
+        """Write a move that is about to be played as an action, which `read_action` reads back."""
 
     @property
     def to_move(self) -> int | None:
@@ -103,6 +108,7 @@ class CompiledState(State):
         self.apply_move(self.read_action(action))
 
     def apply_move(self, move: float) -> None:
+        """Play a move as the kernels take it, or raise IllegalActionError and change nothing."""
         calls = self.game.rules.calls
         (seat,) = calls.read_to_move(self.record)
         text = self.move_text(move)
@@ -119,11 +125,14 @@ class CompiledState(State):
         """A record's spans are addresses within its game, so a copy takes them from the game that it now has."""
         vars(self).update(attributes)
         blank = self.game.blank_record()
-        fields = {name: (blank if blank.dtype[name] == SPAN else self.record)[name] for name in blank.dtype.names}
+        fields = {}
+        for name in blank.dtype.names:
+            source = blank if blank.dtype[name] == SPAN else self.record
+            fields[name] = source[name]
         self.record = new_record(blank.dtype, **fields)
 
     def suppose(self, move: float) -> tuple[str, Self]:
-        """A move's text and the state after it, even if only another deal of the hidden cards allows the move."""
+        """Return a move's text and the state after it, even if only other hidden cards would allow the move."""
         after = self.copy()
         self.game.rules.apply(after.record, move)
         return self.move_text(move), after
@@ -137,14 +146,16 @@ class CompiledState(State):
 
 
 class CompiledGame(Game):
+    """A game whose rules are kernels, so that compiled agents can play it without Python."""
+
     rules: ClassVar[Rules]
     state_class: ClassVar[type[CompiledState]]
     move_cost: ClassVar[float] = 15e-9
-    """Rough seconds that the rules take for a move. Only the size of chunks depends on it."""
+    """This is roughly the seconds that the rules take for a move. Only the size of chunks depends on it."""
 
     @abstractmethod
     def blank_record(self) -> Record:
-        """A state before the deal, with the game's parameters filled in."""
+        """Return a state's record before the deal, with the game's settings filled in."""
 
     @cached_property
     def _blank_bytes(self) -> bytes:
@@ -161,10 +172,10 @@ class CompiledGame(Game):
 
     @abstractmethod
     def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
-        """A start from which the moves of `view` lead to a state that looks like it. What is hidden is drawn afresh."""
+        """Return a start from which the view's moves lead to a state that looks like it. Hidden things are redrawn."""
 
     def sample_state(self, view: Any, rng: np.random.Generator) -> CompiledState:
-        """For the view of the seat to move."""
+        """Return a state that looks like the view of the seat to move, with what is hidden drawn afresh."""
         state = self.opening(view, rng)
         for move in view.history:
             state.apply(move.action)
@@ -178,9 +189,9 @@ class CompiledGame(Game):
     def check_turn(self, state: State, rng: np.random.Generator) -> str | None:
         assert state.to_move is not None
         view = state.view(state.to_move)
-        return (
-            None if self.sample_state(view, rng).view(view.seat) == view else "a view must hold no hidden information"
-        )
+        if self.sample_state(view, rng).view(view.seat) != view:
+            return "a view must hold no hidden information"
+        return None
 
     def random_action(self, view: View, rng: np.random.Generator) -> Action:
         state = self.sample_state(view, rng)

@@ -21,6 +21,7 @@ _LANE = np.uint64((int(_STEP) << 56) % 2**64)  # lanes lie 2**56 draws apart
 
 @inlined
 def _mix(value: np.uint64) -> np.uint64:
+    """Scramble a word with SplitMix64's finaliser."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return value ^ (value >> np.uint64(31))
@@ -28,19 +29,21 @@ def _mix(value: np.uint64) -> np.uint64:
 
 @inlined
 def open_stream(stream: Record, seed: int, deal: int, lane: int) -> None:
+    """Put a stream at the start of one lane of a deal."""
     key = _mix(_mix(np.uint64(seed) + _STEP) + np.uint64(deal) * _STEP)
     stream.position = key + np.uint64(lane) * _LANE
 
 
 @inlined
 def random_word(stream: Record) -> np.uint64:
+    """Draw 64 random bits."""
     stream.position += _STEP
     return _mix(stream.position)
 
 
 @inlined
 def uniform(stream: Record) -> float:
-    """A float in [0, 1)."""
+    """Draw a float in [0, 1)."""
     return float(np.int64(random_word(stream) >> np.uint64(11))) * 2.0**-53
 
 
@@ -55,28 +58,31 @@ def load_dice(stream: Record, point: float) -> None:
 
 @inlined
 def below(stream: Record, limit: int) -> int:
-    """An integer in [0, limit). Scaling 32 bits avoids a division; the bias is under limit / 2**32."""
+    """Draw an integer in [0, limit). Scaling 32 bits avoids a division, and the bias is under limit / 2**32."""
     return int(np.int64(((random_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))
 
 
 @inlined
 def random_bit(stream: Record, mask: int) -> int:
-    """The position of one of the mask's set bits."""
+    """Draw the position of one of the mask's set bits."""
     return int(nth_bit(mask, below(stream, count_bits(mask))))
 
 
 @kernel
 def shuffle(stream: Record, items: np.ndarray) -> None:
+    """Shuffle an array in place, by Fisher and Yates's method."""
     for last in range(len(items) - 1, 0, -1):
         other = below(stream, last + 1)
         items[last], items[other] = items[other], items[last]
 
 
 def new_stream(seed: int, deal: int = 0, lane: int = CARDS_LANE) -> Record:
+    """Make a stream at the start of one lane of a deal, for Python code to hand to a kernel."""
     stream = new_record(STREAM)
     open_stream(stream, int(seed), int(deal), lane)
     return stream
 
 
 def stream_from(rng: np.random.Generator) -> Record:
+    """Make a stream that starts at a place drawn from a NumPy generator."""
     return new_record(STREAM, position=rng.integers(MAX_SEED))

@@ -12,7 +12,7 @@ from ..game import Game
 from .encoding import Batch, Encoding, encoding_of
 
 Lineup = Sequence[Agent | None]
-"""Who has each seat of a game. None is a seat that the caller of `step` plays."""
+"""A line-up says who has each seat of a game. None is a seat that the caller of `step` plays."""
 
 MAX_EMPTY_GAMES = 1000
 """An environment gives up after so many games in a row that ended without a decision for its caller."""
@@ -20,7 +20,7 @@ MAX_EMPTY_GAMES = 1000
 
 @dataclass(frozen=True)
 class Setup:
-    """All that is fixed about an environment."""
+    """A setup has all that is fixed about an environment. `make_env` says what the options mean."""
 
     game: Game
     size: int
@@ -40,14 +40,17 @@ class Setup:
 
     @property
     def agents(self) -> list[Agent]:
-        """Each seated agent, once."""
+        """The seated agents, each listed once."""
         return list({id(agent): agent for lineup in self.lineups for agent in lineup if agent is not None}.values())
 
     def nothing_to_decide(self) -> InputError:
+        """Make the error for an environment whose games keep ending before its caller may move."""
         return InputError(f"{MAX_EMPTY_GAMES:,} games of {self.game.spec} in a row left the free seats no decision")
 
 
 class Backend(Protocol):
+    """A back end steps an environment's games, either in compiled code or from Python."""
+
     @property
     def deals(self) -> np.ndarray:
         """The number of each game's deal."""

@@ -28,7 +28,7 @@ MAX_PROCESSES = 128
 
 @dataclass(frozen=True, eq=False)
 class _PlayerObject(Agent):
-    """Any object with a method `act`. Each seat gets a copy of it."""
+    """This makes an agent of any object with a method `act`. Each seat gets a copy of the object."""
 
     player: Player
 
@@ -71,7 +71,7 @@ def largest_size(lineups: Sequence[Lineup], wanted: int) -> int:
 
 
 class BatchEnv:
-    """Many games of one kind. docs/environment.md describes it for users."""
+    """An environment steps many games of one kind together. docs/environment.md describes it for users."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
@@ -79,12 +79,12 @@ class BatchEnv:
         self.size = setup.size
         self.seats = setup.game.seats
         self.samples = 0
-        """How many actions it has been given."""
+        """This counts the actions that it has been given."""
         self._legal: np.ndarray | None = None
 
     @cached_property
     def backend(self) -> Backend:
-        """It is made on first use, since a solver has an environment too, and may need no encoding."""
+        """The back end is made on first use, since a solver has an environment too, and may need no encoding."""
         self._check_size()
         agents = self._setup.agents
         is_compiled = self.is_compiled and all(agent.new_policy(self.game) for agent in agents)
@@ -163,7 +163,7 @@ class BatchEnv:
         return self._shown(self.backend.step(actions))
 
     def _shown(self, batch: Batch) -> Batch:
-        """A batch belongs to the caller, who may keep or change it."""
+        """Note what the next actions must be checked against. The batch itself is the caller's, who may change it."""
         self._legal = batch.legal.copy()
         self._is_over = batch.seat < 0
         return batch

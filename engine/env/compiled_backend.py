@@ -30,24 +30,25 @@ _LOG = record_type(
 
 
 class _Games(NamedTuple):
-    """An environment, for its kernel."""
+    """These are an environment's arrays and options, as its kernel takes them."""
 
     states: np.ndarray
     logs: np.ndarray
     blank: np.ndarray
     players: np.ndarray
-    """By game and seat, a place in `handles`, or _FREE."""
+    """By game and seat, this is a place in `handles`, or _FREE."""
     handles: np.ndarray
     memo: np.ndarray
     seed: int
     history_start: int
-    """It is zero where observations have no history."""
+    """This is where the history starts in an observation, or zero if it has none."""
     auto_reset: bool
     skip_forced: bool
 
 
 @inlined
 def write_legal(mask: int, legal: np.ndarray) -> None:
+    """Spread a mask of legal actions over a row of booleans."""
     for action in range(len(legal)):
         legal[action] = mask >> action & 1
 
@@ -56,16 +57,23 @@ def write_legal(mask: int, legal: np.ndarray) -> None:
 def _write_history(log: Record, seat: int, seats: int, history: np.ndarray) -> None:
     first = max(0, log.moves - HISTORY_MOVES)
     for move in range(first, log.moves):
-        place = log.seats[move % HISTORY_MOVES] - seat
-        history[2 * (move - first)] = 1 + place + seats * (place < 0)
+        ahead = log.seats[move % HISTORY_MOVES] - seat
+        place = ahead + seats if ahead < 0 else ahead
+        history[2 * (move - first)] = 1 + place
         history[2 * (move - first) + 1] = log.actions[move % HISTORY_MOVES]
 
 
 @cache
 def _step_kernel(rules: Rules, kernels: EncodingKernels) -> Callable[[_Games, np.ndarray, bool, Batch], bool]:
-    deal_cards, apply, payoff = rules.deal, rules.apply, rules.payoff
-    legal_actions, encode, hand_of = kernels.legal, kernels.encode, kernels.hand
-    move_for, action_for = kernels.move_for, kernels.action_for
+    """Make the kernel that steps a batch of games with these rules and this encoding."""
+    deal_cards = rules.deal
+    apply = rules.apply
+    payoff = rules.payoff
+    legal_actions = kernels.legal
+    encode = kernels.encode
+    hand_of = kernels.hand
+    move_for = kernels.move_for
+    action_for = kernels.action_for
 
     @inlined
     def start(games: _Games, state: Record, log: Record) -> None:
@@ -138,8 +146,11 @@ def _step_kernel(rules: Rules, kernels: EncodingKernels) -> Callable[[_Games, np
 
 
 class CompiledBackend:
+    """This back end serves a compiled game in which all seated agents are compiled too."""
+
     def __init__(self, setup: Setup) -> None:
-        game, encoding = setup.game, setup.encoding
+        game = setup.game
+        encoding = setup.encoding
         assert isinstance(game, CompiledGame)
         assert isinstance(encoding, CompiledEncoding)
         self._setup = setup
@@ -166,7 +177,8 @@ class CompiledBackend:
 
     def __setstate__(self, saved: tuple[np.ndarray, np.ndarray]) -> None:
         """A state's spans are addresses within its game, so a copy takes them from the game that it now has."""
-        states, blank = self._games.states, self._games.blank
+        states = self._games.states
+        blank = self._games.blank
         states[:], self._games.logs[:] = saved
         for name in blank.dtype.names or ():
             if blank.dtype[name] == SPAN:

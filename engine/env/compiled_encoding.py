@@ -14,16 +14,20 @@ from ..masks import bits_of
 from .encoding import Encoding
 
 BETTING_KINDS = ("fold", "check", "call", "raise")
-_ALL_BITS = 2**64 - 1
+MAX_ACTIONS = 64
+"""A compiled encoding has at most this many actions, since the legal ones are the bits of one word."""
+_ALL_BITS = 2**MAX_ACTIONS - 1
 
 
 @inlined
 def move_is_action(state: Record, action: int) -> float:
+    """Serve as `move_for` in a game whose moves are the numbers of its actions."""
     return float(action)
 
 
 @inlined
 def action_is_move(state: Record, move: float) -> int:
+    """Serve as `action_for` in a game whose moves are the numbers of its actions."""
     return int(move)
 
 
@@ -35,15 +39,17 @@ def _one_hand(state: Record) -> int:
 @inlined
 def betting_kind(move: float, facing_bet: bool) -> int:
     """Give a move's place in BETTING_KINDS."""
-    return 0 if move == FOLD else 1 + int(facing_bet) if move == CALL else 3
+    if move == FOLD:
+        return 0
+    return 1 + int(facing_bet) if move == CALL else 3
 
 
 @dataclass(frozen=True)
 class EncodingKernels:
-    """These work on the seat to move, in a game with at most 64 actions."""
+    """These are an encoding's kernels. They work on the seat to move, in a game with at most 64 actions."""
 
     legal: Callable[[Record], int]
-    """It gives the legal actions as a bit mask."""
+    """(state): return the legal actions as a bit mask."""
     encode: Callable[[Record, np.ndarray, np.ndarray], None]
     """(state, memo, observation): fill an observation that starts as zeros."""
     move_for: Callable[[Record, int], float] = move_is_action
@@ -51,15 +57,15 @@ class EncodingKernels:
     action_for: Callable[[Record, float], int] = action_is_move
     """(state, move): give the action that is nearest to any legal move."""
     hand: Callable[[Record], int] = _one_hand
-    """Where a game is many hands, it gives the number of this one. A seat's history starts again with each hand."""
+    """(state): where a game is many hands, return the number of this one. A history starts again with each hand."""
 
 
 @dataclass(frozen=True, eq=False)
 class Controls:
-    """How a small network plays a game whose bets have any size, which a menu of actions could only approach."""
+    """Controls let a small network play a game whose bets have any size, which a menu of actions only approaches."""
 
     salience: tuple[float, ...]
-    """It reads so many of the observation's first numbers, and each has a weight.
+    """The network reads the observation's first numbers, and each of them has its salience here.
 
     That is how large the input's fresh weights are, so that many dull inputs do not drown the few that matter.
     """
@@ -80,6 +86,8 @@ class Controls:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CompiledEncoding(Encoding):
+    """This is the encoding of a compiled game, whose kernels serve both of the environment's back ends."""
+
     kernels: EncodingKernels
     memo: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
     """The kernels keep their tables here, and the values of pure functions. All threads share it."""

@@ -26,7 +26,7 @@ A row has 1 + the mover's place, counted from the seat to move, and the number o
 HISTORY_MOVES = 32
 
 Features = Mapping[str, tuple[int, ...]]
-"""The shape of each named part of an observation, in order. A single number has the shape `()`."""
+"""Features give the shape of each named part of an observation, in order. A single number has the shape `()`."""
 
 
 def starts_of(features: Features) -> Any:
@@ -37,7 +37,7 @@ def starts_of(features: Features) -> Any:
 
 
 class Batch(NamedTuple):
-    """The decisions that wait in many games. Every array has a row for each game."""
+    """A batch has the decisions that wait in many games. Every array has a row for each game."""
 
     observation: np.ndarray
     """What the seat to move sees, as float32 [games, observation_size]."""
@@ -51,12 +51,13 @@ class Batch(NamedTuple):
     """What each seat won in the game that ended, as [games, seats]. Other rows are zero."""
 
     def pick(self, rows: np.ndarray | slice) -> "Batch":
+        """Return a batch of only these games."""
         return Batch(*(column[rows] for column in self))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Encoding(ABC):
-    """One version of a game's description. A released version never changes, since saved agents depend on it."""
+    """An encoding is one version of a game's description. A released one never changes: saved agents depend on it."""
 
     version: int = 1
     features: Features
@@ -72,21 +73,22 @@ class Encoding(ABC):
     needs_mixing: bool = True
     """Whether an agent should play its probabilities, as bluffing needs, rather than its favourite."""
     summary_version: int | None = None
-    """Where this version has a bit for each of very many cases, that one sums them up, so a policy learns sooner."""
+    """If this version has a bit for each of very many cases, that one sums them up, so a policy learns sooner."""
 
     @cached_property
     def size(self) -> int:
+        """The number of floats in an observation."""
         return sum(map(math.prod, self.features.values()))
 
     @cached_property
     def slices(self) -> dict[str, slice]:
-        """Where each feature lies in an observation."""
+        """The part of an observation that each feature takes."""
         edges = itertools.accumulate(map(math.prod, self.features.values()), initial=0)
         return {name: slice(*ends) for name, ends in zip(self.features, itertools.pairwise(edges), strict=True)}
 
     @cached_property
     def situation_size(self) -> int:
-        """How many numbers come before the table of legal actions and the history."""
+        """The count of the numbers that come before the table of legal actions and the history."""
         return min(
             (self.slices[name].start for name in (ACTION_TABLE, HISTORY) if name in self.slices), default=self.size
         )
@@ -97,6 +99,7 @@ class Encoding(ABC):
         return hashlib.sha256(repr((self._meanings(), tuple(self.actions))).encode()).hexdigest()[:12]
 
     def _meanings(self) -> object:
+        """Return what `digest` hashes of the observations, which a subclass may have more of."""
         return dict(self.features)
 
     def split(self, observation: np.ndarray) -> dict[str, np.ndarray]:
@@ -107,6 +110,7 @@ class Encoding(ABC):
         }
 
     def empty_batch(self, games: int, seats: int) -> Batch:
+        """Make a batch of zeros for so many games."""
         return Batch(
             observation=np.zeros((games, self.size), np.float32),
             legal=np.zeros((games, len(self.actions)), bool),
@@ -129,11 +133,13 @@ class Encoding(ABC):
             self.write_history(self.past_actions(state), seat, batch.returns.shape[1], batch.observation[row])
 
     def write_history(self, past: Sequence[tuple[int, int]], seat: int, seats: int, observation: np.ndarray) -> None:
+        """Write the latest of the past moves into the feature `history`, as this seat sees them."""
         history = observation[self.slices[HISTORY]].reshape(HISTORY_MOVES, 2)
         for place, (mover, action) in enumerate(past[-HISTORY_MOVES:]):
             history[place] = 1 + (mover - seat) % seats, action
 
     def batch_of(self, states: Sequence[State], seats: int) -> Batch:
+        """Encode each state as one row of a batch."""
         batch = self.empty_batch(len(states), seats)
         for row, state in enumerate(states):
             self.write(state, batch, row)
@@ -178,4 +184,6 @@ def encoding_of(game: Game, version: int | None = None, history: bool = False) -
             f"{game.name} has no encoding_version {version!r}; choose from {', '.join(map(str, sorted(encodings)))}"
         )
     encoding: Encoding = encodings[version or list(encodings)[-1]]
-    return replace(encoding, features={**encoding.features, HISTORY: (HISTORY_MOVES, 2)}) if history else encoding
+    if not history:
+        return encoding
+    return replace(encoding, features={**encoding.features, HISTORY: (HISTORY_MOVES, 2)})

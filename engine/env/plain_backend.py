@@ -12,6 +12,8 @@ from .simulator import simulator_for
 
 
 class PlainBackend:
+    """This back end keeps a `State` for each game, and has the referee's seats move for the seated agents."""
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._encoding = setup.encoding
@@ -57,6 +59,7 @@ class PlainBackend:
         return batch
 
     def _deal(self, row: int, batch: Batch) -> State:
+        """Start a row's next game that has a decision for the caller, and write that decision into the batch."""
         setup = self._setup
         for _ in range(MAX_EMPTY_GAMES):
             deal = int(self.deals[row])

@@ -7,7 +7,7 @@ Chance never waits to move: each state is a decision or an ending.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ..compiled.streams import CARDS_LANE, MAX_SEED, STREAM, open_stream
 from ..errors import IllegalActionError, InputError
 from ..game import Action, Game, State
 from .compiled_backend import write_legal
-from .compiled_encoding import CompiledEncoding, EncodingKernels
+from .compiled_encoding import MAX_ACTIONS, CompiledEncoding, EncodingKernels
 from .encoding import Batch, Encoding, encoding_of
 
 Outcomes = tuple[np.ndarray, np.ndarray]
@@ -37,7 +37,7 @@ class ListsOpenings(Protocol):
 
 
 class Branching(Protocol):
-    """A state that is not compiled."""
+    """This is what a simulator needs of the states of a game that is not compiled."""
 
     def with_chance_from(self, seed: int) -> State:
         """Copy the state, and draw the copy's further chance from this seed."""
@@ -47,10 +47,12 @@ class Branching(Protocol):
 
 
 def state_array(states: Sequence[State]) -> np.ndarray:
+    """Put states into a NumPy array of objects."""
     return np.fromiter(states, object, len(states))
 
 
 def weighted_states(outcomes: Sequence[tuple[State, float]]) -> Outcomes:
+    """Split pairs of a state and its probability into two arrays."""
     return state_array([state for state, _ in outcomes]), np.array([chance for _, chance in outcomes], float)
 
 
@@ -75,7 +77,7 @@ def action_array(actions: Any, games: int) -> np.ndarray:
 
 
 class Simulator(ABC):
-    """None of its methods changes a state that it is given."""
+    """A simulator plays on from arrays of states. None of its methods changes a state that it is given."""
 
     def __init__(self, game: Game, encoding: Encoding) -> None:
         self.game = game
@@ -122,6 +124,8 @@ class Simulator(ABC):
 
 
 class PlainSimulator(Simulator):
+    """This simulates a game whose states are Python objects."""
+
     def deal(self, count: int, rng: np.random.Generator) -> np.ndarray:
         seed = int(rng.integers(MAX_SEED))
         return state_array([self.game.new_state(seed, deal) for deal in range(count)])
@@ -150,12 +154,20 @@ class PlainSimulator(Simulator):
         return not self.game.has_chance
 
 
+class _SimulatorKernels(NamedTuple):
+    deal_all: Callable[[np.ndarray, Record, int], None]
+    apply_all: Callable[[np.ndarray, np.ndarray, np.ndarray], int]
+    observe_all: Callable[[np.ndarray, np.ndarray, Batch], None]
+
+
 @cache
-def _kernels(
-    rules: Rules, kernels: EncodingKernels
-) -> tuple[Callable[..., None], Callable[..., int], Callable[..., None]]:
-    deal_cards, apply, payoff = rules.deal, rules.apply, rules.payoff
-    legal_actions, encode, move_for = kernels.legal, kernels.encode, kernels.move_for
+def _simulator_kernels(rules: Rules, kernels: EncodingKernels) -> _SimulatorKernels:
+    deal_cards = rules.deal
+    apply = rules.apply
+    payoff = rules.payoff
+    legal_actions = kernels.legal
+    encode = kernels.encode
+    move_for = kernels.move_for
 
     @kernel
     def deal_all(states: np.ndarray, blank: Record, seed: int) -> None:
@@ -170,7 +182,9 @@ def _kernels(
         """Stop at the first action that is not legal, and say how many were played."""
         for row in range(len(states)):
             action = actions[row]
-            if states[row].to_move == OVER or not 0 <= action < 64 or not legal_actions(states[row]) >> action & 1:
+            if states[row].to_move == OVER or not 0 <= action < MAX_ACTIONS:
+                return row
+            if not legal_actions(states[row]) >> action & 1:
                 return row
             copy_record(children[row], states[row])
             apply(children[row], move_for(states[row], action))
@@ -188,7 +202,7 @@ def _kernels(
                 write_legal(legal_actions(state), batch.legal[row])
                 encode(state, memo, batch.observation[row])
 
-    return deal_all, apply_all, observe_all
+    return _SimulatorKernels(deal_all, apply_all, observe_all)
 
 
 class CompiledSimulator(Simulator):
@@ -198,29 +212,27 @@ class CompiledSimulator(Simulator):
     encoding: CompiledEncoding
 
     @cached_property
-    def _kernels(self) -> tuple[Callable[..., None], Callable[..., int], Callable[..., None]]:
-        return _kernels(self.game.rules, self.encoding.kernels)
+    def _kernels(self) -> _SimulatorKernels:
+        return _simulator_kernels(self.game.rules, self.encoding.kernels)
 
     def deal(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        deal_all, _, _ = self._kernels
         states = np.empty(count, self.game.rules.state)
-        deal_all(states, self.game.blank_record(), int(rng.integers(MAX_SEED)))
+        self._kernels.deal_all(states, self.game.blank_record(), int(rng.integers(MAX_SEED)))
         return states
 
     def from_states(self, states: Sequence[State]) -> np.ndarray:
         return np.array([state.record for state in states if isinstance(state, CompiledState)], self.game.rules.state)
 
     def observe(self, states: np.ndarray) -> Batch:
-        _, _, observe_all = self._kernels
         batch = self.encoding.empty_batch(len(states), self.game.seats)
-        observe_all(np.ascontiguousarray(states), self.encoding.memo, batch)
+        self._kernels.observe_all(np.ascontiguousarray(states), self.encoding.memo, batch)
         return batch
 
     def apply(self, states: np.ndarray, actions: Any, rng: np.random.Generator | None = None) -> np.ndarray:
-        _, apply_all, _ = self._kernels
         actions = action_array(actions, len(states))
         children = np.empty(len(states), states.dtype)
-        if apply_all(np.ascontiguousarray(states), actions, children) < len(states):
+        played = self._kernels.apply_all(np.ascontiguousarray(states), actions, children)
+        if played < len(states):
             require_legal(self.observe(states).legal, actions, is_over=np.zeros(len(states), bool))
         return children
 
@@ -233,5 +245,6 @@ class CompiledSimulator(Simulator):
 
 
 def simulator_for(game: Game, version: int | None = None) -> Simulator:
+    """Make the simulator that fits a game, with this version of its encoding."""
     kind = CompiledSimulator if isinstance(game, CompiledGame) else PlainSimulator
     return kind(game, encoding_of(game, version))

@@ -22,7 +22,7 @@ RENDER_MODES = ["ansi", "human"]
 
 
 class PettingZooEnv(AECEnv):  # type: ignore[misc]
-    """A batch of one game, whose seats take turns."""
+    """This is PettingZoo's AEC interface over a batch of one game, whose seats take turns."""
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "sparring_v0",
@@ -43,7 +43,9 @@ class PettingZooEnv(AECEnv):  # type: ignore[misc]
 
     def _open(self, seed: int) -> None:
         lineups = read_lineups(None, self._game.seats)
-        self._setup = Setup(self._game, 1, int(seed), lineups, self._version, auto_reset=False, exact_history=True)
+        self._setup = Setup(
+            self._game, 1, int(seed), lineups, version=self._version, auto_reset=False, exact_history=True
+        )
         self._env = BatchEnv(self._setup)
 
     def _new_observation_space(self) -> Any:
