@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 from .betting import amount_in
 from .game import Game, State
-from .stats.scheme import WINNINGS, Breakdown, Counts, Participation, Scheme, Statistic
+from .stats.scheme import AGGRESSION, WINNINGS, Breakdown, Counts, Participation, Statistic, StatsDefinition
 
 COMMON_COLUMNS: dict[str, Any] = {
     "move": int,
@@ -25,10 +25,12 @@ DecisionRow = dict[str, Any]
 
 
 class Transcript(ABC):
+    """A transcript is a finished game, as the decisions table and the players' statistics read it."""
+
     title = ""
-    """A game from a file has its own name there."""
+    """A game from a file has the name that it has there."""
     players: Sequence[str]
-    """They are by seat."""
+    """The players' names are by seat."""
     returns: Sequence[float] | None
     """This is None where a record does not say how the game ends."""
 
@@ -63,7 +65,7 @@ def _amount_of(action: str) -> float | None:
 
 
 class GameKey(NamedTuple):
-    """It tells a run's games apart. A game from a file has its number there as its deal."""
+    """A key tells a run's games apart. A game from a file has its number there as its deal."""
 
     table_id: int
     deal: int
@@ -75,25 +77,28 @@ class GameKey(NamedTuple):
 
 
 class PlacedGame(NamedTuple):
+    """This is a transcript with its place among the games of a run or a file."""
+
     key: GameKey
     transcript: Transcript
 
 
 @runtime_checkable
 class HasStatistics(Protocol):
-    """A game that counts more about its players than any game does."""
+    """A game that counts more about its players than the winnings, folds and aggression that every game has."""
 
-    scheme: ClassVar[Scheme]
+    stats_definition: ClassVar[StatsDefinition]
 
-    def transcript(self, start: State, moves: Sequence[str], players: Sequence[str]) -> Transcript: ...
+    def transcript(self, start: State, moves: Sequence[str], players: Sequence[str]) -> Transcript:
+        """Play the moves from the start, and return a transcript that has the game's own counts."""
 
 
-PLAIN_SCHEME = Scheme(
+PLAIN_STATS = StatsDefinition(
     tables={
         "Play": [
             WINNINGS,
             Statistic("folds", "Folds", "How often it folds when it may"),
-            Statistic("aggression", "Aggression", "The share of bets and raises among its moves other than checks"),
+            AGGRESSION,
         ]
     },
     breakdowns=[Breakdown("seat", [WINNINGS], is_dealt=True)],
@@ -101,13 +106,13 @@ PLAIN_SCHEME = Scheme(
 
 
 class PlayedTranscript(Transcript):
-    """A game of any kind, played again from its start."""
+    """This is the transcript of a game of any kind, which is played again from its start."""
 
     def __init__(self, game: Game, start: State, moves: Sequence[str], players: Sequence[str]) -> None:
         self.game = game
         self.players = players
         self.views: list[Any] = []
-        """Each is the mover's, before a move."""
+        """This has the mover's view before each move."""
         self.end = start.copy()
         for move in moves:
             assert self.end.to_move is not None
@@ -139,11 +144,13 @@ class PlayedTranscript(Transcript):
         return {key: count for key, count in counts.items() if count[1]}
 
 
-def scheme_of(game: Game) -> Scheme:
-    return game.scheme if isinstance(game, HasStatistics) else PLAIN_SCHEME
+def stats_definition_of(game: Game) -> StatsDefinition:
+    """Return the definition of the statistics that are counted in a game."""
+    return game.stats_definition if isinstance(game, HasStatistics) else PLAIN_STATS
 
 
 def transcript_of(game: Game, start: State, moves: Sequence[str], players: Sequence[str]) -> Transcript:
+    """Play a game's moves again from its start, and return its transcript."""
     if isinstance(game, HasStatistics):
         return game.transcript(start, moves, players)
     return PlayedTranscript(game, start, moves, players)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import InputError
-from .deck import card_name, read_cards
+from .deck import DECK_SIZE, FULL_BOARD, HOLE_SIZE, RANK_COUNT, card_name, read_cards
 from .hand_names import hand_name
 from .score_tables import (
     CATEGORIES,
@@ -35,16 +35,14 @@ Cards = Sequence[str] | str
 
 MAX_OPPONENTS = 8
 MAX_SAMPLES = 10**8
-_HOLE_CARDS = 2
-_BOARD_CARDS = 5
 _BATCH = 2000
 """This many samples are dealt from one shuffle. Their arrays fit in the processor's cache."""
 
-_NUMBERS = {card_name(card): card for card in range(52)}
+_NUMBERS = {card_name(card): card for card in range(DECK_SIZE)}
 _KEYS = KEYS.tolist()
-_MASKS = 1 << np.arange(52)
+_MASKS = 1 << np.arange(DECK_SIZE)
 _KEYS_AND_MASKS = np.array([KEYS, _MASKS])
-_SUIT_PLACES = (np.arange(64) - SUIT_SHIFT) // 4 * 13
+_SUIT_PLACES = (np.arange(64) - SUIT_SHIFT) // 4 * RANK_COUNT
 """By the bit of a key that marks a flush, this is where that suit starts in a mask."""
 # Python reads single numbers from a memoryview several times faster than from an array.
 _LOW_PLACE = LOW_PLACE.data
@@ -53,23 +51,23 @@ _PLAIN_TABLES = [(high_start.data, plain.data) for high_start, plain in PLAIN_TA
 
 
 class HandValue(int):
-    """A number that is higher for a better hand, and equal for hands that split the pot."""
+    """A hand's value is a number that is higher for a better hand, and equal for hands that split the pot."""
 
     __slots__ = ()
 
     @property
     def category(self) -> str:
-        """This is high_card, pair, two_pair, trips, straight, flush, full_house, quads or straight_flush."""
+        """The kind of hand: high_card, pair, two_pair, trips, straight, flush, full_house, quads or straight_flush."""
         return CATEGORIES[self >> CATEGORY_SHIFT]
 
     @property
     def name(self) -> str:
-        """This is the hand in words, as in `two pair, kings and nines`."""
+        """The hand in words, as in `two pair, kings and nines`."""
         return hand_name(self)
 
 
 def _card_numbers(cards: Cards) -> list[int]:
-    """A view's own spelling is looked up. Any other takes the slower way, which also names what is wrong."""
+    """Read cards. A view's own spelling is looked up, and any other takes the slower way that names what is wrong."""
     if isinstance(cards, str):
         return read_cards(cards)
     try:
@@ -100,7 +98,7 @@ def hand_value(cards: Cards) -> HandValue:
     key, mask = _key_and_mask(numbers)
     if flush := key & FIVE_OF_A_SUIT:
         suit = (flush.bit_length() - 1 - SUIT_SHIFT) // 4
-        return HandValue(_FLUSH[mask >> 13 * suit & ONE_SUIT])
+        return HandValue(_FLUSH[mask >> RANK_COUNT * suit & ONE_SUIT])
     high_start, plain = _PLAIN_TABLES[len(numbers)]
     return HandValue(plain[_LOW_PLACE[key & LOW_CODE] + high_start[key >> HIGH_SHIFT & HIGH_CODE]])
 
@@ -111,14 +109,14 @@ def _dealing_plan(deck_size: int) -> np.ndarray:
     The deck is shuffled for each use, so one plan serves for ever and every deal is equally likely. Each choice of
     places is used in all of its turns round the deck, so that every card plays every part about equally often.
     """
-    most_dealt = _BOARD_CARDS + _HOLE_CARDS * MAX_OPPONENTS
+    most_dealt = FULL_BOARD + HOLE_SIZE * MAX_OPPONENTS
     rng = np.random.default_rng(deck_size)
     choices = rng.random((deck_size, _BATCH // deck_size + 1)).argsort(axis=0)[:most_dealt]
     places = (choices[:, :, None] + np.arange(deck_size)) % deck_size
     return np.ascontiguousarray(places.reshape(most_dealt, -1)[:, :_BATCH])
 
 
-_DEALING_PLANS = [_dealing_plan(52 - _HOLE_CARDS - shown) for shown in range(_BOARD_CARDS + 1)]
+_DEALING_PLANS = [_dealing_plan(DECK_SIZE - HOLE_SIZE - shown) for shown in range(FULL_BOARD + 1)]
 """These are by the number of cards on the board."""
 
 
@@ -140,7 +138,7 @@ def _pots_won(hole: np.ndarray, board: np.ndarray, dealt: np.ndarray, missing: i
     cards of the board, and two for each opponent.
     """
     _, cards, samples = dealt.shape
-    players = 1 + (cards - missing) // _HOLE_CARDS
+    players = 1 + (cards - missing) // HOLE_SIZE
     hands = np.empty((2, players, samples), np.int64)
     hands[:, :1] = hole
     np.add(dealt[:, missing::2], dealt[:, missing + 1 :: 2], out=hands[:, 1:])
@@ -171,9 +169,9 @@ def hand_equity(
     """
     hole_cards = _card_numbers(hole)
     board_cards = _card_numbers(board)
-    if len(hole_cards) != _HOLE_CARDS:
+    if len(hole_cards) != HOLE_SIZE:
         raise InputError(f"a player holds two cards, not {len(hole_cards)}")
-    if len(board_cards) > _BOARD_CARDS:
+    if len(board_cards) > FULL_BOARD:
         raise InputError(f"a board has at most five cards, not {len(board_cards)}")
     _check_count("opponents", opponents, MAX_OPPONENTS)
     _check_count("samples", samples, MAX_SAMPLES)
@@ -181,8 +179,8 @@ def hand_equity(
     board_key, board_mask = _key_and_mask(board_cards)
     known = np.array([seen_key - board_key, seen - board_mask, board_key, board_mask]).reshape(2, 2, 1, 1)
     (unseen,) = (_MASKS & ~seen).nonzero()
-    missing = _BOARD_CARDS - len(board_cards)
-    plan = _DEALING_PLANS[len(board_cards)][: missing + _HOLE_CARDS * opponents]
+    missing = FULL_BOARD - len(board_cards)
+    plan = _DEALING_PLANS[len(board_cards)][: missing + HOLE_SIZE * opponents]
     shuffle = np.random.shuffle if rng is None else rng.shuffle
     won = 0.0
     for done in range(0, samples, _BATCH):

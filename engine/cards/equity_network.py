@@ -13,6 +13,7 @@ from ..compiled.bits import count_bits
 from ..compiled.jit import inlined, kernel
 from ..compiled.lookup_network import LookupNetwork
 from ..compiled.pointers import scratch
+from .deck import RANK_COUNT, STARTING_HANDS
 from .hand_features import FEATURES, describe_hand, hole_ranks, is_suited
 
 MOST_OPPONENTS = 8
@@ -22,11 +23,10 @@ TIERS = len(TIER_EDGES)
 TIER_SHARES = np.diff(TIER_EDGES, prepend=0).astype(np.float32)
 EQUITIES = MOST_OPPONENTS + TIERS
 """Place n - 1 has the equity against n unknown hands, and the tiers follow."""
-STARTING_HANDS = 169
 
 NETWORK = LookupNetwork(FEATURES, width=32, outputs=EQUITIES)
 WEIGHTS_FILE = Path(__file__).with_suffix(".npy")
-"""It has the table's rows, and then the network's weights."""
+"""This file has the table's rows, and then the network's weights."""
 WEIGHTS = np.load(WEIGHTS_FILE)
 _TABLE_SIZE = STARTING_HANDS * EQUITIES
 _FEATURE_COUNT = len(FEATURES)
@@ -37,7 +37,7 @@ _forward = NETWORK.forward
 def starting_hand(hole: int) -> int:
     """Number the kinds of hand before the flop."""
     high, low = hole_ranks(hole)
-    return 13 * high + low if is_suited(hole) else 13 * low + high
+    return RANK_COUNT * high + low if is_suited(hole) else RANK_COUNT * low + high
 
 
 @inlined

@@ -5,6 +5,7 @@ import numpy as np
 from ..compiled.bits import lowest_bit
 from ..compiled.jit import Record, inlined, kernel
 from .dealing import draw_card, random_fraction
+from .deck import RANK_COUNT
 from .ranges import HAND_CARDS
 from .score_tables import (
     FIVE_OF_A_SUIT,
@@ -15,6 +16,7 @@ from .score_tables import (
     KEYS,
     LOW_CODE,
     LOW_PLACE,
+    MAX_CARDS,
     ONE_SUIT,
     PLAIN,
     SUIT_BIAS,
@@ -33,6 +35,7 @@ def card_key(card: int) -> int:
 
 @inlined
 def key_of(cards: int) -> int:
+    """Add up the keys of a mask's cards."""
     key = 0
     while cards:
         key += card_key(lowest_bit(cards))
@@ -46,19 +49,22 @@ def look_up(key: int, cards: int, flushes: np.ndarray, plain: np.ndarray) -> int
     flush = (key + SUIT_BIAS) & FIVE_OF_A_SUIT
     if flush:
         suit = (lowest_bit(flush) - SUIT_SHIFT) >> 2
-        return int(flushes[cards >> 13 * suit & ONE_SUIT])
+        return int(flushes[cards >> RANK_COUNT * suit & ONE_SUIT])
     return int(plain[LOW_PLACE[key & LOW_CODE] + HIGH_START[key >> HIGH_SHIFT & HIGH_CODE]])
 
 
 @inlined
 def score(key: int, cards: int) -> int:
+    """Score exactly seven cards, given both their key and their mask. The higher score wins."""
     return look_up(key, cards, FLUSH, PLAIN)
 
 
 @inlined
 def draw_cards(stream: Record, deck: int, size: int, count: int) -> tuple[int, int]:
-    """The mask and key of up to seven cards from a deck of `size`."""
-    fraction, cards, key = random_fraction(stream), 0, 0
+    """Draw up to seven cards from a deck of `size`, and return their mask and their key."""
+    fraction = random_fraction(stream)
+    cards = 0
+    key = 0
     for drawn in range(count):
         card, fraction = draw_card(fraction, deck ^ cards, size - drawn)
         cards |= 1 << card
@@ -85,5 +91,6 @@ def scores_on_boards(boards: np.ndarray, hands: np.ndarray) -> np.ndarray:
 
 
 def score_of(cards: int) -> int:
-    assert cards.bit_count() == 7
+    """Score a mask of exactly seven cards."""
+    assert cards.bit_count() == MAX_CARDS
     return score(key_of(cards), cards)

@@ -4,10 +4,9 @@ from enum import StrEnum
 
 from ..masks import bits_of
 from .bot_tools import HandValue, hand_value
-from .deck import FULL_BOARD, RANKS, SUITS, card_names
+from .deck import FULL_BOARD, RANK_COUNT, RANKS, SUIT_COUNT, card_names
 from .score_tables import ONE_SUIT, STRAIGHTS
 
-_RANK_COUNT = len(RANKS)
 _ACE = RANKS.index("A")
 _FLUSH_DRAW_CARDS = 4
 
@@ -50,7 +49,8 @@ def hand_kind(hole: int, board: int) -> HandKind:
     value = hand_value(card_names(hole | board))
     if value.category in _BIG_HANDS:
         return _big_hand(value, hand_value(card_names(board)))
-    if kind := _pair(hole, board, value) or _draw(hole, board):
+    kind = _pair(hole, board, value) or _draw(hole, board)
+    if kind:
         return kind
     return HandKind.ACE_HIGH if _ranks_of(hole) >> _ACE else HandKind.AIR
 
@@ -58,14 +58,14 @@ def hand_kind(hole: int, board: int) -> HandKind:
 def _ranks_of(cards: int) -> int:
     """Give the mask of the ranks among these cards."""
     ranks = 0
-    for suit in range(len(SUITS)):
-        ranks |= cards >> _RANK_COUNT * suit & ONE_SUIT
+    for suit in range(SUIT_COUNT):
+        ranks |= cards >> RANK_COUNT * suit & ONE_SUIT
     return ranks
 
 
 def _making_ranks(value: HandValue) -> int:
     """Give the mask of the ranks that make a hand, without its kickers."""
-    return value >> _RANK_COUNT & ONE_SUIT
+    return value >> RANK_COUNT & ONE_SUIT
 
 
 def _big_hand(value: HandValue, of_board: HandValue) -> HandKind:
@@ -96,11 +96,11 @@ def _draw(hole: int, board: int) -> HandKind | None:
     """Find a draw that one card completes. Two ranks that fill a straight make a straight draw, and one a gutshot."""
     if board.bit_count() == FULL_BOARD:
         return None
-    suits = [ONE_SUIT << _RANK_COUNT * (card // _RANK_COUNT) for card in bits_of(hole)]
+    suits = [ONE_SUIT << RANK_COUNT * (card // RANK_COUNT) for card in bits_of(hole)]
     has_flush_draw = any(((hole | board) & suit).bit_count() == _FLUSH_DRAW_CARDS for suit in suits)
     ranks = _ranks_of(hole | board)
     shared = _ranks_of(board)
-    filling_ranks = sum(STRAIGHTS[ranks | 1 << rank] > STRAIGHTS[shared | 1 << rank] for rank in range(_RANK_COUNT))
+    filling_ranks = sum(STRAIGHTS[ranks | 1 << rank] > STRAIGHTS[shared | 1 << rank] for rank in range(RANK_COUNT))
     if has_flush_draw:
         return HandKind.COMBO_DRAW if filling_ranks else HandKind.FLUSH_DRAW
     if filling_ranks:

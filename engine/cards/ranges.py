@@ -9,22 +9,25 @@ import numpy as np
 
 from ..errors import InputError
 from ..formatting import number_text
-from .deck import RANKS, SUITS, card_names, mask_of
+from .deck import DECK_SIZE, RANK_COUNT, RANKS, SUITS, card_names, mask_of
 from .range_text import Token, read_tokens
 
-HAND_CARDS = np.array(list(itertools.combinations(range(52), 2)))
+HAND_CARDS = np.array(list(itertools.combinations(range(DECK_SIZE), 2)))
 HANDS = (1 << HAND_CARDS).sum(axis=1)
-"""The 1,326 hands as masks. A range is a weight for each."""
+"""These are the 1,326 hands as masks. A range has a weight for each."""
 
-_HIGH, _LOW = (HAND_CARDS % 13).max(axis=1), (HAND_CARDS % 13).min(axis=1)
-_SUITED = HAND_CARDS[:, 0] // 13 == HAND_CARDS[:, 1] // 13
-CHART_CELLS = np.where(_SUITED, 13 * (12 - _HIGH) + 12 - _LOW, 13 * (12 - _LOW) + 12 - _HIGH)
-"""Each hand's cell of the 13 × 13 chart, row by row: aces first, suited above the diagonal."""
+_ACE = RANKS.index("A")
+_HIGH = (HAND_CARDS % RANK_COUNT).max(axis=1)
+_LOW = (HAND_CARDS % RANK_COUNT).min(axis=1)
+_SUITED = HAND_CARDS[:, 0] // RANK_COUNT == HAND_CARDS[:, 1] // RANK_COUNT
+_CHART_ROWS = _ACE - np.where(_SUITED, _HIGH, _LOW)
+_CHART_COLUMNS = _ACE - np.where(_SUITED, _LOW, _HIGH)
+CHART_CELLS = RANK_COUNT * _CHART_ROWS + _CHART_COLUMNS
+"""This is each hand's cell of the 13 × 13 chart, row by row. Aces come first, and suited hands above the diagonal."""
 
 _CLASS = re.compile(f"([{RANKS}])([{RANKS}])([SO]?)")
 _ONE_HAND = re.compile(2 * f"([{RANKS}])([{SUITS.upper()}])")
 _ALL_HANDS = ("ANY", "RANDOM")
-_ACE = RANKS.index("A")
 _PERCENT = 100
 _NOTED_DECIMALS = 7
 _WRITTEN_DECIMALS = 4
@@ -33,15 +36,21 @@ _WRITTEN_ORDER = np.lexsort((-HANDS, ~_SUITED, -_LOW, -_HIGH, _HIGH != _LOW))
 
 
 def cell_name(cell: int) -> str:
-    row, column = divmod(cell, 13)
-    suffix = "" if row == column else "s" if row < column else "o"
-    return RANKS[12 - min(row, column)] + RANKS[12 - max(row, column)] + suffix
+    """Name a cell of the chart, as in `QQ`, `AKs` or `AKo`."""
+    row, column = divmod(cell, RANK_COUNT)
+    ranks = RANKS[_ACE - min(row, column)] + RANKS[_ACE - max(row, column)]
+    if row == column:
+        return ranks
+    return ranks + ("s" if row < column else "o")
 
 
 def read_range(
     text: str, members: Callable[[str, str], np.ndarray] | None = None, size: int = len(HANDS)
 ) -> np.ndarray:
-    """Where tokens overlap, the later one's weight counts. Games with other hands say which `members` a token has."""
+    """Read a range as a weight for each hand. Where its tokens overlap, the later one's weight counts.
+
+    A game with other hands than hold'em's gives their number as `size`, and says which `members` a token has.
+    """
     weights = np.zeros(size)
     for token in read_tokens(text):
         if token.hands in _ALL_HANDS:
@@ -50,6 +59,16 @@ def read_range(
             weights[(members or _members)(token.hands, token.text)] = token.weight
     if not weights.any():
         raise InputError(f"the range {text!r} is empty")
+    return weights
+
+
+def read_ranges_on(board: int, ranges: Iterable[str]) -> np.ndarray:
+    """Read a row of weights for each range, with zero for the hands that hold a card of the board."""
+    texts = list(ranges)
+    weights = np.array([read_range(text) * (HANDS & board == 0) for text in texts])
+    for text, row in zip(texts, weights, strict=True):
+        if not row.any():
+            raise InputError(f"every hand of {text!r} repeats a card of the board")
     return weights
 
 
@@ -111,10 +130,13 @@ class _Shape(NamedTuple):
         return RANKS[self.high] + RANKS[self.low] + self.suits
 
     def members(self) -> np.ndarray:
+        """Tell for each of the 1,326 hands whether it has this shape."""
         if self.is_one_hand:
             return np.asarray(mask_of(self.name) == HANDS)
         chosen = (self.high == _HIGH) & (self.low == _LOW)
-        return np.asarray(chosen & ((self.suits == "s") == _SUITED) if self.suits else chosen)
+        if self.suits:
+            chosen &= (self.suits == "s") == _SUITED
+        return np.asarray(chosen)
 
 
 def _read_shape(hands: str) -> _Shape | None:
@@ -131,7 +153,8 @@ def _read_shape(hands: str) -> _Shape | None:
 
 def _ends(hands: str, token: str) -> tuple[_Shape, _Shape]:
     """Read the two ends of a span. A token that is no span has the same shape at both."""
-    if hands.endswith("+") and (start := _read_shape(hands[:-1])):  # + raises a pair, or else only the kicker
+    start = _read_shape(hands[:-1]) if hands.endswith("+") else None
+    if start:  # + raises a pair, or else only the kicker
         if start.gap:
             return start, start._replace(low=start.high - 1)
         return start, start._replace(high=_ACE, low=_ACE)
@@ -146,6 +169,7 @@ def _ends(hands: str, token: str) -> tuple[_Shape, _Shape]:
 
 
 def _members(hands: str, token: str) -> np.ndarray:
+    """Tell for each of the 1,326 hands whether a token names it."""
     bottom, top = sorted(_ends(hands, token), key=lambda end: end.low)
     same_gap = bottom.gap == top.gap
     same_top = bottom.high == top.high and top.gap > 0

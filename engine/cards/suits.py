@@ -6,12 +6,10 @@ from functools import cache
 import numpy as np
 
 from ..compiled.jit import inlined
-from .deck import DECK_SIZE, RANKS, SUITS
+from .deck import DECK_SIZE, RANK_COUNT, SUIT_COUNT
 from .ranges import HAND_CARDS
 from .score_tables import ONE_SUIT
 
-_RANKS = len(RANKS)
-_SUITS = len(SUITS)
 HAND_NUMBERS = np.zeros((DECK_SIZE, DECK_SIZE), np.int16)
 """For two cards in either order, this is the hand's place in HANDS."""
 HAND_NUMBERS[HAND_CARDS[:, 0], HAND_CARDS[:, 1]] = np.arange(len(HAND_CARDS))
@@ -25,7 +23,7 @@ def standard_boards(size: int) -> np.ndarray:
         return np.zeros(1, np.int64)
     pairs = itertools.product(standard_boards(size - 1).tolist(), range(DECK_SIZE))
     boards = np.array([board | 1 << card for board, card in pairs if not board >> card & 1])
-    shifts = _RANKS * np.arange(_SUITS)
+    shifts = RANK_COUNT * np.arange(SUIT_COUNT)
     suits = np.sort(boards[:, None] >> shifts & ONE_SUIT, axis=1)[:, ::-1]
     return np.unique((suits << shifts).sum(axis=1))
 
@@ -34,25 +32,26 @@ def standard_boards(size: int) -> np.ndarray:
 def standardise(board: int, new_suits: np.ndarray) -> int:
     """Give a board's standard form, and write what each suit is called there."""
     standard = 0
-    for suit in range(_SUITS):
-        ranks = board >> _RANKS * suit & ONE_SUIT
+    for suit in range(SUIT_COUNT):
+        ranks = board >> RANK_COUNT * suit & ONE_SUIT
         place = 0
-        for other in range(_SUITS):
-            others_ranks = board >> _RANKS * other & ONE_SUIT
+        for other in range(SUIT_COUNT):
+            others_ranks = board >> RANK_COUNT * other & ONE_SUIT
             place += (others_ranks > ranks) | ((others_ranks == ranks) & (other < suit))
         new_suits[suit] = place
-        standard |= ranks << _RANKS * place
+        standard |= ranks << RANK_COUNT * place
     return standard
 
 
 @inlined
 def _renamed_card(card: int, new_suits: np.ndarray) -> int:
-    suit = card // _RANKS
-    return int(card + _RANKS * (new_suits[suit] - suit))
+    suit = card // RANK_COUNT
+    return int(card + RANK_COUNT * (new_suits[suit] - suit))
 
 
 @inlined
 def renamed_hand(hand: int, new_suits: np.ndarray) -> int:
+    """Return the number of the hand that this one becomes when the suits get their new names."""
     first = _renamed_card(HAND_CARDS[hand, 0], new_suits)
     second = _renamed_card(HAND_CARDS[hand, 1], new_suits)
     return int(HAND_NUMBERS[first, second])

@@ -1,10 +1,8 @@
 """A small network whose inputs are categories, so that its first layer only adds up one row for each."""
 
-from collections import namedtuple
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,15 +11,9 @@ from .layers import add_row, relu_layer, sigmoid_layer
 from .pointers import scratch
 
 
-def places_of(inputs: Mapping[str, int]) -> Any:
-    """Give each input's place among the values, as a named tuple that a kernel can read."""
-    kind: Any = namedtuple("Places", inputs)  # type: ignore[misc]
-    return kind(*range(len(inputs)))
-
-
 @dataclass(frozen=True, eq=False)
 class LookupNetwork:
-    """Its layers are the sum of rows, a hidden layer, and outputs from 0 to 1.
+    """A network whose layers are a sum of rows, a hidden layer, and outputs from 0 to 1.
 
     Its weights are one flat vector: the rows of all inputs in order, and then each layer's rows and its bias.
     """
@@ -33,10 +25,12 @@ class LookupNetwork:
 
     @property
     def rows(self) -> int:
+        """The number of rows in the first layer, which has one for each value of each input."""
         return sum(self.inputs.values())
 
     @property
     def first_rows(self) -> np.ndarray:
+        """The row at which each input's values start."""
         return np.cumsum([0, *self.inputs.values()])[:-1]
 
     @cached_property

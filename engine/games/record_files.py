@@ -17,6 +17,8 @@ MAX_FILES = 100_000
 
 @dataclass(frozen=True)
 class RecordFiles:
+    """These are files of one game's records, with the game that reads them."""
+
     name: str
     """This is what messages call the whole."""
     files: Sequence[StreamedFile]
@@ -24,6 +26,7 @@ class RecordFiles:
 
     @classmethod
     def of(cls, name: str, files: Sequence[StreamedFile]) -> "RecordFiles":
+        """Group these files, or raise InputError if they are not all of one game."""
         by_reader = {reader_of(file.name): file for file in files}
         if len(by_reader) > 1:
             first, second, *_ = by_reader.values()
@@ -32,7 +35,7 @@ class RecordFiles:
 
     @classmethod
     def at(cls, paths: Sequence[Path]) -> "RecordFiles":
-        """A folder stands for the records in it and below it, in the order of their names."""
+        """Find the files at these paths. A folder stands for the records in it and below it, in the order of names."""
         found = {file.resolve(): file for path in paths for file in _files_in(path)}
         name = str(paths[0]) if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
         return cls.of(name, [StreamedFile(path, str(path)) for path in found.values()])
@@ -58,6 +61,7 @@ class RecordFiles:
 
 
 def placed(replays: Replays[Replay]) -> Iterator[PlacedGame]:
+    """Give each game of some files the key that its number there makes."""
     for number, replay in replays.numbered():
         yield PlacedGame(GameKey(table_id=0, deal=number, rotation=0), replay)
 

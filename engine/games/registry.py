@@ -36,7 +36,7 @@ _GAMES: tuple[type[Game], ...] = (
     OpenSpiel,
 )
 GAMES = {game.name: game for game in _GAMES}
-_KINDS: tuple[object, ...] = _GAMES
+_KINDS: tuple[object, ...] = _GAMES  # as objects, mypy lets a class itself satisfy a protocol
 READERS = {suffix: game for game in _KINDS if isinstance(game, ReadsRecords) for suffix in game.record_suffixes}
 DECISION_COLUMNS = COMMON_COLUMNS | {name: kind for game in _GAMES for name, kind in game.decision_columns.items()}
 WRITTEN_SUFFIXES = [game.written_suffix for game in _KINDS if isinstance(game, WritesRecords)]
@@ -44,30 +44,32 @@ WRITTEN_SUFFIXES = [game.written_suffix for game in _KINDS if isinstance(game, W
 
 @cache
 def all_games() -> dict[str, type[Game]]:
-    """With those that installed packages add."""
+    """Return every game by its name, with those that installed packages add."""
     installed = installed_classes("sparring.games", game_class_for)
     return GAMES | {name: game for name, game in installed.items() if name not in GAMES}
 
 
 def game_class(spec: str, folder: Path = Path()) -> tuple[type[Game], dict[str, Any]]:
-    """And the spec's arguments."""
+    """Return the class that a spec names, and the spec's arguments."""
     if file := split_path(spec):
-        name, arguments = parse_spec(file[1])
-        return class_in_file(user_path(file[0], folder), name or None), arguments
+        path, call = file
+        name, arguments = parse_spec(call)
+        return class_in_file(user_path(path, folder), name or None), arguments
     name, arguments = parse_spec(spec)
-    if not (kind := GAMES.get(plain_name(name)) or all_games().get(plain_name(name))):
+    kind = GAMES.get(plain_name(name)) or all_games().get(plain_name(name))
+    if kind is None:
         raise unknown("game", name, all_games())
     return kind, arguments
 
 
 def make_game(spec: str, folder: Path = Path()) -> Game:
-    """The game that a spec such as `unit_war(ante=0.1)` or `nim.py:Nim` names. A file is relative to `folder`."""
+    """Make the game that a spec such as `unit_war(ante=0.1)` or `nim.py:Nim` names. A file is relative to `folder`."""
     kind, arguments = game_class(spec, folder)
     return kind.from_arguments(arguments)
 
 
 def game_name(spec: str) -> str:
-    """From a canonical spec, without loading the game."""
+    """Return the name in a canonical spec, without loading the game."""
     return re.split(r"[.(#]", spec)[0]
 
 
@@ -76,13 +78,15 @@ def game_family(spec: str) -> str:
     name = game_name(spec)
     if name != OpenSpiel.name or split_path(spec):
         return name
-    title = parse_spec(spec.partition("#")[0])[1]["name"]
+    _, arguments = parse_spec(spec.partition("#")[0])
+    title = arguments["name"]
     return f"{name}/{title.partition('(')[0].strip()}"
 
 
 def reader_of(name: str) -> ReadsRecords:
     """Find the game whose records have this file's suffix."""
-    if (suffix := Path(name).suffix.lower()) not in READERS:
+    suffix = Path(name).suffix.lower()
+    if suffix not in READERS:
         raise InputError(f"cannot tell what {name} holds: game records end in {', '.join(READERS)}")
     return READERS[suffix]
 

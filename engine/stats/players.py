@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from scipy import special
 
 from ..game import Game, Unit
-from ..transcripts import GameKey, PlacedGame, scheme_of
+from ..transcripts import GameKey, PlacedGame, stats_definition_of
 from .ratios import NO_FIGURE, Figure, Ratio, wilson_interval
-from .scheme import WINNINGS, Breakdown, LeakTest, Participation, Scheme, Statistic
+from .scheme import WINNINGS, Breakdown, LeakTest, Participation, Statistic, StatsDefinition
 
 BIGGEST_KEPT = 10
 FALSE_LEAKS = 0.01
@@ -22,6 +22,8 @@ Ratios = dict[Hashable, Ratio]
 
 
 class BigPot(NamedTuple):
+    """This is one of a player's biggest pots or results, with where to find its game."""
+
     size: float
     game: GameKey
     first_move: int
@@ -36,7 +38,7 @@ class BigPot(NamedTuple):
 
 
 class Group(NamedTuple):
-    """The hands of one player that have one label, such as a position."""
+    """A group has the hands of one player that have one label, such as a position."""
 
     label: str
     hands: int
@@ -46,13 +48,15 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class PlayerStats:
+    """These are one player's statistics."""
+
     player: str
     hands: int
     total: float
     """This is the sum of its results, in the records' own money."""
     figures: dict[str, Figure]
     groups: dict[str, list[Group]]
-    """They are by breakdown."""
+    """The groups are by the key of their breakdown."""
     biggest: list[BigPot]
     leak: str | None
 
@@ -74,18 +78,22 @@ def _flat(figures: Mapping[str, Figure]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Stats:
-    scheme: Scheme
+    """These are the statistics of all the players in some games."""
+
+    scheme: StatsDefinition
     unit: Unit
     games: int
     deals: int
     unfinished: int
     """These games count towards everything but results."""
     players: list[PlayerStats]
-    """Those with the most hands come first."""
+    """The players with the most hands come first."""
 
 
 class _PlayerTally:
-    def __init__(self, scheme: Scheme, unit: Unit) -> None:
+    """This adds up one player's counts, a hand at a time."""
+
+    def __init__(self, scheme: StatsDefinition, unit: Unit) -> None:
         self._scheme = scheme
         self._unit = unit
         self._hands = Ratio()
@@ -137,7 +145,8 @@ class _PlayerTally:
     def _grouped(self, breakdown: Breakdown) -> list[Group]:
         found = sorted(label for key, label in self._groups if key == breakdown.key)
         groups = []
-        for label in dict.fromkeys([*(label for label in breakdown.order if label in found), *found]):
+        ordered = [label for label in breakdown.order if label in found]
+        for label in dict.fromkeys([*ordered, *found]):
             ratios = self._groups[breakdown.key, label]
             hands = ratios["hands"].chances
             share = hands / self._hands.chances
@@ -155,7 +164,7 @@ def plainest_leak(leak_tests: Sequence[LeakTest]) -> str | None:
 
 def stats_of(game: Game, played: Iterable[PlacedGame]) -> Stats:
     """Add up games that come in the order of their deals. One deal, at every table and rotation, is one sample."""
-    scheme = scheme_of(game)
+    scheme = stats_definition_of(game)
     unit = scheme.unit or game.unit
     tallies: dict[str, _PlayerTally] = defaultdict(lambda: _PlayerTally(scheme, unit))
     games = Ratio()

@@ -12,8 +12,10 @@ Interval = tuple[float, float]
 
 
 class Figure(NamedTuple):
+    """A figure is a share or a mean, with its interval and the number of chances behind it."""
+
     value: float | None
-    """It is None where there was no chance."""
+    """The value is None where there was no chance."""
     ci95: Interval | None
     chances: int
 
@@ -30,8 +32,9 @@ def wilson_interval(share: float, samples: float) -> Interval:
 
 
 class Ratio:
-    """Chances within one sample, such as the rotations of a deal, may depend on each other. Samples do not.
+    """A ratio adds up amounts and the chances that there were for them.
 
+    Chances within one sample, such as the rotations of a deal, may depend on each other, while samples do not.
     Whatever belongs to one sample must be added before anything of the next.
     """
 

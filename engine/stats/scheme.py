@@ -12,15 +12,17 @@ Counts = dict[Hashable, tuple[float, int]]
 
 
 class Statistic(NamedTuple):
+    """A statistic is one column of a player's figures."""
+
     key: str
     title: str
     meaning: str
     is_share: bool = True
-    """If not, it is a mean in the game's unit."""
+    """Whether it is a share. If not, it is a mean in the game's unit."""
 
 
 class Breakdown(NamedTuple):
-    """A way to sort a player's hands, such as by position."""
+    """A breakdown is a way to sort a player's hands, such as by position."""
 
     key: str
     statistics: Sequence[Statistic]
@@ -31,17 +33,17 @@ class Breakdown(NamedTuple):
 
 
 class Participation(NamedTuple):
-    """One player's part in one hand or game."""
+    """A participation is one player's part in one hand or game."""
 
     player: str
     seat: int
     counts: Counts
     labels: Mapping[str, str]
-    """They are by breakdown."""
+    """The labels are by the key of their breakdown."""
     won: float | None
     """This is in the record's own money, and is None if the record does not settle it."""
     size: float
-    """It says how much was at stake: the pot where there is one, in the statistics' raw unit."""
+    """This is how much was at stake: the pot where there is one, in the statistics' raw unit."""
     cards: str = ""
     first_move: int = 0
     """In a game of several hands, this many moves came before the hand."""
@@ -57,21 +59,22 @@ class LeakTest(NamedTuple):
 
 
 WINNINGS = Statistic("winnings", "Winnings", "The mean result", is_share=False)
+AGGRESSION = Statistic("aggression", "Aggression", "The share of bets and raises among its moves other than checks")
 
 
 @dataclass(frozen=True)
-class Scheme:
-    """A game's statistics, and how they are laid out."""
+class StatsDefinition:
+    """This defines a game's statistics, and how they are laid out."""
 
     tables: Mapping[str, Sequence[Statistic]]
-    """They are by title."""
+    """The tables are by their titles."""
     breakdowns: Sequence[Breakdown]
     noun: str = "game"
     has_pots: bool = False
     unit: Unit | None = None
     """By default, means are in the game's own unit."""
     leak_tests: Callable[[Mapping[Hashable, Ratio]], Sequence[LeakTest]] | None = None
-    """It is given one player's ratios, and makes a test of each leak that they could show."""
+    """This is given one player's ratios, and makes a test of each leak that they could show."""
 
     @property
     def statistics(self) -> list[Statistic]:

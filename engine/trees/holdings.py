@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from ..cards.deck import card_names
-from ..cards.ranges import CHART_CELLS, HAND_CARDS, HANDS, cell_name, range_doubts, read_range
+from ..cards.deck import RANK_COUNT, STARTING_HANDS, SUIT_COUNT, card_names
+from ..cards.ranges import CHART_CELLS, HAND_CARDS, HANDS, cell_name, range_doubts, read_range, read_ranges_on
 from ..compiled.jit import record_type
 from ..errors import InputError
 
@@ -27,19 +27,21 @@ HOLDING = record_type(
 
 @dataclass(frozen=True, eq=False)
 class Holdings:
+    """These are the hands that the players of a game may hold, with their weights and their strengths."""
+
     names: Sequence[str]
     cells: np.ndarray
-    """Each hand's place in a chart that is 13 wide."""
+    """This is each hand's place in a chart that is 13 wide."""
     chart_size: int
     cell_name: Callable[[int], str]
     weights: np.ndarray
-    """By player and hand, for each combination."""
+    """By player and hand, this is the weight of each of the hand's combinations."""
     boards: np.ndarray
-    """HOLDING by board and hand."""
+    """This has a HOLDING for each board and hand."""
     read: Callable[[str], np.ndarray]
-    """A range's weight for each hand."""
+    """This reads a range as a weight for each hand."""
     cards: np.ndarray | None = None
-    """Each hand's two cards, as [hand, 2]. It is None where a hand is not two cards of the usual deck."""
+    """These are each hand's two cards, as [hand, 2]. It is None where a hand is not two cards of the usual deck."""
     doubts: Callable[[str], list[str]] = range_doubts
     """This gives the notes on a range that `read` has taken."""
 
@@ -56,7 +58,7 @@ class Holdings:
         return np.asarray(~np.isin(self.cards, turned).any(axis=1))
 
     def unblocked(self, board: int = 0) -> np.ndarray:
-        """[own, other]: how many combinations of the other hand are left."""
+        """Count, by own hand and other hand, the combinations of the other hand that are left."""
         held = self.boards[board]
         matches = sum(own[:, None] == other for own in held["slots"].T for other in held["slots"].T)
         return np.asarray(held["count"] - held["share"] * matches + np.eye(len(held)))
@@ -69,17 +71,23 @@ class Holdings:
 
     @cached_property
     def deal_weights(self) -> np.ndarray:
-        """For each of the first player's hands, the weight of all deals with it."""
+        """The weight of all the deals with each of the first player's hands."""
         return np.asarray(self.weights[0] * self.boards["count"][0] * (self.unblocked() @ self.weights[1]))
 
 
 def one_card(names: Sequence[str], copies: int = 1, with_board: bool = False, blocks: bool = True) -> Holdings:
-    """Weakest first. Pairing the board beats any other card. Unless it `blocks`, each player has their own deck."""
-    size, ranks = len(names), np.arange(len(names))
-    boards = np.zeros((1 + size * with_board, size), HOLDING)
-    boards["count"], boards["scale"] = copies, 1
+    """Make the holdings of a game in which a hand is one card. The names go from the weakest up.
+
+    Pairing the board beats any other card. Unless a card `blocks`, each player has a deck of their own.
+    """
+    size = len(names)
+    ranks = np.arange(size)
+    boards = np.zeros((1 + size if with_board else 1, size), HOLDING)
+    boards["count"] = copies
+    boards["scale"] = 1
     boards["share"] = 0.5 if blocks else 0.25  # a hand meets its own slots four times, and one is added back
-    boards["slots"], boards["strength"] = ranks[:, None], ranks
+    boards["slots"] = ranks[:, None]
+    boards["strength"] = ranks
     if with_board:
         boards["count"][1:] -= np.eye(size)
         boards["scale"][1:] = boards["count"][1:] / (size * copies - 2)
@@ -88,26 +96,35 @@ def one_card(names: Sequence[str], copies: int = 1, with_board: bool = False, bl
     def read(text: str) -> np.ndarray:
         return read_range(text, lambda hands, token: _cards_named(names, hands, token), size)
 
-    cells = size - 1 - ranks
-    weights = np.ones((2, size))
-    return Holdings(names, cells, size, lambda cell: names[size - 1 - cell], weights, boards, read, doubts=lambda _: [])
+    return Holdings(
+        names=names,
+        cells=size - 1 - ranks,
+        chart_size=size,
+        cell_name=lambda cell: names[size - 1 - cell],
+        weights=np.ones((2, size)),
+        boards=boards,
+        read=read,
+        doubts=lambda _: [],
+    )
 
 
 def _cards_named(names: Sequence[str], hands: str, token: str) -> np.ndarray:
+    """Tell for each card whether a token such as `K`, `J+` or `2-9` names it."""
     ends = [hands[:-1], names[-1]] if hands.endswith("+") else hands.split("-", 1)
     known = [name.replace("10", "T") for name in names]  # as ranges are read
     if not all(end.replace("10", "T") in known for end in ends):
         raise InputError(f"unknown range token {token!r}; write cards like {names[1]}, {names[1]}+ or any")
-    places, ranks = [known.index(end.replace("10", "T")) for end in ends], np.arange(len(names))
+    places = [known.index(end.replace("10", "T")) for end in ends]
+    ranks = np.arange(len(names))
     return (min(places) <= ranks) & (ranks <= max(places))
 
 
 def two_cards(ranges: Sequence[str], strength: Callable[[np.ndarray], Sequence[int]], board: int = 0) -> Holdings:
-    """Those in either range. Without a board, suits are merged unless a range tells them apart."""
-    weights = np.array([read_range(text) * (HANDS & board == 0) for text in ranges])
-    for text, row in zip(ranges, weights, strict=True):
-        if not row.any():
-            raise InputError(f"every hand of {text!r} repeats a card of the board")
+    """Make the holdings of the two-card hands in either range, from the weakest up.
+
+    Without a board, suits are merged unless a range tells them apart.
+    """
+    weights = read_ranges_on(board, ranges)
     _, typical, counts = np.unique(CHART_CELLS, return_index=True, return_counts=True)
     merged = not board and (weights == weights[:, typical[CHART_CELLS]]).all()
     hands = typical if merged else np.arange(len(HANDS))
@@ -116,9 +133,11 @@ def two_cards(ranges: Sequence[str], strength: Callable[[np.ndarray], Sequence[i
     hands = hands[np.argsort(strengths, kind="stable")]
 
     held = np.zeros((1, len(hands)), HOLDING)
-    held["count"], held["scale"], held["strength"] = counts[CHART_CELLS[hands]] if merged else 1, 1, np.sort(strengths)
-    held["share"] = held["count"] / 4 if merged else 1
-    held["slots"] = HAND_CARDS[hands] % 13 if merged else HAND_CARDS[hands]
+    held["count"] = counts[CHART_CELLS[hands]] if merged else 1
+    held["share"] = held["count"] / SUIT_COUNT if merged else 1
+    held["scale"] = 1
+    held["slots"] = HAND_CARDS[hands] % RANK_COUNT if merged else HAND_CARDS[hands]
+    held["strength"] = np.sort(strengths)
     names = [cell_name(CHART_CELLS[hand]) if merged else "".join(card_names(HANDS[hand])) for hand in hands]
 
     def read(text: str) -> np.ndarray:
@@ -129,21 +148,21 @@ def two_cards(ranges: Sequence[str], strength: Callable[[np.ndarray], Sequence[i
 
     scaled = np.ascontiguousarray(weights[:, hands] / weights.max(axis=1, keepdims=True))
     cards = None if merged else HAND_CARDS[hands]
-    holdings = Holdings(names, CHART_CELLS[hands], 169, cell_name, scaled, held, read, cards)
+    holdings = Holdings(names, CHART_CELLS[hands], STARTING_HANDS, cell_name, scaled, held, read, cards)
     if not holdings.deal_weights.any():
         raise InputError("the ranges block each other: no deal gives both players a hand")
     return holdings
 
 
 class AllHands(Holdings):
-    """All 1,326 hands in the order of HANDS, for two wide ranges. It is quick to make, and needs no table of pairs."""
+    """These are all 1,326 hands in the order of HANDS. They are quick to make, and need no table of pairs."""
 
     @classmethod
     def of(cls, weights: np.ndarray) -> Self:
         """Take each player's weights, which are zero for a hand with a card of the board."""
         names, held = _all_hands()
         scaled = weights / weights.max(axis=1, keepdims=True)
-        return cls(names, CHART_CELLS, 169, cell_name, scaled, held, read_range, HAND_CARDS)
+        return cls(names, CHART_CELLS, STARTING_HANDS, cell_name, scaled, held, read_range, HAND_CARDS)
 
     @cached_property
     def deal_weights(self) -> np.ndarray:

@@ -12,10 +12,10 @@ import numpy as np
 from ..betting import CALL, FOLD, bet_text
 from ..compiled.jit import Record, inlined, record_type
 from ..errors import InputError
-from ..formatting import number_text
+from ..formatting import chips_text
 
 CHANCE, FOLDED, SHOWDOWN = 2, 3, 4
-"""A node's kind, unless it is the player to move."""
+"""A node is of one of these kinds, unless its kind is the player to move."""
 MAX_NODES = 300_000
 MAX_SIZES = 30
 ANY_CARD_STEP = "board any"
@@ -46,11 +46,11 @@ def first_players_return(node: Record, held: np.ndarray, first: int, second: int
 
 
 class BuildsNodes(Protocol):
-    """The rules of betting that a public tree is made from."""
+    """These are the rules of betting that a public tree is made from."""
 
     @property
     def ante(self) -> float:
-        """What each player has in the pot at the root."""
+        """The amount that each player has in the pot at the root."""
 
     @property
     def stack(self) -> float:
@@ -77,16 +77,16 @@ def linked_nodes(drafts: Sequence[object], fields: Sequence[str]) -> np.ndarray:
 
 
 class _Spot(NamedTuple):
-    """Within a round."""
+    """This is how the betting stands within a round."""
 
     player: int = 0
     level: int = 0
-    """How many bets have been made."""
+    """This counts the bets that have been made."""
     high: float = 0.0
 
 
 class _Draft(NamedTuple):
-    """A node while the tree is being built."""
+    """A draft is a node while the tree is being built."""
 
     kind: int
     parent: int
@@ -100,6 +100,7 @@ class _Draft(NamedTuple):
 
 
 def check_bets(bets: Bets) -> None:
+    """Raise InputError unless every bet has some sizes, and each raise goes above the bet before it."""
     for sizes in bets:
         if not 1 <= len(sizes) <= MAX_SIZES or min(sizes) <= 0:
             raise InputError(f"each bet needs from 1 to {MAX_SIZES} sizes, all above zero")
@@ -107,19 +108,22 @@ def check_bets(bets: Bets) -> None:
             raise InputError(f"bets must rise, but a size is repeated in {list(sizes)}")
     for before, sizes in itertools.pairwise(bets):
         if min(sizes) <= min(before):
-            total, bet = number_text(min(sizes), 6), number_text(min(before), 6)
+            total = chips_text(min(sizes))
+            bet = chips_text(min(before))
             raise InputError(f"bets must rise, but a raise to {total} follows a bet of {bet}; sizes are totals")
 
 
 @dataclass(frozen=True)
 class Betting:
+    """This is the betting of a small poker, in which each bet has a fixed list of sizes."""
+
     ante: float
     rounds: tuple[Bets, ...]
-    """For each round, the totals that its k-th bet may go to."""
+    """For each round, these are the totals that its k-th bet may go to."""
     stack: float = inf
-    """Larger sizes become an all-in. For a single round."""
+    """A larger size becomes an all-in. Only a game of one round may set this."""
     boards: tuple[str, ...] = ()
-    """One is turned after the first of two rounds."""
+    """One of these cards is turned after the first of two rounds."""
     check_raises: bool = True
 
     def _raises(self, stage: int, spot: _Spot) -> list[float]:
@@ -127,33 +131,56 @@ class Betting:
         return sorted({min(size, self.stack) for size in sizes if min(size, self.stack) > spot.high})
 
     def _options(self, stage: int, spot: _Spot) -> Iterator[tuple[float, _Spot | None]]:
-        """Each move, and the spot that follows unless it ends the round."""
+        """Yield each move, with the spot that follows it, or with None if it ends the round."""
         if spot.high:
             yield FOLD, None
-        yield CALL, _Spot(player=1) if spot == _Spot() else None
+        is_first_move = spot == _Spot()
+        yield CALL, _Spot(player=1) if is_first_move else None
+        forbids_raise = spot == _Spot(player=1) and not self.check_raises
+        level = len(self.rounds[stage]) if forbids_raise else spot.level + 1
         for size in self._raises(stage, spot):
-            final = spot == _Spot(player=1) and not self.check_raises
-            yield size, _Spot(1 - spot.player, len(self.rounds[stage]) if final else spot.level + 1, size)
+            yield size, _Spot(1 - spot.player, level, size)
+
+    def _ending_of(self, stage: int) -> int:
+        """Return the kind of node that ends a round in which nobody folds."""
+        return CHANCE if stage + 1 < len(self.rounds) else SHOWDOWN
 
     def size(self) -> int:
-        """The number of nodes, without building them."""
+        """Count the nodes without building them."""
 
         @cache
-        def below(stage: int, spot: _Spot) -> int:
-            ended = 1 + len(self.boards) * below(stage + 1, _Spot()) if stage + 1 < len(self.rounds) else 1
-            options = self._options(stage, spot)
-            return 1 + sum(below(stage, then) if then else 1 if move == FOLD else ended for move, then in options)
+        def size_from(stage: int, spot: _Spot) -> int:
+            count = 1
+            for move, then in self._options(stage, spot):
+                if then:
+                    count += size_from(stage, then)
+                elif move != FOLD and self._ending_of(stage) == CHANCE:
+                    count += 1 + len(self.boards) * size_from(stage + 1, _Spot())
+                else:
+                    count += 1
+            return count
 
-        return below(0, _Spot())
+        return size_from(0, _Spot())
 
     def build(self) -> tuple[np.ndarray, list[str]]:
-        """The nodes, breadth first, and the text of the move that leads to each."""
+        """Return the nodes, breadth first, and the text of the move that leads to each."""
         size = self.size()
         if size > MAX_NODES:
             raise InputError(
                 f"the betting tree has {size:,} nodes, more than the limit of {MAX_NODES:,}; use fewer bet sizes"
             )
-        drafts = [_Draft(0, -1, 0, CALL, (self.ante, self.ante), (size, size + 1), "", 0, _Spot())]
+        root = _Draft(
+            kind=0,
+            parent=-1,
+            board=0,
+            move=CALL,
+            stakes=(self.ante, self.ante),
+            last=(size, size + 1),
+            text="",
+            stage=0,
+            spot=_Spot(),
+        )
+        drafts = [root]
         for node in range(size):
             drafts.extend(self._children(node, drafts[node], len(drafts)))
         nodes = linked_nodes(drafts, ("kind", "parent", "board", "move", "stakes", "last"))
@@ -165,12 +192,17 @@ class Betting:
                 yield _Draft(0, node, board, CALL, at.stakes, at.last, f"board {card}", at.stage + 1, _Spot())
         elif spot := at.spot:
             for child, (move, then) in enumerate(self._options(at.stage, spot), start=first):
-                other = at.stakes[1 - spot.player]
-                stake = at.stakes[spot.player] if move == FOLD else other if move == CALL else other + move - spot.high
-                ending = FOLDED if move == FOLD else CHANCE if at.stage + 1 < len(self.rounds) else SHOWDOWN
-                stakes, last = replaced(at.stakes, spot.player, stake), replaced(at.last, spot.player, child)
+                stake = at.stakes[1 - spot.player]
+                kind = then.player if then else self._ending_of(at.stage)
+                if move == FOLD:
+                    stake = at.stakes[spot.player]
+                    kind = FOLDED
+                elif move != CALL:
+                    stake = stake + move - spot.high
+                stakes = replaced(at.stakes, spot.player, stake)
+                last = replaced(at.last, spot.player, child)
                 text = bet_text(move, facing_bet=spot.high > 0, opened=spot.high > 0)
-                yield _Draft(then.player if then else ending, node, at.board, move, stakes, last, text, at.stage, then)
+                yield _Draft(kind, node, at.board, move, stakes, last, text, at.stage, then)
 
 
 def replaced(pair: tuple[float, float], place: int, value: float) -> tuple[float, float]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..betting import FOLD
-from ..cards.deck import DECK, card_name, read_cards
+from ..cards.deck import DECK_SIZE as DECK_SIZE
+from ..cards.deck import card_name, read_cards
 from ..compiled.jit import Record, inlined, kernel
 from ..compiled.streams import uniform
 from ..errors import InputError, unknown
@@ -21,7 +22,6 @@ from .sizes import ALL_IN, ALL_IN_PATTERN
 START = "start"
 ANY_CARD = -1
 """This stands for every card that could be turned."""
-DECK_SIZE = DECK.bit_count()
 MAX_CACHED = 2**14
 """A tree keeps at most this many spots, and as many views."""
 _TRIES = 8
@@ -44,39 +44,39 @@ def card_step(card: int) -> str:
 
 
 class Place(NamedTuple):
-    """A node, and the cards that have been turned on the way to it, beyond the given board."""
+    """A place is a node, with the cards that have been turned on the way to it beyond the given board."""
 
     node: int
     cards: tuple[int, ...] = ()
 
 
 class Arrays(NamedTuple):
-    """A tree, for kernels."""
+    """These are a tree's arrays, as kernels take them."""
 
     nodes: np.ndarray
     boards: np.ndarray
     orders: np.ndarray
-    """By board: the hands, weakest first."""
+    """For each board, this lists the hands from the weakest up."""
     weights: np.ndarray
     dealing: np.ndarray
-    """By player: cumulative weights to draw a hand from. The first player's allow for card removal."""
+    """By player, these are the cumulative weights to draw a hand from. The first player's allow for card removal."""
 
 
 class Spot(NamedTuple):
-    """What both players know at a node, in Python's own types."""
+    """A spot is what both players know at a node, in Python's own types."""
 
     kind: int
     board: int
     street: int
     stakes: tuple[float, ...]
     bets: tuple[float, ...]
-    """Each player's total for the round."""
+    """This is each player's total for the round."""
     actions: tuple[str, ...]
-    """The text of the move to each child."""
+    """This has the text of the move to each child."""
     moves: dict[str, float]
-    """Each action's place among the children."""
+    """This has each action's place among the children."""
     sizes: tuple[float, ...]
-    """The totals that a bet may go to."""
+    """These are the totals that a bet may go to."""
     history: tuple[Move, ...]
     line: str
 
@@ -86,7 +86,7 @@ class Spot(NamedTuple):
 
 
 class PublicTree:
-    """The betting that both players see, and the hands that they may hold.
+    """A public tree has the betting that both players see, and the hands that they may hold.
 
     A tree with a `board` holds the betting only. Where a card is due, a chance node has one child for all cards.
     """
@@ -94,9 +94,9 @@ class PublicTree:
     def __init__(self, betting: BuildsNodes, holdings: Holdings, board: Sequence[int] = ()) -> None:
         self.holdings = holdings
         self.board = tuple(board)
-        """The cards that are on the table at the root."""
+        """These cards are on the table at the root."""
         self.nodes, self.actions = betting.build()
-        """And the text of the move that leads to each node."""
+        """`actions` has the text of the move that leads to each node."""
         self.pot = 2 * betting.ante
         self.stack = betting.stack
         self.streets = 1 + int(self.nodes["street"].max())
@@ -105,15 +105,16 @@ class PublicTree:
         self.arrays = Arrays(self.nodes, holdings.boards, orders, holdings.weights, dealing)
         self._spots: dict[int, Spot] = {}
         self.views: dict[tuple[int | None, ...], Any] = {}
-        """The views that the tree's game has built, for it to fill with `remember`."""
+        """This caches the views that the tree's game has built, which fills it through `remember`."""
 
     @property
     def shape(self) -> tuple[int, int]:
-        """Of a strategy: for each node and hand, the chance of the move that leads to the node."""
+        """The shape of a strategy, which has for each node and hand the chance of the move that leads to the node."""
         return len(self.nodes), len(self.holdings.names)
 
     @cached_property
     def decisions(self) -> list[int]:
+        """The nodes at which a player is to move."""
         return [int(node) for node in np.flatnonzero(self.nodes["kind"] < CHANCE)]
 
     def children(self, node: int) -> range:
@@ -121,10 +122,11 @@ class PublicTree:
         return range(first, first + int(self.nodes["children"][node]))
 
     def player(self, node: int) -> int:
+        """Return the player to move at a node, or the node's kind if it is no decision."""
         return int(self.nodes["kind"][node])
 
     def path(self, node: int) -> list[int]:
-        """The nodes after the root, up to this one."""
+        """List the nodes on the way to this one, without the root and with itself."""
         path: list[int] = []
         while node:
             path.insert(0, node)
@@ -174,11 +176,15 @@ class PublicTree:
             return self.children(node)[0]
         names = {self.actions[child]: child for child in self.children(node)}
         typed = re.sub(ALL_IN_PATTERN, ALL_IN, action.lower()).replace(" to ", " ").split()
-        if typed[:1] == [ALL_IN]:
-            all_ins = {name: child for name, child in names.items() if self.is_all_in(child)}
-            found = [child for name, child in all_ins.items() if typed[1:] in ([], name.split()[1:])]
-        else:
-            found = [child for name, child in names.items() if typed and name.lower().split()[: len(typed)] == typed]
+        found = []
+        for name, child in names.items():
+            words = name.lower().split()
+            if typed[:1] == [ALL_IN]:
+                fits = self.is_all_in(child) and typed[1:] in ([], words[1:])
+            else:
+                fits = bool(typed) and words[: len(typed)] == typed
+            if fits:
+                found.append(child)
         if len(found) != 1:
             raise unknown(f"action at '{self.line(node)}':", action.strip(), names)
         return found[0]
@@ -246,7 +252,7 @@ class PublicTree:
         return self.place(line, any_card=True).node
 
     def normalised(self, weights: np.ndarray) -> np.ndarray:
-        """A strategy in proportion to these weights. Where a hand has none, it is uniform."""
+        """Make a strategy in proportion to these weights. Where a hand has none, it is uniform."""
         parents = np.flatnonzero(self.nodes["children"])
         parents = parents[np.argsort(self.nodes["first_child"][parents])]
         counts = self.nodes["children"][parents]
@@ -259,8 +265,9 @@ class PublicTree:
 
 @inlined
 def unblocked(held: np.ndarray, own: int, other: int) -> float:
-    """How many combinations of the other hand are left."""
-    mine, theirs = held[own].slots, held[other].slots
+    """Count the combinations of the other hand that are left beside one's own."""
+    mine = held[own].slots
+    theirs = held[other].slots
     matches = (
         int(mine[0] == theirs[0]) + int(mine[0] == theirs[1]) + int(mine[1] == theirs[0]) + int(mine[1] == theirs[1])
     )
@@ -269,7 +276,10 @@ def unblocked(held: np.ndarray, own: int, other: int) -> float:
 
 @inlined
 def _draw(cumulative: np.ndarray, stream: Record) -> int:
-    low, high, point = 0, len(cumulative) - 1, uniform(stream) * cumulative[-1]
+    """Draw a place from cumulative weights, by binary search."""
+    low = 0
+    high = len(cumulative) - 1
+    point = uniform(stream) * cumulative[-1]
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if cumulative[middle] <= point else (low, middle)
@@ -278,14 +288,17 @@ def _draw(cumulative: np.ndarray, stream: Record) -> int:
 
 @kernel
 def draw_opponent(held: np.ndarray, weights: np.ndarray, own: int, stream: Record) -> int:
-    total, chosen = 0.0, 0
+    """Draw the opponent's hand by these weights, among the combinations that one's own hand leaves."""
+    total = 0.0
+    chosen = 0
     for other in range(len(held)):
         total += weights[other] * unblocked(held, own, other)
     point = uniform(stream) * total
     for other in range(len(held)):
         weight = weights[other] * unblocked(held, own, other)
         if weight > 0:
-            chosen, point = other, point - weight
+            chosen = other
+            point -= weight
             if point < 0:
                 break
     return chosen
@@ -293,16 +306,20 @@ def draw_opponent(held: np.ndarray, weights: np.ndarray, own: int, stream: Recor
 
 @kernel
 def draw_board(boards: np.ndarray, first: int, second: int, stream: Record) -> int:
-    point, chosen = uniform(stream) * unblocked(boards[0], first, second), 0
+    """Draw the board that is turned beside both hands. In a game without one, that is 0."""
+    point = uniform(stream) * unblocked(boards[0], first, second)
+    chosen = 0
     for board in range(1, len(boards)):
         weight = boards[board, first].scale * unblocked(boards[board], first, second)
         if weight > 0 and point >= 0:
-            chosen, point = board, point - weight
+            chosen = board
+            point -= weight
     return chosen
 
 
 @kernel
 def draw_hands(held: np.ndarray, weights: np.ndarray, dealing: np.ndarray, stream: Record) -> tuple[int, int]:
+    """Deal both players' hands from their ranges, with card removal."""
     first = _draw(dealing[0], stream)
     for _ in range(_TRIES):  # quick, unless the ranges nearly block each other
         second = _draw(dealing[1], stream)

@@ -11,17 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cards.deck import RANKS, SUITS
-from .public_tree import DECK_SIZE, PublicTree
+from ..cards.deck import DECK_SIZE, RANK_COUNT, SUIT_COUNT
+from .public_tree import PublicTree
 
-NO_SYMMETRY = np.arange(len(SUITS))[None]
+NO_SYMMETRY = np.arange(SUIT_COUNT)[None]
 """Symmetries are rows that give each suit its new name. The first row always changes nothing."""
 _PRIVATE_CARDS = 4
 
 
 def _card_maps(symmetries: np.ndarray) -> np.ndarray:
-    suits, ranks = np.divmod(np.arange(DECK_SIZE), len(RANKS))
-    return np.asarray(symmetries[:, suits] * len(RANKS) + ranks)
+    """Find the card that each symmetry makes of each card."""
+    suits, ranks = np.divmod(np.arange(DECK_SIZE), RANK_COUNT)
+    return np.asarray(symmetries[:, suits] * RANK_COUNT + ranks)
 
 
 def _hand_maps(tree: PublicTree, card_maps: np.ndarray) -> np.ndarray:
@@ -40,7 +41,7 @@ def find_symmetries(tree: PublicTree, by_hand: Iterable[np.ndarray] = (), cards:
     """List the symmetries of a tree that also keep these rows of figures by hand, and each of these cards."""
     if tree.streets == 1:
         return NO_SYMMETRY
-    candidates = np.array(list(itertools.permutations(range(len(SUITS)))))
+    candidates = np.array(list(itertools.permutations(range(SUIT_COUNT))))
     card_maps = _card_maps(candidates)
     rows = np.vstack([tree.holdings.weights, *by_hand])
     holds = [
@@ -54,17 +55,19 @@ def find_symmetries(tree: PublicTree, by_hand: Iterable[np.ndarray] = (), cards:
 
 
 class Board(NamedTuple):
+    """This is one board that a hand can come to, which stands for all that its symmetries make of it."""
+
     cards: tuple[int, ...]
-    """These have been turned, beyond the given board."""
+    """These cards have been turned, beyond the given board."""
     parent: int
     chance: float
     """This is the chance of its last card or one like it, for two given hands that hold none of them."""
     symmetries: tuple[int, ...]
-    """These still hold."""
+    """These are the numbers of the symmetries that still hold on it."""
 
 
 class Runouts:
-    """The boards are numbered street by street, and those that follow one board stand together."""
+    """These are a tree's boards. They are numbered street by street, and those that follow one board stand together."""
 
     def __init__(self, tree: PublicTree, symmetries: np.ndarray) -> None:
         self.symmetries = symmetries
@@ -82,6 +85,7 @@ class Runouts:
         """By board and next card, these are the board that stands for the result, and the symmetry that leads to it."""
 
     def _deal(self, number: int, seen: set[int]) -> np.ndarray:
+        """Add the boards that follow one board, and return its row of `steps`."""
         board = self.boards[number]
         symmetries = np.array(board.symmetries)
         images = self.card_maps[symmetries]

@@ -18,7 +18,7 @@ _EXAMPLES = 'write sizes such as "33%, 75%, allin", a number of chips, "3x" for 
 
 
 class Measure(IntEnum):
-    """What a size is measured in. A list of sizes is written in this order."""
+    """A measure is what a size is counted in. A list of sizes is written in this order."""
 
     PERCENT_OF_POT = 0
     TIMES_THE_BET = 1
@@ -41,7 +41,7 @@ def decimal_text(number: Decimal) -> str:
 
 
 class Size(NamedTuple):
-    """One size. Its number is a decimal, so that 35% of 10 is exactly 3.5 and rounds up."""
+    """This is one bet size. Its number is a decimal, so that 35% of 10 is exactly 3.5 and rounds up."""
 
     measure: Measure
     number: Decimal = Decimal(1)

@@ -21,17 +21,17 @@ _NOTHING = Decimal(0)
 
 
 class StreetSizes(NamedTuple):
-    """The sizes that are on offer on one street."""
+    """These are the sizes that are on offer on one street."""
 
     bets: tuple[Sizes, Sizes]
-    """By player, for the first bet."""
+    """These are each player's sizes for the first bet."""
     raises: tuple[Sizes, Sizes]
     donk_bets: Sizes
     """These replace the first player's bets when that player ended the street before with a call."""
 
 
 class Opening(NamedTuple):
-    """Where the first street's betting stands at the root."""
+    """This is where the first street's betting stands at the root."""
 
     player: int = 0
     matched: float = 0
@@ -39,20 +39,20 @@ class Opening(NamedTuple):
     standing: float = 0
     """This is the other's total."""
     are_blinds: bool = False
-    """Then the first raise has the sizes of a bet, and the other player may still raise after a call."""
+    """If the totals are blinds, the first raise has the sizes of a bet, and the other player may raise after a call."""
 
 
 class _Situation(NamedTuple):
-    """All that the betting below a node depends on."""
+    """A situation has all that the betting below a node depends on."""
 
     kind: int
     street: int
     paid: Decimal
-    """What each player added to the pot on earlier streets."""
+    """This is what each player added to the pot on earlier streets."""
     matched: Decimal = _NOTHING
-    """The smaller of the players' totals for this street."""
+    """This is the smaller of the players' totals for this street."""
     standing: Decimal = _NOTHING
-    """The larger of them."""
+    """This is the larger of them."""
     raises: int = 0
     is_donk: bool = False
     """Whether a bet by the first player, here or after the card that is due, leads into the last aggressor."""
@@ -60,17 +60,17 @@ class _Situation(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """The way from a node to one of its children."""
+    """A step is the way from a node to one of its children."""
 
     move: float
     text: str
     stake: float
-    """All that the mover then has in the pot, or that each player has if the step is a card."""
+    """This is all that the mover then has in the pot, or that each player has if the step is a card."""
     then: _Situation
 
 
 class _Draft(NamedTuple):
-    """A node while the tree is being built."""
+    """A draft is a node while the tree is being built."""
 
     kind: int
     parent: int
@@ -89,13 +89,13 @@ def _exact(amount: float) -> Decimal:
 
 @dataclass(frozen=True, kw_only=True)
 class StreetBetting:
-    """Heads-up betting with equal stacks, in which the first player opens every street after the `opening` one."""
+    """This is heads-up betting with equal stacks. The first player opens every street after the `opening` one."""
 
     pot: float
     stack: float
     streets: tuple[StreetSizes, ...]
     max_raises: int | None = None
-    """For each street. The first bet is no raise."""
+    """A street has at most this many raises. Its first bet is no raise."""
     last_raises: Sizes = ()
     """These stay on offer after so many raises."""
     least_bet: int = 1
@@ -203,7 +203,9 @@ class StreetBetting:
 
         if is_facing_bet:
             yield step(FOLD, at.matched, _Situation(FOLDED, at.street, at.paid))
-        has_other_acted = not is_facing_bet if at.are_blinds else is_facing_bet or player == 1
+        has_other_acted = is_facing_bet or player == 1
+        if at.are_blinds:
+            has_other_acted = not is_facing_bet
         if has_other_acted:
             ended = _Situation(self._ending_of(at.street), at.street, at.paid + at.standing, is_donk=player == 0)
             yield step(CALL, at.standing, ended)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...betting import CALL, FOLD
+from ...cards.deck import RANK_COUNT
 from ...cards.strength import MEMO, equity_of
 from ...compiled.bits import count_bits, highest_bit, lowest_bit
 from ...compiled.jit import Record, inlined, kernel
@@ -14,7 +15,6 @@ from .rules import raise_bounds
 from .table import to_call
 
 _OTHERS = MAX_SEATS - 1
-_RANKS = 13
 
 _FEATURES: Features = {
     # The controls read these. Other seats count from the player's left.
@@ -51,13 +51,13 @@ _RAISE, _CALL, _CHECK, _FOLD, _SIZE = range(5)
 
 @inlined
 def own_equity(state: Record, memo: np.ndarray) -> float:
-    """Against as many unknown hands as are still in."""
+    """Return the equity of the seat to move, against as many unknown hands as are still in."""
     return equity_of(state.hole[state.to_move], state.boards[state.street], count_bits(state.live) - 1, memo)
 
 
 @inlined
 def centred(amount: float, typical: float) -> float:
-    """From -1 at nothing, through 0 at the typical amount, towards 1."""
+    """Scale an amount so that it is -1 at nothing, 0 at the typical amount, and nears 1 beyond that."""
     return (amount - typical) / (amount + typical)
 
 
@@ -95,8 +95,8 @@ def _encode(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
     seat = state.to_move
     owed = to_call(state)
     equity = own_equity(state, memo)
-    first_suit, first_rank = divmod(lowest_bit(state.hole[seat]), _RANKS)
-    second_suit, second_rank = divmod(highest_bit(state.hole[seat]), _RANKS)
+    first_suit, first_rank = divmod(lowest_bit(state.hole[seat]), RANK_COUNT)
+    second_suit, second_rank = divmod(highest_bit(state.hole[seat]), RANK_COUNT)
     observation[_AT.equity] = 4 * equity - 2
     observation[_AT.high_equity] = max(0.0, 8 * equity - 6)
     observation[_AT.pot_odds] = 4 * owed / (state.pot + owed)
@@ -113,10 +113,13 @@ def _encode(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
 
 @inlined
 def _decode(state: Record, outputs: np.ndarray) -> float:
+    """Turn the controls' outputs into the legal move that they rank highest."""
     owed = to_call(state)
-    move, rank = CALL, outputs[_CALL] if owed else outputs[_CHECK]
+    move = CALL
+    rank = outputs[_CALL] if owed else outputs[_CHECK]
     if owed and outputs[_FOLD] > rank:
-        move, rank = FOLD, outputs[_FOLD]
+        move = FOLD
+        rank = outputs[_FOLD]
     if outputs[_RAISE] > rank:
         least, most = raise_bounds(state)
         if most:
@@ -129,11 +132,13 @@ def _decode(state: Record, outputs: np.ndarray) -> float:
 
 @inlined
 def is_out(state: Record, seat: int) -> bool:
+    """Tell whether a seat has folded in a single hand, so that its return is already final."""
     return bool(not state.level_hands and not state.live >> seat & 1)
 
 
 @inlined
 def style_of(state: Record, memo: np.ndarray, move: float) -> tuple[float, int]:
+    """Return the mover's equity, and the kind of its move."""
     return own_equity(state, memo), betting_kind(move, to_call(state) > 0)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from ...cards.deck import mask_of
 from ...cards.evaluator import score_of
 from ...cards.hand_names import hand_name
-from .state import Hand
+from .state import DealtHand
 
 
-def explain_hand(hand: Hand, names: Sequence[str]) -> list[str]:
+def explain_hand(hand: DealtHand, names: Sequence[str]) -> list[str]:
     """Say who took the pot, and with what. Only cards that were shown are named."""
     view = hand.view(0)
     paid = hand.record["paid"][: len(names)].tolist()

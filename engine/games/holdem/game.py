@@ -16,12 +16,12 @@ from ...compiled.streams import stream_from
 from ...files import Lines
 from ...game import Game, State, Unit
 from ...records import Entry, Replay, Replays
-from ...stats.scheme import Scheme
+from ...stats.scheme import StatsDefinition
 from ...transcripts import Transcript
 from .encoding import ENCODING
 from .ending import explain_hand
 from .picture import draw
-from .records.counts import SCHEME
+from .records.counts import STATS_DEFINITION
 from .records.decisions import COLUMNS
 from .records.formats import SUFFIXES, hand_entries
 from .records.phh_writer import write_histories
@@ -29,11 +29,16 @@ from .records.played import PlayedHands
 from .rules import RULES, deal_cards
 from .state import HoldemState, seed_chance
 from .summary_encoding import SUMMARY_ENCODINGS
-from .table import MOST_PLAYERS, STATE
+from .table import BOARD_SIZES, MOST_PLAYERS, STATE
 from .view import STREETS, HoldemView
 
 MAX_CHIPS = 10**8
 RUNOUTS = 24
+"""An all-in before the turn is scored over this many boards."""
+_OWN_TABLE_SHARE = 0.7
+_HEADS_UP_SHARE = 0.16
+_OTHER_SIZE_SHARE = 0.02
+"""Evolution plays these shares of its hands at the game's own table, heads-up, and at each larger size."""
 _Chips = Annotated[int, Field(ge=1, le=MAX_CHIPS)]
 
 
@@ -46,7 +51,7 @@ class Holdem(CompiledGame):
     rules = RULES
     view_class = HoldemView
     decision_columns: ClassVar = COLUMNS
-    scheme: ClassVar[Scheme] = SCHEME
+    stats_definition: ClassVar[StatsDefinition] = STATS_DEFINITION
     tutorial = """
         Make the best five cards from your two and the five on the board, or get everyone else to fold. There is betting
         before the flop and after each street, and an amount is the total that you raise *to*. Stacks carry over, and a
@@ -55,17 +60,24 @@ class Holdem(CompiledGame):
     encodings: ClassVar = (*SUMMARY_ENCODINGS, ENCODING)
     move_cost = 40e-9
 
-    players: int = Field(2, ge=2, le=MAX_SEATS, description="How many seats")
-    stack: _Chips | tuple[_Chips, ...] = Field(200, description="Everyone's chips, or a list from the small blind on")
-    blinds: tuple[_Chips, _Chips] = Field((1, 2), description="The small and the big blind")
-    ante: int = Field(0, ge=0, le=MAX_CHIPS, description="Paid by everyone")
-    freezeout: bool = Field(False, description="Play hands until one player has all the chips")
-    level_hands: int = Field(20, ge=1, le=200, description="In a freeze-out, the blinds double after this many hands")
-    all_in_equity: bool = Field(True, description="Score an all-in before the river by its equity, in single hands")
+    players: int = Field(2, ge=2, le=MAX_SEATS, description="The number of players at the table")
+    stack: _Chips | tuple[_Chips, ...] = Field(
+        200, description="Everyone's chips, or a list by seat, in which seat 0 posts the small blind"
+    )
+    blinds: tuple[_Chips, _Chips] = Field((1, 2), description="The small and the big blind, in chips")
+    ante: int = Field(0, ge=0, le=MAX_CHIPS, description="The chips that every player puts in before the deal")
+    freezeout: bool = Field(False, description="Whether one game is a series of hands, until one player has all chips")
+    level_hands: int = Field(
+        20, ge=1, le=200, description="In a freeze-out, the blinds and the ante double after this many hands"
+    )
+    all_in_equity: bool = Field(
+        True, description="Whether an all-in before the river is scored by its equity, which narrows intervals"
+    )
 
     @field_validator("stack", mode="wrap")
     @classmethod
-    def _one_message(cls, value: Any, check: Any) -> Any:
+    def _check_stack(cls, value: Any, check: Any) -> Any:
+        """Check the stack here, since Pydantic would complain once for each form that it may take."""
         stacks = value if isinstance(value, list | tuple) else [value]
         if not all(type(chips) is int and 1 <= chips <= MAX_CHIPS for chips in stacks):
             raise ValueError(f"give whole chips from 1 to {MAX_CHIPS:,}, or a list of them (got {value!r})")
@@ -89,11 +101,14 @@ class Holdem(CompiledGame):
 
     @property
     def unit(self) -> Unit:
-        return Unit("chips", "chips a freeze-out") if self.freezeout else Unit("chips", "bb/100", 100 / self.blinds[1])
+        if self.freezeout:
+            return Unit("chips", "chips a freeze-out")
+        return Unit("chips", "bb/100", scale=100 / self.blinds[1])
 
     @property
     def typical_moves(self) -> float:
-        return (3 + 2 * self.players) * (2 * self.level_hands if self.freezeout else 1)
+        hands = 2 * self.level_hands if self.freezeout else 1
+        return (3 + 2 * self.players) * hands
 
     def blank_record(self) -> Record:
         stacks = self.stacks + (0,) * (MOST_PLAYERS - self.players)
@@ -105,8 +120,8 @@ class Holdem(CompiledGame):
             big_blind=self.blinds[1],
             least_reopening=self.blinds[1],
             ante=self.ante,
-            level_hands=self.level_hands * self.freezeout,
-            runouts=RUNOUTS * (self.all_in_equity and not self.freezeout),
+            level_hands=self.level_hands if self.freezeout else 0,
+            runouts=RUNOUTS if self.all_in_equity and not self.freezeout else 0,
             bought=stacks,
             stack=stacks,
         )
@@ -120,13 +135,16 @@ class Holdem(CompiledGame):
         record = self.blank_record()
         record["chance"] = stream_from(rng)
         record["stack"][: self.players] = view.starting_stacks
-        record["button"], record["ante"], record["hand"] = view.button, view.ante, view.hand_number
+        record["button"] = view.button
+        record["ante"] = view.ante
+        record["hand"] = view.hand_number
         record["small_blind"], record["big_blind"] = view.blinds
         record["least_reopening"] = view.blinds[1]
         state = HoldemState(self, record)
         street = STREETS.index(view.street)
         record["hole"][view.seat] = mask_of("".join(view.hole))
-        record["boards"][1 : street + 1] = [mask_of("".join(view.board[:size])) for size in (3, 4, 5)[:street]]
+        board_sizes = BOARD_SIZES[1 : street + 1]
+        record["boards"][1 : street + 1] = [mask_of("".join(view.board[:size])) for size in board_sizes]
         deal_cards(record, view.seat, street)
         return state
 
@@ -137,10 +155,10 @@ class Holdem(CompiledGame):
         return self.model_copy(update=changes)
 
     def training_tables(self) -> Sequence[tuple[Game, float]]:
-        """Mostly this table, and every other size too, so that no input is constant. Always single hands."""
+        """List mostly this table, and every other size too so that no input is constant. All play single hands."""
         own = self._with(freezeout=False, all_in_equity=True)
-        sizes = [own._with(players=size, stack=max(self.stacks)) for size in range(2, MAX_SEATS + 1)]
-        return [(own, 0.7), (sizes[0], 0.16), *((table, 0.02) for table in sizes[1:])]
+        heads_up, *larger = (own._with(players=size, stack=max(self.stacks)) for size in range(2, MAX_SEATS + 1))
+        return [(own, _OWN_TABLE_SHARE), (heads_up, _HEADS_UP_SHARE), *((table, _OTHER_SIZE_SHARE) for table in larger)]
 
     def knockout(self) -> Game:
         return self._with(freezeout=True)
@@ -211,4 +229,8 @@ class Holdem(CompiledGame):
             warnings.warn(f"{file.name}: {unread.sentence()}", stacklevel=1)
 
     def write_records(self, games: Sequence[tuple[State, Sequence[str]]]) -> str:
-        return write_histories([(hand, names) for s, names in games if isinstance(s, HoldemState) for hand in s.hands])
+        hands = []
+        for state, names in games:
+            assert isinstance(state, HoldemState)
+            hands += [(hand, names) for hand in state.hands]
+        return write_histories(hands)

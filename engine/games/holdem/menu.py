@@ -26,12 +26,13 @@ ACTION_TABLE_SHAPE = (_ACTIONS, _ROW)
 
 @inlined
 def _raise_to(state: Record, action: int, least: int, most: int) -> int:
+    """Return the total that a raising action goes to, within the legal bounds."""
     return int(max(least, min(most, state.high + _POTS[action] * (state.pot + to_call(state)))))
 
 
 @kernel
 def _legal(state: Record) -> int:
-    """Of raises to the same amount only one is legal: the first, or else the all-in."""
+    """Return the mask of legal actions. Of raises to the same amount only the first is legal, or else the all-in."""
     least, most = raise_bounds(state)
     mask = int(to_call(state) > 0) << _FOLDS | 1 << _CALLS
     if most:
@@ -54,6 +55,7 @@ def _move_for(state: Record, action: int) -> float:
 
 @kernel
 def _action_for(state: Record, move: float) -> int:
+    """Find the action for a move. A raise gets the action whose amount is nearest to it by ratio."""
     if move < 0:
         return _CALLS if move == CALL else _FOLDS
     least, most = raise_bounds(state)
@@ -70,6 +72,7 @@ def _action_for(state: Record, move: float) -> int:
 
 @inlined
 def encode_actions(state: Record, table: np.ndarray) -> None:
+    """Fill the table of legal actions, with a row for each."""
     seat = state.to_move
     least, most = raise_bounds(state)
     mask = _legal(state)
@@ -93,4 +96,5 @@ def _hand(state: Record) -> int:
 
 
 def kernels_with(encode: Callable[[Record, np.ndarray, np.ndarray], None]) -> EncodingKernels:
-    return EncodingKernels(_legal, encode, _move_for, _action_for, _hand)
+    """Join an observation's kernel with those of the menu."""
+    return EncodingKernels(_legal, encode, move_for=_move_for, action_for=_action_for, hand=_hand)

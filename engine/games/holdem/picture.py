@@ -36,5 +36,6 @@ def _seat(view: HoldemView, seat: int, name: str) -> PokerSeat:
 
 
 def draw(view: HoldemView, names: Sequence[str]) -> str:
+    """Draw the table as a seat sees it."""
     players = [_seat(view, seat, names[seat]) if stack else None for seat, stack in enumerate(view.starting_stacks)]
     return poker_table(players, view.seat, view.board, f"{view.pot - view.uncalled:,}")

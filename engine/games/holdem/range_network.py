@@ -8,13 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from ...cards.deck import RANK_COUNT
 from ...cards.equity_network import EQUITIES, MOST_OPPONENTS, TIER_SHARES, TIERS, learned_equities
 from ...cards.hand_features import top_rank
 from ...compiled.bits import count_bits, highest_bit, lowest_bit
 from ...compiled.jit import Record, inlined, kernel
-from ...compiled.lookup_network import LookupNetwork, places_of
+from ...compiled.lookup_network import LookupNetwork
 from ...compiled.pointers import scratch
 from ...compiled.rules import MAX_SEATS
+from ...env.encoding import starts_of
 from .table import PREFLOP, RERAISED, SILENT, STREET_COUNT
 
 _LINES = RERAISED + 1
@@ -34,10 +36,10 @@ FEATURES = {
     "stake": STREET_COUNT * _STAKE_STEPS,  # the chips that it has put in, as doublings of the big blind
     "bet": STREET_COUNT * _BET_STEPS,
     "rivals": STREET_COUNT * (_MOST_CALLERS + 1),  # how many others have put in chips by choice, and are still in
-    "board_top": 1 + 13,
+    "board_top": 1 + RANK_COUNT,
 }
 """These are how many values each feature can take. All of them are public."""
-_AT = places_of(FEATURES)
+_AT = starts_of(dict.fromkeys(FEATURES, ()))
 _FEATURE_COUNT = len(FEATURES)
 
 NETWORK = LookupNetwork(FEATURES, width=16, outputs=TIERS)

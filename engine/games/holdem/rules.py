@@ -4,7 +4,7 @@ import numpy as np
 
 from ...betting import CALL, FOLD
 from ...cards.dealing import draw_card, random_fraction
-from ...cards.deck import DECK
+from ...cards.deck import DECK, FLOP_SIZE, HOLE_SIZE
 from ...compiled.bits import count_bits, lowest_bit
 from ...compiled.jit import Record, inlined, kernel
 from ...compiled.rules import OVER, Rules
@@ -30,7 +30,9 @@ from .table import (
 
 @inlined
 def _take_cards(state: Record, deck: int, count: int) -> int:
-    fraction, cards = random_fraction(state.chance), 0
+    """Draw so many cards from a deck, and return their mask."""
+    fraction = random_fraction(state.chance)
+    cards = 0
     for drawn in range(count):
         card, fraction = draw_card(fraction, deck ^ cards, count_bits(deck) - drawn)
         cards |= 1 << card
@@ -43,20 +45,25 @@ def deal_cards(state: Record, known_seat: int, known_street: int) -> None:
     deck = DECK ^ state.boards[known_street] ^ (state.hole[known_seat] if known_seat >= 0 else 0)
     for seat in range(state.seats):
         if seat != known_seat:
-            state.hole[seat] = _take_cards(state, deck, 2)
+            state.hole[seat] = _take_cards(state, deck, HOLE_SIZE)
             deck ^= state.hole[seat]
-    state.deck = deck = deck | state.boards[known_street]
+    deck |= state.boards[known_street]
+    state.deck = deck
     for street in range(known_street, RIVER):
         seen = state.boards[street]
-        state.boards[street + 1] = seen | _take_cards(state, deck ^ seen, 3 if street == PREFLOP else 1)
+        state.boards[street + 1] = seen | _take_cards(state, deck ^ seen, FLOP_SIZE if street == PREFLOP else 1)
 
 
 @inlined
 def _start_street(state: Record, street: int) -> None:
-    state.street, state.high, state.largest_raise, state.pending = street, 0, 0, state.able
+    state.street = street
+    state.high = 0
+    state.largest_raise = 0
+    state.pending = state.able
     state.raises = 0
     for seat in range(state.seats):
-        state.bet[seat], state.acted_at[seat] = 0, NOT_ACTED
+        state.bet[seat] = 0
+        state.acted_at[seat] = NOT_ACTED
 
 
 @inlined
@@ -72,13 +79,16 @@ def pay(state: Record, seat: int, amount: int) -> int:
 
 @inlined
 def post(state: Record, seat: int, amount: int) -> None:
+    """Pay up to `amount` as part of a seat's bet on this street."""
     state.bet[seat] += pay(state, seat, amount)
     state.high = max(state.high, state.bet[seat])
 
 
 @kernel
 def clear_table(state: Record) -> None:
-    state.live, state.pot = 0, 0
+    """Deal a new hand to every seat that has chips. Nothing is posted yet."""
+    state.live = 0
+    state.pot = 0
     state.move_count = 0
     for seat in range(state.seats):
         state.live |= int(state.stack[seat] > 0) << seat
@@ -92,6 +102,7 @@ def clear_table(state: Record) -> None:
 
 @inlined
 def _can_be_outbid(state: Record, seat: int, amount: int) -> bool:
+    """Tell whether any other seat that is still in can put in more than this total."""
     others = state.live & ~(1 << seat)
     while others:
         other = lowest_bit(others)
@@ -103,7 +114,7 @@ def _can_be_outbid(state: Record, seat: int, amount: int) -> bool:
 
 @kernel
 def _pass_turn(state: Record, after: int) -> None:
-    """To whoever acts next, on this street or the next; or end the hand."""
+    """Pass the turn to whoever acts next, on this street or the next, or else end the hand."""
     if not state.pending and state.street < RIVER and count_bits(state.able) > 1:
         _start_street(state, state.street + 1)
         after = state.button
@@ -116,6 +127,7 @@ def _pass_turn(state: Record, after: int) -> None:
 
 @kernel
 def open_betting(state: Record, last_blind: int) -> None:
+    """Give the first turn to the seat after the last blind."""
     state.pending = state.able
     for seat in range(state.seats):
         if not _can_be_outbid(state, seat, state.bet[seat]):  # its blind already covers everyone
@@ -125,6 +137,7 @@ def open_betting(state: Record, last_blind: int) -> None:
 
 @kernel
 def start_hand(state: Record) -> None:
+    """Deal a hand, post the antes and the blinds, and open the betting."""
     clear_table(state)
     small = state.button if count_bits(state.live) == 2 else next_seat(state.live, state.button)
     big = next_seat(state.live, small)
@@ -139,7 +152,9 @@ def start_hand(state: Record) -> None:
 @kernel
 def next_hand(state: Record, level_hands: int) -> bool:
     """Start a freeze-out's next hand, unless one player has all the chips."""
-    left, before, chips = 0, 0, 0
+    left = 0
+    before = 0
+    chips = 0
     for seat in range(state.seats):
         left |= int(state.stack[seat] > 0) << seat
         before |= int(state.paid[seat] > 0 or state.stack[seat] > 0) << seat
@@ -154,7 +169,9 @@ def next_hand(state: Record, level_hands: int) -> bool:
         state.button = next_seat(left, state.button)
     state.hand += 1
     if state.hand % level_hands == 0 and state.big_blind < chips:
-        state.small_blind, state.big_blind, state.ante = 2 * state.small_blind, 2 * state.big_blind, 2 * state.ante
+        state.small_blind *= 2
+        state.big_blind *= 2
+        state.ante *= 2
         state.least_reopening = state.big_blind
     start_hand(state)
     return True
@@ -162,6 +179,7 @@ def next_hand(state: Record, level_hands: int) -> bool:
 
 @inlined
 def _play_on(state: Record) -> None:
+    """In a freeze-out, start the next hand whenever one is over."""
     while state.level_hands and state.to_move == OVER and next_hand(state, state.level_hands):
         pass
 
@@ -175,14 +193,14 @@ def deal(state: Record, stream: Record) -> None:
 
 @inlined
 def is_reopened(state: Record) -> bool:
-    """Whether the seat to move has not yet acted, or now faces a full raise. Short all-ins add up."""
+    """Tell whether the seat to move has not yet acted, or now faces a full raise. Short all-ins add up."""
     acted_at = state.acted_at[state.to_move]
     return bool(acted_at == NOT_ACTED or state.high - acted_at >= max(state.largest_raise, state.least_reopening))
 
 
 @inlined
 def raise_bounds(state: Record) -> tuple[int, int]:
-    """The least and the most to raise to, or zeros. All-in for less than a full raise is allowed."""
+    """Return the least and the most to raise to, or zeros. All-in for less than a full raise is allowed."""
     seat = state.to_move
     most = state.bet[seat] + state.stack[seat]
     if most <= state.high or not is_reopened(state) or not _can_be_outbid(state, seat, state.high):
@@ -225,7 +243,8 @@ def apply(state: Record, move: float) -> None:
         _note_line(state, move > state.high)
         if move > state.high:
             state.largest_raise = max(state.largest_raise, int(move) - state.high)
-            state.high, state.pending = int(move), state.able
+            state.high = int(move)
+            state.pending = state.able
         post(state, seat, state.high - state.bet[seat])
         state.acted_at[seat] = state.high
     state.pending &= ~(1 << seat)
@@ -241,6 +260,7 @@ def payoff(state: Record, returns: np.ndarray) -> None:
 
 @inlined
 def random_move(state: Record, stream: Record) -> float:
+    """Pick uniformly among calling, folding and raising where they are legal, and then among a raise's sizes."""
     least, most = raise_bounds(state)
     can_fold = int(to_call(state) > 0)
     kind = below(stream, 1 + can_fold + int(most > 0))

@@ -74,8 +74,8 @@ def _flags(seats: int, size: int) -> tuple[bool, ...]:
 
 
 @dataclass
-class Hand:
-    """One hand. Its record is frozen when it ends."""
+class DealtHand:
+    """This is one hand of a game that is played here. Its record is frozen when it ends."""
 
     record: Record
     starting_stacks: tuple[int, ...]
@@ -90,6 +90,7 @@ class Hand:
         return [card_names(boards[before + 1] ^ boards[before]) for before in range(last)]
 
     def view(self, seat: int, previous: HoldemView | None = None) -> HoldemView:
+        """Build a seat's view of the hand. In a freeze-out, `previous` is its view of the hand before."""
         record = self.record
         size = len(self.starting_stacks)
         button, small_blind, big_blind, ante, number = _read_table(record)
@@ -137,7 +138,7 @@ def _board(boards: tuple[int, ...], street: int) -> tuple[str, ...]:
 
 
 def why_no_raise(record: Record) -> str:
-    """For a state in which the seat to move cannot raise."""
+    """Say why the seat to move cannot raise, in a state where it cannot."""
     seat = record["to_move"]
     if record["bet"][seat] + record["stack"][seat] <= record["high"]:
         return "a call already takes the whole stack"
@@ -145,21 +146,27 @@ def why_no_raise(record: Record) -> str:
 
 
 class HoldemState(CompiledState):
-    """The kernels would run a freeze-out's hands together. Here they go one at a time, so that each can be seen."""
+    """This is a game of hold'em in progress.
+
+    The kernels would run a freeze-out's hands together. Here they go one at a time, so that each can be seen.
+    """
 
     score_name = "all-in equity score"
 
     def __init__(self, game: CompiledGame, record: Record) -> None:
         """Start a hand from a record that has its stacks, button and chance."""
         super().__init__(game, record)
-        self.hands = [Hand(self.record, self._stacks())]
+        self.hands = [DealtHand(self.record, self._stacks())]
         self._level_hands = _start_one_hand(np.asarray(self.record))
         self._play_on()
 
     def copy(self) -> Self:
         twin = super().copy()
         hand = self.hands[-1]
-        twin.hands = [*self.hands[:-1], Hand(twin.record, hand.starting_stacks, list(hand.moves), list(hand.streets))]
+        twin.hands = [
+            *self.hands[:-1],
+            DealtHand(twin.record, hand.starting_stacks, list(hand.moves), list(hand.streets)),
+        ]
         return twin
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
@@ -171,13 +178,14 @@ class HoldemState(CompiledState):
         return _read_stacks(self.record)[: self.game.seats]
 
     def _play_on(self) -> None:
+        """In a freeze-out, keep each hand that has ended and start the next."""
         while self._level_hands and self.to_move is None:
             ended = record_from(STATE, self.record.tobytes())
             stacks = self._stacks()
             if not next_hand(self.record, self._level_hands):
                 return
             self.hands[-1].record = ended
-            self.hands.append(Hand(self.record, stacks))
+            self.hands.append(DealtHand(self.record, stacks))
 
     def view(self, seat: int) -> HoldemView:
         previous = self.hands[-2].view(seat) if len(self.hands) > 1 else None

@@ -62,6 +62,7 @@ _RAISE_POTS = np.array([0.33, 0.5, 0.75, 1.0, 1.5])
 
 @inlined
 def _learned_equity(state: Record, memo: np.ndarray) -> float:
+    """Return the equity network's figure for the seat to move, against as many unknown hands as are still in."""
     equities = scratch(EQUITIES, np.float32)
     learned_equities(state.hole[state.to_move], state.boards[state.street], equities)
     return float(equities[count_bits(state.live) - 2])
@@ -136,12 +137,16 @@ def _encode_summary(state: Record, equity: float, observation: np.ndarray) -> No
     observation[_AT.is_facing_bet] = 2 * (state.raises > 0) - 1
     observation[_AT.is_raised] = min(max(state.raises - 1, 0), 2)
     observation[_AT.own_aggression] = min(_aggression(state, seat, street), 4) / 2
-    observation[_AT.initiative] = 1 if line_before >= BET else -1 if line_before > CHECKED else 0
+    if line_before >= BET:
+        observation[_AT.initiative] = 1
+    else:
+        observation[_AT.initiative] = -1 if line_before > CHECKED else 0
     observation[_AT.own_share_of_pot] = 3 * state.paid[seat] / state.pot - 1
 
 
 @inlined
 def _decode(state: Record, outputs: np.ndarray) -> float:
+    """Turn the controls' outputs into the legal move that they rank highest."""
     owed = to_call(state)
     fold = outputs[_FOLD] if owed else -np.inf
     if outputs[_RAISE] > max(fold, outputs[_CALL]):
@@ -154,6 +159,8 @@ def _decode(state: Record, outputs: np.ndarray) -> float:
 
 
 def _encoding(version: int, equity_of: _Equity) -> CompiledEncoding:
+    """Make the version of the encoding that takes its equity from this kernel."""
+
     @kernel
     def encode_controls(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
         _encode_summary(state, equity_of(state, memo), observation)

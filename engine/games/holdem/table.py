@@ -9,6 +9,8 @@ from ...compiled.streams import STREAM
 
 PREFLOP, RIVER = 0, 3
 STREET_COUNT = 4
+BOARD_SIZES = (0, 3, 4, 5)
+"""The board has this many cards on each street."""
 NOT_ACTED = -1
 SILENT, CHECKED, CALLED, CALLED_RAISE, BET, RAISED, RERAISED = range(7)
 """These are a seat's lines on a street. Before the flop, the first raise counts as the bet."""
@@ -33,7 +35,7 @@ STATE = record_type(
     bought=_BY_SEAT,  # the stacks when the game began
     # The hand
     hole=_BY_SEAT,
-    boards=(np.int64, 4),  # the cards in sight on each street
+    boards=(np.int64, STREET_COUNT),  # the cards in sight on each street
     deck=np.int64,  # all but the hole cards
     street=np.int64,
     live=np.int64,  # who has not folded
@@ -58,11 +60,12 @@ STATE = record_type(
 
 @inlined
 def next_seat(seats: int, after: int) -> int:
-    """The first of `seats` to the left of seat `after`."""
+    """Return the first of `seats` to the left of seat `after`."""
     later = seats & -(2 << after)
     return int(lowest_bit(later if later else seats))
 
 
 @inlined
 def to_call(state: Record) -> int:
+    """Return what a call costs the seat to move, which is at most its stack."""
     return int(min(state.high - state.bet[state.to_move], state.stack[state.to_move]))

@@ -10,16 +10,18 @@ STREETS = ("preflop", "flop", "turn", "river")
 
 @dataclass(frozen=True, slots=True)
 class HoldemView:
+    """This is all that one seat knows of a hand. Amounts are chips, and tuples of them are by seat."""
+
     seat: int
     hole: tuple[str, ...]
     board: tuple[str, ...]
     street: str
     pot: int
-    """It includes this street's bets, even one that nobody has called."""
+    """The pot includes this street's bets, even one that nobody has called."""
     to_call: int
     stacks: tuple[int, ...]
     bets: tuple[int, ...]
-    """On this street."""
+    """These are each seat's total on this street."""
     in_hand: tuple[bool, ...]
     button: int
     blinds: tuple[int, int]
@@ -28,16 +30,16 @@ class HoldemView:
     min_bet: int | None
     max_bet: int | None
     history: tuple[Move, ...]
-    """This hand's moves."""
+    """The history has the moves of this hand only."""
     streets: tuple[str, ...]
-    """The street of each move."""
+    """This has the street of each move."""
     starting_stacks: tuple[int, ...]
     hand_number: int
     is_over: bool
     shown: dict[int, tuple[str, ...]]
-    """The hole cards at a showdown, by seat."""
+    """These are the hole cards at a showdown, by seat."""
     previous: "HoldemView | None" = field(default=None, compare=False)
-    """In a freeze-out, how the last hand ended."""
+    """In a freeze-out, this is how the last hand ended."""
 
     @property
     def uncalled(self) -> int:
@@ -68,10 +70,11 @@ class HoldemView:
             name += " (button)"
         hidden = ("??", "??") if self.in_hand[seat] else ()
         cards = self.shown.get(seat, self.hole if seat == self.seat else hidden)
-        moves = [
-            (street, move.action) for street, move in zip(self.streets, self.history, strict=True) if move.seat == seat
-        ]
-        story = " | ".join(filter(None, (", ".join(a for when, a in moves if when == street) for street in STREETS)))
+        actions_by_street: dict[str, list[str]] = {}
+        for street, move in zip(self.streets, self.history, strict=True):
+            if move.seat == seat:
+                actions_by_street.setdefault(street, []).append(move.action)
+        story = " | ".join(", ".join(actions) for actions in actions_by_street.values())
         if seat in self.shown:
             story += f"; shows {self.category(seat)}"
         if self.is_over and self.stacks[seat] > self.starting_stacks[seat]:

@@ -58,10 +58,12 @@ def _is_number(value: Any) -> bool:
 
 
 def _in_order(value: Any) -> tuple[bool, float, str]:
+    """Return a key that sorts numbers by size, and then other values by their text."""
     return (False, value, "") if _is_number(value) else (True, 0, repr(value))
 
 
 def _values_by_path(observations: Iterable[Any], spelt: frozenset[Path]) -> dict[Path, set[Any]]:
+    """Collect the values that the observations have at each path."""
     values = defaultdict(set)
     for observation in observations:
         found: list[tuple[Path, Any]] = []
@@ -73,11 +75,12 @@ def _values_by_path(observations: Iterable[Any], spelt: frozenset[Path]) -> dict
 
 
 class AutoFeatures:
-    """A value that no example had sets no bit."""
+    """These features are laid out from examples of observations. A value that no example had sets no bit."""
 
     def __init__(self, examples: list[Any], seats: int) -> None:
         values = _values_by_path(examples, frozenset())
-        self._spelt = frozenset(path for path in values if sum(isinstance(v, str) for v in values[path]) > _MOST_WORDS)
+        word_counts = {path: sum(isinstance(value, str) for value in seen) for path, seen in values.items()}
+        self._spelt = frozenset(path for path, count in word_counts.items() if count > _MOST_WORDS)
         if self._spelt:
             values = _values_by_path(examples, self._spelt)
         self.features: dict[str, tuple[int, ...]] = {"seat to move": (seats,)}
@@ -95,14 +98,17 @@ class AutoFeatures:
             raise InputError(f"its observations would take {size:,} features, more than the limit of {MAX_FEATURES:,}")
 
     def _add_feature(self, path: Path, values: list[Any], start: int) -> int:
+        """Lay out one path's bits and its number from `start` on, and return how many places they take."""
         numbers = [value for value in values if _is_number(value)]
         with_bits = values if len(numbers) <= _MOST_NUMBERS else values[len(numbers) :]
         self.bits |= {(path, value): start + place for place, value in enumerate(with_bits)}
         if numbers:
-            self.numbers[path] = start + len(with_bits), 1 / (max(map(abs, numbers)) or 1)
+            largest = max(map(abs, numbers)) or 1
+            self.numbers[path] = start + len(with_bits), 1 / largest
         return len(with_bits) + bool(numbers)
 
     def write(self, observed: Any, seat: int, observation: np.ndarray) -> None:
+        """Fill an observation of zeros from what a seat has observed."""
         observation[seat] = 1
         found: list[tuple[Path, Any]] = []
         _add_values(observed, (), self._spelt, found)

@@ -13,6 +13,7 @@ import numpy as np
 from ...env.encoding import ACTION_TABLE, HISTORY, Encoding
 from ...errors import IllegalActionError, InputError
 from ...game import Action, Game, State
+from ...trees.flat_tree import observed_by
 from .auto_features import AutoFeatures
 from .game import PlainGame, PlainState
 from .survey import Decision, survey
@@ -23,7 +24,7 @@ _GUIDE = "see docs/own-game.md"
 
 
 class _ViewedState(PlainState):
-    """All that a player knows of a state, which is all that an encoding reads."""
+    """This stands in for a state with what one player knows of it, which is all that an encoding reads."""
 
     def __init__(self, game: PlainGame, view: PlainView) -> None:
         self.game = game
@@ -38,19 +39,19 @@ class _ViewedState(PlainState):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlainEncoding(Encoding):
+    """This is the encoding of a game whose rules are plain Python."""
+
     automatic: AutoFeatures | None
-    """It is None where the rules have `encode`."""
+    """This is None where the rules have their own `encode`."""
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.actions)}
 
     def _meanings(self) -> object:
-        return (
-            (dict(self.features), self.automatic.bits, self.automatic.numbers)
-            if self.automatic
-            else dict(self.features)
-        )
+        if self.automatic:
+            return dict(self.features), self.automatic.bits, self.automatic.numbers
+        return dict(self.features)
 
     def encode(self, state: State, observation: np.ndarray, legal: np.ndarray) -> None:
         assert isinstance(state, PlainState)
@@ -101,7 +102,7 @@ class PlainEncoding(Encoding):
 
 
 def _named_arrays(encoded: Any) -> dict[str, np.ndarray]:
-    """`encode` gives numbers of any shape, or a dict of such features."""
+    """Check what `encode` gave, which is numbers of any shape or a dict of such features, and name its arrays."""
     parts = encoded if isinstance(encoded, Mapping) else {"observation": encoded}
     try:
         arrays = {str(name): np.asarray(part, np.float32) for name, part in parts.items()}
@@ -113,15 +114,19 @@ def _named_arrays(encoded: Any) -> dict[str, np.ndarray]:
 
 
 def _board_of(features: Mapping[str, tuple[int, ...]]) -> tuple[int, int, int] | None:
-    """Features are a board if they all end in the same rows and columns."""
+    """Return the planes, rows and columns of a board, if all the features end in the same rows and columns."""
     grids = {shape[-2:] for shape in features.values()}
-    if len(grids) > 1 or len(grid := grids.pop()) < 2:
+    if len(grids) > 1:
         return None
-    return sum(math.prod(shape[:-2]) for shape in features.values()), grid[0], grid[1]
+    grid = grids.pop()
+    if len(grid) < 2:
+        return None
+    planes = sum(math.prod(shape[:-2]) for shape in features.values())
+    return planes, grid[0], grid[1]
 
 
 def _naturally(name: str) -> list[Any]:
-    """Sort so that 2 comes before 10."""
+    """Return a key that sorts names so that 2 comes before 10."""
     return [(int(part), part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]{1,18})", name))]
 
 
@@ -140,19 +145,22 @@ def _lists_actions(rules: Any) -> bool:
 
 
 def needs_mixing(game: PlainGame) -> bool:
-    """With dice, a half-trained policy's favourite can be far worse than the policy, as rolling for ever is in Pig."""
+    """Tell whether an agent should play its probabilities in a game, and not its favourite action.
+
+    With dice, a half-trained policy's favourite can be far worse than the policy, as rolling for ever is in Pig.
+    """
     return game.hides or game.has_chance
 
 
 def plain_encoding(game: PlainGame) -> PlainEncoding:
+    """Make a game's encoding from its own `encode` and `actions`, and from a survey for whichever it lacks."""
     rules = game.rules
     decisions = survey(game, thorough=not (hasattr(rules, "encode") and _lists_actions(rules)))
     actions = _action_names(rules, decisions)
     if not decisions:
         raise InputError(f"nobody ever moves in {game.name}")
-    observe = getattr(rules, "observe", lambda state, seat: state)
     if hasattr(rules, "encode"):
-        arrays = _named_arrays(rules.encode(observe(*decisions[0])))
+        arrays = _named_arrays(rules.encode(observed_by(rules, *decisions[0])))
         if not any(array.size for array in arrays.values()) or {ACTION_TABLE, HISTORY} & set(arrays):
             raise InputError(f"encode must give some numbers, and no feature may be called {ACTION_TABLE} or {HISTORY}")
         features = {name: array.shape for name, array in arrays.items()}
@@ -161,7 +169,7 @@ def plain_encoding(game: PlainGame) -> PlainEncoding:
             features=features, actions=actions, board=board, needs_mixing=needs_mixing(game), automatic=None
         )
     try:
-        automatic = AutoFeatures([observe(state, seat) for state, seat in decisions], game.seats)
+        automatic = AutoFeatures([observed_by(rules, state, seat) for state, seat in decisions], game.seats)
     except InputError as error:
         raise InputError(
             f"to be learnt, {game.name} needs a method encode(observation), since {error}; {_GUIDE}"

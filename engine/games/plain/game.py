@@ -12,20 +12,27 @@ from pydantic_core import to_json
 from ...env.simulator import Outcomes, weighted_states
 from ...errors import IllegalActionError, InputError
 from ...game import Action, Game, Move, State, Unit, check_action, view_json
-from ...trees.flat_tree import CHANCE, FlatTree, estimated_states, flatten, hides, information_set, settled
+from ...trees.flat_tree import CHANCE, FlatTree, estimated_states, flatten, hides, information_set, observed_by, settled
 from .view import PlainView
 
 MAX_MOVES = 10_000
 """A longer game is a draw, so that stubborn bots cannot hold up a run."""
 _MAX_CHANCE_EVENTS = 20 * MAX_MOVES
+_CHANCE_TOLERANCE = 1e-6
 
 
 def imprint(position: Any) -> bytes:
-    """It changes when the state does. An array, or a state from another library, has only its text."""
+    """Write a position as bytes that change when it does. An array or another library's state has only its text."""
     return to_json(position, fallback=lambda part: getattr(part, "__dict__", None) or str(part))
 
 
+def _loosely_spelt(action: object) -> str:
+    return "".join(str(action).lower().split())
+
+
 class PlainState(State):
+    """This is a game of plain rules in progress. The rules' own state is called its `position`."""
+
     def __init__(self, game: "PlainGame", position: Any, seed: int, history: Sequence[Move] = ()) -> None:
         self.game = game
         self.history = list(history)
@@ -34,7 +41,7 @@ class PlainState(State):
         self._arrive(position)
 
     def _arrive(self, position: Any) -> None:
-        """Chance plays at once. Its n-th draw depends on the seed and n alone."""
+        """Take up a position, and let chance play at once. Its n-th draw depends on the seed and n alone."""
         rules = self.game.rules
         while (mover := rules.to_move(position)) == CHANCE:
             self._draws += 1
@@ -59,22 +66,23 @@ class PlainState(State):
         return mover
 
     def legal_actions(self) -> tuple[Action, ...]:
-        """They are only listed when asked for, since naming OpenSpiel's actions costs more than playing one."""
+        """List the legal actions only when asked, since naming OpenSpiel's actions costs more than playing one."""
         if self._legal is None:
             self._legal = () if self._mover is None else tuple(self.game.rules.legal_actions(self.position))
         return self._legal
 
     def observation(self, seat: int) -> Any:
-        rules = self.game.rules
-        return rules.observe(self.position, seat) if hasattr(rules, "observe") else self.position
+        return observed_by(self.game.rules, self.position, seat)
 
     def known_moves(self, seat: int) -> tuple[Move, ...]:
+        """Return the moves that a seat is told of, which are only its own where the game hides anything."""
         if not self.game.hides:
             return tuple(self.history)
         return tuple(move for move in self.history if move.seat == seat)
 
     def view(self, seat: int) -> PlainView:
-        rules, is_open = self.game.rules, not self.game.hides
+        rules = self.game.rules
+        is_open = not self.game.hides
         view = PlainView(
             seat=seat,
             observation=self.observation(seat),
@@ -87,15 +95,16 @@ class PlainState(State):
         return view
 
     def _read(self, action: Action) -> Action:
-        """An action may come back as text, or through JSON."""
+        """Find the legal action that a player means, which may have come back as text or through JSON."""
         for legal in self.legal_actions():
             if legal is action:
                 return legal
         check_action(action)
         typed = str(tuple(action) if isinstance(action, list) else action)
-        for spell in (str, lambda text: "".join(str(text).lower().split())):
-            if found := [legal for legal in self.legal_actions() if spell(legal) == spell(typed)]:
-                return found[0]
+        for spell in (str, _loosely_spelt):
+            for legal in self.legal_actions():
+                if spell(legal) == spell(typed):
+                    return legal
         choices = ", ".join(map(str, self.legal_actions())) or "nothing: the game is over"
         raise IllegalActionError(f"{action!r} is not legal here; choose from {choices}")
 
@@ -125,19 +134,20 @@ class PlainState(State):
         ]
 
     def returns(self) -> tuple[float, ...]:
-        return (
-            (0.0,) * self.game.seats
-            if self._is_cut_short
-            else tuple(map(float, self.game.rules.returns(self.position)))
-        )
+        if self._is_cut_short:
+            return (0.0,) * self.game.seats
+        return tuple(map(float, self.game.rules.returns(self.position)))
 
 
 class PlainGame(Game):
+    """A game whose rules are an object of plain Python."""
+
     view_class: ClassVar[type] = PlainView
     decision_columns: ClassVar = {"observation": str}
 
     @abstractmethod
-    def make_rules(self) -> Any: ...
+    def make_rules(self) -> Any:
+        """Make the object that has the game's rules."""
 
     @cached_property
     def rules(self) -> Any:
@@ -149,7 +159,8 @@ class PlainGame(Game):
 
     @property
     def unit(self) -> Unit:
-        return Unit(name := getattr(self.rules, "unit", "points"), f"{name} a game")
+        name = getattr(self.rules, "unit", "points")
+        return Unit(name, f"{name} a game")
 
     @property
     def zero_sum(self) -> bool:
@@ -192,7 +203,7 @@ class PlainGame(Game):
 
     @cached_property
     def _members(self) -> dict[int, list[tuple[Any, float]]]:
-        """Each information set's states, with their chances."""
+        """The states of each information set, with their chances."""
         members: dict[int, list[tuple[Any, float]]] = {}
         flatten(self.rules, members)
         return members
@@ -243,7 +254,9 @@ class PlainGame(Game):
 
     def check_turn(self, state: State, rng: np.random.Generator) -> str | None:
         assert isinstance(state, PlainState)
-        position, legal, seat = state.position, state.legal_actions(), state.to_move
+        position = state.position
+        legal = state.legal_actions()
+        seat = state.to_move
         if len(set(map(str, legal))) < len(legal):
             return "legal actions must differ as text"
         before = imprint(position)
@@ -252,7 +265,7 @@ class PlainGame(Game):
             return "apply must return a new state, and leave the old one as it was"
         if self.rules.to_move(after) == CHANCE and hasattr(self.rules, "chances"):
             chances = [chance for _, chance in self.rules.chances(after)]
-            if abs(sum(chances) - 1) > 1e-6 or min(chances) < 0:
+            if abs(sum(chances) - 1) > _CHANCE_TOLERANCE or min(chances) < 0:
                 return "chances must add up to one"
         assert seat is not None
         view = state.view(seat)

@@ -32,25 +32,27 @@ def import_pyspiel() -> Any:
 
 
 class NamedAction(str):
-    """An action as OpenSpiel names it, which knows its number."""
+    """This is an action as OpenSpiel names it, which also knows its number."""
 
     number: int
 
 
 class OpenSpielRules:
+    """This gives one of OpenSpiel's games the methods of plain rules."""
+
     def __init__(self, text: str) -> None:
         pyspiel = import_pyspiel()
-        if (name := text.partition("(")[0].strip()) not in pyspiel.registered_names():
+        name = text.partition("(")[0].strip()
+        if name not in pyspiel.registered_names():
             raise unknown("OpenSpiel game", name, pyspiel.registered_names())
         if problem := run_trial(text, "load"):
             raise InputError(f"OpenSpiel cannot play {text}: {problem}")
         self.game = pyspiel.load_game(text)
-        kind, self.seats = self.game.get_type(), self.game.num_players()
-        if (
-            kind.dynamics != kind.Dynamics.SEQUENTIAL
-            or kind.chance_mode == kind.ChanceMode.SAMPLED_STOCHASTIC
-            or self.seats < 2
-        ):
+        kind = self.game.get_type()
+        self.seats = self.game.num_players()
+        has_turns = kind.dynamics == kind.Dynamics.SEQUENTIAL
+        lists_chances = kind.chance_mode != kind.ChanceMode.SAMPLED_STOCHASTIC
+        if not has_turns or not lists_chances or self.seats < 2:
             raise InputError(f"{name} is not a game of turns for two or more players with listed chances")
         self.hides = kind.information != kind.Information.PERFECT_INFORMATION
         if self.hides and not (kind.provides_information_state_string or kind.provides_observation_string):
@@ -61,7 +63,9 @@ class OpenSpielRules:
         return self.game.new_initial_state()
 
     def to_move(self, state: Any) -> int | str | None:
-        return None if state.is_terminal() else CHANCE if state.is_chance_node() else state.current_player()
+        if state.is_terminal():
+            return None
+        return CHANCE if state.is_chance_node() else int(state.current_player())
 
     def chances(self, state: Any) -> Any:
         return state.chance_outcomes()
@@ -69,7 +73,8 @@ class OpenSpielRules:
     def legal_actions(self, state: Any) -> list[NamedAction]:
         numbers = state.legal_actions()
         names = [state.action_to_string(number) for number in numbers]
-        actions = [NamedAction(name) for name in (names if len(set(names)) == len(names) else numbers)]
+        are_names_distinct = len(set(names)) == len(names)
+        actions = [NamedAction(name) for name in (names if are_names_distinct else numbers)]
         for action, number in zip(actions, numbers, strict=True):
             action.number = number
         return actions
@@ -92,7 +97,9 @@ class OpenSpiel(PlainGame):
     name: ClassVar[str] = "openspiel"
     model_config = ConfigDict(serialize_by_alias=True)
 
-    title: str = Field("tic_tac_toe", alias="name", description="As OpenSpiel writes it, such as 'hex(board_size=5)'")
+    title: str = Field(
+        "tic_tac_toe", alias="name", description="The game as OpenSpiel writes it, such as 'hex(board_size=5)'"
+    )
 
     @model_validator(mode="after")
     def _loads(self) -> "OpenSpiel":
@@ -138,7 +145,7 @@ class OpenSpiel(PlainGame):
 
     @property
     def sampler_problem(self) -> str | None:
-        """What is wrong with OpenSpiel's sampler for this game, by a trial of it."""
+        """What a trial finds wrong with OpenSpiel's sampler for this game, or None if it passes."""
         return run_trial(self.title, "sampler")
 
     def _what_sampling_needs(self) -> str:
@@ -146,7 +153,7 @@ class OpenSpiel(PlainGame):
 
     @cached_property
     def _uses_rules_sampler(self) -> bool:
-        """Our own sampler is exact, so a small game uses that."""
+        """Whether OpenSpiel's sampler is used. Sparring's own is exact, so a small game uses that."""
         if self.has_at_most(_SMALL_STATES):
             with suppress(InputError):  # its players forget, so its information sets cannot be listed
                 return not self._members
@@ -157,7 +164,8 @@ class OpenSpiel(PlainGame):
         state = self.state_behind(view)
         for _ in range(_SAMPLE_TRIES):
             with suppress(import_pyspiel().SpielError):
-                if looks_alike(sample := state.resample_from_infostate(view.seat, rng.random), state, view.seat):
+                sample = state.resample_from_infostate(view.seat, rng.random)
+                if looks_alike(sample, state, view.seat):
                     return sample
         raise CannotPlayError(
             f"OpenSpiel's sampler failed in a position of {self.title}; enter agents that do not search"

@@ -14,7 +14,7 @@ from .game import PlainGame, PlainState
 
 
 def _new_observer(game: PlainGame) -> Any:
-    """Where anything is hidden this gives the information state, if the game has one, as `rl_environment` does."""
+    """Make OpenSpiel's observer, or None without a tensor. It gives the information state where anything is hidden."""
     from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
     spiel_game = game.rules.game
@@ -32,6 +32,8 @@ def _legal_numbers(state: PlainState) -> list[int]:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpielEncoding(Encoding):
+    """This encoding has OpenSpiel's own tensors, and its own numbers for the actions."""
+
     _by_thread: threading.local = field(default_factory=threading.local)
     """An observer writes into a buffer of its own, so each thread needs one."""
 
@@ -39,7 +41,8 @@ class SpielEncoding(Encoding):
         assert isinstance(state, PlainState)
         observer = getattr(self._by_thread, "observer", None)
         if observer is None:
-            observer = self._by_thread.observer = _new_observer(state.game)
+            observer = _new_observer(state.game)
+            self._by_thread.observer = observer
         observer.set_from(state.position, state.to_move)
         observation[: self.situation_size] = observer.tensor
         legal.put(_legal_numbers(state), True)
@@ -69,7 +72,7 @@ class SpielEncoding(Encoding):
 
 
 def spiel_encoding(game: PlainGame) -> Encoding:
-    """A game without a tensor is encoded from its text, as a user's game is."""
+    """Make the encoding of an OpenSpiel game. One without a tensor is encoded from its text, as a user's game is."""
     observer = _new_observer(game)
     if observer is None or observer.tensor is None:
         try:

@@ -29,6 +29,8 @@ _STANDARD_ERRORS = 5
 _BOT_GAMES = 3
 _BOT_SECONDS = 3
 _BOT_SIMULATIONS = 20
+_BOT_EXPLORATION = 2.0
+_BOT_MEMORY_MB = 1000
 
 
 @cache
@@ -79,15 +81,19 @@ def _decisions(state: Any, rng: random.Random) -> Iterator[Any]:
 
 
 def _try_loading(game: Any, rng: random.Random) -> None:
+    """Play one random game, if the game is of a kind that can be played at all."""
     kind = game.get_type()
     is_playable = kind.dynamics == kind.Dynamics.SEQUENTIAL and kind.chance_mode != kind.ChanceMode.SAMPLED_STOCHASTIC
-    for state in _decisions(game.new_initial_state(), rng) if is_playable else ():
-        state.action_to_string(state.legal_actions()[0])
+    if is_playable:
+        for state in _decisions(game.new_initial_state(), rng):
+            state.action_to_string(state.legal_actions()[0])
 
 
 def _try_sampler(game: Any, rng: random.Random) -> None:
     """Samples must look like the state, be playable, and be no closer to the truth than they are to each other."""
-    samples = like_truth = like_each_other = 0
+    samples = 0
+    like_truth = 0
+    like_each_other = 0
     for _ in range(_GAMES):
         for state in _decisions(game.new_initial_state(), rng):
             seat = state.current_player()
@@ -107,7 +113,8 @@ def _try_sampler(game: Any, rng: random.Random) -> None:
 
 def _compare_chances(game: Any, rng: random.Random) -> None:
     """At a game's first decision, samples must show each deal about as often as true deals do."""
-    dealt, sampled = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
+    dealt = Counter[tuple[str, ...]]()
+    sampled = Counter[tuple[str, ...]]()
     for _ in range(_DEALS):
         for state in itertools.islice(_decisions(game.new_initial_state(), rng), 1):
             sample = state.resample_from_infostate(state.current_player(), rng.random)
@@ -125,8 +132,9 @@ def new_bot(game: Any, bot: str, c: float, simulations: int, seed: int) -> Any:
     evaluator = pyspiel.RandomRolloutEvaluator(1, seed)
     if bot == "ismcts":
         return pyspiel.ISMCTSBot(seed, evaluator, c, simulations)
-    memory_mb, solves, is_verbose = 1000, True, False
-    return pyspiel.MCTSBot(game, evaluator, c, simulations, memory_mb, solves, seed, is_verbose)
+    solves = True
+    is_verbose = False
+    return pyspiel.MCTSBot(game, evaluator, c, simulations, _BOT_MEMORY_MB, solves, seed, is_verbose)
 
 
 def _bot_trial(bot: str) -> Callable[[Any, random.Random], None]:
@@ -134,7 +142,7 @@ def _bot_trial(bot: str) -> Callable[[Any, random.Random], None]:
         deadline = time.monotonic() + _BOT_SECONDS
         for seed in range(_BOT_GAMES):
             for state in _decisions(game.new_initial_state(), rng):
-                new_bot(game, bot, 2.0, _BOT_SIMULATIONS, seed).step(state)
+                new_bot(game, bot, _BOT_EXPLORATION, _BOT_SIMULATIONS, seed).step(state)
                 if time.monotonic() > deadline:
                     return
 

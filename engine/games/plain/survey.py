@@ -23,9 +23,9 @@ Decision = tuple[Any, int]
 
 
 def survey(game: PlainGame, thorough: bool) -> list[Decision]:
-    """Random games reach the late decisions, and a search from the start finds the rare ones.
+    """List decisions of a game. Unless the survey is thorough, one will do.
 
-    Unless it is thorough, one decision will do.
+    Random games reach the late decisions, and a search from the start finds the rare ones.
     """
     if not thorough:
         return list(itertools.islice(_random_decisions(game), 1))
@@ -62,7 +62,8 @@ def _nearest_decisions(rules: Any) -> Iterator[Decision]:
         moves = [move for move, _ in rules.chances(position)] if mover == CHANCE else rules.legal_actions(position)
         for move in moves:
             child = rules.apply(position, move)
-            if (key := imprint(child)) not in seen:
+            key = imprint(child)
+            if key not in seen:
                 seen.add(key)
                 waiting.append(child)
             if len(seen) >= _SEARCHED_STATES:

@@ -21,13 +21,13 @@ _METHODS = ("start", "to_move", "legal_actions", "apply", "returns")
 
 
 class UsersGame(PlainGame):
-    """Its fields are the parameters of the rules' `__init__`."""
+    """This is the base of the classes that are made for users' games. Their fields are the rules' own parameters."""
 
     rules_class: ClassVar[Any]
     source: ClassVar[str | None] = None
     loaded_from: ClassVar[str] = ""
     file: ClassVar[str]
-    """What its file is called in a workspace, which tells its versions apart."""
+    """This is what its file is called in a workspace, which tells its versions apart."""
 
     def make_rules(self) -> Any:
         with users_errors(self.file):
@@ -75,10 +75,15 @@ def is_sound_copy(path: Path) -> bool:
 
 @cache
 def game_class_for(rules: type, name: str, source: str | None = None) -> type[UsersGame]:
-    if missing := [method for method in _METHODS if not callable(getattr(rules, method, None))]:
+    """Make the `Game` class for a class of plain rules. One from a file comes with that file's `source`."""
+    missing = [method for method in _METHODS if not callable(getattr(rules, method, None))]
+    if missing:
         raise InputError(f"the game {rules.__name__} needs the methods {', '.join(missing)}")
     kind = create_model(rules.__name__, __base__=UsersGame, __doc__=rules.__doc__, **constructor_fields(rules))
-    kind.name, kind.rules_class, kind.source, kind.win_lose = name, rules, source, getattr(rules, "win_lose", False)
+    kind.name = name
+    kind.rules_class = rules
+    kind.source = source
+    kind.win_lose = getattr(rules, "win_lose", False)
     kind.rules_version = getattr(rules, "version", 1)
     kind.file = f"{name}.{_digest((source or '').encode())}.py"
     return kind
@@ -86,8 +91,10 @@ def game_class_for(rules: type, name: str, source: str | None = None) -> type[Us
 
 @cache
 def class_in_text(source: str, class_name: str | None, file: str) -> type[UsersGame]:
+    """Run a file's text, and make the `Game` class for the rules that it defines."""
     rules = load_class(source.encode(), file, class_name, "legal_actions", fresh=False)
-    kind = game_class_for(rules, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", rules.__name__).lower(), source)
+    snake_case_name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", rules.__name__).lower()
+    kind = game_class_for(rules, snake_case_name, source)
     kind.loaded_from = file
     return kind
 

@@ -10,16 +10,20 @@ from ...game import Move
 
 @dataclass(frozen=True, slots=True, weakref_slot=True)
 class PlainView:
+    """This is all that one seat knows of a game with plain rules."""
+
     seat: int
     observation: Any
-    """What the rules' `observe` gives, or the whole state."""
+    """This is what the rules' `observe` gives, or else the whole state."""
     legal_actions: tuple[Any, ...]
     history: tuple[Move, ...]
-    """Where the game hides anything, only this seat's own moves."""
+    """Where the game hides anything, the history has only this seat's own moves."""
     describe: Annotated[Any, Field(exclude=True)] = field(default=str, compare=False, repr=False)
     open_state: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
-    """The rules' state, for search, in a game that hides nothing. In any other game it is None."""
+    """This is the rules' state, for search, in a game that hides nothing. In any other game it is None."""
 
     def __str__(self) -> str:
-        choices = [f"You may: {', '.join(map(str, self.legal_actions))}"] * bool(self.legal_actions)
-        return "\n".join([self.describe(self.observation), *choices])
+        lines = [self.describe(self.observation)]
+        if self.legal_actions:
+            lines.append(f"You may: {', '.join(map(str, self.legal_actions))}")
+        return "\n".join(lines)

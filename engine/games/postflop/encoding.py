@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...cards.deck import DECK_SIZE, RANK_COUNT, SUIT_COUNT
 from ...cards.evaluator import key_of
 from ...cards.score_tables import (
     CATEGORIES,
@@ -23,13 +24,11 @@ from ...env.compiled_encoding import CompiledEncoding
 from ...env.encoding import Features, starts_of
 from ...trees.holdings import HOLDING
 from ...trees.nodes import NODE
-from ...trees.public_tree import DECK_SIZE, PublicTree
+from ...trees.public_tree import PublicTree
 from ..small_poker.encoding import STRENGTH_FEATURES, action_kernels, action_names, move_bits, write_strength
 from .rules import board_on, hole_cards
 from .view import STREETS
 
-_RANKS = 13
-_SUITS = 4
 _FLUSH_CARDS = 5
 _HIGH_START_5, _PLAIN_5 = PLAIN_TABLES[5]
 _HIGH_START_6, _PLAIN_6 = PLAIN_TABLES[6]
@@ -55,8 +54,8 @@ _NO_BIT = -1
 @inlined
 def _score(key: int, cards: int) -> int:
     """Score the best five of five, six or seven cards."""
-    for suit in range(_SUITS):
-        ranks = cards >> _RANKS * suit & ONE_SUIT
+    for suit in range(SUIT_COUNT):
+        ranks = cards >> RANK_COUNT * suit & ONE_SUIT
         if count_bits(ranks) >= _FLUSH_CARDS:
             return int(FLUSH[ranks])
     low = LOW_PLACE[key & LOW_CODE]
@@ -86,19 +85,20 @@ def _share_beaten(state: Record, hole: int, board: int, own_score: int) -> float
 
 @inlined
 def _ranks_in(cards: int) -> int:
-    return (cards | cards >> _RANKS | cards >> 2 * _RANKS | cards >> 3 * _RANKS) & ONE_SUIT
+    """Return the mask of the ranks among these cards."""
+    return (cards | cards >> RANK_COUNT | cards >> 2 * RANK_COUNT | cards >> 3 * RANK_COUNT) & ONE_SUIT
 
 
 @inlined
 def _encode_draws(hole: int, board: int, observation: np.ndarray) -> None:
     """A draw counts only if it needs one of the hand's own cards."""
-    for suit in range(_SUITS):
-        suited = ONE_SUIT << _RANKS * suit
+    for suit in range(SUIT_COUNT):
+        suited = ONE_SUIT << RANK_COUNT * suit
         if hole & suited and count_bits((hole | board) & suited) == _FLUSH_CARDS - 1:
             observation[_AT.flush_draw] = 1
     ranks = _ranks_in(hole | board)
     if not STRAIGHTS[ranks]:
-        for rank in range(_RANKS):
+        for rank in range(RANK_COUNT):
             if STRAIGHTS[ranks | 1 << rank] > STRAIGHTS[_ranks_in(board) | 1 << rank]:
                 observation[_AT.straight_draws] += 0.5
 

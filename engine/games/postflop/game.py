@@ -10,27 +10,26 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from ...bet_sizes import BetSizes
-from ...cards.deck import card_name, mask_of, read_cards
+from ...cards.deck import DECK_SIZE, FLOP_SIZE, FULL_BOARD, card_name, mask_of, read_cards
 from ...cards.evaluator import score_of
 from ...cards.hand_kinds import hand_kind
-from ...cards.hand_names import hand_name
 from ...cards.ranges import HANDS, range_doubts
 from ...compiled.jit import Record, new_record
 from ...env.encoding import Encoding
 from ...env.simulator import Outcomes
 from ...errors import InputError
-from ...formatting import number_text
+from ...formatting import chips_text
 from ...game import State
 from ...specs import format_spec
 from ...trees.holdings import two_cards
-from ...trees.public_tree import ANY_CARD, DECK_SIZE, Place, PublicTree
-from ...trees.sizes import Measure, Sizes, read_sizes
+from ...trees.public_tree import ANY_CARD, Place, PublicTree
+from ...trees.sizes import Measure, Size, Sizes, read_sizes
 from ...trees.streets import MAX_RAISES, StreetBetting, StreetSizes
-from ..small_poker.base import LARGEST_LIKELY_SHARE, MAX_AMOUNT, Amount, Range, TreePoker
+from ..small_poker.base import LARGEST_LIKELY_SHARE, MAX_AMOUNT, Amount, FirstRange, SecondRange, TreePoker, named_hand
 from .encoding import postflop_encoding
 from .picture import draw
 from .rules import DISCRETE, RULES, STATE
-from .settings import FLOP_CARDS, RIVER_CARDS, SAME, Bets, Board, OwnBets, OwnRaises, Raises, Share, size_settings
+from .settings import SAME, Bets, Board, OwnBets, OwnRaises, Raises, Share, size_settings
 from .state import PostflopState
 from .view import STREETS, PostflopView
 
@@ -63,33 +62,39 @@ class Postflop(TreePoker):
         best five cards take the pot.
     """
 
-    board: Board = Field("Td9d6hQc", description="Three, four or five cards")
-    pot: Amount = Field(100, description="Before the first street's betting")
-    stack: Amount = Field(200, description="What each player has left to bet")
-    range1: Range = "AA,QQ,AKs,87s"
-    range2: Range = "JJ,99,AQs,KJs"
-    flop: Bets = Field("50%", description='Sizes of the first bet on the flop, such as "33%, 75%, allin", or "none"')
-    turn: Bets = Field("50%", description="Sizes of the first bet on the turn")
-    river: Bets = Field("50%", description="Sizes of the first bet on the river")
-    raises: Raises = Field("allin", description='Sizes of a raise, such as "3x, allin"')
-    flop1: OwnBets = Field(SAME, description="The first player's own bets on the flop")
-    flop2: OwnBets = Field(SAME, description="The second player's own bets on the flop")
-    turn1: OwnBets = Field(SAME, description="The first player's own bets on the turn")
-    turn2: OwnBets = Field(SAME, description="The second player's own bets on the turn")
-    river1: OwnBets = Field(SAME, description="The first player's own bets on the river")
-    river2: OwnBets = Field(SAME, description="The second player's own bets on the river")
-    raises1: OwnRaises = Field(SAME, description="The first player's own raises")
-    raises2: OwnRaises = Field(SAME, description="The second player's own raises")
+    board: Board = Field("Td9d6hQc", description="The three, four or five cards that are on the table")
+    pot: Amount = Field(100, description="The chips in the pot before the first street's betting")
+    stack: Amount = Field(200, description="The chips that each player has left to bet")
+    range1: FirstRange = "AA,QQ,AKs,87s"
+    range2: SecondRange = "JJ,99,AQs,KJs"
+    flop: Bets = Field("50%", description='The sizes of the first bet on the flop, such as "33%, allin", or "none"')
+    turn: Bets = Field("50%", description="The sizes of the first bet on the turn")
+    river: Bets = Field("50%", description="The sizes of the first bet on the river")
+    raises: Raises = Field("allin", description='The sizes of every raise, such as "3x, allin"')
+    flop1: OwnBets = Field(SAME, description="The first player's bets on the flop, in place of flop")
+    flop2: OwnBets = Field(SAME, description="The second player's bets on the flop, in place of flop")
+    turn1: OwnBets = Field(SAME, description="The first player's bets on the turn, in place of turn")
+    turn2: OwnBets = Field(SAME, description="The second player's bets on the turn, in place of turn")
+    river1: OwnBets = Field(SAME, description="The first player's bets on the river, in place of river")
+    river2: OwnBets = Field(SAME, description="The second player's bets on the river, in place of river")
+    raises1: OwnRaises = Field(SAME, description="The first player's raises, in place of raises")
+    raises2: OwnRaises = Field(SAME, description="The second player's raises, in place of raises")
     flop_raises: OwnRaises = Field(SAME, description="Both players' raises on the flop, in place of any others")
     turn_raises: OwnRaises = Field(SAME, description="Both players' raises on the turn, in place of any others")
     river_raises: OwnRaises = Field(SAME, description="Both players' raises on the river, in place of any others")
-    donk: OwnBets = Field(SAME, description='Sizes for leading into the last street\'s aggressor, or "none"')
-    max_raises: int | None = Field(None, ge=0, le=MAX_RAISES, description="On each street, after its first bet")
+    donk: OwnBets = Field(
+        SAME, description='The first player\'s bets after ending the street before with a call; "none" forbids them'
+    )
+    max_raises: int | None = Field(
+        None, ge=0, le=MAX_RAISES, description="The most raises on a street, after its first bet; by default no limit"
+    )
     allin_threshold: Share = Field(
-        1, gt=0, description="A bet that brings a player to this share of the stack becomes an all-in"
+        1, gt=0, description="A bet becomes an all-in if it brings all that the player has bet to this share of stack"
     )
     rake: Share = Field(0, description='The share of the pot that the house takes, such as 0.05 or "5%"')
-    rake_cap: float | None = Field(None, ge=0, le=MAX_AMOUNT, description="The most that the house takes, in chips")
+    rake_cap: float | None = Field(
+        None, ge=0, le=MAX_AMOUNT, description="The most chips that the house takes; by default no cap"
+    )
 
     @field_validator("rake")
     @classmethod
@@ -101,7 +106,7 @@ class Postflop(TreePoker):
     @property
     def street_names(self) -> tuple[str, ...]:
         """Name the streets that are played, in order."""
-        return STREETS[len(self.board) // 2 - FLOP_CARDS :]
+        return STREETS[len(self.board) // 2 - FLOP_SIZE :]
 
     @property
     def zero_sum(self) -> bool:
@@ -127,23 +132,28 @@ class Postflop(TreePoker):
     def doubts(self) -> list[str]:
         """Warn of a doubtful range, a size such as 1 in a pot of 100, and a pot that is too small for whole chips."""
         streets = self.betting().streets
-        sizes = {size for street in streets for own in (*street.bets, *street.raises, street.donk_bets) for size in own}
+        sizes: set[Size] = set()
+        for street in streets:
+            sizes.update(*street.bets, *street.raises, street.donk_bets)
         chips = [float(size.number) for size in sizes if size.measure == Measure.CHIPS]
         doubts = range_doubts(self.range1, self.range2)
         if chips and min(chips) <= min(LARGEST_LIKELY_SHARE, _TINY_SHARE * self.pot):
             doubts.append(self.doubt_about(min(chips), self.pot, "write it with a % sign"))
         if self.pot < _COARSE_POT and any(size.measure == Measure.PERCENT_OF_POT for size in sizes):
             doubts.append(
-                f"Bets are rounded to whole chips, which is coarse in a pot of {number_text(self.pot, 6)}. "
+                f"Bets are rounded to whole chips, which is coarse in a pot of {chips_text(self.pot)}. "
                 "For finer sizes, multiply the pot and the stack by 10 or 100."
             )
         return doubts
 
     def _written(self, *keys: str) -> str:
         """Give the first of these settings that has sizes of its own."""
-        return next(text for key in keys if (text := str(getattr(self, key))) != SAME)
+        written = (str(getattr(self, key)) for key in keys)
+        return next(text for text in written if text != SAME)
 
     def _street_sizes(self, street: str) -> StreetSizes:
+        """Work out the sizes on one street, where each more special setting overrides the more general one."""
+
         def sizes(*keys: str) -> Sizes:
             return read_sizes(self._written(*keys), are_raises=True)
 
@@ -156,6 +166,7 @@ class Postflop(TreePoker):
         )
 
     def betting(self) -> StreetBetting:
+        """Return the rules of betting that the settings describe."""
         return StreetBetting(
             pot=self.pot,
             stack=self.stack,
@@ -172,7 +183,7 @@ class Postflop(TreePoker):
 
         def strength(hands: np.ndarray) -> list[int]:
             """Hands have no order while cards are to come, so all then count as equal."""
-            if board.bit_count() < RIVER_CARDS:
+            if board.bit_count() < FULL_BOARD:
                 return [0] * len(hands)
             return [score_of(board | hand) for hand in HANDS[hands].tolist()]
 
@@ -214,6 +225,7 @@ class Postflop(TreePoker):
         return states, weights / weights.sum()
 
     def information_sets(self, states: np.ndarray) -> np.ndarray:
+        """Number the states by their node, the mover's hand and the cards that have been turned."""
         keys = super().information_sets(states)
         streets = self.public_tree.nodes["street"][states["node"]]
         for place, cards in enumerate(states["cards"].T):
@@ -247,14 +259,15 @@ class Postflop(TreePoker):
     def bet_sizes(self, view: Any) -> BetSizes | None:
         """A share of the pot that a person types is rounded as the tree's own sizes are."""
         sizes = super().bet_sizes(view)
-        return sizes and replace(sizes, decimals=0, rounds_halves_up=True)
+        return None if sizes is None else replace(sizes, decimals=0, rounds_halves_up=True)
 
     def explain_ending(self, state: State, names: Sequence[str]) -> list[str]:
         assert isinstance(state, PostflopState)
         sentences = super().explain_ending(state, names)
-        if rake := float(self.public_tree.nodes["rake"][state.record["node"]]):
-            sentences.append(f"The house takes {number_text(rake, 6)} of the pot as rake.")
+        rake = float(self.public_tree.nodes["rake"][state.record["node"]])
+        if rake:
+            sentences.append(f"The house takes {chips_text(rake)} of the pot as rake.")
         return sentences
 
     def describe_hand(self, hand: str, board: str) -> str:
-        return f"{hand} ({hand_name(score_of(mask_of(hand + board)))})"
+        return named_hand(hand, board)

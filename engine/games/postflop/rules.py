@@ -112,10 +112,12 @@ def _first_players_edge(state: Record) -> int:
 
 @inlined
 def payoff(state: Record, returns: np.ndarray) -> None:
+    """Pay the winner of a fold or a showdown, less the rake."""
     node = spanned(state.nodes, NODE)[state.node]
     edge = node.won if node.kind == FOLDED else _first_players_edge(state)
     if edge == 0:
-        returns[0] = returns[1] = 0.0 - node.rake / 2
+        returns[0] = 0.0 - node.rake / 2
+        returns[1] = returns[0]
     else:
         winner = 0 if edge > 0 else 1
         returns[winner] = abs(node.won) - node.rake
@@ -124,6 +126,7 @@ def payoff(state: Record, returns: np.ndarray) -> None:
 
 @inlined
 def revealed(state: Record) -> int:
+    """Return 1 + the card that the last move turned up, or zero if it turned none."""
     nodes = spanned(state.nodes, NODE)
     node = nodes[state.node]
     if node.street == 0 or nodes[node.parent].kind != CHANCE:

@@ -8,13 +8,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from ...cards.deck import card_name, read_cards
+from ...cards.deck import FLOP_SIZE, FULL_BOARD, card_name, read_cards
 from ...errors import InputError
 from ...trees.sizes import Sizes, read_sizes, sizes_text
 from ...trees.streets import StreetSizes
 
-FLOP_CARDS = 3
-RIVER_CARDS = 5
 SAME = "same"
 """A setting with this value leaves the sizes to the more general setting."""
 _PERCENT = re.compile(r"\s*(\d{1,12}(?:\.\d*)?|\.\d+)\s*%\s*", re.ASCII)
@@ -22,7 +20,7 @@ _PERCENT = re.compile(r"\s*(\d{1,12}(?:\.\d*)?|\.\d+)\s*%\s*", re.ASCII)
 
 def _board(text: str) -> str:
     cards = read_cards(text)
-    if not FLOP_CARDS <= len(cards) <= RIVER_CARDS:
+    if not FLOP_SIZE <= len(cards) <= FULL_BOARD:
         raise InputError(f'a board has three, four or five cards, not {len(cards)}; write one such as "QsJh2h"')
     return "".join(map(card_name, cards))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...formatting import number_text
+from ...formatting import chips_text
 from ...game import Move
 from ..small_poker.view import SmallPokerView
 
@@ -15,12 +15,14 @@ def _is_card(step: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class PostflopView(SmallPokerView):
+    """This is a small poker's view, with the street, the stacks and the bets."""
+
     street: str
-    """It is `flop`, `turn` or `river`."""
+    """The street is `flop`, `turn` or `river`."""
     stacks: tuple[float, ...]
-    """What each seat has not put in the pot."""
+    """These are the chips that each seat has not put in the pot."""
     bets: tuple[float, ...]
-    """Each seat's total for this street, which `pot` includes."""
+    """These are each seat's total for this street, which `pot` includes."""
 
     @property
     def is_over(self) -> bool:
@@ -40,8 +42,8 @@ class PostflopView(SmallPokerView):
         summary = SmallPokerView._summary(self)
         if self.is_over:
             return summary
-        own = number_text(self.stacks[self.seat], 6)
-        other = number_text(self.stacks[1 - self.seat], 6)
+        own = chips_text(self.stacks[self.seat])
+        other = chips_text(self.stacks[1 - self.seat])
         return f"{summary} You have {own} behind, and your opponent {other}."
 
     def _steps(self) -> list[str]:

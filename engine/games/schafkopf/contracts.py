@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from .cards import CARDS, SUIT_NAMES
+from .cards import CARD_COUNT, CARDS, SUIT_NAMES
 
 STANDARD = ("ramsch", "ruf-S", "ruf-G", "ruf-E", "geier", "wenz", "solo-S", "solo-H", "solo-G", "solo-E")
 """Every game with bidding has these. Saved agents depend on their numbers."""
@@ -13,7 +13,7 @@ RAMSCH, GEIER = STANDARD.index("ramsch"), STANDARD.index("geier")
 _WITH_A_SUIT = tuple(f"{kind}-{suit}" for kind in ("geier", "wenz") for suit in "SHGE")
 _LONE = (*STANDARD[GEIER:], *_WITH_A_SUIT)
 CONTRACTS = (*STANDARD, *_WITH_A_SUIT, *(f"{name}-tout" for name in _LONE))
-PASS = 32
+PASS = CARD_COUNT
 """A bid's move is this plus its contract. The 32 contracts fill a mask of moves, and the last one is its sign bit."""
 
 OPTIONS = ("farbwenz", "farbgeier", "tout")
@@ -22,6 +22,9 @@ KINDS = ("ramsch", "ruf", "geier", "wenz", "solo")
 """A contract's name is one of these, then perhaps a suit, and then perhaps `tout`."""
 _RANKING = ("ramsch", "ruf", "farbgeier", "farbwenz", "geier", "wenz", "solo")
 """The lowest bid comes first. The Touts follow these, in the same order."""
+GROUP_COUNT = 5
+"""A contract sorts the cards into this many groups: the trumps, and then the four plain suits."""
+_MOST_TRUMPS = 14
 
 _SYNONYMS = {
     "rufspiel": "ruf",
@@ -71,6 +74,7 @@ def find_contract(text: str) -> int | None:
 
 
 def _court_ranks(contract: str) -> str:
+    """Return the ranks that are trumps whatever their suit."""
     return {"geier": "O", "wenz": "U"}.get(_kind_of(contract), "OU")
 
 
@@ -79,12 +83,12 @@ def _trump_suit(contract: str) -> str:
 
 
 def groups_of(contract: str) -> list[list[int]]:
-    """The trumps and then the four plain suits, each strongest first."""
+    """List the trumps and then the four plain suits, each with its strongest card first."""
     courts = _court_ranks(contract)
     trump_suit = _trump_suit(contract)
     suits = {suit: [suit + rank for rank in "AXKOU987" if rank not in courts] for suit in "EGHS"}
     trumps = [suit + rank for rank in courts for suit in "EGHS"] + suits.get(trump_suit, [])
-    plain = [cards * (suit != trump_suit) for suit, cards in suits.items()]
+    plain = [[] if suit == trump_suit else cards for suit, cards in suits.items()]
     return [[CARDS.index(name) for name in group] for group in (trumps, *plain)]
 
 
@@ -97,20 +101,29 @@ def _of_ranks(ranks: str) -> int:
 
 
 def _tables() -> tuple[np.ndarray, ...]:
-    suits, beaters = np.zeros((2, len(CONTRACTS), 32), np.int64)
-    groups, order = np.zeros((len(CONTRACTS), 5), np.int64), np.zeros((len(CONTRACTS), 15), np.int64)
+    suits = np.zeros((len(CONTRACTS), CARD_COUNT), np.int64)
+    beaters = np.zeros((len(CONTRACTS), CARD_COUNT), np.int64)
+    groups = np.zeros((len(CONTRACTS), GROUP_COUNT), np.int64)
+    order = np.zeros((len(CONTRACTS), _MOST_TRUMPS + 1), np.int64)
     for contract, name in enumerate(CONTRACTS):
-        trumps, *_ = grouped = groups_of(name)
-        groups[contract], order[contract, : len(trumps)] = list(map(_mask, grouped)), [1 << card for card in trumps]
+        grouped = groups_of(name)
+        trumps = grouped[0]
+        groups[contract] = list(map(_mask, grouped))
+        order[contract, : len(trumps)] = [1 << card for card in trumps]
         for group in grouped:
+            ruffs = [] if group is trumps else trumps
             for place, card in enumerate(group):
                 suits[contract, card] = _mask(group)
-                beaters[contract, card] = _mask(group[:place] + trumps * (group is not trumps))
+                beaters[contract, card] = _mask(group[:place] + ruffs)
     return suits, beaters, groups, order
 
 
 SUITS, BEATERS, GROUPS, TRUMP_ORDER = _tables()
-"""The cards that follow a card; those that take a trick from it; the trumps and plain suits; each trump as a mask."""
+"""Each of these tables has a row of masks for each contract.
+
+SUITS has the cards that follow each card, and BEATERS those that take a trick from it. GROUPS has the trumps and the
+plain suits. TRUMP_ORDER has each trump from the strongest down, and then zeros.
+"""
 CALLED_ACE = np.array([1 << CARDS.index(f"{name[-1]}A") if name.startswith("ruf") else 0 for name in CONTRACTS])
 ACES, OBERS, UNTERS = map(_of_ranks, "AOU")
 COURTS = np.array([_of_ranks(_court_ranks(name)) for name in CONTRACTS])

@@ -6,12 +6,13 @@ from ...compiled.bits import count_bits, lowest_bit
 from ...compiled.jit import Record, inlined, kernel
 from ...env.compiled_encoding import CompiledEncoding, EncodingKernels
 from ...env.encoding import ACTION_TABLE, Features, starts_of
-from .cards import CARDS, POINTS
+from .cards import CARD_COUNT, CARDS, POINTS, TRICKS
 from .contracts import (
     ACES,
     BEATERS,
     CALLED_ACE,
     CONTRACTS,
+    GROUP_COUNT,
     GROUPS,
     HAS_TRUMP_SUIT,
     IS_TOUT,
@@ -27,16 +28,12 @@ from .contracts import (
     WITHOUT_OPTIONS,
 )
 from .full_rules import legal_moves, top_cards
-from .rules import SEATS, legal_cards, unseen_cards
+from .rules import SEAT_MASK, SEATS, legal_cards, unseen_cards
 from .state import MOVES
 
-_CARDS = len(CARDS)
-_GROUPS = 5
-"""These are the trumps and the four plain suits."""
-
 _RAMSCH_FEATURES: Features = {
-    "hand": (_CARDS,),
-    "unseen": (_CARDS,),
+    "hand": (CARD_COUNT,),
+    "unseen": (CARD_COUNT,),
     "points": (SEATS,),
     "has_no_points": (SEATS,),
     "points_behind": (SEATS,),
@@ -44,9 +41,9 @@ _RAMSCH_FEATURES: Features = {
     "trick_winner": (SEATS,),
     "progress": (),
     "trick_points": (),
-    "own_lengths": (_GROUPS,),
-    "unseen_lengths": (_GROUPS,),
-    "voids": (SEATS - 1, _GROUPS),
+    "own_lengths": (GROUP_COUNT,),
+    "unseen_lengths": (GROUP_COUNT,),
+    "voids": (SEATS - 1, GROUP_COUNT),
 }
 _FULL_FEATURES: Features = {
     **_RAMSCH_FEATURES,
@@ -58,7 +55,7 @@ _FULL_FEATURES: Features = {
 }
 _OPTIONAL_FEATURES: Features = {
     **_FULL_FEATURES,
-    "trump_suit": (_GROUPS - 1,),
+    "trump_suit": (GROUP_COUNT - 1,),
     "is_tout": (),
     "tout_is_lost": (),
 }
@@ -79,34 +76,36 @@ _OPTIONAL_ROW = _CARD_ROW + _BID.top_cards + 1
 
 @inlined
 def _describe_table(state: Record, contract: int, observation: np.ndarray) -> None:
+    """Fill in the features that a Ramsch and the full game share."""
     seat = state.to_move
     hand = state.hands[seat]
     unseen = unseen_cards(state, seat)
     most_points = max(state.points[0], state.points[1], state.points[2], state.points[3])
-    for card in range(_CARDS):
+    for card in range(CARD_COUNT):
         observation[_AT.hand + card] = hand >> card & 1
         observation[_AT.unseen + card] = 0.5 * (unseen >> card & 1)
     for place in range(SEATS):
-        points = state.points[seat + place & 3]
+        points = state.points[seat + place & SEAT_MASK]
         observation[_AT.points + place] = points / 30
         observation[_AT.has_no_points + place] = points == 0
         observation[_AT.points_behind + place] = (points - most_points) / 30
-    observation[_AT.place_in_trick + (state.played & 3)] = 1
+    observation[_AT.place_in_trick + (state.played & SEAT_MASK)] = 1
     observation[_AT.progress] = state.played / 16 - 1
     if state.led:
-        observation[_AT.trick_winner + (state.winner - seat & 3)] = 1
+        observation[_AT.trick_winner + (state.winner - seat & SEAT_MASK)] = 1
         observation[_AT.trick_points] = state.trick_points / 10
-    for group in range(_GROUPS):
+    for group in range(GROUP_COUNT):
         cards = GROUPS[contract, group]
         observation[_AT.own_lengths + group] = count_bits(hand & cards) / 2
         observation[_AT.unseen_lengths + group] = count_bits(unseen & cards) / 5
         for place in range(1, SEATS):
-            is_void = unseen & cards & ~state.voids[seat + place & 3] == 0
-            observation[_AT.voids + _GROUPS * (place - 1) + group] = is_void
+            is_void = unseen & cards & ~state.voids[seat + place & SEAT_MASK] == 0
+            observation[_AT.voids + GROUP_COUNT * (place - 1) + group] = is_void
 
 
 @inlined
 def _describe_card(state: Record, contract: int, card: int, row: np.ndarray) -> None:
+    """Fill a legal card's row of the table of actions."""
     seat = state.to_move
     suit = SUITS[contract, card]
     above = BEATERS[contract, card]
@@ -119,8 +118,8 @@ def _describe_card(state: Record, contract: int, card: int, row: np.ndarray) -> 
     ahead = leads or BEATERS[contract, state.best] >> card & 1 == 1
     threats = 0
     voids = 0
-    for place in range(1, SEATS - (state.played & 3)):  # those who have yet to play
-        possible = unseen & ~state.voids[seat + place & 3]
+    for place in range(1, SEATS - (state.played & SEAT_MASK)):  # those who have yet to play
+        possible = unseen & ~state.voids[seat + place & SEAT_MASK]
         threats |= possible & above
         voids += possible & led == 0
     row[_CARD.points] = POINTS[card] / 6
@@ -140,11 +139,12 @@ def _describe_card(state: Record, contract: int, card: int, row: np.ndarray) -> 
     row[_CARD.voids_behind] = ahead * voids
     row[_CARD.threats] = ahead * count_bits(threats & led) / 4
     row[_CARD.points_at_stake] = ahead * (POINTS[card] + state.trick_points * (not leads)) / 10
-    row[_CARD.wins_last] = ahead and state.played & 3 == 3
+    row[_CARD.wins_last] = ahead and state.played & SEAT_MASK == SEATS - 1
 
 
 @inlined
 def _describe_bid(hand: int, contract: int, row: np.ndarray) -> None:
+    """Fill a legal bid's row of the table of actions, with how the hand looks under that contract."""
     trumps = GROUPS[contract, 0]
     run = 0
     while hand & TRUMP_ORDER[contract, run]:
@@ -155,7 +155,7 @@ def _describe_bid(hand: int, contract: int, row: np.ndarray) -> None:
     row[_BID.obers] = count_bits(hand & trumps & OBERS) / 2
     row[_BID.unters] = count_bits(hand & trumps & UNTERS) / 2
     row[_BID.side_aces] = count_bits(hand & ACES & ~trumps) / 2
-    for group in range(1, _GROUPS):
+    for group in range(1, GROUP_COUNT):
         cards = GROUPS[contract, group]
         row[_BID.weak_cards] += count_bits(hand & cards) * (hand & cards & ACES == 0) / 3
         row[_BID.called_suit] += count_bits(hand & cards) * (cards & CALLED_ACE[contract] != 0) / 2
@@ -171,6 +171,7 @@ def _describe_options(hand: int, contract: int, row: np.ndarray) -> None:
 
 @inlined
 def _describe_moves(state: Record, contract: int, moves: int, table: np.ndarray, width: int) -> None:
+    """Fill the table of actions, with a row of this width for each move in the mask."""
     for number in range(count_bits(moves)):
         move = lowest_bit(moves)
         moves &= moves - 1
@@ -185,7 +186,7 @@ def _describe_moves(state: Record, contract: int, moves: int, table: np.ndarray,
 
 @kernel
 def _encode_ramsch(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
-    """Its table of actions starts where the full game has its contract."""
+    """Encode a Ramsch, whose table of actions starts where the full game has its contract."""
     _describe_table(state, RAMSCH, observation)
     _describe_moves(state, RAMSCH, legal_cards(state), observation[_AT.contract :], _CARD_ROW)
 
@@ -195,9 +196,9 @@ def _encode_full(state: Record, memo: np.ndarray, observation: np.ndarray) -> No
     seat = state.to_move
     _describe_table(state, state.contract, observation)
     observation[_AT.contract + WITHOUT_OPTIONS[state.contract]] = 1
-    observation[_AT.declarer + (state.declarer - seat & 3)] = state.contract != RAMSCH
+    observation[_AT.declarer + (state.declarer - seat & SEAT_MASK)] = state.contract != RAMSCH
     for place in range(SEATS):
-        seen = state.gone[seat + place & 3] | state.hands[seat] * (place == 0)
+        seen = state.gone[seat + place & SEAT_MASK] | state.hands[seat] * (place == 0)
         observation[_AT.partner + place] = seen & CALLED_ACE[state.contract] != 0
     observation[_AT.bids_left] = (SEATS - state.bids) / 2
     observation[_AT.ace_is_bound] = state.bound != 0
@@ -206,7 +207,7 @@ def _encode_full(state: Record, memo: np.ndarray, observation: np.ndarray) -> No
     if state.optional:
         table_start = _AT.legal_actions
         width = _OPTIONAL_ROW
-        for group in range(1, _GROUPS):
+        for group in range(1, GROUP_COUNT):
             observation[_AT.trump_suit + group - 1] = GROUPS[state.contract, group] == 0
         if IS_TOUT[state.contract]:
             observation[_AT.is_tout] = 1
@@ -215,7 +216,7 @@ def _encode_full(state: Record, memo: np.ndarray, observation: np.ndarray) -> No
 
 
 RAMSCH_ENCODING = CompiledEncoding(
-    features={**_RAMSCH_FEATURES, ACTION_TABLE: (_CARDS // SEATS, _CARD_ROW)},
+    features={**_RAMSCH_FEATURES, ACTION_TABLE: (TRICKS, _CARD_ROW)},
     actions=CARDS,
     needs_mixing=False,
     kernels=EncodingKernels(legal_cards, _encode_ramsch),

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from ...formatting import number_text
 from ...masks import bits_of
+from .cards import TRICKS
 from .contracts import CONTRACTS, IS_TOUT, RAMSCH
-from .full_rules import EXTRA_STAKE, TOUT_FACTOR, TRICKS, WINNING_POINTS, declaring_seats, score_contract
+from .full_rules import EXTRA_STAKE, TOUT_FACTOR, WINNING_POINTS, declaring_seats, score_contract, stake_of
 from .rules import SEATS
 from .state import SchafkopfState
 
 
 def explain_game(state: SchafkopfState, names: Sequence[str]) -> list[str]:
+    """Say who won a finished game, why, and what each seat is paid."""
     lines = _explain_ramsch(state, names) if state.contract == RAMSCH else _explain_contract(state, names)
     payouts = [f"{name} {number_text(won, signed=True)}" for name, won in zip(names, state.returns(), strict=True)]
     return [*lines, f"Payout in cents: {', '.join(payouts)}."]
@@ -32,26 +34,24 @@ def _explain_ramsch(state: SchafkopfState, names: Sequence[str]) -> list[str]:
 
 
 def _explain_contract(state: SchafkopfState, names: Sequence[str]) -> list[str]:
-    is_won, points, base, is_schneider, is_schwarz, runners = score_contract(state.record)
+    score = score_contract(state.record)
     declarer = int(state.record["declarer"])
     partners = [seat for seat in bits_of(declaring_seats(state.record)) if seat != declarer]
     company = f"with {_listed(partners, names)} as partner" if partners else "alone"
-    outcome = "won" if is_won else "lost"
+    outcome = "won" if score.is_won else "lost"
     extras = {
-        "Schneider": int(is_schneider),
-        "Schwarz": int(is_schwarz),
-        f"{runners} top trumps in a row (Laufende)": runners,
+        "Schneider": int(score.is_schneider),
+        "Schwarz": int(score.is_schwarz),
+        f"{score.runners} top trumps in a row (Laufende)": score.runners,
     }
-    parts = [f"{base} for the contract"]
+    parts = [f"{score.base} for the contract"]
     parts += [f"{EXTRA_STAKE * count} for {reason}" for reason, count in extras.items() if count]
-    stake = base + EXTRA_STAKE * sum(extras.values())
+    stake = stake_of(score)
     result = f"{CONTRACTS[state.contract].title()}, played by {names[declarer]} {company}, is {outcome}"
     if IS_TOUT[state.contract]:
         return [
             f"{result} with {state.record['tricks'][declarer]} of the {TRICKS} tricks. It needs them all.",
             f"The stake is {TOUT_FACTOR * stake}: {' + '.join(parts)}, doubled for the Tout.",
         ]
-    return [
-        f"{result} with {points} points. It needs {WINNING_POINTS}.",
-        f"The stake is {stake}: {' + '.join(parts)}." if stake > base else f"The stake is {base}, with no extras.",
-    ]
+    makeup = f": {' + '.join(parts)}" if stake > score.base else ", with no extras"
+    return [f"{result} with {score.points} points. It needs {WINNING_POINTS}.", f"The stake is {stake}{makeup}."]

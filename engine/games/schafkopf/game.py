@@ -16,10 +16,10 @@ from ...files import Lines
 from ...game import State, Unit
 from ...masks import bits_of
 from ...records import Entry, Replay
-from ...stats.scheme import Scheme
+from ...stats.scheme import StatsDefinition
 from ...transcripts import Transcript
 from . import full_rules
-from .cards import CARDS, DECK
+from .cards import CARD_COUNT, CARDS, DECK, TRICKS
 from .contracts import OPTIONS, optional_contracts
 from .encoding import FULL_ENCODING, OPTIONAL_ENCODING, RAMSCH_ENCODING
 from .ending import explain_game
@@ -27,7 +27,7 @@ from .picture import draw
 from .records import game_entries
 from .rules import DISCRETE, RULES, SEATS
 from .state import MOVES, BiddingState, SchafkopfState
-from .statistics import COLUMNS, SCHEME, SchafkopfTranscript, describe
+from .statistics import COLUMNS, STATS_DEFINITION, SchafkopfTranscript, describe
 from .view import SchafkopfView
 
 
@@ -41,7 +41,7 @@ class Schafkopf(CompiledGame):
     state_class: ClassVar[type[SchafkopfState]] = SchafkopfState
     view_class = SchafkopfView
     decision_columns: ClassVar = COLUMNS
-    scheme: ClassVar[Scheme] = SCHEME
+    stats_definition: ClassVar[StatsDefinition] = STATS_DEFINITION
     tutorial = """
         The suits are Eichel (acorns), Gras (leaves), Herz and Schellen (bells). A, 10, K, O and U are worth 11, 10, 4,
         3 and 2. The Obers, then the Unters, then the hearts are trumps, and count as a suit of their own. Follow suit
@@ -53,11 +53,13 @@ class Schafkopf(CompiledGame):
         as in `wenz-H`, or allow a **Tout**, which must take every trick and counts double.
     """
 
-    contracts: Literal["ramsch", "all"] = Field("ramsch", description="all adds Rufspiel, Solo, Wenz and Geier")
-    durchmarsch: int = Field(91, ge=61, le=121, description="The fewest points that win a Ramsch; 121 turns it off")
-    farbwenz: bool = Field(False, description="With contracts=all, adds the Wenz with a trump suit")
-    farbgeier: bool = Field(False, description="With contracts=all, adds the Geier with a trump suit")
-    tout: bool = Field(False, description="With contracts=all, a lone declarer may promise every trick")
+    contracts: Literal["ramsch", "all"] = Field(
+        "ramsch", description="Whether every game is a Ramsch, or all adds bidding for Rufspiel, Solo, Wenz and Geier"
+    )
+    durchmarsch: int = Field(91, ge=61, le=121, description="The fewest points that win a Ramsch; 121 turns that off")
+    farbwenz: bool = Field(False, description="With contracts=all, whether a Wenz may also name a trump suit")
+    farbgeier: bool = Field(False, description="With contracts=all, whether a Geier may also name a trump suit")
+    tout: bool = Field(False, description="With contracts=all, whether a lone declarer may promise every trick")
 
     @model_validator(mode="after")
     def _options_have_bidding(self) -> Self:
@@ -69,7 +71,8 @@ class Schafkopf(CompiledGame):
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
         """Each variant has a class of its own, since each has its own kernels."""
         game = super().from_arguments(arguments)
-        return cast(Self, (FullSchafkopf if game.contracts == "all" else Schafkopf)(**dict(game)))
+        variant = FullSchafkopf if game.contracts == "all" else Schafkopf
+        return cast(Self, variant(**dict(game)))
 
     @property
     def options(self) -> list[str]:
@@ -92,7 +95,7 @@ class Schafkopf(CompiledGame):
 
     @property
     def typical_moves(self) -> float:
-        return 32
+        return CARD_COUNT
 
     def blank_record(self) -> Record:
         return new_record(self.rules.state, durchmarsch=self.durchmarsch)
@@ -105,11 +108,13 @@ class Schafkopf(CompiledGame):
         return explain_game(state, names)
 
     def state_from(self, hands: list[int]) -> SchafkopfState:
+        """Start a game in which the seats hold these masks of cards."""
         state = self.state_class(self, self.new_state(0).record)
         state.record["hands"] = hands
         return state
 
     def _played(self, view: Any) -> list[int]:
+        """List the mask of the cards that each seat has played. Bids lie beyond the deck, and are left out."""
         played = [0] * SEATS
         for seat, name in view.history:
             played[seat] |= 1 << MOVES.index(name) & DECK
@@ -120,7 +125,7 @@ class Schafkopf(CompiledGame):
         hands[view.seat] |= sum(1 << CARDS.index(name) for name in view.hand)
         unseen = bits_of(DECK ^ sum(hands))
         for seat in range(SEATS):  # any filling will do, since the unseen cards are dealt again below
-            while hands[seat].bit_count() < 8:
+            while hands[seat].bit_count() < TRICKS:
                 hands[seat] |= 1 << next(unseen)
         state = self.state_from(hands)
         for move in view.history:
@@ -130,7 +135,8 @@ class Schafkopf(CompiledGame):
         return state
 
     def opening(self, view: Any, rng: np.random.Generator) -> SchafkopfState:
-        return self.state_from(list(self.sample_state(view, rng).record["hands"] | self._played(view)))
+        hands = self.sample_state(view, rng).record["hands"] | self._played(view)
+        return self.state_from(list(hands))
 
     def describe_decision(self, view: Any) -> dict[str, Any]:
         return describe(view)
@@ -148,6 +154,8 @@ class Schafkopf(CompiledGame):
 
 
 class FullSchafkopf(Schafkopf):
+    """Four players bid for a contract, and then take eight tricks."""
+
     rules = full_rules.RULES
     discrete = full_rules.DISCRETE
     state_class = BiddingState

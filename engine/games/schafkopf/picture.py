@@ -25,7 +25,7 @@ _TOUT_TITLE_SIZE = 17
 
 
 class _Plan(NamedTuple):
-    """Where things go on the table. The seats are listed clockwise from the viewer's."""
+    """A plan says where things go on the table. The seats are listed clockwise from the viewer's."""
 
     height: int
     plates: Sequence[Point]
@@ -97,9 +97,10 @@ def _paint(view: SchafkopfView, names: Sequence[str], group: Element, layout: La
         is_to_move = seat == view.seat and bool(view.legal_actions)
         name_plate(group, layout, name, _details(view, seat), plan.plates[(seat - view.seat) % SEATS], is_to_move)
     last, now = view.last_tricks()
-    for seat, name in now if view.hand or now else last:
+    has_ended = not view.hand and not now
+    for seat, name in last if has_ended else now:
         _card(group, name, *plan.trick[(seat - view.seat) % SEATS], plan.trick_scale)
-    if last and (view.hand or now):
+    if last and not has_ended:
         x, y = plan.last_trick
         write(group, "Last trick", x, y, layout.small_text)
         for place, (_, name) in enumerate(last):
@@ -112,4 +113,5 @@ def _paint(view: SchafkopfView, names: Sequence[str], group: Element, layout: La
 
 
 def draw(view: SchafkopfView, names: Sequence[str]) -> str:
+    """Draw the table as a seat sees it."""
     return picture("A Schafkopf table", partial(_paint, view, names))

@@ -12,7 +12,7 @@ from ...records import Entry, Replay
 from ...specs import validate
 from ...stats.scheme import Participation
 from ...transcripts import DecisionRow
-from .cards import CARDS, card_names, read_card
+from .cards import CARDS, TRICKS, card_names, read_card
 from .contracts import CONTRACTS, find_contract
 from .full_rules import declaring_seats
 from .picture import draw
@@ -24,8 +24,10 @@ Dealer = Callable[[list[int]], SchafkopfState]
 
 
 class GameRecord(BaseModel):
+    """This is one line of a file of games."""
+
     hands: list[str | list[str]] = Field(min_length=SEATS, max_length=SEATS)
-    tricks: list[str | list[str]] = Field(min_length=8, max_length=8)
+    tricks: list[str | list[str]] = Field(min_length=TRICKS, max_length=TRICKS)
     contract: str
     declarer: int | None = Field(None, ge=0, lt=SEATS)
     defender_points: int | None = None
@@ -43,6 +45,7 @@ class GameRecord(BaseModel):
 
 
 def game_entries(deal: Dealer, file: Lines) -> Iterator[Entry[Replay]]:
+    """Find the games of a file, which has one on each line."""
     for line, text in filled_lines(file):
         yield Entry(f"line {line}", partial(GameReplay, deal, text, line))
 
@@ -58,7 +61,7 @@ def _hands(record: GameRecord) -> list[int]:
     hands = [0] * SEATS
     for seat, hand in enumerate(record.hands):
         with located(f"the hand of seat {seat}"):
-            for card in _cards(hand, 8):
+            for card in _cards(hand, TRICKS):
                 if sum(hands) >> card & 1:
                     raise InputError(f"{CARDS[card]} is dealt twice")
                 hands[seat] |= 1 << card
@@ -66,8 +69,9 @@ def _hands(record: GameRecord) -> list[int]:
 
 
 def _bid(state: SchafkopfState, record: GameRecord) -> str:
-    """A record has only the winning bid, so the others pass."""
-    if (number := find_contract(record.contract)) is None:
+    """Play the bidding, and say how it ended. A record has only the winning bid, so the others pass."""
+    number = find_contract(record.contract)
+    if number is None:
         raise unknown("contract", record.contract, CONTRACTS)
     contract = CONTRACTS[number]
     if contract != "ramsch" and record.declarer is None:
@@ -89,13 +93,15 @@ def _play(state: SchafkopfState, record: GameRecord) -> list[str]:
             for card in _cards(trick, SEATS):
                 state.apply(CARDS[card])
         cards = " ".join(move.action for move in state.history[-SEATS:])
-        winner, points = state.record["winner"], state.record["trick_points"]
+        winner = state.record["winner"]
+        points = state.record["trick_points"]
         lines.append(f"Trick {number}: seat {leaders[-1]} leads {cards}; seat {winner} takes {points} points")
     if record.leaders not in (None, leaders):
         raise InputError(f"the tricks are led by seats {leaders}, but the record says {record.leaders}")
     if record.top_points not in (None, max(state.points)):
         raise InputError(f"the top score is {max(state.points)}, but the record says {record.top_points}")
-    defended = sum(won for seat, won in enumerate(state.points) if not declaring_seats(state.record) >> seat & 1)
+    declarers = declaring_seats(state.record)
+    defended = sum(won for seat, won in enumerate(state.points) if not declarers >> seat & 1)
     if state.contract and record.defender_points not in (None, defended):
         raise InputError(f"the defenders take {defended} points, but the record says {record.defender_points}")
     lines.append(f"Points: {', '.join(map(str, state.points))}")
@@ -103,7 +109,7 @@ def _play(state: SchafkopfState, record: GameRecord) -> list[str]:
 
 
 class GameReplay(Replay):
-    """A game whose every card has been checked."""
+    """This is a recorded game that has been played to its end, with every card checked."""
 
     def __init__(self, deal: Dealer, text: str, line: int) -> None:
         record = validate(GameRecord, json_object(text))

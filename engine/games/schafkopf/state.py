@@ -19,10 +19,13 @@ MOVES = (*CARDS, *BIDS)
 
 @cache
 def _order(contract: int) -> list[int]:
+    """List the cards from the strongest down, as a hand is shown under a contract."""
     return [card for group in groups_of(CONTRACTS[contract]) for card in group]
 
 
 class SchafkopfState(CompiledState):
+    """This is a Ramsch in progress."""
+
     @property
     def points(self) -> tuple[int, ...]:
         return tuple(self.record["points"].tolist())
@@ -49,13 +52,16 @@ class SchafkopfState(CompiledState):
         )
 
     def read_action(self, action: Action) -> float:
-        card, seat = read_card(action), self.to_move
+        card = read_card(action)
+        seat = self.to_move
         if not self.record["hands"][seat] >> card & 1:
             raise IllegalActionError(f"seat {seat} does not hold {CARDS[card]}")
-        if not (legal := self._legal()) >> card & 1:
+        legal = self._legal()
+        if not legal >> card & 1:
             led = self.record["led"]
             suit = "trump" if led == GROUPS[self.contract, 0] else SUIT_NAMES[self._names(legal)[0][0]]
-            rule = f"follow {suit}" if legal & led and not led >> card & 1 else "keep to the rules of the called ace"
+            fails_to_follow = legal & led and not led >> card & 1
+            rule = f"follow {suit}" if fails_to_follow else "keep to the rules of the called ace"
             choices = " ".join(self._names(legal))
             raise IllegalActionError(f"seat {seat} must {rule} with one of {choices}, not {CARDS[card]}")
         return card
@@ -65,7 +71,7 @@ class SchafkopfState(CompiledState):
 
 
 class BiddingState(SchafkopfState):
-    """With all contracts."""
+    """This is a game with all contracts in progress, which starts with a round of bids."""
 
     @property
     def contract(self) -> int:
@@ -75,7 +81,8 @@ class BiddingState(SchafkopfState):
         return full_rules.legal_moves(self.record)
 
     def view(self, seat: int) -> SchafkopfView:
-        view, bidding = super().view(seat), bool(self.record["bids"] < SEATS)
+        view = super().view(seat)
+        bidding = bool(self.record["bids"] < SEATS)
         if bidding and seat == self.to_move:
             contracts = bits_of(full_rules.legal_contracts(self.record))
             view = replace(view, legal_actions=("pass", *(CONTRACTS[contract] for contract in contracts)))
@@ -95,7 +102,8 @@ class BiddingState(SchafkopfState):
         if full_rules.legal_contracts(self.record) >> contract & 1:
             return PASS + contract
         name = CONTRACTS[contract]
-        if missing := [f"{option}=true" for option in options_for(name) if not getattr(self.game, option)]:
+        missing = [f"{option}=true" for option in options_for(name) if not getattr(self.game, option)]
+        if missing:
             raise IllegalActionError(f"{name} is not played here; the game needs {' and '.join(missing)}")
         if RANK[contract] <= RANK[self.contract]:
             raise IllegalActionError(f"{name} does not outrank {CONTRACTS[self.contract]}")

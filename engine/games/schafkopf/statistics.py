@@ -6,12 +6,11 @@ from typing import Any
 
 from ...formatting import number_text
 from ...stats.ratios import Ratio
-from ...stats.scheme import WINNINGS, Breakdown, Counts, LeakTest, Participation, Scheme, Statistic
+from ...stats.scheme import WINNINGS, Breakdown, Counts, LeakTest, Participation, Statistic, StatsDefinition
 from ...transcripts import PlayedTranscript
-from .cards import DECK
+from .cards import TRICKS
 from .contracts import CONTRACTS, RAMSCH, family_of
 from .full_rules import declaring_seats
-from .rules import SEATS
 from .state import BiddingState, SchafkopfState
 from .view import SchafkopfView
 
@@ -24,19 +23,19 @@ COLUMNS = {
     "trick": str,
     "points": int,
 }
-_TRICKS = DECK.bit_count() // SEATS
 _PASS = "pass"
 _ROLES = ("declarer", "partner", "defender")
 _WON = Statistic("won", "Won", "How often it ends with a gain")
 
 
 def describe(view: SchafkopfView) -> dict[str, Any]:
+    """Fill in the COLUMNS of a decision from the mover's view."""
     return {
         "street": "bidding" if view.bidding else "play",
         "hand": " ".join(view.hand),
         "contract": view.contract,
         "declarer": view.declarer,
-        "trick_number": None if view.bidding else _TRICKS + 1 - len(view.hand),
+        "trick_number": None if view.bidding else TRICKS + 1 - len(view.hand),
         "trick": " ".join(view.trick),
         "points": view.points[view.seat],
     }
@@ -48,6 +47,8 @@ def _label_of(contract: str) -> str:
 
 
 class SchafkopfTranscript(PlayedTranscript):
+    """This transcript counts each player's bids, roles and wins."""
+
     def participations(self) -> Iterator[Participation]:
         for seat, (player, won) in enumerate(zip(self.players, self.returns, strict=True)):
             counts: Counts = {WINNINGS.key: (won, 1), _WON.key: (won > 0, 1)}
@@ -99,7 +100,7 @@ def _leak_tests(ratios: Mapping[Hashable, Ratio]) -> list[LeakTest]:
     return found
 
 
-SCHEME = Scheme(
+STATS_DEFINITION = StatsDefinition(
     tables={
         "Bidding": [
             Statistic("bids", "Bids", "How often it does not pass"),

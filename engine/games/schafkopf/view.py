@@ -9,18 +9,20 @@ SEATS = 4
 
 @dataclass(frozen=True, slots=True)
 class SchafkopfView:
+    """This is all that one seat knows of a game. Cards are names such as `EO`, the Eichel Ober."""
+
     seat: int
     hand: tuple[str, ...]
-    """Strongest first."""
+    """The hand has its strongest card first."""
     legal_actions: tuple[str, ...]
     trick: tuple[str, ...]
-    """The cards of the trick in progress, in the order played."""
+    """These are the cards of the trick in progress, in the order played."""
     points: tuple[int, ...]
-    """Taken so far, by seat."""
+    """These are the points that each seat has taken so far."""
     history: tuple[Move, ...]
-    """The bids, if the game has any, and then the cards."""
+    """The history has the bids, if the game has any, and then the cards."""
     contract: str = "ramsch"
-    """While the bidding lasts, the one that stands."""
+    """While the bidding lasts, this is the contract that stands."""
     declarer: int | None = None
     bidding: bool = False
 
@@ -48,15 +50,20 @@ class SchafkopfView:
             return ", ".join(f"{who(seat)}: {action}" for seat, action in moves)
 
         last, now = self.last_tricks()
-        lines = {
-            "Bids": self.bidding and (listed(self.history) or "none yet"),
-            "Contract": not self.bidding
-            and self.contract + (f" by {who(self.declarer)}" if self.declarer is not None else ""),
-            "Partner": self.partner is not None and who(self.partner),
-            "Last trick": listed(last),
-            "Points": not self.bidding and ", ".join(f"{who(seat)}: {won}" for seat, won in enumerate(self.points)),
-            "This trick": self.hand and not self.bidding and (listed(now) or "no card yet"),
-            "Your hand": " ".join(self.hand),
-            "You may": " ".join(self.legal_actions),
-        }
+        lines = {}
+        if self.bidding:
+            lines["Bids"] = listed(self.history) or "none yet"
+        elif self.declarer is None:
+            lines["Contract"] = self.contract
+        else:
+            lines["Contract"] = f"{self.contract} by {who(self.declarer)}"
+        if self.partner is not None:
+            lines["Partner"] = who(self.partner)
+        lines["Last trick"] = listed(last)
+        if not self.bidding:
+            lines["Points"] = ", ".join(f"{who(seat)}: {won}" for seat, won in enumerate(self.points))
+            if self.hand:
+                lines["This trick"] = listed(now) or "no card yet"
+        lines["Your hand"] = " ".join(self.hand)
+        lines["You may"] = " ".join(self.legal_actions)
         return "\n".join(f"{title + ':':<12}{text}" for title, text in lines.items() if text)

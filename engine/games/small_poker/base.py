@@ -11,12 +11,15 @@ from pydantic import Field, model_validator
 
 from ...bet_sizes import BetSizes
 from ...betting import amount_in
+from ...cards.deck import mask_of
+from ...cards.evaluator import score_of
+from ...cards.hand_names import hand_name
 from ...compiled.discrete import Discrete
 from ...compiled.jit import Record
 from ...compiled.pointers import span_of
 from ...compiled.rules import CompiledGame, CompiledState
 from ...compiled.streams import stream_from
-from ...formatting import number_text
+from ...formatting import chips_text
 from ...game import Action, State, Unit, View
 from ...trees.public_tree import Place, PublicTree, Spot, remember
 from .state import SmallPokerState
@@ -28,7 +31,15 @@ LARGEST_LIKELY_SHARE = 3
 _SIZE_DECIMALS = 9
 
 Amount = Annotated[float, Field(gt=0, le=MAX_AMOUNT)]
-Range = Annotated[str, Field(description="A player's hands, with weights")]
+FirstRange = Annotated[
+    str, Field(description='The hands of the player who acts first, such as "TT+, AQs:0.5", or "any" for all')
+]
+SecondRange = Annotated[str, Field(description="The hands of the player who acts second, written as range1 is")]
+
+
+def named_hand(hand: str, board: str) -> str:
+    """Write two hole cards with what they make on a full board, as in `AsKd (a pair of kings)`."""
+    return f"{hand} ({hand_name(score_of(mask_of(hand + board)))})"
 
 
 class TreePoker(CompiledGame):
@@ -79,10 +90,10 @@ class TreePoker(CompiledGame):
 
     def doubt_about(self, chips: float, pot: float, way_out: str) -> str:
         """Warn that a size in chips was probably meant as a share of the pot."""
-        percent = number_text(100 * chips, 6, grouped=False)
+        percent = chips_text(100 * chips, grouped=False)
         return (
-            f"A bare size in {self.name} is chips, so {number_text(chips, 6)} is a tiny bet into a pot of "
-            f"{number_text(pot, 6)}. If you meant {percent}% of the pot, {way_out}."
+            f"A bare size in {self.name} is chips, so {chips_text(chips)} is a tiny bet into a pot of "
+            f"{chips_text(pot)}. If you meant {percent}% of the pot, {way_out}."
         )
 
     def tree_fields(self) -> dict[str, Any]:
@@ -148,11 +159,11 @@ class TreePoker(CompiledGame):
         view = state.view(0)
         returns = state.returns()
         winner = returns.index(max(returns))
-        pot = f"The pot of {number_text(view.pot - view.uncalled, 6)}"
+        pot = f"The pot of {chips_text(view.pot - view.uncalled)}"
         if view.opponent_hand is None:
             return [
                 f"{pot} goes to {names[winner]}, with no showdown.",
-                f"An uncalled {number_text(view.uncalled, 6)} goes back to {names[winner]}.",
+                f"An uncalled {chips_text(view.uncalled)} goes back to {names[winner]}.",
             ]
         hands = [self.describe_hand(hand, view.board) for hand in (view.hand, view.opponent_hand)]
         if returns[0] == returns[1]:
@@ -181,5 +192,6 @@ class TreePoker(CompiledGame):
 
     def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
         record = self.sample_state(view, rng).record
-        record["node"] = record["to_move"] = 0
+        record["node"] = 0
+        record["to_move"] = 0
         return self.state_class(self, record)

@@ -66,6 +66,7 @@ _AT = starts_of(_FEATURES)
 
 @kernel
 def _encode_by_strength(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
+    """Fill an observation of version 1."""
     nodes = spanned(state.nodes, NODE)
     node = nodes[state.node]
     seat = state.to_move
@@ -86,7 +87,10 @@ def _encode_by_strength(state: Record, memo: np.ndarray, observation: np.ndarray
         child = nodes[node.first_child + number]
         added = child.stakes[seat] - node.stakes[seat]
         row = observation[_AT.legal_actions + number * _ROW :]
-        row[_COLUMN.fold if child.move == FOLD else _COLUMN.call if child.move < 0 else _COLUMN.bet] = 1
+        if child.move == FOLD:
+            row[_COLUMN.fold] = 1
+        else:
+            row[_COLUMN.call if child.move < 0 else _COLUMN.bet] = 1
         row[_COLUMN.share_of_pot] = added / (pot + added)
         row[_COLUMN.log_of_pots] = np.log1p(added / pot)
 
@@ -129,6 +133,7 @@ def _action_for(state: Record, move: float) -> int:
 
 @kernel
 def _encode_information_state(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
+    """Fill an observation of version 2."""
     nodes = spanned(state.nodes, NODE)
     observation[_SEAT_START + state.to_move] = 1
     observation[_HAND_START + state.hands[state.to_move]] = 1
@@ -158,10 +163,10 @@ def _turns(nodes: np.ndarray) -> np.ndarray:
 
 
 class MoveBits(NamedTuple):
-    """A feature that has one bit for each move so far."""
+    """This is the layout of a feature that has one bit for each move so far."""
 
     shape: tuple[int, int, int]
-    """It is by round, by turn within the round, and by choice."""
+    """The feature is by round, by turn within the round, and by choice."""
     places: np.ndarray
     """For each node, this is the place in the feature of the move that leads to it."""
     is_move: np.ndarray

@@ -8,19 +8,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from ...cards.deck import RANKS, card_name, mask_of, read_cards
+from ...cards.deck import FULL_BOARD, RANK_COUNT, RANKS, STARTING_HANDS, card_name, mask_of, read_cards
 from ...cards.evaluator import score_of
-from ...cards.hand_names import hand_name
 from ...cards.ranges import HAND_CARDS, HANDS, range_doubts
 from ...compiled.jit import Record, new_record
 from ...env.encoding import Encoding
 from ...env.simulator import Outcomes
 from ...errors import InputError
-from ...formatting import number_text
+from ...formatting import chips_text
 from ...trees.holdings import Holdings, one_card, two_cards
 from ...trees.nodes import Betting, check_bets
 from ...trees.public_tree import Place, PublicTree
-from .base import LARGEST_LIKELY_SHARE, Amount, Range, TreePoker
+from .base import LARGEST_LIKELY_SHARE, Amount, FirstRange, SecondRange, TreePoker, named_hand
 from .encoding import STRENGTH_ENCODING, information_state_encoding
 from .picture import draw
 from .rules import DISCRETE, RULES, STATE
@@ -38,14 +37,15 @@ def _rising(bets: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...
 
 
 def _five_cards(board: str) -> str:
-    if len(cards := read_cards(board)) != 5:
+    cards = read_cards(board)
+    if len(cards) != FULL_BOARD:
         raise InputError(f"a river has five cards, not {len(cards)}")
     return "".join(map(card_name, cards))
 
 
 _Bets = Annotated[
     tuple[tuple[Amount, ...], ...],
-    Field(max_length=_MAX_BETS, description="For the k-th bet, the totals that it may go to"),
+    Field(max_length=_MAX_BETS, description="The totals on offer: a list for the first bet, and one for each raise"),
     AfterValidator(_rising),
 ]
 
@@ -63,10 +63,12 @@ class SmallPoker(TreePoker):
     """
 
     @abstractmethod
-    def holdings(self) -> Holdings: ...
+    def holdings(self) -> Holdings:
+        """Return the hands that the players may hold."""
 
     @abstractmethod
-    def betting(self) -> Betting: ...
+    def betting(self) -> Betting:
+        """Return the rules of betting."""
 
     @cached_property
     def public_tree(self) -> PublicTree:
@@ -80,6 +82,7 @@ class SmallPoker(TreePoker):
         return draw(view, names, one_card=not hasattr(self, "range1"))
 
     def board_name(self, board: int) -> str:
+        """Name the board that has this number in the tree. Zero stands for no card."""
         return self.betting().boards[board - 1] if board else ""
 
     def new_view(self, place: Place, seat: int, hand: int, shown: int | None) -> SmallPokerView:
@@ -118,17 +121,19 @@ class KuhnPoker(SmallPoker):
         return one_card(list("JQK"))
 
     def betting(self) -> Betting:
-        return Betting(1, ([[1]],))
+        return Betting(ante=1, rounds=([[1]],))
 
 
 class OneCardPoker(KuhnPoker):
     """Kuhn poker with a larger deck."""
 
     name: ClassVar[str] = "one_card_poker"
-    cards: int = Field(13, ge=2, le=1000, description="In the deck")
+    cards: int = Field(13, ge=2, le=1000, description="The number of cards in the deck")
 
     def holdings(self) -> Holdings:
-        return one_card(list(RANKS[-self.cards :]) if self.cards <= 13 else [str(n + 1) for n in range(self.cards)])
+        if self.cards <= RANK_COUNT:
+            return one_card(list(RANKS[-self.cards :]))
+        return one_card([str(number + 1) for number in range(self.cards)])
 
 
 class LeducPoker(SmallPoker):
@@ -140,7 +145,7 @@ class LeducPoker(SmallPoker):
         return one_card(list("JQK"), copies=2, with_board=True)
 
     def betting(self) -> Betting:
-        return Betting(1, ([[2], [4]], [[4], [8]]), boards=tuple("JQK"))
+        return Betting(ante=1, rounds=([[2], [4]], [[4], [8]]), boards=tuple("JQK"))
 
     def describe_hand(self, hand: str, board: str) -> str:
         return f"a pair of {hand}" if hand == board else hand
@@ -150,21 +155,22 @@ class TwoCardPoker(SmallPoker):
     """Two of 52 cards each and one betting round. Pairs beat suited hands, which beat the rest."""
 
     name: ClassVar[str] = "two_card_poker"
-    ante: Amount = Field(1, description="Paid by both")
+    ante: Amount = Field(1, description="The chips that each player puts in before the deal")
     bets: _Bets = ((2,), (8,))
-    range1: Range = "any"
-    range2: Range = "any"
+    range1: FirstRange = "any"
+    range2: SecondRange = "any"
 
     def holdings(self) -> Holdings:
         def strength(hands: np.ndarray) -> Any:
-            suits, ranks = np.divmod(HAND_CARDS[hands], 13)
-            kind = 2 * (ranks[:, 0] == ranks[:, 1]) + (suits[:, 0] == suits[:, 1])
-            return 169 * kind + 13 * ranks.max(axis=1) + ranks.min(axis=1)
+            suits, ranks = np.divmod(HAND_CARDS[hands], RANK_COUNT)
+            is_pair = ranks[:, 0] == ranks[:, 1]
+            is_suited = suits[:, 0] == suits[:, 1]
+            return STARTING_HANDS * (2 * is_pair + is_suited) + RANK_COUNT * ranks.max(axis=1) + ranks.min(axis=1)
 
         return two_cards((self.range1, self.range2), strength)
 
     def betting(self) -> Betting:
-        return Betting(self.ante, (self.bets,))
+        return Betting(ante=self.ante, rounds=(self.bets,))
 
     def doubts(self) -> list[str]:
         return range_doubts(self.range1, self.range2)
@@ -174,21 +180,23 @@ class RiverPoker(SmallPoker):
     """A heads-up hold'em river between two ranges. Each player counts as having put in half the pot."""
 
     name: ClassVar[str] = "river_poker"
-    board: Annotated[str, AfterValidator(_five_cards)] = Field("Ts3h2h5c9s", description="Five cards")
-    pot: Amount = Field(100, description="Before the river's betting")
-    stack: Amount = Field(200, description="Of each player. A larger bet becomes an all-in")
+    board: Annotated[str, AfterValidator(_five_cards)] = Field("Ts3h2h5c9s", description="The five cards on the table")
+    pot: Amount = Field(100, description="The chips in the pot before the river's betting")
+    stack: Amount = Field(200, description="The chips that each player has left; a larger bet becomes an all-in")
     bets: _Bets = ((50, 100), (200,))
-    range1: Range = "any"
-    range2: Range = "any"
+    range1: FirstRange = "any"
+    range2: SecondRange = "any"
 
     def holdings(self) -> Holdings:
         board = mask_of(self.board)
-        return two_cards(
-            (self.range1, self.range2), lambda hands: [score_of(board | h) for h in HANDS[hands].tolist()], board
-        )
+
+        def strength(hands: np.ndarray) -> list[int]:
+            return [score_of(board | hand) for hand in HANDS[hands].tolist()]
+
+        return two_cards((self.range1, self.range2), strength, board)
 
     def betting(self) -> Betting:
-        return Betting(self.pot / 2, (self.bets,), self.stack)
+        return Betting(ante=self.pot / 2, rounds=(self.bets,), stack=self.stack)
 
     def doubts(self) -> list[str]:
         """Warn of a doubtful range, and of a size such as 0.33 in a pot of 100."""
@@ -197,8 +205,8 @@ class RiverPoker(SmallPoker):
         tiny = [size for size in sizes if size < min(LARGEST_LIKELY_SHARE, _TINY_SHARE * self.pot)]
         if not tiny:
             return doubts
-        chips = number_text(tiny[0] * self.pot, 6, grouped=False)
-        percent = number_text(100 * tiny[0], 6, grouped=False)
+        chips = chips_text(tiny[0] * self.pot, grouped=False)
+        percent = chips_text(100 * tiny[0], grouped=False)
         way_out = f'write {chips}, or use postflop(river="{percent}%"), which takes shares'
         return [*doubts, self.doubt_about(tiny[0], self.pot, way_out)]
 
@@ -206,4 +214,4 @@ class RiverPoker(SmallPoker):
         return self.board
 
     def describe_hand(self, hand: str, board: str) -> str:
-        return f"{hand} ({hand_name(score_of(mask_of(hand + board)))})"
+        return named_hand(hand, board)

@@ -4,24 +4,29 @@ import re
 from collections.abc import Sequence
 
 from ...card_table import FACE_DOWN, PokerSeat, poker_table
-from ...formatting import number_text
+from ...formatting import chips_text
 from .view import SmallPokerView
 
 
 def cards_in(text: str) -> list[str]:
     """Split a hand into cards. Where suits are merged, any that fit stand for them."""
     if merged := re.fullmatch(r"([2-9TJQKA])(?:\1|(?!\1)([2-9TJQKA])([so]))", text):
-        return [merged[1] + "s", (merged[2] or merged[1]) + ("s" if merged[3] == "s" else "h")]
+        high, low, suits = merged.groups()
+        return [high + "s", (low or high) + ("s" if suits == "s" else "h")]
     if not text:
         return []
     return re.findall(r"[2-9TJQKA][cdhs]", text) or [text]
 
 
 def draw(view: SmallPokerView, names: Sequence[str], one_card: bool) -> str:
-    read = (lambda hand: [hand]) if one_card else cards_in
-    own = read(view.hand)
-    other = read(view.opponent_hand) if view.opponent_hand else [FACE_DOWN] * len(own)
-    if len(set(own + other) - {FACE_DOWN}) < len(own + other) and not one_card:
+    """Draw the table as a seat sees it. With `one_card`, a hand's name is a single card however it is spelt."""
+
+    def cards_of(hand: str) -> list[str]:
+        return [hand] if one_card else cards_in(hand)
+
+    own = cards_of(view.hand)
+    other = cards_of(view.opponent_hand) if view.opponent_hand else [FACE_DOWN] * len(own)
+    if not one_card and set(own) & set(other):  # both hands got the same stand-in suits, so the other gets new ones
         other = [card.translate(str.maketrans("sh", "cd")) for card in other]
     last_moves = dict(view.history)
     players = [
@@ -33,4 +38,4 @@ def draw(view: SmallPokerView, names: Sequence[str], one_card: bool) -> str:
         )
         for seat, name in enumerate(names)
     ]
-    return poker_table(players, view.seat, cards_in(view.board), number_text(view.pot - view.uncalled, 6))
+    return poker_table(players, view.seat, cards_in(view.board), chips_text(view.pot - view.uncalled))

@@ -28,10 +28,8 @@ STATE = record_type(
 @kernel
 def deal(state: Record, stream: Record) -> None:
     boards = spanned_rows(state.boards, HOLDING, state.size)
-    weights, dealing = (
-        spanned_rows(state.weights, np.float64, state.size),
-        spanned_rows(state.dealing, np.float64, state.size),
-    )
+    weights = spanned_rows(state.weights, np.float64, state.size)
+    dealing = spanned_rows(state.dealing, np.float64, state.size)
     state.hands[0], state.hands[1] = draw_hands(boards[0], weights, dealing, stream)
     state.board = draw_board(boards, state.hands[0], state.hands[1], stream)
 
@@ -39,7 +37,8 @@ def deal(state: Record, stream: Record) -> None:
 @kernel
 def redeal(state: Record, seat: int, stream: Record) -> None:
     """Draw again what `seat` has not seen."""
-    boards, seen = spanned_rows(state.boards, HOLDING, state.size), spanned(state.nodes, NODE)[state.node].board
+    boards = spanned_rows(state.boards, HOLDING, state.size)
+    seen = spanned(state.nodes, NODE)[state.node].board
     weights = spanned_rows(state.weights, np.float64, state.size)[1 - seat]
     state.hands[1 - seat] = draw_opponent(boards[seen], weights, state.hands[seat], stream)
     state.board = seen if seen else draw_board(boards, state.hands[0], state.hands[1], stream)
@@ -56,7 +55,8 @@ def apply(state: Record, move: float) -> None:
     node = nodes[state.node].first_child + int(move)
     if nodes[node].kind == CHANCE:
         node = nodes[node].first_child + state.board - 1
-    state.node, state.to_move = node, nodes[node].kind if nodes[node].kind < CHANCE else OVER
+    state.node = node
+    state.to_move = nodes[node].kind if nodes[node].kind < CHANCE else OVER
 
 
 @inlined
@@ -69,11 +69,14 @@ def payoff(state: Record, returns: np.ndarray) -> None:
 
 @inlined
 def random_move(state: Record, stream: Record) -> float:
+    """Pick uniformly among the kinds of move, and then among a bet's sizes."""
     nodes = spanned(state.nodes, NODE)
     node = nodes[state.node]
     passive = 1 + int(nodes[node.first_child].kind == FOLDED)  # check, or fold and call
     kind = below(stream, passive + int(node.children > passive))
-    return float(kind if kind < passive else passive + below(stream, node.children - passive))
+    if kind < passive:
+        return float(kind)
+    return float(passive + below(stream, node.children - passive))
 
 
 @inlined
@@ -83,8 +86,10 @@ def legal_moves(state: Record) -> int:
 
 @inlined
 def revealed(state: Record) -> int:
+    """Return the board that the last move turned up, or zero if it turned none."""
     nodes = spanned(state.nodes, NODE)
-    return int(state.board * (nodes[nodes[state.node].parent].kind == CHANCE))
+    parent = nodes[nodes[state.node].parent]
+    return int(state.board if parent.kind == CHANCE else 0)
 
 
 DISCRETE = Discrete(legal_moves, redeal, revealed=revealed)

@@ -19,6 +19,8 @@ _read_hands = field_reader(STATE, "hands")
 
 
 class SmallPokerState(CompiledState):
+    """This is a hand in progress, whose record has a node of the game's tree and both players' hands."""
+
     game: "TreePoker"
 
     def view(self, seat: int) -> SmallPokerView:

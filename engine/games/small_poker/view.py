@@ -3,26 +3,28 @@
 from dataclasses import dataclass
 
 from ...betting import amount_in
-from ...formatting import number_text
+from ...formatting import chips_text
 from ...game import Move
 
 
 @dataclass(frozen=True, slots=True)
 class SmallPokerView:
+    """This is all that one seat knows of a hand. Amounts are chips."""
+
     seat: int
     hand: str
     board: str
     pot: float
     to_call: float
     legal_actions: tuple[str, ...]
-    """With each size on offer, as in `bet 2`."""
+    """These have each size that is on offer, as in `bet 2`."""
     min_bet: float | None
     max_bet: float | None
     history: tuple[Move, ...]
     line: str
-    """All that is public, as in `check, bet 2`."""
+    """The line is all that is public, as in `check, bet 2`."""
     opponent_hand: str | None
-    """Known after a showdown."""
+    """The opponent's hand is known after a showdown."""
 
     @property
     def uncalled(self) -> float:
@@ -35,7 +37,7 @@ class SmallPokerView:
 
     def _summary(self) -> str:
         board = f" Board: {self.board}." if self.board else ""
-        return f"You hold {self.hand}.{board} Pot {number_text(self.pot - self.uncalled, 6)}."
+        return f"You hold {self.hand}.{board} Pot {chips_text(self.pot - self.uncalled)}."
 
     def _steps(self) -> list[str]:
         return [f"  {'you' if seat == self.seat else 'opponent':<9}{action}" for seat, action in self.history]

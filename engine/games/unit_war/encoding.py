@@ -33,6 +33,7 @@ _RAISE, _CALL, _FOLD, _SIZE = range(4)
 
 @inlined
 def _encode_table(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
+    """Fill the features that the controls read."""
     observation[_AT.strength] = 2 * state.strength[state.to_move] - 1
     observation[_AT.bet] = 2 * state.bet - 1
     observation[_AT.stake] = 2 * state.stake - 1
@@ -79,6 +80,7 @@ def _encode(state: Record, memo: np.ndarray, observation: np.ndarray) -> None:
 
 @inlined
 def _decode(state: Record, outputs: np.ndarray) -> float:
+    """Turn the controls' outputs into the legal move that they rank highest."""
     amount = min(1.0, state.bet + (1 - state.bet) * (1 + outputs[_SIZE]) / 2)
     raises = can_raise(state) and amount > state.bet and outputs[_RAISE] > max(outputs[_CALL], outputs[_FOLD])
     if state.stage == BETTING or raises:
@@ -93,7 +95,7 @@ def _is_out(state: Record, seat: int) -> bool:
 
 @inlined
 def _style(state: Record, memo: np.ndarray, move: float) -> tuple[float, int]:
-    return state.strength[state.to_move], betting_kind(move, True)
+    return state.strength[state.to_move], betting_kind(move, facing_bet=True)
 
 
 ENCODING = CompiledEncoding(

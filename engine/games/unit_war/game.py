@@ -25,15 +25,19 @@ _DECIMALS = 3
 
 
 class UnitWarState(CompiledState):
+    """This is a hand in progress. A move is an amount, or the code of a fold or a call."""
+
     def view(self, seat: int) -> UnitWarView:
         to_move, stage, ante, strength, _, bet, _ = self.record.item()
         legal: tuple[str, ...] = ()
         least = None
         if seat == to_move:
             if stage == BETTING:
-                legal, least = ("bet",), ante
+                legal = ("bet",)
+                least = ante
             elif stage == FOLLOWING and bet < 1:
-                legal, least = ("fold", "call", "raise"), math.nextafter(bet, 1)
+                legal = ("fold", "call", "raise")
+                least = math.nextafter(bet, 1)
             else:
                 legal = ("fold", "call")
         shown = stage != BETTING and self.history[-1].action == "call"
@@ -72,7 +76,7 @@ class UnitWar(CompiledGame):
     encodings: ClassVar = (ENCODING,)
     move_cost = 2e-9
 
-    ante: float = Field(0.001, ge=0, le=1, description="The least bet, and what folding to the first bet costs")
+    ante: float = Field(0.001, ge=0, le=1, description="The smallest bet, and what folding to the first bet costs")
 
     @property
     def seats(self) -> int:

@@ -14,9 +14,10 @@ _LEAST_STEP = 1e-4
 
 @lru_cache(maxsize=8)
 def grid_tree(ante: float) -> PublicTree:
-    """Sizes grow by a constant factor, since what matters is their ratio to the pot."""
+    """Build the tree for an ante. Sizes grow by a constant factor, since what matters is their ratio to the pot."""
     totals = np.geomspace(max(ante, _LEAST_STEP), 1, MAX_SIZES + 1)[1:-1]
     sizes = sorted({float(f"{total - ante:.3g}") for total in totals} | {1 - ante})
     sizes = [size for size in sizes if 0 < size <= 1 - ante]
     strengths = [f"{(cell + 0.5) / STRENGTHS:.3f}" for cell in range(STRENGTHS)]
-    return PublicTree(Betting(ante, ([sizes, sizes],), check_raises=False), one_card(strengths, blocks=False))
+    betting = Betting(ante=ante, rounds=([sizes, sizes],), check_raises=False)
+    return PublicTree(betting, one_card(strengths, blocks=False))

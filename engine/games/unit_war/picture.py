@@ -22,5 +22,6 @@ def _seat(view: UnitWarView, seat: int, name: str) -> PokerSeat:
 
 
 def draw(view: UnitWarView, names: Sequence[str]) -> str:
+    """Draw the table as a seat sees it."""
     players = [_seat(view, seat, name) for seat, name in enumerate(names)]
     return poker_table(players, view.seat, [], number_text(view.pot))

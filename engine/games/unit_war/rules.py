@@ -25,7 +25,9 @@ STATE = record_type(
 def deal(state: Record, stream: Record) -> None:
     state.strength[LEADER] = uniform(stream)
     state.strength[FOLLOWER] = uniform(stream)
-    state.to_move, state.stage, state.bet = LEADER, BETTING, state.ante
+    state.to_move = LEADER
+    state.stage = BETTING
+    state.bet = state.ante
 
 
 @inlined
@@ -47,7 +49,8 @@ def is_legal(state: Record, move: float) -> bool:
 def apply(state: Record, move: float) -> None:
     if move < 0.0:
         # Arithmetic instead of branches: who wins is a coin toss, which the processor cannot predict.
-        leader, follower = state.strength[LEADER], state.strength[FOLLOWER]
+        leader = state.strength[LEADER]
+        follower = state.strength[FOLLOWER]
         showdown = state.bet * ((leader > follower) * 1.0 - (leader < follower) * 1.0)
         fold = state.stake * (2 * state.to_move - 1)
         state.leader_won = (move == CALL) * showdown + (move == FOLD) * fold

@@ -9,17 +9,19 @@ from ...game import Move
 
 @dataclass(frozen=True, slots=True)
 class UnitWarView:
+    """This is all that one seat knows of a hand. Seat 0 leads, and seat 1 follows."""
+
     seat: int
     strength: float
     ante: float
     bet: float | None
-    """The standing bet or raise, once there is one."""
+    """This is the standing bet or raise, once there is one."""
     history: tuple[Move, ...]
     legal_actions: tuple[str, ...]
     min_bet: float | None
     max_bet: float | None
     opponent_strength: float | None
-    """Known after a showdown."""
+    """The opponent's strength is known after a showdown."""
 
     @property
     def is_over(self) -> bool:

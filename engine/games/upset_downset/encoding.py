@@ -23,6 +23,7 @@ def _among_alive(state: Record, nodes: int) -> int:
 
 @inlined
 def _place(state: Record, node: int) -> int:
+    """Count the nodes that are left and have lower numbers than this one."""
     return int(count_bits(state.alive & (1 << node) - 1))
 
 
@@ -61,6 +62,7 @@ _KERNELS = EncodingKernels(_legal, _encode, _move_for, _action_for)
 
 
 def graph_encoding(nodes: int) -> CompiledEncoding:
+    """Make the encoding of positions with at most so many nodes."""
     return CompiledEncoding(
         features={"kinds": (nodes,), "relation": (nodes, nodes)},
         actions=[f"remaining node {place}" for place in range(nodes)],

@@ -16,7 +16,7 @@ class _Line(BaseModel):
 
 
 def read_positions(path: Path) -> dict[int, Position]:
-    """By line."""
+    """Read a file of positions, and return them by the numbers of their lines."""
     positions = {}
     for number, text in filled_lines(TextFile.read(path)):
         with located(f"{path}, line {number}"):

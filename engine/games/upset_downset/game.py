@@ -50,8 +50,8 @@ class UpsetDownset(CompiledGame):
         ' wins "down", whoever starts.'
     )
 
-    nodes: int = Field(10, ge=MIN_NODES, le=MAX_NODES, description="In a random position")
-    green: float = Field(0.75, ge=0, le=1, description="The share of positions that are all green")
+    nodes: int = Field(10, ge=MIN_NODES, le=MAX_NODES, description="The number of nodes in a random position")
+    green: float = Field(0.75, ge=0, le=1, description="The share of random positions in which every node is green")
 
     @property
     def seats(self) -> int:
@@ -105,10 +105,12 @@ class UpsetDownset(CompiledGame):
         return draw(view, names)
 
     def state_at(self, position: Position, first: int = UP) -> UpsetDownsetState:
+        """Start a game from a position, with this side to move."""
         return UpsetDownsetState(self, record_of(position, first))
 
     def opening(self, view: Any, rng: np.random.Generator) -> CompiledState:
-        return self.state_at(view.position, view.history[0].seat if view.history else view.seat)
+        first = view.history[0].seat if view.history else view.seat
+        return self.state_at(view.position, first)
 
 
 @lru_cache(maxsize=16)

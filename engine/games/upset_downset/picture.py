@@ -105,4 +105,5 @@ def _paint(view: UpsetDownsetView, names: Sequence[str], group: Element, layout:
 
 
 def draw(view: UpsetDownsetView, names: Sequence[str]) -> str:
+    """Draw the nodes that are left. Those that the seat may take can be clicked."""
     return picture("A partial order", partial(_paint, view, names))

@@ -13,6 +13,7 @@ Outcome = Literal["next", "previous", "up", "down"]
 
 
 def outcome_from(up_wins_starting: bool, down_wins_starting: bool) -> Outcome:
+    """Name a position's outcome class, from whether each side wins when it moves first."""
     if up_wins_starting == down_wins_starting:
         return "next" if up_wins_starting else "previous"
     return "up" if up_wins_starting else "down"
@@ -20,20 +21,23 @@ def outcome_from(up_wins_starting: bool, down_wins_starting: bool) -> Outcome:
 
 @dataclass(frozen=True)
 class Position:
+    """A position is a partial order whose nodes are blue, green or red."""
+
     colors: str
-    """b, g or r for each node."""
+    """This has a letter for each node: b, g or r."""
     above: tuple[int, ...]
-    """For each node, the mask of all that lie strictly above it."""
+    """For each node, this is the mask of all that lie strictly above it."""
 
     def __post_init__(self) -> None:
         if len(self.colors) > MAX_NODES:
             raise InputError(f"a position has at most {MAX_NODES} nodes, not {len(self.colors)}")
-        if strange := set(self.colors) - set("bgr"):
+        strange = set(self.colors) - set("bgr")
+        if strange:
             raise InputError(f"unknown colour {min(strange)!r}; the colours are b, g and r")
 
     @classmethod
     def from_edges(cls, colors: str, edges: Iterable[Sequence[int]] = ()) -> "Position":
-        """Each edge goes from a lower node to a higher one. Implied edges may be left out."""
+        """Make a position from edges that each go from a lower node to a higher one. Implied ones may be left out."""
         cls(colors, ())  # refuses too many nodes before any work is done
         higher: dict[int, set[int]] = {node: set() for node in range(len(colors))}
         for low, high in edges:
@@ -51,16 +55,20 @@ class Position:
 
     @classmethod
     def nim(cls, *heaps: int) -> "Position":
-        """Green chains, side by side."""
-        return sum((cls.from_edges("g" * size, [(n, n + 1) for n in range(size - 1)]) for size in heaps), cls("", ()))
+        """Make a game of Nim, which is green chains side by side."""
+        position = cls("", ())
+        for size in heaps:
+            position += cls.from_edges("g" * size, [(node, node + 1) for node in range(size - 1)])
+        return position
 
     @classmethod
     def bipartite(cls, bottom: int, top: int) -> "Position":
-        """Green, with every top node above every bottom one."""
+        """Make a green position of two levels, with every top node above every bottom one."""
         return cls.from_edges("g" * bottom).beneath(cls.from_edges("g" * top))
 
     @property
     def below(self) -> tuple[int, ...]:
+        """The mask of all that lie strictly below each node."""
         below = [0] * len(self.colors)
         for low, mask in enumerate(self.above):
             for high in bits_of(mask):
@@ -68,7 +76,7 @@ class Position:
         return tuple(below)
 
     def covers(self, nodes: int = -1) -> tuple[tuple[int, int], ...]:
-        """The edges of the Hasse diagram, among a mask of nodes."""
+        """List the edges of the Hasse diagram among a mask of nodes, by default all of them."""
         below = self.below
         pairs = (
             (low, high) for low, mask in enumerate(self.above) if nodes >> low & 1 for high in bits_of(mask & nodes)
@@ -76,24 +84,26 @@ class Position:
         return tuple((low, high) for low, high in pairs if not self.above[low] & below[high] & nodes)
 
     def only(self, nodes: Sequence[int]) -> "Position":
-        """These nodes, numbered anew."""
+        """Return the position of only these nodes, which are numbered anew."""
         above = (sum(1 << place for place, high in enumerate(nodes) if self.above[low] >> high & 1) for low in nodes)
         return Position("".join(self.colors[node] for node in nodes), tuple(above))
 
     def __neg__(self) -> "Position":
-        """Up and Down change places."""
+        """Return the position in which Up and Down have changed places."""
         return Position(self.colors.translate(str.maketrans("br", "rb")), self.below)
 
     def __add__(self, other: "Position") -> "Position":
-        return Position(
-            self.colors + other.colors, self.above + tuple(mask << len(self.colors) for mask in other.above)
-        )
+        """Return the sum, in which both positions stand side by side."""
+        shifted = tuple(mask << len(self.colors) for mask in other.above)
+        return Position(self.colors + other.colors, self.above + shifted)
 
     def __sub__(self, other: "Position") -> "Position":
         return self + -other
 
     def beneath(self, other: "Position") -> "Position":
-        """The ordinal sum: all of `other` lies above all of this."""
-        size, both = len(self.colors), self + other
+        """Return the ordinal sum, in which all of `other` lies above all of this position."""
+        size = len(self.colors)
+        both = self + other
         upper = (1 << len(both.colors)) - (1 << size)
-        return Position(both.colors, tuple(mask | upper * (node < size) for node, mask in enumerate(both.above)))
+        lower_above = tuple(mask | upper for mask in self.above)
+        return Position(both.colors, lower_above + both.above[size:])

@@ -10,7 +10,8 @@ from .position import MAX_NODES
 
 UP, DOWN = 0, 1
 CHAIN_STEPS = 6
-"""Times the cube of the nodes. A test shows that this suffices at 10 nodes and at 18."""
+"""A deal takes this many steps times the cube of its nodes. A test shows that this suffices at 10 nodes and at 18."""
+_BLUE, _GREEN, _RED = range(3)
 
 STATE = record_type(
     to_move=np.int64,
@@ -27,8 +28,10 @@ STATE = record_type(
 def draw_order(above: np.ndarray, under: np.ndarray, nodes: int, steps: int, stream: Record) -> None:
     """Toggle random relations where the result is still an order. The chain is symmetric, so its limit is uniform."""
     for _ in range(steps):
-        low, high = np.uint64(below(stream, nodes)), np.uint64(below(stream, nodes))
-        low_bit, high_bit = 1 << np.int64(low), 1 << np.int64(high)
+        low = np.uint64(below(stream, nodes))
+        high = np.uint64(below(stream, nodes))
+        low_bit = 1 << np.int64(low)
+        high_bit = 1 << np.int64(high)
         between = above[low] & under[high]  # these would still imply it
         implied = under[low] & ~under[high] | above[high] & ~above[low] | (under[low] | low_bit) & high_bit
         is_related = above[low] & high_bit != 0
@@ -39,6 +42,7 @@ def draw_order(above: np.ndarray, under: np.ndarray, nodes: int, steps: int, str
 
 @inlined
 def pass_turn(state: Record, player: int) -> None:
+    """Give a player the turn, or end the game if that player cannot move."""
     state.loser = player
     state.to_move = player if state.alive & state.usable[player] else OVER
 
@@ -48,10 +52,10 @@ def deal(state: Record, stream: Record) -> None:
     draw_order(state.beyond[UP], state.beyond[DOWN], state.nodes, CHAIN_STEPS * state.nodes**3, stream)
     all_green = uniform(stream) < state.green
     for node in range(state.nodes):
-        colour = 1 if all_green else below(stream, 3)  # blue, green, red
+        colour = _GREEN if all_green else below(stream, 3)
         state.alive |= 1 << node
-        state.usable[UP] |= int(colour < 2) << node
-        state.usable[DOWN] |= int(colour > 0) << node
+        state.usable[UP] |= int(colour != _RED) << node
+        state.usable[DOWN] |= int(colour != _BLUE) << node
     pass_turn(state, UP)
 
 
@@ -73,7 +77,8 @@ def apply(state: Record, move: float) -> None:
 
 @inlined
 def payoff(state: Record, returns: np.ndarray) -> None:
-    returns[state.loser], returns[1 - state.loser] = -1.0, 1.0
+    returns[state.loser] = -1.0
+    returns[1 - state.loser] = 1.0
 
 
 @inlined
@@ -81,10 +86,5 @@ def random_move(state: Record, stream: Record) -> float:
     return float(random_bit(stream, legal_nodes(state)))
 
 
-@inlined
-def _hide_nothing(state: Record, seat: int, stream: Record) -> None:
-    pass
-
-
-DISCRETE = Discrete(legal_nodes, _hide_nothing, moves=MAX_NODES, longest=MAX_NODES)
+DISCRETE = Discrete(legal_nodes, moves=MAX_NODES, longest=MAX_NODES)
 RULES = Rules(STATE, deal, is_legal, apply, payoff, random_move, seats=2)

@@ -13,24 +13,27 @@ from .search import ENTRY, SEARCH, UNKNOWN, WON, advance, begin
 from .state import record_of
 
 BUDGET = 10**8
-"""Positions searched for each starting player: about a minute."""
+"""At most this many positions are searched for each starting player, which takes about a minute."""
 MAX_TABLE_BITS = 24  # 268 MB
 _SLICE = 100_000
 
 
 def new_search(nodes: int) -> tuple[Record, np.ndarray]:
-    """A search, and the table that it points to. The table never grows: a full one forgets small positions."""
+    """Make a search and the table that it points to. The table never grows: a full one forgets small positions."""
     table = np.zeros(1 << min(MAX_TABLE_BITS, 4 + 2 * nodes // 3), ENTRY)
     return new_record(SEARCH, table=span_of(table), generation=1), table
 
 
 def outcome(position: Position, budget: int = BUDGET) -> Outcome:
-    state, (search, _table) = record_of(position), new_search(len(position.colors))
+    """Solve a position, and name who wins it with perfect play: `up`, `down`, `next` or `previous`."""
+    state = record_of(position)
+    search, _table = new_search(len(position.colors))  # the table must live as long as the search does
 
     def wins_starting(player: int) -> bool:
         begin(search, int(state["alive"]), player)
         for done in range(0, budget, _SLICE):
-            if (result := advance(state, search, min(_SLICE, budget - done))) != UNKNOWN:
+            result = advance(state, search, min(_SLICE, budget - done))
+            if result != UNKNOWN:
                 return result == WON
         raise InputError(f"this position is not solved within the budget of {budget:,} positions")
 
@@ -38,6 +41,9 @@ def outcome(position: Position, budget: int = BUDGET) -> Outcome:
 
 
 def compare(first: Position, second: Position) -> Literal[">", "<", "=", "||"]:
-    """From Up's side, by the outcome of the difference. `||` means that neither is at least as good as the other."""
+    """Compare two positions from Up's side, by the outcome of their difference.
+
+    The answer `||` means that neither is at least as good as the other.
+    """
     signs: dict[Outcome, Literal[">", "<", "=", "||"]] = {"up": ">", "down": "<", "previous": "=", "next": "||"}
     return signs[outcome(first - second)]

@@ -14,8 +14,12 @@ from .position import MAX_NODES, Position
 from .rules import DOWN, STATE, UP, pass_turn
 from .view import COLOURS, SIDES, UpsetDownsetView
 
+_COLOURS_BY_USERS = {(1, 0): "b", (1, 1): "g", (0, 1): "r"}
+"""This gives a node's colour, by whether Up and whether Down may take it."""
+
 
 def _unsigned(mask: int) -> int:
+    """Read a record's int64 as a mask, in which node 63 is not a sign."""
     return int(mask) % (1 << MAX_NODES)
 
 
@@ -27,6 +31,7 @@ def _fill_below(state: Record) -> None:
 
 
 def record_of(position: Position, first: int = UP) -> Record:
+    """Make the record of a game that starts from a position, with this side to move."""
     size = len(position.colors)
     record = new_record(STATE, nodes=size)
     usable = [sum(1 << node for node, colour in enumerate(position.colors) if colour != barred) for barred in "rb"]
@@ -39,10 +44,14 @@ def record_of(position: Position, first: int = UP) -> Record:
 
 
 class UpsetDownsetState(CompiledState):
+    """This is a game in progress. A move is the number of a node."""
+
     @cached_property
     def position(self) -> Position:
-        size, (up, down) = int(self.record["nodes"]), self.record["usable"].tolist()
-        colors = "".join(" rbg"[2 * (up >> node & 1) + (down >> node & 1)] for node in range(size))
+        """The position as the game began."""
+        size = int(self.record["nodes"])
+        up, down = self.record["usable"].tolist()
+        colors = "".join(_COLOURS_BY_USERS[up >> node & 1, down >> node & 1] for node in range(size))
         return Position(colors, tuple(map(_unsigned, self.record["beyond"][UP, :size])))
 
     def view(self, seat: int) -> UpsetDownsetView:
@@ -53,13 +62,11 @@ class UpsetDownsetState(CompiledState):
     def read_action(self, action: Action) -> float:
         view = self.view(int(self.record["to_move"]))
         if not isinstance(action, Integral | str) or str(action).strip() not in map(str, view.nodes):
-            raise IllegalActionError(
-                f"{action!r} is not a node that is left; choose from {' '.join(map(str, view.legal_actions))}"
-            )
+            choices = " ".join(map(str, view.legal_actions))
+            raise IllegalActionError(f"{action!r} is not a node that is left; choose from {choices}")
         if int(action) not in view.legal_actions:
-            raise IllegalActionError(
-                f"{SIDES[view.seat]} cannot take {COLOURS[view.position.colors[int(action)]]} nodes"
-            )
+            colour = COLOURS[view.position.colors[int(action)]]
+            raise IllegalActionError(f"{SIDES[view.seat]} cannot take {colour} nodes")
         return float(action)
 
     def move_text(self, move: float) -> str:

@@ -23,7 +23,7 @@ _read_paid = field_reader(STATE, "paid")
 
 
 class Situation(NamedTuple):
-    """How the betting stands, in chips. Sets of seats are bit masks."""
+    """This is how the betting stands, in chips. Sets of seats are bit masks."""
 
     to_move: int
     street: int
@@ -40,7 +40,10 @@ class Situation(NamedTuple):
 
 @inlined
 def _situation(state: Record) -> _Situation:
-    stack, owed, least, most = 0, 0, 0, 0
+    stack = 0
+    owed = 0
+    least = 0
+    most = 0
     if state.to_move != OVER:
         stack = state.stack[state.to_move]
         owed = to_call(state)
@@ -54,7 +57,8 @@ def _begin(
 ) -> _Situation:
     """Post the antes and blinds. The table has every seat's stack, then the antes, and then the blinds."""
     state = cell[()]
-    state.seats = seats = len(table) // 3
+    seats = len(table) // 3
+    state.seats = seats
     stacks = table[:seats]
     antes = table[seats : 2 * seats]
     blinds = table[2 * seats :]
@@ -96,8 +100,8 @@ def _award(cell: Cell, scores: np.ndarray) -> None:
     award(state, scores)
 
 
-class Betting:
-    """A table at which the antes and blinds are posted. The last seat has the button."""
+class RecordedBetting:
+    """This is the betting of a table whose antes and blinds are posted. The last seat has the button."""
 
     def __init__(
         self,
@@ -136,6 +140,7 @@ class Betting:
         return _read_paid(self._memory)[: len(self._dead)]
 
     def paid(self) -> list[int]:
+        """List all that each seat has put in, with its antes."""
         return list(map(add, self.stakes(), self._dead))
 
     def takings(self, scores: Sequence[int]) -> tuple[int, ...]:

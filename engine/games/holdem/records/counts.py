@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from ....cards.deck import card_names
 from ....compiled.rules import OVER
 from ....game import Unit
-from ....stats.scheme import WINNINGS, Breakdown, Counts, Participation, Scheme, Statistic
+from ....stats.scheme import AGGRESSION, WINNINGS, Breakdown, Counts, Participation, Statistic, StatsDefinition
 from ....transcripts import AGGRESSIVE_KINDS
 from ..table import PREFLOP
-from .hand import RecordedHand
+from .hand import HandInProgress
 from .leaks import leak_tests, probe_leaks
 from .positions import POSITIONS, positions_at
 
@@ -18,7 +18,7 @@ _PFR = Statistic("pfr", "PFR", "How often it raises before the flop, of the hand
 _WITH_SHOWDOWN = Statistic("showdown_winnings", "At showdown", "The part of that from its showdowns", is_share=False)
 _WITHOUT_SHOWDOWN = Statistic("non_showdown_winnings", "Without showdown", "The rest", is_share=False)
 
-SCHEME = Scheme(
+STATS_DEFINITION = StatsDefinition(
     noun="hand",
     has_pots=True,
     unit=Unit("big blinds", "bb/100", 100),
@@ -32,7 +32,7 @@ SCHEME = Scheme(
         "After the flop": [
             Statistic("cbet", "C-bet", "How often it bets the flop when it raised last before, and nobody has bet"),
             Statistic("fold_to_cbet", "Fold to c-bet", "How often it folds when it faces such a bet, unraised"),
-            Statistic("aggression", "Aggression", "The share of bets and raises among its moves other than checks"),
+            AGGRESSION,
         ],
         "Showdowns": [
             Statistic("went_to_showdown", "Went to showdown", "How often it reaches one, of the flops that it sees"),
@@ -46,8 +46,9 @@ SCHEME = Scheme(
 
 
 def participations(
-    hand: RecordedHand, players: Sequence[str], takings: Sequence[int] | None, results: Sequence[int] | None
+    hand: HandInProgress, players: Sequence[str], takings: Sequence[int] | None, results: Sequence[int] | None
 ) -> Iterator[Participation]:
+    """Yield each player's counts for a hand. `takings` and `results` are None where the record does not settle them."""
     counts: list[Counts] = [{"vpip": (0, 1), "pfr": (0, 1)} for _ in players]
     last_raiser = _count_preflop(hand, counts)
     _count_continuation(hand, counts, last_raiser)
@@ -71,14 +72,14 @@ def participations(
         )
 
 
-def _stayed_late(hand: RecordedHand, seat: int) -> bool:
+def _stayed_late(hand: HandInProgress, seat: int) -> bool:
     """Tell whether a seat was still in on the last street that had any betting, so that the pot was its own affair."""
     now = hand.betting.now
     at_start = next((move.before for move in hand.moves if move.before.street == now.street), now)
     return bool((now if now.street == PREFLOP else at_start).live >> seat & 1)
 
 
-def _count_preflop(hand: RecordedHand, counts: list[Counts]) -> int | None:
+def _count_preflop(hand: HandInProgress, counts: list[Counts]) -> int | None:
     """Count what was done before the flop, and give the seat that raised last."""
     raisers: list[int] = []
     for now, kind, _, _ in hand.moves:
@@ -98,7 +99,8 @@ def _count_preflop(hand: RecordedHand, counts: list[Counts]) -> int | None:
     return raisers[-1] if raisers else None
 
 
-def _count_continuation(hand: RecordedHand, counts: list[Counts], last_raiser: int | None) -> None:
+def _count_continuation(hand: HandInProgress, counts: list[Counts], last_raiser: int | None) -> None:
+    """Count the continuation bet of whoever raised last before the flop, and the folds to it."""
     bettors: list[int] = []
     for now, kind, _, _ in hand.moves:
         if now.street != _FLOP:
@@ -111,18 +113,19 @@ def _count_continuation(hand: RecordedHand, counts: list[Counts], last_raiser: i
             bettors.append(now.to_move)
 
 
-def _count_aggression(hand: RecordedHand, counts: list[Counts]) -> None:
+def _count_aggression(hand: HandInProgress, counts: list[Counts]) -> None:
     for now, kind, _, _ in hand.moves:
         if now.street != PREFLOP and kind != "check":
             aggressive, moves = counts[now.to_move].get("aggression", (0, 0))
             counts[now.to_move]["aggression"] = (aggressive + (kind in AGGRESSIVE_KINDS), moves + 1)
 
 
-def _showing(hand: RecordedHand) -> list[int]:
+def _showing(hand: HandInProgress) -> list[int]:
+    """List the seats that reached a showdown."""
     return hand.live if len(hand.live) > 1 else []
 
 
-def _count_showdown(hand: RecordedHand, counts: list[Counts], takings: Sequence[int] | None) -> None:
+def _count_showdown(hand: HandInProgress, counts: list[Counts], takings: Sequence[int] | None) -> None:
     if hand.betting.now.to_move != OVER:
         return
     showing = _showing(hand)
@@ -138,7 +141,7 @@ def _count_showdown(hand: RecordedHand, counts: list[Counts], takings: Sequence[
             counts[seat]["won_at_showdown"] = (takings[seat] > uncalled[seat], 1)
 
 
-def _count_results(hand: RecordedHand, counts: list[Counts], results: Sequence[int]) -> None:
+def _count_results(hand: HandInProgress, counts: list[Counts], results: Sequence[int]) -> None:
     big_blind = hand.chips(hand.history.min_bet)
     showing = _showing(hand)
     for seat, own in enumerate(counts):

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ....betting import amount_text
-from ....cards.deck import card_names
+from ....cards.deck import HOLE_SIZE, card_names
 from ....cards.hand_kinds import hand_kind
 from ....transcripts import AGGRESSIVE_KINDS
 from ..view import STREETS
-from .hand import HOLE_SIZE, UNKNOWN_STACK, RecordedHand
+from .hand import UNKNOWN_CHIPS, HandInProgress
 from .positions import positions_at
 
 COLUMNS = {
@@ -29,7 +29,7 @@ COLUMNS = {
 }
 
 
-def described_moves(hand: RecordedHand, results: Sequence[int] | None) -> Iterator[tuple[int, str, dict[str, Any]]]:
+def described_moves(hand: HandInProgress, results: Sequence[int] | None) -> Iterator[tuple[int, str, dict[str, Any]]]:
     """Give each move's seat, action and columns. A hand is known if the record shows it at any time."""
 
     def money(chips: int) -> float:
@@ -50,12 +50,13 @@ def described_moves(hand: RecordedHand, results: Sequence[int] | None) -> Iterat
             "hand_kind": hand_kind(hole.mask, board.mask).value if has_kind else None,
             "pot": money(now.pot),
             "to_call": money(now.owed),
-            "stack": None if hand.stacks[now.to_move] == UNKNOWN_STACK else money(now.stack),
+            "stack": None if hand.stacks[now.to_move] == UNKNOWN_CHIPS else money(now.stack),
             "big_blind": float(hand.history.min_bet),
             "dealt_in": len(hand.stacks),
             "still_in": now.live.bit_count(),
             "raises": raises[now.street],
             "hand_return": None if results is None else money(results[now.to_move]),
         }
-        yield now.to_move, f"{kind} {amount_text(money(chips))}" if kind in AGGRESSIVE_KINDS else kind, columns
+        action = f"{kind} {amount_text(money(chips))}" if kind in AGGRESSIVE_KINDS else kind
+        yield now.to_move, action, columns
         raises[now.street] += kind in AGGRESSIVE_KINDS

@@ -6,35 +6,34 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from ....betting import CALL, FOLD, uncalled_part
-from ....cards.deck import FULL_BOARD, card_name
+from ....cards.deck import FULL_BOARD, HOLE_SIZE, card_name
 from ....compiled.rules import OVER
 from ....errors import IllegalActionError, InputError
 from ....masks import bits_of
 from ..state import why_no_raise
-from ..table import RIVER
+from ..table import BOARD_SIZES, RIVER
 from ..view import STREETS
-from .betting import Betting, Situation
+from .betting import RecordedBetting, Situation
 from .history import History, chip_of
 from .notation import LABELS, NO_CARDS, Cards, cards_in, cards_of, read_action
 
-BOARD_SIZES = (0, 3, 4, 5)
-"""These are by street."""
-HOLE_SIZE = 2
-UNKNOWN_STACK = 10**15
-"""This many chips are more than any amount that a record may state."""
+UNKNOWN_CHIPS = 10**15
+"""An unknown stack counts as this many chips, which are more than any amount that a record may state."""
 
 
 class RecordedMove(NamedTuple):
+    """This is one move of a recorded hand, with how the betting and the board stood before it."""
+
     before: Situation
     kind: str
-    """It is fold, check, call, bet or raise."""
+    """The kind is fold, check, call, bet or raise."""
     chips: int
     """These are what a call costs, or the total of a bet or raise."""
     board: Cards
 
 
-class RecordedHand:
-    """A hand whose cards may stay unknown until the showdown, or for good."""
+class HandInProgress:
+    """This plays a recorded hand again. Its cards may stay unknown until the showdown, or for good."""
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -45,7 +44,7 @@ class RecordedHand:
             amounts += [history.opening_bet, *(history.winnings or ()), *history.payout.amounts()]
         self.chip = chip_of(amounts)
         self.stacks = self._in_chips(history.stacks)
-        self.betting = Betting(
+        self.betting = RecordedBetting(
             stacks=self.stacks,
             antes=self._in_chips(history.antes),
             blinds=self._in_chips(history.blinds),
@@ -61,7 +60,7 @@ class RecordedHand:
         self.moves: list[RecordedMove] = []
         self.holes = [NO_CARDS] * len(self.stacks)
         self.boards = [NO_CARDS]
-        """A hand that is run twice has two."""
+        """A hand that is run twice has two boards."""
         self.mucked: list[int] = []
         self.withheld: set[int] = set()
         """These seats came to show, and their cards are written as unknown."""
@@ -69,14 +68,24 @@ class RecordedHand:
         self._dealt = 0
 
     def chips(self, amount: Decimal) -> int:
+        """Count an amount of the record's money in chips."""
         return int(amount / self.chip)
 
     def _in_chips(self, amounts: Iterable[Decimal]) -> list[int]:
         chip = self.chip
-        return [(int(amount / chip) if amount.is_finite() else UNKNOWN_STACK) if amount else 0 for amount in amounts]
+        chips = []
+        for amount in amounts:
+            if not amount:
+                chips.append(0)
+            elif amount.is_finite():
+                chips.append(int(amount / chip))
+            else:
+                chips.append(UNKNOWN_CHIPS)
+        return chips
 
     @property
     def live(self) -> list[int]:
+        """The seats that have not folded."""
         return list(bits_of(self.betting.now.live))
 
     def uncalled(self) -> list[int]:
@@ -124,7 +133,8 @@ class RecordedHand:
         if held.size == HOLE_SIZE:
             raise IllegalActionError(f"p{seat + 1} already has cards")
         self._take(cards.mask)
-        self.holes[seat] = hole = held.plus(cards)
+        hole = held.plus(cards)
+        self.holes[seat] = hole
         if hole.size == HOLE_SIZE:
             self.story.append(f"{self.labels[seat]} is dealt {hole.text or 'unknown cards'}")
         elif hole.size > HOLE_SIZE:
@@ -174,6 +184,7 @@ class RecordedHand:
         return now
 
     def _act(self, now: Situation, move: float, kind: str, chips: int, words: str) -> None:
+        """Play a move that has been checked, and note it in the story and the list of moves."""
         self.story.append(f"{self.labels[now.to_move]} {words}")
         self.moves.append(RecordedMove._make((now, kind, chips, self.boards[0])))
         self.betting.play(move)

@@ -17,7 +17,7 @@ _TOO_LARGE = f"amounts can have at most {_MAX_DIGITS} digits"
 
 @dataclass(frozen=True)
 class Payout:
-    """The figures that a site or a dealer states at the end of a hand, beside the winnings. They must be right."""
+    """These are the figures that a site or a dealer states at a hand's end, beside the winnings. They must be right."""
 
     pot: Decimal | None = None
     """This is the pot before the rake."""
@@ -25,7 +25,7 @@ class Payout:
     returned: Decimal = Decimal(0)
     """The text says that this much of an uncalled bet went back."""
     counts_uncalled: bool | None = None
-    """It tells whether the winnings include the rest of an uncalled bet. By default they do if the pot does."""
+    """Whether the winnings include the rest of an uncalled bet. By default they do if the pot does."""
     cash_outs: Sequence[Decimal] = ()
     """These are what each player gained or lost by selling a share of the pot to the site."""
     results: Sequence[Decimal] = ()
@@ -38,7 +38,7 @@ class Payout:
 
 @dataclass(slots=True)
 class History:
-    """A hand's table and actions. Lists are by player, from the button's left, so heads-up the big blind is first."""
+    """This is a hand's table and actions. Lists go from the button's left, so heads-up the big blind is first."""
 
     name: str
     players: Sequence[str] | None
@@ -46,10 +46,10 @@ class History:
     """An unknown stack is infinite."""
     antes: Sequence[Decimal]
     blinds: Sequence[Decimal]
-    """They include straddles. A negative one is a post that does not move the first turn."""
+    """The blinds include straddles. A negative one is a post that does not move the first turn."""
     min_bet: Decimal
     actions: Sequence[str]
-    """They are in PHH's notation, without comments, as in `p3 cbr 30`."""
+    """The actions are in PHH's notation, without comments, as in `p3 cbr 30`."""
     trim_antes: bool = False
     """If this is true, an ante counts towards side pots as a bet does. If not, all of it goes to the main pot."""
     last_blind: int | None = None
@@ -62,7 +62,7 @@ class History:
     mucked_cards: Mapping[int, str] | None = None
     """A site may tell the cards that a player mucked at the showdown."""
     payout: Payout | None = None
-    """A hand that has one is checked against it, and its results are after the rake."""
+    """A hand that has a payout is checked against it, and its results are after the rake."""
 
     def __post_init__(self) -> None:
         check_size(len(self.stacks))
@@ -71,6 +71,7 @@ class History:
 
 
 def check_size(players: int) -> None:
+    """Raise InputError unless a hand can have so many players."""
     if not 2 <= players <= MOST_PLAYERS:
         raise InputError(f"a hand must have 2 to {MOST_PLAYERS} players, not {players}")
 

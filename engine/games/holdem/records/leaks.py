@@ -12,7 +12,7 @@ from ....stats.scheme import Counts, LeakTest
 from ....transcripts import AGGRESSIVE_KINDS
 from ..table import PREFLOP
 from ..view import STREETS
-from .hand import RecordedHand
+from .hand import HandInProgress
 
 FOLD_ALLOWANCE = 0.1
 """Sound play may fold somewhat more than lets a bluff break even, since the bluffer's checks are worth something."""
@@ -32,7 +32,7 @@ def _add(counts: Counts, key: Hashable, amount: float) -> None:
     counts[key] = (total + amount, chances + 1)
 
 
-def probe_leaks(hand: RecordedHand, counts: list[Counts], results: Sequence[int] | None) -> None:
+def probe_leaks(hand: HandInProgress, counts: list[Counts], results: Sequence[int] | None) -> None:
     """Add to each seat's counts what the tests for leaks need."""
     if len(hand.stacks) == 2 and hand.moves and hand.moves[0].before.owed:
         counts[hand.moves[0].before.to_move][_BUTTON_FOLDS] = (hand.moves[0].kind == "fold", 1)
@@ -41,7 +41,7 @@ def probe_leaks(hand: RecordedHand, counts: list[Counts], results: Sequence[int]
         _probe_results(hand, counts, results)
 
 
-def _probe_folds(hand: RecordedHand, counts: list[Counts]) -> None:
+def _probe_folds(hand: HandInProgress, counts: list[Counts]) -> None:
     """Compare folds with the share that lets a bluff break even, where one player alone has to defend the pot."""
     for bet, answer in zip(hand.moves, hand.moves[1:], strict=False):
         is_duel = bet.before.live.bit_count() == 2 and (bet.before.street != PREFLOP or len(hand.stacks) == 2)
@@ -53,7 +53,7 @@ def _probe_folds(hand: RecordedHand, counts: list[Counts]) -> None:
             _add(counts[answer.before.to_move], (_EXCESS_FOLDS, bet.before.street), has_folded - break_even)
 
 
-def _probe_results(hand: RecordedHand, counts: list[Counts], results: Sequence[int]) -> None:
+def _probe_results(hand: HandInProgress, counts: list[Counts], results: Sequence[int]) -> None:
     """Count what each call, bet and raise brought from then on. A fold would have brought exactly nothing."""
     big_blind = hand.chips(hand.history.min_bet)
     for now, kind, _, _ in hand.moves:
@@ -64,6 +64,7 @@ def _probe_results(hand: RecordedHand, counts: list[Counts], results: Sequence[i
 
 
 def leak_tests(ratios: Mapping[Hashable, Ratio]) -> list[LeakTest]:
+    """Make a test of each leak that one player's ratios could show."""
     found = []
     if folds := ratios.get(_BUTTON_FOLDS):
         sentence = (

@@ -22,11 +22,11 @@ _CACHED_CARDS = 4096
 
 
 class Cards(NamedTuple):
-    """Cards that are dealt or shown together."""
+    """These are cards that are dealt or shown together."""
 
     known: tuple[int, ...] = ()
     size: int = 0
-    """It counts the unknown cards too."""
+    """The size counts the unknown cards too."""
     mask: int = 0
     text: str = ""
 
@@ -41,6 +41,7 @@ NO_CARDS = Cards()
 
 
 def cards_of(known: tuple[int, ...], size: int) -> Cards:
+    """Make a group of `size` cards, of which these are known."""
     mask = 0
     for card in known:
         mask |= 1 << card
@@ -58,8 +59,10 @@ def cards_in(text: str) -> Cards:
 
 
 class Action(NamedTuple):
+    """This is one of a history's actions, as it has been read."""
+
     verb: str
-    """It is one of PHH's, or `muck` for an `sm` without cards, or `fault`. An empty action has none."""
+    """The verb is one of PHH's, or `muck` for an `sm` without cards, or `fault`. An empty action has none."""
     seat: int = 0
     cards: Cards = NO_CARDS
     amount: Decimal = Decimal(0)
@@ -69,6 +72,7 @@ class Action(NamedTuple):
 
 @lru_cache(maxsize=_CACHED_ACTIONS)
 def read_action(text: str) -> Action:
+    """Read one of PHH's actions. One that cannot be read comes back with its `fault`."""
     try:
         return _action(text.lower().split())
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....compiled.rules import OVER
 from ....errors import InputError
-from .hand import RecordedHand
+from .hand import HandInProgress
 from .history import Payout
 from .showdown import MOST_RAKE, Takings
 
@@ -15,16 +15,17 @@ _ROUNDING = Decimal("0.00001")
 
 
 class Settlement(NamedTuple):
-    """How a hand ended, in chips."""
+    """A settlement is how a hand ended, in chips."""
 
     results: list[int]
     """These are what each seat won or lost after the rake."""
     rake: int
 
 
-def settle(hand: RecordedHand, payout: Payout, takings: Takings | None) -> Settlement:
+def settle_payout(hand: HandInProgress, payout: Payout, takings: Takings | None) -> Settlement:
     """Pay what the text says was paid, provided that our rules explain it. `takings` are what the rules award."""
-    if (mover := hand.betting.now.to_move) != OVER:
+    mover = hand.betting.now.to_move
+    if mover != OVER:
         raise InputError(f"the actions stop when {hand.labels[mover]!r} is to act")
     paid = hand.betting.paid()
     uncalled_in_winnings = _uncalled_in_winnings(hand, payout)
@@ -45,11 +46,11 @@ def settle(hand: RecordedHand, payout: Payout, takings: Takings | None) -> Settl
     return Settlement(results, rake=sum(paid) - sum(received))
 
 
-def _text(hand: RecordedHand, chips: int) -> str:
+def _text(hand: HandInProgress, chips: int) -> str:
     return f"{chips * hand.chip:f}"
 
 
-def _sole_winner(hand: RecordedHand, takings: Takings, rake: Decimal) -> int:
+def _sole_winner(hand: HandInProgress, takings: Takings, rake: Decimal) -> int:
     """Find who pays the rake of a hand whose text states no winnings."""
     won = [taken - uncalled for taken, uncalled in zip(takings, hand.uncalled(), strict=True)]
     if hand.chips(rake) > sum(won):
@@ -59,7 +60,7 @@ def _sole_winner(hand: RecordedHand, takings: Takings, rake: Decimal) -> int:
     return won.index(max(won))
 
 
-def _uncalled_in_winnings(hand: RecordedHand, payout: Payout) -> int:
+def _uncalled_in_winnings(hand: HandInProgress, payout: Payout) -> int:
     """Check the pot, and count the uncalled chips that the site paid as winnings instead of handing them back."""
     uncalled = sum(hand.uncalled())
     matched = sum(hand.betting.paid()) - uncalled
@@ -75,7 +76,7 @@ def _uncalled_in_winnings(hand: RecordedHand, payout: Payout) -> int:
     return in_pot
 
 
-def _check_rake(hand: RecordedHand, payout: Payout, pot: int, collected: int) -> None:
+def _check_rake(hand: HandInProgress, payout: Payout, pot: int, collected: int) -> None:
     """Check that the pot is the winnings and the rake. A rake that is not stated must be a likely one."""
     if payout.rake is None:
         is_explained = 0 <= pot - collected <= MOST_RAKE * pot + 1
@@ -88,7 +89,7 @@ def _check_rake(hand: RecordedHand, payout: Payout, pot: int, collected: int) ->
         raise InputError(f"the text states {stated}, but the actions make a pot of {_text(hand, pot)}")
 
 
-def _check_shares(hand: RecordedHand, takings: Takings, received: Sequence[int], returned: Sequence[int]) -> None:
+def _check_shares(hand: HandInProgress, takings: Takings, received: Sequence[int], returned: Sequence[int]) -> None:
     """Check that nobody gets more than the rules award. As the total is right, the others lack only the rake."""
     most_pots = (len(hand.live) - 1) * len(hand.boards)
     for seat, (taken, uncalled) in enumerate(zip(takings, hand.uncalled(), strict=True)):
@@ -100,7 +101,7 @@ def _check_shares(hand: RecordedHand, takings: Takings, received: Sequence[int],
             raise InputError(f"the text pays {hand.labels[seat]!r} {stated}, but the rules award {ours} before rake")
 
 
-def _check_results(hand: RecordedHand, payout: Payout, results: Sequence[int]) -> None:
+def _check_results(hand: HandInProgress, payout: Payout, results: Sequence[int]) -> None:
     for seat, stated in enumerate(payout.results):
         if abs(stated - results[seat] * hand.chip) > _ROUNDING:
             ours = _text(hand, results[seat])

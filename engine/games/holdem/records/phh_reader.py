@@ -20,7 +20,7 @@ _LONG_QUOTES = ("'''", '"""')
 
 
 class _HeaderFinder:
-    """It is shown a file's lines in order, and tells which of them start a hand."""
+    """This is shown a file's lines in order, and tells which of them start a hand."""
 
     def __init__(self) -> None:
         self._open_quotes = ""
@@ -46,7 +46,8 @@ def phh_entries(file: Lines) -> Iterator[Entry[HandReplay]]:
             name = header[1].strip("'\"").strip().lower()
             yield Entry(f"hand {name}", partial(_read_table, name, text, line))
         elif _CONTENT.search(text):
-            yield from _document_entries(file.name, "".join(itertools.chain([text], (rest for _, rest in found))))
+            document = "".join(itertools.chain([text], (rest for _, rest in found)))
+            yield from _document_entries(file.name, document)
 
 
 def _document_entries(file_name: str, text: str) -> Iterator[Entry[HandReplay]]:
@@ -65,10 +66,11 @@ def _read_table(name: str, text: str, line: int) -> HandReplay:
 
 def read_hand(name: str, fields: dict[str, Any]) -> HandReplay:
     """Play the hand that a PHH table describes."""
-    return HandReplay(history_of(name, _lower_keys(fields)))
+    return HandReplay(history_of_fields(name, _lower_keys(fields)))
 
 
-def history_of(name: str, fields: dict[str, Any]) -> History:
+def history_of_fields(name: str, fields: dict[str, Any]) -> History:
+    """Read a PHH table's fields as a history. The keys must be in lower case."""
     if str(_required(fields, "variant")).strip().upper() != "NT":
         raise InputError("only no-limit hold'em (variant NT) can be replayed")
     stacks = _amounts(fields, "starting_stacks", None, may_be_unknown=True)
@@ -134,4 +136,6 @@ def _actions(fields: dict[str, Any]) -> list[str]:
     actions = _required(fields, "actions")
     if not isinstance(actions, list) or set(map(type, actions)) - {str}:
         raise InputError("actions must be a list of text")
-    return [action.partition("#")[0].strip() for action in actions] if "#" in "".join(actions) else actions
+    if "#" not in "".join(actions):
+        return actions
+    return [action.partition("#")[0].strip() for action in actions]

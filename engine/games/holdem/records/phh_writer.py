@@ -8,15 +8,15 @@ import tomli_w
 
 from ....cards.deck import card_names
 from ....errors import InputError
-from ..state import Hand
+from ..state import DealtHand
 from ..view import STREETS
 from .history import History
-from .phh_reader import history_of
+from .phh_reader import history_of_fields
 
 _VERBS = {"fold": "f", "check": "cc", "call": "cc", "bet": "cbr", "raise": "cbr"}
 
 
-def write_histories(hands: Sequence[tuple[Hand, Sequence[str]]]) -> str:
+def write_histories(hands: Sequence[tuple[DealtHand, Sequence[str]]]) -> str:
     """Write a .phhs file of finished hands, each with its players' names by seat. Stacks are by the real board."""
     tables = {}
     for number, (hand, names) in enumerate(hands, start=1):
@@ -25,7 +25,7 @@ def write_histories(hands: Sequence[tuple[Hand, Sequence[str]]]) -> str:
     return tomli_w.dumps(tables)
 
 
-def _check_first_turn(number: int, hand: Hand) -> None:
+def _check_first_turn(number: int, hand: DealtHand) -> None:
     """Refuse a hand that starts otherwise in PHH, where the turn follows the later of the largest blinds posted."""
     seats = seats_in_order(hand)
     if len(seats) > 2 or not hand.moves:
@@ -40,20 +40,21 @@ def _check_first_turn(number: int, hand: Hand) -> None:
         )
 
 
-def seats_in_order(hand: Hand) -> list[int]:
+def seats_in_order(hand: DealtHand) -> list[int]:
     """List the seats that were dealt in, from the button's left."""
     size = len(hand.starting_stacks)
     first = int(hand.record["button"]) + 1
     return [seat % size for seat in range(first, first + size) if hand.starting_stacks[seat % size]]
 
 
-def history_of_hand(hand: Hand, names: Sequence[str]) -> History:
+def history_of_dealt(hand: DealtHand, names: Sequence[str]) -> History:
     """Describe a finished hand of the game as a record would, even one that PHH cannot hold."""
-    history = history_of("1", _fields(hand, names))
+    history = history_of_fields("1", _fields(hand, names))
     return replace(history, last_blind=0 if len(history.stacks) == 2 else 1)
 
 
-def _fields(hand: Hand, names: Sequence[str]) -> dict[str, Any]:
+def _fields(hand: DealtHand, names: Sequence[str]) -> dict[str, Any]:
+    """Describe a finished hand as the fields of a PHH table."""
     view = hand.view(0)
     seats = seats_in_order(hand)
     player = {seat: f"p{place}" for place, seat in enumerate(seats, start=1)}
@@ -72,7 +73,7 @@ def _fields(hand: Hand, names: Sequence[str]) -> dict[str, Any]:
         "variant": "NT",
         "ante_trimming_status": True,
         "antes": [view.ante] * len(seats),
-        "blinds_or_straddles": [*view.blinds, *[0] * (len(seats) - 2)],
+        "blinds_or_straddles": [*view.blinds] + [0] * (len(seats) - 2),
         "min_bet": view.blinds[1],
         "starting_stacks": [hand.starting_stacks[seat] for seat in seats],
         "actions": actions + board,

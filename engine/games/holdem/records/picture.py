@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from ....card_table import FACE_DOWN, PokerSeat, poker_table
+from ....cards.deck import HOLE_SIZE
 from ....compiled.rules import OVER
-from .hand import HOLE_SIZE, UNKNOWN_STACK, RecordedHand
+from .hand import UNKNOWN_CHIPS, HandInProgress
 
 
-def draw(hand: RecordedHand, results: Sequence[int] | None = None) -> str:
+def draw(hand: HandInProgress, results: Sequence[int] | None = None) -> str:
     """Draw the hand as it stands, or at its end, given the chips that each seat has won or lost."""
     uncalled = hand.uncalled()
     if results is None:
@@ -17,15 +18,15 @@ def draw(hand: RecordedHand, results: Sequence[int] | None = None) -> str:
     return poker_table(players, 0, hand.boards[-1].text.split(), pot)
 
 
-def _amount_text(hand: RecordedHand, chips: int) -> str:
+def _amount_text(hand: HandInProgress, chips: int) -> str:
     return f"{int(chips) * hand.chip:,f}"
 
 
-def _seat(hand: RecordedHand, seat: int, won: int) -> PokerSeat:
+def _seat(hand: HandInProgress, seat: int, won: int) -> PokerSeat:
     now = hand.betting.now
     cards = [*hand.holes[seat].text.split(), FACE_DOWN, FACE_DOWN][:HOLE_SIZE]
     details = []
-    if hand.stacks[seat] != UNKNOWN_STACK:
+    if hand.stacks[seat] != UNKNOWN_CHIPS:
         details.append(_amount_text(hand, hand.stacks[seat] + won))
     if won > 0:
         details.append(f"wins {_amount_text(hand, won)}")

@@ -6,17 +6,17 @@ from ....stats.scheme import Participation
 from ....transcripts import DecisionRow, Transcript
 from ..state import HoldemState
 from .decisions import described_moves
-from .phh_writer import history_of_hand, seats_in_order
+from .phh_writer import history_of_dealt, seats_in_order
 from .replay import HandReplay
 
 
 class PlayedHands(Transcript):
-    """A single hand, or all those of a freeze-out."""
+    """This is the transcript of a single hand, or of all the hands of a freeze-out."""
 
     def __init__(self, ended: HoldemState, players: Sequence[str]) -> None:
         self.players = players
         self.returns = ended.returns()
-        self._hands = [(seats_in_order(hand), HandReplay(history_of_hand(hand, players))) for hand in ended.hands]
+        self._hands = [(seats_in_order(hand), HandReplay(history_of_dealt(hand, players))) for hand in ended.hands]
 
     def decisions(self) -> Iterator[DecisionRow]:
         move = 0

@@ -3,7 +3,7 @@
 from functools import cache
 
 POSITIONS = ("UTG", "UTG+1", "UTG+2", "UTG+3", "LJ", "HJ", "CO", "BTN", "SB", "BB")
-"""They are in the order of play before the flop."""
+"""The positions are in the order of play before the flop."""
 _EARLY = POSITIONS[:4]
 _LATE = POSITIONS[4:8]
 _FULL_LATE = 2

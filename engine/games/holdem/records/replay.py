@@ -6,6 +6,7 @@ from operator import add, sub
 
 from ....betting import CALL, FOLD
 from ....capabilities import Lesson
+from ....cards.deck import HOLE_SIZE
 from ....compiled.jit import record_from
 from ....records import Replay
 from ....stats.scheme import Participation
@@ -13,9 +14,9 @@ from ....transcripts import DecisionRow
 from ..table import STATE
 from .counts import participations
 from .decisions import described_moves
-from .hand import HOLE_SIZE, UNKNOWN_STACK, RecordedHand
+from .hand import UNKNOWN_CHIPS, HandInProgress
 from .history import History
-from .payout import settle
+from .payout import settle_payout
 from .picture import draw
 from .showdown import takings_of
 
@@ -23,6 +24,7 @@ _PASSIVE_MOVES = {"fold": FOLD, "check": CALL, "call": CALL}
 
 
 def as_number(amount: Decimal) -> int | float:
+    """Turn an amount into a number for JSON, which is an integer if it is whole."""
     return int(amount) if amount == int(amount) else float(amount)
 
 
@@ -31,11 +33,11 @@ def _stack_texts(stacks: Iterable[Decimal]) -> list[str]:
 
 
 class HandReplay(Replay):
-    """A hand whose every action has been checked."""
+    """This is a recorded hand that has been played to its end, with every action checked."""
 
     def __init__(self, history: History) -> None:
         self.history = history
-        hand = RecordedHand(history)
+        hand = HandInProgress(history)
         self.hand = hand
         hand.play(range(len(history.actions)))
         self.players = history.players or hand.labels
@@ -47,7 +49,7 @@ class HandReplay(Replay):
         self.takings = takings_of(hand)
         self._rake = 0
         if history.payout is not None:
-            results, self._rake = settle(hand, history.payout, self.takings)
+            results, self._rake = settle_payout(hand, history.payout, self.takings)
             self.details["rake"] = as_number(self._rake * hand.chip)
             self._finish(results)
         elif self.takings is not None:
@@ -64,10 +66,11 @@ class HandReplay(Replay):
         self.returns = self._numbers(results)
         ends = list(map(add, hand.stacks, results))
         stacks = zip(self._numbers(ends), hand.stacks, strict=True)
-        self.details["finishing_stacks"] = [None if start == UNKNOWN_STACK else end for end, start in stacks]
-        if (recorded := self.history.finishing_stacks) is not None:  # they may differ by a rake, so that is no error
+        self.details["finishing_stacks"] = [None if start == UNKNOWN_CHIPS else end for end, start in stacks]
+        recorded = self.history.finishing_stacks
+        if recorded is not None:  # they may differ by a rake, so that is no error
             self.details["agrees"] = self.details["finishing_stacks"] == recorded or all(
-                start == UNKNOWN_STACK or abs(ours * hand.chip - theirs) < hand.chip
+                start == UNKNOWN_CHIPS or abs(ours * hand.chip - theirs) < hand.chip
                 for start, ours, theirs in zip(hand.stacks, ends, recorded, strict=True)
             )
 
@@ -87,7 +90,7 @@ class HandReplay(Replay):
         return lines
 
     def scenes(self) -> list[tuple[str, str]]:
-        hand = RecordedHand(self.history)
+        hand = HandInProgress(self.history)
         scenes = []
         for number in range(len(self.history.actions)):
             told = len(hand.story)
@@ -100,7 +103,7 @@ class HandReplay(Replay):
 
     def lessons(self) -> list[Lesson]:
         """List the moves, each with the state before it. That state has the mover's true cards and the true board."""
-        hand = RecordedHand(self.history)
+        hand = HandInProgress(self.history)
         lessons: list[Lesson] = []
         for number in range(len(self.history.actions)):
             before = record_from(STATE, hand.betting.record.tobytes())

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from ....cards.deck import FULL_BOARD
+from ....cards.deck import FULL_BOARD, HOLE_SIZE
 from ....cards.evaluator import score_of
 from ....compiled.rules import OVER
-from .hand import HOLE_SIZE, RecordedHand
+from .hand import HandInProgress
 from .notation import Cards
 
 MOST_RAKE = 0.25
@@ -21,7 +21,7 @@ _MUCKED = -(1 << 40)
 Takings = tuple[int, ...]
 
 
-def takings_of(hand: RecordedHand) -> Takings | None:
+def takings_of(hand: HandInProgress) -> Takings | None:
     """Give the chips that each seat takes from the pots, or None if the record does not settle that."""
     if hand.betting.now.to_move != OVER:
         return None
@@ -43,7 +43,7 @@ def takings_of(hand: RecordedHand) -> Takings | None:
     return _mean_in_whole_chips(settled) if len(settled) == len(by_board) else None
 
 
-def _on_board(hand: RecordedHand, board: Cards, showing: Sequence[int], scores: list[int]) -> Takings | None:
+def _on_board(hand: HandInProgress, board: Cards, showing: Sequence[int], scores: list[int]) -> Takings | None:
     """Award the pots on one board. The stated winnings decide if they can, and else whoever does not show loses."""
     unknown = []
     for seat in showing:
@@ -67,7 +67,7 @@ def _on_board(hand: RecordedHand, board: Cards, showing: Sequence[int], scores: 
     return possible.pop() if len(possible) == 1 else None
 
 
-def _possible_takings(hand: RecordedHand, scores: list[int], choices: dict[int, Sequence[int]]) -> Iterator[Takings]:
+def _possible_takings(hand: HandInProgress, scores: list[int], choices: dict[int, Sequence[int]]) -> Iterator[Takings]:
     """Award the pots for each way to give these seats one of their possible scores."""
     for chosen in itertools.product(*choices.values()):
         for seat, score in zip(choices, chosen, strict=True):
@@ -75,7 +75,7 @@ def _possible_takings(hand: RecordedHand, scores: list[int], choices: dict[int, 
         yield hand.betting.takings(scores)
 
 
-def _fits_winnings(hand: RecordedHand, takings: Takings) -> bool:
+def _fits_winnings(hand: HandInProgress, takings: Takings) -> bool:
     """Tell whether these takings explain the stated winnings, with a rake, and with or without the uncalled chips."""
     assert hand.history.winnings is not None
     for stated, taken, uncalled in zip(hand.history.winnings, takings, hand.uncalled(), strict=True):

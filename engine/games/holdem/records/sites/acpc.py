@@ -13,7 +13,7 @@ from .....records import Entry
 from ..history import History, Payout, check_size, without_noise
 from ..replay import HandReplay
 from .lines import cut_before, plain
-from .site_hand import OTHER_GAME
+from .parsed_hand import OTHER_GAME
 
 if TYPE_CHECKING:
     from pokerkit import ACPCProtocolParser
@@ -39,17 +39,19 @@ _DEPTH = re.compile(r"(?<![0-9])([1-9][0-9]{0,5})bb")
 
 
 class _Rules(NamedTuple):
-    """What is known of a match's game. A log names the file that defines it, and says no more."""
+    """This is what is known of a match's game. A log names the file that defines it, and says no more."""
 
     is_other_game: bool = False
     stack: int | None = None
 
 
 def is_header(line: str) -> bool:
+    """Tell whether a line is the first hand of an ACPC log."""
     return _HAND.match(line) is not None
 
 
 def acpc_entries(file: Lines) -> Iterator[Entry[HandReplay]]:
+    """Find the hands of a log, each with the rules of the match that it belongs to."""
     rules = _Rules()
     for number, line in _records(file):
         if line.startswith(_MATCH):
@@ -69,6 +71,7 @@ def _records(file: Lines) -> Iterator[tuple[int, str]]:
 
 
 def _rules_of(header: str) -> _Rules:
+    """Work out what the name of the game's file, in a match's header, says about its rules."""
     words = header.removeprefix(_MATCH).lower().split()
     game_file = words[-3].rpartition("/")[2] if len(words) >= 3 else ""
     stack = None
@@ -123,6 +126,7 @@ def _converter(stack: int) -> "ACPCProtocolParser":
 
 
 def _actions(stack: int, line: str) -> list[str]:
+    """Convert a line's cards and betting into PHH's actions."""
     converter = _converter(stack)
     try:
         with warnings.catch_warnings(action="ignore"):  # our own replay refuses whatever deserves a warning

@@ -4,25 +4,28 @@ from collections.abc import Container
 from decimal import Decimal
 
 from .....errors import InputError
-from .seating import Seating
-from .site_hand import MOVES, ZERO, Event, Kind, SiteHand
+from .parsed_hand import MOVES, ZERO, Event, Kind, ParsedHand
+from .starting_table import StartingTable
 
 _UNKNOWN_HOLE = "????"
 
 
 class Actions:
-    """It follows the bets as the text states them, since sites give what a player adds and PHH wants the total."""
+    """This writes a hand's events as PHH's actions, in `texts`.
 
-    def __init__(self, hand: SiteHand, seating: Seating, winners: Container[str]) -> None:
+    It follows the bets as the text states them, since sites give what a player adds and PHH wants the total.
+    """
+
+    def __init__(self, hand: ParsedHand, table: StartingTable, winners: Container[str]) -> None:
         self._hand = hand
-        self._seating = seating
-        self._labels = {player: f"p{seat + 1}" for seat, player in enumerate(seating.players)}
-        self._bets = dict(seating.bets)
-        self._stakes = dict(seating.bets)
-        self._live = list(seating.players)
+        self._table = table
+        self._labels = {player: f"p{seat + 1}" for seat, player in enumerate(table.players)}
+        self._bets = dict(table.bets)
+        self._stakes = dict(table.bets)
+        self._live = list(table.players)
         self._forfeited: set[str] = set()
         """These players fold when they are all-in, as one does who sits out a tournament's blind."""
-        self._may_complete_blind = seating.is_blind_short
+        self._may_complete_blind = table.is_blind_short
         self.opening_bet = ZERO
         self.cap: Decimal | None = None
         """This is what a player had bet in all on reaching the cap."""
@@ -44,7 +47,7 @@ class Actions:
         self._add_showdown(end_of_betting, winners)
 
     def _chips_left(self, player: str) -> Decimal:
-        return self._hand.stacks[player] - self._seating.antes[player] - self._stakes[player]
+        return self._hand.stacks[player] - self._table.antes[player] - self._stakes[player]
 
     def _deal_board(self, cards: str) -> None:
         self.texts.append(f"d db {cards}")
@@ -52,6 +55,7 @@ class Actions:
         self._may_complete_blind = False
 
     def _move(self, move: Event) -> str:
+        """Follow one move, and write it as PHH does, without its player."""
         player = move.player
         if move.kind is Kind.FOLD:
             self._live = [other for other in self._live if other != player]
@@ -62,7 +66,7 @@ class Actions:
         self._bets[player] = total
         self._stakes[player] += total - before
         is_call = move.kind is Kind.CALL
-        if total > high and self._may_complete_blind and (is_call or total <= self._seating.big_blind):
+        if total > high and self._may_complete_blind and (is_call or total <= self._table.big_blind):
             self.opening_bet = total
             return "cc"
         if total > high and not is_call:
@@ -87,4 +91,4 @@ class Actions:
                 continue
             self.texts.append(f"{self._labels[player]} sm")
             if mucked.get(player):
-                self.mucked_cards[self._seating.players.index(player)] = mucked[player]
+                self.mucked_cards[self._table.players.index(player)] = mucked[player]

@@ -15,6 +15,7 @@ _PHH_VARIANT = re.compile(r"""(?:^|[{,.])\s*+["']?variant["']?\s*+=""", re.IGNOR
 
 
 def reader_by_content(file: Lines) -> Callable[[Lines], Iterator[Entry[HandReplay]]]:
+    """Choose the reader for a file by the first line that starts a hand in a known format."""
     for padded in file.lines():
         line = plain(padded).lstrip()
         if text_files.is_header(line):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .....errors import InputError
 from .amounts import MONEY, read_amount
-from .site_hand import OTHER_GAME, UNKNOWN_SEAT, UNKNOWN_STACK, ZERO, Event, Kind, SiteHand
+from .parsed_hand import OTHER_GAME, UNKNOWN_SEAT, UNKNOWN_STACK, ZERO, Event, Kind, ParsedHand
 
 PLAYER = r"(?P<player>.+)"
 SEAT = r"Seat (?P<seat>\d+)"
@@ -25,54 +25,58 @@ _CARD_SEPARATORS = re.compile(r"[ ,]")
 
 
 class Rule(NamedTuple):
-    """A pattern for the start of a line. One that has a `player` or a `seat` applies only to someone at the table."""
+    """A rule is a pattern for a line's start. One with a `player` or a `seat` applies only to someone at the table."""
 
     kind: Kind
     pattern: re.Pattern[str]
 
 
 def rules(*rows: tuple[Kind, str | re.Pattern[str]]) -> list[Rule]:
+    """Make a table of rules from pairs of a kind and a pattern."""
     return [Rule(kind, re.compile(pattern)) for kind, pattern in rows]
 
 
 @dataclass(frozen=True)
 class Grammar:
-    """The lines that a site writes. A line that fits no rule is chat or some other notice."""
+    """A grammar has the lines that a site writes. A line that fits no rule is chat or some other notice."""
 
     game: re.Pattern[str]
-    """It is found before the deal if the game is no-limit hold'em."""
+    """This pattern is found before the deal if the game is no-limit hold'em."""
     before_deal: Sequence[Rule]
     after_deal: Sequence[Rule]
     """In both tables a line is read by the first rule that fits."""
     remarks: Sequence[Rule] = ()
     """These are tried on every line that a rule has read, for a second thing that it says."""
     reword: Callable[[str], str] = str
-    """It rewrites a line into one or more lines that the rules expect."""
-    complete: Callable[[SiteHand], None] | None = None
-    """It adds to a hand what the site leaves unsaid, once all lines are read."""
+    """This rewrites a line into one or more lines that the rules expect."""
+    complete: Callable[[ParsedHand], None] | None = None
+    """This adds to a hand what the site leaves unsaid, once all lines are read."""
     states_pot: bool = True
     counts_uncalled: bool | None = None
-    """It has the meaning that it has in `Payout`."""
+    """This means what it does in `Payout`."""
 
 
 @dataclass(frozen=True)
 class Site:
+    """This is a poker site whose hands are text."""
+
     name: str
     header: re.Pattern[str]
-    """It starts a hand, and its one group is the hand's number."""
+    """This pattern starts a hand, and its one group is the hand's number."""
     deal: str
     """This line comes between the posts and the first move."""
     grammars: Sequence[Callable[[], Grammar]]
     """There is one for each wording that the site has used. Each is made when needed, as it may import PokerKit."""
 
 
-def read_site_hand(site: Site, name: str, text: str) -> SiteHand:
+def parse_hand(site: Site, name: str, text: str) -> ParsedHand:
+    """Read the text of one hand, a line at a time."""
     stripped = (line.strip() for line in text.split("\n"))
     written = [line for line in stripped if 0 < len(line) <= _LONGEST_LINE]
     grammar = _grammar_for(site, written)
     lines = [part for line in written for part in grammar.reword(line).split("\n")]
     deal = lines.index(site.deal) if site.deal in lines else len(lines)
-    hand = SiteHand(name, grammar.counts_uncalled)
+    hand = ParsedHand(name, grammar.counts_uncalled)
     for number, line in enumerate(lines):
         table = grammar.before_deal if number < deal else grammar.after_deal
         _read_line(line, table, grammar.remarks, hand)
@@ -92,7 +96,8 @@ def _grammar_for(site: Site, lines: Sequence[str]) -> Grammar:
     raise InputError(OTHER_GAME)
 
 
-def _read_line(line: str, table: Sequence[Rule], remarks: Sequence[Rule], hand: SiteHand) -> None:
+def _read_line(line: str, table: Sequence[Rule], remarks: Sequence[Rule], hand: ParsedHand) -> None:
+    """Read a line by the first rule that fits it, and then by every remark that does."""
     for kind, pattern in table:
         if (found := pattern.match(line)) and _note(kind, found, hand):
             break
@@ -103,7 +108,7 @@ def _read_line(line: str, table: Sequence[Rule], remarks: Sequence[Rule], hand: 
             _note(kind, found, hand)
 
 
-def _note(kind: Kind, found: re.Match[str], hand: SiteHand) -> bool:
+def _note(kind: Kind, found: re.Match[str], hand: ParsedHand) -> bool:
     """Add what a line says to the hand, unless it names a stranger. Tell whether it was added."""
     if kind is Kind.UNCLEAR:
         raise InputError(f"{found.string!r} is no known post or move of a player at the table")

@@ -17,9 +17,9 @@ from .....files import Lines, sections
 from .....records import Entry
 from ..replay import HandReplay
 from .amounts import AMOUNT, read_amount
-from .conversion import history_of
+from .conversion import history_of_parsed
 from .lines import CutLines
-from .site_hand import OTHER_GAME, UNKNOWN_STACK, Event, Kind, SiteHand
+from .parsed_hand import OTHER_GAME, UNKNOWN_STACK, Event, Kind, ParsedHand
 
 _START = re.compile(r"<(?:game|session)[\s>]")
 _GAME = re.compile(r"<game\s[^<>]*?\bgamecode=.(\w{1,30})")
@@ -47,7 +47,7 @@ _SITTING_OUT_OR_IN = ("8", "9")
 
 
 class _Session(NamedTuple):
-    """What a file says once, before its hands."""
+    """A session is what a file says once, before its hands."""
 
     game: str = "Holdem NL"
     hero: str = ""
@@ -55,6 +55,7 @@ class _Session(NamedTuple):
 
 
 def is_header(line: str) -> bool:
+    """Tell whether a line starts a hand of iPoker's XML."""
     return line.startswith("<") and _GAME.search(line) is not None
 
 
@@ -91,9 +92,10 @@ def _read_hand(session: _Session, name: str, text: str) -> HandReplay:
         game = ElementTree.fromstring(text.partition(_GAME_END)[0] + _GAME_END)
     except ElementTree.ParseError as error:
         raise InputError(f"the hand is not valid XML: {error}") from None
-    hand = SiteHand(name, session.counts_uncalled)
+    hand = ParsedHand(name, session.counts_uncalled)
     stakes = _BIG_BLIND.search(session.game)
-    if big_blind := game.findtext("general/bigblind") or (stakes and stakes["amount"]):
+    big_blind = game.findtext("general/bigblind") or (stakes and stakes["amount"])
+    if big_blind:
         hand.events.append(Event(Kind.STAKES, amount=read_amount(big_blind)))
     for player in game.iterfind("general/players/player"):
         _seat(hand, player)
@@ -103,28 +105,31 @@ def _read_hand(session: _Session, name: str, text: str) -> HandReplay:
         for action in sorted(betting_round.iterfind("action"), key=_number):
             if action.get("type") not in _SITTING_OUT_OR_IN:
                 hand.events.append(_action_event(hand, action))
-    return HandReplay(history_of(hand))
+    return HandReplay(history_of_parsed(hand))
 
 
 def _attribute(element: ElementTree.Element, key: str) -> str:
-    if (value := element.get(key)) is None:
+    value = element.get(key)
+    if value is None:
         raise InputError(f"a <{element.tag}> has no {key}")
     return value
 
 
 def _number(element: ElementTree.Element, key: str = "no") -> int:
-    if not _NUMBER.fullmatch(value := _attribute(element, key)):
+    value = _attribute(element, key)
+    if not _NUMBER.fullmatch(value):
         raise InputError(f"a <{element.tag}> has {value!r} as its {key}, which is not a number")
     return int(value)
 
 
 def _money(element: ElementTree.Element, key: str) -> Decimal:
-    if (amount := read_amount(_attribute(element, key))) < 0:
+    amount = read_amount(_attribute(element, key))
+    if amount < 0:
         raise InputError(f"a <{element.tag}> has a {key} below zero")
     return amount
 
 
-def _seat(hand: SiteHand, player: ElementTree.Element) -> None:
+def _seat(hand: ParsedHand, player: ElementTree.Element) -> None:
     name = _attribute(player, "name")
     stack = _money(player, "chips")
     hand.add_seat(name, _number(player, "seat"), UNKNOWN_STACK if stack == _UNSEEN_STACK else stack)
@@ -147,7 +152,7 @@ def _card_events(element: ElementTree.Element, hero: str) -> Iterator[Event]:
         yield Event(Kind.DEALT if player == hero else Kind.SHOWN, player, cards=cards)
 
 
-def _action_event(hand: SiteHand, action: ElementTree.Element) -> Event:
+def _action_event(hand: ParsedHand, action: ElementTree.Element) -> Event:
     code = _attribute(action, "type")
     player = _attribute(action, "player")
     if code not in _ACTION_KINDS:

@@ -22,7 +22,7 @@ def cut_before(start: re.Pattern[str], line: str) -> list[str]:
 
 
 class CutLines(NamedTuple):
-    """A file in which every record starts a line."""
+    """This is a file whose lines are cut so that every record starts one."""
 
     file: Lines
     start: re.Pattern[str]

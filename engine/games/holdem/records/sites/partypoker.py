@@ -6,8 +6,8 @@ from functools import cache
 
 from .amounts import AMOUNT, MONEY
 from .grammar import CARDS, DEALT, PLAYER, SEAT, Grammar, Site, rules
+from .parsed_hand import MOVES, POSTS, UNKNOWN_SEAT, UNKNOWN_STACK, ZERO, Event, Kind, ParsedHand
 from .pokerkit_sites import moves_and_board, seats_and_blinds
-from .site_hand import MOVES, POSTS, UNKNOWN_SEAT, UNKNOWN_STACK, ZERO, Event, Kind, SiteHand
 
 _BARE_CHIPS = re.compile(r"([\[(] ?[^\d\s]?\d[\d.,]*+)(?= ?[\])]\.?$)")
 _PADDED_AMOUNT = re.compile(rf"\[ ({MONEY} [A-Za-z]++) \](?=\.?$)")
@@ -30,14 +30,14 @@ def _reword_older(line: str) -> str:
     return _ALL_IN.sub(" is all-In  [", line)
 
 
-def _complete_older(hand: SiteHand) -> None:
+def _complete_older(hand: ParsedHand) -> None:
     if not hand.of(Kind.BIG_BLIND) and not hand.of(Kind.SMALL_BLIND):
         _post_blinds(hand)
     _seat_newcomers(hand)
     _fill_in_stacks(hand)
 
 
-def _post_blinds(hand: SiteHand) -> None:
+def _post_blinds(hand: ParsedHand) -> None:
     """Post the blinds of a tournament that only names their level. The first moves confirm who had them."""
     small_stakes = hand.of(Kind.SMALL_STAKES)
     big_stakes = hand.of(Kind.STAKES)
@@ -56,7 +56,7 @@ def _post_blinds(hand: SiteHand) -> None:
         hand.events.append(Event(kind, player, min(amount, hand.stacks[player] - antes.get(player, ZERO))))
 
 
-def _seat_newcomers(hand: SiteHand) -> None:
+def _seat_newcomers(hand: ParsedHand) -> None:
     """Seat each player who has just joined on the left of whoever has the turn before."""
     blinds = [*hand.of(Kind.SMALL_BLIND)[:1], *hand.of(Kind.BIG_BLIND)[:1]]
     moves = [event for event in hand.events if event.kind in MOVES]
@@ -66,7 +66,7 @@ def _seat_newcomers(hand: SiteHand) -> None:
             hand.seats[player] = hand.seats[earlier] + 1
 
 
-def _fill_in_stacks(hand: SiteHand) -> None:
+def _fill_in_stacks(hand: ParsedHand) -> None:
     """A player who has just bought chips is listed with none, or not at all. Only an all-in tells that stack."""
     all_in = {event.player for event in hand.of(Kind.ALL_IN)}
     for player, stack in hand.stacks.items():
@@ -122,7 +122,7 @@ def _reword_recent(line: str) -> str:
     return _LOSS.sub(r"\1 net -", line)
 
 
-def _complete_recent(hand: SiteHand) -> None:
+def _complete_recent(hand: ParsedHand) -> None:
     """Work out what the cards won for a player who had cashed out, which the site kept."""
     cash_outs = hand.of(Kind.CASHED_OUT)
     if len(cash_outs) == 1:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from .amounts import AMOUNT, MONEY
 from .grammar import CARDS, DEALT, PLAYER, SEAT, Grammar, Rule, Site, rules
-from .site_hand import Kind
+from .parsed_hand import Kind
 
 if TYPE_CHECKING:
     from pokerkit import REParser
@@ -22,6 +22,7 @@ _BETWEEN_WINNERS = re.compile(r"(?<=\d\)), ")
 
 
 def seats_and_blinds(parser: "type[REParser]") -> list[Rule]:
+    """Make the rules for seats and blinds from the patterns of one of PokerKit's parsers."""
     either_blind = parser.BLIND_OR_STRADDLE_POSTING.pattern
     return rules(
         (Kind.SEAT, parser.STARTING_STACKS),
@@ -31,7 +32,10 @@ def seats_and_blinds(parser: "type[REParser]") -> list[Rule]:
 
 
 def moves_and_board(parser: "type[REParser]", raises: Kind) -> list[Rule]:
-    """`raises` says whether the site writes a raise as a total or as what the player adds."""
+    """Make the rules for moves and the board from the patterns of one of PokerKit's parsers.
+
+    `raises` says whether the site writes a raise as a total or as what the player adds.
+    """
     return rules(
         (Kind.FOLD, parser.FOLDING),
         (Kind.CALL, parser.CHECKING_OR_CALLING),

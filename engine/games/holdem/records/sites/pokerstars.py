@@ -5,7 +5,7 @@ from functools import cache
 
 from .amounts import AMOUNT, MONEY
 from .grammar import CARDS, DEALT, PLAYER, SEAT, Grammar, Site, rules
-from .site_hand import MOVES, ZERO, Event, Kind, SiteHand
+from .parsed_hand import MOVES, ZERO, Event, Kind, ParsedHand
 
 _BRAND = r"(?:PokerStars|Full Tilt|PokerMaster)"
 """Full Tilt ran on PokerStars' software from 2016, and PokerMaster's hands are exported in the same words."""
@@ -14,7 +14,7 @@ _END = rf"(?:,? and is all[- ]in|{_CAPPED})*$"
 """A name can hold any words, so an action is known by how its line ends."""
 
 
-def _restate_walk(hand: SiteHand) -> None:
+def _restate_walk(hand: ParsedHand) -> None:
     """Some exports hand back all of a big blind that nobody calls. Put the part that was matched into the pot."""
     small_blind = hand.total(Kind.SMALL_BLIND)
     returned = hand.amounts(Kind.RETURNED)

@@ -7,8 +7,8 @@ from functools import partial
 from .....files import Lines, sections
 from .....records import Entry, faulty_entry
 from ..replay import HandReplay
-from .conversion import history_of
-from .grammar import Site, read_site_hand
+from .conversion import history_of_parsed
+from .grammar import Site, parse_hand
 from .lines import CutLines
 from .partypoker import PARTYPOKER
 from .pokerkit_sites import ABSOLUTE, FULL_TILT, ONGAME
@@ -22,11 +22,12 @@ _CHAT = re.compile(r'.* said, "|(?!\s*Seat \d)[^:]*: ')
 
 
 def is_header(line: str) -> bool:
+    """Tell whether a line starts a hand of any of the SITES."""
     return _ANY_HEADER.match(line.lstrip()) is not None
 
 
 class _HandFinder:
-    """It is shown a file's lines in order, and tells which of them start a hand.
+    """This is shown a file's lines in order, and tells which of them start a hand.
 
     A second deal under one header starts a hand too, so one with a damaged header is counted and spoils no other.
     """
@@ -46,6 +47,7 @@ class _HandFinder:
 
 
 def text_entries(file: Lines) -> Iterator[Entry[HandReplay]]:
+    """Find the hands of a file, which may mix the texts of several sites."""
     for line, padded in sections(CutLines(file, _ANY_HEADER, uncut=_CHAT), _HandFinder()):
         text = padded.lstrip()
         for site in SITES:
@@ -56,4 +58,4 @@ def text_entries(file: Lines) -> Iterator[Entry[HandReplay]]:
 
 
 def _read_hand(site: Site, name: str, text: str) -> HandReplay:
-    return HandReplay(history_of(read_site_hand(site, name, text)))
+    return HandReplay(history_of_parsed(parse_hand(site, name, text)))

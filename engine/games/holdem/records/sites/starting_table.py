@@ -5,18 +5,18 @@ from decimal import Decimal
 
 from .....errors import InputError
 from ..history import check_size
-from .site_hand import MOVES, POSTS, ZERO, Event, Kind, SiteHand
+from .parsed_hand import MOVES, POSTS, ZERO, Event, Kind, ParsedHand
 
 
-class Seating:
-    """The table before the first move. Whoever neither posts nor moves is sitting out."""
+class StartingTable:
+    """This is the table before the first move. Whoever neither posts nor moves is sitting out."""
 
-    def __init__(self, hand: SiteHand) -> None:
+    def __init__(self, hand: ParsedHand) -> None:
         posts = [event for event in hand.events if event.kind in POSTS]
         self._big = _big_blind_in_turn(hand)
         self.players = _players_in_order(hand, self._big.player)
         self.antes = dict.fromkeys(self.players, ZERO) | hand.amounts(Kind.ANTE)
-        """They come to include the dead blinds."""
+        """The antes come to include the dead blinds."""
         self.bets = dict.fromkeys(self.players, ZERO)
         self.last_blind = self._big.player
         self._in_turn = {self._big.player}
@@ -58,7 +58,7 @@ class Seating:
                 self.antes[post.player] += post.amount - live
 
 
-def _big_blind_in_turn(hand: SiteHand) -> Event:
+def _big_blind_in_turn(hand: ParsedHand) -> Event:
     """Find the table's own big blind. A player who comes back on the button may post one before it."""
     posts = hand.of(Kind.BIG_BLIND)
     if not posts:
@@ -66,7 +66,7 @@ def _big_blind_in_turn(hand: SiteHand) -> Event:
     return next((post for post in posts if hand.seats[post.player] != hand.button), posts[0])
 
 
-def _players_in_order(hand: SiteHand, big_blind: str) -> Sequence[str]:
+def _players_in_order(hand: ParsedHand, big_blind: str) -> Sequence[str]:
     """List the players from the button's left. The button may be at an empty seat."""
     active = {event.player for event in hand.events if event.kind in POSTS or event.kind in MOVES}
     check_size(len(active))

@@ -16,7 +16,7 @@ _MOST_SEATS = 20
 
 
 class Kind(IntEnum):
-    """The things that a text can say."""
+    """These are the things that a text can say."""
 
     SEAT = auto()
     JOINED = auto()
@@ -76,6 +76,8 @@ MOVES = frozenset({Kind.FOLD, Kind.CALL, Kind.RAISE_TO, Kind.ADD})
 
 
 class Event(NamedTuple):
+    """An event is one thing that a line of the text says."""
+
     kind: Kind
     player: str = ""
     amount: Decimal = ZERO
@@ -83,14 +85,14 @@ class Event(NamedTuple):
 
 
 @dataclass
-class SiteHand:
-    """A hand's table, and its events in order."""
+class ParsedHand:
+    """This has a hand's table and its events in order, as a site's text states them."""
 
     name: str
     counts_uncalled: bool | None
-    """It has the meaning that it has in `Payout`."""
+    """This means what it does in `Payout`."""
     seats: dict[str, int] = field(default_factory=dict)
-    """They include players who were not dealt in."""
+    """The seats include those of players who were not dealt in."""
     stacks: dict[str, Decimal] = field(default_factory=dict)
     button: int | None = None
     events: list[Event] = field(default_factory=list)
@@ -102,6 +104,7 @@ class SiteHand:
         self.stacks[player] = stack
 
     def of(self, kind: Kind) -> list[Event]:
+        """List the events of one kind."""
         return [event for event in self.events if event.kind is kind]
 
     def total(self, kind: Kind) -> Decimal | None:
@@ -117,4 +120,5 @@ class SiteHand:
         return amounts
 
     def cards(self, kind: Kind) -> dict[str, str]:
+        """Return the cards of each player who has an event of this kind."""
         return {event.player: event.cards for event in self.of(kind)}
