@@ -6,7 +6,8 @@ from sparring.agents.algorithms.ppo.lessons import LEAST_GAMES, lessons_from
 from sparring.engine import InputError, make_game
 from sparring.engine.env.encoding import newest_version
 from sparring.engine.files import StreamedFile, TextFile
-from sparring.engine.games.registry import replay_file
+
+from .replaying import replay_file
 
 MATCH = "# name/game/hands/seed match {} 3 0\n#--t_response 10000\n"
 HANDS = [

@@ -61,8 +61,10 @@ def things_of(spec):
     state.apply(state.default_action())
     things = [state, *((game, make_agent(game, name + SMALL.get(name, ""))) for name in built_ins_for(type(game)))]
     things += [(game, load_agent(game, name)) for name, trained_on in house_agents().items() if trained_on == game.spec]
-    things.append(environment := pettingzoo_env(spec))
-    environment.reset(seed=1)
+    if hasattr(game, "encodings"):
+        environment = pettingzoo_env(spec)
+        environment.reset(seed=1)
+        things.append(environment)
     return things
 
 

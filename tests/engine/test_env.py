@@ -13,6 +13,8 @@ from open_spiel.python import rl_environment
 
 from sparring.agents import make_agent
 from sparring.engine import IllegalActionError, InputError, make_env, make_game, pettingzoo_env
+from sparring.engine.compiled.rules import CompiledGame
+from sparring.engine.games import registry
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PIG = f"{EXAMPLES}/games/pig.py:Pig(goal=8)"
@@ -27,6 +29,12 @@ COMPILED = [
     "schafkopf",
     "schafkopf(contracts=all)",
     "upset_downset(nodes=6, green=0.3)",
+]
+TESTED_RULES = {make_game(spec).rules for spec in COMPILED}
+COMPILED += [  # a new game is tested without being listed above
+    name
+    for name, kind in registry.GAMES.items()
+    if issubclass(kind, CompiledGame) and hasattr(kind, "encodings") and kind.rules not in TESTED_RULES
 ]
 GAMES = [*COMPILED, PIG, BLUFF, 'openspiel(name="tic_tac_toe")', 'openspiel(name="leduc_poker")']
 NIM = """

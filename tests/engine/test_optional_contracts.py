@@ -14,12 +14,13 @@ from sparring.engine import IllegalActionError, InputError, make_env, make_game
 from sparring.engine.compiled.streams import new_stream
 from sparring.engine.env.encoding import encoding_of
 from sparring.engine.files import TextFile
-from sparring.engine.games.registry import replay_file
 from sparring.engine.games.schafkopf.cards import CARDS
 from sparring.engine.games.schafkopf.state import MOVES
 from sparring.engine.match import Match
 from sparring.infra import load_agent
 from sparring.infra.library import house_agent
+
+from .replaying import replay_file
 
 SPEC = "schafkopf(contracts=all, farbwenz=true, farbgeier=true, tout=true)"
 GAME = make_game(SPEC)

@@ -4,7 +4,8 @@ import pytest
 
 from sparring.engine import InputError
 from sparring.engine.files import TextFile
-from sparring.engine.games.registry import replay_file
+
+from .replaying import replay_file
 
 CASH = "$5/$10 USD NL Texas Hold'em - Monday, March 01, 20:00:00 EST 2010"
 TOURNAMENT = "NL Texas Hold'em  Trny: 7 Level: 1  Blinds(5/10) - Monday, March 01, 20:00:00 EST 2010"

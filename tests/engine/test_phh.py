@@ -9,7 +9,8 @@ from pokerkit import Automation, HandHistory, Mode, NoLimitTexasHoldem
 from sparring.engine import make_game
 from sparring.engine.errors import InputError
 from sparring.engine.files import TextFile
-from sparring.engine.games.registry import replay_file
+
+from .replaying import replay_file
 
 HAND = """variant = "NT"
 antes = [0, 0, 0]

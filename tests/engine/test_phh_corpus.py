@@ -8,7 +8,8 @@ from pokerkit import HandHistory
 
 from sparring.engine.files import TextFile
 from sparring.engine.games.record_files import RecordFiles
-from sparring.engine.games.registry import replay_file
+
+from .replaying import replay_file
 
 TO_THE_RIVER = "p3 cbr 40, p1 f, p2 cc, d db 4c8dTh, p2 cc, p3 cc, d db Qs, p2 cc, p3 cc, d db 2s, p2 cc, p3 cc"
 ALL_IN = "p3 cbr 300, p1 f, p2 cc, p2 sm AcAd, p3 sm KcKd"

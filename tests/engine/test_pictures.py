@@ -9,7 +9,9 @@ import pytest
 from sparring.engine import make_game
 from sparring.engine.drawing import text_picture
 from sparring.engine.files import TextFile
-from sparring.engine.games.registry import GAMES, replay_file
+from sparring.engine.games.registry import GAMES
+
+from .replaying import replay_file
 
 SPECS = [*GAMES, "holdem(players=9)", "schafkopf(contracts=all)", "upset_downset(nodes=40)"]
 PHONE_PIXELS = 358

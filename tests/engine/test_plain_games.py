@@ -151,8 +151,11 @@ def test_packages_register_games_and_agents(tmp_path, spawn):
     assert "+1.000 ± 0.000" in out, err
 
 
+ENCODED_GAMES = sorted(name for name, kind in GAMES.items() if hasattr(kind, "encodings"))
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("spec", [*sorted(GAMES), "schafkopf(contracts=all)", "holdem(players=6)", BLUFF])
+@pytest.mark.parametrize("spec", [*ENCODED_GAMES, "schafkopf(contracts=all)", "holdem(players=6)", BLUFF])
 def test_pettingzoos_own_tests_pass(spec):
     api_test(pettingzoo_env(spec), num_cycles=30)
     seed_test(lambda: pettingzoo_env(spec), num_cycles=10)

@@ -7,7 +7,8 @@ import pytest
 from sparring.engine import InputError, make_game
 from sparring.engine.files import TextFile
 from sparring.engine.games.holdem.records.sites.amounts import read_amount
-from sparring.engine.games.registry import replay_file
+
+from .replaying import replay_file
 
 HEADER = "PokerStars Hand #1:  Hold'em No Limit (5/10) - 2025/03/01 20:00:00 ET"
 BLINDS = "A: posts small blind 5; B: posts big blind 10"

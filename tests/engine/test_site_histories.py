@@ -14,8 +14,8 @@ from sparring.agents.algorithms.ppo.lessons import lessons_from
 from sparring.engine import InputError, make_game
 from sparring.engine.env.encoding import newest_version
 from sparring.engine.files import StreamedFile, TextFile
-from sparring.engine.games.registry import replay_file
 
+from .replaying import replay_file
 from .site_texts import (
     WRITERS,
     absolute,
@@ -238,8 +238,8 @@ def test_pokerstars_text_is_read_without_importing_pokerkit():
     script = """
 import sys
 from sparring.engine.files import TextFile
-from sparring.engine.games.registry import replay_file
-hands = list(replay_file(TextFile("a.txt", sys.stdin.read())))
+from sparring.engine.games.registry import reader_of
+hands = [entry.read() for entry in reader_of("a.txt").entries_in(TextFile("a.txt", sys.stdin.read()))]
 print(len(hands), "pokerkit" in sys.modules)
 """
     ended = subprocess.run([sys.executable, "-c", script], input=EXAMPLE.read_bytes(), capture_output=True, check=True)
