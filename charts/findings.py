@@ -1,8 +1,7 @@
 """What results show, in words. The terminal, the dashboard and a notification say the same."""
 
 import itertools
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..engine.formatting import number_text, with_margin
@@ -12,6 +11,9 @@ from ..engine.ratings.tally import is_mostly_repeats
 from .cells import Number, count_cell, return_cell, share_cell
 from .estimator_text import estimator_sentences, scored_by
 from .headlines import shown_name
+from .wording import counted as counted
+from .wording import minute_text as minute_text
+from .wording import setting_text as setting_text
 
 if TYPE_CHECKING:
     from ..infra.gates import Decision
@@ -28,19 +30,6 @@ _METHODS = {
     "knockout": "Ranked by knockout: the points of the round robin give the seeds, each tie is played on new deals,"
     " and where it is too close to call the better seed goes through.",
 }
-
-
-def minute_text(time: datetime) -> str:
-    """Write a time in the machine's own zone."""
-    return f"{time.astimezone():%Y-%m-%d %H:%M}"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
-def setting_text(parameters: Mapping[str, object]) -> str:
-    return ", ".join(f"{key}={value}" for key, value in parameters.items())
 
 
 def standings_table(rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> list[dict[str, str]]:

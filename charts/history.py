@@ -7,9 +7,9 @@ import pandas as pd
 
 from ..engine.game import Unit
 from ..infra.history import HistoryPoint
-from .findings import history_note, minute_text, panel_sentence
-from .metric_text import one_line
+from .findings import history_note, panel_sentence
 from .style import BLUE, GREEN, GREY, NUMBER_FORMAT, RED, Chart
+from .wording import minute_text, one_line
 
 _MARKS = {
     "measured": (BLUE, "circle"),

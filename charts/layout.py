@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ..engine.errors import InputError
 from .axes import USUAL_SCALE, Scale
 from .fitting import LEAST_FONT_POINTS, POINTS_A_CM, Frame, Spec, views
-from .metric_text import one_line
 from .renderer import Renderer
 from .style import ANY_WIDTH, CAPTION_LETTERS, WIDTH, Chart, with_caption
+from .wording import one_line
 
 DEFAULT_FONT_POINTS = 8.0
 MAX_FONT_POINTS = 72

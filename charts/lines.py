@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from ..engine.game import Game
 from ..engine.specs import parse_spec, split_path
 from ..infra.library import Checkpoint, CheckpointStore
-from .findings import setting_text
-from .metric_text import one_line
 from .solves import is_solver
 from .style import PALETTE, YELLOW
+from .wording import one_line, setting_text
 
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-left", "triangle-right")
 _DASHES = ((1, 0), (8, 3), (2, 2))

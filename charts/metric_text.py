@@ -18,6 +18,7 @@ from ..agents.learning.metrics import (
 from ..engine.formatting import MAX_DECIMALS, errors_text, number_text, with_margin
 from ..engine.game import Game, Unit
 from .cells import Number
+from .wording import one_line as one_line
 
 PANEL_TITLES = {
     RETURNS_PANEL: "Returns",
@@ -44,11 +45,6 @@ _NEVER_NEGATIVE = (
 )
 _LOPSIDED_SHARE = 0.01
 """An interval is lopsided if its middle is further from the value than this share of its width."""
-
-
-def one_line(text: str) -> str:
-    """Replace the line breaks and control characters of a user's text, which a picture cannot hold."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
 
 
 def shown_panels(panels: Iterable[str]) -> list[str]:

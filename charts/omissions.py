@@ -7,8 +7,8 @@ import pandas as pd
 
 from .axes import Axis
 from .lines import Line
-from .metric_text import one_line
-from .solve_findings import game_text
+from .spec_text import game_text
+from .wording import one_line
 
 _MOST_NAMED = 12
 

@@ -10,8 +10,8 @@ import pandas as pd
 from .axes import SECONDS_A_MINUTE, Axis
 from .learning import FIGURES
 from .lines import Band, Line
-from .metric_text import one_line
 from .style import ANY_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, VegaChart
+from .wording import one_line
 
 RELEASED_COLUMNS = ["line", "metric", "step", "seconds", *FIGURES, "panel"]
 TABLE_COLUMNS = [*RELEASED_COLUMNS, "minutes", "unit", "samples", "better", "seeds"]

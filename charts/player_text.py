@@ -12,7 +12,7 @@ from ..engine.stats.players import BigPot, PlayerStats, Stats
 from ..engine.stats.ratios import Figure
 from ..engine.stats.scheme import WINNINGS, Breakdown, Statistic
 from .cells import PERCENT, Number, Table, count_cell, share_cell
-from .findings import counted
+from .wording import counted
 
 if TYPE_CHECKING:
     from ..infra.reviews import Review

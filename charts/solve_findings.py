@@ -1,12 +1,13 @@
 """What a solve shows, in words. The terminal and the dashboard say the same."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from ..engine.capabilities import HasPublicTree, IsPublicTree, spot_tree
-from ..engine.cards.deck import card_name
+from ..engine.capabilities import HasPublicTree, IsPublicTree
 from ..engine.formatting import number_text, with_margin
 from ..engine.game import Game
-from ..engine.trees.public_tree import PublicTree
+from .spec_text import board_text as board_text
+from .spec_text import brief as brief
+from .spec_text import game_text as game_text
 
 NO_GUARANTEE = "CFR is only sure to find an equilibrium in zero-sum games for two."
 ON_A_GRID = "These figures are for the game on a grid. `sparring exploit` measures the real one."
@@ -16,30 +17,6 @@ RIVERS_LEFT_OUT = (
 )
 BOUND_IN_EXPLOITABILITIES = 2
 """A game's value lies within this many exploitabilities of a strategy's, if it has one."""
-
-_MOST_BRIEF = 120
-
-
-def brief(text: str, most: int = _MOST_BRIEF) -> str:
-    """Cut a text that may be as long as a range, for a title or a table's cell."""
-    return text if len(text) <= most else f"{text[:most]}..."
-
-
-def board_text(tree: PublicTree) -> str:
-    return "".join(map(card_name, tree.board))
-
-
-def game_text(game: Game, varied: Collection[str] = ()) -> str:
-    """Name a game. A post-flop spot's spec is long, so it is named by those of its main settings that do not vary."""
-    tree = spot_tree(game)
-    if tree is None:
-        return game.spec
-    settings = {"pot": f"pot {number_text(tree.pot)}", "stack": f"stack {number_text(tree.stack)}"}
-    if not game.zero_sum:
-        settings["rake"] = "raked"
-    board = "" if "board" in varied else f" on {board_text(tree)}"
-    listed = ", ".join(text for key, text in settings.items() if key not in varied)
-    return f"{game.name}{board} ({listed})" if listed else f"{game.name}{board}"
 
 
 def has_value(game: Game) -> bool:

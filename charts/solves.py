@@ -7,9 +7,9 @@ import altair as alt
 import pandas as pd
 
 from ..engine.game import Unit
-from .findings import setting_text
 from .solve_findings import BOUND_IN_EXPLOITABILITIES, NO_GUARANTEE
 from .style import BLUE, FIT_WIDTH, NUMBER_FORMAT, ORANGE, WIDTH, Chart
+from .wording import setting_text
 
 _SOLVER = "cfr"
 _BOUND = "A blue bar beside a value is twice the exploitability each way, so the true value lies within it."

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.cells import Cell
-from .findings import setting_text
 from .headlines import PEEKS
+from .wording import setting_text
 
 _MOST_NAMED_VALUES = 12
 """The sentence counts the settings that tie instead of naming them, if they would take more values than this."""

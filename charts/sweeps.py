@@ -13,10 +13,10 @@ from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
 from ..engine.ratings.cells import Cell
 from .cells import Number, Rows, Table, count_cell, return_cell
-from .findings import setting_text
 from .headlines import PEEKS
 from .style import BLUE, FIT_WIDTH, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, in_panels
 from .sweep_findings import best_first, cell_name
+from .wording import setting_text
 
 _TOOLTIP: list[Any] = [
     "setting:N",

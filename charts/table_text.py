@@ -8,7 +8,7 @@ from ..engine.errors import InputError
 from ..engine.formatting import markdown_text
 from .cells import PERCENT, Number, Table
 from .latex import latex_text
-from .metric_text import one_line
+from .wording import one_line
 
 TABLE_SUFFIXES = (".tex", ".md")
 MAX_ROWS = 1000

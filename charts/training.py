@@ -17,12 +17,13 @@ from .convergence import convergence_chart, with_variant
 from .finals import finals_table
 from .learning import measurements_of, points_of
 from .lines import Band, Line
-from .metric_text import PANEL_TITLES, one_line, panel_title, shown_panels
+from .metric_text import PANEL_TITLES, panel_title, shown_panels
 from .omissions import omissions
 from .outcomes import accuracy_chart, confusion_chart, size_chart
 from .panels import exploitability_chart, has_lone_seeds, panel_chart, returns_chart
 from .play_style import style_chart
 from .style import Chart
+from .wording import one_line
 
 _CHART_NAMES = {panel: panel for panel in PANEL_TITLES} | {
     RETURNS_PANEL: "learning_curves",

@@ -6,8 +6,8 @@ from ..agents.learning.metrics import RETURN
 from ..engine.game import Unit
 from ..infra.trials import Objective, TrialResult
 from .cells import Number, count_cell, share_cell
-from .findings import setting_text
 from .metric_text import figure_text, unit_text
+from .wording import setting_text
 
 _STATES = ("complete", "pruned", "failed")
 

@@ -9,10 +9,10 @@ import pandas as pd
 from ..agents.learning.metrics import Measurement
 from ..engine.game import Unit
 from ..infra.trials import Objective, TrialResult
-from .findings import setting_text
-from .metric_text import one_line, unit_text
+from .metric_text import unit_text
 from .style import BLUE, FIT_WIDTH, GREEN, GREY, NUMBER_FORMAT, ORANGE, WIDTH, Chart
 from .trial_findings import scale_of
+from .wording import one_line, setting_text
 
 _HEIGHT = 280
 _COLOURS = {"complete": BLUE, "pruned": GREY, "winner, measured afresh": GREEN, "defaults, measured afresh": ORANGE}

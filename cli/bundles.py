@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from ..charts.findings import counted
+from ..charts.wording import counted
 from ..engine.errors import shortened
 from ..flows.bundles.repeating import Repeat, repeat_bundle
 from .running import json_of, print_reports, watched
@@ -13,8 +13,8 @@ from .terminal import print_json, print_table, say
 _SHOWN_DIFFERENCES = 10
 
 
-def run_bundle(path: Path, trust: bool, workers: int | None, as_json: bool) -> None:
-    """The exit status is 1 if a figure differs."""
+def run_bundle(path: Path, *, trust: bool, workers: int | None, as_json: bool) -> None:
+    """Repeat a bundle's jobs and compare their figures with its own. The exit status is 1 if one differs."""
     repeat = watched(lambda watcher: repeat_bundle(path, watcher, trust=trust, workers=workers))
     if as_json:
         print_json(json_of(repeat.reports) | repeat.verdict())

@@ -40,7 +40,7 @@ _game_key = itemgetter("table_id", "deal", "rotation")
 
 
 class Meeting(NamedTuple):
-    """This is an entrant's result against one opponent."""
+    """An entrant's result against one opponent."""
 
     opponent: str
     lead: Number
@@ -52,6 +52,8 @@ class Meeting(NamedTuple):
 
 @dataclass
 class ShownFault:
+    """A fault as its entrant reads it. Only a private report has the view and its picture."""
+
     kind: str
     message: str
     traceback: str
@@ -63,6 +65,8 @@ class ShownFault:
 
 @dataclass
 class EntrantReport:
+    """All that one entrant's section of a page shows."""
+
     agent: str
     status: str
     reason: str
@@ -76,7 +80,7 @@ class EntrantReport:
 
 
 class EntrantReports:
-    """This reads a run's rows once, for all of its entrants. No name or text in it has the teacher's folders."""
+    """The reports of a run's entrants. It reads the run's rows once, and keeps the teacher's folders out of them."""
 
     def __init__(self, workspace: Workspace, report: RankingReport) -> None:
         self._workspace = workspace
@@ -92,6 +96,7 @@ class EntrantReports:
         """These are all who have entered, in this round or an earlier one."""
 
     def _by_agent(self, sql: str) -> dict[str, list[Row]]:
+        """Run a query about this run, and group its rows by their agents' public names."""
         groups = defaultdict(list)
         for row in renamed(select(self._workspace, sql, [self.report.run_id]).to_pylist(), self.new_names):
             groups[row["agent"]].append(row)
@@ -107,7 +112,10 @@ class EntrantReports:
 
     @cached_property
     def _games(self) -> tuple[Game | None, list[Row]]:
-        """The rest of a report is worth having even where its games cannot be dealt again."""
+        """Return the game and the run's stored games, or none of them if they cannot be dealt again.
+
+        The rest of a report is worth having even then.
+        """
         try:
             game, rows = stored_games(self._workspace, self.report.run_id or "")
         except InputError as error:
@@ -123,7 +131,10 @@ class EntrantReports:
 
     @cached_property
     def _twins(self) -> set[str]:
-        """Find those whose files were ever another's too. Their tables were played once, under either's file name."""
+        """Find the entrants whose files were ever another's too.
+
+        Their tables were played once, so a traceback may have the other's file name in it.
+        """
         owners = defaultdict(set)
         if isinstance(self.report, LeagueReport):
             for row in select(self._workspace, _VERSIONS, [self.report.name]).to_pylist():
@@ -142,16 +153,15 @@ class EntrantReports:
         return isinstance(self.report, LeagueReport) and any(row["seed"] == self.report.seed for row in rows)
 
     def of(self, agent: str, *, private: bool) -> EntrantReport:
-        """Only a private report has cards: the views at its faults, and its hands."""
+        """Make an entrant's report. Only a private one has cards: the views at its faults, and its hands."""
         entry = self._entries.get(agent)
         faults = _varied(self._faults[agent])
         fault_count = sum(fault.count for fault in self.report.faults if fault.agent == agent)
+        reason = entry.reason if entry else "Nothing was entered under this name in this round."
         return EntrantReport(
             agent=agent,
             status=entry.status if entry else ABSENT,
-            reason=self._shown_text(
-                agent, entry.reason if entry else "Nothing was entered under this name in this round."
-            ),
+            reason=self._shown_text(agent, reason),
             figures=self._figures(agent, fault_count),
             history=self._history_of(agent),
             meetings=self._meetings(agent),
@@ -166,7 +176,8 @@ class EntrantReports:
         figures = {}
         for row in report.standings:
             if row.agent == agent:
-                figures["Rank"] = f"{row.rank} of {sum(other.group == row.group for other in report.standings)}"
+                group_size = sum(other.group == row.group for other in report.standings)
+                figures["Rank"] = f"{row.rank} of {group_size}"
                 figures[f"Mean, in {report.shown_unit}"] = return_cell(row.mean, row.ci95, report.units)
         entry = self._entries.get(agent)
         if entry and entry.status != "not entered":
@@ -210,7 +221,7 @@ class EntrantReports:
         ]
 
     def _counts(self, row: Row) -> bool:
-        """A league also stores the try-outs and the tables of those whom it disqualified."""
+        """Tell whether a stored game counts. A league also stores try-outs, and the tables of disqualified bots."""
         if not isinstance(self.report, LeagueReport):
             return True
         return all(name in self._entries and self._entries[name].status == "entered" for name in row["agents"])
@@ -239,20 +250,23 @@ class EntrantReports:
             fault.moves = moves_in(view, row["agents"])
             fault.picture = picture_of(game, view, row["agents"])
         if view_text:
-            fault.view_file = view_file_text(view_text, row["returns"] if row["move"] == len(row["moves"]) else None)
+            is_after_the_end = row["move"] == len(row["moves"])
+            fault.view_file = view_file_text(view_text, row["returns"] if is_after_the_end else None)
         return fault
 
     def _hands(self, agent: str, faults: Sequence[Row]) -> list[Hand]:
-        """Leave out games that were stored for a fault, since they would show where an opponent breaks.
+        """Choose the hands for an entrant's private page.
 
-        One who has no table that counts is shown the others.
+        Games that were stored for a fault are left out, since they would show where an opponent breaks. An entrant who
+        has no table that counts is shown the others.
         """
         game, rows = self._games
         if game is None:
             return []
         own = [row for row in rows if agent in row["agents"] and _game_key(row) not in self._faulty_games]
         shown_seats = {(row["seed"], row["deal"]): row["seat"] for row in faults}
-        chosen = choose_hands([row for row in own if self._counts(row)] or own, agent, shown_seats)
+        counting = [row for row in own if self._counts(row)]
+        chosen = choose_hands(counting or own, agent, shown_seats)
         return [hand_of(game, row, seat)._replace(title=self._place(row, seat)) for row, seat in chosen]
 
 
@@ -273,4 +287,5 @@ def _varied(faults: Sequence[Row]) -> list[Row]:
     for fault in faults:
         numbered.append((seen[fault["kind"]], fault))
         seen[fault["kind"]] += 1
-    return [fault for _, fault in sorted(numbered, key=lambda pair: pair[0])[:_FAULTS_EACH]]
+    numbered.sort(key=itemgetter(0))
+    return [fault for _, fault in numbered[:_FAULTS_EACH]]

@@ -8,7 +8,6 @@ from ..charts.cells import Table, data_cell, table_of
 from ..charts.standings import printed_standings
 from ..charts.sweeps import printed_sweep
 from ..charts.table_text import MAX_ROWS, TABLE_SUFFIXES
-from ..dashboards.figures import write_table
 from ..engine.capabilities import WritesRecords
 from ..engine.errors import InputError
 from ..engine.games.registry import WRITTEN_SUFFIXES
@@ -30,49 +29,65 @@ from ..infra.results import frame, query, select
 from ..infra.runs import Run, list_runs
 from ..infra.stored_games import stored_games
 from ..infra.workspace import Workspace
+from .figure_files import write_table
 from .handout import Handout
+from .learning_reports import seeds_per_setting
 from .marks import standings_csv_table
 from .site import Site, export_site
+
+_TABLES_BY_KIND = {"sweep": "cells", "tune": "trials"}
+"""These result tables hold the main figures of these kinds of job."""
 
 
 def export_results(
     workspace: Workspace,
     path: Path,
+    *,
     run_id: str | None,
     league: str | None,
     sql: str | None,
     entrant: str | None,
-    caption: str | None = None,
+    caption: str | None,
 ) -> None:
-    """The suffix says what to write. Without a run or a league, a table is of the latest ranking."""
+    """Write a file in the format that its suffix names. Without a run or a league, it is of the latest ranking."""
     suffix = path.suffix.lower()
     if sum(choice is not None for choice in (run_id, league, sql)) > 1:
         raise InputError("give only one of --run, --league and --sql")
     if (sql and suffix not in (".csv", *TABLE_SUFFIXES)) or (entrant and suffix != ".html"):
         raise InputError("--sql writes a .csv file or a .tex or .md table, and --entrant an .html file")
     run_ids = _chosen_runs(workspace, run_id, league)
-    if suffix in TABLE_SUFFIXES:
-        table = _query_table(workspace, sql) if sql else _printed_table(stored_report(_last_run(workspace, run_ids)))
-        return write_table(table, path, caption)
-    if sql:
-        return write_new(path, safe_csv(query(sql, workspace=workspace.root)))
-    if suffix == ".duckdb":
-        return write_new(path, database(workspace, run_ids))
-    if suffix not in (".csv", ".html", ".zip", *WRITTEN_SUFFIXES):
+    if sql and suffix in TABLE_SUFFIXES:
+        write_table(_query_table(workspace, sql), path, caption)
+    elif sql:
+        write_new(path, safe_csv(query(sql, workspace=workspace.root)))
+    elif suffix == ".duckdb":
+        write_new(path, database(workspace, run_ids))
+    elif suffix in (".csv", *TABLE_SUFFIXES, ".html", ".zip", *WRITTEN_SUFFIXES):
+        _export_run(workspace, _last_run(workspace, run_ids), path, entrant=entrant, caption=caption)
+    else:
         suffixes = f".duckdb, .csv, .tex, .md, .html, .zip or {' or '.join(WRITTEN_SUFFIXES)}"
         raise InputError(f"the file must end in {suffixes}, and a site's folder in /")
-    run = _last_run(workspace, run_ids)
-    if suffix == ".zip":
-        return write_new(path, bundle_of(workspace, run))
-    if suffix in WRITTEN_SUFFIXES:
-        return write_new(path, _records(workspace, run))
-    if suffix == ".csv":
-        return write_new(path, safe_csv(_main_table(workspace, stored_report(run))))
-    handout = Handout(workspace, _ranking_of(run))
-    write_new(path, handout.whole_page() if entrant is None else handout.private_page(entrant, with_charts=True))
 
 
-def export_folder(workspace: Workspace, folder: Path, run_id: str | None, league: str | None, url: str | None) -> Site:
+def _export_run(workspace: Workspace, run: Run, path: Path, *, entrant: str | None, caption: str | None) -> None:
+    """Write a file in one of the formats that hold a single run."""
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES:
+        write_table(_printed_table(stored_report(run)), path, caption)
+    elif suffix == ".csv":
+        write_new(path, safe_csv(_main_table(workspace, stored_report(run))))
+    elif suffix == ".zip":
+        write_new(path, bundle_of(workspace, run))
+    elif suffix == ".html":
+        handout = Handout(workspace, _ranking_of(run))
+        write_new(path, handout.whole_page() if entrant is None else handout.private_page(entrant, with_charts=True))
+    else:
+        write_new(path, _records(workspace, run))
+
+
+def export_folder(
+    workspace: Workspace, folder: Path, *, run_id: str | None, league: str | None, url: str | None
+) -> Site:
     """Write the site of a run, of a league's latest round, or else of the latest ranking."""
     if run_id is not None and league is not None:
         raise InputError("give only one of --run and --league")
@@ -81,9 +96,12 @@ def export_folder(workspace: Workspace, folder: Path, run_id: str | None, league
 
 
 def _chosen_runs(workspace: Workspace, run_id: str | None, league: str | None) -> list[str] | None:
+    """List the ids of the runs that the flags name, the latest last. It is None if they name none."""
     if run_id:
         return [Run.find(workspace, run_id).run_id]
-    return [played.run_id for played in rounds_of(workspace, league)] if league else None
+    if league:
+        return [played.run_id for played in rounds_of(workspace, league)]
+    return None
 
 
 def _last_run(workspace: Workspace, run_ids: list[str] | None) -> Run:
@@ -105,11 +123,12 @@ def _latest_ranking(workspace: Workspace) -> str:
 
 
 def _only_games(report: GamesReport) -> InputError:
-    query = f"FROM decisions WHERE run_id = '{report.run_id}'"
-    return InputError(f'run {report.run_id} only holds games, so it has no table of its own; try --sql "{query}"')
+    sql = f"FROM decisions WHERE run_id = '{report.run_id}'"
+    return InputError(f'run {report.run_id} only holds games, so it has no table of its own; try --sql "{sql}"')
 
 
 def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
+    """Return the table that a run's CSV file holds, with its returns both raw and in the shown unit."""
     if isinstance(report, GamesReport):
         raise _only_games(report)
     if isinstance(report, RankingReport):
@@ -122,7 +141,7 @@ def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
         return table_of(report.table())
     if isinstance(report, ExploitReport) and report.variant:
         return table_of(report.table())
-    name = "curves" if isinstance(report, LearningReport) else {"sweep": "cells", "tune": "trials"}[report.kind]
+    name = "curves" if isinstance(report, LearningReport) else _TABLES_BY_KIND[report.kind]
     table = select(workspace, f"FROM {name} WHERE run_id = ?", [report.run_id]).to_pandas()
     if table["game"].nunique() < 2:
         return with_shown_values(table, report.units)
@@ -144,7 +163,7 @@ def _printed_table(report: Report) -> Table:
     if not isinstance(report, LearningReport) or not report.settings:
         return Table(report.table(), f"{report.finding()} Returns are in {report.shown_unit}, with 95% margins.")
     caption = f"{report.method} in {report.game}, at the best checkpoint."
-    seeds = len(report.trials) // len(report.settings)
+    seeds = seeds_per_setting(report)
     if seeds > 1:
         caption += f" Figures are means across {seeds} seeds, with 95% intervals."
     elif any(figure.ci95 for setting in report.settings for figure in setting.figures.values()):
@@ -158,6 +177,7 @@ def _query_table(workspace: Workspace, sql: str) -> Table:
 
 
 def _records(workspace: Workspace, run: Run) -> str:
+    """Write a run's stored games in their game's own file format."""
     game, rows = stored_games(workspace, run.run_id)
     if not isinstance(game, WritesRecords):
         raise InputError(f"{game.name} has no file format for its games; `sparring sql 'FROM games'` shows them")

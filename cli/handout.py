@@ -24,12 +24,13 @@ from .redaction import without_folders
 
 
 def _data_address(content: str | bytes, media_type: str) -> str:
+    """Return a `data:` address that holds this content, so that a page needs no other file."""
     encoded = base64.b64encode(content.encode() if isinstance(content, str) else content)
     return f"data:{media_type};base64,{encoded.decode()}"
 
 
 def _game_argument(spec: str) -> str:
-    """A user's game is stored under another file name than the one that students have."""
+    """Write a game as students would type it. A user's game is stored under another file name than theirs."""
     if file := split_path(spec):
         spec = f"GAME_FILE.py:{file[1]}"
     return shlex.quote(spec)
@@ -39,22 +40,24 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["data_address"] = _data_address
     environment.tests["figure"] = lambda cell: isinstance(cell, Number)
-    return environment.from_string(files("sparring.charts").joinpath("handout.html").read_text("utf-8"))
+    return environment.from_string(files(__package__).joinpath("handout.html").read_text("utf-8"))
 
 
 class Handout:
+    """The pages of one ranking. Each page names its `generator`, by which a site knows its own files."""
+
     def __init__(self, workspace: Workspace, report: RankingReport, *, generator: str = "Sparring") -> None:
-        """Each page names its `generator`, by which a site knows its own files."""
         self.entrants = EntrantReports(workspace, report)
         self._report = self.entrants.report
         self._generator = generator
         self._template = _template()
 
     def public_page(self) -> str:
+        """Write the standings, with no entrant's report."""
         return self._page([], with_charts=True)
 
     def private_page(self, entrant: str, *, with_charts: bool = False) -> str:
-        """This has no other entrant's report, since a traceback shows lines of its author's code."""
+        """Write one entrant's page. It has no other's report, since a traceback shows lines of its author's code."""
         agent = self.entrants.new_names.get(entrant, entrant)
         if agent not in self.entrants.agents:
             raise unknown("entrant", entrant, self.entrants.agents)
@@ -65,12 +68,12 @@ class Handout:
         return self._page([self.entrants.of(agent, private=True)], with_charts=with_charts, owner=agent)
 
     def whole_page(self) -> str:
-        """This has every entrant's report, but nobody's cards."""
+        """Write a page with every entrant's report, but with nobody's cards."""
         return self._page([self.entrants.of(agent, private=False) for agent in self.entrants.agents], with_charts=True)
 
     @cached_property
     def _charts(self) -> dict[str, bytes]:
-        """The standings are worth handing out even where their charts cannot be drawn."""
+        """Draw the charts as SVG. If that fails there are none, since the standings are still worth handing out."""
         try:
             return to_images(ranking_charts(self._report, self._report.units), ".svg")
         except RendererError as error:

@@ -15,9 +15,10 @@ from ..agents.table.relay import Relay, game_named, same_as_at_the_table
 from ..engine.errors import InputError, shortened
 from ..engine.formatting import number_text
 from ..engine.referee import PlayerError
-from ..engine.specs import split_path, validate
+from ..engine.specs import split_path
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import BotsSpec
+from .given_flags import spec_from_flags
 from .playing import QUIT_WORDS
 from .table_reports import print_totals
 from .terminal import print_json, say
@@ -37,13 +38,14 @@ class _Keyboard:
         self._unread = b""
 
     def read(self) -> None:
-        """The end of the input counts as `quit`."""
+        """Take in what has been typed. The end of the input counts as `quit`."""
         content = os.read(self.file, _READ_BYTES)
         if not content:
             content = b"\nquit\n" if self._unread else b"quit\n"
         self._unread += content
 
     def next_line(self) -> str | None:
+        """Return the next whole line that has been read, if there is one."""
         if b"\n" not in self._unread:
             return None
         line, _, self._unread = self._unread.partition(b"\n")
@@ -57,6 +59,8 @@ class _Keyboard:
 
 
 class _Person:
+    """A person's seat: it shows the table's messages, and sends what they type."""
+
     def __init__(self, client: Client, name: str | None) -> None:
         self._client = client
         self._name = name
@@ -67,16 +71,19 @@ class _Person:
         """After a missed turn, the next line may be meant for that turn, so it is not played."""
 
     def play(self) -> Totals | None:
-        """Give the totals, or None if the person left before the end."""
+        """Play until the table ends and return its totals, or return None if the person leaves before that."""
         keyboard = self._keyboard
         while True:
             listens = bool(self._turn) or keyboard.is_terminal
-            if listens and (typed := keyboard.next_line()) is not None:
+            typed = keyboard.next_line() if listens else None
+            if typed is not None:
                 if typed.lower() in QUIT_WORDS:
                     self._client.leave()
                     return None
                 self._take(typed)
-            elif not (message := self._client.receive(keyboard.file if listens else None)):
+                continue
+            message = self._client.receive(keyboard.file if listens else None)
+            if not message:  # the keyboard had something first
                 keyboard.read()
             elif message.end:
                 return message.end
@@ -84,10 +91,12 @@ class _Person:
                 self._show(message)
 
     def _take(self, typed: str) -> None:
+        """Act on a line that was typed."""
         if self._has_missed:
             self._has_missed = False
             if typed:
-                say(f"{typed!r} was not played, since it may have been meant for the turn that you missed.", "yellow")
+                why = "it may have been meant for the turn that you missed"
+                say(f"{typed!r} was not played, since {why}.", style="yellow")
         elif not self._turn:
             say("It is not your turn. Type quit to leave.", style="dim")
         elif typed.lower() in ("help", "?"):
@@ -130,6 +139,8 @@ class _Person:
 
 
 class _Bot:
+    """A local agent's seat: it relays the table's questions to the agent, and the answers back."""
+
     def __init__(self, client: Client, name: str, spec: str, game_spec: str | None, settings: BotsSpec) -> None:
         self._client = client
         self._name = name
@@ -139,7 +150,7 @@ class _Bot:
         self._faults = 0
 
     def play(self) -> Totals:
-        """The agent is made when the table has named its game, and lives through any drop."""
+        """Play until the table ends. The agent is made once the table has named its game, and outlives any drop."""
         relay = None
         with ExitStack() as stack:
             while True:
@@ -163,12 +174,13 @@ class _Bot:
     def _load(self, greeting: Greeting) -> Relay:
         say(_heading(greeting), style="bold")
         inputs = ResolvedInputs(trust=self._settings.trust)
-        game = same_as_at_the_table(inputs.game(self._game_spec), greeting) if self._game_spec else game_named(greeting)
+        own_copy = inputs.game(self._game_spec) if self._game_spec else None
+        game = same_as_at_the_table(own_copy, greeting) if own_copy else game_named(greeting)
         limits = self._settings.limits._replace(move_seconds=greeting.move_seconds)
         return Relay(game, inputs.agent(game, self._spec, limits), greeting.seed, limits)
 
     def _reply(self, relay: Relay, question: Message) -> dict[str, Any]:
-        """A traceback quotes the bot's code, so it stays here."""
+        """Return the bot's answer, or its error. A traceback quotes the bot's code, so it is shown only here."""
         try:
             return relay.reply_to(question)
         except PlayerError as error:
@@ -202,19 +214,18 @@ def join_table(
     settings: Mapping[str, Any],
     as_json: bool,
 ) -> None:
-    """With `as_json`, all but the totals goes to stderr."""
+    """Take the seat at this address, with an agent or else in person. With `as_json`, all else goes to stderr."""
     seat = SeatAddress.read(address, token)
     if name is not None and not (name.strip() and name.isprintable() and len(name) <= MAX_NAME):
         raise InputError(f"a name has 1 to {MAX_NAME} characters that can be printed")
-    given = {key: value for key, value in settings.items() if value is not None}
-    checked = validate(BotsSpec, given | {"game": game_spec or ""})
+    checked = spec_from_flags(BotsSpec, game=game_spec or "", **settings)
     label, spec = split_label(agent) if agent else ("", "")
     with (
         redirect_stdout(sys.stderr if as_json else sys.stdout),
         closing(Client(seat, lambda text: say(text, style="yellow"))) as client,
     ):
         if agent:
-            totals: Totals | None = _Bot(client, name or _public(label), spec, game_spec, checked).play()
+            totals: Totals | None = _Bot(client, name or _public_name(label), spec, game_spec, checked).play()
         else:
             totals = _Person(client, name).play()
         say("" if totals else "You have left. While the table is open, the same command brings you back.")
@@ -224,8 +235,8 @@ def join_table(
         print_totals(totals)
 
 
-def _public(label: str) -> str:
-    """The others have no need of the folders that a bot lies in."""
+def _public_name(label: str) -> str:
+    """Return a bot's label without its folders, which the other players have no need of."""
     path, call = split_path(label) or (label, "")
-    name = path.rstrip("/").rpartition("/")[2]
+    _, _, name = path.rstrip("/").rpartition("/")
     return f"{name}:{call}" if call else name

@@ -1,4 +1,4 @@
-"""`sparring check GAME LEARNER`."""
+"""`sparring check GAME LEARNER`: holding a learner to its contract."""
 
 from typing import Any
 
@@ -14,9 +14,12 @@ from ..flows.jobs.inputs import ResolvedInputs
 from ..infra.library import is_saved
 from .terminal import say
 
+_VERDICTS = {True: ("yes", "green"), False: ("NO", "red"), None: ("not tried", "dim")}
+"""These are the word and the style for a rule that was kept, broken or not reached."""
+
 
 def names_learner(inputs: ResolvedInputs, game: Game, text: str) -> bool:
-    """A name that is both an agent's and a learner's stands for the agent."""
+    """Tell whether a spec names a learner rather than an agent. A name that is both stands for the agent."""
     spec = split_label(text)[1]
     if split_path(spec):
         methods = inputs.methods_in(spec)
@@ -26,9 +29,11 @@ def names_learner(inputs: ResolvedInputs, game: Game, text: str) -> bool:
 
 
 def try_learner(inputs: ResolvedInputs, game: Game, text: str, seed: int, deals: int) -> dict[str, Any]:
+    """Train a learner for a few steps, and return the keys that `--json` prints about it."""
     kind, arguments = inputs.learner(game, split_label(text)[1])
     given = kind.current_keys(arguments)
-    plan = Plan(game, kind.from_arguments(fitting_settings(kind, game, given) | given), seed)
+    settings = fitting_settings(kind, game, given) | given
+    plan = Plan(game, kind.from_arguments(settings), seed)
     check_plan(plan)
     check = check_learner(plan, deals)
     last = check.last
@@ -36,16 +41,16 @@ def try_learner(inputs: ResolvedInputs, game: Game, text: str, seed: int, deals:
         "learner": text,
         **check.kept,
         "problems": check.problems,
-        "seconds_per_step": last and last.seconds,
-        "samples_per_step": last and last.samples,
-        "against_random": last and last.figures.get("bot/random"),
+        "seconds_per_step": last.seconds if last else None,
+        "samples_per_step": last.samples if last else None,
+        "against_random": last.figures.get("bot/random") if last else None,
     }
 
 
 def print_learner_check(found: dict[str, Any], game: Game, seed: int) -> None:
     say(f"{found['learner']} on {game.spec}, for {STEPS} steps from seed {seed}:")
     for rule, words in RULES.items():
-        verdict, style = {True: ("yes", "green"), False: ("NO", "red"), None: ("not tried", "dim")}[found[rule]]
+        verdict, style = _VERDICTS[found[rule]]
         say(f"  {words}: {verdict}", style=style)
     if found["seconds_per_step"] is not None:
         say(f"A step took {number_text(found['seconds_per_step'], 2)} s, for {found['samples_per_step']:,} samples.")

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from ..agents.algorithms.alphazero.metrics import METRICS as ALPHAZERO_METRICS
 from ..agents.algorithms.alphazero.metrics import OUTCOMES_PANEL
 from ..agents.learning.metrics import COUNTERS_PANEL, Measurement
-from ..charts.findings import counted, setting_text
-from ..charts.metric_text import figure_text, one_line, shown_figures, unit_text
+from ..charts.metric_text import figure_text, shown_figures, unit_text
+from ..charts.wording import counted, one_line, setting_text
 from ..flows.jobs.evolve import EvolveReport
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.train import TrainReport
@@ -15,6 +15,10 @@ from .terminal import print_table, say
 _Figures = Mapping[str, Measurement]
 _ERROR_UNITS = {metric.unit for metric in ALPHAZERO_METRICS.values() if metric.panel == OUTCOMES_PANEL}
 _ABSENT = "–"
+
+
+def seeds_per_setting(report: LearningReport) -> int:
+    return len(report.trials) // len(report.settings)
 
 
 def print_training(report: TrainReport) -> None:
@@ -38,14 +42,17 @@ def _print_metrics(report: LearningReport, who: str) -> None:
     errors = {name: figure for name, figure in figures.items() if _is_error_rate(figure)}
     others = {name: figure for name, figure in figures.items() if name not in returns and name not in errors}
     if returns:
-        say(f"{who} alone at each table, in {report.shown_unit}{_intervals(report, returns, ' over fresh deals')}:\n")
-        _print_titled(report, returns, "Table", "Return")
+        intervals = _intervals(report, returns, with_one_seed=" over fresh deals")
+        say(f"{who} alone at each table, in {report.shown_unit}{intervals}:\n")
+        _print_titled(report, returns, corner="Table", without_grid="Return")
     if errors:
-        _separate(returns)
+        if returns:
+            say()
         say(f"Wrong outcomes per 100 test positions{_intervals(report, errors)}:\n")
-        _print_titled(report, errors, "With", "Errors")
+        _print_titled(report, errors, corner="With", without_grid="Errors")
     if others:
-        _separate(returns | errors)
+        if returns or errors:
+            say()
         say(f"At the best checkpoint{_intervals(report, others)}:\n")
         _print_declared(report, others)
     if any(name not in setting.figures for setting in report.settings for name in figures):
@@ -58,13 +65,9 @@ def _is_error_rate(figure: Measurement) -> bool:
     return figure.panel == OUTCOMES_PANEL and figure.unit in _ERROR_UNITS
 
 
-def _separate(printed: _Figures) -> None:
-    if printed:
-        say()
-
-
 def _intervals(report: LearningReport, figures: _Figures, with_one_seed: str = "") -> str:
-    seeds = len(report.trials) // len(report.settings)
+    """Return the end of a heading that says what these figures' intervals are over, if they have any."""
+    seeds = seeds_per_setting(report)
     if seeds > 1:
         return f", with 95% intervals across {seeds} seeds"
     if any(figure.ci95 for figure in figures.values()):
@@ -73,20 +76,24 @@ def _intervals(report: LearningReport, figures: _Figures, with_one_seed: str = "
 
 
 def _headers(report: LearningReport, without_grid: str) -> list[str]:
+    """Name a column for each setting of the grid, or one column `without_grid`."""
     return [setting_text(setting.parameters) or without_grid for setting in report.settings]
 
 
 def _cells(report: LearningReport, name: str) -> list[str]:
+    """Write a metric's figure for each setting."""
     figures = [setting.figures.get(name) for setting in report.settings]
     return [figure_text(figure, report.units) if figure else _ABSENT for figure in figures]
 
 
 def _print_titled(report: LearningReport, figures: _Figures, corner: str, without_grid: str) -> None:
+    """Print a row for each metric, with only its title. `corner` is the header of the titles."""
     rows = [[one_line(figure.title), *_cells(report, name)] for name, figure in figures.items()]
     print_table([corner, *_headers(report, without_grid)], rows)
 
 
 def _print_declared(report: LearningReport, figures: _Figures) -> None:
+    """Print a row for each metric, with its unit and which way is better."""
     rows = [
         [one_line(figure.title), unit_text(figure.unit, report.units), figure.better or "", *_cells(report, name)]
         for name, figure in figures.items()

@@ -4,7 +4,7 @@ import io
 import sys
 import warnings
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -12,44 +12,67 @@ from ..engine.errors import InputError
 from ..infra.crashes import crashes_reported
 from ..infra.garbage import collect_less_often
 from . import (
-    history_commands,
-    job_commands,
     learning_commands,
+    measuring_commands,
     play_commands,
-    player_commands,
+    ranking_commands,
+    result_commands,
+    run_commands,
     schedule_commands,
     server_commands,
-    store_commands,
-    student_commands,
-    table_commands,
-    tune_commands,
+    starting_commands,
+    study_commands,
 )
+from .flag_help import GroupWithHelp, use_own_help
 from .interrupts import handle_interrupts
 
+_BAD_INPUT_STATUS = 2
+_FAILURE_STATUS = 1
+
 app = typer.Typer(
+    cls=GroupWithHelp,
     help="Train, solve and rank game-playing agents, with an error bar on every figure.",
+    epilog="`sparring COMMAND --help` explains a command's arguments and flags.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (
-    job_commands,
-    student_commands,
+for module in (
+    starting_commands,
+    ranking_commands,
     learning_commands,
-    tune_commands,
-    history_commands,
-    store_commands,
+    measuring_commands,
     play_commands,
-    player_commands,
-    table_commands,
-    server_commands,
+    study_commands,
+    result_commands,
+    run_commands,
     schedule_commands,
+    server_commands,
 ):
-    app.add_typer(group.commands)
+    app.add_typer(module.commands)
+use_own_help(app)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"sparring {version('sparring')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _own_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show Sparring's version.")
+    ] = False,
+) -> None:
+    """Declare the flags that come before any command."""
 
 
 def main() -> None:
+    """Run the command line. Bad input and failures end with one line of explanation, and no traceback."""
     collect_less_often()
     handle_interrupts()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -59,9 +82,9 @@ def main() -> None:
             warnings.showwarning = _warner()
             app()
     except InputError as error:
-        _fail(str(error), 2)
+        _fail(str(error), _BAD_INPUT_STATUS)
     except OSError as error:
-        _fail(str(error), 1)
+        _fail(str(error), _FAILURE_STATUS)
 
 
 def _warner() -> Callable[..., None]:

@@ -20,7 +20,10 @@ _DIGITS = 4
 
 
 def standings_csv_table(report: RankingReport) -> pd.DataFrame:
-    """The released columns keep their places. The last ones are rounded, and have their units in their names."""
+    """Lay a ranking out for a spreadsheet.
+
+    The columns of the first release keep their places. The last ones are rounded, and have their units in their names.
+    """
     if report.entries:
         table = _with_entries(report)
         released = [*_RELEASED_COLUMNS, *_RELEASED_ENTRY_COLUMNS]

@@ -1,4 +1,4 @@
-"""The outcomes of the positions in a file."""
+"""`sparring outcome`: the outcomes of the Upset-Downset positions in a file."""
 
 import sys
 from contextlib import redirect_stdout
@@ -14,20 +14,26 @@ from ..engine.games.upset_downset.solver import BUDGET, outcome
 from ..infra.library import load_agent
 from .terminal import console, print_json, print_table
 
+_LEAST_NODES = 2
+"""The game takes no smaller size than this."""
 
-def show_outcomes(path: Path, agent_spec: str | None, budget: int | None, seed: int, as_json: bool) -> None:
-    positions, outcomes, bar = read_positions(path), [], console(stderr=True)
-    game = UpsetDownset(nodes=max(2, *(len(position.colors) for position in positions.values())))
+
+def show_outcomes(path: Path, *, agent_spec: str | None, budget: int | None, seed: int, as_json: bool) -> None:
+    """Solve each position, or with an agent predict its outcome, and print the results."""
+    positions = read_positions(path)
+    sizes = [len(position.colors) for position in positions.values()]
+    game = UpsetDownset(nodes=max(_LEAST_NODES, *sizes))
+    progress = console(stderr=True)
+    outcomes = []
     with redirect_stdout(sys.stderr):
         agent = load_agent(game, agent_spec) if agent_spec else None
         solved = (outcome(position, budget or BUDGET) for position in positions.values())
         answers = predict_outcomes(game, agent, positions.values(), seed) if agent else solved
-        for line in track(positions, "Working", console=bar, transient=True, disable=not bar.is_terminal):
+        for line in track(positions, "Working", console=progress, transient=True, disable=not progress.is_terminal):
             with located(f"{path}, line {line}"):
                 outcomes.append(next(answers))
     if as_json:
-        return print_json({"outcomes": outcomes, "exact": agent is None})
-    rows = [
-        [line, len(position.colors), found] for (line, position), found in zip(positions.items(), outcomes, strict=True)
-    ]
+        print_json({"outcomes": outcomes, "exact": agent is None})
+        return
+    rows = zip(positions, sizes, outcomes, strict=True)
     print_table(["Line", "Nodes", "Prediction" if agent else "Outcome"], rows, left=[2])

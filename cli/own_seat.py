@@ -19,6 +19,8 @@ _MAX_MOVES = 200
 
 
 class Hand(NamedTuple):
+    """One game on an entrant's private page."""
+
     title: str
     won: float
     result: str
@@ -63,7 +65,8 @@ def choose_hands(rows: Sequence[Row], agent: str, shown_seats: Mapping[tuple[int
     by_table: dict[int, deque[tuple[Row, int]]] = defaultdict(deque)
     for row in rows:
         if agent in row["agents"]:
-            seat = seats.setdefault((row["seed"], row["deal"]), (row["deal"] + row["table_id"]) % len(row["agents"]))
+            next_in_turn = (row["deal"] + row["table_id"]) % len(row["agents"])
+            seat = seats.setdefault((row["seed"], row["deal"]), next_in_turn)
             if row["agents"][seat] == agent:
                 by_table[row["table_id"]].append((row, seat))
     for number, games in enumerate(by_table.values()):
@@ -73,6 +76,7 @@ def choose_hands(rows: Sequence[Row], agent: str, shown_seats: Mapping[tuple[int
 
 
 def hand_of(game: Game, row: Row, seat: int) -> Hand:
+    """Replay a stored game, and draw it at a seat's first turn and at its end."""
     names = row["agents"]
     pictures: dict[str, str] = {}
     state = replayed(game, row, moves=0)
@@ -83,6 +87,7 @@ def hand_of(game: Game, row: Row, seat: int) -> Hand:
     pictures["The end"] = picture_of(game, state.view(seat), names)
     won = state.payouts()[seat]
     result = f"{number_text(won, signed=True)} {game.unit.raw}"
-    if (score := state.returns()[seat]) != won:
+    score = state.returns()[seat]
+    if score != won:
         result += f" ({state.score_name} {number_text(score, signed=True)})"
     return Hand(place_of(row, seat), won, result, pictures, moves_in(state.view(seat), names))

@@ -1,13 +1,11 @@
 """`sparring stats`: finding the games that a user means, and printing what they say of their players."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from ..charts.cells import Table
-from ..charts.findings import counted
 from ..charts.player_text import (
     biggest_title,
     breakdown_table,
@@ -16,15 +14,15 @@ from ..charts.player_text import (
     player_tables,
     pot_row,
 )
+from ..charts.wording import counted
 from ..engine.errors import InputError, unknown
-from ..engine.files import user_path
-from ..engine.games.record_files import RecordFiles, placed
-from ..engine.games.registry import READERS
+from ..engine.games.record_files import placed
 from ..engine.records import Unread
 from ..engine.stats.players import PlayerStats, Stats, stats_of
-from ..infra.runs import Run, is_run_id
+from ..infra.runs import Run
 from .compiling import compiling_notice
 from .replaying import report_unread
+from .subjects import are_records, is_run, record_files
 from .terminal import console, print_json, print_table, say, say_notes
 
 _MOST_PLAYERS = 12
@@ -35,26 +33,10 @@ _SHARE_CELL = re.compile(r"^([\d.]+%) (\(\S+\))(.*)")
 """In a narrow terminal, the interval of a share goes on a line of its own."""
 
 
-def are_records(subjects: Sequence[str]) -> bool:
-    """Tell files and folders of records from a run, an agent or a game, which may have a path too."""
-    names = [subject.strip().lower() for subject in subjects]
-    if any(name.endswith(tuple(READERS)) for name in names):
-        return True
-    if any(name.endswith(".py") for name in names):
-        return False
-    return all(os.path.exists(user_path(subject)) for subject in subjects)  # noqa: PTH110 - it takes any length
-
-
-def is_run(subjects: Sequence[str]) -> bool:
-    return len(subjects) == 1 and is_run_id(subjects[0].strip())
-
-
-def record_files(subjects: Sequence[str]) -> RecordFiles:
-    return RecordFiles.at([user_path(subject) for subject in subjects])
-
-
 @dataclass
 class _Found:
+    """The statistics of the games that were asked for, with what is to be said about them."""
+
     title: str
     stats: Stats
     run_id: str | None = None
@@ -67,6 +49,8 @@ class _Found:
 
 @dataclass(frozen=True)
 class StatsRequest:
+    """The command's arguments as they were typed. One that was left out is None."""
+
     subjects: Sequence[str]
     player: str | None
     against: str | None
@@ -75,6 +59,7 @@ class StatsRequest:
     is_recorded: bool
 
     def carry_out(self, as_json: bool) -> None:
+        """Find or play the games, and print their players' statistics."""
         with compiling_notice():
             found = self._find()
         players = found.stats.players
@@ -127,20 +112,28 @@ class StatsRequest:
         stats, unread = stats_of_run(workspace, run)
         if can_deal_again(record) and record.spec.get("deals", 0) > stats.deals:
             notes.append(f"These are {stats.deals:,} of its {record.spec['deals']:,} deals. --deals counts more.")
-        next_step = _on_the_page(run.run_id) if record.spec.get("keep_deals") != 0 else ""
-        return _Found(f"Run {run.run_id}", stats, run.run_id, unread, notes, record.spec.get("player"), next_step)
+        next_step = _dashboard_hint(run.run_id) if record.spec.get("keep_deals") != 0 else ""
+        return _Found(
+            f"Run {run.run_id}",
+            stats,
+            run_id=run.run_id,
+            unread=unread,
+            notes=notes,
+            player=record.spec.get("player"),
+            next_step=next_step,
+        )
 
     def _of_agent(self) -> _Found:
         from ..agents.registry import split_label
-        from ..charts.solve_findings import brief
+        from ..charts.spec_text import brief
         from ..engine.capabilities import CarriesStacks
-        from ..engine.specs import validate
         from ..flows.jobs.inputs import ResolvedInputs
         from ..flows.jobs.job import JobSpec
         from ..flows.more_games import Sample
         from ..infra.library import is_saved
         from ..infra.stored_games import stats_of_run
         from ..infra.workspace import Workspace
+        from .given_flags import spec_from_flags
         from .running import watched
 
         inputs = ResolvedInputs()
@@ -154,21 +147,22 @@ class StatsRequest:
                     f"there is no file or folder {self.subjects[-1]}. Give records, a RUN_ID, a saved agent's @name, or"
                     " a game and an agent, as in: sparring stats holdem equity"
                 )
-        seed = validate(JobSpec, {"game": game.spec} | ({} if self.seed is None else {"seed": self.seed})).seed
+        seed = spec_from_flags(JobSpec, game=game.spec, seed=self.seed).seed
         sample = Sample(game, agent, self.against, self.deals, seed)
         if len(self.subjects) == 1 and isinstance(game, CarriesStacks) and game.seats > _HEADS_UP:
             sample.notes.append(f"It played at its own table. For heads-up play: sparring stats {game.name} {agent}")
         title = f"{sample.record.title} in {brief(game.spec)}, seed {seed}"
         if not self.is_recorded:
             return _Found(title, watched(sample.stats), notes=sample.notes, player=sample.player)
-        run = watched(partial(sample.store, Workspace.open()))
-        stats, _ = stats_of_run(Workspace.open(), run)
+        workspace = Workspace.open()
+        run = watched(partial(sample.store, workspace))
+        stats, _ = stats_of_run(workspace, run)
         return _Found(
-            title, stats, run.run_id, notes=sample.notes, player=sample.player, next_step=_on_the_page(run.run_id)
+            title, stats, run.run_id, notes=sample.notes, player=sample.player, next_step=_dashboard_hint(run.run_id)
         )
 
 
-def _on_the_page(run_id: str) -> str:
+def _dashboard_hint(run_id: str) -> str:
     return f"The dashboard's Players page has run {run_id}, and opens each of the biggest in Watch."
 
 
@@ -192,9 +186,10 @@ def _print_titled(title: str, table: Table) -> None:
         return
     say(f"\n{title}", style="bold")
     headers = list(table.rows[0])
-    left = [place for place, header in enumerate(headers) if not place or header == "Cards"]
+    left = [place for place, header in enumerate(headers) if place == 0 or header == "Cards"]
     rows = [[str(cell or "") for cell in row.values()] for row in table.rows]
-    if sum(max(map(len, column)) + _COLUMN_GAP for column in zip(headers, *rows, strict=True)) > console().width:
+    width = sum(max(map(len, column)) + _COLUMN_GAP for column in zip(headers, *rows, strict=True))
+    if width > console().width:
         rows = [[_SHARE_CELL.sub(r"\1\3\n\2", cell) for cell in row] for row in rows]
     print_table(headers, rows, left)
     if table.caption:
@@ -207,9 +202,10 @@ def _print_text(found: _Found, players: Sequence[PlayerStats]) -> None:
     say(f"{found.title}: {counted(stats.games, 'game')}, {counted(len(stats.players), 'player')}", style="bold")
     for title, table in player_tables(stats, shown).items():
         _print_titled(title, table)
-    for player in shown if len(shown) <= _MOST_BROKEN_DOWN else []:
-        for breakdown in stats.scheme.breakdowns:
-            _print_titled(f"{player.player} by {breakdown.key}", breakdown_table(stats, player, breakdown))
+    if len(shown) <= _MOST_BROKEN_DOWN:
+        for player in shown:
+            for breakdown in stats.scheme.breakdowns:
+                _print_titled(f"{player.player} by {breakdown.key}", breakdown_table(stats, player, breakdown))
     if len(shown) == 1 or found.player:
         rows = [{"Game": pot.title or pot.game.text} | pot_row(stats, pot) for pot in shown[0].biggest]
         _print_titled(f"{biggest_title(stats)} of {shown[0].player}", Table(rows))
@@ -223,5 +219,7 @@ def _print_text(found: _Found, players: Sequence[PlayerStats]) -> None:
         hints.append(f"These are the {len(shown)} who played most; --json has all {len(players):,}.")
     if len(shown) > 1:
         hints.append(f"--player NAME gives one player's breakdown and {biggest_title(stats).lower()}.")
-    for hint in filter(None, [*hints, found.next_step]):
+    if found.next_step:
+        hints.append(found.next_step)
+    for hint in hints:
         say(hint, style="dim")

@@ -6,19 +6,20 @@ from contextlib import closing
 from typing import NamedTuple
 
 from ..agents.registry import split_label
-from ..charts.solve_findings import game_text
+from ..charts.spec_text import game_text
 from ..engine.agent import Agent
 from ..engine.errors import IllegalActionError, InputError
 from ..engine.game import Game
 from ..engine.games.registry import make_game
 from ..engine.sitting import COMMANDS, Sitting, help_text
-from ..engine.specs import parse_spec, validate
+from ..engine.specs import parse_spec
 from ..flows.jobs.inputs import ResolvedInputs
 from ..flows.jobs.job import JobSpec
 from ..infra.library import find_checkpoint, house_agent, is_saved
 from ..infra.opponents import other_table_notice, usual_adviser
 from ..infra.workspace import Workspace
 from .compiling import renew_notice
+from .given_flags import spec_from_flags
 from .terminal import say, say_notes
 
 QUIT_WORDS = ("q", "quit", "exit")
@@ -26,20 +27,23 @@ _COMMANDS = {"hint, ?": "What the hints' agent would play here, with its probabi
 
 
 class _Adviser(NamedTuple):
+    """The agent that gives hints, with the spec that names it."""
+
     spec: str
     agent: Agent
 
 
 def _table_for(game_spec: str, opponents: Sequence[str]) -> Game:
-    """A game named without parameters is played as the first saved agent was trained on it."""
+    """Make the game to play. One that is named without parameters is as the first saved opponent was trained on it."""
     inputs = ResolvedInputs()
     game = inputs.game(game_spec)
     say_notes(inputs.notes)
     saved = [spec for _, spec in map(split_label, opponents) if is_saved(spec)]
-    if saved and not parse_spec(game_spec)[1]:
-        trained_on = find_checkpoint(Workspace.open(), saved[0]).game
-        return make_game(trained_on) if parse_spec(trained_on)[0] == game.name else game
-    return game
+    if not saved or parse_spec(game_spec)[1]:
+        return game
+    trained_on = find_checkpoint(Workspace.open(), saved[0]).game
+    trained_name, _ = parse_spec(trained_on)
+    return make_game(trained_on) if trained_name == game.name else game
 
 
 def _give_hint(sitting: Sitting, adviser: _Adviser) -> None:
@@ -52,6 +56,7 @@ def _give_hint(sitting: Sitting, adviser: _Adviser) -> None:
 
 
 def _take_turn(sitting: Sitting, adviser: _Adviser) -> None:
+    """Ask until a legal move is typed, and play it. Quitting raises EOFError, as the end of the input does."""
     say(f"\n{sitting.view}")
     while True:
         typed = input("> ").strip()
@@ -65,7 +70,8 @@ def _take_turn(sitting: Sitting, adviser: _Adviser) -> None:
                 case "help":
                     say(help_text(sitting.game, sitting.view, _COMMANDS))
                 case _:
-                    return sitting.play(typed)
+                    sitting.play(typed)
+                    return
         except IllegalActionError as error:
             say(str(error), style="red")
 
@@ -74,11 +80,11 @@ def _show_ending(sitting: Sitting) -> None:
     say(f"\n{sitting.view}")
     for line in sitting.explanation:
         say(line)
-    say(sitting.result or "", "bold")
+    say(sitting.result or "", style="bold")
 
 
 def _play_one(sitting: Sitting, number: int, adviser: _Adviser) -> None:
-    say(f"\nGame {number}. From seat 0: {', '.join(sitting.names)}", "bold")
+    say(f"\nGame {number}. From seat 0: {', '.join(sitting.names)}", style="bold")
     for notice in sitting.rebuy_notices:
         say(notice)
     while sitting.is_between_hands or not sitting.is_paused:
@@ -93,9 +99,16 @@ def _play_one(sitting: Sitting, number: int, adviser: _Adviser) -> None:
 
 
 def play_in_terminal(
-    game_spec: str, opponents: Sequence[str], games: int | None, hints: str | None, seed: int | None, is_recorded: bool
+    game_spec: str,
+    opponents: Sequence[str],
+    *,
+    games: int | None,
+    hints: str | None,
+    seed: int | None,
+    is_recorded: bool,
 ) -> None:
-    seed = validate(JobSpec, {"game": game_spec} | ({} if seed is None else {"seed": seed})).seed
+    """Seat the user against these agents, until they quit or have played so many games."""
+    seed = spec_from_flags(JobSpec, game=game_spec, seed=seed).seed
     game = _table_for(game_spec, opponents)
     inputs = ResolvedInputs()
     hints = hints or usual_adviser(game, opponents)

@@ -8,11 +8,14 @@ from ..charts.layout import COLUMN_SIZE, DEFAULT_FONT_POINTS, Layout, read_size
 from ..charts.lines import Band, LineStyle
 from ..charts.style import IMAGE_SUFFIXES, Chart
 from ..charts.table_text import TABLE_SUFFIXES
-from ..dashboards.figures import charts_against, charts_of, write_chart, write_table
+from ..dashboards.figures import charts_against, charts_of
 from ..engine.errors import InputError, unknown
 from ..infra.workspace import Workspace
+from .figure_files import write_chart, write_table
 from .terminal import print_table, say
 
+USUAL_BAND = Band.INTERVAL
+PAPER_BAND = Band.RANGE
 _IS_LOGARITHMIC = {"log": True, "linear": False}
 
 
@@ -56,7 +59,8 @@ class PlotRequest:
             write_table(table, self.out, self.caption)
             say(f"Wrote {self.out}. {table.caption}".rstrip())
         else:
-            say(f"Wrote {self.out} and {write_chart(chart, self.out, layout)}. {chart.caption}")
+            data_path = write_chart(chart, self.out, layout)
+            say(f"Wrote {self.out} and {data_path}. {chart.caption}")
 
     @property
     def _is_table(self) -> bool:
@@ -83,7 +87,7 @@ class PlotRequest:
         return layout
 
     def _line_style(self) -> LineStyle:
-        band = self.band or (Band.RANGE if self.paper else Band.INTERVAL)
+        band = self.band or (PAPER_BAND if self.paper else USUAL_BAND)
         if band not in list(Band):
             raise unknown("band", band, Band)
         return LineStyle(band=Band(band), is_for_print=self.paper, names_learners=self.paper or self._is_table)
@@ -121,6 +125,10 @@ class PlotRequest:
 
 
 def _read_scale(kind: str | None, limits: str | None) -> Scale:
+    """Read the flags for the scale and the range of one axis."""
     if kind is not None and kind not in _IS_LOGARITHMIC:
         raise unknown("scale", kind, _IS_LOGARITHMIC)
-    return Scale(None if kind is None else _IS_LOGARITHMIC[kind], None if limits is None else read_limits(limits))
+    return Scale(
+        is_logarithmic=None if kind is None else _IS_LOGARITHMIC[kind],
+        limits=None if limits is None else read_limits(limits),
+    )

@@ -16,6 +16,7 @@ _FOLDERS = re.compile(
     """,
     re.VERBOSE,
 )
+"""This matches the folders of an absolute path, up to its last part."""
 _PACKAGES = "/site-packages/"
 _OWN_FILE = re.compile(r'(?<=File ")[^/"\n]+\.py(?=", line )|^[^/\n]+\.py(?=:\d+: )', re.MULTILINE)
 """This is a file in the bot's own folder, as a traceback or a warning names it."""
@@ -36,9 +37,10 @@ def public_names(labels: Iterable[str]) -> dict[str, str]:
     taken = set(labels)
     names = {}
     for label in sorted(taken):
-        name = short = without_folders(label)
+        short = without_folders(label)
         if short == label:
             continue
+        name = short
         number = 1
         while name in taken:
             number += 1

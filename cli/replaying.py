@@ -12,7 +12,7 @@ from ..engine.records import Replay, Replays, Unread
 from .terminal import json_text, printable, say
 
 _DIGITS = 10
-_BATCH = 100
+_GAMES_A_BATCH = 100
 _BETWEEN_GAMES = ",\n    "
 
 
@@ -27,11 +27,13 @@ def show_replays(path: Path, as_json: bool) -> None:
 
 
 def report_unread(unread: Iterable[Unread]) -> None:
+    """Say on stderr which records could not be read."""
     for records in unread:
         say(records.sentence(), stderr=True)
 
 
 def _story(game: Replay) -> str:
+    """Write a game's title, its moves and its returns."""
     returns = [number_text(won, _DIGITS, signed=True, grouped=False) for won in game.returns or ()]
     end = f"Returns: {', '.join(returns)}" if returns else "Unfinished"
     story = printable("\n".join([*game.lines, end]))
@@ -39,8 +41,8 @@ def _story(game: Replay) -> str:
 
 
 def _in_batches(texts: Iterator[str]) -> Iterator[list[str]]:
-    """Gather texts, since writing each by itself would take a tenth of the time."""
-    while batch := list(itertools.islice(texts, _BATCH)):
+    """Gather texts into lists, since writing each by itself would add a tenth to the time."""
+    while batch := list(itertools.islice(texts, _GAMES_A_BATCH)):
         yield batch
 
 

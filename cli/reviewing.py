@@ -11,13 +11,13 @@ from ..infra.runs import Run
 from ..infra.workspace import Workspace
 from .compiling import compiling_notice
 from .running import watched
-from .terminal import print_json, print_table, say, say_notes
+from .terminal import print_json, print_rows, say, say_notes
 
 _MOST_ROWS = 40
 _WORDY_COLUMNS = (1, 2, 3)
 
 
-def show_review(run_id: str | None, agent: str | None, player: str | None, games: int | None, as_json: bool) -> None:
+def show_review(run_id: str | None, *, agent: str | None, player: str | None, games: int | None, as_json: bool) -> None:
     workspace = Workspace.open()
     run = Run.find(workspace, run_id) if run_id else latest_play(workspace)
     played = GamesToReview(workspace, run, player)
@@ -25,23 +25,26 @@ def show_review(run_id: str | None, agent: str | None, player: str | None, games
     adviser = ResolvedInputs().agent(played.game, spec)
     with compiling_notice():
         review = watched(lambda watcher: played.review(spec, adviser, games or USUAL_GAMES, watcher.progress))
-    say_notes(filter(None, [other_table_notice(played.game, spec)]))
+    if notice := other_table_notice(played.game, spec):
+        say_notes([notice])
     if as_json:
         heading = {"run_id": run.run_id, "player": review.player, "agent": spec, "games": review.games}
-        return print_json(heading | {"unit": review.game.unit.raw, "decisions": list(map(_flat, review.decisions))})
+        decisions = [_decision_json(decision) for decision in review.decisions]
+        print_json(heading | {"unit": review.game.unit.raw, "decisions": decisions})
+        return
     say(review_sentence(review), style="bold")
     rows = [review_row(review, decision) for decision in review.decisions]
     if not rows:
         return
     shown = rows[:_MOST_ROWS] if review.has_costs else rows[-_MOST_ROWS:]
     say()
-    print_table(list(rows[0]), ([cell or "" for cell in row.values()] for row in shown), _WORDY_COLUMNS)
+    print_rows(shown, left=_WORDY_COLUMNS)
     say(f"\n{review_caption(review)}", style="dim")
     if len(shown) < len(rows):
         say(f"These are {len(shown)} of {len(rows):,}; --json and the dashboard's Review page have all.", style="dim")
 
 
-def _flat(decision: ReviewedDecision) -> dict[str, Any]:
+def _decision_json(decision: ReviewedDecision) -> dict[str, Any]:
     cost = decision.cost
     return decision.game._asdict() | {
         "move": decision.move,

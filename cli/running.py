@@ -17,7 +17,7 @@ from ..flows.jobs.runner import Watcher
 from ..flows.jobs.spec_files import Chain
 from ..flows.launch import run_chain, run_recorded, run_unrecorded
 from ..infra.workspace import Workspace
-from .interrupts import say_last_words, when_interrupted_say
+from .interrupts import INTERRUPTED_STATUS, say_last_words, when_interrupted_say
 from .reports import print_report
 from .table_reports import print_invitations
 from .terminal import console, print_json, printable, say
@@ -26,7 +26,7 @@ _Done = TypeVar("_Done")
 
 
 class TerminalWatcher(Watcher):
-    """A bar with the time left. In a log, a line for each stage."""
+    """A progress bar with the time left. Where stderr is no terminal, it prints a line for each stage instead."""
 
     def __init__(self, quiet: bool, as_json: bool = False) -> None:
         self._quiet = quiet
@@ -46,6 +46,7 @@ class TerminalWatcher(Watcher):
             disable=not self._console.is_terminal,
         )
         self._stage: str | None = "Starting"
+        """This is None while the bar shows progress, and not a stage."""
         self._task = self.bar.add_task(self._stage, total=None, left="")
 
     def stage(self, text: str) -> None:
@@ -75,12 +76,14 @@ class TerminalWatcher(Watcher):
             print_invitations(invitations, self._as_json)
 
     def _show(self, text: str, total: float | None, left: str) -> None:
+        """Replace the bar, so that its estimate of the time left starts afresh."""
         self.bar.remove_task(self._task)
         self._task = self.bar.add_task(text, total=total, left=left)
 
 
 @contextmanager
 def _paused(bar: Progress) -> Iterator[None]:
+    """Take the bar off the screen while something else is printed."""
     if bar.disable:
         yield
         return
@@ -91,7 +94,7 @@ def _paused(bar: Progress) -> Iterator[None]:
 
 def watched(work: Callable[[Watcher], _Done], quiet: bool = False, as_json: bool = False) -> _Done:
     """Do the work under a progress bar. Whatever users' code prints goes to stderr."""
-    watcher = TerminalWatcher(quiet, as_json)
+    watcher = TerminalWatcher(quiet=quiet, as_json=as_json)
     logging.raiseExceptions = False  # else Prefect complains of every log line that a stopped server misses
     when_interrupted_say("Interrupted.")
     try:
@@ -99,7 +102,7 @@ def watched(work: Callable[[Watcher], _Done], quiet: bool = False, as_json: bool
             return work(watcher)
     except KeyboardInterrupt:
         say_last_words()
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED_STATUS) from None
     except Exception as error:
         if isinstance(error, InputError) or watcher.run_id is None:
             raise
@@ -110,6 +113,7 @@ def watched(work: Callable[[Watcher], _Done], quiet: bool = False, as_json: bool
 
 
 def json_of(reports: Sequence[Report]) -> dict[str, Any]:
+    """Return what `--json` prints: one job's report, or a chain's under `jobs`."""
     return reports[0].model_dump() if len(reports) == 1 else {"jobs": reports}
 
 
@@ -120,7 +124,8 @@ def print_reports(reports: Sequence[Report]) -> None:
         print_report(report)
 
 
-def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
+def run_and_print(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
+    """Do the work under a progress bar, and print its reports."""
     reports = watched(work, as_json=as_json)
     if as_json:
         print_json(json_of(reports))
@@ -129,6 +134,8 @@ def watch(work: Callable[[Watcher], list[Report]], as_json: bool) -> None:
 
 
 def run_jobs(build: Callable[[], Iterable[AnyJob]], no_record: bool, as_json: bool) -> None:
+    """Build jobs, run them and print their reports. Building may take a while, so it is under the bar too."""
+
     def run(watcher: Watcher) -> list[Report]:
         jobs = build()
         if no_record:
@@ -137,4 +144,4 @@ def run_jobs(build: Callable[[], Iterable[AnyJob]], no_record: bool, as_json: bo
             return run_chain(jobs, watcher)
         return [run_recorded(job, Workspace.open(), watcher) for job in jobs]
 
-    watch(run, as_json)
+    run_and_print(run, as_json)

@@ -24,12 +24,16 @@ _NO_ACTION = object()
 
 
 class SavedView(NamedTuple):
+    """What a view's file holds."""
+
     view: View
     returns: tuple[float, ...] | None
-    """They are given for a game that has ended, which goes to `observe` instead of `act`."""
+    """These are given for a game that has ended, whose view goes to `observe` instead of `act`."""
 
 
 class Answer(NamedTuple):
+    """What a bot did with a view."""
+
     action: Action | None
     fault: Fault | None
     seconds: float
@@ -44,6 +48,7 @@ def view_file_text(view: str, returns: Sequence[float] | None) -> str:
 
 
 def read_view_file(game: Game, path: Path) -> SavedView:
+    """Read a view of this game, or raise InputError with what is wrong in the file."""
     text = read_text(path)
     with located(str(path)):
         try:
@@ -93,14 +98,16 @@ def check_answer(view: Any, action: Action) -> None:
     """Raise IllegalActionError if the view shows that this answer is illegal."""
     check_action(action)
     if hasattr(view, "min_bet"):
-        return _check_bet(view, action)
+        _check_bet(view, action)
+        return
     if _spelling(action) not in map(_spelling, view.legal_actions):
         raise IllegalActionError(f"{action!r} is not legal here; choose from {', '.join(map(str, view.legal_actions))}")
 
 
 def _spelling(action: Action) -> str:
-    """Case and spaces do not matter, and JSON makes a list of a tuple."""
-    return "".join(str(tuple(action) if isinstance(action, list) else action).lower().split())
+    """Write an action so that it can be compared. Case and spaces do not matter, and JSON makes a list of a tuple."""
+    text = str(tuple(action) if isinstance(action, list) else action)
+    return "".join(text.lower().split())
 
 
 def _check_bet(view: Any, action: Action) -> None:
@@ -115,7 +122,7 @@ def _check_bet(view: Any, action: Action) -> None:
 
 
 class _OneTurn(State):
-    """This stands in for a game of which only one view is known. It keeps the answer that it is given."""
+    """A stand-in for a game of which only one view is known. It keeps the answer that it is given."""
 
     def __init__(self, saved: SavedView) -> None:
         self.history = []
@@ -142,7 +149,7 @@ class _OneTurn(State):
 
 
 def put_view(game: Game, agent: Agent, saved: SavedView, seed: int, limits: Limits) -> Answer:
-    """Give the view to a new instance of the agent, in the seat that it would have in a match."""
+    """Put the view to a new instance of the agent, in the seat that it would have in a match."""
     if not isinstance(agent, SitsApart):
         raise InputError("--view is for a bot of your own, in a file or a folder")
     turn = _OneTurn(saved)
@@ -153,7 +160,7 @@ def put_view(game: Game, agent: Agent, saved: SavedView, seed: int, limits: Limi
 
 
 def _observe(seat: Seat, ending: State) -> Fault | None:
-    """A player that has not moved yet would not be told of the ending, so it is started first."""
+    """Show a seat how a game ended. A player that has not moved yet would not be told, so it is started first."""
     try:
         seat.start()
     except PlayerError as error:

@@ -1,5 +1,6 @@
 """Commands for schedules."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,12 +11,12 @@ from ..engine.errors import InputError
 from .options import AsJson
 
 if TYPE_CHECKING:
-    from ..infra.schedules import ScheduleFolder
+    from ..infra.schedules import Firing, ScheduleFolder
 
 commands = Typer()
-schedule = Typer(help="Run spec files at set times.", no_args_is_help=True, rich_markup_mode=None)
+schedule = Typer(help="Run spec files at set times, such as every night.", no_args_is_help=True, rich_markup_mode=None)
 commands.add_typer(schedule, name="schedule")
-ScheduleName = Annotated[str, Argument(metavar="NAME", help="From `sparring schedule list`.")]
+ScheduleName = Annotated[str, Argument(metavar="NAME", help="A name from `sparring schedule list`.")]
 
 
 def _folder(name: str) -> "ScheduleFolder":
@@ -25,7 +26,8 @@ def _folder(name: str) -> "ScheduleFolder":
     return ScheduleFolder(Workspace.open(), name)
 
 
-def _remind() -> None:
+def _remind_of_scheduler() -> None:
+    """Say so if nothing is running that would fire the schedules."""
     from ..flows.scheduling.scheduler import scheduler_server
     from ..infra.workspace import Workspace
 
@@ -33,14 +35,27 @@ def _remind() -> None:
         print("Schedules fire only while `sparring up` runs, and it is not running.")
 
 
+def _last_firing_text(firings: Sequence["Firing"]) -> str:
+    """Say how the latest of a schedule's firings went. The text is empty if it has never fired."""
+    if not firings:
+        return ""
+    last = firings[0]
+    return f"{last.status}: {last.error}" if last.error else last.status
+
+
 @schedule.command()
 def add(
-    file: Annotated[Path, Argument(metavar="FILE.toml", help="With a [schedule] table.")],
-    name: Annotated[str | None, Option(help="By default the file's.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Replace a schedule of that name.")] = False,
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="A spec file, whose [schedule] table says when it runs.")],
+    name: Annotated[
+        str | None,
+        Option("--name", metavar="NAME", help="Give the schedule this name.", show_default="the file's name"),
+    ] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace the schedule that has this name already.")] = False,
     notify: Annotated[
         list[str] | None,
-        Option(metavar="ADDRESS", help="Send failures, regressions and promotions here. Repeat it for more."),
+        Option(
+            metavar="ADDRESS", help="Send failures, regressions and promotions to this address. Repeat it for more."
+        ),
     ] = None,
 ) -> None:
     """Schedule a copy of a spec file."""
@@ -50,8 +65,10 @@ def add(
 
     added, notes = add_schedule(Workspace.open(), file, name, replace, notify or [])
     times = added.times_from(datetime.now(UTC), SHOWN_TIMES)
-    print(f"Added {added.name}: {added.timing}, next at {', '.join(map(time_text, times))}.", *notes, sep="\n")
-    _remind()
+    print(f"Added {added.name}: {added.timing}, next at {', '.join(map(time_text, times))}.")
+    for note in notes:
+        print(note)
+    _remind_of_scheduler()
 
 
 @schedule.command("list")
@@ -63,16 +80,18 @@ def list_(as_json: AsJson = False) -> None:
 
     rows = schedule_rows(Workspace.open())
     if as_json:
-        return print_json({"schedules": rows})
+        print_json({"schedules": rows})
+        return
     if not rows:
-        return say("No schedules yet. Try: sparring schedule add examples/nightly.toml")
+        say("No schedules yet. Try: sparring schedule add examples/nightly.toml")
+        return
     cells = [
         [
             row["name"],
             row["when"],
             ", ".join(row["jobs"]),
             "\n".join(map(time_text, row["next_times"])) or "paused",
-            "".join(last.status + f": {last.error}" * bool(last.error) for last in row["firings"][:1]),
+            _last_firing_text(row["firings"]),
         ]
         for row in rows
     ]
@@ -82,7 +101,7 @@ def list_(as_json: AsJson = False) -> None:
             say(f"{row['name']}: {row['problem']}.", style="red")
         if row["firings"] and row["firings"][0].untold:
             say(f"{row['name']}: the last firing's notice has not arrived; is the address right?", style="yellow")
-    _remind()
+    _remind_of_scheduler()
 
 
 @schedule.command()
@@ -101,11 +120,12 @@ def resume(name: ScheduleName) -> None:
         raise InputError(f"{folder.name}: {problem}")
     folder.write(folder.read().model_copy(update={"paused": False}))
     print(f"Resumed {folder.name}.")
-    _remind()
+    _remind_of_scheduler()
 
 
 @schedule.command()
 def remove(name: ScheduleName) -> None:
     """Remove a schedule. Its runs stay."""
-    _folder(name).remove()
-    print(f"Removed {_folder(name).name}.")
+    folder = _folder(name)
+    folder.remove()
+    print(f"Removed {folder.name}.")

@@ -28,13 +28,15 @@ _HEAD_BYTES = 1000
 
 
 class Site(NamedTuple):
+    """A site that was written: its number of private pages, and the teacher's two files in the workspace."""
+
     private_pages: int
     addresses: Path
     marks: Path
 
 
 def _teachers_folder(workspace: Workspace, report: RankingReport) -> Path:
-    """A league has one for all of its rounds."""
+    """Return the folder for a site's key, addresses and marks. A league has one for all of its rounds."""
     name = f"league-{report.name}" if isinstance(report, LeagueReport) else f"run-{report.run_id}"
     return workspace.root / "sites" / name
 
@@ -49,10 +51,12 @@ def _stored_key(path: Path) -> bytes | None:
 
 
 def _token(key: bytes, text: str) -> str:
+    """Return a name that follows from the key and the text, and that cannot be guessed without the key."""
     return hmac.digest(key, text.encode(), "sha256")[:_ADDRESS_BYTES].hex()
 
 
 def _check_is_ours(path: Path, generator: str) -> None:
+    """Raise InputError if there is a file at this path that an earlier export of this site did not write."""
     if not os.path.lexists(path):
         return
     if path.is_file():
@@ -63,7 +67,10 @@ def _check_is_ours(path: Path, generator: str) -> None:
 
 
 def _publish(path: Path, page: str) -> None:
-    """A visitor gets the old page or the new one. Unlike the workspace's files, a web server can read it."""
+    """Replace a page in one step, so that a visitor gets the old one or the new one.
+
+    `write_atomically` would not do, since a web server cannot read the files that it makes.
+    """
     temporary = path.with_name(f".{secrets.token_hex(_ADDRESS_BYTES)}.tmp")
     write_new(temporary, page)
     try:

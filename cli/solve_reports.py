@@ -5,17 +5,19 @@ from typing import Any
 
 from rich.text import Text
 
-from ..charts.findings import setting_text
+from ..charts.wording import setting_text
 from ..engine.cards.deck import RANKS
 from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
 from ..flows.jobs.exploit import PROVES_NOTHING, ExploitReport
 from ..flows.jobs.learning import SettingReport
 from ..flows.jobs.solve import SolveReport
-from .terminal import console, print_table, say
+from .learning_reports import seeds_per_setting
+from .terminal import console, print_rows, print_table, say
 
 _SHADES = ["grey50", "black on #fee8c8", "black on #fdd49e", "black on #fdbb84", "black on #fc8d59", "black on #ef6548"]
-_STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
+_SHADE_STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
+"""At each of these frequencies of betting, a hand gets the next shade."""
 
 
 def print_solve(report: SolveReport) -> None:
@@ -25,18 +27,22 @@ def print_solve(report: SolveReport) -> None:
         _print_spots(report)
     else:
         _print_settings(report)
-    seeds = len(report.trials) // len(report.settings)
+    seeds = seeds_per_setting(report)
     if seeds > 1 and not report.spots:
         say(f"Figures are means, with 95% intervals across {seeds} seeds.", style="dim")
     if len(report.trials) == 1 and report.opening:
         say("\nHow often the first player opens with a bet, in %:")
-        _print_chart(report.opening)
+        _print_opening(report.opening)
+
+
+def _without_empty_columns(rows: Sequence[Mapping[str, object]]) -> list[dict[str, object]]:
+    headers = [header for header in rows[0] if any(row[header] for row in rows)]
+    return [{header: row[header] for header in headers} for row in rows]
 
 
 def _print_settings(report: SolveReport) -> None:
     rows = [_solve_row(setting, report.units) for setting in report.settings]
-    headers = [header for header in rows[0] if any(row[header] for row in rows)]
-    print_table(headers, ([row[header] for header in headers] for row in rows), left=[0] if len(rows) > 1 else [])
+    print_rows(_without_empty_columns(rows), left=[0] if len(rows) > 1 else [])
     say(f"\n{_value_note(report)}", style="dim")
 
 
@@ -45,8 +51,7 @@ def _print_spots(report: SolveReport) -> None:
     for row, setting in zip(rows, report.settings, strict=True):
         further = _solve_row(setting, report.units)
         row |= {header: further[header] for header in ("Without locks", "Iterations")}
-    headers = [header for header in rows[0] if any(row[header] for row in rows)]
-    print_table(headers, ([row[header] for header in headers] for row in rows), left=[])
+    print_rows(_without_empty_columns(rows), left=[])
     say("\nThe actions are the first player's. An EV counts the pot as won or lost, so a fold's is 0.", style="dim")
     say(_spot_value_note(report), style="dim")
 
@@ -104,47 +109,63 @@ def _solve_row(setting: SettingReport, unit: Unit) -> dict[str, str]:
     }
 
 
-def _print_chart(cells: Sequence[Mapping[str, Any]]) -> None:
+def _print_opening(cells: Sequence[Mapping[str, Any]]) -> None:
+    """Print how often each hand bets first: as hold'em's square of starting hands, or else under the hands' names."""
     checks = [cell for cell in cells if cell["action"] == "check"]
+    rows = [checks[start : start + len(RANKS)] for start in range(0, len(checks), len(RANKS))]
     is_square = [cell["hand"] for cell in checks[:2]] == ["AA", "AKs"]
     lines = []
     if is_square:
-        lines.append(
-            Text("  " + "".join(f"{rank:>4} " for rank in RANKS[::-1]) + " (suited above the diagonal)", "dim")
-        )
-    for row, start in enumerate(range(0, len(checks), 13)):
-        hands = checks[start : start + 13]
-        if not is_square:
-            lines.append(Text("  " + "".join(f"{cell['hand']:>4} " for cell in hands), "dim"))
-        lines.append(Text.assemble((f"{RANKS[12 - row]} " if is_square else "  ", "dim"), *map(_cell, hands)))
+        aces_first = RANKS[::-1]
+        lines.append(Text(f"{_column_names(aces_first)} (suited above the diagonal)", "dim"))
+        for rank, row in zip(aces_first, rows, strict=False):
+            lines.append(Text.assemble((f"{rank} ", "dim"), *map(_opening_cell, row)))
+    else:
+        for row in rows:
+            lines.append(Text(_column_names([cell["hand"] for cell in row]), "dim"))
+            lines.append(Text.assemble(("  ", "dim"), *map(_opening_cell, row)))
     console().print(*lines, sep="\n", soft_wrap=True)
 
 
-def _cell(cell: Mapping[str, Any]) -> tuple[str, str]:
-    bets = 1 - cell["frequency"]
-    return (
-        (f"{100 * bets:>z4.0f} ", _SHADES[sum(bets >= step for step in _STEPS)])
-        if cell["reached"]
-        else ("   . ", "grey50")
-    )
+def _column_names(names: Sequence[str]) -> str:
+    return "  " + "".join(f"{name:>4} " for name in names)
+
+
+def _opening_cell(check: Mapping[str, Any]) -> tuple[str, str]:
+    """Return the text and the style for how often a hand bets, from how often it checks."""
+    if not check["reached"]:
+        return "   . ", _SHADES[0]
+    bets = 1 - check["frequency"]
+    shade = sum(bets >= step for step in _SHADE_STEPS)
+    return f"{100 * bets:>z4.0f} ", _SHADES[shade]
 
 
 def print_exploit(report: ExploitReport) -> None:
     say(report.verdict(), style="bold")
     if report.found_by == "lbr":
-        return _print_local_response(report)
-    if report.found_by == "learned":
-        samples = report.trials[0].figures["samples"].value
-        say(
-            f"Method: learned. An exploiter trained against it alone, on {samples:,.0f} decisions, and was then judged"
-            f" on {report.deals:,} fresh deals from every seat, with a 95% interval. That is a lower bound."
-        )
-        return say(PROVES_NOTHING)
+        _print_local_response(report)
+    elif report.found_by == "learned":
+        _print_learned_response(report)
+    else:
+        _print_best_response(report)
+
+
+def _print_learned_response(report: ExploitReport) -> None:
+    samples = report.trials[0].figures["samples"].value
+    say(
+        f"Method: learned. An exploiter trained against it alone, on {samples:,.0f} decisions, and was then judged"
+        f" on {report.deals:,} fresh deals from every seat, with a 95% interval. That is a lower bound."
+    )
+    say(PROVES_NOTHING)
+
+
+def _print_best_response(report: ExploitReport) -> None:
     seats = ", ".join(
         f"{number_text(value, 6, signed=True)} in seat {seat}" for seat, value in enumerate(report.by_seat)
     )
     if report.exact:
-        return say(f"That is exact: the best reply wins {seats}.")
+        say(f"That is exact: the best reply wins {seats}.")
+        return
     predicted = sum(report.by_seat) / len(report.by_seat)
     say(f"That is what the best reply on a grid won in real play. The grid predicted {predicted:.4f}: {seats}.")
     if report.lower_bound:

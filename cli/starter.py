@@ -37,20 +37,22 @@ _MOST_RIVALS = 5
 
 
 class Starter(BaseModel):
-    """This is what a `starter.toml` holds. All but the bot is Markdown."""
+    """What a game's `starter.toml` holds. All but the bot is Markdown."""
 
     bot: str
     answer: str
     fields: dict[str, str]
     """These are the meanings of the view's fields, by name."""
     rules: str = ""
-    """Without them, the game's tutorial serves."""
+    """If this is empty, the README has the game's tutorial instead."""
     tools: str = ""
 
 
 def starter_of(game: Game) -> Starter:
-    package = game.view_class.__module__.rpartition(".")[0]
-    return Starter(**tomllib.loads(files(package).joinpath("starter.toml").read_text("utf-8")))
+    """Read the `starter.toml` that lies beside a game's view."""
+    package, _, _ = game.view_class.__module__.rpartition(".")
+    text = files(package).joinpath("starter.toml").read_text("utf-8")
+    return Starter(**tomllib.loads(text))
 
 
 def write_starter(spec: str, folder: Path) -> None:
@@ -71,15 +73,17 @@ def write_starter(spec: str, folder: Path) -> None:
 
 def _spec_from(folder: Path, spec: str) -> str:
     """Name a game as a command that runs in this folder must."""
-    if not (file := split_path(spec)):
+    parts = split_path(spec)
+    if not parts:
         return spec.strip()
-    path = os.path.relpath(user_path(file[0]).resolve(), folder.resolve())
-    separator = ":" if file[1][:1].isidentifier() else ""
-    return f"{path}{separator}{file[1]}"
+    file, call = parts
+    path = os.path.relpath(user_path(file).resolve(), folder.resolve())
+    names_a_class = call[:1].isidentifier()
+    return f"{path}:{call}" if names_a_class else f"{path}{call}"
 
 
 def _example_view(game: Game) -> View:
-    """Take a turn from a game of random moves, and give it as a bot's process would get it."""
+    """Take a turn from a game of random moves, and return it as a bot's process would get it."""
     rng = np.random.default_rng(0)
     longest: list[View] = []
     for deal in range(_EXAMPLE_GAMES):

@@ -8,14 +8,15 @@ from pydantic_core import to_json
 from ..agents.table.address import Invitation
 from ..agents.table.messages import Totals
 from ..agents.table.totals import LEAST_ROUNDS, totals_sentence, totals_table
-from .terminal import print_table, say
+from .terminal import print_rows, say
 
 
 def print_invitations(invitations: Sequence[Invitation], as_json: bool) -> None:
-    """The JSON is on one line, so that a script can read it while the table waits."""
+    """Print the address of each open seat. JSON is on one line, so that a script can read it while the table waits."""
     if as_json:
         seats = [{"name": name, "address": str(address), **address._asdict()} for name, address in invitations]
-        return print(to_json({"seats": seats}, ensure_ascii=True).decode(), flush=True)
+        print(to_json({"seats": seats}, ensure_ascii=True).decode(), flush=True)
+        return
     say("The table is open. Give each player one of these lines, and keep it from the others:\n", style="bold")
     for name, address in invitations:
         say(f"  {name}:  sparring join {shlex.quote(str(address))}")
@@ -23,8 +24,9 @@ def print_invitations(invitations: Sequence[Invitation], as_json: bool) -> None:
 
 
 def print_totals(totals: Totals) -> None:
-    if totals.deals and (rows := totals_table(totals)):
-        print_table(list(rows[0]), (list(row.values()) for row in rows))
+    rows = totals_table(totals) if totals.deals else []
+    if rows:
+        print_rows(rows)
         say()
     say(totals_sentence(totals), style="bold")
     if any(row.ci95 for row in totals.standings):

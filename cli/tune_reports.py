@@ -2,7 +2,7 @@
 
 from ..charts.trial_findings import states_sentence
 from ..flows.jobs.tuning.report import TuneReport
-from .terminal import print_table, say
+from .terminal import print_rows, print_table, say
 
 _MAX_ROWS = 20
 
@@ -11,7 +11,7 @@ def print_tuning(report: TuneReport) -> None:
     say(f"{report.game}: tuning {report.agent}", style="bold")
     say(f"{report.objective_sentence()} Intervals are 95%.\n")
     rows = report.table()
-    print_table(list(rows[0]), (list(row.values()) for row in rows[:_MAX_ROWS]), left=[1, 4])
+    print_rows(rows[:_MAX_ROWS], left=[1, 4])
     shortened = f" These are the best {_MAX_ROWS}; --json prints them all." if len(rows) > _MAX_ROWS else ""
     say(f"{states_sentence(report.trials)}{shortened}\n", style="dim")
     _print_comparison(report)
@@ -38,6 +38,7 @@ def _print_first_failures(report: TuneReport) -> None:
         "The defaults' fresh seed": report.fresh_defaults,
     }
     for what, results in groups.items():
-        if failed := [result for result in results if result.reason]:
+        failed = [result for result in results if result.reason]
+        if failed:
             others = f", as did {len(failed) - 1:,} more" if len(failed) > 1 else ""
             say(f"\n{what} {failed[0].number} failed{others}: {failed[0].reason}", style="yellow")

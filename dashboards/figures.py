@@ -1,7 +1,6 @@
 """Every chart of stored results, by what it is of. Pages show them, and `sparring plot` writes them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.solution import Solution
@@ -9,9 +8,7 @@ from ..agents.algorithms.cfr.stated import stated_solution
 from ..agents.learning.trained import TrainedAgent
 from ..agents.saved import TRAINED
 from ..charts.axes import Axis
-from ..charts.cells import Table
 from ..charts.history import agent_history_chart
-from ..charts.layout import Layout, picture
 from ..charts.league_history import league_history_chart
 from ..charts.lines import USUAL_STYLE, LineStyle
 from ..charts.policies import has_policy_charts, policy_charts, requested_policy_charts
@@ -19,9 +16,8 @@ from ..charts.population import population_charts, roster_chart
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver
 from ..charts.standings import ranking_charts
-from ..charts.style import IMAGE_SUFFIXES, Chart
+from ..charts.style import Chart
 from ..charts.sweeps import sweep_charts
-from ..charts.table_text import table_text
 from ..charts.training import checkpoint_charts
 from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
@@ -37,7 +33,6 @@ from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.training import curve_of
 from ..flows.jobs.tuning.report import TuneReport
 from ..flows.launch import stored_report
-from ..infra.exports import safe_csv, write_new
 from ..infra.history import HistoryFolder
 from ..infra.leaderboard import Pool, pooled_ranking
 from ..infra.leagues import league_history
@@ -48,7 +43,6 @@ from .curves import Overlay
 from .subjects import agents_of, has_curves
 
 Charts = dict[str, Chart]
-_USUAL_LAYOUT = Layout()
 
 
 def solution_of(workspace: Workspace, game: Game, checkpoint: Checkpoint) -> Solution:
@@ -161,24 +155,3 @@ def charts_of(workspace: Workspace, subjects: Sequence[str], style: LineStyle = 
     if agents:
         return requested_policy_charts(game, load_agent(game, agents[0], workspace=workspace.root))
     return ranking_charts(pooled_ranking(workspace, Pool(game.identity, "")), game.unit)
-
-
-def write_table(table: Table, path: Path, caption: str | None = None) -> None:
-    """Write a table as LaTeX or Markdown. A caption takes the place of its own, and an empty one leaves that out."""
-    if caption is not None:
-        table = table._replace(caption=caption)
-    write_new(path, table_text(table, path.suffix.lower()))
-
-
-def write_chart(chart: Chart, path: Path, layout: Layout = _USUAL_LAYOUT) -> Path:
-    """Returns the CSV file of its data, which is written beside it."""
-    if path.suffix.lower() not in IMAGE_SUFFIXES:
-        raise InputError(f"a chart is written to a file that ends in {', '.join(IMAGE_SUFFIXES)}")
-    content, table = safe_csv(chart.table), path.with_suffix(".csv")
-    is_there = table.is_file() and table.read_bytes() == content.encode()  # from the same chart in another format
-    if table.exists() and not is_there:
-        raise InputError(f"cannot write {table}: File exists")
-    write_new(path, picture(chart, layout, path.suffix.lower()))
-    if not is_there:
-        write_new(table, content)
-    return table

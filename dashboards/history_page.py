@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from ..charts.findings import gate_sentence, history_sentence, history_table, minute_text
+from ..charts.findings import gate_sentence, history_sentence, history_table
+from ..charts.wording import minute_text
 from ..infra.gates import Decision
 from ..infra.history import HistoryFolder
 from ..infra.library import CheckpointStore, list_stores

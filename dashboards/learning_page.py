@@ -6,9 +6,10 @@ import streamlit as st
 
 from ..charts.axes import AXES, STEPS, TIME, Axis
 from ..charts.cells import Rows
-from ..charts.metric_text import figure_cell, figure_phrase, one_line, shown_figures, unit_text
+from ..charts.metric_text import figure_cell, figure_phrase, shown_figures, unit_text
 from ..charts.population import score_meaning
 from ..charts.progress_text import progress_sentence
+from ..charts.wording import one_line
 from ..engine.game import Game
 from ..infra.library import Checkpoint, CheckpointStore
 from ..infra.workspace import Workspace

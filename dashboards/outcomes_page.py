@@ -7,9 +7,9 @@ import streamlit as st
 from ..agents.algorithms.alphazero.accuracy import move_values
 from ..agents.algorithms.alphazero.metrics import MAX_TEST_POSITIONS, OUTCOMES_PANEL, search_title
 from ..charts.cells import Number, Rows
-from ..charts.findings import counted
 from ..charts.metric_text import figure_phrase
 from ..charts.outcomes import UNTRAINED
+from ..charts.wording import counted
 from ..engine.capabilities import ShowsOutcomes
 from ..engine.formatting import errors_text
 from ..engine.game import Unit

@@ -10,7 +10,6 @@ import pandas as pd
 import streamlit as st
 
 from ..charts.cells import Rows, table_of
-from ..charts.findings import counted
 from ..charts.player_text import (
     biggest_title,
     breakdown_table,
@@ -20,6 +19,7 @@ from ..charts.player_text import (
     pot_row,
 )
 from ..charts.players import winnings_chart
+from ..charts.wording import counted
 from ..engine.errors import InputError
 from ..engine.files import StreamedFile
 from ..engine.games.record_files import RecordFiles

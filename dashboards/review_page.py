@@ -4,14 +4,14 @@ from functools import lru_cache
 
 import streamlit as st
 
-from ..charts.findings import minute_text
 from ..charts.player_text import review_caption, review_row, review_sentence
+from ..charts.spec_text import with_brief_specs
+from ..charts.wording import minute_text
 from ..infra.library import load_agent
 from ..infra.opponents import other_table_notice, usual_adviser
 from ..infra.reviews import GamesToReview, Review
 from ..infra.runs import PLAY, Run, RunRecord, list_runs
 from ..infra.workspace import Workspace, spec_of
-from .brief_specs import with_brief_specs
 from .controls import choose
 from .data import fitting_agents
 from .stored_games import watch_link

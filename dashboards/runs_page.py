@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from ..charts.findings import counted, minute_text
+from ..charts.wording import counted, minute_text
+from ..charts.wording import status_text as status_text
 from ..infra.runs import RunRecord, list_runs
 from ..infra.schedules import schedule_rows
 from ..infra.servers.links import mlflow_page, prefect_pages
@@ -38,10 +39,6 @@ def show_troubles(workspace: Workspace, records: Sequence[RunRecord]) -> None:
             st.warning(f"Run {record.run_id} was interrupted. {way_out}")
     if more := len(unfinished[_MOST_TROUBLES:]):
         st.warning(f"{counted(more, 'older run')} did not finish either; see [Runs](runs).")
-
-
-def status_text(record: RunRecord) -> str:
-    return record.status if record.status == "completed" else f"{record.status} at {record.progress:.0%}"
 
 
 def _schedules(workspace: Workspace) -> None:

@@ -8,8 +8,8 @@ import streamlit as st
 from ..agents.algorithms.search.agents import Ismcts
 from ..agents.algorithms.search.inspection import Branch, chosen_branch, search_tree, tree_depth, tree_dot
 from ..agents.registry import make_agent
-from ..charts.findings import counted
 from ..charts.search_tree import search_tree_chart
+from ..charts.wording import counted
 from ..engine.compiled.rules import CompiledGame
 from ..engine.errors import InputError
 from ..engine.formatting import MAX_DECIMALS, number_text

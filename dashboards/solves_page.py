@@ -8,6 +8,7 @@ import streamlit as st
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..charts.ranges import lines_chart
 from ..charts.solve_findings import value_sentences
+from ..charts.spec_text import board_in
 from ..engine.capabilities import IsPublicTree, spot_tree
 from ..engine.errors import InputError
 from ..flows.jobs.solve import SolveReport
@@ -16,7 +17,6 @@ from ..infra.damage import DamagedFileError
 from ..infra.library import find_checkpoint
 from ..infra.runs import Run
 from ..infra.workspace import Workspace
-from .brief_specs import board_in
 from .controls import choose, choose_agents
 from .data import drawn, remembered, trained_names
 from .decision_view import show_decision, show_narrow

@@ -9,7 +9,7 @@ import tomli_w
 from ..agents.learning.interface import attribute
 from ..agents.learning.registry import command_for, learners_for
 from ..agents.registry import agents_for
-from ..charts.findings import counted
+from ..charts.wording import counted
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..flows.jobs.registry import make_job

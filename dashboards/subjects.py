@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ..charts.lines import LineStyle
-from ..charts.metric_text import one_line
+from ..charts.wording import one_line
 from ..engine.errors import InputError
 from ..engine.specs import plain_name
 from ..flows.jobs.learning import LearningReport

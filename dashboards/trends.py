@@ -8,7 +8,8 @@ import numpy as np
 from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURN, Measurement
 from ..charts.cells import Number, return_cell
 from ..charts.findings import change_words
-from ..charts.metric_text import figure_cell, one_line, shown_figures, unit_text
+from ..charts.metric_text import figure_cell, shown_figures, unit_text
+from ..charts.wording import one_line
 from ..engine.game import Game, Unit
 from ..infra.history import HistoryFolder, HistoryPoint
 from ..infra.library import Checkpoint, CheckpointStore

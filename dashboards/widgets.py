@@ -9,9 +9,9 @@ import streamlit as st
 
 from ..charts.cells import Number, Rows, table_of
 from ..charts.ranges import CLICKED
+from ..charts.spec_text import with_brief_specs
 from ..infra.exports import safe_csv
 from .access import is_read_only
-from .brief_specs import with_brief_specs
 from .data import Drawn
 
 _WARNINGS = "place for warnings"
