@@ -41,7 +41,7 @@ def read_limits(text: str) -> tuple[float, float]:
     try:
         low, high = map(float, text.split(".."))
     except ValueError:
-        low = high = math.nan
+        low, high = math.nan, math.nan
     if "..." in text or not -math.inf < low < high < math.inf:
         raise InputError(f"cannot read the range {text!r}: write it as LOW..HIGH, such as 0.01..3")
     return low, high
@@ -52,7 +52,7 @@ class Axis:
     """A measure of the work that training has done."""
 
     name: str
-    """This is what the user asks for."""
+    """This is what the user calls it, in `plot --x` and in a page's URL."""
     column: str
     title: str
     scale: Scale = USUAL_SCALE
@@ -69,7 +69,8 @@ class Axis:
             return self
         places = points[self.column]
         low, high = self.scale.limits or (places.min(), places.max())
-        is_wide = bool(places.min() > 0 and 0 < low <= high / _LEAST_LOGARITHMIC_RATIO)
+        is_positive = places.min() > 0 and low > 0
+        is_wide = bool(is_positive and low <= high / _LEAST_LOGARITHMIC_RATIO)
         return replace(self, scale=self.scale._replace(is_logarithmic=is_wide))
 
     def encoding(self, points: pd.DataFrame) -> alt.X:
@@ -93,7 +94,7 @@ AXES = {axis.name: axis for axis in (STEPS, SAMPLES, TIME)}
 
 
 def with_counters(curves: pd.DataFrame) -> pd.DataFrame:
-    """Give each declared row its checkpoint's samples and iterations, which are NaN where they were not counted."""
+    """Add its checkpoint's samples and iterations to each declared row. They are NaN where they were not counted."""
     counters = curves[curves["panel"] == COUNTERS_PANEL]
     for axis in (SAMPLES, ITERATIONS):
         counts = counters.loc[counters["metric"] == axis.column, ["name", "step", "value"]]

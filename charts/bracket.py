@@ -10,7 +10,7 @@ from ..engine.game import Unit
 from ..engine.ratings.standings import Ranking, Tie
 from .cells import return_cell, table_of
 from .findings import bracket_table, round_name
-from .style import BLUE, GREY, Chart
+from .style import BLUE, GREY, Chart, hidden_axis
 
 _COLUMN_WIDTH = 150
 _ROW_HEIGHT = 30
@@ -18,11 +18,12 @@ _LEAST_HEIGHT = 120
 
 
 def bracket_chart(ranking: Ranking, unit: Unit) -> Chart:
+    """Draw a knockout. Each entrant is a line in each round that it reached, with the winners in bold."""
     rounds = ranking.bracket[-1].round
     lines = pd.DataFrame(_lines(ranking.bracket, unit))
     height = max(_LEAST_HEIGHT, _ROW_HEIGHT * 2**rounds)
-    x = alt.X("column:Q", axis=None, scale=alt.Scale(domain=[0, rounds + 1], nice=False))
-    y = alt.Y("row:Q", axis=None, scale=alt.Scale(domain=[2**rounds, 0], nice=False))
+    x = alt.X("column:Q", **hidden_axis(0, rounds + 1))
+    y = alt.Y("row:Q", **hidden_axis(2**rounds, 0))
     base = alt.Chart(lines).encode(x=x, y=y)
     text: dict[str, Any] = {"align": "left", "dx": 6, "limit": _COLUMN_WIDTH - 12}
     titles = [round_name(number, rounds) for number in range(1, rounds + 1)]
@@ -41,7 +42,7 @@ def bracket_chart(ranking: Ranking, unit: Unit) -> Chart:
 
 
 def _lines(bracket: list[Tie], unit: Unit) -> Iterator[dict[str, Any]]:
-    """Give each entrant a line for each round that it reached. A tie's two lines join at the winner's next."""
+    """Lay out a line for each entrant in each round that it reached. A tie's two lines join at the winner's next."""
     rows: dict[str | None, float] = {}
     results: dict[str | None, str] = {}
     for number, tie in enumerate(bracket):
@@ -64,6 +65,7 @@ def _line(column: int, row: float, label: str, result: str, *, has_won: bool) ->
 
 
 def _result(tie: Tie, unit: Unit) -> str:
+    """Write the lead by which a tie was won. A bye has none."""
     if tie.mean is None or tie.ci95 is None:
         return ""
     if tie.winner == tie.b:

@@ -12,8 +12,8 @@ from ..engine.cards.deck import RANKS, SUITS
 from ..engine.game import Unit
 from .card_text import card_symbols
 from .cells import Number, Rows, share_cell, table_of
-from .ranges import DECISION_WIDTH, INK, action_colours, ev_caption, mix_grid
-from .style import FIT_WIDTH, Chart
+from .ranges import DECISION_WIDTH, action_colours, ev_caption, mix_grid
+from .style import FIT_WIDTH, INK, Chart, hidden_axis
 
 _POT_DIGITS = 4
 """An EV has as many decimals as the pot needs for this many digits."""
@@ -25,6 +25,10 @@ _NAMES_SHARE = 0.25
 _CARDS_SHARE = 0.16
 """The first column takes one of these shares of a drawn table's width."""
 _EMPTY_BAR = "#e9e9e9"
+_BAR_WIDTH = 0.96
+"""A bar takes this share of its column, which leaves a gap before the next."""
+_NOTE_OFFSET = 7
+"""A cell's text moves up by this many pixels if it has a note, and the note is as far down."""
 _SHARE_BAR = "#c5c9d3"
 _SUIT_COLOURS = {"s": "currentColor", "h": "#e0384a", "d": "#2f7de1", "c": "#1f9d55"}
 """These can be read on a light page and on a dark one."""
@@ -40,6 +44,7 @@ class EvStyle(NamedTuple):
     fold_is_zero: bool
 
     def cell(self, ev: float | None) -> Number | None:
+        """Write an EV in the shown unit, with as many decimals as every other EV of this pot."""
         if ev is None:
             return None
         decimals = max(0, _POT_DIGITS - 1 - math.floor(math.log10(self.pot * self.unit.scale)))
@@ -60,7 +65,7 @@ def group_rows(header: str, groups: Sequence[Group], style: EvStyle) -> Rows:
             "Combinations": Number(f"{group.combinations:,.2f}", group.combinations),
             "Share": _share(group.share),
         }
-        row |= {action: _share(share if group.is_reached else None) for action, share in group.frequencies.items()}
+        row |= {action: _share(share) if group.is_reached else None for action, share in group.frequencies.items()}
         row |= {f"{action} EV": style.cell(ev) for action, ev in group.action_evs.items()}
         rows.append(row | {"EV": style.cell(group.ev), "Equity": _share(group.equity)})
     return rows
@@ -85,8 +90,9 @@ def _boxes(group: Group, style: EvStyle, most_share: float | None) -> dict[str, 
     actions = list(group.frequencies)
     for action, colour in zip(actions, action_colours(actions), strict=True):
         frequency = group.frequencies[action] if group.is_reached else None
+        text = "" if frequency is None else f"{frequency:.0%}"
         ev = style.cell(group.action_evs[action])
-        boxes[action] = _Box("" if frequency is None else f"{frequency:.0%}", ev or "", colour, frequency or 0.0)
+        boxes[action] = _Box(text, note=ev or "", colour=colour, filled=frequency or 0.0)
     boxes["EV"] = _Box(style.cell(group.ev) or "")
     if group.equity is not None:
         boxes["Equity"] = _Box(f"{group.equity:.1%}")
@@ -109,16 +115,18 @@ def _drawn_table(groups: Sequence[Group], rows: Sequence[dict[str, _Box]], *, ar
     cells = cells.assign(
         x=cells["left"] + 0.5,
         y=cells["top"] + row_height / 2,
-        right=cells["left"] + 0.96,
-        end=cells["left"] + 0.96 * cells["filled"],
+        right=cells["left"] + _BAR_WIDTH,
+        end=cells["left"] + _BAR_WIDTH * cells["filled"],
         bottom=cells["top"] + row_height - 2,
         ink=cells["colour"].notna().map({True: INK, False: "currentColor"}),
     )
-    cells["text_y"] = cells["y"] - 1 - 7 * (cells["note"] != "")
-    across: dict[str, Any] = {"axis": None, "scale": alt.Scale(domain=[0, columns], nice=False)}
-    down: dict[str, Any] = {"axis": None, "scale": alt.Scale(domain=[height, 0], nice=False)}
+    middle = cells["y"] - 1
+    cells["text_y"] = middle.where(cells["note"] == "", middle - _NOTE_OFFSET)
+    across = hidden_axis(0, columns)
+    down = hidden_axis(height, 0)
 
     def font(largest: float, letters: float) -> alt.ExprRef:
+        """Size a font so that a column is at least this many times as wide."""
         return alt.ExprRef(f"min({largest}, width / {columns} / {letters})")
 
     bars = alt.Chart(cells[cells["colour"].notna()]).encode(
@@ -131,7 +139,9 @@ def _drawn_table(groups: Sequence[Group], rows: Sequence[dict[str, _Box]], *, ar
             bars.mark_rect(color=_EMPTY_BAR).encode(x2="right:Q"),
             bars.mark_rect().encode(x2="end:Q", fill=alt.Fill("colour:N", scale=None)),
             texts.mark_text(fontSize=font(13, 3.2)).encode(y=alt.Y("text_y:Q", **down), text="text:N"),
-            texts.mark_text(fontSize=font(11, 3.6), dy=7, opacity=0.75).encode(y=alt.Y("y:Q", **down), text="note:N"),
+            texts.mark_text(fontSize=font(11, 3.6), dy=_NOTE_OFFSET, opacity=0.75).encode(
+                y=alt.Y("y:Q", **down), text="note:N"
+            ),
             alt.Chart(titles)
             .mark_text(fontSize=font(12, 4.4), fontWeight="bold", y=_HEADER_HEIGHT / 2, color="currentColor")
             .encode(x=alt.X("x:Q", **across), text="text:N"),
@@ -171,7 +181,7 @@ def _caption(groups: Sequence[Group], style: EvStyle) -> str:
 
 def combinations_chart(groups: Sequence[Group], style: EvStyle) -> Chart:
     """Draw the combinations of one cell, each with its weight here, its actions, its EV and its equity."""
-    drawn = _drawn_table(groups, [_boxes(group, style, None) for group in groups], are_cards=True)
+    drawn = _drawn_table(groups, [_boxes(group, style, most_share=None) for group in groups], are_cards=True)
     return Chart(drawn, table_of(group_rows("Hand", groups, style)), _caption(groups, style))
 
 
@@ -190,17 +200,12 @@ def cards_chart(groups: Sequence[Group], style: EvStyle, chosen: str = "") -> Ch
     actions = list(groups[0].frequencies)
     cells = []
     for cell, name in enumerate(rank + suit for suit in SUITS[::-1] for rank in RANKS[::-1]):
-        group = by_card.get(name)
-        about = {
-            "cell": cell,
-            "hand": name,
-            "label": card_symbols(name),
-            "note": (group and style.cell(group.ev)) or "",
-            "reached": bool(group and group.is_reached),
-        }
-        cells += [
-            about | {"action": action, "frequency": (group and group.frequencies[action]) or 0.0} for action in actions
-        ]
+        about = {"cell": cell, "hand": name, "label": card_symbols(name), "note": "", "reached": False}
+        frequencies = {}
+        if group := by_card.get(name):
+            about |= {"note": style.cell(group.ev) or "", "reached": bool(group.is_reached)}
+            frequencies = dict(group.frequencies)
+        cells += [about | {"action": action, "frequency": frequencies.get(action) or 0.0} for action in actions]
     titles = [*actions, "EV", "Equity"]
     tooltips = {str(row["Card"]): {title: str(row[title] or "") for title in titles} for row in rows}
     grid = mix_grid(pd.DataFrame(cells), tooltips, titles, chosen=chosen, row_height=_CARD_HEIGHT, name_title="card")

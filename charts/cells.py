@@ -45,6 +45,7 @@ def count_cell(count: int) -> Number:
 
 
 def share_cell(share: float, decimals: int = 0) -> Number:
+    """Write a share from 0 to 1 as a percentage, which is also its value."""
     return Number(f"{share:.{decimals}%}", 100 * share, unit=PERCENT)
 
 
@@ -62,6 +63,7 @@ def data_cell(value: object, digits: int = 6) -> object:
 
 
 def _column_name(header: str) -> str:
+    """Turn a table's header into the name of a column of a spreadsheet, such as `behind_the_best`."""
     return "rank" if header == "#" else re.sub(r"\W+", "_", header.lower()).strip("_")
 
 
@@ -78,12 +80,14 @@ def table_of(rows: Rows) -> "pd.DataFrame":
         if any(number and number.unit == PERCENT for number in numbers) and _is_one_unit(numbers):
             name += "_percent"
         else:
-            units = [(number and number.unit) or known for number, known in zip(numbers, units, strict=True)]
+            for place, number in enumerate(numbers):
+                if number and number.unit:
+                    units[place] = number.unit
         columns[name] = [number.value if number else cell for number, cell in zip(numbers, cells, strict=True)]
         intervals = [number.ci95 if number else None for number in numbers]
         if any(intervals):
-            columns[f"{name}_ci95_low"] = [interval and interval[0] for interval in intervals]
-            columns[f"{name}_ci95_high"] = [interval and interval[1] for interval in intervals]
+            columns[f"{name}_ci95_low"] = [interval[0] if interval else None for interval in intervals]
+            columns[f"{name}_ci95_high"] = [interval[1] if interval else None for interval in intervals]
     if any(units):
         columns.setdefault("unit", units)
     return pd.DataFrame(columns, dtype=object)

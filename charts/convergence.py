@@ -1,4 +1,4 @@
-"""How solves converge."""
+"""The chart of how solves converge: their exploitability against their iterations."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from ..engine.specs import parse_spec
 from .axes import ITERATIONS
 from .lines import Line
 from .panels import exploitability_chart
-from .solves import is_solver
+from .solves import algorithm_of, is_solver
 from .style import Chart
 
 _TABLE_COLUMNS = ["run", "iterations", "exploitability", "unit", "ci95_low", "ci95_high", "seeds"]
@@ -19,8 +19,8 @@ def with_variant(line: Line) -> Line:
     """Add the variant of CFR to the label of a solver's line, unless its setting or a title names it."""
     if line.title or not is_solver(line.method):
         return line
-    settings = parse_spec(line.method)[1]
-    algorithm = settings.get("algorithm", "dcfr")
+    _, settings = parse_spec(line.method)
+    algorithm = algorithm_of(line.method)
     notes = [] if f"algorithm={algorithm}" in line.label else [algorithm]
     if "locks" in settings:
         notes.append("locked")

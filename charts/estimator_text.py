@@ -2,6 +2,7 @@
 
 from ..engine.formatting import number_text
 from ..engine.ratings.savings import Estimation, Knowledge
+from .wording import listed
 
 _MOST_NAMED = 5
 _MIXED = "Some of these tables were scored by AIVAT and some by their plain returns. Both estimate the same means."
@@ -14,12 +15,12 @@ _CORRECTED: dict[Knowledge, str] = {
 
 def _names(labels: list[str]) -> str:
     if len(labels) > _MOST_NAMED:
-        return f"{', '.join(labels[:_MOST_NAMED])} and {len(labels) - _MOST_NAMED} more"
-    return f"{', '.join(labels[:-1])} and {labels[-1]}" if labels[1:] else labels[0]
+        labels = [*labels[:_MOST_NAMED], f"{len(labels) - _MOST_NAMED} more"]
+    return listed(labels, "and")
 
 
-def saving_text(hands_saved: int) -> str:
-    """Round the figure, since it is only a ratio of two estimated variances."""
+def _saving_text(hands_saved: int) -> str:
+    """Say how many hands were saved. The figure is rounded, since it is only a ratio of two estimated variances."""
     hands = number_text(float(f"{abs(hands_saved):.2g}"))
     return f"saved about {hands} hands" if hands_saved >= 0 else f"cost about {hands} hands"
 
@@ -31,10 +32,11 @@ def _saving_sentences(estimation: Estimation) -> list[str]:
         games = sum(saving.games for saving in compared)
         ratio = number_text(1 + estimation.hands_saved / games, 2)
         sentences.append(
-            f"It {saving_text(estimation.hands_saved)}: for intervals as narrow, the plain estimator needs {ratio}"
+            f"It {_saving_text(estimation.hands_saved)}: for intervals as narrow, the plain estimator needs {ratio}"
             f" times the {games:,} that were played."
         )
-    if exact := len(estimation.savings) - len(compared):
+    exact = len(estimation.savings) - len(compared)
+    if exact:
         where = f"At {exact:,} of the {len(estimation.savings):,} tables it" if compared else "It"
         sentences.append(f"{where} left no variance, which no number of hands would do for the plain estimator.")
     return sentences
@@ -46,7 +48,8 @@ def estimator_sentences(estimation: Estimation) -> list[str]:
         return [_MIXED] if estimation.estimator == "mixed" else []
     sentences = ["Scored by AIVAT, which takes out the luck of the cards without bias."]
     for knowledge, sentence in _CORRECTED.items():
-        if labels := [label for label, its in estimation.probabilities.items() if its == knowledge]:
+        labels = [label for label, known in estimation.probabilities.items() if known == knowledge]
+        if labels:
             sentences.append(sentence.format(names=_names(labels)))
     return [" ".join([*sentences, *_saving_sentences(estimation)])]
 
@@ -60,5 +63,5 @@ def estimator_headline(estimation: Estimation) -> list[str]:
     """Give the one short sentence that goes with a finding, if there is one."""
     if estimation.estimator != "aivat":
         return []
-    saving = "" if estimation.hands_saved is None else f", which {saving_text(estimation.hands_saved)}"
+    saving = "" if estimation.hands_saved is None else f", which {_saving_text(estimation.hands_saved)}"
     return [f"Scored by AIVAT{saving}."]

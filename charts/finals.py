@@ -8,7 +8,7 @@ from ..agents.learning.metrics import Measurement
 from ..engine.formatting import number_text
 from .axes import STEPS
 from .cells import Table, count_cell
-from .learning import final_points
+from .curve_points import final_points
 from .lines import Band, Line
 from .metric_text import figure_text
 from .omissions import omissions
@@ -24,7 +24,7 @@ _ONE_AGENT = "One agent's interval is the 95% interval of its tests."
 
 
 def finals_table(measurements: pd.DataFrame, lines: Sequence[Line]) -> Table:
-    """Give a row for each line, with a column for each metric and unit in these rows of `measurements_of`."""
+    """Make a row for each line, with a column for each metric and unit in these rows of `measurements_of`."""
     points = drawn_rows(final_points(measurements, lines))
     games = list(dict.fromkeys(line.game.spec for line in lines))
     rows = []

@@ -1,4 +1,4 @@
-"""What results show, in words. The terminal, the dashboard and a notification say the same."""
+"""Rankings, histories and gates as tables and sentences. The terminal, the pages and a notification say the same."""
 
 import itertools
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..infra.history import HistoryPoint
 
 _ELO = Unit(raw="", shown="")
+"""Elo is shown as it is, with no unit and no scale."""
 RATING_SENTENCE = "Ranked by rating: what you win from the others on average, from the weak as from the strong."
 _METHODS = {
     "return": "This game is not zero-sum, so agents are ranked by their own mean return.",
@@ -62,7 +63,9 @@ def method_sentences(ranking: Ranking) -> list[str]:
     repeating = [pair for pair in ranking.pairs if is_mostly_repeats(pair.distinct_games, pair.games)]
     if repeating:
         pair = min(repeating, key=lambda pair: pair.distinct_games or 0)
-        others = f", and {counted(len(repeating) - 1, 'more pair')} mostly repeated theirs" if repeating[1:] else ""
+        others = ""
+        if len(repeating) > 1:
+            others = f", and {counted(len(repeating) - 1, 'more pair')} mostly repeated theirs"
         sentences.append(
             f"{pair.a} and {pair.b} played only {pair.distinct_games} distinct games in {pair.games:,}{others}."
             " The game has no chance in it, and repeats of one result add no certainty."
@@ -77,6 +80,7 @@ def round_name(number: int, rounds: int) -> str:
 
 
 def _reached(row: Standing, bracket: Sequence[Tie]) -> str:
+    """Name the last round of a knockout that an entrant played in."""
     final = bracket[-1]
     if row.agent == final.winner:
         return "Winner"
@@ -102,15 +106,15 @@ def cycle_sentence(cycle: Sequence[str]) -> str:
 
 
 def tie_sentences(standings: Sequence[Standing]) -> list[str]:
+    """Name each pair of neighbours that cannot be told apart, with the deals that it would take."""
     sentences = []
     for row, below in itertools.pairwise(standings):
-        if row.tied_with_next:
-            more = (
-                f"; if the gap is real, about {row.deals_to_separate:,} more deals would"
-                if row.deals_to_separate
-                else ""
-            )
-            sentences.append(f"These games do not tell {row.agent} from {below.agent}{more}.")
+        if not row.tied_with_next:
+            continue
+        sentence = f"These games do not tell {row.agent} from {below.agent}"
+        if row.deals_to_separate:
+            sentence += f"; if the gap is real, about {row.deals_to_separate:,} more deals would"
+        sentences.append(f"{sentence}.")
     return sentences
 
 
@@ -149,10 +153,10 @@ def history_table(points: Sequence["HistoryPoint"], unit: Unit) -> list[dict[str
 
 
 def history_sentence(name: str, points: Sequence["HistoryPoint"], unit: Unit) -> str:
+    """Say how an agent's latest checkpoint does against its panel, and how that has changed."""
     last = points[-1]
-    sentence = (
-        f"@{name}:{last.step} makes {with_margin(last.mean, last.ci95, unit.scale)} {unit.shown} against its panel"
-    )
+    result = with_margin(last.mean, last.ci95, unit.scale)
+    sentence = f"@{name}:{last.step} makes {result} {unit.shown} against its panel"
     if last.change is None or last.change_ci95 is None:
         return f"{sentence}."
     margin = with_margin(last.change, last.change_ci95, unit.scale)
@@ -160,7 +164,9 @@ def history_sentence(name: str, points: Sequence["HistoryPoint"], unit: Unit) ->
 
 
 def gate_sentence(gate: "Decision", unit: Unit) -> str:
-    challenger, champion = f"@{gate.name}:{gate.challenger}", f"@{gate.name}:{gate.champion}"
+    """Say what a gate decided, and on what result."""
+    challenger = f"@{gate.name}:{gate.challenger}"
+    champion = f"@{gate.name}:{gate.champion}"
     if gate.verdict == "first":
         return f"{champion} is the first champion, with nothing yet to meet."
     if gate.mean is None or gate.ci95 is None:

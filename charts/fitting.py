@@ -10,6 +10,9 @@ LEAST_FONT_POINTS = 5
 POINTS_A_CM = 72 / 2.54
 
 _ROUNDS = 3
+"""A chart is drawn this many times to find the size of its plots."""
+_LEAST_FONT_SHARE = 0.9
+"""Even the smallest font that may be asked for can shrink to this share of its size."""
 _LEAST_PLOT_PIXELS = 40
 _PLOT_HEIGHT_BY_WIDTH = 0.68
 _ROOT = re.compile(r'<svg ([^>]*?) width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*">')
@@ -28,10 +31,12 @@ class Frame(NamedTuple):
     height: float | None
     font_size: float
     across: int
+    """This many plots that can be stretched lie side by side. With 0, the chart is only scaled as a whole."""
     down: int
-    """So many plots that can be stretched lie side by side, and above each other. With 0, it is only scaled whole."""
+    """This many of them lie above each other."""
 
     def pixels(self, points: float) -> float:
+        """Turn a length in print into the pixels that the chart is laid out in."""
         return points * LABEL_PIXELS / self.font_size
 
 
@@ -42,10 +47,12 @@ class _Picture(NamedTuple):
 
 
 def views(spec: Spec) -> Iterator[Spec]:
-    """Give a Vega-Lite spec, and every view within it."""
+    """Yield a Vega-Lite spec, and every view within it."""
     yield spec
     parts = [part for key in ("layer", "vconcat", "hconcat", "concat") for part in spec.get(key, [])]
-    for part in [*parts, spec["spec"]] if "spec" in spec else parts:
+    if "spec" in spec:
+        parts.append(spec["spec"])
+    for part in parts:
         yield from views(part)
 
 
@@ -55,7 +62,7 @@ def fitted_svg(spec: Spec, frame: Frame, draw: Callable[[Spec], str], unit: str)
     scale = frame.width / picture.width
     if frame.height:
         scale = min(scale, frame.height / picture.height)
-    least_scale = min(LEAST_FONT_POINTS, frame.font_size * 0.9) / LABEL_PIXELS
+    least_scale = min(LEAST_FONT_POINTS, frame.font_size * _LEAST_FONT_SHARE) / LABEL_PIXELS
     if scale < least_scale:
         width, height = (side * least_scale / POINTS_A_CM for side in (picture.width, picture.height))
         raise TooSmallError(
@@ -82,7 +89,11 @@ def _measured(svg: str) -> _Picture:
 
 
 def _stretched(spec: Spec, frame: Frame, draw: Callable[[Spec], str]) -> _Picture:
-    """Vega-Lite sizes plots, not the axes and legends around them. So draw, measure what is over, and draw again."""
+    """Stretch a chart's plots until the whole of it fills the frame.
+
+    Vega-Lite sizes plots, and not the axes and legends around them. So this draws, measures what is over, and draws
+    again.
+    """
     wide = [view for view in views(spec) if isinstance(view.get("width"), int | float)]
     tall = [view for view in wide if frame.height or isinstance(view.get("height"), int | float)]
     full_width = frame.pixels(frame.width)
@@ -101,4 +112,5 @@ def _stretched(spec: Spec, frame: Frame, draw: Callable[[Spec], str]) -> _Pictur
         attempts.append((abs(too_wide) + abs(too_tall), picture))
         width -= too_wide / frame.across
         height -= too_tall / frame.down
-    return min(attempts, key=lambda attempt: attempt[0])[1]
+    _, closest = min(attempts, key=lambda attempt: attempt[0])
+    return closest

@@ -16,6 +16,7 @@ _SAFEST_NASH_WEIGHT = 0.9
 
 
 def shown_name(row: Standing) -> str:
+    """Return an entrant's name, with a mark if it peeks."""
     return f"{row.agent} {PEEKS}" if row.peeks else row.agent
 
 
@@ -25,23 +26,25 @@ def groups_of(standings: Sequence[Standing]) -> list[list[Standing]]:
 
 
 def seen_by(agent: str, pair: Pair) -> Pair:
-    """Give a pair from the side of one of its agents."""
+    """Return a pair from the side of one of its agents, which is then its `a`."""
     if pair.a == agent:
         return pair
     low, high = pair.ci95
-    return pair.model_copy(update={"a": pair.b, "b": pair.a, "mean": 0 - pair.mean, "ci95": (-high, -low)})
+    mean = 0 - pair.mean  # a plain minus would make -0.0 of a draw
+    return pair.model_copy(update={"a": pair.b, "b": pair.a, "mean": mean, "ci95": (-high, -low)})
 
 
 def leader_sentence(ranking: Ranking, unit: Unit) -> str:
+    """Say who leads a ranking and whom it beats, for each of the first few groups that no games link."""
     groups = groups_of(ranking.standings)
-    sentences = [_Field(rows, ranking, unit).headline() for rows in groups[:_MOST_GROUPS_NAMED]]
+    sentences = [_Group(rows, ranking, unit).headline() for rows in groups[:_MOST_GROUPS_NAMED]]
     if len(groups) == 1:
         return sentences[0]
     numbered = [f"Group {number}: {sentence}" for number, sentence in enumerate(sentences, start=1)]
     return " ".join([f"No games link these {len(groups)} groups, so none leads them all.", *numbered])
 
 
-class _Field:
+class _Group:
     """One group of a ranking. An agent beats another if their pair's interval leaves out zero."""
 
     def __init__(self, rows: Sequence[Standing], ranking: Ranking, unit: Unit) -> None:
@@ -60,7 +63,8 @@ class _Field:
         if self._bracket:
             return self._knockout()
         pairs = self._pairs_of(self._first.agent)
-        if yardsticks := [pair.b for pair in pairs if pair.b not in self._rows]:
+        yardsticks = [pair.b for pair in pairs if pair.b not in self._rows]
+        if yardsticks:
             return self._against(yardsticks[0])
         if losses := self._losses(self._first.agent):
             return self._beaten(losses)
@@ -80,6 +84,7 @@ class _Field:
         return f"{return_cell(pair.mean, pair.ci95, self._unit)} {self._unit.shown}"
 
     def _lead(self) -> str:
+        """Say by what measure the first row leads, as in `leads with a rating of ...`."""
         first = self._first
         verb = "leads"
         if self._shares_first_rank:
@@ -94,6 +99,7 @@ class _Field:
         return f"{verb} with a {self._ranked_by} of {rating} {self._unit.shown}"
 
     def _record(self, wins: int, met: int) -> str:
+        """Say how many of those that it has met the first row beats. It loses to none."""
         others = len(self._rows) - 1
         whom = f"{met} others" if met == others else f"{met} of {others} others that it has met"
         if wins == met:
@@ -103,6 +109,7 @@ class _Field:
         return f"beats {wins} of the {whom}, is not shown to lose to any"
 
     def _safest(self) -> str:
+        """Return a clause that names the agent which is hardest to beat, unless that is the leader."""
         safest = max(self._rows.values(), key=lambda row: row.nash_weight or 0)
         if safest is self._first or (safest.nash_weight or 0) <= _SAFEST_NASH_WEIGHT:
             return ""
@@ -133,11 +140,21 @@ class _Field:
         return f"{winner} wins the knockout by its seed, and is not shown to beat {result}."
 
     def _against(self, yardstick: str) -> str:
+        """Write the headline for entrants that each played alone among copies of one agent."""
         name = shown_name(self._first)
         pairs = [seen_by(pair.b, pair) for pair in self._pairs_of(yardstick)]
         winners = sum(pair.ci95[0] > 0 for pair in pairs)
         if len(pairs) == 1:
-            verb = "beats" if winners else "loses to" if pairs[0].is_decided else "is not shown to beat"
+            if winners:
+                verb = "beats"
+            elif pairs[0].is_decided:
+                verb = "loses to"
+            else:
+                verb = "is not shown to beat"
             return f"{name} {verb} {yardstick} ({self._margin(pairs[0])})."
-        count = f"{winners} of {len(pairs)} entrants {'beats' if winners == 1 else 'beat'}"
-        return f"{count if winners else 'No entrant is shown to beat'} {yardstick}. Against it, {name} {self._lead()}."
+        if winners:
+            verb = "beats" if winners == 1 else "beat"
+            summary = f"{winners} of {len(pairs)} entrants {verb} {yardstick}"
+        else:
+            summary = f"No entrant is shown to beat {yardstick}"
+        return f"{summary}. Against it, {name} {self._lead()}."

@@ -8,7 +8,7 @@ import pandas as pd
 from ..engine.game import Unit
 from ..infra.history import HistoryPoint
 from .findings import history_note, panel_sentence
-from .style import BLUE, GREEN, GREY, NUMBER_FORMAT, RED, Chart
+from .style import BLUE, GREEN, GREY, RED, Chart, number_tooltips
 from .wording import minute_text, one_line
 
 _MARKS = {
@@ -18,10 +18,12 @@ _MARKS = {
     "became champion, regression": (RED, "diamond"),
 }
 _WIDTH = 800
+_HEIGHT = 340
 _FIGURES = ("mean", "ci95_low", "ci95_high")
 
 
 def agent_history_chart(points: Sequence[HistoryPoint], panel: Sequence[str], deals: int, unit: Unit) -> Chart:
+    """Draw each measured checkpoint's return against the panel, and mark promotions and regressions."""
     rows = [
         {"step": point.step, "trained": minute_text(point.trained), "mark": history_note(point) or "measured"}
         | {name: value * unit.scale for name, value in zip(_FIGURES, (point.mean, *point.ci95), strict=True)}
@@ -35,9 +37,9 @@ def agent_history_chart(points: Sequence[HistoryPoint], panel: Sequence[str], de
             axis=alt.Axis(tickMinStep=1, format="d"),
             scale=alt.Scale(nice=False, zero=False),
         ),
-        tooltip=["step:Q", "trained:N", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in _FIGURES)],
+        tooltip=["step:Q", "trained:N", *number_tooltips(*_FIGURES)],
     )
-    height = alt.Y("ci95_low:Q", title=f"Return against the panel, in {unit.shown}", scale=alt.Scale(zero=False))
+    y = alt.Y("ci95_low:Q", title=f"Return against the panel, in {unit.shown}", scale=alt.Scale(zero=False))
     drawn = [mark for mark in _MARKS if mark in set(table["mark"])]
     colours, shapes = zip(*(_MARKS[mark] for mark in drawn), strict=True)
     legend = alt.Legend(orient="top", labelLimit=0, columns=2)
@@ -46,7 +48,7 @@ def agent_history_chart(points: Sequence[HistoryPoint], panel: Sequence[str], de
         color=alt.Color("mark:N", title=None, scale=alt.Scale(domain=drawn, range=list(colours)), legend=legend),
         shape=alt.Shape("mark:N", title=None, scale=alt.Scale(domain=drawn, range=list(shapes)), legend=legend),
     )
-    bars = base.mark_rule(color=GREY).encode(y=height, y2="ci95_high:Q")
+    bars = base.mark_rule(color=GREY).encode(y=y, y2="ci95_high:Q")
     line = base.mark_line(color=GREY, strokeWidth=1).encode(y="mean:Q")
-    chart = alt.layer(bars, line, marks).properties(width=_WIDTH, height=340)
+    chart = alt.layer(bars, line, marks).properties(width=_WIDTH, height=_HEIGHT)
     return Chart(chart, table, f"Bars are 95% intervals. {one_line(panel_sentence(panel, deals))}")

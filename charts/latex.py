@@ -65,6 +65,7 @@ def latex_text(text: str) -> str:
 
 
 def _letter(letter: str) -> str:
+    """Write one character. An engine that knows Unicode, which has `\\Umathcode`, gets any other as it is."""
     if letter in _SYMBOLS:
         return _SYMBOLS[letter]
     if letter.isascii():

@@ -11,7 +11,7 @@ from ..engine.errors import InputError
 from .axes import USUAL_SCALE, Scale
 from .fitting import LEAST_FONT_POINTS, POINTS_A_CM, Frame, Spec, views
 from .renderer import Renderer
-from .style import ANY_WIDTH, CAPTION_LETTERS, WIDTH, Chart, with_caption
+from .style import ANY_WIDTH, WIDTH, Chart, with_caption
 from .wording import one_line
 
 DEFAULT_FONT_POINTS = 8.0
@@ -57,9 +57,10 @@ COLUMN_SIZE = Size(8.5 * POINTS_A_CM)
 def read_size(text: str) -> Size:
     """Read a width, or a width and a height: `8.5cm`, `3.25x2in` or `240pt x 6cm`."""
     found = _SIZE.fullmatch(text)
-    if not found or not (found[4] if found[3] else found[2]):
+    width, width_unit, height, height_unit = found.groups() if found else ("", "", "", "")
+    last_unit = height_unit if height else width_unit
+    if not last_unit:
         raise InputError(f"cannot read the size {text!r}: write it as 8.5cm or 8.5x6cm, in cm, mm, in or pt")
-    width, width_unit, height, height_unit = found.groups()
     sides = [float(width) * _POINTS[(width_unit or height_unit).lower()]]
     if height:
         sides.append(float(height) * _POINTS[height_unit.lower()])
@@ -70,7 +71,7 @@ def read_size(text: str) -> Size:
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """For each text, None leaves the chart's own, and an empty one leaves it out."""
+    """What a user asks of a figure. For each text, None keeps the chart's own, and an empty one leaves it out."""
 
     title: str | None = None
     x_label: str | None = None
@@ -79,7 +80,7 @@ class Layout:
     y_scale: Scale = USUAL_SCALE
     size: Size | None = None
     font_size: float = DEFAULT_FONT_POINTS
-    """With a size, the labels have so many points."""
+    """In a figure that has a size, the labels have this many points."""
 
     def __post_init__(self) -> None:
         if not LEAST_FONT_POINTS <= self.font_size <= MAX_FONT_POINTS:
@@ -111,8 +112,9 @@ def figure_spec(chart: Chart, layout: Layout) -> Spec:
     if layout.title is not None:
         _set_title(spec, one_line(layout.title), width)
     caption = chart.caption if layout.caption is None else one_line(layout.caption)
-    spec = with_caption(spec, caption, int(width / _LETTER_PIXELS) if frame else CAPTION_LETTERS)
-    return spec | {"usermeta": {"frame": frame}} if frame else spec
+    if not frame:
+        return with_caption(spec, caption)
+    return with_caption(spec, caption, letters=int(width / _LETTER_PIXELS)) | {"usermeta": {"frame": frame}}
 
 
 def _without_heading(spec: Spec) -> Spec:
@@ -149,7 +151,7 @@ def _numbers_in(spec: Spec, *columns: str) -> list[float]:
 
 
 def _scale_values(spec: Spec, chart: Chart, scale: Scale) -> None:
-    """Give the y axis of a chart of curves another kind of scale, or limits. Marks beyond those are cut off."""
+    """Change the kind of scale, or the limits, of the y axis of a chart of curves. Marks beyond those are cut off."""
     if not chart.is_of_curves:
         raise InputError("--y-scale and --y-range are for the curves of learners")
     encodings = _fields(spec, "y")
@@ -163,8 +165,10 @@ def _scale_values(spec: Spec, chart: Chart, scale: Scale) -> None:
         limits = min(positive), max(positive)
     for encoding in encodings:
         encoding["scale"] = Scale(is_logarithmic, limits).vega_scale().to_dict()
+    if not limits:
+        return
     for view in views(spec):
-        if not limits or "mark" not in view:
+        if "mark" not in view:
             continue
         view["mark"]["clip"] = True
         if is_logarithmic:
@@ -172,6 +176,7 @@ def _scale_values(spec: Spec, chart: Chart, scale: Scale) -> None:
 
 
 def _keep_positive(view: Spec, least: float) -> None:
+    """Raise a view's lower values to `least`, so that a logarithmic axis has a place for them."""
     for channel in ("y", "y2"):
         encoding = view.get("encoding", {}).get(channel, {})
         if "datum" in encoding:
@@ -182,7 +187,10 @@ def _keep_positive(view: Spec, least: float) -> None:
 
 
 def _tick_at_decades(spec: Spec) -> None:
-    """Vega gives a logarithmic axis nine ticks and grid lines in each decade, and extends it to whole decades."""
+    """Put the ticks of each logarithmic axis at powers of ten, and end the axis near its data.
+
+    Vega by itself draws nine ticks and grid lines in each decade, and extends the axis to whole decades.
+    """
     for channel in "xy":
         encodings = _fields(spec, channel)
         logarithmic = [encoding for encoding in encodings if encoding.get("scale", {}).get("type") == "log"]
@@ -190,7 +198,8 @@ def _tick_at_decades(spec: Spec) -> None:
             continue
         scale = logarithmic[0]["scale"]
         places = scale.get("domain") or _numbers_in(spec, *{encoding["field"] for encoding in encodings})
-        low, high = (math.log10(end(place for place in places if place > 0)) for end in (min, max))
+        exponents = [math.log10(place) for place in places if place > 0]
+        low, high = min(exponents), max(exponents)
         if "domain" not in scale:
             scale = scale | {"nice": False, "padding": _LOG_PADDING_PIXELS}
         axis: Spec = {"format": ",~r", "labelOverlap": "greedy", "labelFlush": False, "labelSeparation": 3}
@@ -220,11 +229,14 @@ def _fit_for_print(spec: Spec, chart: Chart, size: Size, font_size: float) -> Fr
     spec["config"] = spec.get("config", {}) | _PRINT_CONFIG
     spec.pop("autosize", None)
     for encoding in _fields(spec, "color", "shape", "strokeDash"):
-        if "columns" in (encoding.get("legend") or {}) and (labels := encoding.get("scale", {}).get("domain")):
-            encoding["legend"]["columns"] = _legend_columns(labels, width - _AXIS_PIXELS)
+        legend = encoding.get("legend") or {}
+        labels = (encoding.get("scale") or {}).get("domain")
+        if "columns" in legend and labels:
+            legend["columns"] = _legend_columns(labels, width - _AXIS_PIXELS)
     if "facet" in spec and chart.plot_widths == ANY_WIDTH:
         plots = len(spec["facet"]["sort"])
-        spec["columns"] = across = min(plots, max(1, int(width / _LEAST_PLOT_PIXELS)))
+        across = min(plots, max(1, int(width / _LEAST_PLOT_PIXELS)))
+        spec["columns"] = across
         spec["facet"]["header"]["labelFontSize"] = _TITLE_PIXELS - 1
         return frame._replace(across=across, down=math.ceil(plots / across))
     if any(view.get("width") == WIDTH for view in views(spec)):

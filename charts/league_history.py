@@ -8,7 +8,7 @@ import altair as alt
 import pandas as pd
 
 from ..engine.game import Unit
-from .style import BLUE, GREEN, GREY, NUMBER_FORMAT, ORANGE, PINK, RED, SKY, WIDTH, Chart
+from .style import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, WIDTH, Chart, number_tooltips
 
 _COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, RED]
 _SHAPES = ["circle", "triangle-up"]
@@ -17,6 +17,7 @@ MOST_PICKED = len(_LOOKS)
 """No two entrants that are picked out look alike."""
 
 _RATING_COLUMNS = ["rating", "rating_ci95_low", "rating_ci95_high"]
+_HEIGHT = 440
 
 
 def league_history_chart(history: Sequence[Mapping[str, Any]], unit: Unit, picked: Sequence[str] = ()) -> Chart:
@@ -26,8 +27,11 @@ def league_history_chart(history: Sequence[Mapping[str, Any]], unit: Unit, picke
     best_first = list(rated.sort_values(["round", "rank"], ascending=[False, True])["agent"].unique())
     named = [agent for agent in best_first if agent in picked] if picked else best_first[: len(_COLOURS)]
     caption = "Bars are 95% intervals. A rating is relative to that round's field."
-    if others := len(best_first) - len(named):
-        caption += f" The other {others} are grey." if others > 1 else " The other one is grey."
+    others = len(best_first) - len(named)
+    if others == 1:
+        caption += " The other one is grey."
+    elif others:
+        caption += f" The other {others} are grey."
 
     # A line is broken where its entrant missed a round.
     stretches = table["round"] - table.groupby("agent").cumcount()
@@ -36,7 +40,7 @@ def league_history_chart(history: Sequence[Mapping[str, Any]], unit: Unit, picke
         x=alt.X("round:O", title="Round", axis=alt.Axis(labelAngle=0)),
         y=alt.Y("rating:Q", title=f"Rating in {unit.shown}"),
         detail=["agent:N", "stretch:N"],
-        tooltip=["agent:N", "version:Q", *(alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in _RATING_COLUMNS)],
+        tooltip=["agent:N", "version:Q", *number_tooltips(*_RATING_COLUMNS)],
     )
     grey = base.transform_filter("!datum.is_named")
     layers = [
@@ -44,7 +48,7 @@ def league_history_chart(history: Sequence[Mapping[str, Any]], unit: Unit, picke
         grey.mark_circle(color=GREY, size=14, opacity=0.5),
         *_named_layers(base.transform_filter("datum.is_named"), named),
     ]
-    return Chart(alt.layer(*layers, data=data).properties(width=WIDTH, height=440), table, caption)
+    return Chart(alt.layer(*layers, data=data).properties(width=WIDTH, height=_HEIGHT), table, caption)
 
 
 def _named_layers(base: alt.Chart, named: list[str]) -> list[alt.Chart]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..engine.game import Game
 from ..engine.specs import parse_spec, split_path
 from ..infra.library import Checkpoint, CheckpointStore
-from .solves import is_solver
+from .solves import algorithm_of, is_solver
 from .style import PALETTE, YELLOW
 from .wording import one_line, setting_text
 
@@ -51,7 +51,7 @@ class LineStyle:
     is_for_print: bool = False
     """Each line then has points of its own shape, for grey print, and ends where the first of its seeds does."""
     names_learners: bool = False
-    """Whether lines are named after their learners, and not after their agents."""
+    """If this is set, lines are named after their learners, and not after their agents."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """These are the user's own names for lines, by the names of their agents."""
 
@@ -80,20 +80,24 @@ class Line:
 
     @property
     def title(self) -> str:
-        """This is the user's name for it, or its learner's where that was asked for. Otherwise it is empty."""
-        if label := next((self.style.labels[name] for name in self.names if name in self.style.labels), ""):
-            return label
+        """This is the user's name for the line, or its learner's where that was asked for. Otherwise it is empty."""
+        for name in self.names:
+            if label := self.style.labels.get(name):
+                return label
         return _learner_title(self.method) if self.style.names_learners else ""
 
 
 class _Agent(NamedTuple):
+    """A saved agent, by its first and its last checkpoint."""
+
     first: Checkpoint
     last: Checkpoint
 
     @property
     def setting_of_study(self) -> Hashable:
         """Agents have this in common if the same runs began and ended their training, with the same settings."""
-        return self.last.game, *((end.run_id, end.method, tuple(end.against)) for end in self)
+        ends = [(end.run_id, end.method, tuple(end.against)) for end in (self.first, self.last)]
+        return self.last.game, *ends
 
 
 def lines_for(
@@ -129,32 +133,36 @@ def _titled(lines: Sequence[Line], settings: Sequence[str]) -> list[Line]:
 
 
 def _learner_title(method: str) -> str:
-    file = split_path(method)
-    name, settings = parse_spec(file[1] if file else method)
-    if file:
-        return one_line(name or Path(file[0]).stem)
+    """Name a learner as the literature does. A user's own goes by its class, or else by its file."""
+    if parts := split_path(method):
+        path, call = parts
+        class_name, _ = parse_spec(call)
+        return one_line(class_name or Path(path).stem)
     if is_solver(method):
-        algorithm = str(settings.get("algorithm", "dcfr"))
+        algorithm = algorithm_of(method)
         return "Sampled CFR" if algorithm == "sampled" else algorithm.upper()
+    name, _ = parse_spec(method)
     return _LEARNER_TITLES.get(name, one_line(name))
 
 
 def _print_look_of(number: int) -> Look:
-    """Shapes tell lines apart where colours cannot. Yellow would vanish in grey."""
+    """Return a look for grey print, where shapes must tell the lines apart and yellow would vanish."""
     look = look_of(number)
     return look._replace(colour=_BLACK if look.colour == YELLOW else look.colour, shape=_SHAPES[number % len(_SHAPES)])
 
 
 def look_of(number: int) -> Look:
-    """Give each number its own look. Once the colours are used up, they return with other dashes and points."""
+    """Return the look of the line with this number. Once the colours are used up, they come with other dashes."""
     turn, place = divmod(number, len(PALETTE))
-    dash = _DASHES[turn] if turn < len(_DASHES) else _DASH + _DOT * (turn - len(_DASHES) + 1)
+    dots = turn - len(_DASHES) + 1
+    dash = _DASH + _DOT * dots if dots > 0 else _DASHES[turn]
     return Look(PALETTE[place], dash, _SHAPES[turn % len(_SHAPES)])
 
 
 def _ends_of(store: CheckpointStore) -> _Agent:
     last = store.latest() or store.describe(store.steps)
-    return _Agent(next(store.described(range(1, last.step)), last), last)
+    first = next(store.described(range(1, last.step)), last)
+    return _Agent(first, last)
 
 
 def _seeds_together(agents: Sequence[_Agent]) -> list[list[_Agent]]:
@@ -177,6 +185,7 @@ def _differences(own: Checkpoint, study: Sequence[Checkpoint]) -> dict[str, Any]
 def _settings_of(checkpoint: Checkpoint) -> Mapping[str, Any]:
     settings: dict[str, Any] = {}
     for spec in (checkpoint.game, checkpoint.method):
-        file = split_path(spec)
-        settings |= parse_spec(file[1] if file else spec)[1]
+        _, call = split_path(spec) or ("", spec)
+        _, arguments = parse_spec(call)
+        settings |= arguments
     return settings

@@ -57,6 +57,11 @@ def panel_title(panel: str) -> str:
     return PANEL_TITLES.get(panel) or one_line(panel) or "Other metrics"
 
 
+def shown_scale(declared: str, unit: Unit) -> float:
+    """Return the factor from a metric's stored values to its shown ones. Only returns have one."""
+    return unit.scale if declared == RETURN else 1.0
+
+
 def shown_figures(figures: Mapping[str, Measurement]) -> dict[str, Measurement]:
     """Order a checkpoint's figures by their panels, and leave out the counters."""
     panels = shown_panels(figure.panel for figure in figures.values())
@@ -64,6 +69,7 @@ def shown_figures(figures: Mapping[str, Measurement]) -> dict[str, Measurement]:
 
 
 def unit_text(declared: str, unit: Unit) -> str:
+    """Write a metric's declared unit. That of a return is the game's shown unit."""
     return unit.shown if declared == RETURN else one_line(declared)
 
 
@@ -81,7 +87,7 @@ def bounds_of(metric: str, declared_unit: str, game: Game) -> tuple[float, float
 
 def figure_cell(metric: str, figure: Measurement, game: Game) -> Number:
     """Write a figure for a table or a sentence. Its interval ends at what is possible."""
-    scale = game.unit.scale if figure.unit == RETURN else 1.0
+    scale = shown_scale(figure.unit, game.unit)
     text = figure_text(figure, game.unit)
     ends = figure.ci95
     least, most = bounds_of(metric, figure.unit, game)
@@ -91,12 +97,13 @@ def figure_cell(metric: str, figure: Measurement, game: Game) -> Number:
             number_text(number * scale, _CUT_DIGITS, signed=figure.is_return) for number in (figure.value, *ends)
         )
         text = f"{value} ({low} to {high})"
-    return Number(text, figure.value * scale, ends and [end * scale for end in ends])
+    shown_ends = [end * scale for end in ends] if ends else None
+    return Number(text, figure.value * scale, shown_ends)
 
 
 def figure_text(figure: Measurement, unit: Unit) -> str:
     """Write a figure in its shown unit, with its interval if it has one."""
-    scale = unit.scale if figure.unit == RETURN else 1.0
+    scale = shown_scale(figure.unit, unit)
     value = number_text(figure.value * scale, signed=figure.is_return)
     if not figure.ci95 or not all(map(math.isfinite, figure.ci95)):
         return value

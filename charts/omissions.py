@@ -14,6 +14,7 @@ _MOST_NAMED = 12
 
 
 def agents_text(names: Sequence[str]) -> str:
+    """List saved agents by their names, and count the rest if they are many."""
     named = ", ".join(f"@{name}" for name in names[:_MOST_NAMED])
     if len(names) > _MOST_NAMED:
         return f"{named} and {len(names) - _MOST_NAMED} more"
@@ -62,6 +63,7 @@ def _lacking(placed: pd.DataFrame) -> dict[str, set[str]]:
     lacking = defaultdict(set)
     for name, rows in placed.groupby("name"):
         own = set(rows["metric"])
-        if missing := [f'"{one_line(title)}"' for metric, title in titles.items() if metric not in own]:
+        missing = [f'"{one_line(title)}"' for metric, title in titles.items() if metric not in own]
+        if missing:
             lacking[", ".join(missing)].add(name)
     return lacking

@@ -11,10 +11,10 @@ from ..infra.library import Checkpoint
 from .axes import Axis
 from .lines import Line
 from .panels import RELEASED_COLUMNS, TABLE_COLUMNS, curve_layers, drawn_rows, in_plots, line_colours, shared_unit
-from .style import ANY_WIDTH, FIT_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, in_panels
+from .style import ANY_WIDTH, FIT_WIDTH, GREY, INK, PALETTE, WIDTH, Chart, in_panels, number_tooltips
 
 UNTRAINED = {f"errors/{count}": f"untrained/{count}" for count in TESTED_SIMULATIONS}
-"""For each error rate, the metric that holds the untrained network's. The largest search comes first."""
+"""This names the untrained network's metric for each error rate. The largest search comes first."""
 
 _COMMONEST = "commonest"
 _OUTCOMES = ["next", "previous", "up", "down"]
@@ -54,7 +54,8 @@ def accuracy_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> C
     for label in dict.fromkeys(baselines["baseline"]):
         layers += _baseline_layers(label, line_colours(curves, lines))
     own_scales = "" if shared_unit(curves) else "y"
-    vega = in_plots(layers, rows, [axis.drawn_column(curves), "baseline", "level"], own_scales, _PLOT_HEIGHT)
+    columns = [axis.drawn_column(curves), "baseline", "level"]
+    vega = in_plots(layers, rows, columns, own_scales=own_scales, height=_PLOT_HEIGHT)
     caption = _BASELINES if baselines["line"].nunique() > 1 else ""
     return Chart(vega, rows[_ACCURACY_COLUMNS], caption, plot_widths=ANY_WIDTH)
 
@@ -102,7 +103,7 @@ def size_chart(checkpoint: Checkpoint) -> Chart | None:
         color=alt.Color("search:N", title=None, scale=searches, legend=legend),
     )
     title = ERRORS_UNIT.capitalize()
-    tooltip = [alt.Tooltip(f"{column}:Q", format=NUMBER_FORMAT) for column in _SIZE_COLUMNS]
+    tooltip = number_tooltips(*_SIZE_COLUMNS)
     bands = base.mark_area(opacity=_BAND_OPACITY).encode(y=alt.Y("ci95_low:Q", title=title, stack=None), y2="ci95_high")
     lines = base.mark_line().encode(y=alt.Y("errors:Q", title=title))
     points = base.mark_circle(opacity=1, size=50).encode(y=alt.Y("errors:Q", title=title), tooltip=tooltip)
@@ -127,7 +128,7 @@ def confusion_chart(checkpoint: Checkpoint) -> Chart:
     )
     shade = alt.when(alt.datum.right).then(alt.value(_RIGHT_COLOUR)).otherwise(alt.value(_WRONG_COLOUR))
     cells = base.mark_rect(stroke="white").encode(color=shade)
-    numbers = base.mark_text(color="#111111").encode(text="positions:Q")
+    numbers = base.mark_text(color=INK).encode(text="positions:Q")
     matrix = alt.layer(cells, numbers, data=data).properties(width=_MATRIX_WIDTH, height=alt.Step(_MATRIX_ROW_HEIGHT))
     titles = [search_title(count) for count in sorted(set(counts["simulations"]), reverse=True)]
     table = counts.assign(agent=f"@{checkpoint.name}", checkpoint=checkpoint.step)

@@ -8,9 +8,9 @@ import altair as alt
 import pandas as pd
 
 from .axes import SECONDS_A_MINUTE, Axis
-from .learning import FIGURES
+from .curve_points import FIGURES
 from .lines import Band, Line
-from .style import ANY_WIDTH, GREY, NUMBER_FORMAT, PALETTE, WIDTH, Chart, VegaChart
+from .style import ANY_WIDTH, GREY, PALETTE, WIDTH, Chart, VegaChart, number_tooltips
 from .wording import one_line
 
 RELEASED_COLUMNS = ["line", "metric", "step", "seconds", *FIGURES, "panel"]
@@ -39,7 +39,7 @@ _FOOT_SHARE = 0.5
 
 
 def drawn_rows(points: pd.DataFrame) -> pd.DataFrame:
-    """Give each row of `points_of` the heading of its plot. Rows in different units never get the same one."""
+    """Add the heading of its plot to each row of `points_of`. Rows in different units never get the same one."""
     rows = points.assign(panel=points["title"].map(one_line), minutes=points["seconds"] / SECONDS_A_MINUTE)
     shares_title = rows.groupby("panel")["metric"].transform("nunique") > 1
     rows.loc[shares_title, "panel"] += " (" + rows.loc[shares_title, "metric"].map(one_line) + ")"
@@ -127,7 +127,7 @@ def curve_layers(rows: pd.DataFrame, lines: Sequence[Line], x: alt.X, is_logarit
         .encode(y=alt.Y("low:Q", title=shared_unit(rows)), y2="ci95_high:Q", color=colour)
     )
     places = dict.fromkeys(["step", "seconds", x.shorthand.removesuffix(":Q")])
-    numbers = [alt.Tooltip(f"{name}:Q", format=NUMBER_FORMAT) for name in (*places, *FIGURES)]
+    numbers = number_tooltips(*places, *FIGURES)
     values = base.encode(y=y, tooltip=[alt.Tooltip("line:N"), *numbers])
     means = values.transform_filter("datum.line == datum.band")
 
@@ -152,8 +152,10 @@ def _evenly_spaced(points: alt.Chart, x_channel: dict[str, Any]) -> alt.Chart:
     scale = x_channel["scale"]
     place = "log({})" if scale["type"] == "log" else "{}"
     column = x_channel["field"]
-    low, high = (place.format(end) for end in scale.get("domain", ("datum.leftmost", "datum.rightmost")))
-    share = f"({place.format(f'datum.{column}')} - ({low})) / (({high}) - ({low}) || 1)"
+    ends = scale.get("domain", ("datum.leftmost", "datum.rightmost"))
+    low, high = (place.format(end) for end in ends)
+    here = place.format(f"datum.{column}")
+    share = f"({here} - ({low})) / (({high}) - ({low}) || 1)"
     return (
         points.transform_joinaggregate(leftmost=f"min({column})", rightmost=f"max({column})", groupby=["heading"])
         .transform_calculate(stretch=f"ceil({_PRINTED_MARKS_ACROSS} * {share})")
@@ -216,9 +218,8 @@ def returns_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> Ch
     """Draw the returns panel, in which zero is marked."""
     rows = drawn_rows(points).sort_values(["unit", "panel"], kind="stable")
     zero = alt.Chart().transform_aggregate(rows="count()").mark_rule(color=GREY, strokeDash=[4, 4])
-    return _chart(
-        [zero.encode(y=alt.datum(0, axis={"grid": True})), *curve_layers(rows, lines, axis.encoding(rows))], rows, axis
-    )
+    zero = zero.encode(y=alt.datum(0, axis={"grid": True}))
+    return _chart([zero, *curve_layers(rows, lines, axis.encoding(rows))], rows, axis)
 
 
 def exploitability_chart(points: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> Chart:

@@ -17,7 +17,8 @@ def style_chart(checkpoint: Checkpoint) -> Chart:
     rows = rows.assign(order=rows["action"].map(list(ACTION_COLOURS).index)).sort_values(["equity", "order"])
     rows = rows[["equity", "action", "moves"]].reset_index(drop=True)
     rows["share"] = rows["moves"] / rows.groupby("equity")["moves"].transform("sum")
-    half = float(np.diff(np.unique(rows["equity"])).min(initial=_WIDEST_BIN)) / 2
+    gaps = np.diff(np.unique(rows["equity"]))
+    half = float(gaps.min(initial=_WIDEST_BIN)) / 2
     top = rows.groupby("equity")["share"].cumsum()
     bars = rows.assign(top=top, bottom=top - rows["share"], left=rows["equity"] - half, right=rows["equity"] + half)
 

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 _SHARE = Statistic("share", "Share", "Its part of the player's hands")
 _DIGITS = 6
 _COST_DECIMALS = 3
-"""A solved strategy's equally good moves differ by less than this shows."""
+"""Costs are rounded to this many decimals, so that a solved strategy's equally good moves all cost 0."""
 _SELDOM = 0.1
 """A move counts as a departure from an agent that makes it less often than this."""
 
 
 def figure_cell(statistic: Statistic, figure: Figure, unit: Unit, with_count: bool = True) -> Number | None:
-    """Write a figure with its interval. A share's is lopsided, so it has both ends."""
+    """Write a figure with its interval. That of a share is lopsided, so both of its ends are written."""
     if figure.value is None:
         return None
     count = f" of {figure.chances:,}" if with_count else ""
@@ -43,7 +43,7 @@ def _hands_header(stats: Stats) -> str:
 
 
 def player_tables(stats: Stats, players: Sequence[PlayerStats]) -> dict[str, Table]:
-    """Give a table for each group of statistics, without those that nobody had a chance for."""
+    """Make a table for each group of statistics, by its title. Those that nobody had a chance for are left out."""
     tables: dict[str, Table] = {}
     for title, statistics in stats.scheme.tables.items():
         shown = [each for each in statistics if any(player.figures[each.key].chances for player in players)]
@@ -66,6 +66,7 @@ def player_tables(stats: Stats, players: Sequence[PlayerStats]) -> dict[str, Tab
 
 
 def breakdown_table(stats: Stats, player: PlayerStats, breakdown: Breakdown) -> Table:
+    """Make the table of a player's figures by position, seat or contract."""
     rows = []
     for group in player.groups[breakdown.key]:
         row: dict[str, object] = {
@@ -84,6 +85,7 @@ def biggest_title(stats: Stats) -> str:
 
 
 def pot_row(stats: Stats, pot: BigPot) -> dict[str, object]:
+    """Write one of a player's biggest pots as the cells of a row."""
     row: dict[str, object] = {}
     if stats.scheme.has_pots:
         row["Pot, bb"] = Number(number_text(pot.size), pot.size)
@@ -107,19 +109,22 @@ def player_sentence(stats: Stats, player: PlayerStats) -> str:
     played = counted(player.hands, stats.scheme.noun)
     winnings = figure_cell(WINNINGS, player.figures[WINNINGS.key], stats.unit)
     result = f"makes {winnings} {stats.unit.shown} over {played}" if winnings else f"has {played} without a result"
-    return " ".join([f"{player.player} {result}.", *filter(None, [player.leak])])
+    sentence = f"{player.player} {result}."
+    return f"{sentence} {player.leak}" if player.leak else sentence
 
 
 def _cost_cell(cost: Cost | None, unit: Unit) -> Number | None:
     if cost is None:
         return None
-    text = number_text(round(cost.amount, _COST_DECIMALS), 3)
     if cost.ci95:
         text = with_margin(cost.amount, cost.ci95).removeprefix("+")
+    else:
+        text = number_text(round(cost.amount, _COST_DECIMALS), digits=3)
     return Number(text, cost.amount, cost.ci95, unit.raw)
 
 
 def review_row(review: "Review", decision: ReviewedDecision) -> dict[str, object]:
+    """Write one decision beside the agent's advice, with its cost where the agent has values for its moves."""
     row: dict[str, object] = {
         "Game": count_cell(decision.game.deal + 1) if review.player == YOU else decision.game.text,
         "Situation": decision.situation,

@@ -17,6 +17,8 @@ from .style import BLUE, FIT_WIDTH, ORANGE, Chart, VegaChart
 
 _WIDTH = 540
 _HEIGHT = 300
+USUAL_NOISE = 0.5
+"""An agent that takes a random number as an input is drawn for this one."""
 _ZERO_TO_ONE = alt.Scale(domain=[0, 1], nice=False)
 _LINES = {"bet": "bets", "call_limit": "calls a raise up to"}
 _SMALL_RAISE = "raise by under half"
@@ -26,7 +28,7 @@ _REGIONS = {"fold": "#bdbdbd", "call": BLUE, _SMALL_RAISE: "#f5c25b", _LARGE_RAI
 
 
 @singledispatch
-def policy_charts(game: Game, agent: Agent, noise: float = 0.5) -> dict[str, Chart]:
+def policy_charts(game: Game, agent: Agent, noise: float = USUAL_NOISE) -> dict[str, Chart]:
     """Draw an agent's policy for one random draw. There are no charts unless the game's policies fit on a page."""
     return {}
 
@@ -47,12 +49,12 @@ def requested_policy_charts(game: Game, agent: Agent) -> dict[str, Chart]:
 
 
 @policy_charts.register
-def _holdem(game: Holdem, agent: Agent, noise: float = 0.5) -> dict[str, Chart]:
+def _holdem(game: Holdem, agent: Agent, noise: float = USUAL_NOISE) -> dict[str, Chart]:
     return preflop_charts(game, agent) if has_policy_charts(game, type(agent)) else {}
 
 
 @policy_charts.register
-def _unit_war(game: UnitWar, agent: Agent, noise: float = 0.5) -> dict[str, Chart]:
+def _unit_war(game: UnitWar, agent: Agent, noise: float = USUAL_NOISE) -> dict[str, Chart]:
     leading, following = map(pd.DataFrame, portrait(game, agent, noise))
     following = _with_raise_sizes(following)
     about: dict[str, object] = {"unit": game.unit.raw}
@@ -68,10 +70,9 @@ def _unit_war(game: UnitWar, agent: Agent, noise: float = 0.5) -> dict[str, Char
 
 
 def _with_legend_below(chart: alt.Chart) -> VegaChart:
-    sized: VegaChart = chart.properties(width=_WIDTH, height=_HEIGHT, autosize=FIT_WIDTH).configure_legend(
-        orient="bottom", columns=2
-    )
-    return sized
+    sized = chart.properties(width=_WIDTH, height=_HEIGHT, autosize=FIT_WIDTH)
+    configured: VegaChart = sized.configure_legend(orient="bottom", columns=2)
+    return configured
 
 
 def _with_raise_sizes(following: pd.DataFrame) -> pd.DataFrame:

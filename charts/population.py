@@ -40,7 +40,7 @@ def population_charts(checkpoints: Sequence[Checkpoint], unit: Unit) -> dict[str
 
 
 def _label(member: dict[str, Any]) -> str:
-    """An epoch has at most one champion and one exploiter, so this tells a roster's members apart."""
+    """Name a member of a roster. An epoch has at most one champion and one exploiter, so no two get one name."""
     return f"{member['role']} of epoch {member['network'] // IDS_AN_EPOCH:,}"
 
 
@@ -95,7 +95,9 @@ def _nash_chart(checkpoints: Sequence[Checkpoint]) -> Chart:
 
 
 def _scheme_of(checkpoint: Checkpoint) -> str:
-    return str(parse_spec(checkpoint.method)[1].get("scheme", "trials"))
+    """Return the scheme that a checkpoint was evolved by. Its spec leaves out `trials`, the setting's default."""
+    _, settings = parse_spec(checkpoint.method)
+    return str(settings.get("scheme", "trials"))
 
 
 def score_meaning(checkpoint: Checkpoint) -> str:

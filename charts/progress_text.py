@@ -13,14 +13,16 @@ _HALFWAY = "champion/halfway"
 def progress_sentence(
     who: str, step: int, figures: Mapping[str, Measurement], unit: Unit, *, is_zero_sum: bool = False
 ) -> str | None:
-    """Compare a checkpoint with an earlier one, by its own tests. Give None if it has no such test.
+    """Compare a checkpoint with an earlier one, by its own tests. Return None if it has no such test.
 
     A plain return against an earlier self is a gain only where the game is zero-sum.
     """
     if RECENT_GAIN in figures:
-        gain, earlier = figures[RECENT_GAIN], recent_epoch(step)
+        gain = figures[RECENT_GAIN]
+        earlier = recent_epoch(step)
     elif is_zero_sum and _HALFWAY in figures:
-        gain, earlier = figures[_HALFWAY], step // 2
+        gain = figures[_HALFWAY]
+        earlier = step // 2
     else:
         return None
     if gain.ci95 is None:

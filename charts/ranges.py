@@ -15,7 +15,7 @@ from ..agents.algorithms.cfr.analysis import Analysis, decisions_before_any_card
 from ..agents.algorithms.cfr.breakdown import cell_weights
 from ..engine.formatting import number_text
 from ..engine.game import Unit
-from .style import FIT_WIDTH, Chart, VegaChart, in_panels
+from .style import FIT_WIDTH, INK, Chart, VegaChart, hidden_axis, in_panels
 
 Cells = Sequence[Mapping[str, Any]]
 
@@ -37,19 +37,19 @@ _LEAST_FILLED = 0.06
 """However little of a cell gets here, this much of its height is filled, so that its actions can be seen."""
 
 _UNREACHED = "#d9d9d9"
-INK = "#111111"
 _FAINT_INK = "#767676"
 # Passive moves are cool and bets are warm, and each differs from its neighbours in lightness too.
 _PASSIVE = {"fold": "#5b8fc7", "check": "#a6dcd3", "call": "#a6dcd3"}
 _BETS = ["#fdd98a", "#f5a623", "#e8743b", "#c9507a", "#a06ab4", "#d9b8e6", "#b08968", "#f2b5c4"]
 _ONLY_BET = "#f5a623"
-_STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
-_STEP_COLOURS = ["#f7fbff", "#d3e5f5", "#9ecae1", "#5fa8d6", "#2b7bba", "#08468b"]
+_SHADE_STEPS = [0.05, 0.25, 0.5, 0.75, 0.9]
+_SHADES = ["#f7fbff", "#d3e5f5", "#9ecae1", "#5fa8d6", "#2b7bba", "#08468b"]
 _DARK_FROM = 0.75
 """From this frequency on, a cell's colour needs white text."""
 
 
 def _is_one_row(cells: pd.DataFrame) -> bool:
+    """Tell whether these are one-card hands, which are few enough for one row."""
     return bool(cells["cell"].max() < _COLUMNS)
 
 
@@ -60,10 +60,8 @@ def _placed(cells: pd.DataFrame, columns: int) -> pd.DataFrame:
 
 
 def _grid(cells: pd.DataFrame) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Give the settings of the horizontal and the vertical position for cells that are placed."""
-    across = {"axis": None, "scale": alt.Scale(domain=[0, int(cells["right"].max())], nice=False)}
-    down = {"axis": None, "scale": alt.Scale(domain=[int(cells["bottom"].max()), 0], nice=False)}
-    return across, down
+    """Return the settings of the horizontal and the vertical position for cells that are placed."""
+    return hidden_axis(0, int(cells["right"].max())), hidden_axis(int(cells["bottom"].max()), 0)
 
 
 def action_colours(actions: Sequence[str]) -> list[str]:
@@ -144,7 +142,9 @@ def decision_chart(
     if unit:
         sentences.append(ev_caption(fold_is_zero=fold_is_zero))
     chart = mix_grid(rows, _tooltips(table), titles, chosen=chosen)
-    return Chart(chart.properties(title=title) if title else chart, table, " ".join(sentences))
+    if title:
+        chart = chart.properties(title=title)
+    return Chart(chart, table, " ".join(sentences))
 
 
 def mix_grid(
@@ -238,7 +238,7 @@ def lines_chart(analysis: Analysis, player: int) -> Chart:
 
 def _shaded(cells: alt.Chart) -> alt.Chart:
     """Draw boxes whose colour is their frequency."""
-    steps = alt.Scale(type="threshold", domain=_STEPS, range=_STEP_COLOURS)
+    steps = alt.Scale(type="threshold", domain=_SHADE_STEPS, range=_SHADES)
     shade = alt.Color("frequency:Q", scale=steps, title="Frequency")
     boxes: alt.Chart = cells.mark_rect(stroke="white", strokeWidth=0.5).encode(
         color=alt.when(alt.datum.in_range).then(shade).otherwise(alt.value(_UNREACHED)),

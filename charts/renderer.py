@@ -17,8 +17,10 @@ from typing import Any, Self
 from ..engine.errors import InputError
 from .fitting import Frame, TooSmallError, fitted_svg
 
-_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 _PRINT_PIXELS_AN_INCH = 300
+_SCREEN_SCALE = 3
+"""A PNG without a size in print has this many pixels for each of the chart's."""
 _TOO_SMALL_STATUS = 3
 _FIRST_SPEC = {"data": {"values": [{"x": 1}]}, "mark": "point", "encoding": {"x": {"field": "x"}}}
 """Drawing this starts the engine and loads the fonts."""
@@ -29,7 +31,7 @@ class RendererError(OSError):
 
 
 class Renderer:
-    """It draws once. Its engine takes most of a second to start, which it does while the caller is busy."""
+    """A process that draws one batch of pictures. It takes most of a second to start, while the caller goes on."""
 
     def __init__(self, suffix: str) -> None:
         pipe = subprocess.PIPE
@@ -48,9 +50,9 @@ class Renderer:
         if not specs:
             return []
         try:
-            pictures, complaints = self._process.communicate(json.dumps(specs).encode(), _SECONDS)
+            pictures, complaints = self._process.communicate(json.dumps(specs).encode(), _TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
-            raise RendererError(f"the chart renderer took over {_SECONDS} s") from None
+            raise RendererError(f"the chart renderer took over {_TIMEOUT_SECONDS} s") from None
         if self._process.returncode == _TOO_SMALL_STATUS:
             raise InputError(_last_line(complaints))
         if self._process.returncode:
@@ -59,7 +61,9 @@ class Renderer:
 
 
 def _why(status: int, complaints: bytes) -> str:
-    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+    """Say why the renderer's process ended with this status."""
+    address_limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_limit != resource.RLIM_INFINITY:
         return "it needs more address space than `ulimit -v` allows"
     if status < 0:
         return str(signal.strsignal(-status))
@@ -76,14 +80,17 @@ def _draw(spec: dict[str, Any], suffix: str) -> bytes:
     if "usermeta" in spec:
         return _draw_in_frame(spec, Frame(*spec["usermeta"]["frame"]), suffix)
     if suffix == ".png":
-        return vl_convert.vegalite_to_png(spec, scale=3, ppi=72, allowed_base_urls=[])
+        return vl_convert.vegalite_to_png(spec, scale=_SCREEN_SCALE, ppi=72, allowed_base_urls=[])
     if suffix == ".pdf":
         return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
 
 
 def _draw_in_frame(spec: dict[str, Any], frame: Frame, suffix: str) -> bytes:
-    """The converters take a length without a unit for points, and a browser takes it for pixels."""
+    """Draw a chart at an exact size.
+
+    Only an SVG file states its unit: the converters take a bare length for points, but a browser takes it for pixels.
+    """
     import vl_convert
 
     draw = partial(vl_convert.vegalite_to_svg, allowed_base_urls=[])
@@ -96,6 +103,7 @@ def _draw_in_frame(spec: dict[str, Any], frame: Frame, suffix: str) -> bytes:
 
 
 def _main(suffix: str) -> None:
+    """Read a list of specs from stdin, and print each one's picture as a line of Base64."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     _draw(_FIRST_SPEC, ".svg")
     for spec in json.loads(sys.stdin.buffer.read() or "[]"):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..agents.algorithms.search.inspection import Branch
 from ..engine.game import Unit
-from .style import BLUE, FIT_WIDTH, GREY, NUMBER_FORMAT, RED, WIDTH, Chart
+from .style import BLUE, FIT_WIDTH, GREY, NUMBER_FORMAT, RED, WIDTH, Chart, hidden_axis
 
 _ROW_HEIGHT = 34
 _LEAST_HEIGHT = 240
@@ -23,7 +23,7 @@ _CAPTION = "A branch is as wide as its share of the visits, and is named where t
 
 
 def _centres(tree: Sequence[Branch]) -> dict[int, float]:
-    """Give each branch a stretch of its parent's that is as long as its visits, and find the middle of it."""
+    """Place each branch in the middle of a stretch of its parent's that is as long as its own visits."""
     centres = {}
     free_from: dict[int | None, int] = {None: 0}
     for branch in tree:  # parents come first
@@ -44,7 +44,7 @@ def search_tree_chart(tree: Sequence[Branch], unit: Unit, depth: int) -> Chart:
         x=table["id"].map(centres), parent_x=table["parent"].map(centres), share=table["visits"] / visits
     )
     base = alt.Chart(marks).encode(
-        x=alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, visits], nice=False)),
+        x=alt.X("x:Q", **hidden_axis(0, visits)),
         y=alt.Y(
             "depth:Q",
             title="Moves ahead",
@@ -60,7 +60,8 @@ def search_tree_chart(tree: Sequence[Branch], unit: Unit, depth: int) -> Chart:
         .mark_rule(color=GREY, opacity=0.4)
         .encode(x2="parent_x:Q", y2="parent_depth:Q", strokeWidth=thickness)
     )
-    extreme = float(marks.loc[marks["share"] >= _COLOURED_SHARE, "mean"].abs().fillna(0).max()) or 1.0
+    reliable_means = marks.loc[marks["share"] >= _COLOURED_SHARE, "mean"]
+    extreme = float(reliable_means.abs().fillna(0).max()) or 1.0
     shades = alt.Scale(domain=[-extreme, 0, extreme], range=[RED, "#cccccc", BLUE], clamp=True)
     title = f"The mover's mean in {unit.shown}"
     nodes = moves.mark_circle(opacity=1).encode(
@@ -76,6 +77,5 @@ def search_tree_chart(tree: Sequence[Branch], unit: Unit, depth: int) -> Chart:
         .encode(text="move:N")
     )
     height = max(_LEAST_HEIGHT, _ROW_HEIGHT * (depth + 1))
-    return Chart(
-        alt.layer(edges, nodes, labels).properties(width=WIDTH, height=height, autosize=FIT_WIDTH), table, _CAPTION
-    )
+    vega = alt.layer(edges, nodes, labels).properties(width=WIDTH, height=height, autosize=FIT_WIDTH)
+    return Chart(vega, table, _CAPTION)

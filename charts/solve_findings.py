@@ -30,7 +30,7 @@ def is_on_a_grid(game: Game) -> bool:
 
 
 def value_sentences(game: Game, figures: Mapping[str, float]) -> tuple[str, str]:
-    """Give the first player's value from a checkpoint's figures, and then how far it can be trusted."""
+    """Say from a checkpoint's figures what the first player's value is, and then how far that can be trusted."""
     unit = game.unit
     exploitability = f"{number_text(figures['exploitability'] * unit.scale, 3)} {unit.shown}"
     if not has_value(game):

@@ -7,11 +7,14 @@ import altair as alt
 import pandas as pd
 
 from ..engine.game import Unit
+from ..engine.specs import parse_spec
 from .solve_findings import BOUND_IN_EXPLOITABILITIES, NO_GUARANTEE
-from .style import BLUE, FIT_WIDTH, NUMBER_FORMAT, ORANGE, WIDTH, Chart
+from .style import BLUE, FIT_WIDTH, ORANGE, WIDTH, Chart, number_tooltips
 from .wording import setting_text
 
 _SOLVER = "cfr"
+_UNSTATED_ALGORITHM = "dcfr"
+"""A solver's spec leaves this variant out, since it is the default."""
 _BOUND = "A blue bar beside a value is twice the exploitability each way, so the true value lies within it."
 _SEEDS = "Figures are means, and orange bars are their 95% intervals across seeds."
 _INTERVAL_OFFSET = 7
@@ -21,6 +24,12 @@ _INTERVAL_OFFSET = 7
 def is_solver(method: str) -> bool:
     """Tell whether this is the spec of the method that `solve` runs."""
     return method.partition("(")[0] == _SOLVER
+
+
+def algorithm_of(method: str) -> str:
+    """Name the variant of CFR in a solver's spec."""
+    _, settings = parse_spec(method)
+    return str(settings.get("algorithm", _UNSTATED_ALGORITHM))
 
 
 def _figure_columns(figure: Mapping[str, Any], column: str, scale: float) -> dict[str, float]:
@@ -36,7 +45,7 @@ def _by_setting(table: pd.DataFrame, *figures: str) -> alt.Chart:
     """Begin a chart that has a row for each setting, and these figures in its tooltip."""
     chart: alt.Chart = alt.Chart(table, width=WIDTH, height=alt.Step(30)).encode(
         y=alt.Y("setting:N", sort=None, title=None, axis=alt.Axis(labelLimit=200)),
-        tooltip=["setting:N", *(alt.Tooltip(f"{figure}:Q", format=NUMBER_FORMAT) for figure in figures)],
+        tooltip=["setting:N", *number_tooltips(*figures)],
     )
     return chart
 
@@ -90,6 +99,7 @@ def study_charts(settings: Sequence[Mapping[str, Any]], unit: Unit, *, has_value
 
 
 def _interval(base: alt.Chart, name: str, offset: int) -> alt.Chart:
+    """Draw the interval across seeds of the column with this name, so many pixels below its row."""
     rule = base.mark_rule(color=ORANGE, strokeWidth=3, yOffset=offset)
     bars: alt.Chart = rule.encode(x=f"{name}_ci95_low:Q", x2=f"{name}_ci95_high:Q")
     return bars

@@ -14,11 +14,13 @@ from .cells import Table, return_cell
 from .estimator_text import estimator_headline
 from .findings import method_sentences, standings_table
 from .headlines import groups_of, seen_by, shown_name
-from .style import BLUE, NUMBER_FORMAT, RED, WIDTH, Chart, VegaChart, zero_line
+from .style import BLUE, INK, RED, WIDTH, Chart, VegaChart, number_tooltips, zero_line
 
 _RATING_COLUMNS = ["rating", "rating_ci95_low", "rating_ci95_high"]
 _MOST_WITH_FIGURES = 16
-_FIGURE_WIDTHS = (73, 88)
+_LEAST_FIGURE_WIDTH = 73
+_MOST_FIGURE_WIDTH = 88
+_FIGURE_HEIGHT = 48
 _MOST_IN_TALL_ROWS = 12
 _TALL_ROW = 40
 _LOW_ROW = 22
@@ -29,14 +31,16 @@ _DARK_SHARE = 0.7
 """A cell with more than this share of the widest margin is too dark for black text."""
 
 Links = Mapping[tuple[str, str], str]
+"""These are the addresses that the cells of a cross-table lead to, by the agents of their row and column."""
 
 
 def ratings_chart(ranking: Ranking, unit: Unit) -> Chart:
     """Draw each rating with its 95% interval, best first. Groups that no games link get a plot each."""
     table = pd.DataFrame(_rating_row(row, unit) for row in ranking.standings)
-    title = f"{'Return' if ranking.ranked_by == 'return' else 'Rating'} in {unit.shown}"
+    title = f"Rating in {unit.shown}"
     caption = "Bars are 95% intervals over the deals. Ratings are the least-squares fit of the cross-table."
     if ranking.ranked_by == "return":
+        title = f"Return in {unit.shown}"
         caption = "Bars are 95% intervals over the deals. The game is not zero-sum, so each agent's own return counts."
     elif ranking.ranked_by != "rating":
         caption += f" The order is by {ranking.ranked_by}."
@@ -45,12 +49,12 @@ def ratings_chart(ranking: Ranking, unit: Unit) -> Chart:
     if len(groups_of(ranking.standings)) == 1:
         return Chart(_ratings_plot(table, title), table.drop(columns="group"), caption, summary=summary)
     plots = [_ratings_plot(rows, title).properties(title=f"Group {group}") for group, rows in table.groupby("group")]
-    return Chart(
-        alt.vconcat(*plots), table, f"{caption} Those of different groups cannot be compared.", summary=summary
-    )
+    caption += " Those of different groups cannot be compared."
+    return Chart(alt.vconcat(*plots), table, caption, summary=summary)
 
 
 def printed_standings(ranking: Ranking, unit: Unit) -> Table:
+    """Make the table of the standings, with a caption that lets it stand alone."""
     sentences = ["Standings, with 95% margins over the deals.", *method_sentences(ranking)]
     rows = standings_table(ranking.standings, ranking, unit)
     if any(row.tied_with_next for row in ranking.standings):
@@ -64,7 +68,7 @@ def printed_standings(ranking: Ranking, unit: Unit) -> Table:
 
 
 def printed_cross_table(ranking: Ranking, unit: Unit) -> Table:
-    """The corner has no header, since an agent may have any name."""
+    """Make the cross-table as a table to print. Its corner has no header, since an agent may have any name."""
     pairs = both_ways(ranking)
     opponents = dict.fromkeys([*(row.agent for row in ranking.standings), *(pair.b for pair in pairs)], "")
     rows = {row.agent: {"": row.agent} | opponents for row in ranking.standings}
@@ -85,8 +89,9 @@ def _ratings_plot(table: pd.DataFrame, title: str) -> VegaChart:
 
 def interval_plot(table: pd.DataFrame, label: str, figure: str, title: str) -> VegaChart:
     """Draw a row for each label, with a dot for its figure and a bar for that figure's interval."""
-    low, high = f"{figure}_ci95_low:Q", f"{figure}_ci95_high:Q"
-    numbers = [alt.Tooltip(name, format=NUMBER_FORMAT) for name in (f"{figure}:Q", low, high)]
+    low = f"{figure}_ci95_low:Q"
+    high = f"{figure}_ci95_high:Q"
+    numbers = number_tooltips(figure, f"{figure}_ci95_low", f"{figure}_ci95_high")
     names = alt.Axis(labelLimit=_NAME_WIDTH, labelOverlap=False)
     base = alt.Chart(table).encode(
         y=alt.Y(f"{label}:N", sort=list(table[label]), title=None, axis=names),
@@ -181,18 +186,18 @@ def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, *, has_links:
     if not has_figures:
         side = alt.Step(min(_TALL_ROW, max(_SMALLEST_CELL, _MAP_WIDTH // len(order))))
         return cells.properties(width=side, height=side)
-    ink = alt.when(alt.datum.shade > _DARK_SHARE * reach).then(alt.value("white")).otherwise(alt.value("#111111"))
+    ink = alt.when(alt.datum.shade > _DARK_SHARE * reach).then(alt.value("white")).otherwise(alt.value(INK))
     means = base.mark_text(dy=-7, fontSize=13).encode(text="text:N", color=ink)
     margins = base.mark_text(dy=9, fontSize=11).encode(text="margin:N", color=ink)
-    narrowest, widest = _FIGURE_WIDTHS
-    width = min(widest, max(narrowest, _MAP_WIDTH // len(order)))
-    return alt.layer(cells, means, margins).properties(width=alt.Step(width), height=alt.Step(48))
+    width = min(_MOST_FIGURE_WIDTH, max(_LEAST_FIGURE_WIDTH, _MAP_WIDTH // len(order)))
+    return alt.layer(cells, means, margins).properties(width=alt.Step(width), height=alt.Step(_FIGURE_HEIGHT))
 
 
 def ranking_charts(ranking: Ranking, unit: Unit) -> dict[str, Chart]:
+    """Draw every chart of a ranking, under names that can be those of files."""
     if not ranking.standings:
         return {}
-    charts = {"ratings": ratings_chart(ranking, unit), "cross_table": cross_table_chart(ranking, unit, {})}
+    charts = {"ratings": ratings_chart(ranking, unit), "cross_table": cross_table_chart(ranking, unit, links={})}
     if ranking.bracket:
         return {"bracket": bracket_chart(ranking, unit)} | charts
     return charts

@@ -12,16 +12,17 @@ from .cells import Table, data_cell
 from .renderer import Renderer
 
 VegaChart = alt.Chart | alt.LayerChart | alt.VConcatChart | alt.HConcatChart | alt.FacetChart
-BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#F0E442",
-)
+
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+RED = "#D55E00"
+YELLOW = "#F0E442"
 GREY = "#8c8c8c"
+INK = "#111111"
+"""Text on a coloured cell has this colour, on a light page and on a dark one."""
 PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY]
 ACTION_COLOURS = {"fold": "#bdbdbd", "check": SKY, "call": BLUE, "raise": ORANGE}
 WIDTH = 600
@@ -57,7 +58,7 @@ class Chart:
     """For a single plot of curves, this names its metric and unit, as an axis does when the plot has no heading."""
 
     def printed(self) -> Table:
-        """Give its figures as a table to print."""
+        """Return the chart's figures as a table to print."""
         if self.summary:
             return self.summary()
         cells = self.table.astype(object).where(self.table.notna(), None)
@@ -68,13 +69,26 @@ class Chart:
         return replace(self, caption=caption)
 
     def spec(self) -> dict[str, Any]:
-        """Write it in Vega-Lite. The caption is its description, for those who cannot see it."""
+        """Write the chart in Vega-Lite. The caption is its description, for those who cannot see it."""
         return self.vega.to_dict(validate=False) | {"description": self.caption}
 
 
 def zero_line(channel: str) -> alt.Chart:
+    """Draw a dashed rule at zero on the channel `x` or `y`."""
     position: dict[str, Any] = {channel: alt.datum(0)}
-    return alt.Chart(alt.Data(values=[{}])).mark_rule(color=GREY, strokeDash=[4, 4]).encode(**position)  # type: ignore[no-any-return,no-untyped-call]
+    one_row = alt.Data(values=[{}])  # type: ignore[no-untyped-call]
+    rule: alt.Chart = alt.Chart(one_row).mark_rule(color=GREY, strokeDash=[4, 4]).encode(**position)
+    return rule
+
+
+def hidden_axis(start: float, end: float) -> dict[str, Any]:
+    """Return the settings of a position that only lays marks out, and runs exactly from one value to another."""
+    return {"axis": None, "scale": alt.Scale(domain=[start, end], nice=False)}
+
+
+def number_tooltips(*columns: str) -> list[alt.Tooltip]:
+    """Make a line of a tooltip for each of these columns of numbers."""
+    return [alt.Tooltip(f"{column}:Q", format=NUMBER_FORMAT) for column in columns]
 
 
 def in_panels(chart: Any, order: Sequence[str], columns: int = 3) -> VegaChart:
@@ -85,7 +99,10 @@ def in_panels(chart: Any, order: Sequence[str], columns: int = 3) -> VegaChart:
 
 
 def with_caption(spec: dict[str, Any], caption: str, letters: int = CAPTION_LETTERS) -> dict[str, Any]:
-    """Put a caption beneath a chart, in lines of so many letters. A view has one title, so it may need another."""
+    """Put a caption beneath a chart, in lines of so many letters.
+
+    The caption is a title at the bottom. A view has only one, so a chart that has its own is put into an outer view.
+    """
     spec = spec | {"background": "white"}
     lines = textwrap.wrap(caption, letters)
     if not lines:
@@ -109,5 +126,6 @@ def to_images(charts: Mapping[str, Chart], suffix: str) -> dict[str, bytes]:
 
 
 def drawn_by(renderer: Renderer, charts: Mapping[str, Chart]) -> dict[str, bytes]:
+    """Draw charts as `to_images` does, with a renderer that was started earlier."""
     pictures = renderer.draw([with_caption(chart.spec(), chart.caption) for chart in charts.values()])
     return dict(zip(charts, pictures, strict=True))

@@ -6,7 +6,7 @@ from ..engine.formatting import with_margin
 from ..engine.game import Unit
 from ..engine.ratings.cells import Cell
 from .headlines import PEEKS
-from .wording import setting_text
+from .wording import listed, setting_text
 
 _MOST_NAMED_VALUES = 12
 """The sentence counts the settings that tie instead of naming them, if they would take more values than this."""
@@ -63,6 +63,6 @@ def _ties(best: Cell, rivals: Sequence[Cell]) -> str | None:
     elif keys > 1:
         named = "; or from ".join(names)
     else:
-        named = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        named = listed(names, "or")
     cheapest = min([best, *rivals], key=lambda cell: cell.seconds_per_move)
     return f"These deals do not tell it from {named}. The cheapest of them all is {cell_name(cheapest)}."

@@ -14,7 +14,7 @@ from ..engine.game import Unit
 from ..engine.ratings.cells import Cell
 from .cells import Number, Rows, Table, count_cell, return_cell
 from .headlines import PEEKS
-from .style import BLUE, FIT_WIDTH, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, in_panels
+from .style import BLUE, FIT_WIDTH, INK, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart, VegaChart, in_panels
 from .sweep_findings import best_first, cell_name
 from .wording import setting_text
 
@@ -173,7 +173,7 @@ def heat_map(cells: Sequence[Cell], across: str, down: str, unit: Unit) -> Chart
         color=alt.Color("mean:Q", scale=shades, legend=None), tooltip=_TOOLTIP
     )
     frames = base.mark_rect(fill=None, stroke=ORANGE, strokeWidth=3)
-    labels = base.mark_text(fontSize=11, color="#111111", lineBreak="\n", dy=alt.expr("datum.peeks ? -13 : -6"))
+    labels = base.mark_text(fontSize=11, color=INK, lineBreak="\n", dy=alt.expr("datum.peeks ? -13 : -6"))
     width = _CELL_WIDTH * len(columns)
     panel = alt.layer(
         boxes,
@@ -207,9 +207,8 @@ def sweep_charts(cells: Sequence[Cell], unit: Unit, fair_contenders: Sequence[st
     """Draw every chart of a sweep, under names that can be those of files."""
     keys = [key for key in cells[0].parameters if key.isidentifier()]
     curves = {f"by_{key}": key_curves(cells, key, unit) for key in keys}
-    maps = {
-        f"{across}_by_{down}": heat_map(cells, across, down, unit) for across, down in itertools.permutations(keys, 2)
-    }
+    key_pairs = itertools.permutations(keys, 2)
+    maps = {f"{across}_by_{down}": heat_map(cells, across, down, unit) for across, down in key_pairs}
     charts = {"strength_by_time": cost_chart(cells, unit), **curves, **maps}
     summary = partial(printed_sweep, cells, unit, fair_contenders)
     return {name: replace(chart, summary=summary) for name, chart in charts.items()}

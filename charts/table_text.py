@@ -43,8 +43,9 @@ class _Column(NamedTuple):
 
     @property
     def is_numeric(self) -> bool:
-        """A column of numbers may have some words too, such as `many` or `NULL`."""
-        return 2 * len(self.figures) > sum(map(bool, self.cells))
+        """Tell whether most of its cells are numbers. Some may be words, such as `many` or `NULL`."""
+        filled = [cell for cell in self.cells if cell]
+        return len(self.figures) > len(filled) / 2
 
 
 def table_text(table: Table, suffix: str) -> str:
@@ -64,7 +65,7 @@ def _check_size(rows: int, columns: int) -> None:
 
 
 def _columns_of(table: Table) -> list[_Column]:
-    """A unit that a column's numbers share goes into its header."""
+    """Split a table into columns of text. A unit that a column's numbers share goes into its header."""
     headers = dict.fromkeys(header for row in table.rows for header in row)
     _check_size(len(table.rows), len(headers))
     columns = []
@@ -96,7 +97,7 @@ def _markdown_column(column: _Column) -> list[str]:
 
 
 def _latex(columns: Sequence[_Column], caption: str) -> str:
-    """A table that is too long for a page is a `longtable`, which runs over several."""
+    """Write a table in LaTeX. One that is too long for a page is a `longtable`, which runs over several."""
     formats, written = zip(*map(_latex_column, columns), strict=True)
     header, *rows = (f"  {' & '.join(row).rstrip()} \\\\" for row in zip(*written, strict=True))
     head = [r"  \toprule", header, r"  \midrule"]

@@ -14,8 +14,8 @@ from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURNS_PANEL
 from ..infra.library import Checkpoint
 from .axes import ITERATIONS, STEPS, TIME, Axis
 from .convergence import convergence_chart, with_variant
+from .curve_points import measurements_of, points_of
 from .finals import finals_table
-from .learning import measurements_of, points_of
 from .lines import Band, Line
 from .metric_text import PANEL_TITLES, panel_title, shown_panels
 from .omissions import omissions
@@ -116,7 +116,7 @@ def _convergence(measurements: pd.DataFrame, lines: Sequence[Line]) -> dict[str,
 def _explained(
     chart: Chart, points: pd.DataFrame, measurements: pd.DataFrame, lines: Sequence[Line], axis: Axis
 ) -> Chart:
-    """Add to a chart's caption what its bands mean and what it leaves out, and give it its table for print."""
+    """Add to a chart's caption what its bands mean and what it leaves out, and attach its table for print."""
     style = lines[0].style
     has_seeds = (points["seeds"] > 1).any()
     sentences = _band_sentences(points, measurements, style.band)
@@ -139,11 +139,13 @@ def _explained(
 
 
 def _band_sentences(points: pd.DataFrame, measurements: pd.DataFrame, band: Band) -> list[str]:
+    """Say what the bands around these points mean, or why there are none."""
     counts = sorted(set(points["seeds"]) - {1})
     is_exact = (measurements["metric"] == _EXPLOITABILITY).all() and measurements["ci95_low"].isna().all()
     if counts and band != Band.INTERVAL:
         seeds = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
-        sentences = [(_RANGES if band == Band.RANGE else _MEANS).format(seeds=seeds)]
+        template = _RANGES if band == Band.RANGE else _MEANS
+        sentences = [template.format(seeds=seeds)]
         if points.loc[points["seeds"] == 1, "ci95_low"].notna().any():
             sentences.append(_OWN_BANDS)
         return sentences
@@ -153,7 +155,7 @@ def _band_sentences(points: pd.DataFrame, measurements: pd.DataFrame, band: Band
 
 
 def _with_ranges_apart(table: pd.DataFrame) -> pd.DataFrame:
-    """The range of seeds is no 95% interval, so a download has it in columns of its own."""
+    """Move the range of the seeds into columns of its own, since it is no 95% interval."""
     is_range = table["seeds"] > 1
     return table.assign(
         lowest=table["ci95_low"].where(is_range),

@@ -1,12 +1,11 @@
-"""A study's trials as a table. The terminal, the dashboard and Prefect show the same."""
+"""A tuning run's trials as a table. The terminal, the dashboard and Prefect show the same."""
 
 from collections.abc import Sequence
 
-from ..agents.learning.metrics import RETURN
 from ..engine.game import Unit
 from ..infra.trials import Objective, TrialResult
 from .cells import Number, count_cell, share_cell
-from .metric_text import figure_text, unit_text
+from .metric_text import figure_text, shown_scale, unit_text
 from .wording import setting_text
 
 _STATES = ("complete", "pruned", "failed")
@@ -14,11 +13,11 @@ _STATES = ("complete", "pruned", "failed")
 
 def scale_of(objective: Objective, unit: Unit) -> float:
     """Give the factor from a stored value of the objective to a shown one."""
-    return unit.scale if objective.unit == RETURN else 1.0
+    return shown_scale(objective.unit, unit)
 
 
 def best_trials_first(trials: Sequence[TrialResult], objective: Objective) -> list[TrialResult]:
-    """A trial that was stopped early comes after all that went further, since their values do not compare."""
+    """Sort trials. One that was stopped early comes after all that went further, since their values do not compare."""
 
     def place(trial: TrialResult) -> tuple[float, ...]:
         return _STATES.index(trial.state), -trial.budget_used, -objective.sign * (trial.value or 0.0)

@@ -1,4 +1,4 @@
-"""A study's charts: its trials in order, and against each setting."""
+"""The charts of a tuning run: its trials in order, and against each setting."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -30,16 +30,20 @@ def trial_charts(
     fresh: Mapping[str, Measurement],
     log_keys: Sequence[str],
 ) -> dict[str, Chart]:
-    """`fresh` has the figures of the winner and the defaults on fresh seeds, by those names."""
+    """Draw the trials in order, and against each setting. Those in `log_keys` get a logarithmic axis.
+
+    `fresh` has the figures of the `winner` and the `defaults` on fresh seeds, by those names.
+    """
     table = _figures(trials, objective, unit)
     drawn = [trial for trial in trials if trial.value is not None]
     marks = table.dropna(subset="value")[["trial", "state", "value", "best_so_far"]]
     marks["setting"] = [one_line(setting_text(trial.parameters)) for trial in drawn]
     bands = _bands(fresh, scale_of(objective, unit))
-    charts = {"trials": _in_order(marks, bands, table, _axis(objective, unit, [*marks["value"], *bands["low"]]))}
+    y_with_bands = _axis(objective, unit, [*marks["value"], *bands["low"]])
+    charts = {"trials": _in_order(marks, bands, table, y_with_bands)}
+    y = _axis(objective, unit, list(marks["value"]))
     for key in trials[0].parameters:
         values = [trial.parameters[key] for trial in drawn]
-        y = _axis(objective, unit, list(marks["value"]))
         charts[f"by_{key}"] = Chart(_by_setting(marks, key, values, y, is_log=key in log_keys), table, _POINTS)
     return charts
 
@@ -81,6 +85,7 @@ def _colour(states: Sequence[str]) -> alt.Color:
 
 
 def _in_order(marks: pd.DataFrame, bands: pd.DataFrame, table: pd.DataFrame, y: alt.Y) -> Chart:
+    """Draw the trials in their order, with the best so far as a line and the fresh figures as bands."""
     colour = _colour([*marks["state"], *bands["state"]])
     x = alt.X("trial:Q", title="Trial", axis=alt.Axis(format="d", tickMinStep=1))
     points = alt.Chart(marks).mark_circle(size=70, opacity=1).encode(x=x, y=y, color=colour, tooltip=_TOOLTIP)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..agents.learning.metrics import COUNTERS_PANEL
 from ..charts.axes import Axis
-from ..charts.learning import measurements_of
+from ..charts.curve_points import measurements_of
 from ..charts.lines import USUAL_STYLE, Line, LineStyle, lines_for
 from ..charts.omissions import agents_text
 from ..charts.style import Chart

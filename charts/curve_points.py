@@ -46,7 +46,7 @@ def points_of(measurements: pd.DataFrame, lines: Sequence[Line], axis: Axis) -> 
 
 
 def final_points(measurements: pd.DataFrame, lines: Sequence[Line]) -> pd.DataFrame:
-    """Give one point for each line and metric, from the last measurement of each of its seeds."""
+    """Make one point for each line and metric, from the last measurement of each of its seeds."""
     last = measurements.sort_values("step", kind="stable").drop_duplicates(["name", "metric"], keep="last")
     return _points(last.sort_index(), lines, _final_piece)
 
@@ -54,6 +54,7 @@ def final_points(measurements: pd.DataFrame, lines: Sequence[Line]) -> pd.DataFr
 def _points(
     measurements: pd.DataFrame, lines: Sequence[Line], pieces_of: Callable[[pd.DataFrame, Line], Iterator[pd.DataFrame]]
 ) -> pd.DataFrame:
+    """Gather the pieces that `pieces_of` makes of each line's rows of each metric, in their shown units."""
     parts = []
     for line in lines:
         own = measurements[measurements["name"].isin(line.names)]
@@ -83,7 +84,7 @@ def _as_shown(points: pd.DataFrame, line: Line) -> pd.DataFrame:
 
 
 def _pieces(rows: pd.DataFrame, line: Line, axis: Axis) -> Iterator[pd.DataFrame]:
-    """Give one metric's line, and then the rest of each seed that outlasts it."""
+    """Yield one metric's line, and then the rest of each seed that outlasts it."""
     if rows["name"].nunique() == 1:
         yield rows.sort_values("step").assign(line=line.label, seeds=1)
         return
@@ -95,14 +96,15 @@ def _pieces(rows: pd.DataFrame, line: Line, axis: Axis) -> Iterator[pd.DataFrame
     yield _across_seeds(aligned, rows.iloc[0], line)
     if line.style.is_for_print:
         return
-    for seed, end in zip(seeds, aligned[:, -1, _NUMBERS.index(axis.column)], strict=True):
+    ends = aligned[:, -1, _NUMBERS.index(axis.column)]
+    for seed, end in zip(seeds, ends, strict=True):
         covered = int((seed[axis.column] <= end).sum())
         if covered < len(seed):
             yield seed.iloc[covered - 1 :].assign(line=f"@{seed['name'].iloc[0]}", seeds=1)
 
 
 def _final_piece(rows: pd.DataFrame, line: Line) -> Iterator[pd.DataFrame]:
-    """Give the one point of a metric that has one row for each seed."""
+    """Yield the one point of a metric that has one row for each seed."""
     if len(rows) == 1:
         yield rows.assign(line=line.label, seeds=1)
     else:
@@ -144,7 +146,7 @@ def _across_seeds(aligned: np.ndarray, first_row: pd.Series, line: Line) -> pd.D
 
 
 def _with_intervals(means: pd.DataFrame, values: np.ndarray, is_return: bool) -> pd.DataFrame:
-    """Give each mean Student's 95% interval, from the values by seed and place."""
+    """Add Student's 95% interval to each mean, from the values by seed and place."""
     count = len(values)
     standard_error = values.std(axis=0, ddof=1) / np.sqrt(count)
     margin = special.stdtrit(count - 1, _UPPER_QUANTILE) * standard_error
