@@ -81,7 +81,7 @@ class _Box(NamedTuple):
 
 
 def _boxes(group: Group, style: EvStyle, most_share: float | None) -> dict[str, _Box]:
-    """Give a group's cells by their headers. Shares are drawn against the largest, or are left out without one."""
+    """Return a group's cells by their headers. Shares are drawn against the largest, or are left out without one."""
     boxes = {}
     if most_share:
         boxes["Share"] = _Box(f"{group.share:.1%}", colour=_SHARE_BAR, filled=min(1, group.share / most_share))

@@ -55,12 +55,12 @@ def estimator_sentences(estimation: Estimation) -> list[str]:
 
 
 def scored_by(estimation: Estimation) -> str:
-    """Give the words to put at the end of a heading or a caption, with their comma."""
+    """Return the words to put at the end of a heading or a caption, with their comma."""
     return {"plain": "", "aivat": ", by AIVAT", "mixed": ", partly by AIVAT"}[estimation.estimator]
 
 
 def estimator_headline(estimation: Estimation) -> list[str]:
-    """Give the one short sentence that goes with a finding, if there is one."""
+    """Return the one short sentence that goes with a finding, if there is one."""
     if estimation.estimator != "aivat":
         return []
     saving = "" if estimation.hands_saved is None else f", which {_saving_text(estimation.hands_saved)}"

@@ -74,7 +74,7 @@ def unit_text(declared: str, unit: Unit) -> str:
 
 
 def bounds_of(metric: str, declared_unit: str, game: Game) -> tuple[float, float]:
-    """Give the least and the most that a metric can be, as far as that is known."""
+    """Return the least and the most that a metric can be, as far as that is known."""
     if metric in _NEVER_NEGATIVE:
         return 0.0, math.inf
     if metric in _SHARES:

@@ -67,7 +67,7 @@ def shared_unit(rows: pd.DataFrame) -> str | None:
 
 
 def _channel(rows: pd.DataFrame, lines: Sequence[Line], feature: str) -> dict[str, Any]:
-    """Give the arguments of the channel that shows this feature of each line's look."""
+    """Return the arguments of the channel that shows this feature of each line's look."""
     labels = set(rows["band"])
     values = {line.label: getattr(line.look, feature) for line in lines if line.label in labels}
     legend = alt.Legend(

@@ -65,7 +65,7 @@ def _grid(cells: pd.DataFrame) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def action_colours(actions: Sequence[str]) -> list[str]:
-    """Give the colour of each of a decision's actions."""
+    """Return the colour of each of a decision's actions."""
     bets = [action for action in actions if action not in _PASSIVE]
     shades = [_ONLY_BET] if len(bets) == 1 else _BETS
     return [_PASSIVE.get(action) or shades[bets.index(action) % len(shades)] for action in actions]

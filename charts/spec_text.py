@@ -1,7 +1,7 @@
-"""Short names for games. The spec of a poker spot holds whole ranges, and can fill several lines.
+"""Short forms of specs. That of a poker spot holds whole ranges, and can fill several lines.
 
-Use `game_text` where the game itself is at hand. Where there is only text, `with_brief_specs` cuts the spots in it
-down to their boards, and `brief` cuts any text to a length.
+Use `game_text` where the game itself is at hand. Where there is only text, `with_brief_specs` cuts the spots in it down
+to their boards, and `brief` cuts any text to a length.
 """
 
 import re
@@ -15,6 +15,7 @@ from ..engine.trees.public_tree import PublicTree
 
 _SPEC = re.compile(r'\b(?P<name>\w+)\((?:"[^"]*"|[^"()])*\)')
 _BOARD = re.compile(r'\bboard="(\w+)"')
+_BOTS_FOLDERS = re.compile(r"\S*/(?=[^\s/]+\.py:)")
 _LONGEST_SPEC = 80
 _LONGEST_TEXT = 120
 
@@ -55,6 +56,11 @@ def _brief_spec(found: re.Match[str]) -> str:
     if board := board_in(spec):
         return f'{found["name"]}(board="{board}", …)'
     return "postflop(…)" if found["name"] == "postflop" else spec
+
+
+def with_bare_file_names(text: str) -> str:
+    """Name each user's bot in a text by its file and class, without its folders."""
+    return _BOTS_FOLDERS.sub("", text)
 
 
 def brief(text: str, most: int = _LONGEST_TEXT) -> str:

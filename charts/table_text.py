@@ -86,7 +86,7 @@ def _markdown(columns: Sequence[_Column], caption: str) -> str:
 
 
 def _markdown_column(column: _Column) -> list[str]:
-    """Give the header, the rule beneath it and the cells, all of one width."""
+    """Return the header, the rule beneath it and the cells, all of one width."""
     texts = [markdown_text(text).replace("$", r"\$") for text in (column.header, *column.cells)]
     width = max(_LEAST_MARKDOWN_WIDTH, *map(len, texts))
     if column.is_numeric:
@@ -117,7 +117,7 @@ def _latex(columns: Sequence[_Column], caption: str) -> str:
 
 
 def _latex_column(column: _Column) -> tuple[str, list[str]]:
-    """Give a column's format, and its header and cells. Intervals get a column of their own, joined to the values'."""
+    """Return a column's format, and its header and cells. Intervals get their own column, joined to the values'."""
     figures = column.figures
     if not column.is_numeric:
         layout = "l"
@@ -134,7 +134,7 @@ def _latex_column(column: _Column) -> tuple[str, list[str]]:
 
 
 def _latex_figures(column: _Column) -> list[tuple[str, str]]:
-    """Give each cell's value and interval. Invisible digits and marks put all the decimal points in line."""
+    """Return each cell's value and interval. Invisible digits and marks put all the decimal points in line."""
     figures = column.figures
     longest_fraction = max((figure["fraction"] or "" for figure in figures), key=len)
     mark = max(figure["mark"] for figure in figures)

@@ -12,7 +12,7 @@ _STATES = ("complete", "pruned", "failed")
 
 
 def scale_of(objective: Objective, unit: Unit) -> float:
-    """Give the factor from a stored value of the objective to a shown one."""
+    """Return the factor from a stored value of the objective to a shown one."""
     return shown_scale(objective.unit, unit)
 
 

@@ -151,7 +151,7 @@ def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
 
 
 def _printed_table(report: Report) -> Table:
-    """Give the table that a run printed, with the words that it needs to stand alone."""
+    """Return the table that a run printed, with the words that it needs to stand alone."""
     if isinstance(report, GamesReport):
         raise _only_games(report)
     if isinstance(report, RankingReport):

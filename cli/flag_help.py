@@ -42,7 +42,7 @@ def summary_of(command: "Command") -> str:
 
 
 def use_own_help(commands: Typer) -> None:
-    """Give these commands, and those of all their groups, the help of this module in place of Typer's."""
+    """Make these commands, and those of all their groups, show this module's help in place of Typer's."""
     for command in commands.registered_commands:
         command.cls = _CommandWithHelp
     for group in commands.registered_groups:

@@ -93,7 +93,7 @@ class PlotRequest:
         return LineStyle(band=Band(band), is_for_print=self.paper, names_learners=self.paper or self._is_table)
 
     def _axis(self) -> Axis | None:
-        """Give the axis of the curves, if any flag says that only curves are wanted."""
+        """Return the axis of the curves, if any flag says that only curves are wanted."""
         scale = _read_scale(self.x_scale, self.x_range)
         if self.x is None and not self.metrics and scale == USUAL_SCALE:
             return None

@@ -33,7 +33,7 @@ def without_file_names(text: str) -> str:
 
 
 def public_names(labels: Iterable[str]) -> dict[str, str]:
-    """Give new names to those entrants whose labels are paths. They are numbered where they would be alike."""
+    """Make new names for those entrants whose labels are paths. They are numbered where they would be alike."""
     taken = set(labels)
     names = {}
     for label in sorted(taken):

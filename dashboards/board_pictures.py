@@ -17,6 +17,8 @@ _HALF_A_LINE = 8
 _DECK_COLUMN = 48
 _DECK_ROW = 67
 _USED_OPACITY = 0.15
+_POSITIONS = ("OOP", "IP")
+"""The first player is out of position, and the second is in position."""
 
 
 def board_picture(tree: PublicTree, place: Place, board: int) -> str:
@@ -33,6 +35,7 @@ def _amount(chips: float) -> str:
 
 
 def _paint_board(tree: PublicTree, node: int, cards: list[str], group: Element, layout: Layout) -> float:
+    """Draw the board, the pot and both players in one layout, and return its height."""
     spot = tree.spot(node)
     if layout is WIDE:
         height = _WIDE_HEIGHT
@@ -53,7 +56,7 @@ def _paint_board(tree: PublicTree, node: int, cards: list[str], group: Element, 
         if spot.bets[player] and not tree.is_card_due(node):
             y -= _HALF_A_LINE
             details.append(f"has bet {_amount(spot.bets[player])}")
-        name = f"Player {player + 1} ({('OOP', 'IP')[player]})"
+        name = f"Player {player + 1} ({_POSITIONS[player]})"
         name_plate(group, layout, name, details, (x, y), lit=spot.kind == player)
     return height
 
@@ -64,6 +67,7 @@ def deck_picture(used: Collection[int], chosen: int | None = None) -> str:
 
 
 def _paint_deck(used: Collection[int], chosen: int | None, group: Element, layout: Layout) -> float:
+    """Draw the deck in one layout, and return its height."""
     scale = layout.width / len(RANKS) / _DECK_COLUMN
     for row, suit in enumerate(reversed(range(len(SUITS)))):
         for column, rank in enumerate(reversed(range(len(RANKS)))):

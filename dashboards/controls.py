@@ -22,6 +22,7 @@ _LARGEST = 2**53 - 1
 
 
 def _key_of(label: str) -> str:
+    """Return the name of a control's parameter in the URL, where no other is given."""
     return label.lower().replace(" ", "_")
 
 
@@ -30,13 +31,17 @@ def _quoted(text: str) -> str:
 
 
 def _namer(choices: Choices) -> Callable[[str], str]:
+    """Return the function that gives each choice the name that the reader sees."""
     return choices.__getitem__ if isinstance(choices, Mapping) else str
 
 
 def _bound(
     key: str, value: Any, write: Callable[[Any], list[str]], resets: Sequence[str] = (), is_step: bool = True
 ) -> dict[str, Any]:
-    """Give the arguments that make a widget show this value, and report a new one."""
+    """Return the arguments that make a widget show this value, and report a new one.
+
+    `write` turns a value into those of the URL's parameter, of which there are none for a default.
+    """
     url_state.keep(key, write(value))
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
@@ -75,20 +80,21 @@ def choose(
     asked = url_state.wanted_value(key, default)
     if asked not in values and url_state.follows_a_change():
         asked = default
+    is_known = asked in values
 
     def write(value: str | None) -> list[str]:
         if value is None:
-            return [] if asked in values else [asked]
+            return [] if is_known else [asked]
         return [] if is_default_fixed and value == default else [value]
 
-    options |= _bound(key, asked if asked in values else None, write, resets)
-    if asked in values:
+    options |= _bound(key, asked if is_known else None, write, resets)
+    if is_known:
         _renew_if_renamed(key, asked, _namer(choices)(asked))
     if kind == "buttons":
         st.segmented_control(label, values, required=True, format_func=_namer(choices), **options)
     else:
         st.selectbox(label, values, format_func=_namer(choices), **options)
-    if asked not in values:
+    if not is_known:
         raise NotFoundError(f"{label}: this link asks for {_quoted(asked)}, which was not found. Choose another above.")
     return asked
 
@@ -101,9 +107,10 @@ def choose_many(
     values = list(choices)
     asked = [value for value in dict.fromkeys(url_state.wanted(key) or default) if value]
     chosen = [value for value in asked if value in values]
-    if chosen != asked and url_state.follows_a_change():
+    missing = [_quoted(value) for value in asked if value not in values]
+    if missing and url_state.follows_a_change():
         chosen = chosen or list(default)
-    elif missing := [_quoted(value) for value in asked if value not in values]:
+    elif missing:
         warn(f"{label}: this link asks for {', '.join(missing)}, which the page goes on without: not found.")
     most = options.get("max_selections")
     if most is not None and len(chosen) > most:
@@ -111,7 +118,7 @@ def choose_many(
         chosen = chosen[:most]
 
     def write(picked: list[str]) -> list[str]:
-        return [""] if default and not picked else picked
+        return [""] if default and not picked else picked  # no parameter at all would mean the default
 
     st.multiselect(label, values, format_func=_namer(choices), **options, **_bound(key, chosen, write))
     return chosen
@@ -170,6 +177,7 @@ def _read_number(text: str, kind: type[_Number], least: _Number | None, most: _N
 
 
 def choose_text(label: str, default: str = "", *, key: str | None = None, **options: Any) -> str:
+    """Ask for a line of text."""
     key = key or _key_of(label)
     text = url_state.wanted_value(key, default)
     st.text_input(label, **options, **_bound(key, text, lambda typed: [] if typed == default else [typed]))
@@ -177,6 +185,7 @@ def choose_text(label: str, default: str = "", *, key: str | None = None, **opti
 
 
 def choose_flag(label: str, default: bool = False, *, key: str | None = None, **options: Any) -> bool:
+    """Ask for yes or no, with a switch."""
     key = key or _key_of(label)
     asked = url_state.wanted_value(key, str(default))
     is_on = {"true": True, "false": False}.get(asked.lower())

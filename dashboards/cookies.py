@@ -2,5 +2,5 @@
 
 
 def cookie_script(name: str, value: str, seconds: int) -> str:
-    """Give the script that keeps a cookie for this long. Its name and value must be safe in a quoted text."""
+    """Return the script that keeps a cookie for this long. Its name and value must be safe in a quoted text."""
     return f'document.cookie = "{name}={value}; path=/; max-age={seconds}; samesite=lax";'

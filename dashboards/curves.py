@@ -22,7 +22,7 @@ from .stored_curves import read_curves
 
 @dataclass(frozen=True)
 class Overlay:
-    """The curves of some saved agents. The rows of other tables are those of the first one's checkpoint."""
+    """The curves of some saved agents, to be drawn together. Any other rows come from the first one's checkpoint."""
 
     lines: list[Line]
     curves: pd.DataFrame
@@ -45,9 +45,11 @@ class Overlay:
         return replace(self, curves=curves[curves["metric"].isin(metrics) | (curves["panel"] == COUNTERS_PANEL)])
 
     def charts(self) -> dict[str, Chart]:
+        """Draw every chart of these agents' training."""
         return learner_charts(self.curves, self.lines, self.checkpoint)
 
     def panels(self, axis: Axis) -> list[PanelChart]:
+        """Draw each panel of metrics against this axis."""
         return panel_charts(self.curves, self.lines, axis)
 
     def left_off(self, axis: Axis) -> str:

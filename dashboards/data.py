@@ -10,19 +10,25 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from ..agents.registry import agents_for
+from ..charts.spec_text import with_bare_file_names
 from ..charts.style import Chart
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import game_name
+from ..flows.jobs.job import Report
 from ..infra.damage import DamagedFileError, warn_of
 from ..infra.library import Checkpoint, find_checkpoint, house_agent, house_agents, latest_checkpoints, list_stores
 from ..infra.opponents import can_play
 from ..infra.results import select
+from ..infra.runs import Run, list_runs
 from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
 from .wrapping import wrapping
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Report = TypeVar("_Report", bound=Report)
+_REMEMBERED_CALLS = 32
+"""Each function keeps its results for this many sets of arguments."""
 
 
 def _times_of(folders: Iterable[Path]) -> list[int]:
@@ -30,6 +36,7 @@ def _times_of(folders: Iterable[Path]) -> list[int]:
 
 
 def _library_stamp() -> tuple[object, ...]:
+    """Return a value that changes whenever a saved agent or a stored game's rules do."""
     workspace = Workspace.open()
     times = _times_of([workspace.agents, workspace.games])
     with suppress(FileNotFoundError), os.scandir(workspace.agents) as agents:
@@ -37,23 +44,36 @@ def _library_stamp() -> tuple[object, ...]:
     return workspace.root, *times
 
 
-def _stamp() -> tuple[object, ...]:
+def _workspace_stamp() -> tuple[object, ...]:
+    """Return a value that also changes whenever a run or a result does."""
     workspace = Workspace.open()
     return *_library_stamp(), *_times_of([*workspace.results.glob("*"), workspace.runs])
 
 
 def _until_changed(stamp: Callable[[], object], function: _Function) -> _Function:
-    recall = lru_cache(maxsize=32)(lambda _, *arguments: function(*arguments))
-    return cast(_Function, wraps(function)(lambda *arguments: recall(stamp(), *arguments)))
+    """Wrap a function so that it keeps its results for as long as `stamp` returns the same value."""
+
+    @lru_cache(maxsize=_REMEMBERED_CALLS)
+    def recall(_stamp: object, *arguments: Any) -> Any:
+        return function(*arguments)
+
+    @wraps(function)
+    def remembering(*arguments: Any) -> Any:
+        return recall(stamp(), *arguments)
+
+    return cast(_Function, remembering)
 
 
 def remembered(function: _Function) -> _Function:
-    """Arguments must be hashable, and callers must not change what they get."""
-    return _until_changed(_stamp, function)
+    """Make a function keep its results until the workspace changes.
+
+    Its arguments must be hashable and given by position, and callers must not change what they get.
+    """
+    return _until_changed(_workspace_stamp, function)
 
 
 def _remembered_with_library(function: _Function) -> _Function:
-    """Remember what depends only on saved agents and games, so that each game that a person ends does not undo it."""
+    """Make a function keep its results until a saved agent or game changes, so that they outlast a game of Play."""
     return _until_changed(_library_stamp, function)
 
 
@@ -75,18 +95,34 @@ class Drawn:
 
 @remembered
 def drawn(build: Callable[..., dict[str, Chart]], *arguments: Any) -> dict[str, Drawn]:
-    """`build` takes the workspace, and then the arguments."""
+    """Call `build` with the workspace and these arguments, and return its charts by name, ready to be shown."""
     return {name: Drawn(name, chart) for name, chart in build(Workspace.open(), *arguments).items()}
 
 
 @remembered
 def ask(sql: str, *parameters: Any) -> pd.DataFrame:
+    """Return the rows of a query on the result tables."""
     return select(Workspace.open(), sql, parameters).to_pandas()
+
+
+@remembered
+def report_of(run_id: str, model: type[_Report]) -> _Report:
+    """Read a completed run's report, which is of this model."""
+    return Run.find(Workspace.open(), run_id).read_report(model)
+
+
+def completed_runs(kind: str) -> dict[str, str]:
+    """Name each completed run of this kind for a list to choose from, by its id, the latest first."""
+    return {
+        record.run_id: f"{with_bare_file_names(record.title)} ({record.run_id})"
+        for record in list_runs(Workspace.open())
+        if record.kind == kind and record.status == "completed"
+    }
 
 
 @_remembered_with_library
 def loadable(identity: str) -> Game | None:
-    """None for a game whose package is gone or whose copy is damaged, so that it does not take a page with it."""
+    """Make a stored game. Return None if its package is gone or its copy is damaged, so that a page can go on."""
     try:
         return Workspace.open().game(identity)
     except DamagedFileError as error:
@@ -98,7 +134,7 @@ def loadable(identity: str) -> Game | None:
 
 @remembered
 def _saved_agents() -> dict[str, Checkpoint]:
-    """Give each saved agent's last checkpoint by its name, the latest run's first."""
+    """Return each saved agent's last checkpoint by its name, the latest run's first."""
     runs = ask("SELECT run_id, started FROM runs")
     times = dict(zip(runs["run_id"], runs["started"], strict=True))
     saved = {}
@@ -106,7 +142,8 @@ def _saved_agents() -> dict[str, Checkpoint]:
         if latest := store.latest():
             saved[store.name] = latest
             times.setdefault(latest.run_id, store.time_of(latest))  # its run was deleted, or was made elsewhere
-    return dict(sorted(saved.items(), key=lambda item: -times[item[1].run_id].timestamp()))
+    latest_first = sorted(saved, key=lambda name: -times[saved[name].run_id].timestamp())
+    return {name: saved[name] for name in latest_first}
 
 
 @remembered
@@ -121,9 +158,9 @@ def _names_with(panel: str) -> set[str]:
 
 
 def trained_names(*kinds: str, panel: str | None = None) -> dict[str, str]:
-    """Give the game of each saved agent whose learner belongs to one of these commands, the latest first.
+    """Return the game of each saved agent whose learner belongs to one of these commands, the latest first.
 
-    With `panel`, only the agents that have a metric in it are given.
+    With `panel`, it has only the agents with a metric in that panel.
     """
     names = _saved_agents() if panel is None else _names_with(panel)
     return {
@@ -133,17 +170,23 @@ def trained_names(*kinds: str, panel: str | None = None) -> dict[str, str]:
 
 @remembered
 def best_checkpoint(spec: str) -> tuple[Checkpoint, Game]:
-    """Give the checkpoint that a saved agent's name means, and the game that it was trained on."""
+    """Return the checkpoint that a saved agent's name means, and the game that it was trained on."""
     workspace = Workspace.open()
     best = find_checkpoint(workspace, spec)
     return best, workspace.game(best.game)
 
 
 @_remembered_with_library
+def games_of_saved_agents() -> dict[str, str]:
+    """Return the game that each saved agent was trained on, by its `@name`. Those of the house come last."""
+    return {f"@{latest.name}": latest.game for latest in latest_checkpoints(Workspace.open())} | house_agents()
+
+
+@_remembered_with_library
 def agent_choices(game: type[Game]) -> list[str]:
-    """Saved and built-in agents. Pages never take a path or a program."""
-    saved = {f"@{latest.name}": latest.game for latest in latest_checkpoints(Workspace.open())} | house_agents()
-    return [*(spec for spec, trained_on in saved.items() if game_name(trained_on) == game.name), *agents_for(game)]
+    """List a game's saved and built-in agents. A page never takes a path or a program."""
+    saved = [spec for spec, trained_on in games_of_saved_agents().items() if game_name(trained_on) == game.name]
+    return [*saved, *agents_for(game)]
 
 
 @_remembered_with_library

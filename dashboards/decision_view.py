@@ -1,7 +1,7 @@
 """One decision of a solved poker: its hands, the kinds of hand, the cards that can be turned, and the ranges."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -23,7 +23,7 @@ from .figures import Charts
 from .pictures import show_picture
 from .solutions import solved
 from .tree_walk import choose_place, show_deck, street_of_card, turn_card
-from .widgets import plain, show, show_table
+from .widgets import offer_file, plain, show_chart, show_table
 
 _CHART_WIDTH = DECISION_WIDTH + 60
 _CARDS_WIDTH = 880
@@ -35,8 +35,8 @@ _WHOLE_RANGE = "all"
 _RIVERS_SOLVED_AGAIN = "This solution was saved without its rivers, so they are solved again here."
 
 
-class _Asked(NamedTuple):
-    """What a chart is of. It is small, so that a cache of charts keeps no solution alive."""
+class _Decision(NamedTuple):
+    """The decision that a chart is of. It names its solution, so that a cache of charts keeps none alive."""
 
     spec: str
     place: Place
@@ -64,7 +64,7 @@ class _Asked(NamedTuple):
 def show_narrow(chart: Drawn) -> None:
     """Show a chart that would be hard to read across a whole page, and that shrinks to fit a phone."""
     with st.container(width=_CHART_WIDTH):
-        show(chart, "stretch")
+        show_chart(chart, "stretch")
 
 
 def show_decision(spec: str) -> None:
@@ -86,15 +86,19 @@ def show_decision(spec: str) -> None:
         fold_is_zero = choose_flag(
             "A fold's EV is 0", key="fold_is_zero", help="As other solvers count: chips in the pot are nobody's."
         )
-    asked = _Asked(spec, place, game.unit, board, fold_is_zero)
+    decision = _Decision(spec, place, game.unit, board, fold_is_zero)
     if view != "hands" or is_card_due:
         url_state.keep(_HAND, url_state.wanted(_HAND))
     if view == "cards":
-        _show_cards(asked)
+        _show_cards(decision)
     elif is_card_due:
         show_deck(tree, place, len(place.cards))
+    elif view == "hands":
+        _show_hands(decision)
+    elif view == "kinds":
+        _show_kinds(decision)
     else:
-        {"hands": _show_hands, "kinds": _show_kinds, "ranges": _show_ranges}[view](asked)
+        _show_ranges(decision)
 
 
 def _choose_view(tree: PublicTree, place: Place, *, has_board: bool) -> str:
@@ -120,7 +124,9 @@ def _show_summary(analysis: Analysis, place: Place) -> None:
     share = analysis.share_of_deals(place)
     if share > 0:
         mix = ", ".join(f"{action} ({frequency:.1%})" for action, frequency in analysis.frequencies(place).items())
-        summary = f"{mix}. {number_text(100 * share, 3)}% of deals get here." if place.node else f"{mix}."
+        summary = f"{mix}."
+        if place.node:  # every deal gets to the root
+            summary += f" {number_text(100 * share, 3)}% of deals get here."
     else:
         summary = "no deal gets here."
     st.markdown(f"**Player {tree.player(place.node) + 1}** at *{plain(tree.line(*place))}*: {plain(summary)}")
@@ -128,32 +134,34 @@ def _show_summary(analysis: Analysis, place: Place) -> None:
         st.caption(_RIVERS_SOLVED_AGAIN)
 
 
-def _hands(workspace: Workspace, asked: _Asked, chosen: str) -> Charts:
-    analysis = asked.analysis
-    weights = cell_weights(analysis, asked.place) if analysis.tree.board else None
-    cells = analysis.cells(asked.place)
+def _hand_charts(workspace: Workspace, decision: _Decision, chosen: str) -> Charts:
+    analysis = decision.analysis
+    weights = cell_weights(analysis, decision.place) if analysis.tree.board else None
+    cells = analysis.cells(decision.place)
     return {
-        "decision": decision_chart(cells, asked.unit, fold_is_zero=asked.fold_is_zero, weights=weights, chosen=chosen)
+        "decision": decision_chart(
+            cells, decision.unit, fold_is_zero=decision.fold_is_zero, weights=weights, chosen=chosen
+        )
     }
 
 
-def _combinations(workspace: Workspace, asked: _Asked, cell: int) -> Charts:
-    groups = asked.range_of(asked.mover).combinations(cell)
-    return {"combinations": combinations_chart(groups, asked.style)} if groups else {}
+def _combination_charts(workspace: Workspace, decision: _Decision, cell: int) -> Charts:
+    groups = decision.range_of(decision.mover).combinations(cell)
+    return {"combinations": combinations_chart(groups, decision.style)} if groups else {}
 
 
-def _kinds(workspace: Workspace, asked: _Asked, player: int) -> Charts:
-    held = asked.range_of(player)
+def _kind_charts(workspace: Workspace, decision: _Decision, player: int) -> Charts:
+    held = decision.range_of(player)
     kinds = held.kinds()
-    return {f"kinds_of_player_{player + 1}": kinds_chart(kinds, held.whole(), asked.style)} if kinds else {}
+    return {f"kinds_of_player_{player + 1}": kinds_chart(kinds, held.whole(), decision.style)} if kinds else {}
 
 
-def _show_hands(asked: _Asked) -> None:
+def _show_hands(decision: _Decision) -> None:
     """Show the chart. Where hands have suits, a cell opens into its combinations beside it."""
-    holdings = asked.analysis.tree.holdings
+    holdings = decision.analysis.tree.holdings
     if holdings.cards is None:
         st.caption("Point at a hand for each action's EV.")
-        show_narrow(drawn(_hands, asked, _NO_HAND)["decision"])
+        show_narrow(drawn(_hand_charts, decision, _NO_HAND)["decision"])
         return
     cells = {holdings.cell_name(cell): cell for cell in range(holdings.chart_size)}
     left, right = st.columns([7, 5], gap="medium")
@@ -161,51 +169,55 @@ def _show_hands(asked: _Asked) -> None:
         choices = {_NO_HAND: "Click a hand in the chart, or choose one"} | {name: name for name in cells}
         chosen = choose("Hand", choices, key=_HAND, is_default_fixed=True, label_visibility="collapsed")
     with left:
-        show(drawn(_hands, asked, chosen)["decision"], "stretch", on_click=partial(_open_cell, chosen))
+        show_chart(drawn(_hand_charts, decision, chosen)["decision"], "stretch", on_click=partial(_open_cell, chosen))
     with right:
         if chosen in cells:
-            _show_all(drawn(_combinations, asked, cells[chosen]), f"Player {asked.mover + 1} has no {chosen} here.")
-        elif asked.board:
-            _show_kinds_of(asked, asked.mover)
+            _show_all(
+                drawn(_combination_charts, decision, cells[chosen]),
+                f"Player {decision.mover + 1} has no {chosen} here.",
+            )
+        elif decision.board:
+            _show_kinds_of(decision, decision.mover)
 
 
 def _open_cell(chosen: str, clicked: str) -> None:
-    """A click on the cell that is open closes it."""
+    """Open the cell that was clicked, or close it if it is the one that is open."""
     url_state.change(_HAND, [] if clicked == chosen else [clicked])
 
 
 def _show_all(charts: dict[str, Drawn], otherwise: str) -> None:
+    """Show these charts, or the text `otherwise` if there are none."""
     if not charts:
         st.info(otherwise)
     for chart in charts.values():
-        show(chart, "stretch")
+        show_chart(chart, "stretch")
 
 
-def _show_kinds_of(asked: _Asked, player: int) -> None:
-    _show_all(drawn(_kinds, asked, player), "No deal gets here.")
+def _show_kinds_of(decision: _Decision, player: int) -> None:
+    _show_all(drawn(_kind_charts, decision, player), "No deal gets here.")
 
 
-def _show_kinds(asked: _Asked) -> None:
-    widths = [3 if player == asked.mover else 2 for player in (0, 1)]
+def _show_kinds(decision: _Decision) -> None:
+    widths = [3 if player == decision.mover else 2 for player in (0, 1)]
     for player, column in enumerate(st.columns(widths, gap="large")):
         with column:
-            st.markdown(f"**Player {player + 1}**, to move" if player == asked.mover else f"**Player {player + 1}**")
-            _show_kinds_of(asked, player)
+            st.markdown(f"**Player {player + 1}**, to move" if player == decision.mover else f"**Player {player + 1}**")
+            _show_kinds_of(decision, player)
 
 
 @remembered
-def _across_cards(asked: _Asked) -> list[Group]:
-    return across_cards(asked.analysis, asked.place)
+def _across_cards(decision: _Decision) -> list[Group]:
+    return across_cards(decision.analysis, decision.place)
 
 
-def _cards(workspace: Workspace, asked: _Asked, chosen: str) -> Charts:
-    return {"cards": cards_chart(_across_cards(asked), asked.style, chosen)}
+def _card_charts(workspace: Workspace, decision: _Decision, chosen: str) -> Charts:
+    return {"cards": cards_chart(_across_cards(decision), decision.style, chosen)}
 
 
-def _show_cards(asked: _Asked) -> None:
+def _show_cards(decision: _Decision) -> None:
     """Show this decision on each card in place of the last one. Where a card is due, show the decision after it."""
-    tree = asked.analysis.tree
-    place = asked.place
+    tree = decision.analysis.tree
+    place = decision.place
     if tree.is_card_due(place.node):
         earlier = place.cards
         node = tree.children(place.node)[0]
@@ -214,37 +226,36 @@ def _show_cards(asked: _Asked) -> None:
         earlier = place.cards[:-1]
         node = place.node
         chosen = card_name(place.cards[-1])
-    asked = asked._replace(place=Place(node, (*earlier, ANY_CARD)))
+    decision = decision._replace(place=Place(node, (*earlier, ANY_CARD)))
     with st.spinner("Going through the cards"):
-        groups = _across_cards(asked)
+        groups = _across_cards(decision)
 
     def turn(name: str) -> None:
         if any(group.name == name for group in groups):
             turn_card(tree, place, len(earlier), name)
 
-    st.markdown(f"Player {asked.mover + 1} at *{plain(tree.line(*asked.place))}*. Click a card to turn it.")
+    st.markdown(f"Player {decision.mover + 1} at *{plain(tree.line(*decision.place))}*. Click a card to turn it.")
     with st.container(width=_CARDS_WIDTH):
-        show(drawn(_cards, asked, chosen)["cards"], "stretch", on_click=turn)
+        show_chart(drawn(_card_charts, decision, chosen)["cards"], "stretch", on_click=turn)
     caption = "A card's share is its chance, given the line."
-    show_table("cards_table", group_rows("Card", groups, asked.style), caption, pinned="Card")
+    show_table("cards_table", group_rows("Card", groups, decision.style), caption, pinned="Card")
 
 
-def _show_ranges(asked: _Asked) -> None:
+def _show_ranges(decision: _Decision) -> None:
     """Offer both ranges as text, and the part of the mover's that takes an action."""
-    analysis = asked.analysis
-    parts = {_WHOLE_RANGE: "All of it"} | {action: action for action in analysis.actions(asked.place)}
-    for player in (asked.mover, 1 - asked.mover):
+    analysis = decision.analysis
+    parts = {_WHOLE_RANGE: "All of it"} | {action: action for action in analysis.actions(decision.place)}
+    for player in (decision.mover, 1 - decision.mover):
         action = None
-        if player == asked.mover:
+        if player == decision.mover:
             label = f"Player {player + 1}'s range, or the part that takes an action"
             part = choose(label, parts, key="action", kind="buttons", is_default_fixed=True)
             action = None if part == _WHOLE_RANGE else part
         else:
             st.markdown(f":small[Player {player + 1}'s range]")
-        if text := range_text(analysis, asked.place, player, asked.board, action):
+        if text := range_text(analysis, decision.place, player, decision.board, action):
             st.code(text, language=None, wrap_lines=True, height=_RANGE_HEIGHT)
             name = f"range_of_player_{player + 1}"
-            options: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore", "type": "tertiary"}
-            st.download_button("Text", f"{text}\n", f"{name}.txt", "text/plain", f"txt {name}", **options)
+            offer_file("Text", f"{name}.txt", f"{text}\n", "text/plain", key=f"txt {name}")
         else:
             st.info("No hand is left in this range.")

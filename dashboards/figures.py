@@ -43,9 +43,12 @@ from .curves import Overlay
 from .subjects import agents_of, has_curves
 
 Charts = dict[str, Chart]
+_MOST_DECISIONS = 30
+"""`plot` offers a chart for this many of a solution's first decisions."""
 
 
 def solution_of(workspace: Workspace, game: Game, checkpoint: Checkpoint) -> Solution:
+    """Load a checkpoint's strategy as a solution that can be analysed."""
     return stated_solution(game, open_checkpoint(workspace, game, checkpoint, {}))
 
 
@@ -80,9 +83,11 @@ def history_charts(workspace: Workspace, name: str) -> Charts:
     """Draw a saved agent's history, if it has been measured."""
     folder = HistoryFolder(CheckpointStore(workspace, name))
     scale = folder.scale()
-    if not (scale and (points := folder.points(scale))):
+    points = folder.points(scale) if scale else []
+    if not (scale and points):
         return {}
-    return {"history": agent_history_chart(points, list(scale.panel), scale.deals, workspace.game(scale.game).unit)}
+    unit = workspace.game(scale.game).unit
+    return {"history": agent_history_chart(points, list(scale.panel), scale.deals, unit)}
 
 
 def saved_agent_charts(workspace: Workspace, specs: Sequence[str], style: LineStyle) -> Charts:
@@ -91,19 +96,22 @@ def saved_agent_charts(workspace: Workspace, specs: Sequence[str], style: LineSt
     game = workspace.game(first.game)
     charts = training_charts(workspace, specs, style) | history_charts(workspace, first.name)
     charts |= hall_charts(workspace, specs[0])
-    kind = TRAINED.get(parse_spec(first.player)[0], TrainedAgent)
-    if has_policy_charts(game, kind):
+    player_name, _ = parse_spec(first.player)
+    if has_policy_charts(game, TRAINED.get(player_name, TrainedAgent)):
         charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))
     if is_solver(first.method) and isinstance(game, IsPublicTree):
-        charts |= strategy_charts(Analysis(solution_of(workspace, game, first)), game.unit, decisions=30)
+        analysis = Analysis(solution_of(workspace, game, first))
+        charts |= strategy_charts(analysis, game.unit, decisions=_MOST_DECISIONS)
     return charts
 
 
 def run_charts(workspace: Workspace, run_id: str, style: LineStyle) -> Charts:
+    """Draw the charts of one run, whatever its kind."""
     report = stored_report(Run.find(workspace, run_id))
     if isinstance(report, RankingReport):
         charts = ranking_charts(report, report.units)
-        if isinstance(report, LeagueReport) and (history := league_history(workspace, report.name)) and charts:
+        history = league_history(workspace, report.name) if isinstance(report, LeagueReport) else []
+        if charts and history:
             charts["history"] = league_history_chart(history, report.units)
         return charts
     if isinstance(report, HistoryReport):
@@ -137,7 +145,8 @@ def charts_against(
     if metrics:
         overlay = overlay.of_metrics(metrics)
     charts = {panel.name: panel.chart for panel in overlay.panels(axis)}
-    if not charts and (reason := overlay.left_off(axis)):
+    reason = "" if charts else overlay.left_off(axis)
+    if reason:
         raise InputError(f"there is nothing to draw against {axis.name}. {reason}")
     return charts
 
@@ -154,4 +163,4 @@ def charts_of(workspace: Workspace, subjects: Sequence[str], style: LineStyle = 
         raise InputError("plot takes saved agents, runs, a game, or a game and one agent")
     if agents:
         return requested_policy_charts(game, load_agent(game, agents[0], workspace=workspace.root))
-    return ranking_charts(pooled_ranking(workspace, Pool(game.identity, "")), game.unit)
+    return ranking_charts(pooled_ranking(workspace, Pool(game.identity, against="")), game.unit)

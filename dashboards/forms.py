@@ -22,10 +22,11 @@ _FIELD_WIDTH = 190
 
 
 class _Typed(str):
-    """This is a setting as it was typed. It is read once the whole form is drawn."""
+    """A setting as it was typed, such as a list. It is read once the whole form is drawn."""
 
 
 def _widget(key: str, label: str, kind: Any, default: Any, about: str) -> Any:
+    """Show the control that suits a setting's type, and return its value."""
     common: dict[str, Any] = {"key": key, "help": plain(about), "width": _FIELD_WIDTH}
     if isinstance(default, bool):
         return choose_flag(label, default, **common)
@@ -40,10 +41,12 @@ def _widget(key: str, label: str, kind: Any, default: Any, about: str) -> Any:
 
 
 def _read(key: str, value: Any) -> Any:
+    """Read a setting that was typed, as a spec would. Any other is returned as it is."""
     if not isinstance(value, _Typed):
         return value
     with located(key):
-        return parse_spec(f"setting(value={value})")[1].get("value")
+        _, arguments = parse_spec(f"setting(value={value})")
+    return arguments.get("value")
 
 
 @lru_cache(maxsize=8)
@@ -53,7 +56,7 @@ def _validated(kind: type[Settings], arguments: str) -> Settings:
 
 
 def spec_form(kind: type[Settings], prefix: str = "", suitable: Mapping[str, Any] | None = None) -> str | InputError:
-    """Show a widget for each setting, and give the spec that they make. `suitable` takes the place of some defaults.
+    """Show a widget for each setting, and return the spec that they make. `suitable` takes the place of some defaults.
 
     If they make none, the error is returned and not raised, so that the rest of the form can still be drawn.
     """
@@ -67,10 +70,16 @@ def spec_form(kind: type[Settings], prefix: str = "", suitable: Mapping[str, Any
         chosen = _validated(kind, json.dumps({key: _read(key, value) for key, value in values.items()}))
     except InputError as error:
         return error
-    every = chosen.model_dump(mode="json")
-    written = {key: every[key] for key in suitable if every[key] != suitable[key]}
+    return _short_spec(kind.name, chosen, suitable)
+
+
+def _short_spec(name: str, chosen: Settings, suitable: Mapping[str, Any]) -> str:
+    """Write a spec with only the settings that differ from their `suitable` values, or else from their defaults."""
     changed = chosen.model_dump(mode="json", exclude_defaults=True)
-    return format_spec(kind.name, {key: value for key, value in changed.items() if key not in suitable} | written)
+    arguments = {key: value for key, value in changed.items() if key not in suitable}
+    every = chosen.model_dump(mode="json")
+    arguments |= {key: every[key] for key in suitable if every[key] != suitable[key]}
+    return format_spec(name, arguments)
 
 
 def game_form(stored: bool, resets: tuple[str, ...] = ()) -> tuple[Game, InputError | None]:

@@ -13,23 +13,17 @@ from ..engine.game import Unit
 from ..flows.jobs.league import LeagueReport
 from ..infra.leagues import league_history
 from ..infra.rounds import Entry
-from ..infra.runs import Run
 from ..infra.workspace import Workspace
 from .access import is_read_only
 from .controls import choose, choose_many
-from .data import ask, drawn, remembered
+from .data import ask, drawn, remembered, report_of
 from .figures import Charts
 from .rankings import CrossTable, show_cycles, show_standings
 from .stored_games import runs_with_games
 from .url_state import link
-from .widgets import heading, nothing_yet, plain, show, show_sentences, show_table
+from .widgets import heading, nothing_yet, plain, show_chart, show_sentences, show_table
 
 _ROUNDS = "SELECT DISTINCT league, round, run_id FROM entries JOIN runs USING (run_id) ORDER BY started DESC"
-
-
-@remembered
-def _report(run_id: str) -> LeagueReport:
-    return Run.find(Workspace.open(), run_id).read_report(LeagueReport)
 
 
 @remembered
@@ -39,7 +33,7 @@ def _history(league: str) -> list[dict[str, Any]]:
 
 @remembered
 def _cross_table(run_id: str, picked: tuple[str, ...]) -> CrossTable:
-    report = _report(run_id)
+    report = report_of(run_id, LeagueReport)
     return CrossTable(report, report.units, picked)
 
 
@@ -48,7 +42,7 @@ def _history_charts(workspace: Workspace, league: str, unit: Unit, picked: tuple
 
 
 def _bracket_charts(workspace: Workspace, run_id: str) -> Charts:
-    report = _report(run_id)
+    report = report_of(run_id, LeagueReport)
     return {"bracket": bracket_chart(report, report.units)}
 
 
@@ -56,19 +50,20 @@ def leagues() -> None:
     finding = heading("Leagues")
     rounds = ask(_ROUNDS)
     if rounds.empty:
-        return nothing_yet("league", "sparring league unit_war carrot eggplant examples/bots/cautious.py")
+        nothing_yet("league", "sparring league unit_war carrot eggplant examples/bots/cautious.py")
+        return
     with st.container(horizontal=True):
         league = choose("League", rounds["league"].unique(), resets=("round", "entrants"))
         rounds = rounds[rounds["league"] == league]
         run_ids = dict(zip(rounds["round"].astype(str), rounds["run_id"], strict=True))
         run_id = run_ids[choose("Round", list(run_ids))]
-    report = _report(run_id)
+    report = report_of(run_id, LeagueReport)
     if report.standings:
         name = f"Round {report.round}, the final," if report.final else f"Round {report.round}"
         finding(f"{name} of {report.game}: {leader_sentence(report, report.units)}")
         show_standings(report.standings, report, report.units)
         if report.bracket:
-            show(drawn(_bracket_charts, run_id)["bracket"])
+            show_chart(drawn(_bracket_charts, run_id)["bracket"])
         st.caption(plain(" ".join([*report.method(), *report.safeguards])))
         show_cycles(report)
     else:
@@ -85,7 +80,7 @@ def leagues() -> None:
 
 
 def _reason(entry: Entry) -> str:
-    """Why a bot did not load is its own error, with its path, which is not for visitors."""
+    """Say why an entrant is out. A bot's failure to load quotes its own error and path, which visitors do not get."""
     return "It did not load." if is_read_only() and entry.status == "not entered" else entry.reason
 
 
@@ -123,7 +118,7 @@ def _history_row(row: Mapping[str, Any], unit: Unit) -> dict[str, object]:
 
 def _round_text(row: Mapping[str, Any]) -> str:
     """Sum up a row of `_history_row` for one cell."""
-    parts = [f"#{row['#']}, {row['Rating']}" if row["Rating"] else row["Status"]]
+    parts = [f"#{row['#']}", row["Rating"]] if row["Rating"] else [row["Status"]]
     if row["Version"]:
         parts.append(f"v{row['Version']}")
     if row["Fault rate"] and row["Fault rate"].value:
@@ -139,7 +134,7 @@ def _history_rows(league: str, unit: Unit) -> list[dict[str, object]]:
 def _show_history(league: str, unit: Unit, picked: Sequence[str]) -> None:
     """Draw the ratings, and list each entrant's rounds in a row, the latest first."""
     if any(row["rating"] is not None for row in _history(league)):
-        show(drawn(_history_charts, league, unit, tuple(picked))["ratings_by_round"], "stretch")
+        show_chart(drawn(_history_charts, league, unit, tuple(picked))["ratings_by_round"], "stretch")
     rows = [row for row in _history_rows(league, unit) if not picked or row["Agent"] in picked]
     blank = {f"Round {row['Round']}": "" for row in rows}
     by_agent = {agent: {"Agent": agent} | blank for agent in dict.fromkeys(row["Agent"] for row in rows)}

@@ -18,7 +18,7 @@ from .controls import choose, choose_agents, choose_number
 from .curves import Overlay
 from .data import Drawn, best_checkpoint, drawn, remembered, trained_names
 from .figures import best_checkpoint_charts, hall_charts, roster_charts
-from .widgets import heading, nothing_yet, plain, show, show_table
+from .widgets import heading, nothing_yet, plain, show_chart, show_table
 
 _MOST_MEMBERS = 500
 _MEMBERS_IN_SIGHT = 10
@@ -26,8 +26,10 @@ _MEMBERS_IN_SIGHT = 10
 
 def learning() -> None:
     finding = heading("Learning")
-    if not (trained := trained_names("train", "evolve")):
-        return nothing_yet("trained agent", 'sparring evolve "holdem(players=8)" --minutes 2 --name champ')
+    trained = trained_names("train", "evolve")
+    if not trained:
+        nothing_yet("trained agent", 'sparring evolve "holdem(players=8)" --minutes 2 --name champ')
+        return
     specs = choose_agents(list(trained), comparable=list(trained_names("solve")))
     best, game = best_checkpoint(specs[0])
     progress = _progress(best.name)
@@ -39,11 +41,11 @@ def learning() -> None:
         st.warning(plain(left_off))
     for title, chart in panels:
         st.header(plain(title), anchor=False)
-        show(chart)
+        show_chart(chart)
     _show_best(best, game)
     if style := drawn(best_checkpoint_charts, specs[0]).get("style"):
         st.header("Style", anchor=False)
-        show(style, "stretch")
+        show_chart(style, "stretch")
     if "hall" in best.rows:
         _show_hall(best)
 
@@ -55,14 +57,14 @@ def _show_hall(best: Checkpoint) -> None:
         st.subheader("Cross-table", anchor=False)
         epoch = choose_number("After epoch", best.step, 1, best.step, key="epoch", kind="slider")
         if roster := drawn(roster_charts, f"@{best.name}:{epoch}"):
-            show(roster["hall_cross_table"])
+            show_chart(roster["hall_cross_table"])
         else:
             st.info("The champion was then the roster's only member.")
         st.subheader("Nash weight", anchor=False)
-        show(charts["nash_weights"], "stretch")
+        show_chart(charts["nash_weights"], "stretch")
     if "families" in charts:
         st.subheader("Families", anchor=False)
-        show(charts["families"], "stretch")
+        show_chart(charts["families"], "stretch")
     st.subheader("Newest members", anchor=False)
     caption = f"The newest members of the hall of @{best.name}. A score is the {score_meaning(best)}."
     show_table("hall", _hall(best.name), caption, most_in_sight=_MEMBERS_IN_SIGHT)
@@ -76,7 +78,7 @@ def _choose_axis() -> Axis:
 
 @remembered
 def _panels(specs: tuple[str, ...], axis: Axis) -> tuple[list[tuple[str, Drawn]], str]:
-    """Give each panel's title and chart, and the sentence about agents that cannot be drawn against this axis."""
+    """Return each panel's title and chart, and the sentence about agents that cannot be drawn against this axis."""
     overlay = Overlay.read(Workspace.open(), specs)
     panels = [(panel.title, Drawn(panel.name, panel.chart)) for panel in overlay.panels(axis)]
     return panels, overlay.left_off(axis)
@@ -116,7 +118,7 @@ def _progress(name: str) -> str | None:
 
 
 def _finding(best: Checkpoint, game: Game) -> str:
-    """Sum up the tests' returns. With fewer than two, give one metric, by preference one with a direction."""
+    """Sum up the tests' returns. With fewer than two, state one metric, by preference one with a direction."""
     intervals = [figure.ci95 for figure in best.figures.values() if figure.is_return and figure.ci95]
     if len(intervals) > 1:
         ahead = sum(low > 0 for low, _ in intervals)
@@ -129,7 +131,8 @@ def _finding(best: Checkpoint, game: Game) -> str:
     if not figures:
         return f"{about} nothing was measured."
     metric = min(figures, key=lambda metric: (figures[metric].better is None, figures[metric].ci95 is None))
-    return f"{about} {figure_phrase(figures[metric], game.unit, figure_cell(metric, figures[metric], game))}."
+    figure = figures[metric]
+    return f"{about} {figure_phrase(figure, game.unit, text=figure_cell(metric, figure, game))}."
 
 
 def _show_best(best: Checkpoint, game: Game) -> None:

@@ -17,6 +17,7 @@ _MOST_RETESTED_POSITIONS = 1000
 
 
 def tested_positions(checkpoint: Checkpoint) -> int:
+    """Count the positions of a checkpoint's outcome test."""
     counts = checkpoint.rows["confusions"]
     return sum(row["positions"] for row in counts if row["simulations"] == counts[0]["simulations"])
 
@@ -32,11 +33,12 @@ def mistake_counts(checkpoint: Checkpoint) -> dict[int, int]:
 
 
 def can_search(checkpoint: Checkpoint) -> bool:
+    """Tell whether a checkpoint plays by AlphaZero's search."""
     return checkpoint.player.partition("(")[0] == Zero.name
 
 
 def searcher_of(workspace: Workspace, game: Game, checkpoint: Checkpoint, simulations: int) -> Searcher:
-    """Give a checkpoint the search that it was tested with."""
+    """Load a checkpoint with the search that it was tested with."""
     agent = open_checkpoint(workspace, game, checkpoint, {})
     assert isinstance(agent, Zero)
     return replace(agent.searcher(game), simulations=simulations, root="puct")
@@ -45,7 +47,7 @@ def searcher_of(workspace: Workspace, game: Game, checkpoint: Checkpoint, simula
 def mistakes_of(
     workspace: Workspace, game: Game, checkpoint: Checkpoint, simulations: int
 ) -> Sequence[Mapping[str, Any]] | None:
-    """Give a checkpoint's rows of the mistakes table for this search, or None if they cannot be known.
+    """Return a checkpoint's rows of the mistakes table for this search, or None if they cannot be known.
 
     The first release stored only the counts, so its agents take the test again. Another processor may round a network's
     values otherwise, so the result stands only if it gives the stored counts.
@@ -65,7 +67,10 @@ def mistakes_of(
 
 @lru_cache(maxsize=64)
 def _retest(workspace: Workspace, spec: str, checksum: str, simulations: int) -> tuple[Sequence[str], Sequence[str]]:
-    """Give the truths and the predictions. They take seconds, so they are kept for as long as the weights' checksum."""
+    """Test a checkpoint again, and return the truths and the predictions.
+
+    That takes seconds, so the result is kept. The weights' `checksum` is only there to be part of its key.
+    """
     checkpoint = find_checkpoint(workspace, spec)
     game = workspace.game(checkpoint.game)
     assert isinstance(game, HasOutcomes)

@@ -21,7 +21,7 @@ from .data import best_checkpoint, drawn, remembered, trained_names
 from .figures import training_charts
 from .mistakes import can_search, mistake_counts, mistakes_of, searcher_of, tested_positions
 from .pictures import show_picture
-from .widgets import heading, nothing_yet, plain, show, show_table
+from .widgets import heading, nothing_yet, plain, show_chart, show_table
 
 _ACCURACY = "Accuracy"
 _MISTAKES = "Wrong positions"
@@ -32,10 +32,10 @@ _MOVES_IN_SIGHT = 12
 
 def outcomes() -> None:
     finding = heading("Outcome accuracy")
-    if not (names := trained_names("train", "evolve", panel=OUTCOMES_PANEL)):
-        return nothing_yet(
-            "agent with an outcome test", "sparring train upset_downset alphazero --minutes 3 --name zero"
-        )
+    names = trained_names("train", "evolve", panel=OUTCOMES_PANEL)
+    if not names:
+        nothing_yet("agent with an outcome test", "sparring train upset_downset alphazero --minutes 3 --name zero")
+        return
     specs = choose_agents(list(names))
     best, game = best_checkpoint(specs[0])
     finding(_finding(best, game.unit))
@@ -52,19 +52,20 @@ def outcomes() -> None:
 def _show_accuracy(specs: tuple[str, ...], best: Checkpoint) -> None:
     charts = drawn(training_charts, specs)
     if "outcome_accuracy" in charts:
-        show(charts["outcome_accuracy"])
+        show_chart(charts["outcome_accuracy"])
     if "confusions" in charts:
         st.header(plain(f"@{best.name} at checkpoint {best.step:,}"), anchor=False)
-        show(charts["confusions"])
+        show_chart(charts["confusions"])
     if "errors_by_size" in charts:
         st.header("By the size of the position", anchor=False)
-        show(charts["errors_by_size"])
+        show_chart(charts["errors_by_size"])
     if "training" in charts:
         st.header("Training", anchor=False)
-        show(charts["training"])
+        show_chart(charts["training"])
 
 
 def _finding(best: Checkpoint, unit: Unit) -> str:
+    """Compare the agent's errors with the untrained network's, at the largest search that has both."""
     figures = {name: figure for name, figure in best.figures.items() if figure.panel == OUTCOMES_PANEL}
     for errors, untrained in UNTRAINED.items():
         if errors in figures and untrained in figures:
@@ -86,9 +87,8 @@ def _show_mistakes(spec: str) -> None:
     counts = mistake_counts(best)
     titles = {str(count): f"{search_title(count)}: {wrong:,} wrong" for count, wrong in counts.items()}
     largest_with_mistakes = next((str(count) for count, wrong in counts.items() if wrong), None)
-    simulations = int(
-        choose("Search", titles, largest_with_mistakes, key="simulations", resets=[_POSITION], kind="buttons")
-    )
+    search = choose("Search", titles, largest_with_mistakes, key="simulations", resets=[_POSITION], kind="buttons")
+    simulations = int(search)
     rows = _mistake_rows(spec, simulations)
     about = f"@{best.name} at checkpoint {best.step:,}, with {search_title(simulations)},"
     tested = counted(tested_positions(best), "test position")

@@ -21,6 +21,7 @@ CLICK_STYLE = """
 
 _MOST_BUTTONS = 16
 _AMOUNT_WIDTH = 110
+_AMOUNT_DIGITS = 10
 _REFUSAL = "refused move"
 
 
@@ -45,20 +46,23 @@ def _play_entered(session: Session, position: str, key: str) -> None:
     play_move(session, position, st.session_state[key])
 
 
-def _move_button(session: Session, label: str, action: Action) -> None:
+def _show_move_button(session: Session, label: str, action: Action) -> None:
     position = session.position
     st.button(label, f"move {position} {label}", on_click=play_move, args=(session, position, action))
 
 
-def _move_list(session: Session) -> None:
+def _show_move_list(session: Session) -> None:
     key = f"listed {session.position}"
     st.selectbox("Move", session.sitting.view.legal_actions, key=key, label_visibility="collapsed")
     arguments = (session, session.position, key)
     st.button("Play", f"play {key}", on_click=_play_entered, args=arguments, type="primary")
 
 
-def _typed_bet(session: Session, sizes: BetSizes) -> None:
-    """The field takes text, since one for numbers would hand in its last valid amount in place of a mistyped one."""
+def _show_bet_field(session: Session, sizes: BetSizes) -> None:
+    """Offer a bet of any size.
+
+    The field takes text, since one for numbers would hand in its last valid amount in place of a mistyped one.
+    """
     key = f"amount {session.position}"
     with (
         st.form(f"bet {session.position}", border=False, width="content"),
@@ -69,28 +73,28 @@ def _typed_bet(session: Session, sizes: BetSizes) -> None:
         st.text_input("Amount", size_text(sizes.usual), key=key, label_visibility="collapsed", width=_AMOUNT_WIDTH)
 
 
-def _moves(session: Session) -> None:
+def _show_legal_moves(session: Session) -> None:
     view = session.sitting.view
     sizes = session.sitting.bet_sizes
     free_sizes = sizes if sizes and sizes.is_free else None
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(view.legal_actions) > _MOST_BUTTONS:
-            _move_list(session)
+            _show_move_list(session)
             return
         for action in view.legal_actions:
             if free_sizes and action == free_sizes.kind:
-                _typed_bet(session, free_sizes)
+                _show_bet_field(session, free_sizes)
             elif action == "call" and hasattr(view, "to_call"):
-                _move_button(session, f"call {number_text(view.to_call)}", action)
+                _show_move_button(session, f"call {number_text(view.to_call)}", action)
             else:
-                _move_button(session, plain(str(action)), action)
+                _show_move_button(session, plain(str(action)), action)
     if free_sizes:
         with st.container(horizontal=True):
             for name, amount in free_sizes.shortcuts().items():
-                _move_button(session, f"{name}: {number_text(amount, 10)}", amount)
+                _show_move_button(session, f"{name}: {number_text(amount, _AMOUNT_DIGITS)}", amount)
 
 
-def _ending(session: Session) -> None:
+def _show_ending(session: Session) -> None:
     sitting = session.sitting
     label = "Next hand" if sitting.is_between_hands else "Next game"
     arguments = (session, session.position, sitting.deal)
@@ -103,9 +107,9 @@ def show_moves(session: Session) -> None:
     """Offer the legal moves, or in a pause say how the game ended and offer the next."""
     with st.container(key="moves"):
         if session.sitting.is_paused:
-            _ending(session)
+            _show_ending(session)
         else:
-            _moves(session)
+            _show_legal_moves(session)
 
 
 def show_refusal() -> None:

@@ -26,14 +26,14 @@ def _status(sitting: Sitting) -> str:
     return f"{turn} So far: {sitting.total_text}." if sitting.played else turn
 
 
-def _hint(sitting: Sitting, adviser: str) -> None:
+def _show_hint(sitting: Sitting, adviser: str) -> None:
     sentences = [sitting.hint(load_agent(sitting.game, adviser)).text(adviser)]
     if notice := other_table_notice(sitting.game, adviser):
         sentences.append(notice)
     st.info("\n\n".join(map(plain, sentences)))
 
 
-def _side_panel(session: Session, adviser: str) -> None:
+def _show_side_panel(session: Session, adviser: str) -> None:
     sitting = session.sitting
     show_refusal()
     for notice in sitting.rebuy_notices:
@@ -46,7 +46,7 @@ def _side_panel(session: Session, adviser: str) -> None:
         if session.recorder and session.recorder.run_id:
             st.link_button("Review", link("review", run=session.recorder.run_id, agent=adviser), type="tertiary")
     if wants_hint and not sitting.is_paused:
-        _hint(sitting, adviser)
+        _show_hint(sitting, adviser)
     if tutorial := inspect.cleandoc(sitting.game.tutorial):
         st.expander("How to play", expanded=not sitting.position).markdown(tutorial)
     moves = [f"{sitting.names[seat]}: {rounded(action)}" for seat, action in sitting.view.history[-_LISTED_MOVES:]]
@@ -64,7 +64,6 @@ def play() -> None:
             show_picture(session.picture(), partial(play_move, session), position=session.position)
             show_moves(session)
         with right:
-            _side_panel(session, adviser)
-    st.html(
-        f"<script>{visitor_script()}{CLICK_SCRIPT}</script><style>{CLICK_STYLE}</style>", unsafe_allow_javascript=True
-    )
+            _show_side_panel(session, adviser)
+    script = visitor_script() + CLICK_SCRIPT
+    st.html(f"<script>{script}</script><style>{CLICK_STYLE}</style>", unsafe_allow_javascript=True)

@@ -22,6 +22,8 @@ class Table(NamedTuple):
 
 @dataclass
 class Session:
+    """One visitor's games at one table."""
+
     visitor: str
     table: Table
     sitting: Sitting
@@ -30,7 +32,7 @@ class Session:
     choices: dict[str, list[str]] = field(default_factory=dict)
     """These are the URL's parameters that lead to its table."""
     lock: threading.Lock = field(default_factory=threading.Lock)
-    """Two tabs, or two quick clicks in one, are served by two threads."""
+    """This is held while the sitting is read or changed, since two tabs or two quick clicks are two threads."""
     _drawn: tuple[int, str] | None = None
 
     @property
@@ -47,7 +49,7 @@ class Session:
 
 
 class SessionStore:
-    """The sessions that were used most recently."""
+    """A store that keeps the sessions which were used most recently."""
 
     def __init__(self, size: int = MOST_SESSIONS) -> None:
         self._size = size

@@ -11,6 +11,7 @@ from ..engine.game import Game
 from ..engine.games.registry import all_games
 from ..engine.sitting import Sitting
 from ..engine.specs import fields_of
+from ..flows.jobs.job import JobSpec
 from ..infra.game_runs import PlayRecorder
 from ..infra.library import load_agent
 from ..infra.workspace import Workspace
@@ -31,6 +32,8 @@ _SEED_DIGITS = 18
 
 
 class Seating(NamedTuple):
+    """The visitor's session, and the spec of the agent that gives them hints."""
+
     session: Session
     adviser: str
 
@@ -44,7 +47,7 @@ def _visitor() -> str:
 
 
 def visitor_script() -> str:
-    """Give the script that makes the browser name the same visitor after a reload."""
+    """Return the script that makes the browser name the same visitor after a reload."""
     return cookie_script(_COOKIE, _visitor(), _COOKIE_SECONDS)
 
 
@@ -52,8 +55,9 @@ def _return_to_table() -> None:
     """Where the URL names no table, as after a click in the menu, fill in that of the session to go on with."""
     if url_state.wanted_value("game"):
         return
-    session = SESSIONS.get(url_state.wanted_value("session")) if st.query_params else SESSIONS.latest(_visitor())
-    if session and session.visitor == _visitor():
+    visitor = _visitor()
+    session = SESSIONS.get(url_state.wanted_value("session")) if st.query_params else SESSIONS.latest(visitor)
+    if session and session.visitor == visitor:
         for key, values in (session.choices | {"session": [session.id]}).items():
             url_state.keep(key, url_state.wanted(key) or values)
 
@@ -78,6 +82,7 @@ def _drop_misfits(game: Game, fitting: Sequence[str]) -> None:
 
 
 def _seed() -> int | None:
+    """Read the seed in the URL. Without a valid one it is None, and the deals are random."""
     asked = url_state.wanted_value("seed")
     url_state.keep("seed", [asked] if asked else [])
     if asked.isdecimal() and len(asked) <= _SEED_DIGITS:
@@ -105,7 +110,7 @@ def _earlier_session(table: Table) -> Session | None:
 
 
 def _new_session(game: Game, table: Table) -> Session:
-    seed = secrets.randbelow(2**31) if table.seed is None else table.seed
+    seed = JobSpec(game=game.spec).seed if table.seed is None else table.seed  # a fresh one, as a job draws it
     with st.spinner("Setting the table. The first time, this compiles the game."):
         opponents = [(spec, load_agent(game, spec)) for spec in table.opponents]
         recorder = PlayRecorder(Workspace.open(), game, table.opponents, seed)
@@ -118,7 +123,7 @@ def start_afresh() -> None:
 
 
 def choose_table() -> Seating:
-    """Ask for a game and its agents, and give the visitor's session with them."""
+    """Ask for a game and its agents, and return the visitor's session with them."""
     _return_to_table()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         game = choose_game(stored=True, resets=_AGENT_KEYS)

@@ -1,6 +1,5 @@
 """How the players of a run, of an agent's sample or of imported records play."""
 
-import secrets
 import tempfile
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -23,10 +22,10 @@ from ..charts.wording import counted
 from ..engine.errors import InputError
 from ..engine.files import StreamedFile
 from ..engine.games.record_files import RecordFiles
-from ..engine.games.registry import READERS
 from ..engine.records import Unread
 from ..engine.stats.players import PlayerStats, Stats
 from ..engine.stats.scheme import Statistic
+from ..flows.jobs.job import JobSpec
 from ..flows.jobs.runner import Watcher
 from ..flows.more_games import Sample, deal_again
 from ..infra.game_runs import import_records
@@ -39,8 +38,8 @@ from .access import is_read_only
 from .controls import choose, choose_flag
 from .data import Drawn, fitting_agents
 from .forms import choose_game
-from .stored_games import choose_run, runs_to_study, watch_link
-from .widgets import heading, nothing_yet, plain, show, show_table, warn
+from .stored_games import RECORD_SUFFIXES, WATCH_COLUMN, choose_run, runs_to_study, watch_link
+from .widgets import heading, nothing_yet, plain, show_chart, show_table, warn
 
 _MOST_PLAYERS = 200
 _REMEMBERED_RUNS = 8
@@ -51,7 +50,7 @@ _TROUBLE = "trouble with an upload"
 
 @lru_cache(maxsize=_REMEMBERED_RUNS)
 def _counted(workspace: Workspace, run: Run, changes: tuple[int, ...]) -> tuple[Stats, list[Unread]]:
-    """Count a run's games. That takes seconds, so it is done again only when the run's own files have changed."""
+    """Count a run's games. That takes seconds, so it is kept by `changes`, the times of the run's own files."""
     return stats_of_run(workspace, run)
 
 
@@ -75,16 +74,16 @@ def _import_uploads() -> None:
         for file, upload in zip(files, uploads, strict=True):
             file.path.write_bytes(upload.getvalue())
         try:
-            _go_to(import_records(Workspace.open(), RecordFiles.of(files[0].name, files)).run_id)
+            record = import_records(Workspace.open(), RecordFiles.of(files[0].name, files))
+            _go_to(record.run_id)
         except InputError as error:
             st.session_state[_TROUBLE] = str(error)
 
 
 def _offer_upload() -> None:
     with st.popover("From files", icon=":material/upload:"):
-        suffixes = [suffix[1:] for suffix in READERS]
         label = "Hand histories or Schafkopf records. They are kept in the workspace."
-        st.file_uploader(label, suffixes, accept_multiple_files=True, key=_UPLOAD, on_change=_import_uploads)
+        st.file_uploader(label, RECORD_SUFFIXES, accept_multiple_files=True, key=_UPLOAD, on_change=_import_uploads)
     if trouble := st.session_state.pop(_TROUBLE, None):
         warn(trouble)
 
@@ -96,8 +95,9 @@ def _offer_sample() -> None:
         is_wanted = st.button("Play fresh deals", type="primary")
     if is_wanted:
         with st.spinner("Playing"):
-            sample = Sample(game, agent, against=None, deals=None, seed=secrets.randbelow(2**31))
-            _go_to(sample.store(Workspace.open(), Watcher()).run_id)
+            sample = Sample(game, agent, against=None, deals=None, seed=JobSpec(game=game.spec).seed)
+            run = sample.store(Workspace.open(), Watcher())
+            _go_to(run.run_id)
 
 
 def _offer_more_deals(workspace: Workspace, run: Run) -> None:
@@ -121,8 +121,10 @@ def players() -> None:
         wants_sample = not is_read_only() and choose_flag("From an agent")
     if wants_sample:
         _offer_sample()
-    if (runs := runs_to_study()).empty:
-        return nothing_yet("stored game", "sparring stats holdem @house_holdem")
+    runs = runs_to_study()
+    if runs.empty:
+        nothing_yet("stored game", "sparring stats holdem @house_holdem")
+        return
     with choices:
         run = Run.find(workspace, choose_run(runs, resets=(_PLAYER,)))
     record = run.read()
@@ -139,7 +141,8 @@ def players() -> None:
     _show_everyone(stats, [by_name[name] for name in listed])
     _show_player(run, stats, player)
     notes = interval_sentences(stats) + [records.sentence() for records in unread]
-    if can_deal_again(record) and (deals := record.spec.get("deals", 0)) > stats.deals:
+    deals = record.spec.get("deals", 0)
+    if can_deal_again(record) and deals > stats.deals:
         notes.append(f"These are {stats.deals:,} of the run's {deals:,} deals.")
     if len(listed) < len(by_name):
         notes.append(f"Of {counted(len(by_name), 'player')}, those who played most are listed.")
@@ -170,11 +173,11 @@ def _show_player(run: Run, stats: Stats, player: PlayerStats) -> None:
             st.subheader(f"By {breakdown.key}", anchor=False)
             show_table(f"by_{breakdown.key}", table.rows, table.caption)
         if chart := winnings_chart(stats, player, breakdown.key):
-            show(Drawn(f"winnings_by_{breakdown.key}", chart), "stretch")
+            show_chart(Drawn(f"winnings_by_{breakdown.key}", chart), "stretch")
     if player.biggest:
         st.subheader(biggest_title(stats), anchor=False)
         rows = [
             pot_row(stats, pot) | {"Game": watch_link(run.run_id, pot.game, pot.seat, pot.first_move)}
             for pot in player.biggest
         ]
-        show_table("biggest", rows, Game=st.column_config.LinkColumn(display_text="watch"))
+        show_table("biggest", rows, Game=WATCH_COLUMN)

@@ -1,12 +1,10 @@
 """Unit War's policy graphs and hold'em's charts before the flop, for any built-in or saved agent."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from ..agents.games.holdem.preflop import PreflopDecisions, preflop_decisions
 from ..agents.games.unit_war.portrait import ReplyShares, reply_shares
-from ..charts.policies import policy_charts
+from ..charts.policies import USUAL_NOISE, policy_charts
 from ..charts.preflop import preflop_chart, preflop_finding
 from ..engine.errors import NoExactAnswerError
 from ..engine.formatting import MAX_DECIMALS, number_text
@@ -14,25 +12,26 @@ from ..engine.game import Game
 from ..engine.games.holdem.game import Holdem
 from ..engine.games.registry import game_name
 from ..engine.games.unit_war.game import UnitWar
-from ..infra.library import find_checkpoint, house_agents, is_saved, latest_checkpoints, load_agent
+from ..infra.library import find_checkpoint, is_saved, load_agent
 from ..infra.workspace import Workspace
 from . import url_state
 from .controls import choose, choose_number
-from .data import agent_choices, drawn, remembered
+from .data import agent_choices, drawn, games_of_saved_agents, remembered
 from .figures import Charts
 from .url_state import NotFoundError
-from .widgets import heading, plain, show, warn
+from .widgets import ShowFinding, heading, plain, show_chart, warn
 
 _GAME_TITLES = {UnitWar.name: "Unit War", Holdem.name: "Hold'em"}
-_Finding = Callable[[str], object]
+_USUAL_ANTE = 0.1
+_LARGEST_ANTE = 0.99
 
 
 def policies() -> None:
     finding = heading("Policies")
     if _choose_game() == Holdem.name:
-        _before_the_flop(finding)
+        _show_before_the_flop(finding)
     else:
-        _unit_war(finding)
+        _show_unit_war(finding)
 
 
 def _choose_game() -> str:
@@ -43,7 +42,7 @@ def _choose_game() -> str:
     return choose("Game", _GAME_TITLES, default, resets=["agent", "line"], kind="buttons")
 
 
-def _before_the_flop(finding: _Finding) -> None:
+def _show_before_the_flop(finding: ShowFinding) -> None:
     with st.container(horizontal=True, gap="medium"):
         spec = _choose_agent(Holdem)
         try:
@@ -63,12 +62,12 @@ def _before_the_flop(finding: _Finding) -> None:
     if not decisions.is_complete:
         note += f" These are its {len(names)} most frequent decisions."
     st.caption(plain(note))
-    show(drawn(_preflop_chart, spec, line)["preflop"])
+    show_chart(drawn(_preflop_chart, spec, line)["preflop"])
 
 
 @remembered
 def _heads_up_table(spec: str) -> Holdem:
-    """Give the table that an agent was trained on, or the usual one if that was not for two."""
+    """Return the table that an agent was trained on, or the usual one if that was not for two."""
     game = _trained_game(spec)
     return game if isinstance(game, Holdem) and game.seats == 2 else Holdem()
 
@@ -83,26 +82,25 @@ def _preflop_chart(workspace: Workspace, spec: str, line: str) -> Charts:
     return {"preflop": preflop_chart(_preflop_decisions(spec).by_line[line])}
 
 
-def _unit_war(finding: _Finding) -> None:
+def _show_unit_war(finding: ShowFinding) -> None:
     with st.container(horizontal=True, gap="medium"):
         spec = _choose_agent(UnitWar)
-        ante = choose_number("Ante", 0.1, 0.0, 0.99)
-        noise = choose_number("Noise input", 0.5, 0.0, 1.0, key="noise", kind="slider")
+        ante = choose_number("Ante", _USUAL_ANTE, least=0.0, most=_LARGEST_ANTE)
+        noise = choose_number("Noise input", USUAL_NOISE, least=0.0, most=1.0, key="noise", kind="slider")
     trained_ante = _trained_ante(spec)
     if trained_ante is not None and trained_ante != ante:
         warn(f"{spec} was trained for an ante of {_exactly(trained_ante)}, and is shown at {_exactly(ante)}.")
     shares = _shares(ante, spec)
     finding(f"Facing a bet, {spec} folds {shares.folds:.0%}, calls {shares.calls:.0%} and raises {shares.raises:.0%}.")
-    st.caption(
-        plain(
-            f"Counted in {shares.samples:,} hands, over all strengths, all bets from the ante to 1,"
-            " and all of the agent's random draws."
-        )
+    note = (
+        f"Counted in {shares.samples:,} hands, over all strengths, all bets from the ante to 1,"
+        " and all of the agent's random draws."
     )
+    st.caption(plain(note))
     for column, chart in zip(st.columns(2), drawn(_charts, ante, spec, noise).values(), strict=True):
         with column:
             st.markdown(f"**{chart.name.capitalize()}**, in the one draw at noise {number_text(noise)}")
-            show(chart, "stretch")
+            show_chart(chart, "stretch")
 
 
 def _exactly(amount: float) -> str:
@@ -115,7 +113,7 @@ def _choose_agent(game: type[Game]) -> str:
         return choose("Agent", agent_choices(game), resets=["line"])
     except NotFoundError:
         spec = url_state.wanted_value("agent")
-        games = house_agents() | {f"@{saved.name}": saved.game for saved in latest_checkpoints(Workspace.open())}
+        games = games_of_saved_agents()
         if spec not in games:
             raise
         own_game = game_name(games[spec])

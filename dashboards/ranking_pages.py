@@ -14,9 +14,8 @@ from .figures import Charts
 from .rankings import CrossTable, pools, ranking_of, show_caveats, show_standings
 from .stored_games import runs_with_games
 from .url_state import link
-from .widgets import heading, nothing_yet, show
+from .widgets import FIRST_COMMAND, heading, nothing_yet, show_chart
 
-FIRST_COMMAND = "sparring tournament unit_war broccoli carrot daikon eggplant ilama --deals 1000000"
 _LAST_POOL = "last pool"
 _MOST_WITH_FIGURES = 9
 """With more entrants, a chart that has figures in its cells is wider than the page, so they go into a table."""
@@ -36,6 +35,7 @@ def _ratings(workspace: Workspace, pool: Pool) -> Charts:
 
 
 def _cross_table_charts(workspace: Workspace, pool: Pool) -> Charts:
+    """Draw the cross-table. Each cell links to the latest table at which the two met and games were kept."""
     ranking, unit = ranking_of(pool)
     labels = {row.identity: row.agent for row in ranking.standings}
     if pool.against:
@@ -66,7 +66,8 @@ def _chosen_pool() -> Pool | None:
 
 def leaderboard() -> None:
     finding = heading("Leaderboard")
-    if not (pool := _chosen_pool()):
+    pool = _chosen_pool()
+    if not pool:
         return
     ranking, unit = ranking_of(pool)
     finding(leader_sentence(ranking, unit))
@@ -74,7 +75,7 @@ def leaderboard() -> None:
     for number, (rows, chart) in enumerate(zip(groups, drawn(_ratings, pool).values(), strict=True), start=1):
         if len(groups) > 1:
             st.header(f"Group {number}", anchor=False)
-        show(chart, "stretch")
+        show_chart(chart, "stretch")
         show_standings(rows, ranking, unit, chart.name.replace("ratings", "standings"))
     show_caveats(ranking)
     st.caption("Every tournament of this game counts, and the same games count once.")
@@ -82,13 +83,14 @@ def leaderboard() -> None:
 
 def head_to_head() -> None:
     finding = heading("Head-to-head")
-    if not (pool := _chosen_pool()):
+    pool = _chosen_pool()
+    if not pool:
         return
     ranking, unit = ranking_of(pool)
     decided = sum(pair.is_decided for pair in ranking.pairs)
     count = f"Pairs decided: {decided:,} of the {len(ranking.pairs):,} that have met."
     finding(f"{leader_sentence(ranking, unit)} {count}")
-    show(drawn(_cross_table_charts, pool)["cross_table"])
+    show_chart(drawn(_cross_table_charts, pool)["cross_table"])
     st.caption("Click a cell to watch a game between the two, if one was kept.")
     if len(ranking.standings) > _MOST_WITH_FIGURES:
         picked = choose_many("Entrants", [row.agent for row in ranking.standings], placeholder="Everyone")

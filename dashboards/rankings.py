@@ -33,6 +33,7 @@ def pools() -> dict[str, Pool]:
 
 @remembered
 def ranking_of(pool: Pool) -> tuple[Ranking, Unit]:
+    """Rank a pool's agents over all of its tournaments, and return that with its game's unit."""
     return pooled_ranking(Workspace.open(), pool), Workspace.open().game(pool.game_identity).unit
 
 
@@ -58,15 +59,17 @@ def show_caveats(ranking: Ranking) -> None:
 def show_cycles(ranking: Ranking) -> None:
     lines = "".join(f"\n- {plain(cycle_sentence(cycle))}" for cycle in ranking.cycles)
     if len(ranking.cycles) > _MOST_IN_SIGHT:
-        st.expander(f"No single rating describes a cycle, and {len(ranking.cycles)} or more are significant").write(
-            lines
-        )
+        label = f"No single rating describes a cycle, and {len(ranking.cycles)} or more are significant"
+        st.expander(label).write(lines)
     elif lines:
         st.info(f"No single rating describes a cycle, and these are significant:\n{lines}")
 
 
 class CrossTable:
-    """The cross-table as a table: everyone's rows, or those of the `picked` entrants. Pages remember it."""
+    """A cross-table as a grid of figures, with everyone's rows or those of the `picked` entrants.
+
+    It is built once, so that a page can remember it.
+    """
 
     def __init__(self, ranking: Ranking, unit: Unit, picked: Collection[str]) -> None:
         self._unit = unit
@@ -82,6 +85,5 @@ class CrossTable:
             st.info("None of these entrants has a place in this table.")
             return
         download = partial(pairs_table, self._pairs, self._unit)
-        show_table(
-            "pairs", list(self._rows.values()), cross_table_caption(self._unit), download=download, pinned="Agent"
-        )
+        caption = cross_table_caption(self._unit)
+        show_table("pairs", list(self._rows.values()), caption, download=download, pinned="Agent")

@@ -14,7 +14,7 @@ from ..infra.runs import PLAY, Run, RunRecord, list_runs
 from ..infra.workspace import Workspace, spec_of
 from .controls import choose
 from .data import fitting_agents
-from .stored_games import watch_link
+from .stored_games import WATCH_COLUMN, watch_link
 from .widgets import heading, nothing_yet, show_table, warn
 
 _REMEMBERED_REVIEWS = 8
@@ -37,7 +37,8 @@ def review() -> None:
     workspace = Workspace.open()
     sittings = {record.run_id: record for record in list_runs(workspace) if record.kind == PLAY}
     if not sittings:
-        return nothing_yet("game of yours", "sparring play kuhn_poker")
+        nothing_yet("game of yours", "sparring play kuhn_poker")
+        return
     with st.container(horizontal=True):
         names = {run_id: _name(record) for run_id, record in sittings.items()}
         record = sittings[choose("Sitting", names, key="run", resets=("agent",))]
@@ -54,4 +55,4 @@ def review() -> None:
         for decision in reviewed.decisions
     ]
     if rows:
-        show_table("decisions", rows, review_caption(reviewed), Table=st.column_config.LinkColumn(display_text="watch"))
+        show_table("decisions", rows, review_caption(reviewed), Table=WATCH_COLUMN)

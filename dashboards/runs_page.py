@@ -13,8 +13,7 @@ from ..infra.servers.links import mlflow_page, prefect_pages
 from ..infra.servers.mlflow_ui import mlflow_address
 from ..infra.servers.prefect_api import password_file, prefect_server
 from ..infra.workspace import Workspace, spec_of
-from .ranking_pages import FIRST_COMMAND
-from .widgets import heading, nothing_yet, plain, show_table
+from .widgets import FIRST_COMMAND, heading, nothing_yet, plain, show_table
 
 _MOST_TROUBLES = 5
 _FIRINGS_SHOWN = 5
@@ -37,11 +36,12 @@ def show_troubles(workspace: Workspace, records: Sequence[RunRecord]) -> None:
             st.error(f"Run {record.run_id} failed: {plain(record.error)}. {way_out}")
         else:
             st.warning(f"Run {record.run_id} was interrupted. {way_out}")
-    if more := len(unfinished[_MOST_TROUBLES:]):
+    more = len(unfinished) - _MOST_TROUBLES
+    if more > 0:
         st.warning(f"{counted(more, 'older run')} did not finish either; see [Runs](runs).")
 
 
-def _schedules(workspace: Workspace) -> None:
+def _show_schedules(workspace: Workspace) -> None:
     if rows := schedule_rows(workspace):
         st.header("Schedules", anchor=False)
         table = [
@@ -65,14 +65,15 @@ def runs() -> None:
     show_troubles(workspace, records)
     if records:
         counts = Counter(record.status for record in records).most_common()
-        finding(f"{counted(len(records), 'run')}: {', '.join(f'{count:,} {status}' for status, count in counts)}.")
-        _table(workspace, records)
+        by_status = ", ".join(f"{count:,} {status}" for status, count in counts)
+        finding(f"{counted(len(records), 'run')}: {by_status}.")
+        _show_runs(workspace, records)
     else:
         nothing_yet("runs", FIRST_COMMAND)
-    _schedules(workspace)
+    _show_schedules(workspace)
 
 
-def _table(workspace: Workspace, records: Sequence[RunRecord]) -> None:
+def _show_runs(workspace: Workspace, records: Sequence[RunRecord]) -> None:
     mlflow = mlflow_address(workspace)
     prefect = prefect_pages(workspace)
     rows = []
@@ -88,7 +89,7 @@ def _table(workspace: Workspace, records: Sequence[RunRecord]) -> None:
         if mlflow:
             row["MLflow"] = mlflow_page(mlflow, record)
         if prefect:
-            row["Prefect"] = record.prefect_flow_run_id and prefect + record.prefect_flow_run_id
+            row["Prefect"] = prefect + record.prefect_flow_run_id if record.prefect_flow_run_id else None
         rows.append(row | {"What": record.title})
     notes = []
     if prefect_server(workspace).is_alive:

@@ -21,14 +21,17 @@ from .data import Drawn, drawn, loadable, remembered
 from .figures import Charts
 from .pictures import show_picture
 from .stored_games import games_of, runs_with_games
-from .widgets import heading, nothing_yet, plain, show
+from .widgets import heading, nothing_yet, plain, show_chart
 
 _SEARCHES = {"mcts": "mcts, on one sampled deal", "ismcts": "ismcts"}
 _SIMULATIONS = ("100", "300", "1000", "3000")
 _DEFAULT_C = {"left": 1.0, "right": 1000.0}
+"""Each side starts with this weight of exploration, so that one tree is deep and the other wide."""
 
 
 class _Position(NamedTuple):
+    """A position in one of a run's stored games."""
+
     run_id: str
     game_index: int
     """This is the game's place among those that the run stored."""
@@ -37,8 +40,10 @@ class _Position(NamedTuple):
 
 def search() -> None:
     finding = heading("Search")
-    if not (runs := _searchable_runs()):
-        return nothing_yet("stored game that can be searched", "sparring tournament schafkopf rules random")
+    runs = _searchable_runs()
+    if not runs:
+        nothing_yet("stored game that can be searched", "sparring tournament schafkopf rules random")
+        return
     left, right = st.columns(2)
     with left:
         position = _choose_position(runs)
@@ -65,6 +70,7 @@ def search() -> None:
 
 @remembered
 def _searchable_runs() -> dict[str, str]:
+    """Name the runs whose stored games can be searched, by their ids."""
     runs = runs_with_games()
     games = {identity: loadable(identity) for identity in set(runs["game"])}
     able = {key for key, game in games.items() if isinstance(game, CompiledGame) and Ismcts.plays(type(game))}
@@ -113,7 +119,7 @@ def _charts(workspace: Workspace, position: _Position, specs: tuple[str, ...]) -
 def _show_tree(label: str, tree: list[Branch], chart: Drawn) -> None:
     chosen = chosen_branch(tree)
     st.markdown(plain(f"With {label} it plays {chosen.move}, on {chosen.visits / tree[0].visits:.0%} of the visits."))
-    show(chart, "stretch")
+    show_chart(chart, "stretch")
     st.download_button(
         "Download as DOT", partial(tree_dot, tree), f"{chart.name}.dot", key=f"dot {chart.name}", on_click="ignore"
     )

@@ -14,12 +14,14 @@ _MOST_KEPT = 2
 
 
 class Solved(NamedTuple):
+    """A saved solution with its game."""
+
     game: Game
     solution: Solution
 
 
 _kept: dict[tuple[object, ...], Solved] = {}
-"""The one that was used last comes last."""
+"""These are the loaded solutions, in the order of their last use."""
 _loading = threading.Lock()
 
 

@@ -22,13 +22,15 @@ from .data import drawn, remembered, trained_names
 from .decision_view import show_decision, show_narrow
 from .figures import Charts, training_charts
 from .solutions import solved
-from .widgets import heading, nothing_yet, plain, show, show_table
+from .widgets import heading, nothing_yet, plain, show_chart, show_table
 
 
 def solves() -> None:
     finding = heading("Solves")
-    if not (names := trained_names("solve")):
-        return nothing_yet("solved game", "sparring solve two_card_poker --name gto")
+    names = trained_names("solve")
+    if not names:
+        nothing_yet("solved game", "sparring solve two_card_poker --name gto")
+        return
     specs = choose_agents({name: _agent_label(name, game) for name, game in names.items()})
     workspace = Workspace.open()
     checkpoint = find_checkpoint(workspace, specs[0])
@@ -72,7 +74,7 @@ def _show_lines(spec: str) -> None:
     player = int(choose("Player", ("1", "2"), kind="buttons", is_default_fixed=True)) - 1
     (chart,) = drawn(_lines, spec, player).values()
     if chart.chart.plot_widths:
-        show(chart)
+        show_chart(chart)
     else:
         show_narrow(chart)
 
@@ -82,11 +84,12 @@ def _show_convergence(specs: tuple[str, ...]) -> None:
     if chart is None or chart.chart.table.empty:
         st.info("There is no curve to draw: no checkpoint has an exploitability above zero.")
     else:
-        show(chart, "stretch")
+        show_chart(chart, "stretch")
 
 
 @remembered
 def _report(run_id: str) -> SolveReport | None:
+    """Read a run's report, or return None if the run is no solve."""
     report = stored_report(Run.find(Workspace.open(), run_id))
     return report if isinstance(report, SolveReport) else None
 
@@ -98,9 +101,10 @@ def _study(workspace: Workspace, run_id: str) -> Charts:
 
 
 def _show_study(run_id: str) -> None:
-    if (report := _report(run_id)) and report.spots:
+    report = _report(run_id)
+    if report and report.spots:
         show_table("spots", *report.printed_spots(), pinned="Board")
     charts = drawn(_study, run_id)
     for column, chart in zip(st.columns(len(charts)), charts.values(), strict=True):
         with column:
-            show(chart, "stretch")
+            show_chart(chart, "stretch")

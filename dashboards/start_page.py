@@ -13,6 +13,7 @@ from ..charts.wording import counted
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..flows.jobs.registry import make_job
+from ..flows.jobs.tournament import TournamentSpec
 from ..flows.scheduling.scheduler import queue_job
 from ..infra.workspace import Workspace
 from .controls import choose, choose_many, choose_number, choose_text
@@ -22,6 +23,8 @@ from .widgets import heading, plain
 
 _SUBMISSION = "submission"
 _MOST_DEALS = 10**9
+_USUAL_MINUTES = 2.0
+_LEAST_MINUTES = 0.1
 _MOST_MINUTES = 10_000.0
 
 
@@ -34,7 +37,7 @@ class _Submission:
         self._jobs_ahead: int | None = None
 
     def queue(self) -> int:
-        """Count the jobs that it had to wait for."""
+        """Check the job and queue it, unless that has been done. Return the number of jobs ahead of it."""
         with self._lock:
             if self._jobs_ahead is None:
                 make_job(self.values["kind"], {key: value for key, value in self.values.items() if key != "kind"})
@@ -42,28 +45,33 @@ class _Submission:
             return self._jobs_ahead
 
 
-def _tournament(game: Game) -> dict[str, Any]:
+def _tournament_form(game: Game) -> dict[str, Any]:
+    """Ask for a tournament's keys. An agent with invalid settings is returned as its error."""
     built_in = agents_for(type(game))
     choices = agent_choices(type(game))
     yardsticks = [name for name, agent in built_in.items() if agent.is_yardstick]
     agents: list[str | InputError] = []
-    for name in choose_many("Agents", choices, yardsticks if len(yardsticks) > 1 else choices[:2]):
+    default = yardsticks if len(yardsticks) > 1 else choices[:2]
+    for name in choose_many("Agents", choices, default):
         if name in built_in and built_in[name].model_fields:
             with st.expander(f"Settings of {plain(name)}"):
                 agents.append(spec_form(built_in[name]))
         else:
             agents.append(name)
-    return {"kind": "tournament", "agents": agents, "deals": choose_number("Deals", 10_000, 2, _MOST_DEALS, width=200)}
+    usual_deals = TournamentSpec.model_fields["deals"].default
+    deals = choose_number("Deals", usual_deals, least=2, most=_MOST_DEALS, width=200)
+    return {"kind": "tournament", "agents": agents, "deals": deals}
 
 
-def _training(game: Game) -> dict[str, Any]:
-    """A learner that needs a file is left out, since no page takes one."""
-    learners = {
-        name: found
-        for name, found in learners_for(game).items()
-        if isinstance(found, tuple) and command_for(name) != "solve"
-        if "histories" not in attribute(found[0].learner_class, "takes")
-    }
+def _training_form(game: Game) -> dict[str, Any]:
+    """Ask for a training run's keys. A learner that needs a file is left out, since no page takes one."""
+    learners = {}
+    for name, found in learners_for(game).items():
+        if isinstance(found, InputError) or command_for(name) == "solve":
+            continue
+        kind, _ = found
+        if "histories" not in attribute(kind.learner_class, "takes"):
+            learners[name] = found
     if not learners:
         raise InputError(f"no learner plays {game.name}")
     name = choose("Learner", list(learners))
@@ -73,13 +81,13 @@ def _training(game: Game) -> dict[str, Any]:
     if "against" in attribute(kind.learner_class, "takes"):
         values["against"] = choose_many("Against", agent_choices(type(game)), placeholder="Its usual opponents")
     with st.container(horizontal=True):
-        values["minutes"] = choose_number("Minutes", 2.0, 0.1, _MOST_MINUTES, step=1.0, width=200)
+        values["minutes"] = choose_number("Minutes", _USUAL_MINUTES, _LEAST_MINUTES, _MOST_MINUTES, step=1.0, width=200)
         saved_as = choose_text("Save it as", key="name", placeholder="Named after the run", width=300)
     return values | {"name": saved_as.strip() or None}
 
 
 def _start_button(values: dict[str, Any]) -> None:
-    """Once a job is queued, the same one takes another button, so that a double click cannot queue two."""
+    """Offer to queue the job. Once it is queued, it takes another button, so a double click cannot queue two."""
     submission: _Submission | None = st.session_state.get(_SUBMISSION)
     place = st.empty()
     if not submission or submission.values != values:
@@ -112,9 +120,11 @@ def start() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         job = choose("Job", {"tournament": "A tournament", "training": "A training run"})
         game, game_error = game_form(stored=False, resets=("agents", "against"))
-    values = {"game": game.spec} | (_tournament(game) if job == "tournament" else _training(game))
+    form = _tournament_form if job == "tournament" else _training_form
+    values = {"game": game.spec} | form(game)
     specs = [game_error, values.get("method"), *values.get("agents", [])]
-    if errors := [spec for spec in specs if isinstance(spec, InputError)]:
+    errors = [spec for spec in specs if isinstance(spec, InputError)]
+    if errors:
         for error in errors:
             st.error(plain(str(error)))
         st.button("Start", type="primary", disabled=True)

@@ -45,9 +45,9 @@ _THINNED = f"""
 
 
 def read_curves(workspace: Workspace, bands: Sequence[Sequence[str]]) -> pd.DataFrame:
-    """Give rows like those of the curves table, for agents whose names are grouped by the band that they share.
+    """Return rows like those of the curves table, for agents whose names are grouped by the band that they share.
 
-    A best response's figures are about its opponent, and are no curve.
+    A best response is left out, since its figures are about its opponent and make no curve.
     """
     names = [name for band in bands for name in band]
     listed = select(workspace, _STEPS_BY_RUN, [names]).to_pylist()
@@ -80,6 +80,7 @@ def _is_own(store: CheckpointStore, run: dict[str, Any], last_step: int) -> bool
 
 
 def _rows_of(store: CheckpointStore, steps: Sequence[int]) -> Iterator[dict[str, Any]]:
+    """Yield the rows that the curves table would have for these checkpoints, or for an even sample of them."""
     places = np.linspace(0, len(steps) - 1, min(len(steps), _MOST_READ_CHECKPOINTS)).round()
     for checkpoint in store.described(steps[int(place)] for place in places):
         for row in curve_rows(checkpoint):

@@ -33,10 +33,7 @@ def agents_of(workspace: Workspace, subjects: Sequence[str], style: LineStyle) -
     specs = []
     labels: dict[str, str] = {}
     for subject in subjects:
-        labelled = _LABELLED.fullmatch(subject)
-        label, named = (one_line(labelled[1]), labelled[2].strip()) if labelled else ("", subject)
-        if labelled and not label:
-            raise InputError(f"{subject!r} has an empty label before its =")
+        label, named = _split_label(subject)
         if not is_saved(named):
             own = _trials_of_run(workspace, named)
         elif own := _trials_of_study(workspace, named):
@@ -47,6 +44,17 @@ def agents_of(workspace: Workspace, subjects: Sequence[str], style: LineStyle) -
             labels |= {find_checkpoint(workspace, spec).name: label for spec in own}
         specs += own
     return specs, replace(style, labels=labels)
+
+
+def _split_label(subject: str) -> tuple[str, str]:
+    """Split a subject into its label, which is empty if it has none, and what it names."""
+    labelled = _LABELLED.fullmatch(subject)
+    if not labelled:
+        return "", subject
+    label = one_line(labelled[1])
+    if not label:
+        raise InputError(f"{subject!r} has an empty label before its =")
+    return label, labelled[2].strip()
 
 
 def _trials_of_run(workspace: Workspace, subject: str) -> list[str]:
@@ -78,10 +86,15 @@ def _trials_of_study(workspace: Workspace, subject: str) -> list[str]:
 
 
 def _matching(workspace: Workspace, pattern: str) -> list[str]:
-    """Agents come in the order in which their training began. A best response has no curves, so it never matches."""
+    """List the agents whose names match, in the order in which their training began.
+
+    A best response has no curves, so it never matches.
+    """
     began = {}
     for store in list_stores(workspace):
-        first = next(store.described(range(1, store.steps + 1)), None) if fnmatchcase(store.name, pattern) else None
+        if not fnmatchcase(store.name, pattern):
+            continue
+        first = next(store.described(range(1, store.steps + 1)), None)
         if first and first.command != "exploit":
             began[f"@{store.name}"] = store.time_of(first)
     if not began:

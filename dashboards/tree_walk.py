@@ -22,7 +22,7 @@ _SUIT_COLOURS = {"h": "red", "d": "blue", "c": "green"}
 
 
 def choose_place(tree: PublicTree) -> Place:
-    """Show the choices at each step of the line, and give the decision that it leads to, or the card that is due."""
+    """Show the choices at each step of the line, and return the decision that it leads to, or the card that is due."""
     asked = url_state.wanted_value(_LINE, START)
     try:
         place = _place_at(tree, asked)
@@ -73,6 +73,7 @@ def _place_at(tree: PublicTree, line: str) -> Place:
 
 
 def _after(tree: PublicTree, place: Place, step: str) -> Place:
+    """Return the place that one more move or card leads to."""
     if tree.is_card_due(place.node):
         try:
             return tree.place(f"{tree.line(*place)}, {step}")
@@ -93,19 +94,22 @@ def _goes_on(tree: PublicTree, node: int) -> bool:
 
 
 def _past_the_board(tree: PublicTree, node: int) -> int:
+    """Step over a node that only deals Leduc poker's board card, to the first of its boards."""
     is_board_a_node = tree.player(node) == CHANCE and not tree.is_card_due(node)
     return tree.children(node)[0] if is_board_a_node else node
 
 
 def _parameter(tree: PublicTree, place: Place) -> list[str]:
+    """Return the values of the URL's parameter for a place. The root has none."""
     return [tree.line(*place)] if place.node else []
 
 
 def _show_steps(tree: PublicTree, place: Place) -> None:
     """Show a row for each street, which starts with the street's card."""
     path = tree.path(place.node)
-    steps = zip([0, *path], [*(tree.actions[step] for step in path), _HERE], strict=True)
-    moves = [(node, picked) for node, picked in steps if not tree.is_card_due(node)]
+    nodes = [0, *path]
+    picks = [*(tree.actions[step] for step in path), _HERE]
+    moves = [(node, picked) for node, picked in zip(nodes, picks, strict=True) if not tree.is_card_due(node)]
     for street, row in itertools.groupby(moves, key=lambda move: tree.spot(move[0]).street):
         with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
             if street:

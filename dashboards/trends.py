@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURN, Measurement
+from ..agents.learning.metrics import EXPLOITABILITY_PANEL, Measurement
 from ..charts.cells import Number, return_cell
 from ..charts.findings import change_words
-from ..charts.metric_text import figure_cell, shown_figures, unit_text
+from ..charts.metric_text import figure_cell, shown_figures, shown_scale, unit_text
 from ..charts.wording import one_line
 from ..engine.game import Game, Unit
 from ..infra.history import HistoryFolder, HistoryPoint
@@ -18,6 +18,8 @@ _POINTS = 12
 
 
 class Trend(NamedTuple):
+    """The course of one measure of an agent, with its latest figure and its change in words."""
+
     measure: str
     values: list[float]
     """These are in the shown unit, and in the order of the checkpoints."""
@@ -26,6 +28,7 @@ class Trend(NamedTuple):
 
 
 def trend_of(store: CheckpointStore, latest: Checkpoint, game: Game) -> Trend | None:
+    """Find an agent's trend. It is None if none of its metrics says which way is better."""
     folder = HistoryFolder(store)
     scale = folder.scale()
     points = folder.points(scale) if scale else []
@@ -49,7 +52,7 @@ def _in_training(store: CheckpointStore, latest: Checkpoint, game: Game) -> Tren
     steps = np.unique(np.linspace(1, latest.step, _POINTS).round().astype(int)).tolist()
     measured = {each.step: each.figures[metric] for each in store.described(steps) if metric in each.figures}
     last = figures[metric]
-    scale = game.unit.scale if last.unit == RETURN else 1.0
+    scale = shown_scale(last.unit, game.unit)
     cell = figure_cell(metric, last, game)
     cell.unit = unit_text(last.unit, game.unit)
     first_step = min(measured)
@@ -60,7 +63,10 @@ def _in_training(store: CheckpointStore, latest: Checkpoint, game: Game) -> Tren
 
 
 def _change(first: Measurement, last: Measurement) -> str:
-    """Two intervals that overlap show no change. A figure without one, unless exact, is only higher or lower."""
+    """Say how a metric has changed.
+
+    Two intervals that overlap show no change. A figure without one, unless it is exact, is only higher or lower.
+    """
     is_higher = last.value > first.value
     verdict = "better" if is_higher == (last.better == "higher") else "worse"
     if first.ci95 and last.ci95:

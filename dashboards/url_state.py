@@ -41,7 +41,7 @@ class _Visit:
     drawn: list[str] = field(default_factory=list)
     """These are the keys of the controls so far in this redraw."""
     drawn_before: set[str] = field(default_factory=set)
-    """A control of the last whole redraw that is gone takes its parameter with it."""
+    """These are the keys of the last whole redraw. A control that is gone takes its parameter with it."""
 
 
 def _visit() -> _Visit:
@@ -55,7 +55,7 @@ def wanted(key: str) -> list[str]:
 
 
 def wanted_value(key: str, default: str = "") -> str:
-    """Give the value of a parameter that takes one. If it is repeated, the last counts."""
+    """Return the value of a parameter that takes one. If it is repeated, the last counts."""
     values = wanted(key)
     return values[-1] if values else default
 
@@ -87,6 +87,7 @@ def follows_a_change() -> bool:
 
 
 def link(page: str, **parameters: object) -> str:
+    """Return the address of a page with these choices, relative to any other page."""
     return f"{page}?{urlencode(parameters, doseq=True)}"
 
 
@@ -112,6 +113,7 @@ def following_url(page: str) -> Iterator[None]:
 
 
 def _write_url(visit: _Visit) -> None:
+    """Write the choices into the URL, as a step for Back if the user has changed one that counts as a step."""
     url = {key: values for key, values in visit.wanted.items() if values}
     visit.changed = set()
     if visit.has_stepped:

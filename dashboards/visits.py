@@ -18,15 +18,20 @@ _LOOKS = "looks"
 
 
 def cookie_name(workspace: Workspace) -> str:
-    """Browsers share cookies among the ports of a host, so each workspace has a name of its own."""
+    """Name a workspace's cookie. Each has its own, since browsers share cookies among the ports of a host."""
     return f"sparring_looks_{hashlib.sha256(bytes(workspace.root)).hexdigest()[:12]}"
+
+
+def _looks_in_cookie(name: str) -> tuple[int, int]:
+    """Read the times of the last look of the visit before, and of the latest look. They are 0 if there was none."""
+    stored = re.fullmatch(r"(\d{1,10})-(\d{1,10})", str(st.context.cookies.get(name)))
+    return (int(stored[1]), int(stored[2])) if stored else (0, 0)
 
 
 def end_of_last_visit() -> datetime | None:
     """Note this look, and tell when the visit before it ended. There is none on the first."""
     name = cookie_name(Workspace.open())
-    stored = re.fullmatch(r"(\d{1,10})-(\d{1,10})", str(st.context.cookies.get(name)))
-    earlier, latest = st.session_state.get(_LOOKS) or (map(int, stored.groups()) if stored else (0, 0))
+    earlier, latest = st.session_state.get(_LOOKS) or _looks_in_cookie(name)
     now = int(time.time())
     if now - latest > PAUSE_SECONDS:
         earlier = latest

@@ -1,7 +1,7 @@
 """Stepping through a stored game, or one from an uploaded record."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..engine.errors import located
 from ..engine.files import TextFile, decoded
 from ..engine.formatting import number_text
 from ..engine.game import State
-from ..engine.games.registry import READERS, reader_of
+from ..engine.games.registry import reader_of
 from ..engine.records import Entry, Replay, Replays
 from ..engine.seating import distinct_names
 from ..engine.transcripts import GameKey
@@ -27,10 +27,8 @@ from .access import is_read_only
 from .controls import choose, choose_number
 from .data import ask
 from .pictures import show_picture
-from .stored_games import choose_run, games_of, runs_to_study, watch_link
-from .widgets import heading, nothing_yet, plain, show_table
-
-Finding = Callable[[str], object]
+from .stored_games import RECORD_SUFFIXES, WATCH_COLUMN, choose_run, games_of, runs_to_study, watch_link
+from .widgets import ShowFinding, heading, nothing_yet, plain, show_table
 
 _MOVE = "move"
 _FILE = "file"
@@ -43,7 +41,7 @@ _PICTURE_AND_NOTES = (5, 2)
 _FAULTS = "FROM faults WHERE run_id = ? ORDER BY table_id, deal, rotation, move"
 
 
-def _step(last: int) -> int:
+def _choose_move(last: int) -> int:
     """Ask how many moves to show. Back leaves the game, however many steps were taken in it."""
 
     def go(by: int) -> None:
@@ -91,27 +89,33 @@ def _asked_game() -> GameKey | None:
 def _choose_game(run: Run) -> tuple[Mapping[str, Any], int]:
     """Ask for one of a run's stored games, and the seat to see it from. A link may name one that was dealt later."""
     _, rows = games_of(run.run_id)
-    if (asked := _asked_game()) and (later := later_game(run, asked)):
+    asked = _asked_game()
+    later = later_game(run, asked) if asked else None
+    if later:
         rows = [*rows, dict(later)]
     tables = {str(row["table_id"]): f"{row['table_id']}: {', '.join(sorted(set(row['agents'])))}" for row in rows}
     table = choose("Table", tables, resets=(_MOVE,))
     games = {f"{row['deal']}.{row['rotation']}": row for row in rows if str(row["table_id"]) == table}
-    row = games[choose("Deal", {key: key.replace(".", ", rotation ") for key in games}, resets=(_MOVE,))]
+    titles = {key: key.replace(".", ", rotation ") for key in games}
+    row = games[choose("Deal", titles, resets=(_MOVE,))]
     seats = {str(seat): f"{seat}: {name}" for seat, name in enumerate(distinct_names(row["agents"]))}
     return row, int(choose("Seen by", seats))
 
 
-def _from_a_run(finding: Finding) -> None:
-    if (runs := runs_to_study()).empty:
-        return nothing_yet("stored game", "sparring tournament holdem equity all_in")
+def _show_from_a_run(finding: ShowFinding) -> None:
+    runs = runs_to_study()
+    if runs.empty:
+        nothing_yet("stored game", "sparring tournament holdem equity all_in")
+        return
     with st.container(horizontal=True):
         run = Run.find(Workspace.open(), choose_run(runs, resets=("table", "deal", _MOVE)))
         record = run.read()
         if record.kind == IMPORT:
-            show = partial(_show_record, finding, record.title, _choose_import(run))
+            show_game = partial(_show_record, finding, record.title, _choose_import(run))
         else:
-            show = partial(_show_stored, finding, run.run_id, *_choose_game(run))
-    show()
+            row, seat = _choose_game(run)
+            show_game = partial(_show_stored, finding, run.run_id, row, seat)
+    show_game()  # beneath the row of controls, and not in it
 
 
 @lru_cache(maxsize=_REMEMBERED_RECORDS)
@@ -127,12 +131,12 @@ def _choose_import(run: Run) -> Replay:
         return _imported(run, number)
 
 
-def _show_stored(finding: Finding, run_id: str, row: Mapping[str, Any], seat: int) -> None:
+def _show_stored(finding: ShowFinding, run_id: str, row: Mapping[str, Any], seat: int) -> None:
     game, _ = games_of(run_id)
     names = distinct_names(row["agents"])
     ended = replayed(game, row)
     finding(result_sentence(names, ended, game.unit.raw))
-    shown = _step(len(row["moves"]))
+    shown = _choose_move(len(row["moves"]))
     faults = ask(_FAULTS, run_id)
     _show_faults_here(faults, row, shown, names)
     state = replayed(game, row, shown)
@@ -171,7 +175,8 @@ def _show_result(names: Sequence[str], ended: State, unit: str) -> None:
 
 def _show_faults_here(faults: pd.DataFrame, row: Mapping[str, Any], shown: int, names: Sequence[str]) -> None:
     place = {"table_id": row["table_id"], "deal": row["deal"], "rotation": row["rotation"], "move": shown}
-    for fault in faults[(faults[list(place)] == pd.Series(place)).all(axis="columns")].itertuples():
+    is_here = (faults[list(place)] == pd.Series(place)).all(axis="columns")
+    for fault in faults[is_here].itertuples():
         what = f"Here {names[fault.seat]} has a fault ({fault.kind})"
         if is_read_only():
             st.error(plain(f"{what}."))
@@ -191,7 +196,7 @@ def _show_faults(run_id: str, faults: pd.DataFrame) -> None:
     caption = "These are the faults of the games that were kept. The standings count them all."
     if len(faults) > _MOST_FAULTS:
         caption = f"The first {_MOST_FAULTS} of {len(faults):,}. {caption}"
-    show_table("faults", rows, caption, Game=st.column_config.LinkColumn(display_text="watch"))
+    show_table("faults", rows, caption, Game=WATCH_COLUMN)
 
 
 @lru_cache(maxsize=1)
@@ -204,7 +209,7 @@ def _readable(name: str, content: bytes) -> tuple[list[Entry[Replay]], list[str]
     return readable, [unread.sentence() for unread in replays.unread]
 
 
-def _uploaded(finding: Finding, name: str, content: bytes) -> None:
+def _show_upload(finding: ShowFinding, name: str, content: bytes) -> None:
     url_state.keep(_FILE, [name])
     entries, skipped = _readable(name, content)
     count = len(entries)
@@ -216,9 +221,10 @@ def _uploaded(finding: Finding, name: str, content: bytes) -> None:
         st.caption(plain(" ".join(skipped)))
 
 
-def _show_record(finding: Finding, name: str, replay: Replay) -> None:
+def _show_record(finding: ShowFinding, name: str, replay: Replay) -> None:
     scenes = replay.scenes()
-    words, picture = scenes[_step(len(scenes) - 1)]
+    shown = _choose_move(len(scenes) - 1)
+    words, picture = scenes[shown]
     if replay.returns:
         finding(f"{replay.title} of {name} pays, seat by seat: {', '.join(map(_amount, replay.returns))}.")
     else:
@@ -230,6 +236,7 @@ def _show_record(finding: Finding, name: str, replay: Replay) -> None:
 
 
 def _another_file() -> None:
+    """Forget the place in the last upload, from the callback of the control that replaces it."""
     url_state.change(_MOVE, [], resets=("record", _FILE), is_step=False)
 
 
@@ -240,12 +247,11 @@ def watch() -> None:
     file = None
     if not is_read_only():
         with upload.popover("From a file", icon=":material/upload:", width="stretch"):
-            suffixes = [suffix[1:] for suffix in READERS]
-            file = st.file_uploader("Hand histories or Schafkopf records", suffixes, on_change=_another_file)
+            file = st.file_uploader("Hand histories or Schafkopf records", RECORD_SUFFIXES, on_change=_another_file)
     if file:
-        _uploaded(finding, file.name, file.getvalue())
+        _show_upload(finding, file.name, file.getvalue())
     elif name := url_state.wanted_value(_FILE):
         finding(f'This link shows the upload "{name}", which is not kept. Upload it again to go on.')
         st.button("Watch stored games", on_click=_another_file)
     else:
-        _from_a_run(finding)
+        _show_from_a_run(finding)

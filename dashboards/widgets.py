@@ -14,8 +14,19 @@ from ..infra.exports import safe_csv
 from .access import is_read_only
 from .data import Drawn
 
+ShowFinding = Callable[[str], object]
+"""This writes a page's finding beneath its title."""
+
+FIRST_COMMAND = "sparring tournament unit_war broccoli carrot daikon eggplant ilama --deals 1000000"
+"""A page suggests this to a workspace that has no results."""
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_STARTS_MARKUP = ":.@-<>"
+"""Even when they are escaped, these can make an emoji, an arrow or a link with the letters that follow."""
+_WORD_JOINER = "\u2060"
 _WARNINGS = "place for warnings"
 _ROW_HEIGHT = 35
+_GRID_BORDER = 3
 _MOST_ROWS_IN_SIGHT = 16
 _MOST_SENTENCES_IN_SIGHT = 8
 _SENTENCES_HEIGHT = 400
@@ -26,13 +37,18 @@ _ROWS_MEASURED = 10
 """The grid sizes its columns by this many rows, and would cut off a longer text below them, or its sign."""
 
 
+def _escaped(found: re.Match[str]) -> str:
+    mark = found[0]
+    return f"\\{mark}{_WORD_JOINER}" if mark in _STARTS_MARKUP else f"\\{mark}"
+
+
 def plain(text: str) -> str:
-    """Escape text so that Markdown shows it as it is. A word joiner stops emoji codes, arrows and bare links."""
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda found: "\\" + found[0] + "\u2060" * (found[0] in ":.@-<>"), text)
+    """Escape text so that Markdown shows it as it is."""
+    return _PUNCTUATION.sub(_escaped, text)
 
 
-def heading(title: str) -> Callable[[str], object]:
-    """Write a page's title, and give the function that writes its finding beneath."""
+def heading(title: str) -> ShowFinding:
+    """Write a page's title, and return the function that writes its finding beneath."""
     st.title(title, anchor=False)
     place = st.empty()
     st.session_state[_WARNINGS] = st.container()
@@ -45,6 +61,7 @@ def warn(text: str) -> None:
 
 
 def nothing_yet(what: str, command: str) -> None:
+    """Say that there is nothing of this kind yet, and tell the owner the command that makes some."""
     if is_read_only():
         st.info(f"There is no {what} to show.")
         return
@@ -52,22 +69,22 @@ def nothing_yet(what: str, command: str) -> None:
     st.code(command, language="bash", wrap_lines=True)
 
 
+def offer_file(label: str, name: str, content: str | Callable[[], str], media_type: str, key: str) -> None:
+    """Show a small button that downloads a file. Content that is a function is made only at a click."""
+    st.download_button(
+        label, content, name, media_type, key, icon=":material/download:", on_click="ignore", type="tertiary"
+    )
+
+
 def _download(name: str, table: Callable[[], pd.DataFrame], caption: str) -> None:
+    """Offer a table as CSV, beside the caption of the chart or the grid that shows it."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "CSV",
-            lambda: safe_csv(table()),
-            f"{name.replace('/', '_')}.csv",
-            "text/csv",
-            f"csv {name}",
-            icon=":material/download:",
-            on_click="ignore",
-            type="tertiary",
-        )
+        file_name = f"{name.replace('/', '_')}.csv"
+        offer_file("CSV", file_name, lambda: safe_csv(table()), "text/csv", key=f"csv {name}")
         st.caption(plain(caption))
 
 
-def show(
+def show_chart(
     drawn: Drawn, width: Literal["stretch", "content"] = "content", on_click: Callable[[str], None] | None = None
 ) -> None:
     """Show a chart with its caption and its download. One that wraps always takes the page's width.
@@ -80,7 +97,11 @@ def show(
 
 
 def _reporting_clicks(name: str, on_click: Callable[[str], None]) -> dict[str, Any]:
-    """Give a chart's options. It gets a new key at each click, or it would keep its selection and miss the same one."""
+    """Return the options that make a chart report clicks.
+
+    The chart gets a new key at each click. It would otherwise keep its selection, and miss a second click on the same
+    cell.
+    """
     counter = f"clicks on {name}"
     clicks = st.session_state.get(counter, 0)
     key = f"chart {name} {clicks}"
@@ -94,7 +115,7 @@ def _reporting_clicks(name: str, on_click: Callable[[str], None]) -> dict[str, A
 
 
 class _Sortable(float):
-    """The grid sorts a column by these values, and shows their texts."""
+    """A number with its text. The grid sorts a column by the numbers, and shows the texts."""
 
     text: str
 
@@ -107,10 +128,15 @@ def _sortable(cell: object) -> _Sortable | None:
     return value
 
 
-def _widths(table: pd.DataFrame) -> dict[str, Any]:
-    """Give a width to each column whose longest text the grid would cut off.
+def _is_numeric(cells: pd.Series) -> bool:
+    """Tell whether a column has numbers, and nothing else but empty cells."""
+    return any(isinstance(cell, Number) for cell in cells) and all(isinstance(cell, Number) for cell in cells if cell)
 
-    It measures only the first rows, and among empty cells it takes a long text for an outlier.
+
+def _widths(table: pd.DataFrame) -> dict[str, Any]:
+    """Set a width for each column whose longest text the grid would cut off.
+
+    The grid measures only the first rows, and among empty cells it takes a long text for an outlier.
     """
     widths = {}
     for header, cells in table.items():
@@ -138,16 +164,12 @@ def show_table(
     `pinned` column stays in sight while the others scroll.
     """
     table = pd.DataFrame(list(rows), dtype=object)
-    numeric = [
-        header
-        for header, cells in table.items()
-        if any(isinstance(cell, Number) for cell in cells) and all(isinstance(cell, Number) for cell in cells if cell)
-    ]
+    numeric = [header for header, cells in table.items() if _is_numeric(cells)]
     settings = _widths(table) | columns
     for header in numeric:
         table[header] = pd.Series([_sortable(cell) for cell in table[header]], dtype=object)
     grid = table.style.format(lambda value: value.text, subset=numeric, na_rep="") if numeric else table
-    height = _ROW_HEIGHT * (1 + min(len(table), most_in_sight)) + 3
+    height = _ROW_HEIGHT * (1 + min(len(table), most_in_sight)) + _GRID_BORDER
     if pinned:
         settings[pinned] = settings.get(pinned, {}) | {"pinned": True}
     st.dataframe(grid, width="content", hide_index=True, column_config=settings, height=height, placeholder="")

@@ -43,7 +43,8 @@ def _with_wrapping_legends(part: Any) -> Any:
         return [_with_wrapping_legends(item) for item in part]
     if not isinstance(part, dict):
         return part
-    if part.get("legend") and (labels := part.get("scale", {}).get("domain")):
+    labels = part.get("scale", {}).get("domain") if part.get("legend") else None
+    if labels:
         width = _LEGEND_SYMBOL_WIDTH + _LETTER_WIDTH * max(len(str(label)) for label in labels)
         limit = f"room - {_LEGEND_SYMBOL_WIDTH + _AXIS_WIDTH}"
         columns = f"max(1, floor((room - {_AXIS_WIDTH}) / {width}))"
