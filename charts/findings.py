@@ -102,6 +102,7 @@ def bracket_table(ranking: Ranking, unit: Unit) -> list[dict[str, str]]:
 
 
 def cycle_sentence(cycle: Sequence[str]) -> str:
+    """Write a cycle of wins, as in `a beats b beats c beats a`."""
     return " beats ".join([*cycle, cycle[0]])
 
 
@@ -123,6 +124,7 @@ def panel_sentence(panel: Sequence[str], deals: int) -> str:
 
 
 def history_note(point: "HistoryPoint") -> str:
+    """Say whether a checkpoint became the champion or was a regression. The text is empty if neither."""
     marks = {"became champion": point.champion, "regression": point.regression}
     return ", ".join(mark for mark, holds in marks.items() if holds)
 
@@ -135,6 +137,7 @@ def change_words(point: "HistoryPoint") -> str:
 
 
 def history_table(points: Sequence["HistoryPoint"], unit: Unit) -> list[dict[str, str]]:
+    """Write each measured checkpoint's result against the panel as a row, the oldest first."""
     rows = []
     for point in points:
         change = ""

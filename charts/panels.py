@@ -85,6 +85,7 @@ def _channel(rows: pd.DataFrame, lines: Sequence[Line], feature: str) -> dict[st
 
 
 def line_colours(rows: pd.DataFrame, lines: Sequence[Line]) -> alt.Color:
+    """Return the channel that colours each line, with a legend of those that are in these rows."""
     return alt.Color(**_channel(rows, lines, "colour"))
 
 

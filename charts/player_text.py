@@ -138,6 +138,7 @@ def review_row(review: "Review", decision: ReviewedDecision) -> dict[str, object
 
 
 def review_sentence(review: "Review") -> str:
+    """Sum up a review: how many moves the agent would hardly have made, and what the worst one cost."""
     games = counted(review.games, "game")
     if review.games < review.of_games:
         games = f"the latest {review.games:,} of {review.of_games:,} games"
@@ -153,6 +154,7 @@ def review_sentence(review: "Review") -> str:
 
 
 def review_caption(review: "Review") -> str:
+    """Explain the order and the last column of a review's table."""
     if not review.has_costs:
         return (
             f"{review.adviser} has no values for its moves, so these are in the order of play. Agrees is how often it"

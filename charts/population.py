@@ -66,6 +66,7 @@ def roster_chart(checkpoint: Checkpoint, unit: Unit) -> Chart:
 
 
 def _nash_chart(checkpoints: Sequence[Checkpoint]) -> Chart:
+    """Draw each epoch's Nash mixture, with a circle for each member at the epoch of its birth."""
     rows = [
         {"epoch": checkpoint.step, "born": member["network"] // IDS_AN_EPOCH} | member
         for checkpoint in checkpoints
@@ -106,6 +107,7 @@ def score_meaning(checkpoint: Checkpoint) -> str:
 
 
 def _families_chart(checkpoints: Sequence[Checkpoint], unit: Unit) -> Chart:
+    """Draw each member's score as it entered the hall, in the colour of its family."""
     title = score_meaning(checkpoints[-1]).capitalize()
     scale = 1.0
     if _scheme_of(checkpoints[-1]) != "original":

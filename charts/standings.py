@@ -168,6 +168,7 @@ def pairs_chart(
 
 
 def _cross_table(data: pd.DataFrame, order: list[str], unit: Unit, *, has_links: bool, has_figures: bool) -> VegaChart:
+    """Draw the cells that `pairs_chart` lays out, in shades from red for a loss to blue for a win."""
     above = alt.Axis(
         orient="top", labelAngle=-30 if has_figures else -90, labelLimit=160, labelOverlap=False, labelAlign="left"
     )

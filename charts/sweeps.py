@@ -74,6 +74,7 @@ def sweep_table(cells: Sequence[Cell], unit: Unit, fair_contenders: Sequence[str
 
 
 def printed_sweep(cells: Sequence[Cell], unit: Unit, fair_contenders: Sequence[str] | None = None) -> Table:
+    """Make the table of a sweep's cells, with a caption that lets it stand alone."""
     caption = "Each setting's mean return, with 95% margins. The gap to the best is a paired difference."
     return Table(sweep_table(cells, unit, fair_contenders), caption)
 

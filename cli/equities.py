@@ -9,6 +9,7 @@ from .terminal import print_json, print_table, say, say_notes
 
 
 def show_equities(ranges: Sequence[str], board: str, seed: int, as_json: bool) -> None:
+    """Work out each range's share of the pot on this board, and print the shares."""
     result = equities(ranges, board, seed)
     say_notes(range_doubts(*ranges))
     if as_json:

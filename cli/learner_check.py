@@ -48,6 +48,7 @@ def try_learner(inputs: ResolvedInputs, game: Game, text: str, seed: int, deals:
 
 
 def print_learner_check(found: dict[str, Any], game: Game, seed: int) -> None:
+    """Print what `try_learner` found: a verdict on each rule, the learner's speed, and its problems."""
     say(f"{found['learner']} on {game.spec}, for {STEPS} steps from seed {seed}:")
     for rule, words in RULES.items():
         verdict, style = _VERDICTS[found[rule]]

@@ -197,6 +197,7 @@ def _print_titled(title: str, table: Table) -> None:
 
 
 def _print_text(found: _Found, players: Sequence[PlayerStats]) -> None:
+    """Print the busiest players' tables, their breakdowns if they are few, their leaks, and what to try next."""
     stats = found.stats
     shown = players[:_MOST_PLAYERS]
     say(f"{found.title}: {counted(stats.games, 'game')}, {counted(len(stats.players), 'player')}", style="bold")

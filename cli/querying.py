@@ -14,6 +14,7 @@ _MAX_PRINTED_ROWS = 1000
 
 
 def show_query(query: str, as_json: bool) -> None:
+    """Print the first rows of a query as a table, or all of them as JSON."""
     workspace = Workspace.open()
     most_rows = None if as_json else _MAX_PRINTED_ROWS + 1  # the one extra tells whether there are more
     table = with_distinct_names(select(workspace, query, most_rows=most_rows))

@@ -17,6 +17,7 @@ _BETWEEN_GAMES = ",\n    "
 
 
 def show_replays(path: Path, as_json: bool) -> None:
+    """Replay the records in a file or a folder, and print each game."""
     replays = RecordFiles.at([path]).replays()
     if as_json:
         _print_json(replays)

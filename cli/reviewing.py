@@ -18,6 +18,7 @@ _WORDY_COLUMNS = (1, 2, 3)
 
 
 def show_review(run_id: str | None, *, agent: str | None, player: str | None, games: int | None, as_json: bool) -> None:
+    """Compare a player's decisions in a run with an agent's advice. By default they are the user's latest games."""
     workspace = Workspace.open()
     run = Run.find(workspace, run_id) if run_id else latest_play(workspace)
     played = GamesToReview(workspace, run, player)

@@ -9,6 +9,7 @@ from .terminal import print_json, print_table, say
 
 
 def show_runs(as_json: bool) -> None:
+    """Print the runs, newest first, and how to finish the latest one that is unfinished."""
     workspace = Workspace.open()
     records = list_runs(workspace)
     if as_json:

@@ -115,6 +115,7 @@ def _rules(game: Game, starter: Starter) -> str:
 
 
 def _readme(game: Game, starter: Starter, spec: str) -> str:
+    """Fill in `starter_readme.md` with a game's rules, an example of its view, and the limits on a bot."""
     view = _example_view(game)
     limits = Limits()
     parameters = [

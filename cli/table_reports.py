@@ -24,6 +24,7 @@ def print_invitations(invitations: Sequence[Invitation], as_json: bool) -> None:
 
 
 def print_totals(totals: Totals) -> None:
+    """Print each seat's result at a table, and how far that can be trusted."""
     rows = totals_table(totals) if totals.deals else []
     if rows:
         print_rows(rows)

@@ -19,6 +19,7 @@ _GATES = "SELECT gates.*, started FROM gates JOIN runs USING (run_id) WHERE name
 
 
 def history() -> None:
+    """Draw the History page."""
     finding = heading("History")
     workspace = Workspace.open()
     stores = list_stores(workspace)

@@ -47,6 +47,7 @@ def _bracket_charts(workspace: Workspace, run_id: str) -> Charts:
 
 
 def leagues() -> None:
+    """Draw the Leagues page."""
     finding = heading("Leagues")
     rounds = ask(_ROUNDS)
     if rounds.empty:

@@ -25,6 +25,7 @@ _MEMBERS_IN_SIGHT = 10
 
 
 def learning() -> None:
+    """Draw the Learning page."""
     finding = heading("Learning")
     trained = trained_names("train", "evolve")
     if not trained:

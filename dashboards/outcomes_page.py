@@ -31,6 +31,7 @@ _MOVES_IN_SIGHT = 12
 
 
 def outcomes() -> None:
+    """Draw the Outcomes page."""
     finding = heading("Outcome accuracy")
     names = trained_names("train", "evolve", panel=OUTCOMES_PANEL)
     if not names:

@@ -24,7 +24,8 @@ def show_picture(
     """
 
     def clicked() -> None:
-        if on_action and (click := st.session_state[key].get("click")):
+        click = st.session_state[key].get("click")
+        if on_action and click:
             on_action(click["position"], click["action"])
 
     component = st.components.v2.component(

@@ -38,6 +38,7 @@ def _step(session: Session, position: str, step: Callable[[], None]) -> None:
 
 
 def play_move(session: Session, position: str, action: Action) -> None:
+    """Play a move that was chosen in this position, unless the table has moved on since."""
     _step(session, position, partial(session.sitting.play, action))
 
 

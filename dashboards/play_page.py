@@ -54,6 +54,7 @@ def _show_side_panel(session: Session, adviser: str) -> None:
 
 
 def play() -> None:
+    """Draw the Play page."""
     finding = heading("Play")
     session, adviser = choose_table()
     sitting = session.sitting

@@ -112,6 +112,7 @@ def _offer_more_deals(workspace: Workspace, run: Run) -> None:
 
 
 def players() -> None:
+    """Draw the Players page."""
     finding = heading("Players")
     workspace = Workspace.open()
     with st.container(horizontal=True, vertical_alignment="bottom"):

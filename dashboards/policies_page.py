@@ -27,6 +27,7 @@ _LARGEST_ANTE = 0.99
 
 
 def policies() -> None:
+    """Draw the Policies page."""
     finding = heading("Policies")
     if _choose_game() == Holdem.name:
         _show_before_the_flop(finding)

@@ -65,6 +65,7 @@ def _chosen_pool() -> Pool | None:
 
 
 def leaderboard() -> None:
+    """Draw the Leaderboard page."""
     finding = heading("Leaderboard")
     pool = _chosen_pool()
     if not pool:
@@ -82,6 +83,7 @@ def leaderboard() -> None:
 
 
 def head_to_head() -> None:
+    """Draw the Head-to-head page."""
     finding = heading("Head-to-head")
     pool = _chosen_pool()
     if not pool:

@@ -51,12 +51,14 @@ def show_standings(rows: Sequence[Standing], ranking: Ranking, unit: Unit, name:
 
 
 def show_caveats(ranking: Ranking) -> None:
+    """Say how a ranking was made where that is unusual, and show its cycles."""
     for sentence in method_sentences(ranking):
         st.info(plain(sentence))
     show_cycles(ranking)
 
 
 def show_cycles(ranking: Ranking) -> None:
+    """List the significant cycles of wins, folded away if they are many."""
     lines = "".join(f"\n- {plain(cycle_sentence(cycle))}" for cycle in ranking.cycles)
     if len(ranking.cycles) > _MOST_IN_SIGHT:
         label = f"No single rating describes a cycle, and {len(ranking.cycles)} or more are significant"

@@ -33,6 +33,7 @@ def _name(record: RunRecord) -> str:
 
 
 def review() -> None:
+    """Draw the Review page."""
     finding = heading("Review")
     workspace = Workspace.open()
     sittings = {record.run_id: record for record in list_runs(workspace) if record.kind == PLAY}

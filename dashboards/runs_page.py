@@ -59,6 +59,7 @@ def _show_schedules(workspace: Workspace) -> None:
 
 @st.fragment(run_every=_REFRESH_SECONDS)
 def runs() -> None:
+    """Draw the Runs page."""
     finding = heading("Runs")
     workspace = Workspace.open()
     records = list_runs(workspace)
@@ -74,6 +75,7 @@ def runs() -> None:
 
 
 def _show_runs(workspace: Workspace, records: Sequence[RunRecord]) -> None:
+    """List the runs, with links into MLflow and Prefect where those are running."""
     mlflow = mlflow_address(workspace)
     prefect = prefect_pages(workspace)
     rows = []

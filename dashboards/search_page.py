@@ -39,6 +39,7 @@ class _Position(NamedTuple):
 
 
 def search() -> None:
+    """Draw the Search page."""
     finding = heading("Search")
     runs = _searchable_runs()
     if not runs:

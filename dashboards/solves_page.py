@@ -26,6 +26,7 @@ from .widgets import heading, nothing_yet, plain, show_chart, show_table
 
 
 def solves() -> None:
+    """Draw the Solves page."""
     finding = heading("Solves")
     names = trained_names("solve")
     if not names:

@@ -116,6 +116,7 @@ def _submit_again(earlier: _Submission) -> None:
 
 
 def start() -> None:
+    """Draw the Start page."""
     heading("Start a job")("It runs as a Prefect flow, and goes on if you close this page.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         job = choose("Job", {"tournament": "A tournament", "training": "A training run"})

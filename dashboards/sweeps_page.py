@@ -15,6 +15,7 @@ _COMMAND = "sparring sweep schafkopf ismcts --grid simulations=30,300 --grid c=2
 
 
 def sweeps() -> None:
+    """Draw the Sweeps page."""
     finding = heading("Sweeps")
     titles = completed_runs("sweep")
     if not titles:

@@ -15,6 +15,7 @@ _COMMAND = "sparring tune schafkopf 'ismcts(simulations=100)' --space c=1..300:l
 
 
 def tuning() -> None:
+    """Draw the Tuning page."""
     finding = heading("Tuning")
     titles = completed_runs("tune")
     if not titles:

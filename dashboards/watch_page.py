@@ -241,6 +241,7 @@ def _another_file() -> None:
 
 
 def watch() -> None:
+    """Draw the Watch page."""
     title, upload = st.columns([4, 1], vertical_alignment="center")
     with title:
         finding = heading("Watch")

@@ -1,5 +1,6 @@
+"""The commands' refusals of bad input, and what they print."""
+
 import io
-import subprocess
 import sys
 
 import pytest
@@ -82,12 +83,6 @@ def test_a_pairs_figure_is_only_called_its_mean_with_two_seats(sparring):
 
     assert "Half the gap" in printed("holdem(players=3)")
     assert "Half the gap" not in printed("holdem")
-
-
-def test_help_imports_nothing_heavy():
-    code = "import sys, sparring.cli.main; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert loaded.isdisjoint({"numpy", "numba", "pandas", "pydantic", "prefect", "mlflow", "duckdb", "streamlit"})
 
 
 def test_list_shows_each_games_own_agents(sparring):

@@ -1,3 +1,5 @@
+"""Playing in the terminal, the house's agents that a person meets there, and `plot`."""
+
 import io
 import re
 import sys
@@ -21,8 +23,10 @@ SPECS = [*GAMES, "holdem(players=9)", "schafkopf(contracts=all)", "upset_downset
 
 @pytest.mark.parametrize("spec", SPECS)
 def test_every_game_draws_itself_and_only_legal_moves_can_be_clicked(spec):
-    game, rng = make_game(spec), np.random.default_rng(0)
-    state, names = game.new_state(1), ["<script>&"] * game.seats
+    game = make_game(spec)
+    rng = np.random.default_rng(0)
+    state = game.new_state(1)
+    names = ["<script>&"] * game.seats
     while True:
         for view in map(state.view, range(game.seats)):
             picture = ElementTree.fromstring(game.draw(view, names))
@@ -37,11 +41,12 @@ def test_every_game_draws_itself_and_only_legal_moves_can_be_clicked(spec):
 def test_every_game_has_a_house_agent_that_beats_random(spec):
     agent = house_agent(make_game(spec))
     assert agent.startswith("@house_")
-    agent, deals = (f"{agent}(simulations=0)", 150) if spec == "upset_downset" else (agent, 3000)
-    assert (
-        flows.tournament(spec, [agent], against="random", deals=deals, seed=1, record=False).standings["ci95_low"][0]
-        > 0
-    )
+    deals = 3000
+    if spec == "upset_downset":
+        agent += "(simulations=0)"
+        deals = 150
+    result = flows.tournament(spec, [agent], against="random", deals=deals, seed=1, record=False)
+    assert result.standings["ci95_low"][0] > 0
 
 
 def test_the_houses_spec_files_reproduce_its_agents(repository, store, refused):

@@ -70,7 +70,8 @@ def export(sparring, tmp_path, monkeypatch):
     monkeypatch.setattr("sparring.cli.handout.to_images", lambda *_: {})
 
     def run(*options):
-        ended = run.ended = sparring("export", f"{tmp_path}/site/", *options)
+        ended = sparring("export", f"{tmp_path}/site/", *options)
+        run.ended = ended
         assert ended.status == 0, ended.err
         addresses, run.marks = re.findall(r"(?:from|are in) (.*\.csv)", ended.out)
         return {row["agent"]: tmp_path / "site" / row["address"].rpartition("/")[2] for row in rows_of(addresses)}

@@ -48,7 +48,8 @@ def unhosted(monkeypatch):
 @pytest.mark.parametrize("spec", SPECS)
 def test_every_game_has_a_starter_that_plays_and_a_readme_that_fits(spec, tmp_path, repository, monkeypatch, unhosted):
     monkeypatch.chdir(repository)
-    game, folder = make_game(spec), tmp_path / "ada's bot"
+    game = make_game(spec)
+    folder = tmp_path / "ada's bot"
     write_starter(spec, folder)
     assert played(game, folder, "random", 12).timed_moves[0] > 0
 
@@ -96,7 +97,8 @@ def test_a_view_judges_answers_as_the_rules_do(spec, repository):
             return False
         return True
 
-    game, rng = make_game(spec, repository), np.random.default_rng(0)
+    game = make_game(spec, repository)
+    rng = np.random.default_rng(0)
     answers = ["fold", "CHECK", "call", "bet", "raise", "raise 8", "eo", "pass", "hold", "3", None, True, [1], {}]
     answers += [-1, 0, 0.5, 1, 2, 4, 4.5, 8, 100, 10**400, float("nan")]
     for deal in range(3):

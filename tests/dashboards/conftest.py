@@ -1,3 +1,5 @@
+"""Ways to draw a page with and without a browser, and to store curves without training."""
+
 import os
 import shutil
 import subprocess
@@ -67,9 +69,8 @@ class Reader:
 
     def _count_redraw(self, frame):
         message = ForwardMsg.FromString(frame)
-        self._redraws += (
-            message.HasField("script_finished") and message.script_finished == message.FINISHED_SUCCESSFULLY
-        )
+        if message.HasField("script_finished") and message.script_finished == message.FINISHED_SUCCESSFULLY:
+            self._redraws += 1
 
     def settle(self):
         expect(self.tab.locator("h1")).to_be_visible()

@@ -1,3 +1,5 @@
+"""The pages without a browser, and the command that serves them."""
+
 import re
 import signal
 from urllib.parse import parse_qsl, urlsplit

@@ -18,7 +18,8 @@ def follow(page, link):
 
 @pytest.fixture
 def hands(tmp_path):
-    game, games = make_game("holdem"), []
+    game = make_game("holdem")
+    games = []
     for deal, moves in enumerate([["fold"], ["raise 200", "call"], ["raise 6", "fold"]]):
         state = game.new_state(1, deal)
         for move in moves:
