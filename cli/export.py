@@ -141,7 +141,9 @@ def _main_table(workspace: Workspace, report: Report) -> pd.DataFrame:
         return table_of(report.table())
     if isinstance(report, ExploitReport) and report.variant:
         return table_of(report.table())
-    name = "curves" if isinstance(report, LearningReport) else _TABLES_BY_KIND[report.kind]
+    name = "curves" if isinstance(report, LearningReport) else _TABLES_BY_KIND.get(report.kind)
+    if name is None:
+        return table_of(report.table())
     table = select(workspace, f"FROM {name} WHERE run_id = ?", [report.run_id]).to_pandas()
     if table["game"].nunique() < 2:
         return with_shown_values(table, report.units)

@@ -57,8 +57,11 @@ def print_report(report: Report) -> None:
 
 @singledispatch
 def print_findings(report: Report) -> None:
-    """Print the tables and sentences that are particular to a kind of report. Each kind registers its own below."""
-    raise NotImplementedError(report.kind)
+    """Print a report's table and its finding. A kind of job that has more to say registers a printer of its own."""
+    if rows := report.table():
+        print_rows(rows)
+        say()
+    say(report.finding())
 
 
 print_findings.register(print_training)

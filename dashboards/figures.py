@@ -124,7 +124,8 @@ def run_charts(workspace: Workspace, run_id: str, style: LineStyle) -> Charts:
         raise InputError(f"run {report.run_id} is a table, which has no chart; the Watch page shows its games")
     if report.kind in KINDS_WITHOUT_JOB:
         raise InputError(f"run {report.run_id} only holds games, so it has no chart; try `sparring stats` on it")
-    assert isinstance(report, LearningReport)
+    if not isinstance(report, LearningReport):
+        raise InputError(f"run {report.run_id} ({report.kind}) has no chart here; MLflow has any that it drew")
     if report.name is None:
         raise InputError(f"run {report.run_id} kept no agent to draw; the Runs page and MLflow have its figures")
     charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials], style)
