@@ -22,7 +22,7 @@ from ..engine.ratings.cells import Cell
 from ..engine.ratings.standings import Pair
 from ..flows.jobs.gate import GateReport
 from ..flows.jobs.history import HistoryReport
-from ..flows.jobs.job import GamesReport, Report
+from ..flows.jobs.job import Report
 from ..flows.jobs.league import LeagueReport
 from ..flows.jobs.learning import LearningReport
 from ..flows.jobs.ranking import RankingReport
@@ -68,11 +68,6 @@ print_findings.register(print_training)
 print_findings.register(print_evolution)
 print_findings.register(print_solve)
 print_findings.register(print_exploit)
-
-
-@print_findings.register
-def _print_games(report: GamesReport) -> None:
-    say(report.finding())
 
 
 @print_findings.register
