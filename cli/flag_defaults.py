@@ -36,7 +36,8 @@ def _worked_out_defaults(command: str) -> dict[str, object]:
         case "tournament" | "league":
             from ..flows.jobs.competition import CompetitionSpec
 
-            return {"rank_by": f"{CompetitionSpec.model_construct().order}, unless --graded"}
+            without_flags = CompetitionSpec.model_construct(game="", deals=0)
+            return {"rank_by": f"{without_flags.order}, unless --graded"}
         case "train":
             from ..flows.jobs.train import DEFAULT_STEPS
 

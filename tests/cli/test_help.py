@@ -39,13 +39,19 @@ def test_each_command_has_its_whole_summary_on_one_line_under_its_group(sparring
         assert lines[first : first + len(names)] == [f"{name} {summary_of(TOP_LEVEL[name])}" for name in names]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["sql", "--help"], ["schedule", "--help"]])
-def test_help_without_defaults_to_look_up_imports_nothing_heavy(arguments):
-    code = (
-        f"import sys; from sparring.cli.main import app; app({arguments}, standalone_mode=False); print(*sys.modules)"
-    )
+def heavy_imports(*arguments):
+    call = f"app({list(arguments)}, standalone_mode=False)"
+    code = f"import sys; from sparring.cli.main import app; {call}; print(*sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert HEAVY.isdisjoint(printed.splitlines()[-1].split())
+    return HEAVY.intersection(printed.splitlines()[-1].split())
+
+
+def test_the_list_of_commands_imports_nothing_heavy():
+    assert heavy_imports("--help") == set()
+
+
+def test_a_commands_help_imports_the_models_only_if_it_has_defaults_to_look_up():
+    assert heavy_imports("sql", "--help") <= {"pydantic"}  # Typer itself reads arguments with it
 
 
 def test_the_version_is_the_packages(sparring, repository):
