@@ -49,10 +49,8 @@ class Starter(BaseModel):
 
 
 def starter_of(game: Game) -> Starter:
-    """Read the `starter.toml` that lies beside a game's view."""
-    package, _, _ = game.view_class.__module__.rpartition(".")
-    text = files(package).joinpath("starter.toml").read_text("utf-8")
-    return Starter(**tomllib.loads(text))
+    package = game.view_class.__module__.rpartition(".")[0]
+    return Starter(**tomllib.loads(files(package).joinpath("starter.toml").read_text("utf-8")))
 
 
 def write_starter(spec: str, folder: Path) -> None:
