@@ -18,6 +18,7 @@ from ..agents.learning.metrics import (
 from ..engine.formatting import MAX_DECIMALS, errors_text, number_text, with_margin
 from ..engine.game import Game, Unit
 from .cells import Number
+from .wording import one_line as one_line
 
 PANEL_TITLES = {
     RETURNS_PANEL: "Returns",
@@ -46,11 +47,6 @@ _LOPSIDED_SHARE = 0.01
 """An interval is lopsided if its middle is further from the value than this share of its width."""
 
 
-def one_line(text: str) -> str:
-    """Replace the line breaks and control characters of a user's text, which a picture cannot hold."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-
-
 def shown_panels(panels: Iterable[str]) -> list[str]:
     """Put these panels in order, each once, and without the counters."""
     present = set(panels) - {COUNTERS_PANEL}
@@ -61,6 +57,11 @@ def panel_title(panel: str) -> str:
     return PANEL_TITLES.get(panel) or one_line(panel) or "Other metrics"
 
 
+def shown_scale(declared: str, unit: Unit) -> float:
+    """Return the factor from a metric's stored values to its shown ones. Only returns have one."""
+    return unit.scale if declared == RETURN else 1.0
+
+
 def shown_figures(figures: Mapping[str, Measurement]) -> dict[str, Measurement]:
     """Order a checkpoint's figures by their panels, and leave out the counters."""
     panels = shown_panels(figure.panel for figure in figures.values())
@@ -68,11 +69,12 @@ def shown_figures(figures: Mapping[str, Measurement]) -> dict[str, Measurement]:
 
 
 def unit_text(declared: str, unit: Unit) -> str:
+    """Write a metric's declared unit. That of a return is the game's shown unit."""
     return unit.shown if declared == RETURN else one_line(declared)
 
 
 def bounds_of(metric: str, declared_unit: str, game: Game) -> tuple[float, float]:
-    """Give the least and the most that a metric can be, as far as that is known."""
+    """Return the least and the most that a metric can be, as far as that is known."""
     if metric in _NEVER_NEGATIVE:
         return 0.0, math.inf
     if metric in _SHARES:
@@ -85,7 +87,7 @@ def bounds_of(metric: str, declared_unit: str, game: Game) -> tuple[float, float
 
 def figure_cell(metric: str, figure: Measurement, game: Game) -> Number:
     """Write a figure for a table or a sentence. Its interval ends at what is possible."""
-    scale = game.unit.scale if figure.unit == RETURN else 1.0
+    scale = shown_scale(figure.unit, game.unit)
     text = figure_text(figure, game.unit)
     ends = figure.ci95
     least, most = bounds_of(metric, figure.unit, game)
@@ -95,12 +97,13 @@ def figure_cell(metric: str, figure: Measurement, game: Game) -> Number:
             number_text(number * scale, _CUT_DIGITS, signed=figure.is_return) for number in (figure.value, *ends)
         )
         text = f"{value} ({low} to {high})"
-    return Number(text, figure.value * scale, ends and [end * scale for end in ends])
+    shown_ends = [end * scale for end in ends] if ends else None
+    return Number(text, figure.value * scale, shown_ends)
 
 
 def figure_text(figure: Measurement, unit: Unit) -> str:
     """Write a figure in its shown unit, with its interval if it has one."""
-    scale = unit.scale if figure.unit == RETURN else 1.0
+    scale = shown_scale(figure.unit, unit)
     value = number_text(figure.value * scale, signed=figure.is_return)
     if not figure.ci95 or not all(map(math.isfinite, figure.ci95)):
         return value

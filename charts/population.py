@@ -40,7 +40,7 @@ def population_charts(checkpoints: Sequence[Checkpoint], unit: Unit) -> dict[str
 
 
 def _label(member: dict[str, Any]) -> str:
-    """An epoch has at most one champion and one exploiter, so this tells a roster's members apart."""
+    """Name a member of a roster. An epoch has at most one champion and one exploiter, so no two get one name."""
     return f"{member['role']} of epoch {member['network'] // IDS_AN_EPOCH:,}"
 
 
@@ -66,6 +66,7 @@ def roster_chart(checkpoint: Checkpoint, unit: Unit) -> Chart:
 
 
 def _nash_chart(checkpoints: Sequence[Checkpoint]) -> Chart:
+    """Draw each epoch's Nash mixture, with a circle for each member at the epoch of its birth."""
     rows = [
         {"epoch": checkpoint.step, "born": member["network"] // IDS_AN_EPOCH} | member
         for checkpoint in checkpoints
@@ -95,7 +96,9 @@ def _nash_chart(checkpoints: Sequence[Checkpoint]) -> Chart:
 
 
 def _scheme_of(checkpoint: Checkpoint) -> str:
-    return str(parse_spec(checkpoint.method)[1].get("scheme", "trials"))
+    """Return the scheme that a checkpoint was evolved by. Its spec leaves out `trials`, the setting's default."""
+    _, settings = parse_spec(checkpoint.method)
+    return str(settings.get("scheme", "trials"))
 
 
 def score_meaning(checkpoint: Checkpoint) -> str:
@@ -104,6 +107,7 @@ def score_meaning(checkpoint: Checkpoint) -> str:
 
 
 def _families_chart(checkpoints: Sequence[Checkpoint], unit: Unit) -> Chart:
+    """Draw each member's score as it entered the hall, in the colour of its family."""
     title = score_meaning(checkpoints[-1]).capitalize()
     scale = 1.0
     if _scheme_of(checkpoints[-1]) != "original":

@@ -8,7 +8,7 @@ from ..engine.errors import InputError
 from ..engine.formatting import markdown_text
 from .cells import PERCENT, Number, Table
 from .latex import latex_text
-from .metric_text import one_line
+from .wording import one_line
 
 TABLE_SUFFIXES = (".tex", ".md")
 MAX_ROWS = 1000
@@ -43,8 +43,9 @@ class _Column(NamedTuple):
 
     @property
     def is_numeric(self) -> bool:
-        """A column of numbers may have some words too, such as `many` or `NULL`."""
-        return 2 * len(self.figures) > sum(map(bool, self.cells))
+        """Tell whether most of its cells are numbers. Some may be words, such as `many` or `NULL`."""
+        filled = [cell for cell in self.cells if cell]
+        return len(self.figures) > len(filled) / 2
 
 
 def table_text(table: Table, suffix: str) -> str:
@@ -64,7 +65,7 @@ def _check_size(rows: int, columns: int) -> None:
 
 
 def _columns_of(table: Table) -> list[_Column]:
-    """A unit that a column's numbers share goes into its header."""
+    """Split a table into columns of text. A unit that a column's numbers share goes into its header."""
     headers = dict.fromkeys(header for row in table.rows for header in row)
     _check_size(len(table.rows), len(headers))
     columns = []
@@ -85,7 +86,7 @@ def _markdown(columns: Sequence[_Column], caption: str) -> str:
 
 
 def _markdown_column(column: _Column) -> list[str]:
-    """Give the header, the rule beneath it and the cells, all of one width."""
+    """Return the header, the rule beneath it and the cells, all of one width."""
     texts = [markdown_text(text).replace("$", r"\$") for text in (column.header, *column.cells)]
     width = max(_LEAST_MARKDOWN_WIDTH, *map(len, texts))
     if column.is_numeric:
@@ -96,7 +97,7 @@ def _markdown_column(column: _Column) -> list[str]:
 
 
 def _latex(columns: Sequence[_Column], caption: str) -> str:
-    """A table that is too long for a page is a `longtable`, which runs over several."""
+    """Write a table in LaTeX. One that is too long for a page is a `longtable`, which runs over several."""
     formats, written = zip(*map(_latex_column, columns), strict=True)
     header, *rows = (f"  {' & '.join(row).rstrip()} \\\\" for row in zip(*written, strict=True))
     head = [r"  \toprule", header, r"  \midrule"]
@@ -116,7 +117,7 @@ def _latex(columns: Sequence[_Column], caption: str) -> str:
 
 
 def _latex_column(column: _Column) -> tuple[str, list[str]]:
-    """Give a column's format, and its header and cells. Intervals get a column of their own, joined to the values'."""
+    """Return a column's format, and its header and cells. Intervals get their own column, joined to the values'."""
     figures = column.figures
     if not column.is_numeric:
         layout = "l"
@@ -133,7 +134,7 @@ def _latex_column(column: _Column) -> tuple[str, list[str]]:
 
 
 def _latex_figures(column: _Column) -> list[tuple[str, str]]:
-    """Give each cell's value and interval. Invisible digits and marks put all the decimal points in line."""
+    """Return each cell's value and interval. Invisible digits and marks put all the decimal points in line."""
     figures = column.figures
     longest_fraction = max((figure["fraction"] or "" for figure in figures), key=len)
     mark = max(figure["mark"] for figure in figures)

@@ -16,6 +16,7 @@ _FOLDERS = re.compile(
     """,
     re.VERBOSE,
 )
+"""This matches the folders of an absolute path, up to its last part."""
 _PACKAGES = "/site-packages/"
 _OWN_FILE = re.compile(r'(?<=File ")[^/"\n]+\.py(?=", line )|^[^/\n]+\.py(?=:\d+: )', re.MULTILINE)
 """This is a file in the bot's own folder, as a traceback or a warning names it."""
@@ -32,13 +33,14 @@ def without_file_names(text: str) -> str:
 
 
 def public_names(labels: Iterable[str]) -> dict[str, str]:
-    """Give new names to those entrants whose labels are paths. They are numbered where they would be alike."""
+    """Make new names for those entrants whose labels are paths. They are numbered where they would be alike."""
     taken = set(labels)
     names = {}
     for label in sorted(taken):
-        name = short = without_folders(label)
+        short = without_folders(label)
         if short == label:
             continue
+        name = short
         number = 1
         while name in taken:
             number += 1

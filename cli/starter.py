@@ -37,14 +37,14 @@ _MOST_RIVALS = 5
 
 
 class Starter(BaseModel):
-    """This is what a `starter.toml` holds. All but the bot is Markdown."""
+    """What a game's `starter.toml` holds. All but the bot is Markdown."""
 
     bot: str
     answer: str
     fields: dict[str, str]
     """These are the meanings of the view's fields, by name."""
     rules: str = ""
-    """Without them, the game's tutorial serves."""
+    """If this is empty, the README has the game's tutorial instead."""
     tools: str = ""
 
 
@@ -71,15 +71,17 @@ def write_starter(spec: str, folder: Path) -> None:
 
 def _spec_from(folder: Path, spec: str) -> str:
     """Name a game as a command that runs in this folder must."""
-    if not (file := split_path(spec)):
+    parts = split_path(spec)
+    if not parts:
         return spec.strip()
-    path = os.path.relpath(user_path(file[0]).resolve(), folder.resolve())
-    separator = ":" if file[1][:1].isidentifier() else ""
-    return f"{path}{separator}{file[1]}"
+    file, call = parts
+    path = os.path.relpath(user_path(file).resolve(), folder.resolve())
+    names_a_class = call[:1].isidentifier()
+    return f"{path}:{call}" if names_a_class else f"{path}{call}"
 
 
 def _example_view(game: Game) -> View:
-    """Take a turn from a game of random moves, and give it as a bot's process would get it."""
+    """Take a turn from a game of random moves, and return it as a bot's process would get it."""
     rng = np.random.default_rng(0)
     longest: list[View] = []
     for deal in range(_EXAMPLE_GAMES):
@@ -111,6 +113,7 @@ def _rules(game: Game, starter: Starter) -> str:
 
 
 def _readme(game: Game, starter: Starter, spec: str) -> str:
+    """Fill in `starter_readme.md` with a game's rules, an example of its view, and the limits on a bot."""
     view = _example_view(game)
     limits = Limits()
     parameters = [

@@ -1,7 +1,6 @@
 """Every chart of stored results, by what it is of. Pages show them, and `sparring plot` writes them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..agents.algorithms.cfr.analysis import Analysis
 from ..agents.algorithms.cfr.solution import Solution
@@ -9,9 +8,7 @@ from ..agents.algorithms.cfr.stated import stated_solution
 from ..agents.learning.trained import TrainedAgent
 from ..agents.saved import TRAINED
 from ..charts.axes import Axis
-from ..charts.cells import Table
 from ..charts.history import agent_history_chart
-from ..charts.layout import Layout, picture
 from ..charts.league_history import league_history_chart
 from ..charts.lines import USUAL_STYLE, LineStyle
 from ..charts.policies import has_policy_charts, policy_charts, requested_policy_charts
@@ -19,9 +16,8 @@ from ..charts.population import population_charts, roster_chart
 from ..charts.ranges import strategy_charts
 from ..charts.solves import is_solver
 from ..charts.standings import ranking_charts
-from ..charts.style import IMAGE_SUFFIXES, Chart
+from ..charts.style import Chart
 from ..charts.sweeps import sweep_charts
-from ..charts.table_text import table_text
 from ..charts.training import checkpoint_charts
 from ..engine.capabilities import IsPublicTree
 from ..engine.errors import InputError
@@ -37,7 +33,6 @@ from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.training import curve_of
 from ..flows.jobs.tuning.report import TuneReport
 from ..flows.launch import stored_report
-from ..infra.exports import safe_csv, write_new
 from ..infra.history import HistoryFolder
 from ..infra.leaderboard import Pool, pooled_ranking
 from ..infra.leagues import league_history
@@ -48,10 +43,12 @@ from .curves import Overlay
 from .subjects import agents_of, has_curves
 
 Charts = dict[str, Chart]
-_USUAL_LAYOUT = Layout()
+_MOST_DECISIONS = 30
+"""`plot` offers a chart for this many of a solution's first decisions."""
 
 
 def solution_of(workspace: Workspace, game: Game, checkpoint: Checkpoint) -> Solution:
+    """Load a checkpoint's strategy as a solution that can be analysed."""
     return stated_solution(game, open_checkpoint(workspace, game, checkpoint, {}))
 
 
@@ -86,9 +83,11 @@ def history_charts(workspace: Workspace, name: str) -> Charts:
     """Draw a saved agent's history, if it has been measured."""
     folder = HistoryFolder(CheckpointStore(workspace, name))
     scale = folder.scale()
-    if not (scale and (points := folder.points(scale))):
+    points = folder.points(scale) if scale else []
+    if not (scale and points):
         return {}
-    return {"history": agent_history_chart(points, list(scale.panel), scale.deals, workspace.game(scale.game).unit)}
+    unit = workspace.game(scale.game).unit
+    return {"history": agent_history_chart(points, list(scale.panel), scale.deals, unit)}
 
 
 def saved_agent_charts(workspace: Workspace, specs: Sequence[str], style: LineStyle) -> Charts:
@@ -97,19 +96,22 @@ def saved_agent_charts(workspace: Workspace, specs: Sequence[str], style: LineSt
     game = workspace.game(first.game)
     charts = training_charts(workspace, specs, style) | history_charts(workspace, first.name)
     charts |= hall_charts(workspace, specs[0])
-    kind = TRAINED.get(parse_spec(first.player)[0], TrainedAgent)
-    if has_policy_charts(game, kind):
+    player_name, _ = parse_spec(first.player)
+    if has_policy_charts(game, TRAINED.get(player_name, TrainedAgent)):
         charts |= policy_charts(game, open_checkpoint(workspace, game, first, {}))
     if is_solver(first.method) and isinstance(game, IsPublicTree):
-        charts |= strategy_charts(Analysis(solution_of(workspace, game, first)), game.unit, decisions=30)
+        analysis = Analysis(solution_of(workspace, game, first))
+        charts |= strategy_charts(analysis, game.unit, decisions=_MOST_DECISIONS)
     return charts
 
 
 def run_charts(workspace: Workspace, run_id: str, style: LineStyle) -> Charts:
+    """Draw the charts of one run, whatever its kind."""
     report = stored_report(Run.find(workspace, run_id))
     if isinstance(report, RankingReport):
         charts = ranking_charts(report, report.units)
-        if isinstance(report, LeagueReport) and (history := league_history(workspace, report.name)) and charts:
+        history = league_history(workspace, report.name) if isinstance(report, LeagueReport) else []
+        if charts and history:
             charts["history"] = league_history_chart(history, report.units)
         return charts
     if isinstance(report, HistoryReport):
@@ -122,7 +124,8 @@ def run_charts(workspace: Workspace, run_id: str, style: LineStyle) -> Charts:
         raise InputError(f"run {report.run_id} is a table, which has no chart; the Watch page shows its games")
     if report.kind in KINDS_WITHOUT_JOB:
         raise InputError(f"run {report.run_id} only holds games, so it has no chart; try `sparring stats` on it")
-    assert isinstance(report, LearningReport)
+    if not isinstance(report, LearningReport):
+        raise InputError(f"run {report.run_id} ({report.kind}) has no chart here; MLflow has any that it drew")
     if report.name is None:
         raise InputError(f"run {report.run_id} kept no agent to draw; the Runs page and MLflow have its figures")
     charts = saved_agent_charts(workspace, [f"@{trial.name}" for trial in report.trials], style)
@@ -143,7 +146,8 @@ def charts_against(
     if metrics:
         overlay = overlay.of_metrics(metrics)
     charts = {panel.name: panel.chart for panel in overlay.panels(axis)}
-    if not charts and (reason := overlay.left_off(axis)):
+    reason = "" if charts else overlay.left_off(axis)
+    if reason:
         raise InputError(f"there is nothing to draw against {axis.name}. {reason}")
     return charts
 
@@ -160,25 +164,4 @@ def charts_of(workspace: Workspace, subjects: Sequence[str], style: LineStyle = 
         raise InputError("plot takes saved agents, runs, a game, or a game and one agent")
     if agents:
         return requested_policy_charts(game, load_agent(game, agents[0], workspace=workspace.root))
-    return ranking_charts(pooled_ranking(workspace, Pool(game.identity, "")), game.unit)
-
-
-def write_table(table: Table, path: Path, caption: str | None = None) -> None:
-    """Write a table as LaTeX or Markdown. A caption takes the place of its own, and an empty one leaves that out."""
-    if caption is not None:
-        table = table._replace(caption=caption)
-    write_new(path, table_text(table, path.suffix.lower()))
-
-
-def write_chart(chart: Chart, path: Path, layout: Layout = _USUAL_LAYOUT) -> Path:
-    """Returns the CSV file of its data, which is written beside it."""
-    if path.suffix.lower() not in IMAGE_SUFFIXES:
-        raise InputError(f"a chart is written to a file that ends in {', '.join(IMAGE_SUFFIXES)}")
-    content, table = safe_csv(chart.table), path.with_suffix(".csv")
-    is_there = table.is_file() and table.read_bytes() == content.encode()  # from the same chart in another format
-    if table.exists() and not is_there:
-        raise InputError(f"cannot write {table}: File exists")
-    write_new(path, picture(chart, layout, path.suffix.lower()))
-    if not is_there:
-        write_new(table, content)
-    return table
+    return ranking_charts(pooled_ranking(workspace, Pool(game.identity, against="")), game.unit)
