@@ -197,7 +197,7 @@ def _carry_out(
             _warm_up(job, watcher)  # a cold server starts meanwhile
             watcher.stage("Opening MLflow")
             tracker = Tracker(workspace)
-            tracker.start(record, job.game.name, job.parameters(), job.spec.placing)
+            tracker.start(record, job.game.name, job.parameters(), job.spec.mlflow_options)
             run.write(record)
             watcher.stage("Connecting to Prefect")
             from .ready_jobs import in_new_flow

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..engine.errors import InputError, shortened
 from ..engine.specs import plain_name
 from ..infra.runs import Run, RunRecord
-from ..infra.tracking.tracker import Placing, Tracker
+from ..infra.tracking.tracker import MlflowOptions, Tracker
 from ..infra.workspace import Workspace, write_atomically
 from .jobs.inputs import ResolvedInputs
 from .jobs.job import Report
@@ -90,8 +90,8 @@ def _game_name(spec: str) -> str:
     return plain_name(re.split(r"[.:]", Path(spec.partition("(")[0]).name)[0]) or "unknown"
 
 
-def _placing(record: RunRecord) -> Placing:
+def _placing(record: RunRecord) -> MlflowOptions:
     try:
         return make_spec(record.kind, record.spec)[1].placing
     except InputError:
-        return Placing()
+        return MlflowOptions()

@@ -20,7 +20,11 @@ CRASH_FILE = "crash.txt"
 _IN_BACKGROUND = 'exec 3<&0; "$@" <&3 &'
 """The shell leaves the witness running by itself, so nobody has to wait for it. It ends when its pipe is closed."""
 
+_SHOW_CURSOR = "\x1b[?25h"
+"""The progress bar hides the cursor, and a crash leaves it hidden."""
+
 _pipes: list[int] = []
+"""This has the writing end of the pipe to each running witness."""
 
 
 @contextmanager
@@ -44,7 +48,7 @@ def crashes_reported() -> Iterator[None]:
 
 @contextmanager
 def crash_kept_in(run_folder: Path) -> Iterator[None]:
-    """Leave a crash within this block in a run's folder too."""
+    """If the process crashes within this block, have the witness write the cause into this run's folder too."""
     (run_folder / CRASH_FILE).unlink(missing_ok=True)
     _tell_witness(str(run_folder))
     try:
@@ -60,6 +64,7 @@ def _tell_witness(run_folder: str | None) -> None:
 
 
 def _cause(stack: str) -> str:
+    """Sum up the fault handler's report in one line, with the innermost Python call."""
     cause = f"native code crashed ({stack.partition(':')[2].splitlines()[0].strip()})"
     if caller := re.search(r'File "(.*)", line (\d+) in (\S+)', stack):
         cause += f", called from {caller[3]} in {caller[1]}, line {caller[2]}"
@@ -67,17 +72,23 @@ def _cause(stack: str) -> str:
 
 
 def _witness() -> None:
-    told, start, rest = sys.stdin.buffer.read().decode(errors="replace").partition("Fatal Python error")
+    """Read the pipe until it closes, and report a crash if the fault handler wrote one.
+
+    Before the fault handler's report, the pipe has a line of JSON for each change of the current run's folder.
+    """
+    folder_lines, start, rest = sys.stdin.buffer.read().decode(errors="replace").partition("Fatal Python error")
     if not start:
         return
     stack = start + rest
     message = f"Error: {_cause(stack)}."
-    if run_folder := json.loads(told.splitlines()[-1]) if told else None:
+    run_folder = json.loads(folder_lines.splitlines()[-1]) if folder_lines else None
+    if run_folder:
         with suppress(OSError):
             Path(run_folder, CRASH_FILE).write_text(f"{_cause(stack)}\n\n{stack}")
         message += f"\nWhat was finished is kept. To go on: sparring resume {Path(run_folder).name}"
-    cursor = "\x1b[?25h\n" if sys.stderr.isatty() else ""  # the progress bar hides it
-    print(cursor + message, file=sys.stderr)
+    if sys.stderr.isatty():
+        message = f"{_SHOW_CURSOR}\n{message}"
+    print(message, file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -30,12 +30,14 @@ _noticed: dict[Path, tuple[object, str]] = {}
 
 
 def damaged(path: Path, way_out: str, cause: str = "") -> DamagedFileError:
+    """Make the error for a damaged or missing file. `way_out` tells the user what to do about it."""
     state = "damaged" if path.exists() else "missing"
     reason = f" ({cause})" if cause else ""
     return DamagedFileError(f"{path} is {state}{reason}; {way_out}", path)
 
 
 def _version(path: Path) -> object:
+    """Return a value that changes whenever the file does, or None if the file is gone."""
     try:
         status = path.stat()
     except OSError:
@@ -44,6 +46,7 @@ def _version(path: Path) -> object:
 
 
 def warn_of(error: DamagedFileError) -> None:
+    """Warn that work goes on without a damaged file, and remember the file for `known_damage`."""
     if error.path:
         _noticed[error.path] = _version(error.path), str(error)
     warnings.warn(str(error), DamageWarning, stacklevel=1)

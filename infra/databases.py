@@ -9,6 +9,8 @@ from ..engine.errors import InputError
 from .damage import damaged, warn_of
 
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_PRIMARY_CODE_MASK = 0xFF
+"""The lowest byte of SQLite's extended error code is the primary code."""
 _WAIT_SECONDS = 30
 
 
@@ -27,7 +29,7 @@ def open_database(path: Path) -> closing[sqlite3.Connection]:
 
 
 def _is_sound(path: Path) -> bool:
-    """SQLite's header counts the pages, so reading the schema finds a file that was cut short."""
+    """Tell whether a database is whole. Its header counts the pages, so reading the schema finds one cut short."""
     try:
         with open_database(path) as database:
             database.execute("BEGIN")  # so that no writer is growing the file while it is measured
@@ -35,7 +37,7 @@ def _is_sound(path: Path) -> bool:
             (page_size,) = database.execute("PRAGMA page_size").fetchone()
             return bool(path.stat().st_size % page_size == 0)
     except sqlite3.DatabaseError as error:
-        return error.sqlite_errorcode & 0xFF not in _DAMAGE_CODES
+        return error.sqlite_errorcode & _PRIMARY_CODE_MASK not in _DAMAGE_CODES
 
 
 def set_aside_if_damaged(path: Path, owner: str) -> None:
@@ -45,5 +47,6 @@ def set_aside_if_damaged(path: Path, owner: str) -> None:
     aside = path.with_name(f"{path.name}.damaged-{time.strftime('%Y%m%dT%H%M%S')}")
     warn_of(damaged(path, f"it is kept as {aside.name}, and {owner} starts afresh. Results and agents are not in it"))
     for ending in ("-wal", "-shm", "-journal", ""):
-        if (file := Path(f"{path}{ending}")).exists():
+        file = Path(f"{path}{ending}")
+        if file.exists():
             file.rename(f"{aside}{ending}")

@@ -1,6 +1,6 @@
 """The decisions table. Its rows follow from the stored and imported games, so no job writes them.
 
-They are worked out when a query first needs them, and kept in each run's folder until their source changes.
+They are worked out when a query first needs them, and cached in each run's folder until their source changes.
 """
 
 import os
@@ -29,13 +29,16 @@ _Rows = Iterator[dict[str, Any]]
 
 
 class _Source(NamedTuple):
+    """A file of games, from which rows of the decisions table are worked out."""
+
     run: Run
     path: Path
-    """The kept rows have this file's time of change while they are up to date."""
+    """The cached rows are up to date while they have this file's modification time."""
     rows: Callable[[], _Rows]
 
     @property
-    def kept(self) -> Path:
+    def cached(self) -> Path:
+        """This file holds the rows once they have been worked out."""
         return self.run.decisions / f"{self.path.stem}.parquet"
 
 
@@ -74,14 +77,14 @@ def _sources(workspace: Workspace, run_ids: Iterable[str] | None) -> Iterator[_S
 def _up_to_date(source: _Source) -> Path | pa.Table:
     """Give the file of a source's rows, or the rows themselves where the workspace cannot be written."""
     changed = source.path.stat().st_mtime_ns
-    if is_whole(source.kept) and source.kept.stat().st_mtime_ns == changed:
-        return source.kept
+    if is_whole(source.cached) and source.cached.stat().st_mtime_ns == changed:
+        return source.cached
     if not os.access(source.run.folder, os.W_OK):
         return pa.Table.from_pylist(list(source.rows()), TABLES[NAME])
-    with writing_atomically(source.kept) as file:
+    with writing_atomically(source.cached) as file:
         write_rows(file, TABLES[NAME], source.rows())
-    os.utime(source.kept, ns=(changed, changed))
-    return source.kept
+    os.utime(source.cached, ns=(changed, changed))
+    return source.cached
 
 
 def decisions_of(workspace: Workspace, run_ids: Iterable[str] | None = None) -> pyarrow.dataset.Dataset:
@@ -100,7 +103,7 @@ def decisions_of(workspace: Workspace, run_ids: Iterable[str] | None = None) -> 
 
 
 def drop_damaged_decisions(workspace: Workspace) -> bool:
-    """Remove the kept rows that cannot be read, so that they are worked out again. Tell whether there were any."""
+    """Remove the cached rows that cannot be read, so that they are worked out again. Tell whether there were any."""
     broken = [path for run in Run.all(workspace) for path in run.decisions.glob("*.parquet") if not is_readable(path)]
     for path in broken:
         path.unlink(missing_ok=True)

@@ -15,6 +15,8 @@ from .prefect_settings import import_prefect
 
 
 class _Field(NamedTuple):
+    """One of the five fields of a cron line, with the numbers and the names that it allows."""
+
     title: str
     least: int
     most: int
@@ -52,22 +54,27 @@ def lines_for_prefect(line: str) -> list[str]:
         days = {each for item in day.lower().split(",") for each in _days_in(item)}
         lines = [line]
         if days & _START_OF_MONTH and days & _END_OF_MONTH and _LEAP_DAY not in days:
-            early, late = (
-                ",".join(sorted(part, key=lambda day: day.zfill(2)))
-                for part in (days - _END_OF_MONTH, days & _END_OF_MONTH)
-            )
+            early = _day_field(days - _END_OF_MONTH)
+            late = _day_field(days & _END_OF_MONTH)
             lines = [f"{minute} {hour} {early} {month} {weekday}", f"{minute} {hour} {late} {month} *"]
         if firing := [each for each in lines if _cron_times(each, "UTC", datetime.now(UTC), 1)]:
             return firing
         raise InputError("it names a date that never comes")
 
 
+def _day_field(days: set[str]) -> str:
+    return ",".join(sorted(days, key=lambda day: day.zfill(2)))
+
+
 def _days_in(item: str) -> list[str]:
+    """List the days of the month that one item of a cron line's day field stands for."""
     found = _ITEM.fullmatch(item)
     if item == "l" or not found:
         return [item]
     first = int(found["first"] or _DAY.least)
-    last = int(found["last"] or (_DAY.most if found["step"] or not found["first"] else first))
+    is_open_ended = found["step"] or not found["first"]
+    implied_last = _DAY.most if is_open_ended else first
+    last = int(found["last"] or implied_last)
     return [str(day) for day in range(first, last + 1, int(found["step"] or 1))]
 
 
@@ -82,6 +89,7 @@ def _cron_times(line: str, timezone: str, start: datetime, count: int) -> list[d
 
 
 def interval_times(period: timedelta, anchor: datetime, timezone: str, start: datetime, count: int) -> list[datetime]:
+    """Give the first times from `start` on that lie a whole number of periods after `anchor`."""
     import_prefect()
     from prefect.server.schemas.schedules import IntervalSchedule
 
@@ -96,10 +104,12 @@ def _times(schedule: Any, timezone: str, start: datetime, count: int) -> list[da
 
 
 def _check_dialect(line: str) -> None:
+    """Raise InputError if a line is malformed, or if crontab and Prefect would read it differently."""
     parts = line.lower().split()
     if len(parts) != len(_FIELDS):
         raise InputError("it needs five fields: minute, hour, day of the month, month and day of the week")
-    day, weekday = parts[_FIELDS.index(_DAY)], parts[_FIELDS.index(_WEEKDAY)]
+    day = parts[_FIELDS.index(_DAY)]
+    weekday = parts[_FIELDS.index(_WEEKDAY)]
     for field, part in zip(_FIELDS, parts, strict=True):
         if field is _WEEKDAY and day == "*" and (nth := _NTH_WEEKDAY.fullmatch(part)):
             _number(field, nth[1])

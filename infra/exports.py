@@ -1,4 +1,4 @@
-"""New files for other tools. None is ever written over another."""
+"""Writing results as files for other tools. No export overwrites a file."""
 
 import re
 import tempfile
@@ -18,11 +18,12 @@ from .workspace import Workspace
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _LATER_COLUMNS = ("distinct_games", "title", "panel", "better")
-"""They go to the end, so that every released column keeps its place."""
+"""These columns were added after the first release. They go last, so that every released column keeps its place."""
 _RETURN_COLUMNS = re.compile(r"mean|rating|behind|value|(rating_|behind_)?ci95_(low|high)")
 
 
 def write_new(path: Path, content: str | bytes) -> None:
+    """Write a file that must not exist yet, or raise InputError. A write that fails leaves no file."""
     try:
         with path.open("xb") as file:
             try:
@@ -36,7 +37,10 @@ def write_new(path: Path, content: str | bytes) -> None:
 
 
 def safe_csv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe. The mark in front tells Excel it is UTF-8."""
+    """Write a table as CSV for spreadsheets.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe. A byte order mark tells Excel that it is UTF-8.
+    """
 
     def guarded(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
@@ -70,7 +74,7 @@ def with_shown_values(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
 
 
 def database(workspace: Workspace, run_ids: list[str] | None) -> bytes:
-    """Every table, for these runs or for all, as a file that DuckDB 1.0 and later can open."""
+    """Return a database file with every table, for these runs or for all, that DuckDB 1.0 and later can open."""
 
     def copy(source: duckdb.DuckDBPyConnection) -> bytes:
         chosen = {"all": run_ids is None, "ids": run_ids or [""]}

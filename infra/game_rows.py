@@ -15,6 +15,7 @@ from .workspace import Workspace, spec_of
 
 
 def game_of(workspace: Workspace, row: Row) -> Game:
+    """Return the game that a row was played in, or raise InputError if its rules have changed since."""
     game = workspace.game(row["game"])
     if game.identity != row["game"]:
         raise InputError(
@@ -38,6 +39,7 @@ def key_of(row: Row) -> GameKey:
 
 
 def transcribed(game: Game, rows: Iterable[Row]) -> Iterator[PlacedGame]:
+    """Turn rows of the games table into transcripts, each with its table, deal and rotation."""
     for row in rows:
         yield PlacedGame(key_of(row), transcript_of(game, replayed(game, row, 0), row["moves"], row["agents"]))
 

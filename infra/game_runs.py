@@ -21,7 +21,7 @@ GAMES_IN_A_PART = 100
 
 
 class _GamesSummary(ReportSummary):
-    """This is the report of such a run, which has only what all reports have, and its title."""
+    """The report of a run that only holds games. It has the fields that all reports have, and a title."""
 
     run_id: str
     unit: str
@@ -31,6 +31,7 @@ class _GamesSummary(ReportSummary):
 
 
 def new_record(kind: str, game: Game, title: str, seed: int = 0, spec: dict[str, Any] | None = None) -> RunRecord:
+    """Make the record of a run that only holds games. Such a run is complete from the start."""
     return RunRecord(
         run_id=new_run_id(),
         kind=kind,
@@ -44,7 +45,7 @@ def new_record(kind: str, game: Game, title: str, seed: int = 0, spec: dict[str,
 
 
 def keep_record(workspace: Workspace, game: Game, record: RunRecord) -> None:
-    """Make the run appear, with a copy of its game if that is a user's."""
+    """Store such a run's record and report, and a copy of its game if that is a user's."""
     workspace.create()
     workspace.keep_game(game)
     run = Run(workspace.runs / record.run_id)
@@ -81,7 +82,7 @@ def import_records(workspace: Workspace, records: RecordFiles) -> RunRecord:
 
 
 class PlayRecorder:
-    """It stores each game of a person's sitting as soon as it ends. The first game makes the run."""
+    """A callback that stores each game of a person's sitting as soon as it ends. The first game creates the run."""
 
     def __init__(self, workspace: Workspace, game: Game, opponents: Sequence[str], seed: int) -> None:
         self._workspace = workspace
@@ -92,7 +93,7 @@ class PlayRecorder:
         self._run = Run(workspace.runs / self._record.run_id)
         self._rows: list[dict[str, Any]] = []
         self.run_id: str | None = None
-        """It is None until a game is stored."""
+        """This is None until a game has been stored."""
 
     def __call__(self, variant: Game, deal: int, names: Sequence[str], ended: State) -> None:
         """Store a game. Its variant has the stacks that were carried over. A full disk does not end the play."""

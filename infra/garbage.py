@@ -3,8 +3,13 @@
 import atexit
 import gc
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
 
 def collect_less_often() -> None:
-    """Imports make millions of objects that never die. Searching them again and again, and at exit, costs seconds."""
-    gc.set_threshold(100_000)
+    """Make the garbage collector run rarely, and not at exit.
+
+    Imports make millions of objects that never die, and searching them again and again costs seconds.
+    """
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)

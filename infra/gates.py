@@ -11,6 +11,8 @@ Verdict = Literal["promoted", "kept", "regression", "first", "unchanged"]
 
 
 class Decision(Estimation):
+    """The outcome of a match between two checkpoints of an agent, which are given by their steps."""
+
     name: str
     challenger: int
     champion: int
@@ -29,7 +31,7 @@ class Decision(Estimation):
 
     @classmethod
     def of_row(cls, row: Mapping[str, Any]) -> Self:
-        """Read it back from its table, where each interval is two columns."""
+        """Read a decision back from its table, where each interval is two columns."""
         values = {key: value for key, value in row.items() if not (isinstance(value, float) and math.isnan(value))}
         values["estimator"] = values.get("estimator") or "plain"  # an earlier release stored none
         for interval in ("ci95", "panel_change_ci95"):

@@ -1,7 +1,6 @@
 """A saved agent's history: how its checkpoints do against one panel, on the same deals."""
 
 import hashlib
-import itertools
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Self
@@ -11,14 +10,14 @@ from pydantic import BaseModel
 
 from ..engine.ratings.estimate import Estimate
 from ..engine.ratings.standings import Interval
+from .checkpoints import Checkpoint, CheckpointStore
 from .damage import passing_over_damage, read_stored
-from .library import Checkpoint, CheckpointStore
 from .promotions import promotions_of
 from .workspace import write_atomically
 
 
 class Scale(BaseModel):
-    """Figures can be compared exactly when they have the same scale."""
+    """The game, the panel and the deals that a history is measured on. Only scores on one scale can be compared."""
 
     game: str
     panel: dict[str, str]
@@ -36,6 +35,7 @@ class Score(BaseModel):
 
     step: int
     weights: str
+    """This is the checksum of the weights that were measured."""
     trained: datetime
     run_id: str | None
     mean: float
@@ -62,6 +62,8 @@ class Score(BaseModel):
 
 
 class HistoryPoint(BaseModel):
+    """A checkpoint's score as a report shows it, with its change from the checkpoint before."""
+
     step: int
     trained: datetime
     mean: float
@@ -75,13 +77,15 @@ class HistoryPoint(BaseModel):
 
 
 def is_drop(change: Estimate) -> bool:
+    """Tell whether a change is significantly below zero."""
     return not change.is_zero and change.ci95[1] < 0
 
 
 def history_points(scores: Sequence[Score], champions: Collection[int]) -> list[HistoryPoint]:
+    """Put scores in the order of their steps, and compare each with the one before."""
     points = []
-    for before, score in itertools.pairwise([None, *sorted(scores, key=lambda score: score.step)]):
-        assert score
+    before: Score | None = None
+    for score in sorted(scores, key=lambda score: score.step):
         point = HistoryPoint(step=score.step, trained=score.trained, mean=score.mean, ci95=score.estimate.ci95)
         point.champion = score.step in champions
         if before:
@@ -90,11 +94,12 @@ def history_points(scores: Sequence[Score], champions: Collection[int]) -> list[
             point.change_ci95 = change.ci95
             point.regression = is_drop(change)
         points.append(point)
+        before = score
     return points
 
 
 class HistoryFolder:
-    """It lies in the agent's own folder, and so goes wherever that is copied."""
+    """An agent's stored scores. They lie in the agent's own folder, and so go wherever that is copied."""
 
     def __init__(self, store: CheckpointStore) -> None:
         self._store = store
@@ -118,6 +123,7 @@ class HistoryFolder:
         return history_points(self.scores(scale), [promotion.step for promotion in promotions_of(self._store)])
 
     def keep(self, scale: Scale, scores: Sequence[Score]) -> None:
+        """Store these scores, and make their scale the one that was last used."""
         for score in scores:
             write_atomically(self._folder / f"{scale.id}-{score.step:06}.json", score.model_dump_json())
         write_atomically(self._folder / "scale.json", scale.model_dump_json())

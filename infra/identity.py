@@ -15,7 +15,7 @@ _FILE = "identity.json"
 
 
 class Identity(BaseModel):
-    """It outlasts a move and a new host name. A copy gets one of its own."""
+    """A workspace's id, which outlasts a move and a new host name. A copy of the workspace gets an id of its own."""
 
     id: str = Field(default_factory=lambda: secrets.token_hex(4), pattern="^[0-9a-f]+$")
     root: str
@@ -38,12 +38,18 @@ def identity_of(workspace: Workspace) -> Identity:
             return identity
         if identity is None:
             identity = Identity(root=here)
-        elif (original := _read(_path_of(identity.root))) and original.id == identity.id:
+        elif _is_still_at_its_root(identity):
             identity = Identity(root=here, copied_from=[*identity.copied_from, identity.id])
         else:
             identity.root = here
         write_atomically(workspace.root / _FILE, identity.model_dump_json())
         return identity
+
+
+def _is_still_at_its_root(identity: Identity) -> bool:
+    """Tell whether the workspace is still where it was last used. If so, one that is found elsewhere is a copy."""
+    original = _read(_path_of(identity.root))
+    return original is not None and original.id == identity.id
 
 
 def _path_of(uri: str) -> Path:

@@ -16,12 +16,12 @@ from .workspace import Workspace
 
 
 def _runs_with_sums(workspace: Workspace) -> list[str]:
-    """A run whose buckets are damaged cannot be counted, although its seats are there."""
+    """List the runs whose buckets can be read. Any other cannot be counted, even if its seats are there."""
     return ["", *map(run_of, sound_parts(workspace, "buckets"))]  # never empty, so that DuckDB can tell its type
 
 
 def list_pools(workspace: Workspace) -> list[Pool]:
-    """Those in which different agents have met, the most recently played first."""
+    """List the pools in which different agents have met, the most recently played first."""
     sql = """
         SELECT game, pool FROM (
             SELECT seats.game, pool, started, run_id, table_id FROM seats JOIN runs USING (run_id)
@@ -59,7 +59,7 @@ def pooled_ranking(workspace: Workspace, pool: Pool) -> Ranking:
 
 
 def leaderboard(game: str, *, workspace: str | Path | None = None) -> pd.DataFrame:
-    """The standings of a game, pooled over all of its round robins."""
+    """Return the standings of a game, pooled over all of its round robins."""
     opened = Workspace.open(workspace)
     pool = Pool(make_game(game).identity, "")
     entrants, tallies, _ = pooled_games(opened, pool)

@@ -14,6 +14,8 @@ from .workspace import Workspace, folder_name, spec_of, write_atomically
 
 
 class LeagueFolder:
+    """A league's files: one for each round, one for each table that was played, and the secret of its fresh deals."""
+
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.name = folder_name(name, "a league")
         self._workspace = workspace
@@ -48,7 +50,10 @@ class LeagueFolder:
         return rounds
 
     def _from_its_run(self, number: int) -> list[Round]:
-        """Only a round's lineups are stored nowhere else. Without them the next round plans its tables afresh."""
+        """Rebuild a round from its run's rows, or return nothing if the run is gone.
+
+        Only the lineups are stored nowhere else. Without them the next round plans its tables afresh.
+        """
         for record in list_runs(self._workspace):
             if (record.kind, record.status, record.title) == ("league", "completed", self.title(number)):
                 rows = select(self._workspace, "FROM entries WHERE run_id = ?", [record.run_id]).to_pylist()
@@ -60,18 +65,19 @@ class LeagueFolder:
         write_atomically(self._folder / f"round-{played.number:06}.json", played.model_dump_json())
 
     def secret(self) -> str | None:
-        """Give what its fresh deals are drawn from, if it has had any."""
+        """Return the secret that the league's fresh deals are drawn from, if it has had any."""
         if self._secret_path.exists():
             with passing_over_damage():
                 return read_stored(self._secret_path, Secret, "every table is played again, on new deals").secret
         return None
 
     def keep_secret(self, secret: str) -> None:
-        """The first one stays."""
+        """Store the secret, unless the league has one already."""
         if self.secret() is None:
             write_atomically(self._secret_path, Secret(secret=secret).model_dump_json())
 
     def table(self, key: str) -> StoredTable | None:
+        """Read the result of a table that was played before, or return None if it must be played."""
         path = self._folder / "tables" / f"{key}.json"
         if path.exists():
             with passing_over_damage():
@@ -82,6 +88,7 @@ class LeagueFolder:
         write_atomically(self._folder / "tables" / f"{key}.json", table.model_dump_json())
 
     def claimed(self) -> AbstractContextManager[object]:
+        """Lock the league for a round, or raise InputError if another run has done so."""
         return claim(self._folder / "lock", f"another run is playing the league {self.name}")
 
 
@@ -90,13 +97,15 @@ def league_names(workspace: Workspace) -> list[str]:
 
 
 def rounds_of(workspace: Workspace, name: str) -> list[Round]:
-    if not (rounds := LeagueFolder(workspace, name).rounds()):
+    """List a league's rounds, or raise InputError if there is no such league."""
+    rounds = LeagueFolder(workspace, name).rounds()
+    if not rounds:
         raise unknown("league", name, league_names(workspace))
     return rounds
 
 
 def league_history(workspace: Workspace, name: str) -> list[dict[str, Any]]:
-    """Each entrant in each round."""
+    """Return a row for each entrant in each round, with its status and its rank."""
     sql = """
         SELECT round, agent, version, status, rank, rating, rating_ci95_low, rating_ci95_high, fault_rate, reason
         FROM entries LEFT JOIN standings USING (run_id, agent) WHERE league = ? ORDER BY round, rank, agent

@@ -11,6 +11,7 @@ from typing import BinaryIO, Final
 
 from ..engine.errors import InputError
 
+_RETRY_SECONDS = 0.02
 _MODE: Final = "a+b"
 """On NFS a shared lock needs a file that is open for reading, and an exclusive one a file open for writing."""
 
@@ -23,7 +24,10 @@ def lock(path: Path, *, shared: bool = False) -> BinaryIO:
 
 
 def try_lock(path: Path, patience: float = 1.0) -> BinaryIO | None:
-    """An exclusive lock, or None if another has it. A little patience outlasts anyone who is only asking."""
+    """Take an exclusive lock, or return None if another process has it.
+
+    It keeps trying for `patience` seconds, which outlasts anyone who is only asking with `is_held`.
+    """
     file = path.open(_MODE)
     deadline = time.monotonic() + patience
     while True:
@@ -34,11 +38,11 @@ def try_lock(path: Path, patience: float = 1.0) -> BinaryIO | None:
             if time.monotonic() >= deadline:
                 file.close()
                 return None
-            time.sleep(0.02)
+            time.sleep(_RETRY_SECONDS)
 
 
 def is_held(path: Path) -> bool:
-    """Whether anyone has the exclusive lock."""
+    """Tell whether any process has the exclusive lock."""
     try:
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -50,8 +54,9 @@ def is_held(path: Path) -> bool:
 
 
 def claim(path: Path, refusal: str) -> BinaryIO:
-    """An exclusive lock, or an InputError if another has it."""
+    """Take an exclusive lock, or raise InputError with this refusal if another process has it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if (held := try_lock(path)) is None:
+    held = try_lock(path)
+    if held is None:
         raise InputError(refusal)
     return held

@@ -8,11 +8,11 @@ from typing import Any
 
 from ..agents.learning.interface import Tensors
 from ..agents.learning.method import Source
-from .library import Checkpoint, CheckpointStore
+from .checkpoints import Checkpoint, CheckpointStore
 
 
 class MemoryStore(CheckpointStore):
-    """For a run that stores nothing, and for an agent whose files came from elsewhere."""
+    """A checkpoint store for a run that records nothing, or for an agent whose files came from elsewhere."""
 
     def __init__(self, name: str, files: Mapping[str, bytes] | None = None) -> None:
         self.name = name
@@ -24,10 +24,10 @@ class MemoryStore(CheckpointStore):
         return nullcontext()
 
     def keep_source(self, source: Source) -> None:
-        """The job has it."""
+        """Do nothing, since the running job has the learner's source."""
 
     def save(self, checkpoint: Checkpoint, weights: Tensors, state: Tensors | None) -> None:
-        """Of large checkpoints it keeps only the latest one's weights, which are the learner's own arrays."""
+        """Keep a checkpoint. Of large ones only the latest weights are kept, as the learner's own arrays."""
         if checkpoint.is_large:
             self._lent_weights = {checkpoint.step: weights}
             self._save_description(checkpoint)
@@ -43,7 +43,7 @@ class MemoryStore(CheckpointStore):
         self._lent_weights = {}
 
     def remove_leftovers(self, last: Checkpoint | None) -> None:
-        """Nothing in memory outlasts a kill."""
+        """Do nothing, since nothing in memory outlasts a kill."""
 
     def _file_names(self) -> Iterable[str]:
         return list(self._files)

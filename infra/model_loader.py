@@ -23,6 +23,8 @@ _WAY_OUT = "give views, or positions with the keys seed, deal and moves"
 
 
 class AgentModel:
+    """A saved agent as one of MLflow's Python function models, which predicts the probabilities of actions."""
+
     def __init__(self, game: Game, agent: TrainedAgent) -> None:
         self._game = game
         self._agent = agent
@@ -76,5 +78,6 @@ class AgentModel:
 
 
 def _load_pyfunc(path: str, model_config: Mapping[str, Any] | None = None) -> AgentModel:
+    """Load a model from its folder. MLflow calls this function by its name."""
     trust = bool(model_config and model_config.get("trust"))
     return AgentModel(*PackedAgent.read(Path(path)).on_own_game(Workspace.open(), trust=trust))

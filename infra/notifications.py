@@ -25,6 +25,8 @@ class Notice(NamedTuple):
 
 
 class Recipients(BaseModel):
+    """The addresses that a schedule notifies, and the events that it notifies them of."""
+
     model_config = ConfigDict(hide_input_in_errors=True)
     addresses: list[str] = Field([], repr=False)
     events: list[Event] = list(EVENTS)
@@ -46,6 +48,7 @@ class Recipients(BaseModel):
 
 
 def _texts(table: Mapping[str, Any], key: str, default: Sequence[str]) -> list[str]:
+    """Read a key whose value is one text or a list of texts."""
     value = table.get(key, list(default))
     texts = [value] if isinstance(value, str) else value
     if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
@@ -55,7 +58,7 @@ def _texts(table: Mapping[str, Any], key: str, default: Sequence[str]) -> list[s
 
 @contextmanager
 def _unlogged() -> Iterator[None]:
-    """The log lines of Apprise, and of the libraries below it, quote addresses."""
+    """Turn logging off within a block, since Apprise and the libraries below it quote addresses in their logs."""
     before = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
     try:

@@ -30,7 +30,10 @@ def can_play(game: Game, spec: str) -> bool:
 
 
 def usual_adviser(game: Game, opponents: Sequence[str]) -> str:
-    """The house knows only one post-flop spot, so in any other a saved opponent gives the advice."""
+    """Choose the agent that advises a person, which is normally the house agent.
+
+    The house agent knows only one post-flop spot, so in any other a saved opponent gives the advice.
+    """
     house = house_agent(game)
     saved = [spec for _, spec in map(split_label, opponents) if is_saved(spec)]
     return saved[0] if saved and spot_tree(game) and not is_saved(house) else house

@@ -14,7 +14,8 @@ from ..engine.game import Game
 from ..engine.games.plain.users import class_in_text
 from ..engine.games.registry import make_game
 from ..engine.specs import parse_spec, split_path
-from .library import Checkpoint, CheckpointStore, agent_from
+from .checkpoints import Checkpoint, CheckpointStore
+from .library import agent_from
 from .memory_store import MemoryStore
 from .workspace import Workspace
 
@@ -23,6 +24,8 @@ _DESCRIPTION = re.compile(r"\d{6,}\.json")
 
 @dataclass(frozen=True)
 class PackedAgent:
+    """The files of one checkpoint, in memory."""
+
     files: dict[str, bytes]
     """These are named as in a saved agent's folder. The file of a user's game lies among them."""
 
@@ -39,7 +42,7 @@ class PackedAgent:
 
     @classmethod
     def from_zip(cls, content: bytes) -> Self | None:
-        """Give None if the archive is damaged."""
+        """Unpack an archive that `to_zip` made, or return None if it is damaged."""
         snapshot = Snapshot.from_zip(content)
         return cls(snapshot.files) if snapshot else None
 
@@ -67,7 +70,7 @@ class PackedAgent:
         return self.store.describe(self.store.steps)
 
     def _check_trust(self, workspace: Workspace, file: str | None, way_out: str) -> None:
-        """Code is the user's own if the workspace has the very same file, with a saved agent or as a game."""
+        """Refuse a file of code, unless the workspace has the very same file with a saved agent or as a game."""
         if file is None:
             return
         own = [*(folder / Path(file).name for folder in workspace.agents.glob("*")), workspace.games / Path(file).name]

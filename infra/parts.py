@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from .damage import damaged, known_damage, warn_of
+from .runs import Run
 from .workspace import Workspace
 
 _BATCH_ROWS = 20_000
@@ -23,7 +24,7 @@ POOLED_TABLES = ("seats", "buckets")
 """Leaderboards read these tables with DuckDB's own Parquet reader, which refuses some damage that Arrow's lets by."""
 
 
-def open_database() -> duckdb.DuckDBPyConnection:
+def open_duckdb() -> duckdb.DuckDBPyConnection:
     """Open an empty database in memory, which writes no file and downloads nothing."""
     return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
 
@@ -31,7 +32,7 @@ def open_database() -> duckdb.DuckDBPyConnection:
 @cache
 def _database_for_checks() -> duckdb.DuckDBPyConnection:
     """Open one database for all checks, because opening it takes far longer than reading a part."""
-    return open_database()
+    return open_duckdb()
 
 
 def pattern_of(part: Path) -> str:
@@ -41,6 +42,7 @@ def pattern_of(part: Path) -> str:
 
 
 def run_of(part: Path) -> str:
+    """Return the id of the run that wrote a part."""
     return part.name.partition("-")[0]
 
 
@@ -65,7 +67,7 @@ def rows_in(part: Path) -> Iterator[dict[str, Any]]:
 
 
 def is_whole(part: Path) -> bool:
-    """This is quick enough to do before every query, and finds a file that was cut short."""
+    """Tell whether a part ends as a Parquet file must. This check is quick enough to run before every query."""
     try:
         with part.open("rb", buffering=0) as file:
             file.seek(-len(_MAGIC), os.SEEK_END)
@@ -87,9 +89,16 @@ def is_readable(part: Path) -> bool:
     return True
 
 
-def _pass_over(part: Path) -> None:
-    if part.exists():  # or else its run has just been deleted
-        warn_of(damaged(part, f"its rows are left out. `sparring resume {run_of(part)}` writes them again"))
+def _pass_over(workspace: Workspace, part: Path) -> None:
+    """Warn that a damaged part is left out, and say how to mend it."""
+    if not part.exists():  # its run has just been deleted
+        return
+    run = Run(workspace.runs / run_of(part))
+    if run.only_holds_games:
+        way_out = "No job can write them again, so restore the file, or remove it to end this warning"
+    else:
+        way_out = f"`sparring resume {run.run_id}` writes them again"
+    warn_of(damaged(part, f"its rows are left out. {way_out}"))
 
 
 def sound_parts(workspace: Workspace, table: str) -> list[Path]:
@@ -100,17 +109,20 @@ def sound_parts(workspace: Workspace, table: str) -> list[Path]:
         if is_whole(part) and part not in known:
             sound.append(part)
         else:
-            _pass_over(part)
+            _pass_over(workspace, part)
     return sound
 
 
 def find_hidden_damage(workspace: Workspace, tables: Iterable[str]) -> bool:
-    """Read these tables' parts, and tell whether any is damaged that `sound_parts` has not left out. Now it will."""
+    """Read all parts of these tables, and tell whether any is damaged that was not known to be.
+
+    From now on, `sound_parts` leaves those out too.
+    """
     known = known_damage()
     parts = [part for table in sorted(tables) for part in (workspace.results / table).glob("*.parquet")]
     found = [part for part in parts if part not in known and not is_readable(part)]
     for part in found:
-        _pass_over(part)
+        _pass_over(workspace, part)
     return not known_damage().keys().isdisjoint(found)
 
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from ..engine.ratings.estimate import BUCKETS
 from ..engine.ratings.tally import Tally
-from .parts import POOLED_TABLES, find_hidden_damage, open_database, pattern_of, run_of, sound_parts
+from .parts import POOLED_TABLES, find_hidden_damage, open_duckdb, pattern_of, run_of, sound_parts
 from .runs import list_runs
 from .tables import RUNS, TABLES
 from .workspace import Workspace
@@ -80,11 +80,11 @@ _BUCKETS = """
 
 
 class Pool(NamedTuple):
-    """Results that may be added up."""
+    """A set of results that may be added up: those of one game, and of one yardstick if that matters."""
 
     game_identity: str
     against: str
-    """Empty, except for `--against` runs with more than two seats: the yardstick's identity."""
+    """This is the yardstick's identity for `--against` runs with more than two seats, and otherwise empty."""
 
 
 class Entrant(NamedTuple):
@@ -121,7 +121,7 @@ def _read_pool(workspace: Workspace, pool: Pool) -> PooledGames:
     bucket_parts = sound_parts(workspace, "buckets")
     if not seat_parts or not bucket_parts:
         return PooledGames([], [])
-    with open_database() as connection, ThreadPoolExecutor(1) as background:
+    with open_duckdb() as connection, ThreadPoolExecutor(1) as background:
         start_times = background.submit(_start_times, workspace)
         connection.execute(_SETTINGS)
         files = [pattern_of(part) for part in seat_parts]
@@ -146,6 +146,7 @@ def _start_times(workspace: Workspace) -> pa.Table:
 
 
 def _tallies(connection: duckdb.DuckDBPyConnection, entrants: Sequence[Entrant], parts: Sequence[Path]) -> list[Tally]:
+    """Build a tally for each lineup that was counted, from the buckets in these parts."""
     numbers = {entrant.identity: number for number, entrant in enumerate(entrants)}
     distinct_games = dict(connection.execute(_DISTINCT).fetchall())
     sides = connection.execute(_SIDES).fetchall()

@@ -21,7 +21,7 @@ _MAX_RETRIES = 2
 
 
 def import_prefect() -> None:
-    """Import it with Sparring's settings. A thread that comes while another imports it waits until that is done."""
+    """Import Prefect with Sparring's settings. If another thread is importing it, wait until that is done."""
     keep_private()
     if "prefect" not in sys.modules:
         _prepare_environment()
@@ -60,7 +60,7 @@ def prefect_settings() -> "Settings":
 
 @lru_cache(maxsize=4)
 def _read_settings(place: object, profile_version: int | None) -> "Settings":
-    """Reading them takes a tenth of a second, so it is done again only when the arguments say that they may differ."""
+    """Read Prefect's settings. That takes a tenth of a second, so they are cached until an argument changes."""
     from prefect.settings import Settings
 
     return Settings()

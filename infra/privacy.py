@@ -1,4 +1,4 @@
-"""Nothing phones home."""
+"""Turning off the telemetry of Prefect, MLflow and Streamlit."""
 
 import os
 
@@ -14,11 +14,11 @@ _SILENT = {
 
 
 def private_settings() -> dict[str, str]:
-    """Environment variables that turn telemetry off, unless the user has set them, and keep loopback off proxies."""
+    """Return the variables that turn telemetry off, unless the user has set them, and keep loopback off proxies."""
     bypass = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
-    return {name: os.environ.get(name, value) for name, value in _SILENT.items()} | {
-        "no_proxy": ",".join(host for host in dict.fromkeys([*bypass, "127.0.0.1"]) if host)
-    }
+    settings = {name: os.environ.get(name, value) for name, value in _SILENT.items()}
+    settings["no_proxy"] = ",".join(host for host in dict.fromkeys([*bypass, "127.0.0.1"]) if host)
+    return settings
 
 
 def keep_private() -> None:

@@ -5,13 +5,15 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ..engine.errors import InputError
+from .checkpoints import Checkpoint, CheckpointStore
 from .damage import read_stored
-from .library import Checkpoint, CheckpointStore
 from .locks import lock
 from .workspace import write_atomically
 
 
 class Promotion(BaseModel):
+    """A checkpoint that became the champion, with the run of the gate that made it so."""
+
     step: int
     run_id: str
 
@@ -33,12 +35,12 @@ def promotions_of(store: CheckpointStore) -> list[Promotion]:
 
 
 def champion_of(store: CheckpointStore) -> Checkpoint:
-    """Until the agent is first gated, this is what `@name` means."""
+    """Return an agent's champion. Until the agent is first gated, that is the checkpoint that `@name` means."""
     promotions = promotions_of(store)
     return store.describe(promotions[-1].step) if promotions else store.best()
 
 
-def crown(store: CheckpointStore, step: int, run_id: str, *, instead_of: int | None) -> None:
+def promote(store: CheckpointStore, step: int, run_id: str, *, instead_of: int | None) -> None:
     """Make a checkpoint the champion, if the one that it was measured against still is. This is safe to repeat."""
     with lock(store.folder / "promotions.lock"):
         promotions = promotions_of(store)

@@ -20,7 +20,7 @@ from pydantic import BaseModel
 from ..engine.errors import InputError
 from ..engine.limits import check_text
 from . import decisions
-from .parts import find_hidden_damage, open_database, sound_parts, write_rows
+from .parts import find_hidden_damage, open_duckdb, sound_parts, write_rows
 from .runs import RunRecord, list_runs
 from .tables import RUNS, TABLES, Row, flatten, ids_of, stored_row
 from .workspace import Workspace, writing_atomically
@@ -37,6 +37,7 @@ _Answer = TypeVar("_Answer")
 
 
 def frame(rows: Iterable[BaseModel]) -> pd.DataFrame:
+    """Turn models into a data frame, with two columns for each interval."""
     return pd.DataFrame([flatten(row.model_dump()) for row in rows])
 
 
@@ -88,7 +89,7 @@ def connect(workspace: Workspace, scanned: set[str] | None = None) -> duckdb.Duc
     """
     if scanned is None:
         scanned = set()
-    connection = open_database()
+    connection = open_duckdb()
     connection.register("runs", _LazyTable(RUNS, partial(_load_runs, workspace)))
     for name, schema in TABLES.items():
         connection.register(name, _LazyTable(schema, partial(_load_parts, workspace, name, scanned)))
@@ -104,17 +105,19 @@ def ask(workspace: Workspace, question: Callable[[duckdb.DuckDBPyConnection], _A
             with connect(workspace, scanned) as connection:
                 return question(connection)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
-            if isinstance(error, _MISTAKES_IN_SQL) or not _gets_round_damage(workspace, scanned):
+            if isinstance(error, _MISTAKES_IN_SQL) or not _leave_out_damage(workspace, scanned):
                 raise
 
 
-def _gets_round_damage(workspace: Workspace, scanned: set[str]) -> bool:
+def _leave_out_damage(workspace: Workspace, scanned: set[str]) -> bool:
+    """Look for damage in the tables that a query read, and tell whether the query is now worth another try."""
     if decisions.NAME in scanned and decisions.drop_damaged_decisions(workspace):
         return True
     return find_hidden_damage(workspace, scanned)
 
 
 def _is_query(connection: duckdb.DuckDBPyConnection, sql: str) -> bool:
+    """Tell whether a text is a single statement that only reads."""
     kinds = [statement.type for statement in connection.extract_statements(sql)]
     if kinds != [duckdb.StatementType.MULTI]:
         return kinds == [duckdb.StatementType.SELECT]

@@ -18,13 +18,15 @@ USUAL_GAMES = 50
 
 
 class Review(NamedTuple):
+    """An adviser's verdicts on one player's decisions, in `games` of the `of_games` that the player took part in."""
+
     game: Game
     player: str
     adviser: str
     games: int
     of_games: int
     decisions: list[ReviewedDecision]
-    """The costliest come first, and those without a cost last."""
+    """The costliest decisions come first, and those without a cost last."""
 
     @property
     def has_costs(self) -> bool:
@@ -32,6 +34,7 @@ class Review(NamedTuple):
 
 
 def latest_play(workspace: Workspace) -> Run:
+    """Find the run in which a person played last."""
     sittings = [record for record in list_runs(workspace) if record.kind == PLAY]
     if not sittings:
         raise InputError("you have played no game in this workspace yet; try `sparring play kuhn_poker`")
@@ -39,11 +42,12 @@ def latest_play(workspace: Workspace) -> Run:
 
 
 class GamesToReview:
-    """These are the stored games of a run in which one player took part."""
+    """The stored games of a run in which one player took part."""
 
     def __init__(self, workspace: Workspace, run: Run, player: str | None = None) -> None:
         self.game, rows = stored_games(workspace, run.run_id)
-        if (record := run.read()).kind == PLAY:  # its rows have the stacks that were carried over
+        record = run.read()
+        if record.kind == PLAY:  # its rows have the stacks that were carried over
             self.game = workspace.game(record.game)
         players = {name for row in rows for name in row["agents"]}
         if player is None and YOU not in players:

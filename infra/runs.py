@@ -42,6 +42,8 @@ def is_run_id(subject: str) -> bool:
 
 
 class RunRecord(BaseModel):
+    """What a run was asked to do, and how far it has come."""
+
     run_id: str
     kind: str
     game: str
@@ -59,9 +61,9 @@ class RunRecord(BaseModel):
     chain: str | None = None
     """The runs of one chain share this id."""
     versions: dict[str, str] = {}
-    """These are of the packages that it started with."""
+    """This has the version of each main package when the run started."""
     ended: datetime | None = None
-    """A run that was killed has none, and nor has one of the first release."""
+    """A run that was killed has no end time, and nor has one of the first release."""
 
     @property
     def last_active(self) -> datetime:
@@ -93,7 +95,7 @@ class TableSeeds(BaseModel):
 
 @dataclass(frozen=True)
 class Run:
-    """A run's folder."""
+    """The folder of one run, and the files in it."""
 
     folder: Path
 
@@ -105,13 +107,13 @@ class Run:
 
     @classmethod
     def find(cls, workspace: Workspace, run_id: str) -> "Run":
-        """By its id, or by the start of it."""
+        """Find a run by its id or by the start of its id, or raise InputError."""
         start = run_id.strip().lower()
         found = [run for run in cls.all(workspace) if start and run.run_id.startswith(start)]
-        if len(found) != 1:
-            raise InputError(
-                f"{'several runs start with' if found else 'there is no run'} {run_id!r}; see `sparring runs`"
-            )
+        if not found:
+            raise InputError(f"there is no run {run_id!r}; see `sparring runs`")
+        if len(found) > 1:
+            raise InputError(f"several runs start with {run_id!r}; see `sparring runs`")
         return found[0]
 
     @classmethod
@@ -124,19 +126,28 @@ class Run:
 
     @property
     def scratch(self) -> Path:
-        """Finished chunks, kept until the run completes."""
+        """This folder keeps finished chunks until the run completes."""
         return self.folder / "chunks"
 
     @property
     def inputs(self) -> Path:
+        """This file records what the job's names stood for when it started."""
         return self.folder / "pins.json"
+
+    @property
+    def record_file(self) -> Path:
+        return self.folder / "run.json"
 
     @property
     def report(self) -> Path:
         return self.folder / "report.json"
 
+    @property
+    def traceback(self) -> Path:
+        return self.folder / "traceback.txt"
+
     def starting_state(self, name: str) -> Path:
-        """This is the state from which the run continued an agent. The agent's folder keeps only its last two."""
+        """Name the copy of the state from which the run continued an agent. The agent keeps only its last two."""
         return self.folder / f"{name}.state.safetensors"
 
     @property
@@ -158,7 +169,7 @@ class Run:
 
     @property
     def unsettled(self) -> Path:
-        """It exists while Prefect has not heard that the run is complete."""
+        """This file exists while Prefect has not heard that the run is complete."""
         return self.folder / "unsettled"
 
     @property
@@ -166,12 +177,24 @@ class Run:
         return is_held(self.folder / "lock")
 
     def claimed(self) -> AbstractContextManager[object]:
+        """Lock the run, which shows that it is alive, or raise InputError if it is running already."""
         return claim(self.folder / "lock", f"run {self.run_id} is still running")
 
     def stored(self) -> RunRecord:
-        """As last written. A run that was killed still says that it is running."""
+        """Read the record as it was last written. That of a killed run still says that it is running."""
         way_out = f"what the run was asked is lost. Restore the file, or run `sparring runs delete {self.run_id}`"
-        return read_stored(self.folder / "run.json", RunRecord, way_out)
+        return read_stored(self.record_file, RunRecord, way_out)
+
+    @property
+    def only_holds_games(self) -> bool:
+        """Tell whether the run is known to have no job, so that `sparring resume` cannot write its files again."""
+        with suppress(DamagedFileError):
+            return self.stored().kind in KINDS_WITHOUT_JOB
+        return False
+
+    def not_finished(self) -> InputError:
+        """Make the error for a request that needs this run to be complete."""
+        return InputError(f"run {self.run_id} has not finished; see `sparring resume`")
 
     def _stand_in(self, error: DamagedFileError) -> RunRecord:
         """Make up for a damaged record from the run's other files, so that its results still count."""
@@ -187,19 +210,24 @@ class Run:
         return record.model_copy(update=dict(summary) | {"status": "completed", "progress": 1.0})
 
     def read_report(self, model: type[_Report]) -> _Report:
-        if not self.report.exists():
-            raise InputError(f"run {self.run_id} has not finished; see `sparring resume`")
-        return read_stored(self.report, model, f"`sparring resume {self.run_id}` writes it again")
+        """Read the report as this model, or raise InputError if there is none or it is damaged."""
+        if self.only_holds_games:
+            way_out = f"no job can write it again, so restore it, or run `sparring runs delete {self.run_id}`"
+        elif self.report.exists():
+            way_out = f"`sparring resume {self.run_id}` writes it again"
+        else:
+            raise self.not_finished()
+        return read_stored(self.report, model, way_out)
 
     def summary(self) -> ReportSummary:
         return self.read_report(ReportSummary)
 
     def read(self) -> RunRecord:
-        """As it is now. For a damaged record this warns, and gives what is still known."""
+        """Read the record, and correct it if the run has died. If it is damaged, warn and return what is known."""
         try:
             record = self.stored()
         except DamagedFileError as error:
-            if not (self.folder / "run.json").exists():
+            if not self.record_file.exists():
                 raise
             warn_of(error)
             return self._stand_in(error)
@@ -218,14 +246,14 @@ class Run:
         return record.model_copy(update={"status": "interrupted"})
 
     def write(self, record: RunRecord) -> None:
-        write_atomically(self.folder / "run.json", record.model_dump_json(indent=1))
+        write_atomically(self.record_file, record.model_dump_json(indent=1))
 
     def clear_scratch(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
 def list_runs(workspace: Workspace) -> list[RunRecord]:
-    """Newest first."""
+    """List the records of all runs, the newest first."""
     records = []
     for run in Run.all(workspace):
         with suppress(DamagedFileError):  # it was deleted just now

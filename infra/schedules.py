@@ -21,6 +21,7 @@ from .workspace import Workspace, folder_name, write_atomically
 
 SHOWN_TIMES = 3
 _KEPT_FIRINGS = 100
+_SHORTEST_INTERVAL = timedelta(seconds=10)
 _TOLERANCE = timedelta(seconds=1)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _INTERVAL = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(s|m|h|d)(?:ec|econd|in|inute|our|ay)?s?\s*", re.IGNORECASE)
@@ -50,25 +51,31 @@ class Timing(BaseModel):
         self.timezone = zones[self.timezone.strip().lower()]
         if self.cron is not None:
             self.cron = " ".join(self.cron.split())
-        elif self.period < timedelta(seconds=10):
+        elif self.period < _SHORTEST_INTERVAL:
             raise InputError(f'write an interval of at least 10 seconds, like "15 minutes", not {self.interval!r}')
         return self
 
     @property
     def period(self) -> timedelta:
+        """This is the interval as a duration. It is zero if there is none, or if it cannot be read."""
         found = _INTERVAL.fullmatch(self.interval or "")
-        return timedelta(seconds=float(found[1]) * _SECONDS[found[2].lower()] if found else 0)
+        if not found:
+            return timedelta(0)
+        amount, unit = found.groups()
+        return timedelta(seconds=float(amount) * _SECONDS[unit.lower()])
 
     def __str__(self) -> str:
         return f"{self.cron} ({self.timezone})" if self.cron else f"every {self.interval}"
 
 
 class Schedule(BaseModel):
+    """The jobs of a spec file, with the times at which they are to run."""
+
     name: str
     timing: Timing
     jobs: list[dict[str, Any]]
     folder: Path
-    """Paths in the jobs are relative to it."""
+    """Paths in the jobs are relative to this folder."""
     paused: bool = False
     added: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
@@ -80,6 +87,7 @@ class Schedule(BaseModel):
         return interval_times(timing.period, self.added, timing.timezone, start, count)
 
     def is_due_at(self, time: datetime) -> bool:
+        """Tell whether this is one of the schedule's times."""
         (nearest,) = self.times_from(time - _TOLERANCE, 1)
         return time >= self.added and nearest <= time + _TOLERANCE
 
@@ -94,6 +102,8 @@ class Schedule(BaseModel):
 
 
 class Firing(BaseModel):
+    """One pass through a schedule's jobs."""
+
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
     status: Status = "running"
     error: str | None = None
@@ -101,12 +111,15 @@ class Firing(BaseModel):
     flow_run_id: str | None = None
     was_killed: bool = False
     untold: list[int] = []
-    """These are the numbers of the addresses that its notice has not reached yet."""
+    """These are the numbers, from 1, of the addresses that its notice has not reached yet."""
 
 
 class ScheduleFolder:
+    """The files of one schedule: its jobs, its latest firings and whom it notifies."""
+
     def __init__(self, workspace: Workspace, name: str) -> None:
-        self.name, self._workspace = folder_name(name, "a schedule"), workspace
+        self.name = folder_name(name, "a schedule")
+        self._workspace = workspace
         self._folder = workspace.schedules / self.name
 
     @property
@@ -119,7 +132,7 @@ class ScheduleFolder:
 
     @property
     def process(self) -> Server:
-        """There is only ever one, so a schedule cannot overlap itself."""
+        """This stands for the process of a firing. There is only ever one, so a schedule cannot overlap itself."""
         return Server(self._workspace, f"job-schedule-{self.name}", is_client=True)
 
     def _check_exists(self) -> None:
@@ -139,35 +152,43 @@ class ScheduleFolder:
         shutil.rmtree(self._folder)
 
     def note(self, firing: Firing) -> None:
+        """Store a firing as it is now, and drop the oldest ones beyond the limit."""
         if self.exists:
             write_atomically(self._folder / f"fired-{firing.started:%Y%m%dT%H%M%S%f}.json", firing.model_dump_json())
             for path in sorted(self._folder.glob("fired-*.json"))[:-_KEPT_FIRINGS]:
                 path.unlink()
 
     def stored_firings(self, most: int = _KEPT_FIRINGS) -> list[Firing]:
-        """List them as last written, newest first. One that was killed still says that it is running."""
+        """List the firings as last written, newest first. One that was killed still says that it is running."""
         firings = []
         for path in sorted(self._folder.glob("fired-*.json"), reverse=True)[:most]:
             with passing_over_damage():
                 firings.append(read_stored(path, Firing, "that firing is not listed, and the file can be removed"))
         return firings
 
-    def ended_firings(self, most: int) -> list[Firing]:
-        """List the latest of those whose process has gone, as they were last written."""
+    def _current_and_ended_firings(self, most: int) -> tuple[list[Firing], list[Firing]]:
+        """Split the latest firings into the one that may still be running, if any, and those whose process has gone."""
         was_running = self.process.is_alive
         firings = self.stored_firings(most)
-        return firings[1:] if was_running or self.process.is_alive else firings
+        if was_running or self.process.is_alive:  # it may have started or ended while the files were read
+            return firings[:1], firings[1:]
+        return [], firings
+
+    def ended_firings(self, most: int) -> list[Firing]:
+        """List the latest firings whose process has gone, as they were last written."""
+        _, ended = self._current_and_ended_firings(most)
+        return ended
 
     def firings(self) -> list[Firing]:
-        """Newest first."""
-        was_running = self.process.is_alive
-        firings = self.stored_firings()
-        for firing in firings[1:] if was_running or self.process.is_alive else firings:
-            firing.status = "interrupted" if firing.status == "running" else firing.status
-        return firings
+        """List the firings, newest first. One that was killed is shown as interrupted."""
+        current, ended = self._current_and_ended_firings(_KEPT_FIRINGS)
+        for firing in ended:
+            if firing.status == "running":
+                firing.status = "interrupted"
+        return current + ended
 
     def recipients(self) -> Recipients:
-        """They have a file of their own, since addresses are secrets."""
+        """Read whom the schedule notifies. That has a file of its own, since addresses are secrets."""
         if (self._folder / "notify.json").exists():
             with passing_over_damage():
                 way_out = "nobody is notified. Add the schedule again with --replace"
@@ -206,6 +227,7 @@ def time_text(time: datetime) -> str:
 
 
 def schedule_rows(workspace: Workspace) -> list[dict[str, Any]]:
+    """Describe each schedule for a listing, with its next times and its firings."""
     return [_row(folder, schedule) for folder, schedule in read_schedules(workspace)]
 
 

@@ -33,7 +33,7 @@ def kept_games(workspace: Workspace, run_id: str) -> list[dict[str, Any]]:
 
 
 def stored_games(workspace: Workspace, run_id: str) -> tuple[Game, list[dict[str, Any]]]:
-    """Give a run's game with those rows, of which there must be some."""
+    """Return a run's game and its rows of the games table, or raise InputError if it has no such rows."""
     rows = kept_games(workspace, run_id)
     if not rows:
         raise InputError(f"run {run_id} has no stored games")
@@ -70,6 +70,7 @@ def later_deals(run: Run) -> int:
 
 
 def later_game(run: Run, key: GameKey) -> Row | None:
+    """Find one of the games that were dealt again after a run."""
     if not is_whole(run.later_games):
         return None
     filters = [(column, "=", value) for column, value in key._asdict().items()]

@@ -28,8 +28,8 @@ def _with_declarations(figures: dict[str, Measurement]) -> dict[str, Measurement
     }
 
 
-Figures = Annotated[dict[str, Measurement], AfterValidator(_with_declarations)]
-"""A checkpoint's measurements by name, as a field of a stored model."""
+Measurements = Annotated[dict[str, Measurement], AfterValidator(_with_declarations)]
+"""This is the type of a stored model's field that has a checkpoint's measurements by name."""
 
 
 def declared_rows(curves: "pd.DataFrame") -> "pd.DataFrame":

@@ -57,13 +57,16 @@ def stored_row(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _arrow_type(annotation: Any) -> pa.DataType:
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin in (Union, UnionType):
         (kind,) = set(arguments) - {NoneType}
         return _arrow_type(kind)
     if origin is list:
         return pa.list_(_arrow_type(arguments[0]))
-    return _ARROW_TYPES[str if origin is Literal else origin or annotation]
+    if origin is Literal:
+        return pa.string()
+    return _ARROW_TYPES[origin or annotation]
 
 
 def _fields(model: type[BaseModel], without: tuple[str, ...] = ()) -> dict[str, Any]:

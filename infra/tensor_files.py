@@ -130,6 +130,7 @@ def _entries(file: BufferedIOBase) -> list[_Entry]:
 
 
 def is_whole(file: BufferedIOBase) -> bool:
+    """Tell whether a file has a sound header, and is exactly as long as that says."""
     try:
         _entries(file)
     except ValueError:

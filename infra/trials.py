@@ -10,17 +10,18 @@ State = Literal["complete", "pruned", "failed"]
 
 
 class Objective(Metric):
-    """This is what a study makes as low or as high as it can."""
+    """The metric that a study makes as low or as high as it can."""
 
     metrics: list[str]
-    """It is the mean of these."""
+    """The objective is the mean of these metrics."""
 
     @property
     def sign(self) -> int:
-        """A value times this is larger where it is better."""
+        """This is 1 if a higher value is better, and -1 if a lower one is."""
         return -1 if self.better == "lower" else 1
 
     def measured(self, value: float, ci95: tuple[float, float] | None = None) -> Measurement:
+        """Make a measurement of the objective, with its title and its unit."""
         return Measurement(value=value, ci95=ci95).declared_as(Metric(**self.model_dump(exclude={"metrics"})))
 
 
@@ -37,10 +38,10 @@ class TrialResult(BaseModel):
     """This is the objective where the trial ended. One that failed has none."""
     ci95: tuple[float, float] | None
     budget_used: float
-    """This is a share, from 0 to 1."""
+    """This is the share of its budget that the trial used, from 0 to 1."""
     steps: int | None = None
     seconds: float | None = None
-    """This and `steps` are of a learner's training."""
+    """This is a learner's training time. An agent that does not learn has `deals` in place of this and `steps`."""
     deals: int | None = None
     reason: str | None = None
     """This says why it failed."""

@@ -21,9 +21,10 @@ FORMAT_VERSION = 1
 
 @contextmanager
 def writing_atomically(path: Path, prefix: str = ".") -> Iterator[BufferedIOBase]:
-    """Readers see the old file or the new one, whenever the writer dies. Only the owner can read it.
+    """Write a file so that readers see the old or the new one, whenever the writer dies.
 
-    A writer that is killed leaves a file whose name starts with `prefix` and ends in .tmp.
+    Only the owner can read the file. A writer that is killed leaves one whose name starts with `prefix` and ends in
+    .tmp.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=prefix, suffix=".tmp")
@@ -43,7 +44,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def folder_name(text: str, what: str) -> str:
-    """A user's name for something, in its one spelling. It is safe in a path."""
+    """Return the one spelling of a user's name for something, which is safe in a path, or raise InputError."""
     name = plain_name(text)
     if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,79}", name):
         raise InputError(f"{text!r} cannot name {what}: use up to 80 letters, digits, dots and underscores")
@@ -57,20 +58,22 @@ def spec_of(identity: str) -> str:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The folder with all runs, results, saved agents and servers' files."""
+
     root: Path
 
     @classmethod
     def open(cls, root: str | Path | None = None) -> "Workspace":
-        """`root`, else SPARRING_WORKSPACE, else ~/.sparring. Nothing is written until `create`."""
+        """Open `root`, or else SPARRING_WORKSPACE, or else ~/.sparring. Nothing is written until `create`."""
         workspace = cls(user_path(root or os.environ.get("SPARRING_WORKSPACE") or "~/.sparring").resolve())
         try:
-            version = int(json.loads(workspace._stamp.read_bytes())["format"])
+            version = int(json.loads(workspace._format_file.read_bytes())["format"])
         except FileNotFoundError:
             return workspace
         except OSError as error:
             raise InputError(f"cannot use {workspace.root} as the workspace: {error.strerror}") from None
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
-            warn_of(damaged(workspace._stamp, f'the next job writes it again, as {{"format": {FORMAT_VERSION}}}'))
+            warn_of(damaged(workspace._format_file, f'the next job writes it again, as {{"format": {FORMAT_VERSION}}}'))
             return workspace
         if version > FORMAT_VERSION:
             raise InputError(f"the workspace {workspace.root} has format {version}, which needs a newer Sparring")
@@ -80,7 +83,7 @@ class Workspace:
         """Make the workspace if need be, and make sure that it can be written."""
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(self._stamp, json.dumps({"format": FORMAT_VERSION}))
+            write_atomically(self._format_file, json.dumps({"format": FORMAT_VERSION}))
             for folder in (self.runs, self.results, self.servers, self.mlflow, self.prefect):
                 folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
@@ -89,7 +92,7 @@ class Workspace:
             ) from None
 
     @property
-    def _stamp(self) -> Path:
+    def _format_file(self) -> Path:
         return self.root / "workspace.json"
 
     @property
@@ -105,12 +108,13 @@ class Workspace:
         return self.root / "agents"
 
     def game(self, stored: str) -> Game:
-        """From a stored spec or identity. A user's game is read from the workspace's copy."""
+        """Make the game of a stored spec or identity. A user's game is read from the workspace's copy."""
         from ..engine.games.plain.users import is_sound_copy  # servers use a workspace too, and need no compiler
         from ..engine.games.registry import make_game
 
         spec = spec_of(stored)
-        if (file := split_path(spec)) and not is_sound_copy(self.games / file[0]):
+        file = split_path(spec)
+        if file and not is_sound_copy(self.games / file[0]):
             raise damaged(self.games / file[0], "any recorded job on the game's own file stores it again")
         return make_game(spec, self.games)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ...engine.errors import InputError
 from ...engine.specs import parse_spec, split_path
+from ...infra.checkpoints import CheckpointStore
 from ...infra.damage import read_stored
 from ...infra.leagues import LeagueFolder
-from ...infra.library import CheckpointStore
 from ...infra.runs import KINDS_WITHOUT_JOB, Run, RunRecord, TableSeeds, list_runs
 from ...infra.workspace import Workspace, spec_of
 from ..jobs.inputs import ResolvedInputs

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...agents.learning.method import Method
 from ...charts.progress_text import progress_sentence
-from ...infra.library import Checkpoint
+from ...infra.checkpoints import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
 from .training import Budget, curve_of
 

@@ -14,7 +14,7 @@ from ...engine.referee import private_seed
 from ...engine.seating import plan_tables
 from ...infra.gates import Decision, Verdict
 from ...infra.history import is_drop
-from ...infra.promotions import champion_of, crown
+from ...infra.promotions import champion_of, promote
 from ...infra.runs import Event
 from .estimation import EstimatorSetting, ScoredTable, checked_estimator, estimation_of, saving_rows
 from .history import HistoryReport, HistorySpec, PanelJob, deals_within
@@ -87,7 +87,7 @@ class Gate(PanelJob[GateSpec, GateReport]):
         decision = self._contest(runner) if self.is_contest else self._walkover()
         winner = self.challenger if decision.promoted else self.champion
         if (run_id := runner.journal.run_id) and (decision.promoted or not self.champions):
-            crown(self.store, winner, run_id, instead_of=self.champion)
+            promote(self.store, winner, run_id, instead_of=self.champion)
         report = GateReport(**(self.history_fields([*self.champions, winner], run_id) | dict(decision)))
         row = decision.model_dump(exclude={"savings", "probabilities"})
         return Outcome(

@@ -14,8 +14,9 @@ from ...engine.match import MATCH_DEALS, Match
 from ...engine.ratings.estimate import Estimate
 from ...engine.referee import private_seed
 from ...engine.specs import format_spec, parse_spec, split_path
+from ...infra.checkpoints import CheckpointStore
 from ...infra.history import HistoryFolder, HistoryPoint, Scale, Score, history_points
-from ...infra.library import CheckpointStore, is_saved
+from ...infra.library import is_saved
 from ...infra.promotions import promotions_of
 from ...infra.runs import Event
 from .inputs import ResolvedInputs

@@ -25,18 +25,9 @@ from ...engine.games.registry import make_game
 from ...engine.referee import Limits
 from ...engine.specs import parse_spec, split_path
 from ...engine.user_code import defined_methods
+from ...infra.checkpoints import Checkpoint, CheckpointStore
 from ...infra.damage import DamagedFileError, damaged, warn_of
-from ...infra.library import (
-    Checkpoint,
-    CheckpointStore,
-    champions,
-    code_notice,
-    find_checkpoint,
-    is_model,
-    is_saved,
-    open_checkpoint,
-    saved_method,
-)
+from ...infra.library import champions, code_notice, find_checkpoint, is_model, is_saved, open_checkpoint, saved_method
 from ...infra.packed_agents import PackedAgent
 from ...infra.tracking.fetching import fetch_model
 from ...infra.workspace import Workspace, write_atomically

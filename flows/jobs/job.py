@@ -17,7 +17,7 @@ from ...engine.match import Match
 from ...engine.referee import Limits
 from ...infra.runs import Event
 from ...infra.tracking.names import check_tag
-from ...infra.tracking.tracker import Placing
+from ...infra.tracking.tracker import MlflowOptions
 from .inputs import ResolvedInputs
 from .runner import Journal, Runner
 
@@ -84,8 +84,8 @@ class JobSpec(BaseModel):
         return tags
 
     @property
-    def placing(self) -> Placing:
-        return Placing(self.experiment, {key: str(value) for key, value in self.tags.items()})
+    def placing(self) -> MlflowOptions:
+        return MlflowOptions(self.experiment, {key: str(value) for key, value in self.tags.items()})
 
 
 class BotsSpec(JobSpec):

@@ -26,9 +26,10 @@ from ...engine.errors import InputError, unknown
 from ...engine.game import Game
 from ...engine.ratings.estimate import Estimate
 from ...engine.specs import fields_of, format_spec, parse_spec, plain_name, split_path
-from ...infra.library import Checkpoint, CheckpointStore, agent_name, code_notice
+from ...infra.checkpoints import Checkpoint, CheckpointStore, agent_name
+from ...infra.library import code_notice
 from ...infra.memory_store import MemoryStore
-from ...infra.stored_metrics import Figures
+from ...infra.stored_metrics import Measurements
 from ...infra.workspace import Workspace
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
@@ -65,13 +66,13 @@ class TrialReport(BaseModel):
     parameters: dict[str, Any]
     seed: int
     steps: int
-    figures: Figures
+    figures: Measurements
     """Of its best checkpoint."""
 
 
 class SettingReport(BaseModel):
     parameters: dict[str, Any]
-    figures: Figures
+    figures: Measurements
     """With several seeds, the intervals are across seeds."""
 
 

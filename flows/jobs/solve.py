@@ -26,8 +26,8 @@ from ...engine.capabilities import HasPublicTree, IsPublicTree, spot_tree
 from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.trees.public_tree import Place
+from ...infra.checkpoints import Checkpoint
 from ...infra.exports import safe_csv
-from ...infra.library import Checkpoint
 from .learning import LearningJob, LearningReport, LearningSpec
 from .spots import SpotRow, spot_table
 from .strategy_files import MAX_ARTIFACT_CELLS, strategy_csv, strategy_json

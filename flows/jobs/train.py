@@ -15,7 +15,8 @@ from ...engine.errors import InputError
 from ...engine.files import TextFile
 from ...engine.game import Game
 from ...engine.specs import fields_of, parse_spec, plain_name, split_path
-from ...infra.library import Checkpoint, is_model, is_saved
+from ...infra.checkpoints import Checkpoint
+from ...infra.library import is_model, is_saved
 from .learning import LearningJob, LearningReport, LearningSpec
 from .training import Budget
 

@@ -17,7 +17,7 @@ from ...agents.learning.memory import Footprint
 from ...agents.learning.metrics import Measurement, declaration_of
 from ...agents.learning.trainer import Progress, Trainer
 from ...engine.errors import InputError
-from ...infra.library import Checkpoint, CheckpointStore
+from ...infra.checkpoints import Checkpoint, CheckpointStore
 from ...infra.tracking.names import metric_name, safe_name
 from .runner import Cluster, CurveEntry, Runner
 from .steps import JobHost, Keeping, RemainingSteps, Step, step_afar

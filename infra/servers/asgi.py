@@ -1,8 +1,9 @@
-"""What stands in front of the Prefect server's app."""
+"""ASGI middleware for the Prefect server's app."""
 
 import asyncio
 import random
 from collections.abc import Awaitable, Callable
+from http import HTTPStatus
 from typing import Any
 
 from .hosting import LOOPBACK
@@ -22,7 +23,7 @@ def own_pages_only(app: App, port: int, note_use: Callable[[], None]) -> App:
                 if scope["type"] == "websocket":
                     await send({"type": "websocket.close"})
                 else:
-                    await send({"type": "http.response.start", "status": 403, "headers": []})
+                    await send({"type": "http.response.start", "status": HTTPStatus.FORBIDDEN.value, "headers": []})
                     await send({"type": "http.response.body", "body": b"Only this server's own pages may call it."})
                 return
             note_use()
@@ -66,12 +67,12 @@ def _replayed(request: list[Any], receive: Any) -> Callable[[], Awaitable[Any]]:
 
 
 async def _answered(app: App, scope: Any, receive: Any, send: Any) -> bool:
-    """Call the app once, and hold back a 503."""
+    """Call the app once, and tell whether it answered. A 503 is held back, and counts as no answer."""
     is_busy = False
 
     async def write(message: Any) -> None:
         nonlocal is_busy
-        is_busy |= message.get("status") == 503
+        is_busy |= message.get("status") == HTTPStatus.SERVICE_UNAVAILABLE
         if not is_busy:
             await send(message)
 

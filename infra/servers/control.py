@@ -25,23 +25,31 @@ STOP_SECONDS = 60
 ALIVE_LOCK = "SPARRING_ALIVE_LOCK"
 """This environment variable gives a server the descriptor of its lock."""
 
+_START_POLL_SECONDS = 0.1
+_STOP_POLL_SECONDS = 0.05
 _MAX_LOG_BYTES = 10_000_000
-_STOPPED_FIRST = ("supervisor", "scheduler", "worker", "job")  # each can start those after it
+_STOPPED_FIRST = ("supervisor", "scheduler", "worker", "job")
+"""Each of these can start those after it, so they are stopped in this order."""
 
 
 class ServerError(OSError):
-    pass
+    """A server did not start or did not stop."""
 
 
 @dataclass(frozen=True)
 class Server:
+    """A handle on one of a workspace's background processes, which need not be running."""
+
     workspace: Workspace
     name: str
     is_client: bool = False
-    """Whether it gets the user's Prefect and MLflow settings. They could point a server at another database."""
+    """This tells whether it gets the user's Prefect and MLflow settings, which could mislead those servers."""
 
     def file(self, suffix: str) -> Path:
-        """`alive` and `ready` are held by the server, `used` by its users and `stop` by whoever wants it gone."""
+        """Return the path of the server's `log`, or of one of its locks.
+
+        The server holds `alive` and `ready`, its users hold `used`, and whoever wants it gone holds `stop`.
+        """
         return self.workspace.servers / f"{self.name}.{suffix}"
 
     @property
@@ -50,7 +58,7 @@ class Server:
 
     @property
     def address(self) -> str | None:
-        """Its URL, if it is answering."""
+        """This is the server's URL, or None if it is not answering."""
         return self.file("ready").read_text() if is_held(self.file("ready")) else None
 
     def likely_address(self, usual_port: int) -> str:
@@ -61,7 +69,7 @@ class Server:
         return f"http://127.0.0.1:{usual_port}"
 
     def open_log(self) -> BinaryIO:
-        """A log that has grown large starts again."""
+        """Open the log for appending. One that has grown large is emptied first."""
         log = self.file("log")
         return log.open("wb") if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else log.open("ab")
 
@@ -70,7 +78,8 @@ class Server:
 
         The process is handed its lock, so it counts as alive from its first moment and `stop` cannot miss it.
         """
-        if self.is_alive or (alive := try_lock(self.file("alive"))) is None:
+        alive = None if self.is_alive else try_lock(self.file("alive"))
+        if alive is None:
             return None
         kept = {k: v for k, v in os.environ.items() if self.is_client or not k.startswith(("PREFECT_", "MLFLOW_"))}
         own = {"SPARRING_WORKSPACE": str(self.workspace.root), ALIVE_LOCK: str(alive.fileno())}
@@ -88,7 +97,10 @@ class Server:
 
     @contextmanager
     def in_use(self, module: str, *arguments: str) -> Iterator[Callable[[], str]]:
-        """Keep the server up. Yields a function that waits for its address, and starts it again if need be."""
+        """Keep the server up within a block.
+
+        Yield a function that waits for its address, and restarts it if need be.
+        """
         process: subprocess.Popen[bytes] | None = None
 
         def wait() -> str:
@@ -99,12 +111,13 @@ class Server:
                 if process and status:
                     with suppress(OSError):
                         os.killpg(process.pid, signal.SIGKILL)  # whatever it left behind
-                if (status or 0) > 0 or time.monotonic() > deadline:
+                has_failed = status is not None and status > 0
+                if has_failed or time.monotonic() > deadline:
                     process = None
                     raise ServerError(f"the {self.name} server did not start; see {self.file('log')}")
                 if status is not None:  # it was killed, or another that was starting has gone
                     process = self.launch(module, *arguments)
-                time.sleep(0.1)
+                time.sleep(_START_POLL_SECONDS)
             return address
 
         with lock(self.file("used"), shared=True):
@@ -112,7 +125,7 @@ class Server:
             yield wait
 
     def stop(self) -> bool:
-        """Whether there was a server to stop."""
+        """Ask the server to stop and wait until it has. Tell whether it was running."""
         if not self.is_alive:
             return False
         deadline = time.monotonic() + STOP_SECONDS
@@ -120,22 +133,23 @@ class Server:
             while self.is_alive:
                 if time.monotonic() > deadline:
                     raise ServerError(f"the {self.name} server did not stop; see {self.file('log')}")
-                time.sleep(0.05)
+                time.sleep(_STOP_POLL_SECONDS)
         return True
 
 
 def is_going_down(workspace: Workspace) -> bool:
+    """Tell whether `stop_all` is at work, as in `sparring down`."""
     return is_held(workspace.servers / "down")
 
 
 def stop_servers(workspace: Workspace, prefix: str) -> list[str]:
-    """Stop those whose names start so, and name the ones that were running."""
+    """Stop the servers whose names have this prefix, and name those that were running."""
     names = [path.stem for path in sorted(workspace.servers.glob(f"{prefix}*.alive"))]
     return [name for name in names if Server(workspace, name).stop()]
 
 
 def stop_all(workspace: Workspace) -> list[str]:
-    """Name the servers that were running."""
+    """Stop every server and job of the workspace, and name those that were running."""
     if not workspace.servers.is_dir():
         return []
     with lock(workspace.servers / "down"):

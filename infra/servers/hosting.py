@@ -19,12 +19,15 @@ from .control import ALIVE_LOCK, Server
 
 LOOPBACK = "127.0.0.1"
 EVERY_ADDRESS = "0.0.0.0"
+_HEALTH_POLL_SECONDS = 0.1
+_WATCH_SECONDS = 0.2
 
 
 class Host:
-    """Makes this process the workspace's one server of that name.
+    """The part of a process that makes it the workspace's one server of a name, and ends it when it is not wanted.
 
-    `Server.launch` must have started it, or else it must lead its process group and bring the lock `alive`.
+    `Server.launch` must have started the process, or else it must lead its process group and bring the lock `alive`. It
+    ends after `idle_seconds` without a user, and gets `grace_seconds` between SIGTERM and SIGKILL.
     """
 
     def __init__(
@@ -39,8 +42,10 @@ class Host:
         alive = alive or os.fdopen(int(os.environ.pop(ALIVE_LOCK)), "rb")
         os.set_inheritable(alive.fileno(), False)
         collect_less_often()
-        self._server, self._locks = server, [alive]
-        self._idle_seconds, self._grace_seconds = idle_seconds, grace_seconds
+        self._server = server
+        self._locks = [alive]
+        self._idle_seconds = idle_seconds
+        self._grace_seconds = grace_seconds
         self._on_stop = on_stop
         self._address = address
         self._kept: dict[Path, bytes] = {}
@@ -54,7 +59,8 @@ class Host:
         """Open a socket on the port that this server last had, else on the usual one, else on any."""
         ready = self._server.file("ready")
         last = re.search(rb":(\d{4,5})$", ready.read_bytes()) if keep_last and ready.exists() else None
-        for port in (int(last[1]) if last else usual_port, usual_port):
+        ports = [int(last[1]), usual_port] if last else [usual_port]
+        for port in ports:
             with suppress(OSError, OverflowError):
                 return socket.create_server((self._address, port))
         return socket.create_server((self._address, 0))
@@ -64,6 +70,7 @@ class Host:
             return int(probe.getsockname()[1])
 
     def announce(self, address: str) -> None:
+        """Tell clients that the server is ready at this address."""
         self._server.file("ready").write_text(address)
         self._locks.append(lock(self._server.file("ready")))
         self.keep(self._server.file("ready"))
@@ -79,11 +86,13 @@ class Host:
                     path.write_bytes(content)
 
     def announce_when_up(self, port: int, health_path: str) -> None:
+        """Announce the server's address as soon as it answers at this path, without waiting for that."""
+
         def announce() -> None:
             address = f"http://{LOOPBACK if self._address == EVERY_ADDRESS else self._address}:{port}"
             with httpx.Client(trust_env=False) as client:  # making one takes a fifth of the pause between tries
                 while not _answers(client, address + health_path):
-                    time.sleep(0.1)
+                    time.sleep(_HEALTH_POLL_SECONDS)
             self.announce(address)
 
         _in_background(announce)
@@ -92,7 +101,7 @@ class Host:
         try:
             while not self._unwanted():
                 self._mend_kept_files()
-                time.sleep(0.2)
+                time.sleep(_WATCH_SECONDS)
             self._on_stop()
         finally:
             if self._grace_seconds:
@@ -101,6 +110,7 @@ class Host:
             os.killpg(os.getpid(), signal.SIGKILL)  # this process leads its own group, which has its children
 
     def _unwanted(self) -> bool:
+        """Tell whether the server should end: its workspace has gone, it was asked to stop, or it has been idle."""
         alive = self._server.file("alive")
         moved = not alive.exists() or not os.path.samestat(alive.stat(), os.fstat(self._locks[0].fileno()))
         if moved or is_held(self._server.file("stop")):

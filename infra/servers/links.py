@@ -15,7 +15,7 @@ DASHBOARD_PORT = 8501
 
 
 def mlflow_link(workspace: Workspace, record: RunRecord) -> str | None:
-    """A bare database has no page to link to."""
+    """Return the address of a run's page in MLflow, or None if there is none, as with a bare database."""
     address = mlflow_ui.mlflow_address(workspace)
     if not address and not shared_mlflow(workspace):
         address = mlflow_ui.mlflow_server(workspace).likely_address(mlflow_ui.USUAL_PORT)

@@ -19,11 +19,13 @@ def mlflow_server(workspace: Workspace) -> Server:
 
 
 def use_mlflow_ui(workspace: Workspace) -> AbstractContextManager[Callable[[], str]]:
+    """Keep MLflow's UI up within a block, unless a shared one is used. The block can wait for its address."""
     shared = shared_mlflow(workspace)
     return nullcontext(lambda: without_password(shared)) if shared else mlflow_server(workspace).in_use(__name__)
 
 
 def mlflow_address(workspace: Workspace) -> str | None:
+    """Return the address of MLflow's UI, or None if there is none now."""
     shared = os.environ.get("SPARRING_MLFLOW_UI") or shared_mlflow(workspace)
     if not shared:
         return mlflow_server(workspace).address

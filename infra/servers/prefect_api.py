@@ -21,6 +21,10 @@ from .asgi import own_pages_only, retried_while_busy
 from .control import Server
 from .hosting import LOOPBACK, Host
 
+USUAL_PORT = 4200
+_USUAL_IDLE_MINUTES = 30
+_SHUTDOWN_SECONDS = 3
+
 
 def prefect_server(workspace: Workspace) -> Server:
     return Server(workspace, "prefect")
@@ -53,7 +57,10 @@ def check_shared_prefect(workspace: Workspace) -> None:
 
 @contextmanager
 def use_prefect(workspace: Workspace) -> Iterator[Callable[[], dict[str, str]]]:
-    """Yields a function that waits for the server, and gives the settings that reach it. A lab's needs none."""
+    """Keep the workspace's server up within a block, unless a shared one is used.
+
+    Yield a function that waits for the server and returns the settings that reach it. A shared server needs none.
+    """
     if is_prefect_shared(workspace):
         yield dict
         return
@@ -90,11 +97,16 @@ def _fetch_stray_database(workspace: Workspace) -> None:
 
 
 def _owner_file(workspace: Workspace) -> Path:
+    """This file names the workspace that the password was made for."""
     return workspace.prefect / "password-of"
 
 
 def _own_password(workspace: Workspace) -> str | None:
-    """A password that was cut short would be easy to guess, so it counts as none. So does that of an original."""
+    """Read the server's password, or return None if it needs a new one.
+
+    A password that was cut short would be easy to guess, so it does not count. Nor does one that was copied along with
+    the workspace.
+    """
     with suppress(OSError):
         password = password_file(workspace).read_text(errors="replace")
         if _owner_file(workspace).read_bytes() == bytes(workspace.root) and len(password) >= len(_new_password()):
@@ -107,7 +119,7 @@ def _new_password() -> str:
 
 
 def prefect_address(workspace: Workspace) -> str | None:
-    """Of the UI."""
+    """Return the address of Prefect's UI, or None if there is none now."""
     if given := os.environ.get("SPARRING_PREFECT_UI"):
         return given
     return prefect_settings().ui_url if is_prefect_shared(workspace) else prefect_server(workspace).address
@@ -118,7 +130,8 @@ def password_file(workspace: Workspace) -> Path:
 
 
 def idle_seconds() -> float:
-    text = os.environ.get("SPARRING_IDLE_MINUTES") or "30"
+    """Read how long the server stays up without a user, or raise InputError if the setting is no such time."""
+    text = os.environ.get("SPARRING_IDLE_MINUTES") or str(_USUAL_IDLE_MINUTES)
     try:
         minutes = float(text)
     except ValueError:
@@ -129,13 +142,13 @@ def idle_seconds() -> float:
 
 
 def _serve(workspace: Workspace, idle: float) -> None:
-    host = Host(prefect_server(workspace), idle, grace_seconds=3)
+    host = Host(prefect_server(workspace), idle, grace_seconds=_SHUTDOWN_SECONDS)
     # The password and the port outlast a restart, so that running jobs find the server again. A copy gets its own.
     if not _own_password(workspace):
         write_atomically(password_file(workspace), _new_password())
         write_atomically(_owner_file(workspace), bytes(workspace.root))
     host.keep(password_file(workspace))
-    listener = host.bind(4200)
+    listener = host.bind(USUAL_PORT)
     port = listener.getsockname()[1]
     os.environ.update(
         PREFECT_HOME=str(workspace.prefect),

@@ -22,6 +22,8 @@ _STATUSES = {"running": "RUNNING", "completed": "FINISHED", "interrupted": "KILL
 
 
 class Delivery:
+    """A function that makes the calls to MLflow for one message."""
+
     def __init__(self, workspace: Workspace, client: "MlflowClient", note: Callable[[str], None]) -> None:
         self._workspace = workspace
         self._client = client
@@ -65,6 +67,7 @@ class Delivery:
         return (child.info.run_id for child in self._client.search_runs([experiment], wanted))
 
     def _log_input(self, run_id: str, name: str, path: Path) -> None:
+        """Log a file that a job read as a dataset of its run, and as an artifact unless it is large."""
         from mlflow.entities import Dataset, DatasetInput, InputTag
 
         content = path.read_bytes()

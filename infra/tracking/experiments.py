@@ -15,6 +15,7 @@ _TAGS = {"mlflow.experimentKind": "custom_model_development"}  # the UI then ope
 
 
 def experiment_named(workspace: Workspace, client: "MlflowClient", name: str) -> "Experiment":
+    """Return the active experiment of this name, and create it if there is none."""
     from mlflow.exceptions import MlflowException
 
     with lock(workspace.mlflow / "lock"):
@@ -34,7 +35,7 @@ def experiment_named(workspace: Workspace, client: "MlflowClient", name: str) ->
 
 
 def _free_name(client: "MlflowClient", deleted: "Experiment") -> None:
-    """A deleted experiment keeps its name, and to use it again would bring back all of its runs. So it is renamed."""
+    """Rename a deleted experiment. It would keep its name, and restoring it would bring back all of its runs."""
     client.restore_experiment(deleted.experiment_id)
     try:
         client.rename_experiment(deleted.experiment_id, f"{deleted.name} (deleted, {time.time_ns()})")

@@ -19,7 +19,7 @@ _LOGGED = re.compile(r"models:/(m-[0-9a-f]+)")
 
 
 def fetch_model(workspace: Workspace, address: str) -> PackedAgent:
-    """Only the agent's own files are read. Whatever code the model names as its loader never runs."""
+    """Download a model's agent. Only its files are read, so whatever code it names as its loader never runs."""
     with located(address):
         if not (_REGISTERED.fullmatch(address) or _LOGGED.fullmatch(address)):
             raise InputError("write a model as models:/NAME@champion, models:/NAME/VERSION or models:/MODEL_ID")
@@ -39,9 +39,10 @@ def fetch_model(workspace: Workspace, address: str) -> PackedAgent:
 
 
 def _location(client: "MlflowClient", address: str) -> str:
+    """Return where the artifacts of a registered or a logged model are stored."""
     if registered := _REGISTERED.fullmatch(address):
-        name, number = registered["name"], registered["version"]
-        number = number or client.get_model_version_by_alias(name, registered["alias"]).version
+        name = registered["name"]
+        number = registered["version"] or client.get_model_version_by_alias(name, registered["alias"]).version
         address = client.get_model_version_download_uri(name, number)
     logged = _LOGGED.fullmatch(address)
     return str(client.get_logged_model(logged[1]).artifact_location) if logged else address

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
     from mlflow.entities.model_registry import ModelVersion
 
-    from ..library import Checkpoint, CheckpointStore
+    from ..checkpoints import Checkpoint, CheckpointStore
 
 CHAMPION = "champion"
 AGENT_FOLDER = "agent"
@@ -35,7 +35,10 @@ _WEIGHTS = "sparring.weights"
 
 
 class ModelLog:
-    """The library is imported late, since MLflow's UI opens the store too and needs no compiler."""
+    """A writer of checkpoints to MLflow, as logged models and as versions of registered ones.
+
+    Its methods import the checkpoints' modules late, since MLflow's UI imports this package too and needs no compiler.
+    """
 
     def __init__(self, workspace: Workspace, client: "MlflowClient", note: Callable[[str], None]) -> None:
         self._workspace = workspace
@@ -43,7 +46,7 @@ class ModelLog:
         self._note = note
 
     def _store(self, name: str) -> "CheckpointStore":
-        from ..library import CheckpointStore
+        from ..checkpoints import CheckpointStore
 
         return CheckpointStore(self._workspace, name)
 
@@ -56,20 +59,23 @@ class ModelLog:
             self._register(model, checkpoint)
 
     def move_champion(self, run_id: str, name: str, *, upload_large: bool) -> None:
-        """A champion that has no version yet, as one from before models were logged, gets one from this run."""
+        """Point the alias at an agent's champion. If that has no version yet, it gets one from this run."""
         from ..promotions import champion_of
 
         store = self._store(name)
         champion = champion_of(store)
         found = self._version_of(champion)
-        if found is None and (model := self._logged(run_id, store, champion, upload_large)):
-            found = self._register(model, champion) if self._is_ours(champion) else None
+        if found is None:
+            model = self._logged(run_id, store, champion, upload_large)
+            if model and self._is_ours(champion):
+                found = self._register(model, champion)
         if found and self._is_ours(champion):
             self._client.set_registered_model_alias(name, CHAMPION, found.version)
 
     def _logged(
         self, run_id: str, store: "CheckpointStore", checkpoint: "Checkpoint", upload_large: bool
     ) -> "LoggedModel | None":
+        """Find or create a run's logged model of a checkpoint. Return None if its weights are too large."""
         from mlflow.entities import LoggedModelOutput
 
         size = store.size_of(checkpoint.step)
@@ -91,12 +97,13 @@ class ModelLog:
         if model.status != "READY":
             self._upload(model, store, checkpoint)
             self._client.finalize_logged_model(model.model_id, "READY")
-        if model.model_id not in [output.model_id for output in (run.outputs.model_outputs if run.outputs else [])]:
+        outputs = run.outputs.model_outputs if run.outputs else []
+        if model.model_id not in [output.model_id for output in outputs]:
             self._client.log_outputs(run_id, [LoggedModelOutput(model.model_id, checkpoint.step)])
         return model
 
     def _upload(self, model: "LoggedModel", store: "CheckpointStore", checkpoint: "Checkpoint") -> None:
-        """The model is the checkpoint's own files and the name of a loader, so nothing in it is pickled."""
+        """Upload the checkpoint's own files and the name of a loader, so that nothing in the model is pickled."""
         from mlflow.models import Model
         from mlflow.pyfunc import add_to_model
 

@@ -5,14 +5,15 @@ import re
 
 from ...engine.errors import InputError
 
+_MAX_NAME = 100
 _MAX_TAG_KEY = 250
 _MAX_TAG_VALUE = 5000
 _OWN_TAGS = ("sparring.", "prefect.", "mlflow.parentRunId")
 
 
 def safe_name(text: str) -> str:
-    """Characters that MLflow refuses become `_`, and a short hash then keeps names apart."""
-    safe = re.sub(r"[^\w-]+", "_", text).strip("_")[:100]
+    """Replace the characters that MLflow refuses with `_`. A name that changes gets a short hash, to stay distinct."""
+    safe = re.sub(r"[^\w-]+", "_", text).strip("_")[:_MAX_NAME]
     return safe if safe and safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 

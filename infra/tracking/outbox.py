@@ -15,7 +15,7 @@ from ..workspace import write_atomically
 from .store import cause_of
 
 Message = Sequence[Any]
-"""It has its kind, the id of a run, and then whatever that kind needs."""
+"""A message has its kind, the id of a run, and then whatever that kind needs."""
 
 MAX_TRIES = 5
 _RETRY_SECONDS = 30
@@ -24,7 +24,10 @@ _FINAL_STATUSES = (400, 404)
 
 
 class Outbox:
-    """During an outage messages wait in order. One that is refused is set aside, so that it holds up no other."""
+    """A queue of messages on disk.
+
+    During an outage they wait in order. One that is refused is set aside, so that it holds up no other.
+    """
 
     def __init__(
         self, folder: Path, deliver: Callable[[Message], None], find_outage: Callable[[], Exception | None]
@@ -43,13 +46,17 @@ class Outbox:
         return any(self.folder.glob("*.json"))
 
     def post(self, *message: Any) -> None:
+        """Deliver a message after those that are waiting, or keep it for later if the server is away."""
         with self._posting:
-            if not (time.monotonic() >= self._next_try and self._catch_up() and self._is_dealt_with(message)):
-                write_atomically(self.folder / _new_name(), json.dumps(message))
+            may_try = time.monotonic() >= self._next_try
+            if may_try and self._catch_up() and self._is_dealt_with(message):
+                return
+            write_atomically(self.folder / _new_name(), json.dumps(message))
 
     def retry_refused(self) -> None:
         """Try once more what earlier jobs were refused, since the cause may have been mended."""
-        if not self._refused.is_dir() or (held := try_lock(self._refused / "lock", patience=0)) is None:
+        held = try_lock(self._refused / "lock", patience=0) if self._refused.is_dir() else None
+        if held is None:
             return
         with held, self._posting:
             for path in sorted(self._refused.glob("*.json")):
@@ -63,6 +70,7 @@ class Outbox:
                 path.unlink()
 
     def _catch_up(self) -> bool:
+        """Deliver the waiting messages in order, and tell whether none is left."""
         for path in sorted(self.folder.glob("*.json")):
             with suppress(FileNotFoundError):  # another job has delivered it
                 try:
@@ -76,7 +84,10 @@ class Outbox:
         return True
 
     def _is_dealt_with(self, message: Message) -> bool:
-        """An error's type does not tell an outage from a refusal, so the server is asked whether it is there."""
+        """Deliver a message or set it aside, and return False only if there is an outage.
+
+        An error's type does not tell an outage from a refusal, so the server is asked whether it is there.
+        """
         try:
             self._deliver(message)
         except Exception as error:  # each artifact store has errors of its own
@@ -97,4 +108,5 @@ class Outbox:
 
 
 def _new_name(tries: str = "") -> str:
+    """Make a file name that sorts by time. That of a refused message also counts its tries, as in `NAME.1.json`."""
     return f"{time.time_ns()}-{os.getpid()}{tries}.json"

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -31,7 +32,7 @@ _STORED_PATHS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
-_UNAUTHORISED = 401
+_MAX_FOLDER_NAME = 200
 
 
 def database_file(workspace: Workspace) -> Path:
@@ -80,6 +81,7 @@ def cause_of(error: Exception) -> str:
 
 
 def import_mlflow() -> None:
+    """Import MLflow without telemetry, with short timeouts and with quiet logs."""
     keep_private()
     for name, value in _CLIENT_DEFAULTS.items():
         os.environ.setdefault(name, value)
@@ -90,6 +92,7 @@ def import_mlflow() -> None:
 
 
 def open_client(workspace: Workspace) -> "MlflowClient":
+    """Open a client for the shared server, or else for the workspace's database, which is made or mended first."""
     import_mlflow()
     from mlflow import MlflowClient
 
@@ -103,7 +106,7 @@ def open_client(workspace: Workspace) -> "MlflowClient":
 
 
 def _follow_move(workspace: Workspace) -> None:
-    """MLflow stores absolute paths, so a copied workspace would write its artifacts into the original."""
+    """Rewrite MLflow's absolute paths after a move. A copied workspace would otherwise write into the original."""
     note = workspace.mlflow / "artifact-root"
     before = note.read_text(errors="replace") if note.exists() else ""
     now = own_artifacts(workspace)
@@ -128,14 +131,16 @@ def outage_of(client: "MlflowClient") -> Exception | None:
         client.search_experiments(max_results=1)
     except MlflowException as error:
         status = error.get_http_status_code()
-        return error if status >= 500 or status == _UNAUTHORISED else None
+        return error if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.UNAUTHORIZED else None
     except Exception as error:  # a database's driver has errors of its own
         return error
     return None
 
 
 def check_shared_mlflow(workspace: Workspace) -> None:
-    if not (shared := shared_mlflow(workspace)):
+    """Raise InputError if the user has named an MLflow server that cannot be used."""
+    shared = shared_mlflow(workspace)
+    if not shared:
         return
     try:
         error = outage_of(open_client(workspace))
@@ -161,4 +166,4 @@ def artifact_location(workspace: Workspace, client: "MlflowClient", experiment: 
         root = _sqlite_file(shared).with_name("mlartifacts").as_uri()
     else:
         root = client.get_experiment("0").artifact_location.rpartition("/")[0]  # beside the default experiment's
-    return f"{root}/{quote(experiment, safe='').replace('.', '_')[:200]}"
+    return f"{root}/{quote(experiment, safe='').replace('.', '_')[:_MAX_FOLDER_NAME]}"

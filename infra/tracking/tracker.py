@@ -44,8 +44,8 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Placing:
-    """Where the user wants a run in MLflow."""
+class MlflowOptions:
+    """The experiment and the tags that the user has chosen for a run in MLflow."""
 
     experiment: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
@@ -60,7 +60,10 @@ def versions() -> dict[str, str]:
 
 
 class Tracker:
-    """Run ids are always explicit: in a thread, MLflow's fluent API silently starts another run."""
+    """A job's connection to MLflow. Once a run is started, every update goes through the outbox.
+
+    Run ids are always explicit, since in a thread MLflow's fluent API silently starts another run.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -74,10 +77,10 @@ class Tracker:
         deliver = Delivery(workspace, self._client, self._notes.append)
         self._outbox = Outbox(workspace.mlflow / "outbox" / server, deliver, lambda: outage_of(self._client))
 
-    def start(self, record: RunRecord, game_name: str, parameters: Mapping[str, Any], placing: Placing) -> None:
+    def start(self, record: RunRecord, game_name: str, parameters: Mapping[str, Any], options: MlflowOptions) -> None:
         """Give the record its MLflow run, or reopen the one that it has."""
         self._outbox.retry_refused()
-        self._tags = placing.tags
+        self._tags = options.tags
         game = fitting_text(record.game)
         tags = {"sparring.run_id": record.run_id, "sparring.game": game, "sparring.kind": record.kind}
         run = self._active_run(record.mlflow_run_id)
@@ -85,7 +88,7 @@ class Tracker:
             parent = self._callers_run()
             if parent:
                 tags["mlflow.parentRunId"] = parent.info.run_id
-            name = placing.experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
+            name = options.experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
             if parent and not name:
                 record.mlflow_experiment_id = parent.info.experiment_id
             else:
@@ -97,6 +100,7 @@ class Tracker:
             self.set_tag(record.mlflow_run_id, "mlflow.runName", self._tags.get("mlflow.runName", record.name))
 
     def start_child(self, record: RunRecord, name: str, parameters: Mapping[str, Any]) -> str:
+        """Start or reopen the run of this name below the record's own, and return its id."""
         assert record.mlflow_run_id
         run = self._found_or_made(record, name, name, {"mlflow.parentRunId": record.mlflow_run_id}, None)
         return self._open(run, parameters)
@@ -113,6 +117,7 @@ class Tracker:
         return run if run and run.info.lifecycle_stage == "active" else None
 
     def _callers_run(self) -> "Run | None":
+        """Find the MLflow run that the calling code has started, if it is in the same store."""
         import mlflow
 
         active = mlflow.active_run()
@@ -138,7 +143,10 @@ class Tracker:
     def _found_or_made(
         self, record: RunRecord, part: str, name: str, tags: dict[str, str], started: datetime | None
     ) -> "Run":
-        """Runs are looked up by a tag, since a process may die before it can store an id."""
+        """Find the run for one part of a job, or create it.
+
+        Runs are looked up by a tag, since a process may die before it can store an id.
+        """
         experiment = record.mlflow_experiment_id
         assert experiment
         key = hashlib.sha256(f"{record.run_id}/{part}".encode()).hexdigest()[:16]
@@ -149,6 +157,7 @@ class Tracker:
         return self._client.create_run(experiment, milliseconds(started), tags, tags.get("mlflow.runName", name))
 
     def _open(self, run: "Run", parameters: Mapping[str, Any]) -> str:
+        """Mark a run as running, log its parameters unless it has some, and return its id."""
         run_id = str(run.info.run_id)
         self._logged[run_id] = run.data.metrics
         if parameters and not run.data.params:
@@ -166,7 +175,8 @@ class Tracker:
         """Log figures that have no steps. A resumed run leaves out those that it has logged before."""
         before = self._logged.get(run_id, {})
         now = milliseconds()
-        self.log_points(run_id, [Point(k, float(v), now, 0) for k, v in metrics.items() if before.get(k) != v])
+        changed = {key: value for key, value in metrics.items() if before.get(key) != value}
+        self.log_points(run_id, [Point(key, float(value), now, step=0) for key, value in changed.items()])
 
     def log_text(self, run_id: str, file_name: str, text: str) -> None:
         self._outbox.post("text", run_id, file_name, text)
@@ -187,7 +197,7 @@ class Tracker:
         self._outbox.post("tag", run_id, name, value)
 
     def set_status(self, run_id: str, status: Status, ended: datetime | None = None) -> None:
-        """A run that did not complete also ends those of its children that are still running."""
+        """Set a run's status. One that ends without completing also ends its children that are still running."""
         self._outbox.post("status", run_id, status, milliseconds(ended))
 
     def fail(self, record: RunRecord) -> None:
@@ -201,11 +211,12 @@ class Tracker:
         self.set_status(run_id, "failed")
 
     def delete(self, run_id: str) -> None:
-        """With its children. MLflow keeps deleted runs until `mlflow gc`."""
+        """Delete a run with its children. MLflow keeps deleted runs until `mlflow gc`."""
         self._outbox.post("delete", run_id)
 
     @property
     def is_behind(self) -> bool:
+        """Tell whether updates are waiting for a server that did not answer."""
         return self._outbox.is_behind
 
     def notes(self) -> list[str]:

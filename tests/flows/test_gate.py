@@ -10,7 +10,7 @@ from sparring.engine import InputError, make_game
 from sparring.flows.jobs.registry import make_job
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.infra import load_agent, query
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.promotions import champion_of, promotions_of
 
 LEARNER = """

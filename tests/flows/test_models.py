@@ -9,7 +9,7 @@ import pytest
 from sparring import flows
 from sparring.engine import InputError, make_env, make_game
 from sparring.infra import load_agent
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.runs import Run
 from sparring.infra.tracking import Tracker, models
 from sparring.infra.tracking.store import own_uri

@@ -23,7 +23,7 @@ from sparring.agents.learning.trainer import Trainer
 from sparring.engine import InputError, make_game
 from sparring.engine.conformance import check_agent
 from sparring.infra import load_agent, query
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.runs import Run
 from sparring.infra.tracking import Tracker
 

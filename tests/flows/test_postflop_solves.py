@@ -18,7 +18,7 @@ from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.flows.jobs.training import Training
 from sparring.flows.launch import run_unrecorded
 from sparring.infra import load_agent
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.runs import Run
 from sparring.infra.tracking import Tracker
 

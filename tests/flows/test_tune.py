@@ -14,7 +14,7 @@ from sparring.flows.jobs.registry import make_job
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.tuning.space import Choices, Range
 from sparring.infra import query
-from sparring.infra.library import CheckpointStore, list_stores
+from sparring.infra.checkpoints import CheckpointStore, list_stores
 
 BOWL = """
     import math, pathlib, random

@@ -9,6 +9,7 @@ import pytest
 
 from sparring.engine import hand_value
 from sparring.infra import query
+from sparring.infra.damage import DamageWarning
 from sparring.infra.game_rows import replayed
 from sparring.infra.runs import Run
 from sparring.infra.stored_games import stored_games
@@ -255,6 +256,21 @@ def test_an_agents_sample_is_a_run_unless_it_is_not_recorded(sparring, workspace
     assert [(row["player"], row["hands"]) for row in kept["players"]] == [("@house_kuhn_poker", 100), ("random", 100)]
     assert passing["players"] == kept["players"]
     assert rows("SELECT count(DISTINCT deal) AS deals FROM decisions") == [{"deals": 50}]
+
+
+def test_a_damaged_file_of_a_run_without_a_job_has_a_way_out_that_works(sparring, workspace):
+    run_id = sparring("stats", "@house_kuhn_poker", "--deals", 50, "--json").json["run_id"]
+    (part,) = workspace.results.glob("games/*.parquet")
+    part.write_bytes(b"")
+    with pytest.warns(DamageWarning, match="No job can write them again, so restore the file, or remove it"):
+        assert query("FROM games").empty
+    part.unlink()
+    assert sparring("sql", "FROM games").err == ""
+
+    (workspace.runs / run_id / "report.json").write_text("{")
+    refusal = sparring("plot", run_id).err
+    assert f"`sparring runs delete {run_id}`" in refusal and "resume" not in refusal
+    assert sparring("runs", "delete", run_id).status == 0
 
 
 def test_the_first_releases_runs_have_decisions_and_can_be_dealt_again(released, sparring):

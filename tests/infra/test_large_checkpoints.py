@@ -5,6 +5,7 @@ import hashlib
 import io
 import tracemalloc
 import weakref
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -19,9 +20,8 @@ from sparring.engine import InputError, make_game
 from sparring.flows.jobs.room import disk_needed
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.training import Budget, Training, Trial
-from sparring.infra import library
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.damage import DamageWarning
-from sparring.infra.library import CheckpointStore
 from sparring.infra.memory_store import MemoryStore
 from sparring.infra.tensor_files import is_whole, read_tensors, write_tensors
 from sparring.infra.workspace import writing_atomically
@@ -204,7 +204,7 @@ def test_a_kill_before_any_change_of_a_file_resumes_to_the_same_files(workspace,
         store, changes_left = CheckpointStore(workspace, f"killed_{changes}"), changes
         with monkeypatch.context() as patch:
             for name in ("replace", "unlink"):
-                patch.setattr(library.Path, name, mortal(getattr(library.Path, name)))
+                patch.setattr(Path, name, mortal(getattr(Path, name)))
             try:
                 train(store, 3, ends_small=ends_small)
                 break

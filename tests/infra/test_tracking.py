@@ -10,7 +10,7 @@ import pytest
 from sparring.infra.identity import identity_of
 from sparring.infra.runs import RunRecord
 from sparring.infra.tracking.store import import_mlflow, own_uri, shared_mlflow
-from sparring.infra.tracking.tracker import Placing, Tracker
+from sparring.infra.tracking.tracker import MlflowOptions, Tracker
 from sparring.infra.workspace import Workspace
 
 pytestmark = pytest.mark.slow
@@ -22,11 +22,11 @@ def start(workspace, empty_databases):
     workspace.create()
     shutil.copy(empty_databases / "mlflow.db", workspace.mlflow)
 
-    def begin(run_id, where=workspace, **placing):
+    def begin(run_id, where=workspace, **options):
         where.create()
         record = RunRecord(run_id=run_id, kind="solve", game="kuhn_poker", title="cfr", seed=1, spec={})
         tracker = Tracker(where)
-        tracker.start(record, "kuhn_poker", {"seed": 1}, Placing(**placing))
+        tracker.start(record, "kuhn_poker", {"seed": 1}, MlflowOptions(**options))
         tracker.record = record
         return tracker, record.mlflow_run_id
 
@@ -147,7 +147,7 @@ def test_a_failed_run_that_is_resumed_loses_its_error_and_gets_its_title(start):
     tracker, run = start("a")
     tracker.fail(tracker.record.model_copy(update={"error": "no such bot"}))
     assert tracker._client.get_run(run).data.tags["sparring.error"] == "no such bot"
-    tracker.start(tracker.record.model_copy(update={"title": "mended"}), "kuhn_poker", {}, Placing())
+    tracker.start(tracker.record.model_copy(update={"title": "mended"}), "kuhn_poker", {}, MlflowOptions())
     logged = tracker._client.get_run(run)
     assert (logged.info.status, logged.info.run_name, logged.data.tags["sparring.error"]) == (
         "RUNNING",

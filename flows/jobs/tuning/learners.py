@@ -20,7 +20,7 @@ from ....engine.formatting import number_text
 from ....engine.game import Game
 from ....engine.ratings.estimate import Estimate
 from ....engine.specs import fields_of, parse_spec, split_path
-from ....infra.library import Checkpoint, CheckpointStore, agent_name
+from ....infra.checkpoints import Checkpoint, CheckpointStore, agent_name
 from ....infra.memory_store import MemoryStore
 from ....infra.workspace import Workspace
 from ..inputs import ResolvedInputs
