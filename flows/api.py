@@ -12,7 +12,7 @@ from ..infra.results import frame
 from ..infra.workspace import Workspace
 from .jobs.inputs import ResolvedInputs
 from .jobs.job import Report
-from .jobs.registry import AnyJob, make_job
+from .jobs.registry import make_job
 from .jobs.runner import Watcher
 from .jobs.spec_files import read_spec_file
 from .launch import resume_run, run_chain, run_recorded, run_unrecorded
@@ -39,17 +39,16 @@ class Result:
         return f"<Result of {self.kind} {self.game}, with {', '.join(type(self._report).model_fields)}>"
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what the command prints with `--json`."""
         return self._report.model_dump(mode="json")
-
-
-def _run(job: AnyJob, record: bool) -> Result:
-    return Result(run_recorded(job, job.inputs.workspace, Watcher()) if record else run_unrecorded(job, Watcher()))
 
 
 @crashes_reported()
 def _start(kind: str, record: bool = True, workspace: str | Path | None = None, **values: Any) -> Result:
-    return _run(make_job(kind, values, ResolvedInputs(root=Path(workspace) if workspace else None)), record)
+    job = make_job(kind, values, ResolvedInputs(root=Path(workspace) if workspace else None))
+    if not record:
+        return Result(run_unrecorded(job, Watcher()))
+    return Result(run_recorded(job, job.inputs.workspace, Watcher()))
 
 
 def tournament(game: str, agents: Sequence[str], **options: Any) -> Result:
@@ -68,7 +67,7 @@ def solve(game: str, **options: Any) -> Result:
 
 
 def exploit(game: str, agent: str, **options: Any) -> Result:
-    """The best response to an agent."""
+    """Find out how much can be won from an agent. The options are as for `tournament`."""
     return _start("exploit", game=game, agent=agent, **options)
 
 
@@ -105,7 +104,8 @@ def history(agent: str, **options: Any) -> Result:
 @crashes_reported()
 def run_file(path: str | Path, *, record: bool = True, workspace: str | Path | None = None, **options: Any) -> Result:
     """Run the jobs in a TOML spec file, and give the last one's result. Options replace the file's values."""
-    chain = read_spec_file(user_path(path), Path(workspace) if workspace else None)[0].changed(options)
+    chain, _ = read_spec_file(user_path(path), Path(workspace) if workspace else None)
+    chain = chain.changed(options)
     reports = run_chain(chain, Watcher()) if record else [run_unrecorded(job, Watcher()) for job in chain]
     return Result(reports[-1])
 

@@ -22,7 +22,7 @@ from .jobs.runner import Fetch, Stoppable
 _Done = TypeVar("_Done")
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 600
-"""For a cluster that has lost all of its workers."""
+"""A job waits this long for a cluster that has lost all of its workers."""
 
 _POLL_SECONDS = 0.02
 _MACHINE_POLL_SECONDS = 0.2
@@ -31,10 +31,11 @@ _USABLE_SHARE = 0.8
 
 
 def _fetch_from_flow(mailbox: str, step: int) -> bytes:
-    """On a worker."""
+    """On a worker, ask the job's process for the weights of an earlier step."""
     from distributed import Queue
 
-    with closing(Queue(mailbox)) as requests, closing(Queue(reply_to := uuid.uuid4().hex)) as replies:
+    reply_to = uuid.uuid4().hex
+    with closing(Queue(mailbox)) as requests, closing(Queue(reply_to)) as replies:
         requests.put([reply_to, step])
         return bytes(replies.get(timeout=_PATIENCE_SECONDS))
 
@@ -51,7 +52,8 @@ def _work_alone(work: Stoppable[_Done]) -> _Done:
         if task is None or task.state == "cancelled":
             raise StoppedError
 
-    while (held := try_lock(Path(tempfile.gettempdir(), f"sparring-{os.getuid()}-large-work.lock"))) is None:
+    machine_lock = Path(tempfile.gettempdir(), f"sparring-{os.getuid()}-large-work.lock")
+    while (held := try_lock(machine_lock)) is None:
         check()
     with held:
         return work(check)
@@ -59,6 +61,8 @@ def _work_alone(work: Stoppable[_Done]) -> _Done:
 
 @dataclass(frozen=True)
 class DaskCluster:
+    """The runner's `Cluster`, on Dask."""
+
     client: Any
     _busy_hosts: set[str] = field(default_factory=set)
     _choosing: threading.Lock = field(default_factory=threading.Lock)
@@ -69,28 +73,28 @@ class DaskCluster:
         return int(sum(self.client.nthreads().values()))
 
     def call(
-        self, work: Callable[[], _Done], check: Callable[[], None], attend: Callable[[], None] = lambda: None
+        self, work: Callable[[], _Done], check: Callable[[], None], serve_requests: Callable[[], None] = lambda: None
     ) -> _Done:
-        with self._finished(work, check, attend) as future:
+        with self._finished(work, check, serve_requests) as future:
             done: _Done = future.result()
             return done
 
     @contextmanager
     def _finished(
-        self, work: Callable[[], Any], check: Callable[[], None], attend: Callable[[], None], **placing: Any
+        self, work: Callable[[], Any], check: Callable[[], None], serve_requests: Callable[[], None], **placement: Any
     ) -> Iterator[Any]:
-        """Submit work, and give its future once that is done."""
-        future = self.client.submit(work, pure=False, **placing)
-        manned = time.monotonic()
+        """Submit work, and yield its future once it is done. Meanwhile call `check` and `serve_requests` often."""
+        future = self.client.submit(work, pure=False, **placement)
+        workers_seen = time.monotonic()
         try:
             while not future.done():
                 check()
-                attend()
+                serve_requests()
                 time.sleep(_POLL_SECONDS)
-                if time.monotonic() - manned > _PATIENCE_SECONDS:
+                if time.monotonic() - workers_seen > _PATIENCE_SECONDS:
                     if not self.threads:
                         raise ConnectionError("the cluster has no workers left")
-                    manned = time.monotonic()
+                    workers_seen = time.monotonic()
             yield future
         finally:
             future.release()
@@ -98,15 +102,16 @@ class DaskCluster:
     def call_fetching(self, work: Callable[[Fetch], _Done], check: Callable[[], None], fetch: Fetch) -> _Done:
         from distributed import Queue
 
-        with closing(Queue(mailbox := uuid.uuid4().hex, client=self.client)) as requests:
+        mailbox = uuid.uuid4().hex
+        with closing(Queue(mailbox, client=self.client)) as requests:
 
-            def attend() -> None:
+            def serve_requests() -> None:
                 while requests.qsize():
                     reply_to, step = requests.get()
                     with closing(Queue(reply_to, client=self.client)) as replies:
                         replies.put(fetch(step))
 
-            return self.call(partial(work, partial(_fetch_from_flow, mailbox)), check, attend)
+            return self.call(partial(work, partial(_fetch_from_flow, mailbox)), check, serve_requests)
 
     @contextmanager
     def call_alone(
@@ -114,15 +119,19 @@ class DaskCluster:
     ) -> Iterator[_Done]:
         with self._free_machine(memory, check) as workers:
             work = partial(_work_alone, make_work())
-            placing = {"workers": workers, "allow_other_workers": True}  # so that a lost machine's work moves on
-            with self._finished(work, check, lambda: None, **placing) as future, self._receiving:
+            placement = {"workers": workers, "allow_other_workers": True}  # so that a lost machine's work moves on
+            with self._finished(work, check, lambda: None, **placement) as future, self._receiving:
                 yield future.result()
 
     @contextmanager
     def _free_machine(self, memory: int, check: Callable[[], None]) -> Iterator[list[str]]:
         """Wait for a machine that has none of this job's large work, and give those of its workers that have room."""
         with self._choosing:
-            while not (free := (workers := self._workers_by_host(memory)).keys() - self._busy_hosts):
+            while True:
+                workers = self._workers_by_host(memory)
+                free = workers.keys() - self._busy_hosts
+                if free:
+                    break
                 check()
                 time.sleep(_MACHINE_POLL_SECONDS)
             host = min(free)
@@ -152,6 +161,7 @@ class DaskCluster:
 
 @contextmanager
 def joined(address: str) -> Iterator[DaskCluster]:
+    """Connect to a Dask scheduler, or raise InputError unless it has workers with this version of Sparring."""
     with needs_extra("dask", "--cluster"):
         from prefect_dask.client import PrefectDaskClient
     logging.getLogger("distributed").setLevel(logging.CRITICAL)

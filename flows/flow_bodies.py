@@ -15,8 +15,8 @@ from ..infra.workspace import Workspace
 from .api import Result
 from .jobs.runner import Watcher
 from .jobs.spec_files import Chain
-from .launch import Start, run_chain, run_in_this_flow
-from .ready_jobs import cancelled, ready_job
+from .launch import Start, run_chain, run_in_this_flow, run_recorded
+from .prebuilt_jobs import cancelled, prebuilt_job
 from .unattended import run_unattended
 
 
@@ -29,8 +29,9 @@ def _chain_of(spec: BaseModel | Mapping[str, Any], folder: str | None, workspace
 
 
 def run_job(kind: str, spec: BaseModel | Mapping[str, Any], folder: str | None, workspace: str | None) -> Any:
-    if ready := ready_job.get():
-        return ready()
+    """Run one job in the current flow run. A command has built the job already; otherwise it is built from `spec`."""
+    if run_prebuilt := prebuilt_job.get():
+        return run_prebuilt()
     chain = _chain_of(spec, folder, workspace)
     if len(chain.jobs) > 1 or plain_name(str(chain.jobs[0].get("kind") or kind)) != kind:
         raise InputError(f"this flow runs one {kind}; the flow `chain` takes any spec file's keys")
@@ -38,12 +39,17 @@ def run_job(kind: str, spec: BaseModel | Mapping[str, Any], folder: str | None, 
 
 
 def run_jobs(spec: Mapping[str, Any], folder: str | None, workspace: str | None) -> Any:
-    return _run(_chain_of(spec, folder, workspace), None)
+    """Run each job of a spec as a subflow of the current flow run."""
+    return _run(_chain_of(spec, folder, workspace), run_recorded)
 
 
 @crashes_reported()
-def _run(chain: Chain, start: Start | None) -> Any:
-    """Bad input stores nothing, unless a deployment was given it: then nobody is there to read the message."""
+def _run(chain: Chain, start: Start) -> Any:
+    """Run the jobs, and return the last one's result.
+
+    Bad input stores nothing, unless a deployment was given it. Then it becomes a failed run, since nobody is there to
+    read the message.
+    """
     run = run_unattended if deployment.id else run_chain
     try:
         return Result(run(chain, Watcher(), start)[-1])

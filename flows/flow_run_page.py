@@ -22,12 +22,12 @@ from ..infra.workspace import Workspace
 from .jobs.job import Report
 from .jobs.runner import Watcher
 
-_LOOK_SECONDS = 10.0
+_POLL_SECONDS = 10.0
 _MOST_ROWS = 500
 
 
 class LoggingWatcher(Watcher):
-    """It tells Prefect's logger what it tells another watcher."""
+    """A watcher that passes everything on to another one, and also writes stages and notes to Prefect's log."""
 
     def __init__(self, other: Watcher) -> None:
         self._other = other
@@ -52,6 +52,8 @@ class LoggingWatcher(Watcher):
 
 
 class FlowRunPage:
+    """The page of the current flow run, with its name, its tags and its artifacts."""
+
     def __init__(self, workspace: Workspace, record: RunRecord) -> None:
         context = FlowRunContext.get()
         assert context and context.flow_run
@@ -65,14 +67,11 @@ class FlowRunPage:
 
     @contextmanager
     def _if_reachable(self) -> Iterator[None]:
+        """Leave the block if Prefect cannot be reached. A flow that has closed its client raises RuntimeError."""
         try:
             yield
             self.is_unreachable = False
-        except (
-            httpx.HTTPError,
-            PrefectException,
-            RuntimeError,
-        ):  # the last if the flow has ended and closed its client
+        except (httpx.HTTPError, PrefectException, RuntimeError):
             self.is_unreachable = True
 
     @contextmanager
@@ -85,7 +84,7 @@ class FlowRunPage:
             with self._if_reachable():
                 self._introduce(tags)
             introduced.set()
-            while not ended.wait(_LOOK_SECONDS):
+            while not ended.wait(_POLL_SECONDS):
                 with self._if_reachable():
                     self._show_progress()
                     if self._is_cancelled():
@@ -96,9 +95,10 @@ class FlowRunPage:
             yield
         finally:
             ended.set()
-        introduced.wait(_LOOK_SECONDS)
+        introduced.wait(_POLL_SECONDS)
 
     def _introduce(self, tags: Mapping[str, Any]) -> None:
+        """Give the flow run its name, its tags and its links."""
         # Not with Prefect's `tags` context: tasks would inherit them, and a tagged task must ask the server for a
         # slot. Untagged, the work goes on however busy or absent the server is.
         record = self._record
@@ -129,6 +129,7 @@ class FlowRunPage:
         return False
 
     def show(self, report: Report) -> None:
+        """Add a finished job's finding and its main table as artifacts."""
         if self.is_unreachable:  # each request to a server that has gone costs seconds
             return
         with self._if_reachable():

@@ -12,6 +12,8 @@ from .jobs.runner import CurveEntry, Journal
 
 
 class RecordingJournal(Journal):
+    """The journal of a recorded run, which writes to the workspace and to MLflow."""
+
     def __init__(self, workspace: Workspace, run: Run, record: RunRecord, tracker: Tracker) -> None:
         self.run_id = record.run_id
         self.mlflow_run_id = record.mlflow_run_id

@@ -12,7 +12,6 @@ from ..charts.renderer import Renderer
 from ..engine.compiled.jit import on_compiling
 from ..engine.errors import InputError, shortened
 from ..infra.crashes import crash_kept_in
-from ..infra.damage import read_stored
 from ..infra.parts import is_readable, parts_of_run
 from ..infra.prefect_settings import talking_to
 from ..infra.runs import KINDS_WITHOUT_JOB, Run, RunRecord
@@ -22,16 +21,19 @@ from ..infra.tracking.store import check_shared_mlflow
 from ..infra.tracking.tracker import versions
 from ..infra.workspace import Workspace, write_atomically
 from .cluster import joined
-from .jobs.inputs import ResolvedInputs
 from .jobs.job import Report
-from .jobs.registry import AnyJob, make_job, report_model_of
+from .jobs.registry import AnyJob, make_job
 from .jobs.runner import Cluster, Runner, Watcher
 from .jobs.spec_files import Chain
+from .jobs.stored_runs import stored_inputs
+from .jobs.stored_runs import stored_report as stored_report
 
 Start = Callable[[AnyJob, Workspace, Watcher, str | None], Report]
+"""A function that runs a built job, given its workspace, a watcher and the id of its chain."""
 
 
 def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
+    """Run a job that stores nothing, as `--no-record` asks."""
     if getattr(job.spec, "name", None):
         raise InputError("--no-record stores nothing, so it cannot be used with --name")
     if job.spec.cluster:
@@ -40,8 +42,8 @@ def run_unrecorded(job: AnyJob, watcher: Watcher) -> Report:
 
 
 def run_without_servers(job: AnyJob, watcher: Watcher, run_id: str | None = None) -> Report:
-    """With a `run_id`, the job keeps its agents in its workspace, though none of its rows."""
-    _announce_room(job, watcher, is_recorded=run_id is not None)
+    """Run a job without Prefect and MLflow. With a `run_id` it still saves its agents, but none of its rows."""
+    _announce_resources(job, watcher, is_recorded=run_id is not None)
     _warm_up(job, watcher)
     runner = Runner(job.spec.workers, watcher)
     runner.journal.run_id = run_id
@@ -60,33 +62,56 @@ def run_recorded(job: AnyJob, workspace: Workspace, watcher: Watcher, chain_id: 
 
 
 def run_in_this_flow(job: AnyJob, workspace: Workspace, watcher: Watcher, chain_id: str | None = None) -> Report:
+    """Run a job in the flow run that is calling, which Prefect has started for it."""
     return _start(job, workspace, watcher, chain_id, has_flow=True)
 
 
-def run_chain(chain: Chain, watcher: Watcher, start: Start | None = None) -> list[Report]:
+def run_chain(
+    chain: Chain,
+    watcher: Watcher,
+    start: Start = run_recorded,
+    on_failure: Callable[[int, Exception], None] = lambda number, error: None,
+) -> list[Report]:
+    """Check a chain's later jobs, and then build and record each job in turn.
+
+    Before an error is raised, `on_failure` is given it with the number of its job, which counts from 0.
+    """
+    workspace = Workspace.open(chain.workspace)
     chain_id = chain.new_id()
-    return [(start or run_recorded)(job, Workspace.open(chain.workspace), watcher, chain_id) for job in chain]
+    reports = []
+    number = 0
+    try:
+        for number in range(1, len(chain.jobs)):
+            chain.check_job(number)
+        for number in range(len(chain.jobs)):
+            reports.append(start(chain.build(number), workspace, watcher, chain_id))
+    except Exception as error:
+        on_failure(number, error)
+        raise
+    return reports
 
 
 def _start(job: AnyJob, workspace: Workspace, watcher: Watcher, chain_id: str | None, *, has_flow: bool) -> Report:
     idle_seconds()  # a bad setting is refused before anything is stored
-    _announce_room(job, watcher, is_recorded=True)
-    with _prepared(job, workspace) as cluster:
+    _announce_resources(job, watcher, is_recorded=True)
+    with _connected(job, workspace) as cluster:
         run = Run.new(workspace)
         with run.claimed():
             job.inputs.store(run.inputs)
             record = _new_record(job, run)
             record.chain = chain_id
-            return _carry_out(job, workspace, run, record, watcher, cluster, has_flow=has_flow)
+            return _run_and_record(job, workspace, run, record, watcher, cluster, has_flow=has_flow)
 
 
 def check_shared_servers(workspace: Workspace) -> None:
+    """Raise InputError if the user has named a Prefect or an MLflow server that cannot be used."""
     check_shared_prefect(workspace)
     check_shared_mlflow(workspace)
 
 
 @contextmanager
-def _prepared(job: AnyJob, workspace: Workspace) -> Iterator[Cluster | None]:
+def _connected(job: AnyJob, workspace: Workspace) -> Iterator[Cluster | None]:
+    """Check the shared servers and create the workspace. Yield the job's cluster, if it asks for one."""
     check_shared_servers(workspace)
     workspace.create()
     with joined(job.spec.cluster) if job.spec.cluster else nullcontext() as cluster:
@@ -119,6 +144,7 @@ def resume_run(
 
 
 def _is_done(workspace: Workspace, run: Run) -> bool:
+    """Tell whether a run is complete, with its report and all of its rows readable."""
     if run.read().status != "completed":
         return False
     try:
@@ -128,45 +154,31 @@ def _is_done(workspace: Workspace, run: Run) -> bool:
     return all(map(is_readable, parts_of_run(workspace, run.run_id)))
 
 
-def stored_inputs(workspace: Workspace, run: Run) -> ResolvedInputs:
-    seed = run.stored().seed
-    way_out = f"what the run's names stood for is lost. Restore it, or start the job again with --seed {seed}"
-    inputs = read_stored(run.inputs, ResolvedInputs, way_out)
-    inputs.root = workspace.root
-    return inputs
-
-
 def _run_again(workspace: Workspace, run: Run, watcher: Watcher, changes: Mapping[str, Any]) -> Report:
-    """The caller holds the run's lock."""
+    """Build a run's job from what it stored, and run it under the same id. The caller holds the run's lock."""
     record = run.stored()
     if record.kind in KINDS_WITHOUT_JOB:
         raise InputError(f"run {run.run_id} ({record.kind}) only holds games, so there is no job to run again")
     inputs = stored_inputs(workspace, run)
-    has_started = bool(inputs.identities)
     job = make_job(record.kind, {**record.spec, **changes}, inputs)
-    if not has_started:
-        record = record.model_copy(
-            update=_new_record(job, run).model_dump(include={"game", "title", "seed", "spec", "versions"})
-        )
+    if not job.is_resumed:  # it failed before its job was built, so its record has only guesses
+        known_now = _new_record(job, run).model_dump(include={"game", "title", "seed", "spec", "versions"})
+        record = record.model_copy(update=known_now)
     inputs.store(run.inputs)  # this mends a damaged copy of a bot or a game
     if record.status == "completed":
         watcher.note(f"A file of run {run.run_id} is damaged, so its results are worked out again.")
-    _announce_room(job, watcher, is_recorded=True)
+    _announce_resources(job, watcher, is_recorded=True)
     try:
-        with _prepared(job, workspace) as cluster:
-            return _carry_out(job, workspace, run, record.model_copy(), watcher, cluster)
+        with _connected(job, workspace) as cluster:
+            return _run_and_record(job, workspace, run, record.model_copy(), watcher, cluster)
     except InputError:
         if record.status == "completed":  # it cannot be mended, but its other results stand
             run.write(record)
         raise
 
 
-def stored_report(run: Run) -> Report:
-    return run.read_report(report_model_of(run.summary().kind))
-
-
-def _announce_room(job: AnyJob, watcher: Watcher, *, is_recorded: bool) -> None:
-    if notice := job.check_room(is_recorded=is_recorded):
+def _announce_resources(job: AnyJob, watcher: Watcher, *, is_recorded: bool) -> None:
+    if notice := job.check_resources(is_recorded=is_recorded):
         watcher.note(notice)
 
 
@@ -175,7 +187,7 @@ def _warm_up(job: AnyJob, watcher: Watcher) -> None:
         job.warm_up()
 
 
-def _carry_out(
+def _run_and_record(
     job: AnyJob,
     workspace: Workspace,
     run: Run,
@@ -185,7 +197,7 @@ def _carry_out(
     *,
     has_flow: bool = False,
 ) -> Report:
-    """However this ends, the record and MLflow say so. The caller holds the run's lock."""
+    """Run a job in a flow, and tell the record and MLflow however it ends. The caller holds the run's lock."""
     tracker = None
     try:
         record.status = "running"
@@ -200,30 +212,38 @@ def _carry_out(
             tracker.start(record, job.game.name, job.parameters(), job.spec.mlflow_options)
             run.write(record)
             watcher.stage("Connecting to Prefect")
-            from .ready_jobs import in_new_flow
-            from .recorded import RecordedRun
+            from .prebuilt_jobs import in_new_flow
+            from .recorded import RecordingRunner
             from .settling import end_flow_run, settle_runs
 
-            recorded = partial(RecordedRun, job, workspace, run, record, tracker, watcher, cluster, renderer)
+            make_runner = partial(RecordingRunner, job, workspace, run, record, tracker, watcher, cluster, renderer)
             with talking_to(wait_for_prefect()):
                 end_flow_run(record.prefect_flow_run_id)  # of an earlier try
                 settle_runs(workspace, Run.all(workspace), tracker)
-                return recorded().work() if has_flow else in_new_flow(run, record, watcher, lambda: recorded().work())
+                if has_flow:
+                    return make_runner().work()
+                return in_new_flow(run, record, watcher, lambda: make_runner().work())
     except BaseException as error:
         if record.status == "running":
             _record_end(run, record, tracker, error)
         raise
 
 
+def error_summary(error: BaseException) -> str:
+    """Write an error's type and message, short enough for a run's record."""
+    return shortened(f"{type(error).__name__}: {error}")
+
+
 def _record_end(run: Run, record: RunRecord, tracker: Tracker | None, error: BaseException) -> None:
+    """Record a run as failed, or as interrupted if the error is no `Exception`, as with Ctrl-C."""
     is_failure = isinstance(error, Exception)
     record.status = "failed" if is_failure else "interrupted"
     record.ended = datetime.now(UTC)
-    record.error = shortened(f"{type(error).__name__}: {error}") if is_failure else None
+    record.error = error_summary(error) if is_failure else None
     with suppress(OSError):  # on a full disk the run then shows as interrupted
         run.write(record)
         if is_failure:
-            write_atomically(run.folder / "traceback.txt", traceback.format_exc())
+            write_atomically(run.traceback, traceback.format_exc())
         if tracker and record.mlflow_run_id:
             if is_failure:
                 tracker.fail(record)

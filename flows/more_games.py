@@ -1,4 +1,4 @@
-"""Getting games to study: dealing a finished run again, and playing an agent on fresh deals."""
+"""Playing games for `stats` and `decisions` to study: a finished run's deals again, or an agent's fresh sample."""
 
 import heapq
 from collections import Counter
@@ -26,8 +26,8 @@ from .jobs.job import PlannedTable
 from .jobs.registry import make_job
 from .jobs.runner import Watcher
 from .jobs.stored_games import game_row
-from .jobs.tables_in_play import deal_seconds
-from .launch import stored_inputs
+from .jobs.stored_runs import stored_inputs
+from .jobs.tables_in_play import alone_among, deal_seconds
 
 USUAL_GAMES = 10_000
 """Unless a number of deals is given, about this many games are played, or fewer by agents that think for long."""
@@ -37,8 +37,9 @@ _LEAST_DEALS = 2
 
 
 class Dealt(NamedTuple):
+    """How many of a run's deals have their games stored, out of all that it played."""
+
     deals: int
-    """This many of the run's deals are at hand."""
     of_deals: int
 
 
@@ -55,7 +56,7 @@ def _check_size(tables: Sequence[PlannedTable], deals: int) -> None:
         raise InputError(f"at most {MAX_GAMES:,} games can be kept, which is {most:,} deals here; give fewer --deals")
 
 
-def _rows(
+def _play_rows(
     tables: Sequence[PlannedTable], deals: int, watcher: Watcher, faults: Counter[str]
 ) -> Iterator[dict[str, Any]]:
     """Play the first deals of these tables, give their games in the order of the deals, and count their faults."""
@@ -86,23 +87,23 @@ def deal_again(workspace: Workspace, run: Run, deals: int | None, watcher: Watch
         why = "has all of its games already" if record.kind in ("table", *KINDS_WITHOUT_JOB) else "played no tables"
         raise InputError(f"run {run.run_id} ({record.kind}) {why}; a tournament, league or sweep can be dealt again")
     if record.status != "completed":
-        raise InputError(f"run {run.run_id} has not finished; see `sparring resume`")
+        raise run.not_finished()
     job = make_job(record.kind, record.spec | {"cluster": None}, stored_inputs(workspace, run))
     tables = job.tables_played()
     if not tables:
         raise InputError(f"run {run.run_id} played no tables")
     of_deals = max(table.deals for table in tables)
-    at_hand = min(max(later_deals(run), record.spec.get("keep_deals", KEPT_DEALS)), of_deals)
+    stored_deals = min(max(later_deals(run), record.spec.get("keep_deals", KEPT_DEALS)), of_deals)
     deals = min(deals or _usual_deals([table.match for table in tables]), of_deals)
     _check_size(tables, deals)
-    if deals > at_hand:
+    if deals > stored_deals:
         watcher.stage(f"Dealing the first {deals:,} deals again")
-        rows = _rows(tables, deals, watcher, Counter())
-        keep_later_games(run, record, _unkept(run, rows, kept_games(workspace, run.run_id)))
-    return Dealt(max(deals, at_hand), of_deals)
+        rows = _play_rows(tables, deals, watcher, Counter())
+        keep_later_games(run, record, _not_yet_stored(run, rows, kept_games(workspace, run.run_id)))
+    return Dealt(max(deals, stored_deals), of_deals)
 
 
-def _unkept(run: Run, rows: Iterator[dict[str, Any]], kept: Sequence[Row]) -> Iterator[Row]:
+def _not_yet_stored(run: Run, rows: Iterator[dict[str, Any]], kept: Sequence[Row]) -> Iterator[Row]:
     """Leave out the games that the run has, after making sure that they went the same way this time."""
     earlier = {key_of(row): row for row in kept}
     for row in rows:
@@ -132,10 +133,9 @@ class Sample:
         self.player, opponent = distinct_labels([agent, against])
         own = inputs.agent(game, split_label(agent)[1])
         other = inputs.agent(game, split_label(against)[1])
-        others = game.seats - 1
-        match = Match(game, [own, *[other] * others], seed)
+        match = Match(game, alone_among(own, other, game.seats), seed)
         deals = deals or _usual_deals([match])
-        self._table = PlannedTable([self.player, *[opponent] * others], match, deals)
+        self._table = PlannedTable(alone_among(self.player, opponent, game.seats), match, deals)
         _check_size([self._table], deals)
         self._game = game
         self.notes = inputs.notes
@@ -145,17 +145,17 @@ class Sample:
     def _rows(self, watcher: Watcher) -> Iterator[dict[str, Any]]:
         watcher.stage(f"Playing {self._table.deals:,} deals: {self.record.title}")
         faults: Counter[str] = Counter()
-        for row in _rows([self._table], self._table.deals, watcher, faults):
+        for row in _play_rows([self._table], self._table.deals, watcher, faults):
             yield row | {"game": self._game.identity}
         for name, count in faults.items():
             self.notes.append(f"The referee moved for {name} after {counted(count, 'fault')}; see `sparring check`.")
 
     def stats(self, watcher: Watcher) -> Stats:
-        """Play it, and store nothing."""
+        """Play the games and count the players' statistics, without storing anything."""
         return stats_of(self._game, transcribed(self._game, self._rows(watcher)))
 
     def store(self, workspace: Workspace, watcher: Watcher) -> Run:
-        """Play it, and keep it as a run that has been dealt again."""
+        """Play the games and keep them as a run. As in any run, only the first deals go into the games table."""
         first: list[Row] = []
 
         def later() -> Iterator[Row]:

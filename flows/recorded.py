@@ -33,12 +33,12 @@ from .journal import RecordingJournal
 
 _Done = TypeVar("_Done", bound=BaseModel)
 _Item = TypeVar("_Item")
-_Any = TypeVar("_Any")
+_Result = TypeVar("_Result")
 _PROGRESS_SECONDS = 1.0
 
 
-class RecordedRun(Runner):
-    """It must be made inside the job's flow."""
+class RecordingRunner(Runner):
+    """The runner of a recorded job, which makes its work into Prefect tasks. It must be made inside the job's flow."""
 
     def __init__(
         self,
@@ -67,7 +67,8 @@ class RecordedRun(Runner):
         self._batches = itertools.count(1)
         self._is_cancelled = False
         self.journal = RecordingJournal(workspace, run, record, tracker)
-        self._clock = self._noted = time.perf_counter()
+        self._clock = time.perf_counter()
+        self._progress_stored = self._clock
 
     def work(self) -> Report:
         """Do the job. If it is cancelled in Prefect, this raises KeyboardInterrupt as Ctrl-C would."""
@@ -93,7 +94,10 @@ class RecordedRun(Runner):
 
     @contextmanager
     def _running_tasks(self) -> Iterator[None]:
-        """An interrupt does not wait for the tasks that are under way, since a bot may never return."""
+        """Keep Prefect's pool of tasks open within a block.
+
+        An interrupt does not wait for the tasks that are under way, since a bot may never return.
+        """
         stack = ExitStack()
         stack.enter_context(self._task_runner)
         try:
@@ -110,12 +114,13 @@ class RecordedRun(Runner):
         self.stop()
 
     def _record_outcome(self, outcome: Outcome[Any]) -> Report:
+        """Store and publish what the job found, and mark the run as complete. Its charts are drawn meanwhile."""
         record = self._record
         report: Report = outcome.report
         report.run_id = record.run_id
         self.watcher.stage("Recording")
-        with ThreadPoolExecutor(1) as painter:
-            pictures = painter.submit(self._draw, report)
+        with ThreadPoolExecutor(1) as background:
+            pictures = background.submit(self._draw, report)
             self._call(tasks.store, partial(self._store, outcome))
             self._call(tasks.publish, partial(self._publish, report))
             record.progress = 1.0
@@ -139,7 +144,8 @@ class RecordedRun(Runner):
         write_atomically(self._run.report, outcome.report.model_dump_json(indent=1))
 
     def _publish(self, report: Report) -> None:
-        job, tracker = self._job, self._tracker
+        job = self._job
+        tracker = self._tracker
         tracker.log_metrics(self._mlflow_id, job.metrics(report) | {"seconds": report.seconds})
         tracker.set_tag(self._mlflow_id, "sparring.finding", report.finding())
         spec = spec_file_text(spec_file_values(job.kind, self._record.spec))
@@ -156,7 +162,7 @@ class RecordedRun(Runner):
         return drawn_by(self._renderer, self._job.charts(report))
 
     def _log_charts(self, pictures: Future[dict[str, bytes]]) -> None:
-        """The run is complete by now, so whatever goes wrong here costs only its pictures."""
+        """Log the charts as artifacts. The run is complete by now, so a failure here costs only its pictures."""
         try:
             for name, picture in pictures.result().items():
                 self._tracker.log_text(self._mlflow_id, f"{name}.svg", picture.decode())
@@ -166,56 +172,52 @@ class RecordedRun(Runner):
                 f" `sparring plot {self._run.run_id}` draws them later."
             )
 
-    def _call(self, task: "Task[..., None]", work: Callable[[], _Any], **inputs: Any) -> _Any:
+    def _call(self, task: "Task[..., None]", work: Callable[[], _Result], **inputs: Any) -> _Result:
         """Run a task in this thread."""
         inputs = {"run_id": self._run.run_id, **inputs}
-        with tasks.handed_over(task, inputs, work) as handed:
+        with tasks.registered(task, inputs, work) as registered_work:
             task(**inputs)
-        result: _Any = handed.result
+        result: _Result = registered_work.result
         return result
 
-    def _submit(self, task: "Task[..., None]", work: Callable[[], _Any], **inputs: Any) -> Callable[[], _Any]:
+    def _submit(self, task: "Task[..., None]", work: Callable[[], _Result], **inputs: Any) -> Callable[[], _Result]:
         """Start a task in the pool, and give a function that waits for its result."""
         inputs = {"run_id": self._run.run_id, **inputs}
         stack = ExitStack()
-        handed = stack.enter_context(tasks.handed_over(task, inputs, work))
+        registered_work = stack.enter_context(tasks.registered(task, inputs, work))
         future = self._task_runner.submit(task, inputs)
 
-        def result() -> _Any:
+        def result() -> _Result:
             with stack:
                 future.result()
-            done: _Any = handed.result
-            handed.result = None
+            done: _Result = registered_work.result
+            registered_work.result = None
             return done
 
         return result
 
-    def train_step(self, agent: str, step: int, work: Callable[[], _Any]) -> _Any:
+    def train_step(self, agent: str, step: int, work: Callable[[], _Result]) -> _Result:
         return self._submit(tasks.train_step, work, agent=agent, step=step)()
 
-    def rank(self, entrants: int, work: Callable[[], _Any]) -> _Any:
+    def rank(self, entrants: int, work: Callable[[], _Result]) -> _Result:
         return self._call(tasks.rank, work, entrants=entrants)
 
-    def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:
+    def parallel(
+        self, work: Callable[[_Item], _Result], items: Sequence[_Item], name: str | None = None
+    ) -> list[_Result]:
         if name is None:
             return super().parallel(work, items)
         batch = next(self._batches)
         # Called, not submitted: Prefect's pool may have no free worker while the enclosing task waits.
+        as_task = partial(self._call, tasks.work_in_parallel, name=name, batch=batch)
         calls = [
-            partial(
-                copy_context().run,
-                self._call,
-                tasks.work_in_parallel,
-                partial(work, item),
-                name=name,
-                number=number,
-                batch=batch,
-            )
+            partial(copy_context().run, as_task, partial(work, item), number=number)
             for number, item in enumerate(items, start=1)
         ]
         return super().parallel(lambda call: call(), calls)
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
+        """Start a chunk as a task that stores its result, unless an earlier try of this run has stored one."""
         path = self._run.scratch / f"{chunk.name}.json"
         if path.exists():
             with passing_over_damage():
@@ -232,8 +234,9 @@ class RecordedRun(Runner):
 
     def _report(self, fraction: float) -> None:
         super()._report(fraction)
-        if (now := time.perf_counter()) - self._noted >= _PROGRESS_SECONDS:
-            self._noted = now
+        now = time.perf_counter()
+        if now - self._progress_stored >= _PROGRESS_SECONDS:
+            self._progress_stored = now
             self._record.progress = fraction
             self._record.seconds = now - self._clock
             self._run.write(self._record)

@@ -18,24 +18,25 @@ from ..infra.workspace import Workspace
 
 
 def settle_runs(workspace: Workspace, runs: Iterable[Run], tracker: Tracker | None = None) -> None:
-    """Without a tracker, one is opened when it is first needed."""
-    opened = cache(lambda: tracker or Tracker(workspace))
+    """Tell the servers how these runs ended, if they could not do so. A tracker is opened only if it is needed."""
+    open_tracker = cache(lambda: tracker or Tracker(workspace))
     for run in runs:
         with suppress(InputError):  # damaged, or just being resumed
             if run.stored().status == "running" and not run.is_alive:
-                ready = opened()  # before the lock is taken, so that a resume is not kept waiting
+                opened = open_tracker()  # before the lock is taken, so that a resume is not kept waiting
                 with run.claimed():
-                    _settle(run, ready)
+                    _settle(run, opened)
             elif run.unsettled.exists():
                 end_flow_run(run.stored().prefect_flow_run_id, completed=True)
                 run.unsettled.unlink(missing_ok=True)
 
 
 def _settle(run: Run, tracker: Tracker) -> None:
+    """End the record, the flow run and the MLflow run of a run whose process has died. The caller holds its lock."""
     record = run.stored()
     if record.status != "running":
         return
-    last_sign_of_life = datetime.fromtimestamp((run.folder / "run.json").stat().st_mtime, UTC)
+    last_sign_of_life = datetime.fromtimestamp(run.record_file.stat().st_mtime, UTC)
     record = run.ended_abruptly(record)
     end_flow_run(record.prefect_flow_run_id)
     if record.mlflow_run_id:
@@ -44,7 +45,10 @@ def _settle(run: Run, tracker: Tracker) -> None:
 
 
 def end_flow_run(flow_run_id: str | None, *, completed: bool = False) -> None:
-    """A worker takes a job that could not report its end for a crash, so `completed` corrects that too."""
+    """End a flow run that is still open, as crashed or as completed.
+
+    A worker takes a job that could not report its end for a crash, so `completed` corrects that too.
+    """
     if not flow_run_id:
         return
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):

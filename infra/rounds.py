@@ -32,6 +32,8 @@ class Round(BaseModel):
 
 
 class Secret(BaseModel):
+    """What a league's fresh deals are drawn from."""
+
     secret: str = Field(pattern="^[0-9a-f]{32}$")
 
 

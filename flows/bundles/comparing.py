@@ -1,4 +1,4 @@
-"""Holding a repeated report to the original."""
+"""Comparing a repeated report with the original."""
 
 import math
 from collections.abc import Iterator
@@ -10,13 +10,15 @@ _UNREPEATABLE = {"run_id", "seconds", "seconds_per_move", "notes", "trained", "m
 """These keys hold ids and times, or say which work had been done before."""
 
 _WORDING = {"message", "traceback", "reason"}
-"""These may name paths of the machine."""
+"""These keys hold messages, which may name paths of the machine."""
 
-_ROUNDING = 1e-9
-_ZERO = 1e-12
+_RELATIVE_TOLERANCE = 1e-9
+_ABSOLUTE_TOLERANCE = 1e-12
 
 
 class Difference(BaseModel):
+    """A figure that came out otherwise when a job was repeated. `figure` is its path within the report."""
+
     job: int
     figure: str
     original: Any
@@ -24,9 +26,10 @@ class Difference(BaseModel):
 
 
 def differences(job: int, original: Any, repeated: Any, place: str = "") -> Iterator[Difference]:
-    """A key that the original lacks is one that a later release added."""
+    """List where two reports differ. A key that the original lacks is skipped, since a later release added it."""
     if isinstance(original, dict) and isinstance(repeated, dict):
-        for key in (key for key in original if key not in _UNREPEATABLE | _WORDING or place == "weights"):
+        ignored = set() if place == "weights" else _UNREPEATABLE | _WORDING  # the keys of weights are agents' names
+        for key in [key for key in original if key not in ignored]:
             yield from differences(job, original[key], repeated.get(key), f"{place}.{key}".removeprefix("."))
     elif isinstance(original, list) and isinstance(repeated, list) and len(original) == len(repeated):
         for number, pair in enumerate(zip(original, repeated, strict=True)):
@@ -37,5 +40,5 @@ def differences(job: int, original: Any, repeated: Any, place: str = "") -> Iter
 
 def _is_same(original: Any, repeated: Any) -> bool:
     if isinstance(original, float) and isinstance(repeated, float):
-        return math.isclose(original, repeated, rel_tol=_ROUNDING, abs_tol=_ZERO)
+        return math.isclose(original, repeated, rel_tol=_RELATIVE_TOLERANCE, abs_tol=_ABSOLUTE_TOLERANCE)
     return bool(original == repeated)

@@ -16,6 +16,8 @@ STORED_FILE = re.compile(rf"(?:(?:agents|leagues)/{_NAME}|bots|games|models|file
 
 
 class BundledJob(BaseModel):
+    """One job of a bundle: what it was asked, what it read and what it found."""
+
     run_id: str = Field(pattern="^[0-9a-f]+$")
     kind: str
     spec: dict[str, Any]
@@ -29,10 +31,14 @@ class BundledJob(BaseModel):
 
 
 class Format(BaseModel):
+    """The part of a manifest that every release can read."""
+
     format: int = FORMAT_VERSION
 
 
 class Manifest(Format):
+    """The content of a bundle's `bundle.json`."""
+
     versions: dict[str, str]
-    """A run of the first release has none."""
+    """This has the version of each main package. A run of the first release has none."""
     jobs: list[BundledJob] = Field(min_length=1)

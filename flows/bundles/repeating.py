@@ -30,6 +30,8 @@ _MAX_MANIFEST_BYTES = 200_000_000
 
 @dataclass(frozen=True)
 class Repeat:
+    """The reports of a bundle's repeated jobs, and how they differ from the originals."""
+
     reports: list[Report]
     differences: list[Difference]
     other_versions: dict[str, str]
@@ -50,7 +52,10 @@ def is_bundle(path: Path) -> bool:
 
 
 def repeat_bundle(path: Path, watcher: Watcher, *, trust: bool, workers: int | None = None) -> Repeat:
-    """Every job starts from the bundle's files, so a difference in one job does not spread to the next."""
+    """Run a bundle's jobs again, and compare their reports with the originals.
+
+    Every job starts from the bundle's files, so a difference in one job does not spread to the next.
+    """
     with _opened(path) as (archive, manifest):
         code = sorted({name for job in manifest.jobs for name in job.reads if _is_code(name)})
         if code and not trust:
@@ -66,7 +71,8 @@ def repeat_bundle(path: Path, watcher: Watcher, *, trust: bool, workers: int | N
                 for name in bundled.reads:
                     (workspace.root / name).parent.mkdir(parents=True, exist_ok=True)
                     (workspace.root / name).write_bytes(archive.read(name))
-                report, weights = _run(_job(bundled, workspace, trust, workers), bundled, watcher)
+                job = _job(bundled, workspace, trust, workers)
+                report, weights = _run(job, bundled, watcher)
             repeated = json.loads(report.model_dump_json()) | {"weights": weights}
             found += differences(number, bundled.report | {"weights": bundled.weights}, repeated)
             reports.append(report)
@@ -75,12 +81,13 @@ def repeat_bundle(path: Path, watcher: Watcher, *, trust: bool, workers: int | N
 
 
 def _is_code(name: str) -> bool:
-    """A game or a learner is loaded only from a file that ends so. A model's code is refused when it is opened."""
+    """Tell whether a bundle's file is a bot, a game or a learner. A model's code is refused when it is opened."""
     return name.startswith("bots/") or name.endswith(".py")
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
+    """Open a bundle, or raise InputError if it is too large, damaged or has a file that it must not have."""
     damaged = InputError(f"{path} is damaged, or is no bundle; make one with: sparring export bundle.zip --run ID")
     try:
         archive = zipfile.ZipFile(path)
@@ -105,13 +112,14 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
 
 def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
     content = archive.read(MANIFEST)
-    if (stated := Format.model_validate_json(content).format) > FORMAT_VERSION:
+    stated = Format.model_validate_json(content).format
+    if stated > FORMAT_VERSION:
         raise InputError(f"{path} has format {stated}, which needs a newer Sparring")
     return Manifest.model_validate_json(content)
 
 
 def _job(bundled: BundledJob, workspace: Workspace, trust: bool, workers: int | None) -> AnyJob:
-    """The bundle has no say in whether it is trusted, or in where its work is sent."""
+    """Build a bundled job on its unpacked files. The bundle has no say in whether it is trusted, or where it runs."""
     try:
         inputs = ResolvedInputs.model_validate(bundled.inputs)
         trained = bundled.report.get("trials", []) if bundled.kind != "tune" else []

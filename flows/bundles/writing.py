@@ -15,9 +15,9 @@ from ...infra.runs import KINDS_WITHOUT_JOB, Run, RunRecord, TableSeeds, list_ru
 from ...infra.workspace import Workspace, spec_of
 from ..jobs.inputs import ResolvedInputs
 from ..jobs.league import LeagueReport
-from ..jobs.learning import LearningReport
+from ..jobs.learning_reports import LearningReport
 from ..jobs.spec_files import spec_file_text, spec_file_values
-from ..launch import stored_report
+from ..jobs.stored_runs import stored_report
 from .manifest import MANIFEST, MAX_BYTES, BundledJob, Manifest
 
 _LOCAL_KEYS = ("workers", "cluster", "experiment", "tags", "trust", "upload_large")
@@ -25,6 +25,7 @@ _LOCAL_KEYS = ("workers", "cluster", "experiment", "tags", "trust", "upload_larg
 
 
 def bundle_of(workspace: Workspace, run: Run) -> bytes:
+    """Return the content of a bundle with this run, or with all finished runs of its chain."""
     packer = _Packer(workspace)
     records = _chain_of(workspace, run)
     jobs = [packer.add(record) for record in records]
@@ -42,13 +43,15 @@ def _chain_of(workspace: Workspace, run: Run) -> list[RunRecord]:
     """List the finished runs of its chain, in order."""
     record = run.stored()
     if record.status != "completed":
-        raise InputError(f"run {run.run_id} has not finished; see `sparring resume`")
+        raise run.not_finished()
     if record.chain is None:
         return [record]
     return [each for each in list_runs(workspace)[::-1] if each.chain == record.chain and each.status == "completed"]
 
 
 class _Packer:
+    """The files that a bundle needs, collected job by job."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._files: dict[str, Path] = {}
@@ -62,6 +65,7 @@ class _Packer:
         return self._files
 
     def add(self, record: RunRecord) -> BundledJob:
+        """Describe a run's job for the manifest, and collect the files that it read and the agents that it trained."""
         if record.kind == "table":
             raise InputError(f"run {record.run_id} is a table, whose players were elsewhere, so it cannot be repeated")
         if record.kind in KINDS_WITHOUT_JOB:
@@ -78,7 +82,8 @@ class _Packer:
             reads |= dict(map(self._named, LeagueFolder(self._workspace, report.name).files_before(report.round)))
         self._files |= reads
         weights = {}
-        for trial in report.trials if isinstance(report, LearningReport) else []:
+        trials = report.trials if isinstance(report, LearningReport) else []
+        for trial in trials:
             if not trial.name:  # it was not saved
                 continue
             store = CheckpointStore(self._workspace, trial.name)
@@ -96,6 +101,7 @@ class _Packer:
         )
 
     def _named(self, path: Path) -> tuple[str, Path]:
+        """Pair a file of the workspace with its name in the bundle."""
         return path.relative_to(self._workspace.root).as_posix(), path
 
     def _users_files(self, record: RunRecord, inputs: ResolvedInputs) -> Iterator[tuple[str, Path]]:
@@ -110,7 +116,10 @@ class _Packer:
         return map(self._named, paths)
 
     def _agents(self, run: Run, inputs: ResolvedInputs) -> Iterator[tuple[str, Path]]:
-        """An agent that is continued needs all of its earlier checkpoints, since a learner may play them."""
+        """List the files of the saved agents that a run read.
+
+        An agent that is continued needs all of its earlier checkpoints, since a learner may play them.
+        """
         for spec in inputs.checkpoints.values():
             name, _, step = parse_spec(spec)[0].partition(":")
             store = CheckpointStore(self._workspace, name)

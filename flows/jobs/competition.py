@@ -1,9 +1,9 @@
 """What tournaments and leagues share before the ranking: their settings, their safeguards and their knockout."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from ...engine.agent import Agent
 from ...engine.errors import InputError
@@ -13,33 +13,30 @@ from ...engine.ratings.estimate import Estimate
 from ...engine.ratings.knockout import knock_out
 from ...engine.ratings.standings import RankBy, Ranking
 from ...engine.referee import Limits, private_seed
-from ...engine.specs import plain_name
 from .estimation import EstimatorSetting, ScoredTable, checked_estimator, estimation_of
 from .fresh_deals import FreshDeals
-from .job import BotsSpec
-from .ranking import RankingJob, RankingReport, tally_of
+from .job import AS_PLAIN_NAME, BotsSpec
+from .ranking import RankingJob, RankingReport
 from .runner import Journal
-from .safeguards import UNGRADED_SETTINGS, graded_settings, in_force, open_to
+from .safeguards import UNGRADED_SETTINGS, cheating_notice, graded_settings, safeguards_in_force
 from .stored_games import Labels
-from .tables_in_play import PlayedTable
+from .tables_in_play import PlayedTable, tally_of
 
 
 class CompetitionSpec(BotsSpec):
-    """What `graded` stands for has no default, which a form would send along as if it had been chosen."""
+    """The settings that tournaments and leagues share.
+
+    Those that `graded` stands for have no default, since a form would send one along as if it had been chosen.
+    """
 
     agents: list[str] = Field([])
     deals: int
     entrants: str | None = None
     roster: str | None = None
-    rank_by: RankBy | None = None
+    rank_by: Annotated[RankBy | None, AS_PLAIN_NAME] = None
     fresh_deals: bool | None = None
     graded: bool = False
     estimator: EstimatorSetting = "plain"
-
-    @field_validator("rank_by", mode="before")
-    @classmethod
-    def _is_a_name(cls, value: object) -> object:
-        return plain_name(value) if isinstance(value, str) else value
 
     @property
     def order(self) -> RankBy:
@@ -59,6 +56,8 @@ _Report = TypeVar("_Report", bound=RankingReport)
 
 
 class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
+    """A job that ranks a field of entrants."""
+
     fresh_deals: FreshDeals | None = None
     estimator: Estimator | None = None
 
@@ -101,17 +100,23 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
         return ranking.model_copy(update=dict(estimation_of(self.estimator, self.game, agents, tables)))
 
     def dealt(self, match: Match, *occasion: object) -> Match:
+        """Give a match its own secret seed if the deals are fresh.
+
+        `occasion` tells it from the same lineup's others.
+        """
         return self.fresh_deals.redealt(match, *occasion) if self.fresh_deals else match
 
-    def note_gaps(self) -> None:
+    def note_missing_safeguards(self) -> None:
+        """Note how a bot could cheat in this competition, if it could."""
         can_be_farmed = self.spec.order == "rating" and self.game.zero_sum
-        limits = self.spec.limits
-        if line := open_to(self.kind, limits, has_fresh_deals=self.spec.has_fresh_deals, can_be_farmed=can_be_farmed):
-            self.inputs.note(line)
+        is_fresh = self.spec.has_fresh_deals
+        notice = cheating_notice(self.kind, self.spec.limits, has_fresh_deals=is_fresh, can_be_farmed=can_be_farmed)
+        if notice:
+            self.inputs.note(notice)
 
     def heading(self) -> dict[str, Any]:
         is_fresh = self.spec.has_fresh_deals
-        safeguards = in_force(self.spec.limits, has_fresh_deals=is_fresh)
+        safeguards = safeguards_in_force(self.spec.limits, has_fresh_deals=is_fresh)
         return super().heading() | {"fresh_deals": is_fresh, "safeguards": safeguards}
 
     def keep_seeds(self, journal: Journal) -> None:
@@ -119,7 +124,7 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
             journal.keep_table_seeds(self.fresh_deals.seeds)
 
     def share_of_round_robin(self, entrants: int) -> float:
-        """Give its part of the job's progress. A knockout adds a table for each entrant but one."""
+        """Return the round robin's part of the job's progress. A knockout adds a table for each entrant but one."""
         return entrants / (entrants + 2) if self.spec.order == "knockout" else 1.0
 
     def play_knockout(
@@ -152,5 +157,6 @@ class Competition(RankingJob[_Spec, _Report], Generic[_Spec, _Report]):
         return knock_out(seeding, play_round), tables, labels
 
     def _lead_of(self, slot: int, played: PlayedTable) -> tuple[Estimate, int]:
+        """Return what one slot of a two-seat table won, and the number of games."""
         tally = tally_of((0, 1), played, self.spec.deals)
         return tally.mean_of(slot, self.game), int(tally.games.sum())

@@ -23,14 +23,16 @@ from .submissions.intake import Intake, shown_name, take_in
 from .submissions.roster import read_roster
 
 LOADING_THREADS = 4
-"""Many more would slow each other down, and a bot has only so long to load."""
+"""This many bots load at once. Many more would slow each other down, and a bot has only so long to load."""
 
-_BOTS_OWN_COPY = r"/[^\s'\"()]*/sparring-bots?-[^/\s]+/(?:\d+/(?:bot|match-\d+)/)?"
+_BOTS_TEMPORARY_FOLDER = r"/[^\s'\"()]*/sparring-bots?-[^/\s]+/(?:\d+/(?:bot|match-\d+)/)?"
 """A bot runs in a temporary folder of this form, whose name would differ from run to run."""
 
 
 @dataclass(frozen=True)
 class Entrant:
+    """A name in a competition, with its agent if that has loaded."""
+
     name: str
     agent: Agent | None = None
     reason: str = ""
@@ -59,7 +61,7 @@ def load_field(
     """
     if roster is not None and folder is None:
         raise InputError("a roster names the submissions in a download; give that with --entrants")
-    labelled = [split_label(text) for text in inputs.spelt_out(agents)]
+    labelled = [split_label(text) for text in inputs.expand_wildcards(agents)]
     if folder in inputs.lists:  # a run of the first release is resumed
         labelled += [(spec, spec) for spec in inputs.lists[str(folder)]]
     if limits.sandbox and folder is not None:
@@ -83,10 +85,13 @@ def _named(inputs: ResolvedInputs, labelled: Sequence[tuple[str, str]]) -> dict[
     specs: dict[str, str] = {}
     for label, spec in labelled:
         is_folder = inputs.is_folder(spec)
-        spec = f"{spec}/" if not split_path(spec) and spec.isidentifier() and is_folder else spec
-        if label == spec.removesuffix("/") or label == spec:
-            bot = split_path(spec)
-            label = (Path(bot[0]).name if is_folder else Path(bot[0]).stem) if bot else label
+        if is_folder and spec.isidentifier() and not split_path(spec):
+            spec = f"{spec}/"  # or else it would be taken for a built-in agent
+        has_label = label not in (spec, spec.removesuffix("/"))
+        bot = split_path(spec)
+        if bot and not has_label:
+            path = Path(bot[0])
+            label = path.name if is_folder else path.stem
         name = shown_name(label)
         if name in specs:
             raise InputError(f"{specs[name]} and {spec} are both called {name}; label one, as in NAME={spec}")
@@ -95,6 +100,7 @@ def _named(inputs: ResolvedInputs, labelled: Sequence[tuple[str, str]]) -> dict[
 
 
 def _intake(inputs: ResolvedInputs, folder: str, roster: str | None, taken_names: Collection[str]) -> Intake:
+    """Read a download's submissions, or return what the run found there when it started."""
     if folder not in inputs.intakes:
         inputs.check_unsealed(folder)
         rows = None if roster is None else read_roster(TextFile.read(user_path(roster, inputs.folder)))
@@ -106,7 +112,7 @@ def _intake(inputs: ResolvedInputs, folder: str, roster: str | None, taken_names
 
 
 def _loaded(inputs: ResolvedInputs, game: Game, limits: Limits, specs: Mapping[str, str]) -> list[Entrant]:
-    """Users' bots load side by side, after the others, so that a misspelt agent is refused without a wait.
+    """Load the entrants. Users' bots load side by side and last, so that a misspelt agent is refused at once.
 
     A bot that loaded when the run started is never left out of the same run, since that would change its result.
     """
@@ -135,4 +141,4 @@ def _without_local_paths(reason: str, spec: str, inputs: ResolvedInputs) -> str:
     source = str(Path(__file__).parents[2])
     folders = {around_bot, str(inputs.folder), inputs.home, source, sys.prefix, sys.base_prefix} - {"/", ""}
     longest_first = [re.escape(f"{folder}/") for folder in sorted(folders, key=len, reverse=True)]
-    return re.sub(rf"(?<![\w./])(?:{'|'.join([_BOTS_OWN_COPY, *longest_first])})", "", reason)
+    return re.sub(rf"(?<![\w./])(?:{'|'.join([_BOTS_TEMPORARY_FOLDER, *longest_first])})", "", reason)

@@ -3,25 +3,23 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator
-
 from ...agents.estimators import make_estimator
 from ...engine.agent import Agent
 from ...engine.estimator import Estimator
 from ...engine.game import Game
 from ...engine.ratings.estimate import Estimate, bucket_sizes
 from ...engine.ratings.savings import Estimation, EstimatorName, Knowledge, Saving
-from ...engine.specs import plain_name
+from .job import AS_PLAIN_NAME
 from .tables_in_play import PlayedTable
 
-EstimatorSetting = Annotated[
-    EstimatorName, BeforeValidator(lambda value: plain_name(value) if isinstance(value, str) else value)
-]
+EstimatorSetting = Annotated[EstimatorName, AS_PLAIN_NAME]
 
 
 class ScoredTable(NamedTuple):
+    """A table that was played, with the number of its deals."""
+
     labels: Sequence[str]
-    """These are by slot."""
+    """These name the agents, by slot."""
     played: PlayedTable
     deals: int
 
@@ -35,6 +33,7 @@ def checked_estimator(name: EstimatorName, game: Game, agents: Mapping[str, Agen
 
 
 def _saving(table: ScoredTable) -> Saving:
+    """Compare the first slot's interval under the estimator with its plain one."""
     games = bucket_sizes(0, table.deals) * len(table.labels)
     estimate = Estimate.of_ratio(table.played.totals[0], games)
     plain = Estimate.of_ratio(table.played.plain_totals[0], games)

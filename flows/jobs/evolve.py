@@ -7,7 +7,8 @@ from pydantic import Field
 from ...agents.learning.method import Method
 from ...charts.progress_text import progress_sentence
 from ...infra.checkpoints import Checkpoint
-from .learning import LearningJob, LearningReport, LearningSpec
+from .learning import MAX_STEPS, LearningJob, LearningSpec
+from .learning_reports import LearningReport
 from .training import Budget, curve_of
 
 if TYPE_CHECKING:
@@ -17,14 +18,14 @@ DEFAULT_EPOCHS = 20
 
 
 class EvolveSpec(LearningSpec):
-    epochs: int | None = Field(None, ge=1, le=10**6)
+    epochs: int | None = Field(None, ge=1, le=MAX_STEPS)
     population: int | None = None
     scheme: str | None = None
 
 
 class EvolveReport(LearningReport):
     epochs: int
-    """In all, with those of earlier runs."""
+    """This counts all epochs, with those of earlier runs."""
     hall_of_fame: int
 
     def progress(self) -> str | None:
@@ -39,7 +40,10 @@ class EvolveReport(LearningReport):
 
 
 class Evolve(LearningJob[EvolveSpec, EvolveReport]):
+    """The job of `sparring evolve`, whose learner is coevolution and whose steps are epochs."""
+
     kind = "evolve"
+    summary = "Evolve networks against their own hall of fame."
     spec_model = EvolveSpec
     report_model = EvolveReport
 

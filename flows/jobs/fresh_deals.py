@@ -16,10 +16,10 @@ def new_secret() -> str:
 
 
 class FreshDeals:
-    """The secret stays in the workspace. A bundle has only the seeds of the tables that its run played."""
+    """The secret seeds of a run's tables. The secret stays in the workspace, and a bundle has only the seeds."""
 
     def __init__(self, inputs: ResolvedInputs, secret: str | None) -> None:
-        """A resumed run keeps the secret that it started with. A new one takes its league's, or draws one."""
+        """Choose the secret. A resumed run keeps its own, and a new one takes its league's or draws one."""
         self.secret = inputs.deal_secret or secret or new_secret()
         inputs.deal_secret = self.secret
         self.seeds = dict(inputs.table_seeds)

@@ -16,18 +16,18 @@ from ...infra.gates import Decision, Verdict
 from ...infra.history import is_drop
 from ...infra.promotions import champion_of, promote
 from ...infra.runs import Event
+from ...infra.tracking.names import interval_metrics
 from .estimation import EstimatorSetting, ScoredTable, checked_estimator, estimation_of, saving_rows
 from .history import HistoryReport, HistorySpec, PanelJob, deals_within
 from .inputs import ResolvedInputs
 from .job import Outcome
-from .ranking import tally_of
 from .runner import Journal, Runner
-from .tables_in_play import MAX_DEALS, PlayedTable, play_on, warm_up_matches
+from .tables_in_play import MAX_DEALS, PlayedTable, play_deals, tally_of, warm_up_matches
 
 _USUAL_DEALS = 50_000
 _USUAL_SECONDS = 120
 _MATCH_SHARE = 0.5
-"""The rest of the job's progress is the history's."""
+"""The match is this part of the job's progress, and the history is the rest."""
 
 
 class GateSpec(HistorySpec):
@@ -45,8 +45,18 @@ class GateReport(Decision, HistoryReport):
         return [event for event, has_happened in happened.items() if has_happened]
 
 
+def _verdict_of(pair: Pair) -> Verdict:
+    """Judge a match whose first agent is the challenger."""
+    if not pair.is_decided:
+        return "kept"
+    return "promoted" if pair.mean > 0 else "regression"
+
+
 class Gate(PanelJob[GateSpec, GateReport]):
+    """The job of `sparring gate`, which brings the history up to date and then plays the match."""
+
     kind = "gate"
+    summary = "Promote a saved agent's challenger if it beats the champion."
     spec_model = GateSpec
     report_model = GateReport
 
@@ -67,7 +77,9 @@ class Gate(PanelJob[GateSpec, GateReport]):
         # Even with one seed for a whole chain, night after night, these are not the deals of training or another gate.
         seed = private_seed(spec.seed, "gate", self.challenger, self.champion)
         lineups = [[agents[entrant] for entrant in table] for table in self.tables]
-        self.matches = [Match(self.game, lineup, seed, spec.limits, 0, estimator=self.estimator) for lineup in lineups]
+        self.matches = [
+            Match(self.game, lineup, seed, spec.limits, kept_deals=0, estimator=self.estimator) for lineup in lineups
+        ]
         self.most_deals = spec.deals or deals_within(_USUAL_SECONDS, self.matches, _USUAL_DEALS)
         self.spec.deals = self.most_deals
         if not self.game.zero_sum:
@@ -86,7 +98,8 @@ class Gate(PanelJob[GateSpec, GateReport]):
         self.measure(runner, 1 - _MATCH_SHARE)
         decision = self._contest(runner) if self.is_contest else self._walkover()
         winner = self.challenger if decision.promoted else self.champion
-        if (run_id := runner.journal.run_id) and (decision.promoted or not self.champions):
+        run_id = runner.journal.run_id
+        if run_id and (decision.promoted or not self.champions):
             promote(self.store, winner, run_id, instead_of=self.champion)
         report = GateReport(**(self.history_fields([*self.champions, winner], run_id) | dict(decision)))
         row = decision.model_dump(exclude={"savings", "probabilities"})
@@ -105,16 +118,18 @@ class Gate(PanelJob[GateSpec, GateReport]):
         )
 
     def _walkover(self) -> Decision:
+        """Decide without a match, since the challenger is the champion."""
         return self._decision("unchanged" if self.champions else "first")
 
     def _contest(self, runner: Runner) -> Decision:
+        """Play until the result is clear or the deals are used up, and decide."""
         played = [PlayedTable.empty(self.game.seats) for _ in self.matches]
         for deals in looks(self.most_deals):
-            play_on(runner, self.matches, played, deals, _MATCH_SHARE * len(deals) / self.most_deals)
+            play_deals(runner, self.matches, played, deals, _MATCH_SHARE * len(deals) / self.most_deals)
             pair = runner.rank(len(self.labels), partial(self._pair, played, deals.stop))
             if pair.is_decided:
                 break
-        decision = self._decision(("promoted" if pair.mean > 0 else "regression") if pair.is_decided else "kept")
+        decision = self._decision(_verdict_of(pair))
         decision.deals = deals.stop
         decision.mean = pair.mean
         decision.ci95 = pair.ci95
@@ -129,6 +144,7 @@ class Gate(PanelJob[GateSpec, GateReport]):
         return decision.model_copy(update=dict(estimation_of(self.estimator, self.game, self.agents, scored)))
 
     def _pair(self, played: list[PlayedTable], deals: int) -> Pair:
+        """Compare the challenger with the champion, with an interval that holds however early the match stops."""
         tallies = [widened(tally_of(*each, deals), deals) for each in zip(self.tables, played, strict=True)]
         (pair,) = pairs_of(self.game, self.labels, tallies)
         assert pair.a == self.labels[0]
@@ -139,8 +155,7 @@ class Gate(PanelJob[GateSpec, GateReport]):
             include={"promoted", "regression", "deals", "mean", "hands_saved"}, exclude_none=True
         )
         figures["champion"] = report.challenger if report.promoted else report.champion
-        if report.ci95:
-            figures["ci95_low"], figures["ci95_high"] = report.ci95
+        figures |= interval_metrics(report.ci95)
         return {f"gate/{name}": float(value) for name, value in figures.items()}
 
     def publish(self, journal: Journal, report: GateReport) -> None:

@@ -26,7 +26,7 @@ def read_values(text: str) -> list[Any]:
 
 
 def read_grid(flags: Sequence[str]) -> Grid:
-    """From `KEY=V,V` texts. Values are written as in a spec."""
+    """Read a grid from `KEY=V,V` texts, whose values are written as in a spec."""
     grid: Grid = {}
     for flag in flags:
         key, equals, values = flag.partition("=")
@@ -40,6 +40,7 @@ def read_grid(flags: Sequence[str]) -> Grid:
 
 
 def grid_cells(grid: Mapping[str, Sequence[Any]], repeats: int = 1) -> list[dict[str, Any]]:
+    """List every combination of a grid's values. Each counts `repeats` times towards the limit."""
     keys = [re.sub(r"[\s-]+", "_", key.strip()) for key in grid]
     if len(set(map(plain_name, keys))) < len(keys):
         raise InputError("the grid has a key twice")

@@ -21,6 +21,8 @@ class _UnloadableError(Exception):
 
 
 class _Helper(PythonProcess):
+    """The job's end of one helper process."""
+
     def __init__(self, pickled: bytes | None) -> None:
         super().__init__(_COMMAND)
         self._unsent = pickled
@@ -39,10 +41,10 @@ class _Helper(PythonProcess):
 
 
 class HelperProcesses(ProcessPool[_Helper], Generic[_Arguments, _Result]):
-    """Calling this calls a function in another process, or in this one if the function cannot be sent."""
+    """A function's stand-in, which calls it in another process, or in this one if it cannot be sent."""
 
     def __init__(self, function: Callable[_Arguments, _Result], check: Callable[[], None]) -> None:
-        """`check` is called now and then, and raises once no result is wanted."""
+        """Prepare to send a function. `check` is called now and then, and raises once no result is wanted."""
         pickled = None
         with suppress(pickle.PicklingError, TypeError, AttributeError):
             pickled = pickle.dumps(function)

@@ -1,6 +1,6 @@
 """Measuring a saved agent's checkpoints against a fixed panel, so that one night can be compared with another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import Field
@@ -14,17 +14,17 @@ from ...engine.match import MATCH_DEALS, Match
 from ...engine.ratings.estimate import Estimate
 from ...engine.referee import private_seed
 from ...engine.specs import format_spec, parse_spec, split_path
-from ...infra.checkpoints import CheckpointStore
+from ...infra.checkpoints import Checkpoint, CheckpointStore
 from ...infra.history import HistoryFolder, HistoryPoint, Scale, Score, history_points
 from ...infra.library import is_saved
 from ...infra.promotions import promotions_of
 from ...infra.runs import Event
+from ...infra.tracking.names import interval_metrics
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Job, Outcome, Report
-from .ranking import tally_of
 from .runner import CurveEntry, Journal, Runner
 from .stored_games import first_faults
-from .tables_in_play import MAX_DEALS, deal_seconds, play_tables, warm_up_matches
+from .tables_in_play import MAX_DEALS, alone_among, deal_seconds, lone_tally, play_tables, warm_up_matches
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
@@ -73,7 +73,10 @@ def deals_within(seconds: float, matches: Sequence[Match], most: int) -> int:
 
 
 class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
-    """The points of a history are the agent's first checkpoint, and its best after each run that trained it."""
+    """A job that measures a saved agent's history, as `history` and `gate` do.
+
+    The points of a history are the agent's first checkpoint, and its best after each run that trained it.
+    """
 
     def __init__(self, spec: _Spec, inputs: ResolvedInputs) -> None:
         if not is_saved(spec.agent) or parse_spec(spec.agent)[1]:
@@ -89,9 +92,7 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         promoted = [self.spec_of(promotion.step) for promotion in promotions_of(self.store)]
         self.champions = [inputs.checkpoint(text).step for text in inputs.lists.setdefault("champions", promoted)]
         stored = {score.step: score for score in self._folder.scores(self.scale)}
-        steps = {1, self.checkpoint.step, *self.store.bests_by_run(), *self.champions, *stored}
-        listed = inputs.lists.setdefault("history", list(map(self.spec_of, sorted(steps))))
-        checkpoints = list(map(inputs.checkpoint, listed))
+        checkpoints = self._checkpoints_of_history(stored)
         self.scores = {
             each.step: stored[each.step]
             for each in checkpoints
@@ -102,6 +103,12 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         if trained_against := [label for label in self.scale.panel if label in self.checkpoint.against]:
             inputs.note(f"@{self.store.name} trained against {', '.join(trained_against)}, of its panel.")
 
+    def _checkpoints_of_history(self, measured_steps: Iterable[int]) -> list[Checkpoint]:
+        """List the checkpoints that get a point, as they were when the run started."""
+        steps = {1, self.checkpoint.step, *self.store.bests_by_run(), *self.champions, *measured_steps}
+        specs = self.inputs.lists.setdefault("history", [self.spec_of(step) for step in sorted(steps)])
+        return [self.inputs.checkpoint(spec) for spec in specs]
+
     def find_game(self) -> Game:
         return super().find_game() if self.spec.game else self.inputs.game_of(self.checkpoint)
 
@@ -109,9 +116,9 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         return f"@{self.store.name}:{step}"
 
     def _choose_scale(self, last: Scale | None) -> Scale:
-        """The panel and its deals stay as they were, unless they are given."""
+        """Load the panel and choose its deals. Both stay as they were, unless they are given."""
         if given := self.spec.panel:
-            specs = [self._lasting(split_label(text)[1]) for text in given]
+            specs = [self._stable_spec(split_label(text)[1]) for text in given]
             panel = dict(zip(distinct_labels(given), specs, strict=True))
         else:
             panel = last.panel if last else {name: name for name in yardsticks(self.game)}
@@ -125,8 +132,8 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             self.inputs.note("The panel, its deals or the game have changed, so the whole history is on a new scale.")
         return scale
 
-    def _lasting(self, spec: str) -> str:
-        """Write a member so that it means the same on another night, and in another folder."""
+    def _stable_spec(self, spec: str) -> str:
+        """Write a panel member's spec so that it means the same on another night, and in another folder."""
         if is_saved(spec):
             checkpoint = self.inputs.checkpoint(spec)
             return format_spec(f"@{checkpoint.name}:{checkpoint.step}", parse_spec(spec)[1])
@@ -138,24 +145,24 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
     def _panel_matches(self, step: int) -> list[Match]:
         agent = self.inputs.agent(self.game, self.spec_of(step))
-        tables = ([agent, *[member] * (self.game.seats - 1)] for member in self._members)
-        return [Match(self.game, table, PANEL_SEED, self.spec.limits, 0) for table in tables]
+        lineups = [alone_among(agent, member, self.game.seats) for member in self._members]
+        return [Match(self.game, lineup, PANEL_SEED, self.spec.limits, kept_deals=0) for lineup in lineups]
 
     def warm_up(self) -> None:
         warm_up_matches(self._matches)
 
     def measure(self, runner: Runner, share: float) -> None:
         """Score the checkpoints that have no score yet. `share` is that work's part of the job."""
-        run_id, deals = runner.journal.run_id, self.scale.deals
+        run_id = runner.journal.run_id
+        deals = self.scale.deals
         played = play_tables(runner, self._matches, deals, share) if self._matches else []
-        seating = (0, *[1] * (self.game.seats - 1))
-        means = [tally_of(seating, table, deals).mean_of(0, self.game) for table in played]
+        means = [lone_tally(table, deals).mean_of(0, self.game) for table in played]
         size = len(self._members)
         for number, checkpoint in enumerate(self._unmeasured):
             mean = Estimate.weighted_sum([1 / size] * size, means[number * size : (number + 1) * size])
             self.scores[checkpoint.step] = Score.of(mean, checkpoint, self.store.time_of(checkpoint), run_id)
         labels = [
-            [self.spec_of(checkpoint.step), *[member] * (self.game.seats - 1)]
+            alone_among(self.spec_of(checkpoint.step), member, self.game.seats)
             for checkpoint in self._unmeasured
             for member in self.scale.panel
         ]
@@ -165,14 +172,14 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
             self._folder.keep(self.scale, [self.scores[checkpoint.step] for checkpoint in self._unmeasured])
 
     def history_fields(self, champions: Sequence[int], run_id: str | None) -> dict[str, Any]:
-        """After `measure`, these are the fields of a report that say what the history is."""
+        """After `measure`, return the fields of a `HistoryReport`."""
         points = history_points(list(self.scores.values()), champions)
         about = {"name": self.store.name, "panel": list(self.scale.panel), "panel_deals": self.scale.deals}
         measured = [point.step for point in points if self.scores[point.step].run_id == run_id]
         return self.heading() | about | {"history": points, "measured": measured}
 
     def history_rows(self, report: HistoryReport) -> Iterator[dict[str, Any]]:
-        """A point is stored by the run that measured it."""
+        """Give the history table's rows for the points that this run measured."""
         about = {"name": report.name, "scale": self.scale.id, "panel": report.panel, "deals": report.panel_deals}
         for point in report.history:
             if point.step in report.measured:
@@ -185,7 +192,7 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         entries = []
         for point in report.history:
             figures = {"history/mean": point.mean, "history/regression": float(point.regression)}
-            figures["history/ci95_low"], figures["history/ci95_high"] = point.ci95
+            figures |= interval_metrics(point.ci95, "history/")
             entries.append(CurveEntry(point.step, point.trained, figures))
         journal.log_curve(journal.mlflow_run_id, entries)
 
@@ -196,7 +203,10 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
 
 
 class History(PanelJob[HistorySpec, HistoryReport]):
+    """The job of `sparring history`, which only measures."""
+
     kind = "history"
+    summary = "Measure a saved agent's checkpoints against its panel."
     spec_model = HistorySpec
     report_model = HistoryReport
 

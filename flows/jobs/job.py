@@ -1,4 +1,4 @@
-"""The interface of a job."""
+"""The interface of a job: its spec, its report, and the class that turns the one into the other."""
 
 import os
 import secrets
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from ...agents.outside.sandbox import check_sandbox, hide_from_bots
 from ...engine.compiled.streams import MAX_SEED
@@ -15,6 +15,7 @@ from ...engine.errors import InputError
 from ...engine.game import Game, Unit
 from ...engine.match import Match
 from ...engine.referee import Limits
+from ...engine.specs import plain_name
 from ...infra.runs import Event
 from ...infra.tracking.names import check_tag
 from ...infra.tracking.tracker import MlflowOptions
@@ -27,11 +28,22 @@ if TYPE_CHECKING:
 _NOT_PARAMETERS = {"experiment", "tags", "trust", "upload_large"}
 
 
+AS_PLAIN_NAME = BeforeValidator(lambda value: plain_name(value) if isinstance(value, str) else value)
+"""With this, a field of a few fixed words takes them in any case, and with `-` for `_`."""
+
+
+def random_seed() -> int:
+    """Draw the seed of a job that was given none."""
+    return secrets.randbelow(2**31)
+
+
 def cores() -> int:
+    """Count the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def game_parameters(game: Game) -> dict[str, Any]:
+    """Return a game's spec and each of its settings, as parameters for MLflow."""
     return {"game": game.spec} | {f"game.{key}": value for key, value in game.model_dump(mode="json").items()}
 
 
@@ -47,7 +59,7 @@ def read_tags(flags: Sequence[Any]) -> dict[str, str]:
 
 
 def with_tags_read(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Tags may also be given as the flag is: under the key `tag`, and as `KEY=VALUE` texts."""
+    """Return a spec's values with `tags` as a mapping. Users may also write them as the flag: `tag`, `KEY=VALUE`."""
     read = dict(values)
     if "tag" in read and "tags" not in read:
         read["tags"] = read.pop("tag")
@@ -58,7 +70,7 @@ def with_tags_read(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_in_spec_files(schema: dict[str, Any]) -> None:
-    """Prefect makes its form from the schema. Keys that are spelt otherwise are left for the job to judge."""
+    """Give the schema a spec file's keys, for Prefect's form. Keys spelt otherwise are left for the job to judge."""
     del schema["additionalProperties"]
     schema["properties"] = {key.rstrip("_"): field for key, field in schema["properties"].items()}
 
@@ -69,7 +81,7 @@ class JobSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, json_schema_extra=_as_in_spec_files)
 
     game: str
-    seed: int = Field(default_factory=lambda: secrets.randbelow(2**31), ge=0, le=MAX_SEED)
+    seed: int = Field(default_factory=random_seed, ge=0, le=MAX_SEED)
     workers: int = Field(default_factory=cores, ge=1, le=1024)
     cluster: str | None = None
     experiment: str | None = Field(None, pattern=r"\S", max_length=200)
@@ -84,12 +96,12 @@ class JobSpec(BaseModel):
         return tags
 
     @property
-    def placing(self) -> MlflowOptions:
+    def mlflow_options(self) -> MlflowOptions:
         return MlflowOptions(self.experiment, {key: str(value) for key, value in self.tags.items()})
 
 
 class BotsSpec(JobSpec):
-    """For jobs that users' bots enter."""
+    """The spec of a job that users' bots may enter, with the limits that they play under."""
 
     move_seconds: float = Field(Limits().move_seconds, gt=0)
     memory_mb: int = Field(Limits().memory_mb, ge=128, le=2**24)
@@ -117,13 +129,14 @@ class BotsSpec(JobSpec):
 
 
 class Report(BaseModel):
-    """What a job prints."""
+    """What a job found. It is printed, stored with the run, and returned to Python."""
 
     table_name: ClassVar[str] = "figures"
+    """This names the main table among the artifacts of the flow run."""
 
     run_id: str | None = None
     seconds: float = 0.0
-    """The work alone, without start-up and compilation."""
+    """This is the time of the work alone, without start-up and compilation."""
     kind: str
     game: str
     seed: int
@@ -150,7 +163,7 @@ class Report(BaseModel):
 
 
 class GamesReport(Report):
-    """This stands for the report of a run that only holds games."""
+    """The report of a run that only holds games."""
 
     title: str
 
@@ -165,7 +178,7 @@ class PlannedTable(NamedTuple):
     """A table that a job plays."""
 
     labels: Sequence[str]
-    """They are by slot."""
+    """These name the agents, by slot."""
     match: Match
     deals: int
 
@@ -177,6 +190,8 @@ _Report = TypeVar("_Report", bound=Report)
 
 @dataclass(frozen=True)
 class Outcome(Generic[_Report]):
+    """What a job's `run` returns: its report, and a function that gives its rows by result table."""
+
     report: _Report
     make_tables: Callable[[], Tables] = dict
 
@@ -187,15 +202,23 @@ class Outcome(Generic[_Report]):
 
 
 class Job(ABC, Generic[_Spec, _Report]):
-    """Constructing a job checks all of its input, and touches nothing."""
+    """One kind of work that can be recorded and resumed.
+
+    Constructing a job checks all of its input, and writes nothing. A subclass sets the class variables, gives `title`
+    and `run`, and is listed in `registry.py`. It can then run from a spec file, on a schedule and as a Prefect flow.
+    """
 
     kind: ClassVar[str]
+    summary: ClassVar[str]
+    """This sentence describes the kind's flow in Prefect's UI."""
     spec_model: type[_Spec]
     report_model: type[_Report]
 
     def __init__(self, spec: _Spec, inputs: ResolvedInputs) -> None:
         self.spec = spec
         self.inputs = inputs
+        self.is_resumed = bool(inputs.identities)
+        """This tells whether an earlier try of the same run has recorded its inputs."""
         inputs.trust = spec.trust
         if isinstance(spec, BotsSpec):
             spec.check_limits(inputs)
@@ -207,25 +230,26 @@ class Job(ABC, Generic[_Spec, _Report]):
     @property
     @abstractmethod
     def title(self) -> str:
-        """A few words for lists of runs."""
+        """This has a few words for lists of runs."""
 
-    def check_room(self, *, is_recorded: bool) -> str | None:
+    def check_resources(self, *, is_recorded: bool) -> str | None:
         """Say what memory and disk a large job needs, or raise InputError if the disk is too full for it."""
         return None
 
-    @abstractmethod
     def warm_up(self) -> None:
-        """Compile what `run` will need."""
+        """Compile what `run` will need, so that compiling does not count as work."""
 
     @abstractmethod
-    def run(self, runner: Runner) -> Outcome[_Report]: ...
+    def run(self, runner: Runner) -> Outcome[_Report]:
+        """Do the work. Chunks that go through `runner.map` are stored as they end, so a resumed run skips them."""
 
-    @abstractmethod
     def metrics(self, report: _Report) -> dict[str, float]:
-        """Final figures for MLflow."""
+        """Return the final figures for MLflow."""
+        return {}
 
-    @abstractmethod
-    def charts(self, report: _Report) -> dict[str, "Chart"]: ...
+    def charts(self, report: _Report) -> dict[str, "Chart"]:
+        """Draw the charts that MLflow keeps with the run, by name."""
+        return {}
 
     def tables_played(self) -> list[PlannedTable]:
         """List the tables of a finished run that can be dealt again, in the order of their numbers."""
@@ -235,17 +259,17 @@ class Job(ABC, Generic[_Spec, _Report]):
         """Give MLflow what else there is after `run`, such as models."""
 
     def files(self) -> dict[str, str]:
-        """Further artifacts, after `run`."""
+        """After `run`, return further artifacts for MLflow, as texts by file name."""
         return {}
 
     def parameters(self) -> dict[str, Any]:
-        """Flat, so that MLflow can compare runs by any of them."""
+        """Return the settings as one flat mapping, so that MLflow can compare runs by any of them."""
         values = self.spec.model_dump(exclude=_NOT_PARAMETERS)
         given = {key: ", ".join(map(str, value)) if isinstance(value, list) else value for key, value in values.items()}
         return given | game_parameters(self.game)
 
     def heading(self) -> dict[str, Any]:
-        """The fields that every report has."""
+        """Return the fields that every report has."""
         unit = self.game.unit
         units = {"unit": unit.raw, "shown_unit": unit.shown, "shown_scale": unit.scale}
         return {"kind": self.kind, "game": self.game.spec, "seed": self.spec.seed, "notes": self.inputs.notes, **units}

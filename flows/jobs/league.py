@@ -22,12 +22,12 @@ from .entrants import load_field
 from .estimation import ScoredTable
 from .inputs import ResolvedInputs
 from .job import Outcome, PlannedTable
-from .league_tables import Finished, TableBook, table_key
-from .ranking import RankingReport, annotate, ranking_rows, tally_of
+from .league_tables import FinishedTable, TableCache, table_key
+from .ranking import RankingReport, annotate, ranking_rows
 from .round_time import RoundTime, duration_text
 from .runner import Runner
-from .stored_games import first_faults, story_rows
-from .tables_in_play import MAX_DEALS, PlayedTable, warm_up_matches
+from .stored_games import first_faults, played_rows
+from .tables_in_play import MAX_DEALS, PlayedTable, alone_among, tally_of, warm_up_matches
 from .try_outs import TRY_OUT_DEALS, is_surely_over, try_out, try_out_limits
 
 _REMEMBERED = {
@@ -44,6 +44,7 @@ _REMEMBERED = {
     "graded",
     "estimator",
 }
+"""A round inherits these settings from the round before, unless they are given."""
 Lineup = Sequence[str]
 
 
@@ -63,14 +64,15 @@ class LeagueReport(RankingReport):
     name: str
     round: int
     replayed: int
-    """How many tables this run had to play."""
+    """This counts the tables that this run had to play."""
     until_decided: bool
     final: bool = False
     """This tells whether the round played every table again, on unseen deals."""
 
     @property
     def title(self) -> str:
-        return f"{self.name}, round {self.round}" + (", the final" if self.final else "")
+        title = f"{self.name}, round {self.round}"
+        return f"{title}, the final" if self.final else title
 
 
 @dataclass
@@ -78,8 +80,8 @@ class _Played:
     """What a round has found so far."""
 
     entries: dict[str, Entry]
-    counted: list[tuple[Lineup, Finished]] = field(default_factory=list)
-    dropped: list[tuple[Lineup, Finished]] = field(default_factory=list)
+    counted: list[tuple[Lineup, FinishedTable]] = field(default_factory=list)
+    dropped: list[tuple[Lineup, FinishedTable]] = field(default_factory=list)
     """These tables had an entrant who is disqualified."""
 
     @property
@@ -88,7 +90,10 @@ class _Played:
 
 
 class League(Competition[LeagueSpec, LeagueReport]):
+    """The job of `sparring league`: a try-out for each entrant, the round robin, and perhaps a knockout."""
+
     kind = "league"
+    summary = "Play a league's next round."
     spec_model = LeagueSpec
     report_model = LeagueReport
 
@@ -96,10 +101,11 @@ class League(Competition[LeagueSpec, LeagueReport]):
         super().__init__(spec, inputs)
         self.folder = LeagueFolder(inputs.workspace, spec.name or self.game.name)
         rounds = self.folder.rounds()
-        self.number = inputs.round_number = inputs.round_number or self.folder.last_number + 1
+        self.number = inputs.round_number or self.folder.last_number + 1
+        inputs.round_number = self.number
         self.earlier = [played for played in rounds if played.number < self.number]
         self.settle_spec(self._settings_of(self.earlier[-1]) if self.earlier else {}, self.folder.secret())
-        self.note_gaps()
+        self.note_missing_safeguards()
         self.entrants = load_field(inputs, self.game, self.spec.limits, spec.agents, spec.entrants, spec.roster)
         self.agents = {entrant.name: entrant.agent for entrant in self.entrants if entrant.agent}
         self.check_field(self.agents)
@@ -122,8 +128,9 @@ class League(Competition[LeagueSpec, LeagueReport]):
         return [self._for_this_round(match) for match in matches]
 
     def _for_this_round(self, match: Match) -> Match:
-        """With fresh deals, whatever makes a table be played again also gives it other deals."""
-        return self.dealt(match, self.spec.deals, self.spec.until_decided, self.number if self.spec.final else None)
+        """Give a match its seed. With fresh deals, whatever makes a table be played again also gives it new ones."""
+        final_round = self.number if self.spec.final else None
+        return self.dealt(match, self.spec.deals, self.spec.until_decided, final_round)
 
     def warm_up(self) -> None:
         warm_up_matches(self._try_outs())
@@ -142,7 +149,8 @@ class League(Competition[LeagueSpec, LeagueReport]):
     def run(self, runner: Runner) -> Outcome[LeagueReport]:
         run_id = runner.journal.run_id
         if not run_id:
-            return self._play(runner, None)[0]
+            outcome, _ = self._play(runner, folder=None)
+            return outcome
         with self.folder.claimed():
             if any(played.number == self.number and played.run_id != run_id for played in self.folder.rounds()):
                 raise InputError(f"another run has played round {self.number} of {self.folder.name}; start a new one")
@@ -162,19 +170,20 @@ class League(Competition[LeagueSpec, LeagueReport]):
         return outcome
 
     def _play(self, runner: Runner, folder: LeagueFolder | None) -> tuple[Outcome[LeagueReport], list[Lineup]]:
+        """Play the round, and return its outcome with the round robin's lineups. Without a folder, all are played."""
         earlier = [entry for past in self.earlier for entry in past.entries]
         played = _Played({entrant.name: entrant.entry(earlier) for entrant in self.entrants})
-        tried = self._try_out(TableBook(runner, folder, TRY_OUT_DEALS), played)
-        book = TableBook(runner, folder, self.spec.deals, self.spec.until_decided)
-        self._play_round_robin(book, played, tried)
+        tried = self._try_out(TableCache(runner, folder, TRY_OUT_DEALS), played)
+        cache = TableCache(runner, folder, self.spec.deals, self.spec.until_decided)
+        self._play_round_robin(cache, played, tried)
         ranking = runner.rank(len(played.entered), partial(self._rank, played))
         lineups = [lineup for lineup, _ in played.counted]
         labels = list(lineups)
         tables = [result.played for _, result in played.counted]
         scored = [ScoredTable(lineup, *result) for lineup, result in played.counted]
-        replayed = book.played_by_run
+        replayed = cache.played_by_run
         if self.spec.order == "knockout" and ranking.standings:
-            ties = TableBook(runner, folder, self.spec.deals)
+            ties = TableCache(runner, folder, self.spec.deals)
             ranking, more_tables, more_labels = self.play_knockout(ranking, self.agents, partial(self._play_ties, ties))
             tables += more_tables
             labels += more_labels
@@ -183,19 +192,19 @@ class League(Competition[LeagueSpec, LeagueReport]):
         ranking = self.with_estimation(ranking, self.agents, scored)
         return self._outcome(ranking, played, tables, labels, replayed), lineups
 
-    def _try_out(self, book: TableBook, played: _Played) -> dict[str, PlayedTable]:
+    def _try_out(self, cache: TableCache, played: _Played) -> dict[str, PlayedTable]:
         """Disqualify at once whoever is surely over the fault rate, and give each entrant's try-out."""
-        tried = dict(zip(self.agents, book.results(self._try_outs(), 0), strict=True))
+        tried = dict(zip(self.agents, cache.results(self._try_outs(), 0), strict=True))
         for name, result in tried.items():
             faults = int(result.played.faults[0])
             moves = int(result.played.timed_moves[0])
             if is_surely_over(faults, moves, self.spec.max_fault_rate):
                 self._judge(played.entries[name], faults, moves, "moves of its try-out")
-                played.dropped.append(([name, *["(random)"] * (self.game.seats - 1)], result))
+                played.dropped.append((alone_among(name, "(random)", self.game.seats), result))
         return {name: result.played for name, result in tried.items()}
 
-    def _play_round_robin(self, book: TableBook, played: _Played, tried: Mapping[str, PlayedTable]) -> None:
-        """The tables are planned again whenever someone is disqualified, since theirs do not count."""
+    def _play_round_robin(self, cache: TableCache, played: _Played, tried: Mapping[str, PlayedTable]) -> None:
+        """Play until nobody more is disqualified. Their tables do not count, so the rest are then planned again."""
         share = self.share_of_round_robin(len(played.entered))
         lineups: list[Lineup] = list(self.earlier[-1].tables) if self.earlier else []
         while True:
@@ -203,42 +212,45 @@ class League(Competition[LeagueSpec, LeagueReport]):
             planned = carry_tables(entered, self.game.seats, lineups) if len(entered) > 1 else []
             lineups = [sorted(lineup, key=lambda name: self.agents[name].identity) for lineup in planned]
             matches = [self._match_of(lineup) for lineup in lineups]
-            unplayed = [(lineups[number], matches[number]) for number in book.unplayed(matches).values()]
+            unplayed = [(lineups[number], matches[number]) for number in cache.unplayed(matches).values()]
             if unplayed:
-                book.runner.watcher.note(self._estimate(unplayed, len(matches), tried, book.runner.workers))
-            played.counted = list(zip(lineups, book.results(matches, share), strict=True))
+                cache.runner.watcher.note(self._time_notice(unplayed, len(matches), tried, cache.runner.workers))
+            played.counted = list(zip(lineups, cache.results(matches, share), strict=True))
             if unplayed:
                 share = 0.0  # all of its progress is counted
             faults = _by_name(played.counted, "faults")
             moves = _by_name(played.counted, "timed_moves")
-            out = {name for name in entered if self._judge(played.entries[name], faults[name], moves[name])}
-            if not out:
+            for name in entered:
+                self._judge(played.entries[name], faults[name], moves[name])
+            disqualified = set(entered) - set(played.entered)
+            if not disqualified:
                 return
-            played.dropped += [table for table in played.counted if out.intersection(table[0])]
+            played.dropped += [(lineup, table) for lineup, table in played.counted if disqualified.intersection(lineup)]
 
     def _match_of(self, lineup: Lineup) -> Match:
         agents = [self.agents[name] for name in lineup]
         return self._for_this_round(self.new_match(agents, self.spec.seed))
 
-    def _play_ties(self, book: TableBook, matches: Sequence[Match], share: float) -> list[PlayedTable]:
-        return [result.played for result in book.results([self._for_this_round(match) for match in matches], share)]
+    def _play_ties(self, cache: TableCache, matches: Sequence[Match], share: float) -> list[PlayedTable]:
+        return [result.played for result in cache.results([self._for_this_round(match) for match in matches], share)]
 
-    def _judge(self, entry: Entry, faults: int, moves: int, which: str = "moves") -> bool:
-        """Note its fault rate, and tell whether that disqualifies it."""
+    def _judge(self, entry: Entry, faults: int, moves: int, which: str = "moves") -> None:
+        """Set an entry's fault rate, and disqualify it if that is over the limit."""
         entry.fault_rate = min(1.0, faults / max(1, moves))
         if entry.fault_rate > self.spec.max_fault_rate:
             limit = f"{number_text(100 * self.spec.max_fault_rate)}%"
             entry.status = "disqualified"
             entry.reason = f"{faults:,} faults in {moves:,} {which}; the limit is {limit}"
-        return entry.status == "disqualified"
 
-    def _estimate(
+    def _time_notice(
         self, unplayed: Sequence[tuple[Lineup, Match]], tables: int, tried: Mapping[str, PlayedTable], workers: int
     ) -> str:
+        """Say how long the tables that are left will take, and which bots are slow."""
         time = RoundTime(unplayed, tried, self.spec.deals)
         about = "at most about" if self.spec.until_decided else "about"
         estimate = f"{len(unplayed):,} of {tables:,} tables to play: {about} {duration_text(time.seconds(workers))}."
-        if not (slow_bots := time.slow_bots()):
+        slow_bots = time.slow_bots()
+        if not slow_bots:
             return estimate
         if self.spec.limits.time_bank:
             return f"{estimate} {slow_bots}"
@@ -257,6 +269,7 @@ class League(Competition[LeagueSpec, LeagueReport]):
     def _outcome(
         self, ranking: Ranking, played: _Played, counted: list[PlayedTable], lineups: list[Lineup], replayed: int
     ) -> Outcome[LeagueReport]:
+        """Build the report and the rows. Tables that were dropped do not count, but their games and faults are kept."""
         annotate(ranking, self.agents, first_faults(counted, lineups))
         tables = counted + [result.played for _, result in played.dropped]
         labels = lineups + [lineup for lineup, _ in played.dropped]
@@ -274,10 +287,11 @@ class League(Competition[LeagueSpec, LeagueReport]):
             faults=first_faults(tables, labels),
         )
         rows = [entry.model_dump() | {"league": report.name, "round": report.round} for entry in report.entries]
-        return Outcome(report, lambda: {**ranking_rows(ranking), **story_rows(tables, labels), "entries": rows})
+        return Outcome(report, lambda: {**ranking_rows(ranking), **played_rows(tables, labels), "entries": rows})
 
 
-def _by_name(tables: Sequence[tuple[Lineup, Finished]], figure: str) -> Counter[str]:
+def _by_name(tables: Sequence[tuple[Lineup, FinishedTable]], figure: str) -> Counter[str]:
+    """Add up one of the tables' counts by slot, such as `faults`, for each entrant."""
     sums: Counter[str] = Counter()
     for lineup, result in tables:
         for name, count in zip(lineup, getattr(result.played, figure).tolist(), strict=True):

@@ -8,12 +8,13 @@ from ...engine.match import Match
 from ...engine.ratings.sequential import is_decided, looks
 from ...infra.leagues import LeagueFolder
 from ...infra.rounds import StoredTable
-from .ranking import tally_of
 from .runner import Runner
-from .tables_in_play import PlayedTable, play_on
+from .tables_in_play import PlayedTable, play_deals, tally_of
 
 
-class Finished(NamedTuple):
+class FinishedTable(NamedTuple):
+    """A table's result, with the number of deals at which it ended."""
+
     played: PlayedTable
     deals: int
 
@@ -24,16 +25,18 @@ def table_key(match: Match, deals: int, until_decided: bool) -> str:
 
 
 @dataclass
-class TableBook:
+class TableCache:
+    """The results of a league's tables. It reads those that were played before, and plays and stores the rest."""
+
     runner: Runner
     folder: LeagueFolder | None
     deals: int
     until_decided: bool = False
 
     def __post_init__(self) -> None:
-        self._finished: dict[str, Finished] = {}
+        self._finished: dict[str, FinishedTable] = {}
         self.played_by_run = 0
-        """How many tables this run has played, with those from before it was interrupted."""
+        """This counts the tables that this run has played, with those from before an interruption."""
 
     def _key(self, match: Match) -> str:
         return table_key(match, self.deals, self.until_decided)
@@ -44,32 +47,43 @@ class TableBook:
         for key, number in keyed.items():
             match = matches[number]
             if key not in self._finished and self.folder and (stored := self.folder.table(key)):
-                self._finished[key] = Finished(PlayedTable.empty(match.game.seats), stored.deals)
+                self._finished[key] = FinishedTable(PlayedTable.empty(match.game.seats), stored.deals)
                 self._finished[key].played.add(stored.result, match.kept_deals)
-                self.played_by_run += stored.run_id == self.runner.journal.run_id
+                if stored.run_id == self.runner.journal.run_id:
+                    self.played_by_run += 1
         return {key: number for key, number in keyed.items() if key not in self._finished}
 
-    def results(self, matches: Sequence[Match], share: float) -> list[Finished]:
-        """Until decided, a table is looked at whenever its deals have doubled."""
+    def results(self, matches: Sequence[Match], share: float) -> list[FinishedTable]:
+        """Return each match's result, and play those that have none. `share` is that work's part of the job.
+
+        With `until_decided`, a table is looked at whenever its deals have doubled, and ends once its result is clear.
+        """
         waiting = {key: matches[number] for key, number in self.unplayed(matches).items()}
         tables = {key: PlayedTable.empty(match.game.seats) for key, match in waiting.items()}
-        each = share / max(1, len(waiting) * self.deals)
-        for deals in looks(self.deals) if self.until_decided else [range(self.deals)]:
+        share_of_deal = share / max(1, len(waiting) * self.deals)
+        stages = looks(self.deals) if self.until_decided else [range(self.deals)]
+        for deals in stages:
             if not waiting:
                 break
             playing = [tables[key] for key in waiting]
-            play_on(self.runner, list(waiting.values()), playing, deals, each * len(waiting) * len(deals))
-            done = deals.stop
+            play_deals(self.runner, list(waiting.values()), playing, deals, share_of_deal * len(waiting) * len(deals))
             for key, match in list(waiting.items()):
-                lineup = [agent.identity for agent in match.agents]
-                if done == self.deals or is_decided(
-                    tally_of(tuple(map(lineup.index, lineup)), tables[key], done), done
-                ):
-                    self.runner.advance(each * (self.deals - done))
-                    self._finished[key] = Finished(tables[key], done)
-                    self.played_by_run += 1
-                    if self.folder:
-                        stored = StoredTable(deals=done, result=tables[key].result(), run_id=self.runner.journal.run_id)
-                        self.folder.keep(key, stored)
+                if deals.stop == self.deals or _is_decided(match, tables[key], deals.stop):
+                    self.runner.advance(share_of_deal * (self.deals - deals.stop))
+                    self._keep(key, FinishedTable(tables[key], deals.stop))
                     del waiting[key]
         return [self._finished[self._key(match)] for match in matches]
+
+    def _keep(self, key: str, table: FinishedTable) -> None:
+        self._finished[key] = table
+        self.played_by_run += 1
+        if self.folder:
+            stored = StoredTable(deals=table.deals, result=table.played.result(), run_id=self.runner.journal.run_id)
+            self.folder.keep(key, stored)
+
+
+def _is_decided(match: Match, played: PlayedTable, deals: int) -> bool:
+    """Tell whether a table's result is clear after so many deals. Twins count as one entrant."""
+    identities = [agent.identity for agent in match.agents]
+    entrants = tuple(identities.index(identity) for identity in identities)
+    return is_decided(tally_of(entrants, played, deals), deals)

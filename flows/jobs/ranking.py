@@ -9,16 +9,12 @@ from ...charts.estimator_text import estimator_headline
 from ...charts.findings import RATING_SENTENCE, method_sentences, standings_table
 from ...charts.headlines import leader_sentence
 from ...engine.agent import Agent
-from ...engine.ratings.estimate import bucket_sizes
 from ...engine.ratings.standings import Pair, Ranking
-from ...engine.ratings.tally import Tally
-from ...engine.seating import Table
 from ...infra.rounds import Entry
-from ...infra.tracking.names import metric_name
+from ...infra.tracking.names import interval_metrics, metric_name
 from .estimation import saving_rows
 from .job import Job, JobSpec, Report
 from .stored_games import FirstFault
-from .tables_in_play import PlayedTable
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
@@ -28,6 +24,8 @@ _METRICS = {"mean", "rating", "nash_weight", "elo", "faults", "points"}
 
 
 class RankingReport(Ranking, Report):
+    """The report of a tournament or of a league's round."""
+
     table_name = "standings"
 
     deals: int
@@ -54,24 +52,17 @@ class RankingReport(Ranking, Report):
         return standings_table(self.standings, self, self.units)
 
 
-def slots_of(table: Table) -> dict[int, list[int]]:
-    """By entrant."""
-    return {entrant: [slot for slot, other in enumerate(table) if other == entrant] for entrant in table}
-
-
-def tally_of(table: Table, played: PlayedTable, deals: int) -> Tally:
-    totals = {entrant: played.totals[slots].mean(axis=0) for entrant, slots in slots_of(table).items()}
-    return Tally(bucket_sizes(0, deals) * len(table), totals, len(played.game_hashes))
-
-
 def annotate(ranking: Ranking, agents: Mapping[str, Agent], faults: Sequence[FirstFault]) -> None:
+    """Add to each standing its agent's identity, its number of faults, and whether it peeks."""
     counts = {fault.agent: fault.count for fault in faults}
     for row in ranking.standings:
         row.faults = counts.get(row.agent, 0)
-        row.peeks, row.identity = agents[row.agent].peeks, agents[row.agent].identity
+        row.peeks = agents[row.agent].peeks
+        row.identity = agents[row.agent].identity
 
 
 def ranking_rows(ranking: Ranking) -> dict[str, Iterator[dict[str, Any]]]:
+    """Return a ranking's rows, by result table."""
     pairs = (pair.model_dump(include=set(Pair.model_fields)) | {"details": pair.model_extra} for pair in ranking.pairs)
     scoring = {"estimator": ranking.estimator}
     return {
@@ -88,15 +79,17 @@ _Report = TypeVar("_Report", bound=RankingReport)
 
 
 class RankingJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
+    """A job whose report is a ranking, which gives it its metrics and its charts."""
+
     def metrics(self, report: _Report) -> dict[str, float]:
         metrics = {"cycles": float(len(report.cycles))}
         if report.hands_saved is not None:
             metrics["hands_saved"] = float(report.hands_saved)
         for row in report.standings:
             figures = row.model_dump(include=_METRICS, exclude_none=True)
-            for name, interval in (("ci95", row.ci95), ("rating_ci95", row.rating_ci95), ("elo_ci95", row.elo_ci95)):
-                if interval:
-                    figures[f"{name}_low"], figures[f"{name}_high"] = interval
+            figures |= interval_metrics(row.ci95)
+            figures |= interval_metrics(row.rating_ci95, "rating_")
+            figures |= interval_metrics(row.elo_ci95, "elo_")
             metrics |= {metric_name(measure, row.agent): value for measure, value in figures.items()}
         return metrics
 

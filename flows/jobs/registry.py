@@ -40,18 +40,26 @@ JOBS = {job.kind: job for job in _KINDS}
 
 
 def make_spec(kind: object, values: Mapping[str, Any]) -> tuple[type[AnyJob], JobSpec]:
-    """A value of None means that the key was not given."""
+    """Check a user's values, and return the job's class with its spec. A value of None counts as not given."""
     if not isinstance(kind, str):
         raise InputError(f'say which job this is, as in kind = "tournament". Choose from: {", ".join(JOBS)}.')
     if plain_name(kind) not in JOBS:
         raise unknown("kind of job", kind, JOBS)
     job = JOBS[plain_name(kind)]
-    given = {key + "_" * iskeyword(plain_name(key)): value for key, value in values.items() if value is not None}
+    given = {_field_name(key): value for key, value in values.items() if value is not None}
     spec = validate(job.spec_model, with_tags_read(given))
-    return LbrExploit if LbrExploit.is_asked_for(spec) else job, spec
+    if LbrExploit.is_asked_for(spec):
+        return LbrExploit, spec
+    return job, spec
+
+
+def _field_name(key: str) -> str:
+    """Add an underscore to a key that is one of Python's keywords, as `continue` is."""
+    return f"{key}_" if iskeyword(plain_name(key)) else key
 
 
 def make_job(kind: object, values: Mapping[str, Any], inputs: ResolvedInputs | None = None) -> AnyJob:
+    """Build a job from a user's values, or raise InputError."""
     job, spec = make_spec(kind, values)
     return job(spec, inputs or ResolvedInputs())
 

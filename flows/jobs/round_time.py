@@ -14,13 +14,16 @@ _REFEREE_SECONDS = 60e-6
 _SLOW_MOVE_SECONDS = 0.002
 _WORTH_NAMING_SECONDS = 10
 _MOST_NAMED = 5
+_MINUTES_FROM_SECONDS = 100
 
 
 def duration_text(seconds: float) -> str:
-    return f"{max(1, seconds):.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
+    return f"{max(1, seconds):.0f} s" if seconds < _MINUTES_FROM_SECONDS else f"{seconds / 60:,.0f} minutes"
 
 
 class RoundTime:
+    """An estimate of a round's time, from what each entrant took in its try-out."""
+
     def __init__(
         self, tables: Sequence[tuple[Sequence[str], Match]], tried: Mapping[str, PlayedTable], deals: int
     ) -> None:

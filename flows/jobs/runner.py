@@ -16,21 +16,23 @@ from ...agents.table.address import Invitation
 from ...engine.errors import InputError, StoppedError
 from ...engine.match import OnProgress
 
+_CHUNKS_AHEAD_PER_WORKER = 4
+
 
 class Watcher:
-    """Told how a job is going, from any thread. This one ignores it."""
+    """A listener that is told how a job is going, from any thread. This base class ignores it all."""
 
     def stage(self, text: str) -> None:
-        pass
+        """Hear what the job is doing now."""
 
     def note(self, text: str) -> None:
-        pass
+        """Hear something that the user should read before the job ends."""
 
     def started(self, run_id: str) -> None:
-        pass
+        """Hear the id of a recorded run, as soon as it has one."""
 
     def progress(self, fraction: float) -> None:
-        pass
+        """Hear how much of the job is done, from 0 to 1."""
 
     def invite(self, invitations: Sequence[Invitation]) -> None:
         """Show a table's open seats to its owner. They have tokens, so they must reach no log."""
@@ -38,13 +40,15 @@ class Watcher:
 
 
 class CurveEntry(NamedTuple):
+    """The metrics of one step of a curve."""
+
     step: int
     time: datetime
     metrics: Mapping[str, float]
 
 
 class Journal:
-    """Where a job records as it goes. This one forgets."""
+    """Where a job records its results as it goes. This base class records nothing."""
 
     run_id: str | None = None
     mlflow_run_id: str | None = None
@@ -53,26 +57,26 @@ class Journal:
 
     @contextmanager
     def child(self, name: str | None, parameters: Mapping[str, Any]) -> Iterator[str | None]:
-        """The id of an MLflow run below the job's own, or without a name, of the job's own."""
+        """Open an MLflow run below the job's own for a block, and yield its id. Without a name, yield the job's own."""
         yield None
 
     def log(self, mlflow_run_id: str | None, metrics: Mapping[str, float]) -> None:
-        pass
+        """Log final figures to an MLflow run."""
 
     def tag(self, mlflow_run_id: str | None, name: str, value: str) -> None:
-        pass
+        """Set a tag of an MLflow run."""
 
     def fail_child(self, mlflow_run_id: str | None, error: str) -> None:
         """Mark a child run as failed, while the job goes on."""
 
     def log_curve(self, mlflow_run_id: str | None, entries: Iterable[CurveEntry]) -> None:
-        pass
+        """Log figures by step to an MLflow run."""
 
     def log_model(self, mlflow_run_id: str | None, name: str, step: int, *, register: bool, upload_large: bool) -> None:
-        pass
+        """Log a saved agent's checkpoint as a model, and perhaps register it under the agent's name."""
 
     def move_champion(self, mlflow_run_id: str | None, name: str, *, upload_large: bool) -> None:
-        pass
+        """Point the registered model's alias at the agent's champion."""
 
     def keep_starting_state(self, name: str, read: Callable[[], bytes]) -> None:
         """Keep the state from which an agent is continued, so that the run can be repeated later."""
@@ -81,49 +85,53 @@ class Journal:
         """Keep the seeds of tables with fresh deals, so that the run can be repeated without their secret."""
 
     def store(self, table: str, rows: Iterable[Mapping[str, Any]], part: str) -> None:
-        pass
+        """Write rows to a result table, in place of any that this run wrote as the same part."""
 
 
 class Chunk(Protocol):
+    """A piece of a job's work, whose result is stored as soon as it is done."""
+
     @property
     def name(self) -> str:
-        """The same whenever the work is the same."""
+        """This names its stored result, so it must be the same whenever the work is the same."""
 
     @property
     def title(self) -> str:
-        """A few words on what is in it."""
+        """This has a few words on what is in it."""
 
     @property
     def size(self) -> float:
-        """Its share of the job: what its reports of progress add up to."""
+        """This is its share of the job, which its reports of progress add up to."""
 
 
 _Chunk = TypeVar("_Chunk", bound=Chunk)
 _Done = TypeVar("_Done", bound=BaseModel)
 _Item = TypeVar("_Item")
-_Any = TypeVar("_Any")
+_Result = TypeVar("_Result")
 
 
 Fetch = Callable[[int], bytes]
-"""An earlier step's weights."""
+"""A function that returns the weights of an earlier step."""
 
-Stoppable = Callable[[Callable[[], None]], _Any]
-"""Work that is given a function to call now and then, which raises once its result is no longer wanted."""
+Stoppable = Callable[[Callable[[], None]], _Result]
+"""Such work is given a function to call now and then, which raises once its result is no longer wanted."""
 
 
 class Cluster(Protocol):
-    """Other machines. Work is pickled, and `check` raises to give it up."""
+    """Other machines that do a job's work. Work is pickled, and is given up when `check` raises."""
 
     @property
     def threads(self) -> int: ...
 
-    def call(self, work: Callable[[], _Any], check: Callable[[], None]) -> _Any: ...
+    def call(self, work: Callable[[], _Result], check: Callable[[], None]) -> _Result:
+        """Do work on any worker, and return its result."""
 
-    def call_fetching(self, work: Callable[[Fetch], _Any], check: Callable[[], None], fetch: Fetch) -> _Any: ...
+    def call_fetching(self, work: Callable[[Fetch], _Result], check: Callable[[], None], fetch: Fetch) -> _Result:
+        """Do work on any worker, which may call `fetch` in this process meanwhile."""
 
     def call_alone(
-        self, make_work: Callable[[], Stoppable[_Any]], memory: int, check: Callable[[], None]
-    ) -> AbstractContextManager[_Any]:
+        self, make_work: Callable[[], Stoppable[_Result]], memory: int, check: Callable[[], None]
+    ) -> AbstractContextManager[_Result]:
         """Do large work on a machine that does no other such work meanwhile, and give its result for a block.
 
         The work is only made once a machine is free, and only one result is held at a time.
@@ -135,8 +143,12 @@ def _unwatched(share: float) -> None:
 
 
 class Runner:
+    """A pool of threads for a job's work, which also counts its progress and can stop it."""
+
     def __init__(self, workers: int, watcher: Watcher, cluster: Cluster | None = None) -> None:
-        self.workers = workers = 2 * cluster.threads + 2 if cluster else workers  # so that no worker waits for work
+        if cluster:
+            workers = 2 * cluster.threads + 2  # so that no worker of the cluster waits for work
+        self.workers = workers
         self.cluster = cluster
         self.watcher = watcher
         self.journal = Journal()
@@ -154,6 +166,7 @@ class Runner:
             self._report(min(self._done, 1.0))
 
     def check(self) -> None:
+        """Raise StoppedError if the job has been stopped."""
         self.advance(0)
 
     def stop(self) -> None:
@@ -167,22 +180,24 @@ class Runner:
         waiting: deque[tuple[_Chunk, Callable[[], _Done]]] = deque()
         for chunk in chunks:
             waiting.append((chunk, self._start(chunk, partial(self._work_on, work, chunk), model)))
-            if len(waiting) >= 4 * self.workers:
+            if len(waiting) >= _CHUNKS_AHEAD_PER_WORKER * self.workers:
                 oldest, result = waiting.popleft()
                 yield oldest, result()
         for chunk, result in waiting:
             yield chunk, result()
 
-    def train_step(self, agent: str, step: int, work: Callable[[], _Any]) -> _Any:
+    def train_step(self, agent: str, step: int, work: Callable[[], _Result]) -> _Result:
         """Take one step of a learner. The work must be safe to call again after it has failed."""
         return work()
 
-    def rank(self, entrants: int, work: Callable[[], _Any]) -> _Any:
+    def rank(self, entrants: int, work: Callable[[], _Result]) -> _Result:
         """Work out figures from the games that were played."""
         return work()
 
-    def parallel(self, work: Callable[[_Item], _Any], items: Sequence[_Item], name: str | None = None) -> list[_Any]:
-        """Pieces of work within a task. With a name, a recorded run makes each a task too."""
+    def parallel(
+        self, work: Callable[[_Item], _Result], items: Sequence[_Item], name: str | None = None
+    ) -> list[_Result]:
+        """Do pieces of work side by side, within a step. With a name, a recorded run makes each piece a task too."""
         return list(self._pool.map(work, items))
 
     def _work_on(self, work: Callable[[_Chunk, OnProgress], _Done], chunk: _Chunk) -> _Done:
@@ -193,7 +208,7 @@ class Runner:
         return done
 
     def _start(self, chunk: Chunk, work: Callable[[], _Done], model: type[_Done]) -> Callable[[], _Done]:
-        """Returns a function that waits for the result."""
+        """Start work on a chunk, and return a function that waits for its result."""
         return self._pool.submit(work).result
 
     def _report(self, fraction: float) -> None:

@@ -16,7 +16,7 @@ _BANKED_SECONDS_A_MOVE = 0.005
 
 
 def graded_settings(game: Game) -> dict[str, Any]:
-    """A game of many moves gets a larger time bank."""
+    """Return the settings that `--graded` stands for in this game. One with many moves gets a larger time bank."""
     rank_by: RankBy = "matches" if game.seats == 2 else "runoff"
     if not game.zero_sum:
         rank_by = "rating"
@@ -25,7 +25,8 @@ def graded_settings(game: Game) -> dict[str, Any]:
     return {"sandbox": True, "fresh_deals": True, "rank_by": rank_by, "time_bank": time_bank}
 
 
-def in_force(limits: Limits, *, has_fresh_deals: bool) -> list[str]:
+def safeguards_in_force(limits: Limits, *, has_fresh_deals: bool) -> list[str]:
+    """Write a sentence for each safeguard that a competition has."""
     sentences = []
     if has_fresh_deals:
         sentences.append("Every table had its own deals, which no earlier version of a bot can have seen.")
@@ -36,7 +37,7 @@ def in_force(limits: Limits, *, has_fresh_deals: bool) -> list[str]:
     return sentences
 
 
-def open_to(what: str, limits: Limits, *, has_fresh_deals: bool, can_be_farmed: bool) -> str | None:
+def cheating_notice(what: str, limits: Limits, *, has_fresh_deals: bool, can_be_farmed: bool) -> str | None:
     """Say in one line how a bot could cheat in this league or tournament, if it could."""
     gaps = {
         "learn the deals": not has_fresh_deals,

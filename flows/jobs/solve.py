@@ -28,7 +28,8 @@ from ...engine.game import Game
 from ...engine.trees.public_tree import Place
 from ...infra.checkpoints import Checkpoint
 from ...infra.exports import safe_csv
-from .learning import LearningJob, LearningReport, LearningSpec
+from .learning import LearningJob, LearningSpec
+from .learning_reports import LearningReport
 from .spots import SpotRow, spot_table
 from .strategy_files import MAX_ARTIFACT_CELLS, strategy_csv, strategy_json
 from .training import Budget
@@ -43,7 +44,7 @@ class SolveSpec(LearningSpec):
     algorithm: str | None = None
     bits: int | None = None
     target: Annotated[float, Field(gt=0)] | str | None = None
-    """It is an amount, or a share of the pot such as "0.5%"."""
+    """The target is an amount, or a share of the pot such as "0.5%"."""
     iterations: int | None = Field(None, ge=1, le=10**12)
     lock: list[str] | None = None
     no_rivers: bool | None = None
@@ -51,7 +52,7 @@ class SolveSpec(LearningSpec):
     @field_validator("target", mode="before")
     @classmethod
     def _is_amount_or_share(cls, target: object) -> object:
-        """A flag gives an amount as text too."""
+        """Read a target that is given as text, as a flag gives every one. Only a share of the pot stays text."""
         if not isinstance(target, str):
             return target
         text = target.strip()
@@ -76,12 +77,12 @@ class SolveSpec(LearningSpec):
 
 class SolveReport(LearningReport):
     value: float
-    """The first player's."""
+    """This is the game's value for the first player."""
     exploitability: float
-    """With locks, for a best reply that keeps to them."""
+    """With locks, this is for a best response that keeps to them."""
     iterations: int
     opening: list[dict[str, Any]]
-    """The first decision's chart. A grid of post-flop spots has none."""
+    """This has the cells of the first decision's chart. A grid of post-flop spots has none."""
     spot: str | None = None
     """This is a short name for a post-flop game."""
     spots: list[SpotRow] = Field(default_factory=list)
@@ -121,7 +122,10 @@ class SolveReport(LearningReport):
 
 
 class Solve(LearningJob[SolveSpec, SolveReport]):
+    """The job of `sparring solve`, which runs CFR as a learner until it reaches its goal."""
+
     kind = "solve"
+    summary = "Find a small game's equilibrium with CFR."
     spec_model = SolveSpec
     report_model = SolveReport
     _spots: Sequence[SpotRow] = ()
@@ -130,7 +134,7 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         return self.built_in_method("cfr", algorithm=self.spec.algorithm, bits=self.spec.bits, locks=self.spec.lock)
 
     def ends_small(self, game: Game) -> bool:
-        """A new grid of post-flop solves leaves out the rivers unless it is told to keep them."""
+        """Tell whether the rivers are left out. A new grid of post-flop solves does so unless told to keep them."""
         if not spot_tree(game):
             if self.spec.no_rivers:
                 raise InputError(f"--no-rivers is for postflop; {game.name} has no rivers to leave out")
@@ -139,15 +143,25 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
             return len(self.cells) * self.spec.seeds > 1 and not self.spec.continue_
         return self.spec.no_rivers
 
-    def check_room(self, *, is_recorded: bool) -> str | None:
-        notice = super().check_room(is_recorded=is_recorded)
+    def ways_to_save_disk(self) -> list[str]:
+        first = self.trials[0]
+        is_continued = any(trial.steps_before for trial in self.trials)
+        ways = []
+        if not first.ends_small:
+            ways.append("save less with --no-rivers")
+        if first.plan.method.settings["bits"] == 32 and not is_continued:
+            ways.append("halve the tables with --bits 16")
+        return ways
+
+    def check_resources(self, *, is_recorded: bool) -> str | None:
+        notice = super().check_resources(is_recorded=is_recorded)
         if is_recorded and self.trials[0].ends_small and self.spec.no_rivers is None:
             return f"{notice} A grid is saved without its rivers, and cannot be continued; --keep-rivers keeps them."
         return notice
 
     @property
     def budget(self) -> Budget:
-        return Budget.asked(None, self.spec.minutes)
+        return Budget.asked(steps=None, minutes=self.spec.minutes)
 
     def completed(self, plan: Plan, last: Checkpoint | None) -> Plan:
         target = self.spec.target_for(plan.game)
@@ -156,7 +170,8 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
             target = plan.method.learner_class.default_target(plan.game)
             iterations = DEFAULT_MOST_ITERATIONS
         done = int(last.figures["iterations"].value) if last else 0
-        return replace(plan, goal=Goal(target, iterations and done + iterations))
+        last_iteration = done + iterations if iterations else None
+        return replace(plan, goal=Goal(target, last_iteration))
 
     def _analysis(self) -> Analysis:
         return Analysis(stated_solution(self.trials[0].plan.game, self.trained()))
@@ -179,26 +194,21 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
         games = [trial.plan.game for trial in self.trials[:: self.spec.seeds]]
         trees = [solvable(game).public_tree for game in games]
         report.spot = game_text(games[0], varied=self.cells[0] if len(self.cells) > 1 else ())
-        report.spots = self._spots = list(map(SpotRow.of, trees, report.settings))
+        report.spots = list(map(SpotRow.of, trees, report.settings))
+        self._spots = report.spots
         if report.name and self.trials[0].ends_small and any(tree.streets > 1 for tree in trees):
             report.notes.append(RIVERS_LEFT_OUT)
 
     def files(self) -> dict[str, str]:
-        """A post-flop strategy is far too large to list."""
+        """Write a small game's strategy. A post-flop one is far too large, so it gets only its table of spots."""
         game = self.trials[0].plan.game
         if self._spots:
             return {"spots.csv": safe_csv(table_of(spot_table(self._spots, game.unit)))}
-        if (
-            len(self.trials) > 1
-            or not isinstance(game, HasPublicTree)
-            or math.prod(game.public_tree.shape) > MAX_ARTIFACT_CELLS
-        ):
+        is_small = isinstance(game, HasPublicTree) and math.prod(game.public_tree.shape) <= MAX_ARTIFACT_CELLS
+        if len(self.trials) > 1 or not is_small:
             return {}
         analysis = self._analysis()
-        return {
-            "strategy.csv": strategy_csv(analysis),
-            "strategy.json": strategy_json(self.trials[0].plan.game.spec, analysis),
-        }
+        return {"strategy.csv": strategy_csv(analysis), "strategy.json": strategy_json(game.spec, analysis)}
 
     def charts(self, report: SolveReport) -> dict[str, "Chart"]:
         from ...charts.policies import policy_charts
@@ -209,4 +219,6 @@ class Solve(LearningJob[SolveSpec, SolveReport]):
             return charts | report.study_charts()
         if report.opening:
             return charts | strategy_charts(self._analysis(), report.units)
-        return charts if report.spots else charts | policy_charts(self.game, self.trained())
+        if report.spots:
+            return charts
+        return charts | policy_charts(self.game, self.trained())

@@ -1,7 +1,7 @@
 """Spec files: one job or a chain of them, and perhaps a schedule."""
 
+import json
 import re
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ import tomli_w
 from ...engine.errors import InputError, located
 from ...engine.files import read_toml
 from ...engine.specs import plain_name
+from ...infra.runs import new_run_id
 from .inputs import ResolvedInputs
 from .job import read_tags, with_tags_read
 from .registry import AnyJob, make_job, make_spec
@@ -35,7 +36,7 @@ class Chain:
 
     @classmethod
     def of(cls, title: str, values: Mapping[str, Any], folder: Path, workspace: Path | None = None) -> "Chain":
-        """Keys beside `jobs` hold for every job that does not set them."""
+        """Make a chain from a spec file's values. Keys beside `jobs` hold for every job that does not set them."""
         with located(title):
             shared = _plain_keys(values)
             jobs = shared.pop("jobs", [{}])
@@ -44,6 +45,7 @@ class Chain:
             return cls(title, [shared | _plain_keys(job) for job in jobs], folder, workspace)
 
     def changed(self, overrides: Mapping[str, Any]) -> "Chain":
+        """Return the chain with these values in every job. A value of None changes nothing."""
         given = {key: value for key, value in overrides.items() if value is not None}
         return Chain(self.title, [job | given for job in self.jobs], self.folder, self.workspace)
 
@@ -58,7 +60,8 @@ class Chain:
         return Chain(self.title, jobs, self.folder, self.workspace)
 
     def place_of(self, number: int) -> str:
-        return self.title + f", job {number + 1}" * (len(self.jobs) > 1)
+        """Name a job for messages. `number` counts from 0."""
+        return f"{self.title}, job {number + 1}" if len(self.jobs) > 1 else self.title
 
     def build(self, number: int) -> AnyJob:
         values = dict(self.jobs[number])
@@ -70,11 +73,12 @@ class Chain:
             self.check_job(number)
 
     def check_job(self, number: int) -> None:
-        """As far as can be told before any has run."""
+        """Check a job before any has run. Of one that uses an agent from an earlier job, only the keys are checked."""
         values = dict(self.jobs[number])
         saved = {plain_name(str(job.get("name", "")).removeprefix("@")) for job in self.jobs[:number]}
         used = set(map(plain_name, re.findall(r"(?:@|models:/)([\w.-]+)", repr(values))))
-        if saved & (used | {re.sub(r"_\d+$", "", name) for name in used}):  # a grid numbers its trials
+        used |= {re.sub(r"_\d+$", "", name) for name in used}  # a grid numbers its trials
+        if saved & used:
             with located(self.place_of(number)):
                 make_spec(values.pop("kind", None), values)
         else:
@@ -82,11 +86,17 @@ class Chain:
 
     def new_id(self) -> str | None:
         """Make the id that the runs of one pass through the chain share. A single job needs none."""
-        return secrets.token_hex(5) if len(self.jobs) > 1 else None
+        return new_run_id() if len(self.jobs) > 1 else None
 
     def __iter__(self) -> Iterator[AnyJob]:
         self.check(first=1)
         return map(self.build, range(len(self.jobs)))
+
+
+def as_json_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Copy a job's values so that they can be stored. What JSON lacks, such as TOML's dates, becomes text."""
+    copy: dict[str, Any] = json.loads(json.dumps(values, default=str))
+    return copy
 
 
 def spec_file_values(kind: str, spec: Mapping[str, Any]) -> dict[str, Any]:
@@ -95,7 +105,7 @@ def spec_file_values(kind: str, spec: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def spec_file_text(values: Mapping[str, Any]) -> str:
-    """TOML has no null, so one in a grid is written as a spec writes it."""
+    """Write values as a spec file. TOML has no null, so one in a grid is written as `none`."""
 
     def without_nulls(value: Any) -> Any:
         if isinstance(value, Mapping):
@@ -108,7 +118,7 @@ def spec_file_text(values: Mapping[str, Any]) -> str:
 
 
 def read_spec_file(path: Path, workspace: Path | None = None) -> tuple[Chain, Any]:
-    """Its jobs, and its `schedule` table if it has one. Paths in it are relative to the file."""
+    """Read a file's jobs, and its `schedule` table if it has one. Paths in it are relative to the file."""
     values = read_toml(path)
     with located(str(path)):
         values = _plain_keys(values)

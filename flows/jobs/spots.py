@@ -10,7 +10,7 @@ from ...charts.solve_findings import board_text, brief
 from ...engine.formatting import number_text
 from ...engine.game import Unit
 from ...engine.trees.public_tree import PublicTree
-from .learning import SettingReport
+from .learning_reports import SettingReport
 
 _FREQUENCY = "frequency/"
 _MOST_IN_A_CELL = 30

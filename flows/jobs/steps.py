@@ -22,12 +22,12 @@ _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
 
 ShareUsed = Callable[[int, float], float]
-"""Given a step's number and the seconds that had elapsed at its end, it gives the share of the run's budget used."""
+"""A function from a step's number and the seconds at its end to the share of the run's budget that is used."""
 
 
 @dataclass(frozen=True)
 class JobHost:
-    """This gives a learner the job's threads and its earlier checkpoints."""
+    """What a job lends to a learner: its threads, and the weights of earlier checkpoints."""
 
     runner: Runner
     fetch: Fetch
@@ -50,28 +50,29 @@ class Step(NamedTuple):
     """A step that has ended, with only the tensors that its checkpoint keeps."""
 
     progress: Progress
-    """Its tensors have been taken out."""
+    """This is what the learner reported, without its tensors."""
     elapsed: float
     weights: Tensors
     state: Tensors | None
     is_large: bool = False
     is_interim: bool = False
     is_last: bool = False
-    """This is only told for a large one."""
+    """This tells whether the step ends the run. It is only set for a large step."""
 
 
 @dataclass(frozen=True)
-class Keeping:
+class Retention:
     """What a run's checkpoints keep of a learner that lends its state. Of any other learner they keep everything."""
 
     share_used: ShareUsed
     ends_small: bool
-    """Whether even the run's last checkpoint has only the interim weights, and then no state."""
+    """This tells whether even the run's last checkpoint has only the interim weights, and then no state."""
 
     def step(self, number: int, progress: Progress, elapsed: float) -> Step:
+        """Choose the tensors that a step's checkpoint keeps."""
         bare = replace(progress, weights={}, state={}, interim_weights=None)
         if progress.interim_weights is None:
-            return Step(bare, elapsed, progress.weights, progress.state)
+            return Step(progress=bare, elapsed=elapsed, weights=progress.weights, state=progress.state)
         is_last = progress.finished or self.share_used(number, elapsed) == 1
         is_interim = self.ends_small or not is_last
         return Step(
@@ -86,12 +87,14 @@ class Keeping:
 
 
 def warm_up_learner(plan: Plan) -> None:
+    """Compile what a plan's learner needs."""
     with closing(Trainer(plan, JobHost(Runner(1, Watcher()), MemoryStore("unused").content))) as trainer:
         trainer.warm_up()
 
 
 @contextmanager
-def _trainer_afar(plan: Plan, state: Tensors | None, fetch: Fetch, watcher: Watcher) -> Iterator[Trainer]:
+def _trainer_on_worker(plan: Plan, state: Tensors | None, fetch: Fetch, watcher: Watcher) -> Iterator[Trainer]:
+    """Open a trainer that has all the cores of a cluster's worker."""
     runner = Runner(cores(), watcher)
     try:
         with closing(Trainer(plan, JobHost(runner, fetch), state)) as trainer:
@@ -100,15 +103,15 @@ def _trainer_afar(plan: Plan, state: Tensors | None, fetch: Fetch, watcher: Watc
         runner.stop()
 
 
-def step_afar(plan: Plan, number: int, state: Tensors | None, fetch: Fetch) -> Progress:
+def step_on_worker(plan: Plan, number: int, state: Tensors | None, fetch: Fetch) -> Progress:
     """On a cluster's worker, resume the learner for this one step."""
-    with _trainer_afar(plan, state, fetch, Watcher()) as trainer:
+    with _trainer_on_worker(plan, state, fetch, Watcher()) as trainer:
         return trainer.step(number)
 
 
 @dataclass(frozen=True)
 class _CheckingWatcher(Watcher):
-    """A runner reports its progress whenever the learner checks whether to stop."""
+    """A watcher that stops work which is no longer wanted. It is called whenever the learner checks for that."""
 
     check: Callable[[], None]
 
@@ -117,7 +120,7 @@ class _CheckingWatcher(Watcher):
 
 
 def _writable(array: np.ndarray) -> np.ndarray:
-    """An array that has travelled may lie in a buffer that is read-only."""
+    """Return an array that compiled code can write to. One that was sent here may lie in a read-only buffer."""
     return np.require(array, requirements=("ALIGNED", "WRITEABLE"))
 
 
@@ -126,20 +129,20 @@ class RemainingSteps:
     """All that is left of a large trial. A worker takes them in one go, so that no state travels between them."""
 
     plan: Plan
-    keeping: Keeping
+    retention: Retention
     first: int
     state: Tensors | None
     elapsed: float
-    """These seconds had passed before the first."""
+    """This many seconds had passed before the first of these steps."""
 
     def __call__(self, check: Callable[[], None]) -> list[Step]:
         steps: list[Step] = []
         state = self.state and {name: _writable(array) for name, array in self.state.items()}
-        with _trainer_afar(self.plan, state, MemoryStore("unused").content, _CheckingWatcher(check)) as trainer:
+        with _trainer_on_worker(self.plan, state, MemoryStore("unused").content, _CheckingWatcher(check)) as trainer:
             clock = time.perf_counter() - self.elapsed
             for number in itertools.count(self.first):
                 progress = trainer.step(number)
-                step = self.keeping.step(number, progress, time.perf_counter() - clock)
+                step = self.retention.step(number, progress, time.perf_counter() - clock)
                 if step.is_last:
                     break
                 steps.append(step._replace(weights=pack(step.weights), state=None))

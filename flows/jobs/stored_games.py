@@ -1,4 +1,4 @@
-"""Rows for the games and faults that played tables kept. `labels` are by table and slot."""
+"""Rows for the games, the faults and the output that played tables kept."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,9 +11,12 @@ from ...engine.referee import MAX_PRINTED
 from .tables_in_play import PlayedTable
 
 Labels = Sequence[Sequence[str]]
+"""These name the agents, by table and slot."""
 
 
 class FirstFault(BaseModel):
+    """An agent's first fault, with the number of all its faults."""
+
     agent: str
     count: int
     kind: str
@@ -48,8 +51,8 @@ def printed_rows(played: Sequence[PlayedTable], labels: Labels) -> Iterator[dict
     return ({"agent": name, "text": text} for name, text in texts.items() if text)
 
 
-def story_rows(played: Sequence[PlayedTable], labels: Labels) -> dict[str, Iterator[dict[str, Any]]]:
-    """By result table."""
+def played_rows(played: Sequence[PlayedTable], labels: Labels) -> dict[str, Iterator[dict[str, Any]]]:
+    """Return the rows of what the tables kept, by result table."""
     return {
         "games": game_rows(played, labels),
         "faults": fault_rows(played, labels),
@@ -58,7 +61,7 @@ def story_rows(played: Sequence[PlayedTable], labels: Labels) -> dict[str, Itera
 
 
 def first_faults(played: Sequence[PlayedTable], labels: Labels) -> list[FirstFault]:
-    """One for each agent that had any, with its count."""
+    """List the first fault of each agent that had any."""
     counts: Counter[str] = Counter()
     for table, names in zip(played, labels, strict=True):
         for name, count in zip(names, table.faults, strict=True):

@@ -33,15 +33,18 @@ def _rows(analysis: Analysis, line: str | None) -> Iterator[dict[str, Any]]:
     tree = analysis.tree
     if line is not None:
         return analysis.rows([tree.place(line)])
-    if tree.streets > 1 and (rows := count_rows(tree)) > MAX_ROWS_WITH_CARDS:
-        raise InputError(
-            f"the whole strategy takes about {rows:,} rows, more than the limit of {MAX_ROWS_WITH_CARDS:,};"
-            f' write one decision, with --line {START} or --line "{tree.line(1)}"'
-        )
+    if tree.streets > 1:
+        rows = count_rows(tree)
+        if rows > MAX_ROWS_WITH_CARDS:
+            raise InputError(
+                f"the whole strategy takes about {rows:,} rows, more than the limit of {MAX_ROWS_WITH_CARDS:,};"
+                f' write one decision, with --line {START} or --line "{tree.line(1)}"'
+            )
     return analysis.rows(all_decisions(tree))
 
 
 def strategy_csv(analysis: Analysis, line: str | None = None) -> str:
+    """Write a row for each hand and action, at the decision that a line leads to, or else at every decision."""
     text = io.StringIO()
     writer = csv.DictWriter(text, ["line", "player", "hand", "reach", "action", "probability", "ev"])
     writer.writeheader()
@@ -50,7 +53,7 @@ def strategy_csv(analysis: Analysis, line: str | None = None) -> str:
 
 
 def strategy_json(game: str, analysis: Analysis, line: str | None = None) -> str:
-    """The probabilities by line, hand and action."""
+    """Write the probabilities by line, hand and action."""
     strategy = {
         written_line: {
             hand: {row["action"]: row["probability"] for row in rows}
@@ -89,7 +92,7 @@ def policy_csv(game: Game, agent: Agent, line: str | None = None, *, fold_is_zer
 
 
 def policy_json(game: Game, agent: Agent, line: str | None = None) -> str:
-    """In a plain game the probabilities are by player, line, observation and action, since a line may hide moves."""
+    """Write an agent's probabilities. In a plain game they are by player too, since a line may hide moves."""
     if isinstance(game, HasPublicTree):
         return strategy_json(game.spec, Analysis(stated_solution(game, agent)), line)
     by_player: dict[int, dict[str, dict[str, dict[str, float]]]] = {}

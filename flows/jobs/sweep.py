@@ -15,18 +15,19 @@ from ...engine.match import Match
 from ...engine.ratings.cells import Cell
 from ...engine.ratings.estimate import Estimate, could_be_best
 from ...engine.ratings.tally import is_mostly_repeats
+from ...infra.tracking.names import interval_metrics
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Job, Outcome, PlannedTable, Report
-from .ranking import tally_of
 from .runner import Runner
-from .stored_games import FirstFault, first_faults, story_rows
-from .tables_in_play import MAX_DEALS, play_tables, warm_up_matches
+from .stored_games import FirstFault, first_faults, played_rows
+from .tables_in_play import MAX_DEALS, alone_among, lone_tally, play_tables, warm_up_matches
 
 if TYPE_CHECKING:
     from ...charts.style import Chart
 
 _TIMED_DEALS = 24
+"""This many deals of each cell are kept, and so played by the referee, which times the moves."""
 
 
 class SweepSpec(BotsSpec):
@@ -62,7 +63,10 @@ def _fair_contenders(cells: Sequence[Cell], means: Sequence[Estimate]) -> list[s
 
 
 class Sweep(Job[SweepSpec, SweepReport]):
+    """The job of `sparring sweep`, which has one table for each cell of the grid."""
+
     kind = "sweep"
+    summary = "Try an agent with each setting of a grid."
     spec_model = SweepSpec
     report_model = SweepReport
 
@@ -76,8 +80,9 @@ class Sweep(Job[SweepSpec, SweepReport]):
         self.specs = [with_arguments(split_label(spec.agent)[1], cell) for cell in self.cells]
         self.against, opponent_spec = split_label(spec.against)
         agents = [inputs.agent(self.game, text, spec.limits) for text in self.specs]
-        opponents = [inputs.agent(self.game, opponent_spec, spec.limits)] * (self.game.seats - 1)
-        self.matches = [Match(self.game, [agent, *opponents], spec.seed, spec.limits, _TIMED_DEALS) for agent in agents]
+        opponent = inputs.agent(self.game, opponent_spec, spec.limits)
+        lineups = [alone_among(agent, opponent, self.game.seats) for agent in agents]
+        self.matches = [Match(self.game, lineup, spec.seed, spec.limits, kept_deals=_TIMED_DEALS) for lineup in lineups]
 
     @property
     def title(self) -> str:
@@ -88,15 +93,14 @@ class Sweep(Job[SweepSpec, SweepReport]):
 
     def tables_played(self) -> list[PlannedTable]:
         return [
-            PlannedTable([spec, *[self.against] * (self.game.seats - 1)], match, self.spec.deals)
+            PlannedTable(alone_among(spec, self.against, self.game.seats), match, self.spec.deals)
             for spec, match in zip(self.specs, self.matches, strict=True)
         ]
 
     def run(self, runner: Runner) -> Outcome[SweepReport]:
         played = play_tables(runner, self.matches, self.spec.deals)
         games = self.spec.deals * self.game.seats
-        seating = (0, *[1] * (self.game.seats - 1))
-        tallies = [tally_of(seating, table, self.spec.deals) for table in played]
+        tallies = [lone_tally(table, self.spec.deals) for table in played]
         means = [tally.mean_of(0, self.game) for tally in tallies]
         best = max(means, key=lambda mean: mean.mean)
         contenders = could_be_best(means)
@@ -131,16 +135,16 @@ class Sweep(Job[SweepSpec, SweepReport]):
                 f"In {len(repeating):,} of the cells, at most {max(repeating):,} of the {games:,} games were distinct."
                 " Repeats of one result add no certainty."
             )
-        return Outcome(report, lambda: {"cells": self._cell_rows(runner, cells), **story_rows(played, labels)})
+        return Outcome(report, lambda: {"cells": self._cell_rows(runner, cells), **played_rows(played, labels)})
 
     def _cell_rows(self, runner: Runner, cells: Sequence[Cell]) -> Iterator[dict[str, Any]]:
-        """Reading these also gives each cell its child run in MLflow."""
+        """Give the rows of the cells table. Each has the id of its cell's child run in MLflow, which is made here."""
         shared = {key: value for key, value in self.parameters().items() if key not in ("grid", "workers")}
         for number, cell in enumerate(cells):
             own = {f"agent.{key}": value for key, value in cell.parameters.items()}
             with runner.journal.child(cell.agent, shared | own) as mlflow_run_id:
                 figures = cell.model_dump(include={"mean", "behind", "seconds_per_move", "could_be_best", "faults"})
-                figures |= {"ci95_low": cell.ci95[0], "ci95_high": cell.ci95[1]}
+                figures |= interval_metrics(cell.ci95)
                 runner.journal.log(mlflow_run_id, {name: float(value) for name, value in figures.items()})
             identity = self.matches[number].agents[0].identity
             about = {"table_id": number, "identity": identity, "mlflow_run_id": mlflow_run_id, "against": self.against}

@@ -4,17 +4,17 @@ import ipaddress
 import secrets
 from collections.abc import Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field, field_validator
 
-from ...agents.registry import distinct_labels, split_label
 from ...agents.table.address import LOOPBACK, MAX_PORT
 from ...agents.table.dealer import Dealer, slots_in
 from ...agents.table.messages import MAX_SECONDS, Totals
 from ...agents.table.relay import warm_up
 from ...agents.table.server import Server, listen
 from ...agents.table.totals import LEAST_ROUNDS, Score, totals_sentence, totals_table
+from ...charts.findings import counted
 from ...charts.headlines import PEEKS
 from ...engine.capabilities import CarriesStacks
 from ...engine.compiled.streams import MAX_SEED
@@ -22,15 +22,12 @@ from ...engine.errors import InputError
 from ...engine.game import Game
 from ...engine.match import PlayedGame
 from ...infra.results import select
-from ...infra.tracking.names import metric_name
+from ...infra.tracking.names import interval_metrics, metric_name
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Job, Outcome, Report
 from .runner import Journal, Runner
 from .stored_games import FirstFault, fault_rows, game_rows
 from .tables_in_play import PlayedTable
-
-if TYPE_CHECKING:
-    from ...charts.style import Chart
 
 MAX_DEALS = 100_000
 MOVES_IN_A_PART = 1000
@@ -82,7 +79,7 @@ class TableReport(Totals, Report):
 
 
 class _Ledger:
-    """It keeps the score, and stores each game as soon as it ends."""
+    """A table's score so far. It stores each game as soon as it ends."""
 
     def __init__(self, game: Game, names: list[str], journal: Journal) -> None:
         self.names = names
@@ -92,7 +89,7 @@ class _Ledger:
         self._first_faults: dict[str, dict[str, Any]] = {}
         self._part = PlayedTable.empty(game.seats)
 
-    def take_up(self, inputs: ResolvedInputs) -> None:
+    def restore(self, inputs: ResolvedInputs) -> None:
         """Go on from the games that this run stored before it was stopped."""
 
         def stored(query: str) -> list[dict[str, Any]]:
@@ -133,7 +130,10 @@ class _Ledger:
 
 
 class Table(Job[TableSpec, TableReport]):
+    """The job of `sparring table`, which deals one game at a time to whoever has joined."""
+
     kind = "table"
+    summary = "Serve a table for others to join. Only a command can start it, since someone must hand out its seats."
     spec_model = TableSpec
     report_model = TableReport
 
@@ -142,26 +142,25 @@ class Table(Job[TableSpec, TableReport]):
             raise InputError("a table cannot be repeated, since its players were elsewhere")
         if spec.cluster:
             raise InputError("a table plays one game at a time, so it cannot use --cluster")
-        self._is_resumed = bool(inputs.identities)
         super().__init__(spec, inputs)
         if len(spec.agents) >= self.game.seats:
             most = f"name at most {self.game.seats - 1} to play here"
             raise InputError(f"{self.game.spec} has {self.game.seats} seats and one must stay open, so {most}")
-        self.agents = [inputs.agent(self.game, split_label(text)[1], spec.limits) for text in spec.agents]
-        labelled = zip(distinct_labels(spec.agents), self.agents, strict=True)
-        self.labels = [f"{label} {PEEKS}" if agent.peeks else label for label, agent in labelled]
+        agents = inputs.labelled_agents(self.game, spec.agents, spec.limits)
+        self.agents = list(agents.values())
+        self.labels = [f"{label} {PEEKS}" if agent.peeks else label for label, agent in agents.items()]
         if isinstance(self.game, CarriesStacks):
             self.game, _ = self.game.next_cash_game(None)  # people count the chips that change hands
         self.open_seats = self.game.seats - len(self.agents)
         self.deals = spec.deals or LEAST_ROUNDS * self.game.seats
-        listen(spec.address, spec.port).close()
+        listen(spec.address, spec.port).close()  # this refuses a port that is taken
 
     @property
     def title(self) -> str:
-        return ", ".join([f"{self.open_seats} open {'seat' if self.open_seats == 1 else 'seats'}", *self.labels])
+        return ", ".join([counted(self.open_seats, "open seat"), *self.labels])
 
     def parameters(self) -> dict[str, Any]:
-        """The players may be able to read MLflow while they play."""
+        """Leave out the seed, since the players may be able to read MLflow while they play."""
         return {key: value for key, value in super().parameters().items() if key != "seed"}
 
     def warm_up(self) -> None:
@@ -169,22 +168,24 @@ class Table(Job[TableSpec, TableReport]):
 
     def run(self, runner: Runner) -> Outcome[TableReport]:
         ledger = _Ledger(self.game, self._first_names(), runner.journal)
-        if self._is_resumed:
-            ledger.take_up(self.inputs)
+        if self.is_resumed:
+            ledger.restore(self.inputs)
         runner.advance(ledger.next_deal / self.deals)
         printed = self._host(runner, ledger) if ledger.next_deal < self.deals else {}
         totals = ledger.score.totals(ledger.names)
         if totals.deals < self.deals:
             self.inputs.note(f"Everyone had gone after {totals.deals:,} of {self.deals:,} deals.")
-        if self._is_resumed:
+        if self.is_resumed:
             self.inputs.note("It was resumed on fresh deals, which do not follow from its seed.")
         report = TableReport(**(self.heading() | dict(totals)), faults=ledger.first_faults())
         rows = [{"agent": name, "text": text} for name, text in printed.items() if text]
         return Outcome(report, lambda: {"printed": rows})
 
     def _first_names(self) -> list[str]:
-        numbered = (f"player {number}" for number in range(1, self.game.seats + 1))
-        return [*[name for name in numbered if name not in self.labels][: self.open_seats], *self.labels]
+        """Name the players by slot, before any has joined: first the open seats, and then the agents that play here."""
+        numbered = [f"player {number}" for number in range(1, self.game.seats + 1)]
+        free = [name for name in numbered if name not in self.labels]
+        return free[: self.open_seats] + self.labels
 
     def _host(self, runner: Runner, ledger: _Ledger) -> dict[str, str]:
         """Open the table and play the deals that are left. Give what each player printed."""
@@ -196,7 +197,7 @@ class Table(Job[TableSpec, TableReport]):
             names=ledger.names,
             totals=ledger.score.won,
             may_rename=not ledger.next_deal,
-            seed=_secret_seed() if self._is_resumed else spec.seed,  # the game that was cut short has been seen
+            seed=_secret_seed() if self.is_resumed else spec.seed,  # the game that was cut short has been seen
             deals=self.deals,
             limits=spec.limits,
             wait_seconds=spec.wait_seconds,
@@ -222,10 +223,6 @@ class Table(Job[TableSpec, TableReport]):
         metrics = {"deals": float(report.deals)}
         for row in report.standings:
             figures = row.model_dump(include={"total", "mean", "faults"})
-            if row.ci95:
-                figures["ci95_low"], figures["ci95_high"] = row.ci95
+            figures |= interval_metrics(row.ci95)
             metrics |= {metric_name(measure, row.agent): value for measure, value in figures.items()}
         return metrics
-
-    def charts(self, report: TableReport) -> dict[str, "Chart"]:
-        return {}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ...agents.registry import distinct_labels, split_label
+from ...agents.registry import distinct_labels
 from ...engine.agent import Agent
 from ...engine.errors import InputError
 from ...engine.match import KEPT_DEALS, Match
@@ -22,10 +22,10 @@ from .entrants import load_field
 from .estimation import ScoredTable
 from .inputs import ResolvedInputs
 from .job import Outcome, PlannedTable, Tables
-from .ranking import MAX_ENTRANTS, RankingReport, annotate, ranking_rows, slots_of, tally_of
+from .ranking import MAX_ENTRANTS, RankingReport, annotate, ranking_rows
 from .runner import Runner
-from .stored_games import first_faults, story_rows
-from .tables_in_play import MAX_DEALS, PlayedTable, play_tables, warm_up_matches
+from .stored_games import first_faults, played_rows
+from .tables_in_play import MAX_DEALS, PlayedTable, play_tables, slots_of, tally_of, warm_up_matches
 
 
 class TournamentSpec(CompetitionSpec):
@@ -36,18 +36,24 @@ class TournamentSpec(CompetitionSpec):
 
 class TournamentReport(RankingReport):
     compiled: bool
-    """Whether every game was played in compiled code."""
+    """This tells whether every game was played in compiled code."""
     seats: int = 2
 
 
 def _pooled_identities(match: Match, played: PlayedTable) -> list[str]:
-    """A bot whose moves the referee drew may play otherwise by its own `act`, so it counts as another agent."""
+    """Return the identities under which leaderboards count a table's agents.
+
+    A bot whose moves the referee drew may play otherwise by its own `act`, so it counts as another agent.
+    """
     slots = zip(match.agents, played.drawn_moves, strict=True)
     return [f"{agent.identity}#drawn" if drawn_moves else agent.identity for agent, drawn_moves in slots]
 
 
 class Tournament(Competition[TournamentSpec, TournamentReport]):
+    """The job of `sparring tournament`, whose tables all play the same deals unless those are fresh."""
+
     kind = "tournament"
+    summary = "Rank agents in a round robin."
     spec_model = TournamentSpec
     report_model = TournamentReport
 
@@ -71,7 +77,7 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
     def _named_field(self) -> dict[str, Agent]:
         """Give the agents by their labels, with the yardstick last."""
         spec = self.spec
-        field = self.inputs.spelt_out(spec.agents)
+        field = self.inputs.expand_wildcards(spec.agents)
         if not field:
             raise InputError("agents is required, unless --entrants names a folder of them")
         entered = field if spec.against is None else [*field, spec.against]
@@ -79,12 +85,12 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
             raise InputError("a tournament needs at least two entrants, or one and --against")
         if len(field) > MAX_ENTRANTS:
             raise InputError(f"a tournament takes at most {MAX_ENTRANTS} entrants, not {len(field)}")
-        return {label: self._agent(text) for label, text in zip(distinct_labels(entered), entered, strict=True)}
+        return self.inputs.labelled_agents(self.game, entered, spec.limits)
 
     def _downloaded_field(self) -> dict[str, Agent]:
-        """As in a league, a bot that does not load is left out and stops nobody else."""
+        """Load a download's entrants. As in a league, a bot that does not load is left out and stops nobody else."""
         spec = self.spec
-        self.note_gaps()
+        self.note_missing_safeguards()
         entrants = load_field(self.inputs, self.game, spec.limits, spec.agents, spec.entrants, spec.roster)
         self.entries = [entrant.entry() for entrant in entrants]
         field = {entrant.name: entrant.agent for entrant in entrants if entrant.agent}
@@ -92,14 +98,11 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
             (label,) = distinct_labels([spec.against])
             if any(entrant.name == label for entrant in entrants):
                 raise InputError(f"an entrant is called {label} too; label the yardstick, as in NAME={spec.against}")
-            field[label] = self._agent(spec.against)
+            field |= self.inputs.labelled_agents(self.game, [spec.against], spec.limits)
         if len(field) < 2:
             first = next(entry for entry in self.entries if entry.status != "entered")
             raise InputError(f"fewer than two entrants are left. {first.agent} is not entered: {first.reason}")
         return field
-
-    def _agent(self, text: str) -> Agent:
-        return self.inputs.agent(self.game, split_label(text)[1], self.spec.limits)
 
     def _match_of(self, table: Table) -> Match:
         agents = [self.agents[entrant] for entrant in table]
@@ -159,19 +162,20 @@ class Tournament(Competition[TournamentSpec, TournamentReport]):
             return {
                 **ranking_rows(ranking),
                 "buckets": self._bucket_rows(played, tallies[0].games),
-                **story_rows(played, labels),
+                **played_rows(played, labels),
                 "seats": self._seat_rows(played),  # last: leaderboards count a run once it has these
             }
 
         return Outcome(report, tables)
 
     def _places(self) -> Iterator[tuple[int, int, list[int]]]:
-        """Each table's number, with each of its entrants and their slots."""
+        """List each entrant at each table, as the table's number, the entrant's number and its slots."""
         for number, table in enumerate(self.tables):
             for entrant, slots in slots_of(table).items():
                 yield number, entrant, slots
 
     def _seat_rows(self, played: Sequence[PlayedTable]) -> Iterator[dict[str, Any]]:
+        """Give the rows of the seats table, from which leaderboards pool the tables of many runs."""
         # With two seats, a match against the yardstick is the same match as in a round robin.
         pool = "" if self.against is None or self.game.seats == 2 else self.agents[self.against].identity
         for number, entrant, slots in self._places():

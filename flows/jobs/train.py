@@ -17,7 +17,8 @@ from ...engine.game import Game
 from ...engine.specs import fields_of, parse_spec, plain_name, split_path
 from ...infra.checkpoints import Checkpoint
 from ...infra.library import is_model, is_saved
-from .learning import LearningJob, LearningReport, LearningSpec
+from .learning import MAX_STEPS, LearningJob, LearningSpec
+from .learning_reports import LearningReport
 from .training import Budget
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ DEFAULT_STEPS = 10
 
 class TrainSpec(LearningSpec):
     method: str
-    steps: int | None = Field(None, ge=1, le=10**6)
+    steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     against: list[str] = Field([])
     start: str | None = None
     histories: str | None = None
@@ -36,27 +37,29 @@ class TrainSpec(LearningSpec):
 
 class TrainReport(LearningReport):
     steps: int
-    """In all, with those of earlier runs."""
+    """This counts all steps, with those of earlier runs."""
     best: int
-    """The checkpoint that `@name` means."""
+    """This is the checkpoint that `@name` means."""
     against: list[str] = Field([])
 
 
 class Train(LearningJob[TrainSpec, TrainReport]):
+    """The job of `sparring train`, for a built-in learner or a user's."""
+
     kind = "train"
+    summary = "Train an agent with any learner."
     spec_model = TrainSpec
     report_model = TrainReport
 
     def choose_method(self) -> tuple[type[Method], dict[str, Any]]:
-        """What shapes the weights is taken from the agent that training starts from."""
+        """Find the learner. Settings that shape the weights are taken from the agent that training starts from."""
         kind, arguments = self._named_method()
         if command_for(kind.name) in ("solve", "exploit"):
             raise InputError(f"{kind.name} has a command of its own: sparring {command_for(kind.name)}")
         start = self._start(self.game)
         inherited = start.fixed_settings if start else {}
-        return kind, {key: value for key, value in inherited.items() if key in fields_of(kind)} | kind.current_keys(
-            arguments
-        )
+        settings = {key: value for key, value in inherited.items() if key in fields_of(kind)}
+        return kind, settings | kind.current_keys(arguments)
 
     def _named_method(self) -> tuple[type[Method], dict[str, Any]]:
         spec = self.spec.method
@@ -82,6 +85,7 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return Budget.asked(self.spec.steps, self.spec.minutes, DEFAULT_STEPS)
 
     def _start(self, game: Game) -> TrainedAgent | None:
+        """Load the saved agent that training starts from, if there is one."""
         method = self.spec.method
         spec = method if is_saved(method) or is_model(method) else self.spec.start
         start = self.inputs.agent(game, spec) if spec else None
@@ -94,7 +98,9 @@ class Train(LearningJob[TrainSpec, TrainReport]):
         return self.inputs.text_file(self.spec.histories) if self.spec.histories else None
 
     def opponents(self, last: Checkpoint | None) -> list[str]:
-        return self.spec.against or (last.against if last else [])
+        if last and not self.spec.against:
+            return last.against
+        return self.spec.against
 
     def completed(self, plan: Plan, last: Checkpoint | None) -> Plan:
         return replace(plan, start=self._start(plan.game), histories=self._histories)

@@ -20,48 +20,55 @@ from ...engine.errors import InputError
 from ...infra.checkpoints import Checkpoint, CheckpointStore
 from ...infra.tracking.names import metric_name, safe_name
 from .runner import Cluster, CurveEntry, Runner
-from .steps import JobHost, Keeping, RemainingSteps, Step, step_afar
+from .steps import JobHost, RemainingSteps, Retention, Step, step_on_worker
 
 _STEPS_A_FILE = 64
+"""The rows of a block of this many steps share one Parquet file."""
 _CURVE_POINTS = 200
 MAX_KEPT_STARTING_STATE = 20_000_000
 """A run that continues a large checkpoint keeps a copy of its state only up to this many bytes."""
 
 ShouldStop = Callable[[Checkpoint, float], bool]
-"""It is given a checkpoint and the share of the budget that was used by then, and tells whether to stop there."""
+"""A function that tells whether to stop at a checkpoint, given the share of the budget that was used by then."""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One setting, from one seed."""
+    """The training of one setting from one seed."""
 
     suffix: str
-    """Of its name. Empty unless the job has several trials."""
+    """This is added to the agent's name. It is empty unless the job has several trials."""
     plan: Plan
     parameters: dict[str, Any]
-    """Its cell of the grid."""
+    """This is its cell of the grid."""
     steps_before: int
-    """How many checkpoints its name had when the run started."""
+    """This counts the checkpoints that its name had when the run started."""
     against: list[str]
     footprint: Footprint | None = None
-    """Only a large trial has one: that of a learner which lends its state."""
+    """This is the memory and the disk that it needs. Only a large trial has one, whose learner lends its state."""
     ends_small: bool = False
-    """Whether a large trial leaves only its interim weights, and no state."""
+    """This tells whether a large trial leaves only its interim weights, and no state."""
 
 
 @dataclass(frozen=True)
 class Budget:
-    """For one trial in this run. Training stops at whichever comes first."""
+    """The limits on one trial in this run. Training stops at whichever comes first."""
 
     steps: int | None
     seconds: float | None
 
     @classmethod
     def asked(cls, steps: int | None, minutes: float | None, default_steps: int | None = None) -> "Budget":
-        return cls(steps or (None if minutes else default_steps), minutes and 60 * minutes)
+        """Make the budget that a user asked for. The default holds only if neither limit was given."""
+        if minutes:
+            return cls(steps=steps, seconds=60 * minutes)
+        return cls(steps=steps or default_steps, seconds=None)
 
     def used(self, steps: int, seconds: float) -> float:
-        return min(1.0, max(steps / self.steps if self.steps else 0, seconds / self.seconds if self.seconds else 0))
+        """Return the share of the budget that this work has used, from 0 to 1."""
+        of_steps = steps / self.steps if self.steps else 0
+        of_seconds = seconds / self.seconds if self.seconds else 0
+        return min(1.0, max(of_steps, of_seconds))
 
 
 @dataclass(frozen=True)
@@ -82,12 +89,14 @@ class _Allowance:
 
 
 class Training:
+    """One trial in progress. It takes the learner's steps, and saves and logs a checkpoint after each."""
+
     def __init__(self, trial: Trial, store: CheckpointStore, runner: Runner, mlflow_run_id: str | None) -> None:
         self._trial = trial
         self._store = store
         self._runner = runner
         self._mlflow_run_id = mlflow_run_id
-        self._unfiled: list[Checkpoint] = []
+        self._current_block: list[Checkpoint] = []
         self._trainer: Trainer | None = None
 
     def run(self, budget: Budget, share: float, should_stop: ShouldStop | None = None) -> None:
@@ -95,15 +104,17 @@ class Training:
 
         `should_stop` is asked about each of this run's checkpoints in turn, with those from before an interruption.
         """
-        store, runner, before = self._store, self._runner, self._trial.steps_before
+        store = self._store
+        runner = self._runner
+        before = self._trial.steps_before
         with store.claimed(), ExitStack() as stack:
             stack.callback(self._close_trainer)
             if source := self._trial.plan.method.source:
                 store.keep_source(source)
             allowance = _Allowance(budget, before, store.describe(before).elapsed_seconds if before else 0.0)
-            keeping = Keeping(allowance.share_used, self._trial.ends_small)
-            self._recall_earlier_runs()
-            last = self._pick_up(allowance)
+            retention = Retention(allowance.share_used, self._trial.ends_small)
+            self._log_earlier_runs()
+            last = self._restore(allowance)
             clock = time.perf_counter() - (last.elapsed_seconds if last else 0.0)
             if should_stop and last:
                 for earlier in store.described(range(before + 1, last.step)):
@@ -117,24 +128,26 @@ class Training:
                 if is_stopped or used == 1:
                     return
                 if runner.cluster and self._trial.footprint and not should_stop:
-                    saved = self._finish_afar(runner.cluster, self._trial.footprint, last, keeping)
+                    saved = self._finish_on_cluster(runner.cluster, self._trial.footprint, last, retention)
                 else:
-                    saved = [self._advance(last, keeping, clock)]
+                    saved = [self._advance(last, retention, clock)]
                 for checkpoint in saved:
                     self._publish(checkpoint)
                 last = saved[-1]
 
-    def _advance(self, last: Checkpoint | None, keeping: Keeping, clock: float) -> Checkpoint:
+    def _advance(self, last: Checkpoint | None, retention: Retention, clock: float) -> Checkpoint:
         """Take the next step, and save its checkpoint."""
         number = last.step + 1 if last else 1
         progress = self._runner.train_step(self._store.name, number, partial(self._take_step, number))
-        return self._save(last, keeping.step(number, progress, time.perf_counter() - clock))
+        return self._save(last, retention.step(number, progress, time.perf_counter() - clock))
 
     def _take_step(self, number: int) -> Progress:
-        """A step that fails leaves its learner half-way, so another try starts again from the checkpoint."""
-        plan, store, runner = self._trial.plan, self._store, self._runner
+        """Take one step. One that fails leaves its learner half-way, so another try starts from the checkpoint."""
+        plan = self._trial.plan
+        store = self._store
+        runner = self._runner
         if runner.cluster:
-            work = partial(step_afar, plan, number, self._state(number - 1))
+            work = partial(step_on_worker, plan, number, self._state(number - 1))
             return runner.cluster.call_fetching(work, runner.check, store.content)
         trainer = self._trainer or Trainer(plan, JobHost(runner, store.content), self._state(number - 1))
         self._trainer = None
@@ -153,15 +166,15 @@ class Training:
     def _state(self, step: int) -> Tensors | None:
         return self._store.tensors(step, "state") if step else None
 
-    def _finish_afar(
-        self, cluster: Cluster, footprint: Footprint, last: Checkpoint | None, keeping: Keeping
+    def _finish_on_cluster(
+        self, cluster: Cluster, footprint: Footprint, last: Checkpoint | None, retention: Retention
     ) -> list[Checkpoint]:
         """Have one machine of the cluster take all of a large trial's remaining steps, and save their checkpoints."""
         done = last.step if last else 0
         elapsed = last.elapsed_seconds if last else 0.0
 
         def remaining() -> RemainingSteps:
-            return RemainingSteps(self._trial.plan, keeping, done + 1, self._state(done), elapsed)
+            return RemainingSteps(self._trial.plan, retention, done + 1, self._state(done), elapsed)
 
         def take_and_save() -> list[Checkpoint]:
             saved: list[Checkpoint] = []
@@ -181,6 +194,7 @@ class Training:
         return checkpoint
 
     def _checkpoint(self, before: Checkpoint | None, step: Step) -> Checkpoint:
+        """Describe a step that has ended. Its samples and its time are added to those of the checkpoint before."""
         progress = step.progress
         plan = self._trial.plan
         samples = Measurement(value=progress.samples + (before.samples if before else 0))
@@ -208,9 +222,11 @@ class Training:
             is_interim=step.is_interim,
         )
 
-    def _recall_earlier_runs(self) -> None:
-        """A run that continues an agent logs the curve so far too, so that the latest run shows all of it."""
-        store, journal, before = self._store, self._runner.journal, self._trial.steps_before
+    def _log_earlier_runs(self) -> None:
+        """If the agent is continued, log its curve so far, and keep its starting state for bundles."""
+        store = self._store
+        journal = self._runner.journal
+        before = self._trial.steps_before
         if before:
             journal.log_curve(self._mlflow_run_id, map(self._curve_entry, curve_of(store, before)))
         footprint = self._trial.footprint
@@ -221,12 +237,14 @@ class Training:
     def _curve_entry(self, checkpoint: Checkpoint) -> CurveEntry:
         return CurveEntry(checkpoint.step, self._store.time_of(checkpoint), flat_figures(checkpoint))
 
-    def _pick_up(self, allowance: _Allowance) -> Checkpoint | None:
+    def _restore(self, allowance: _Allowance) -> Checkpoint | None:
         """Find the checkpoint to go on from, and store again the rows of those that this run wrote.
 
         The run may have died before it published its last checkpoint, and a file of its rows may be damaged.
         """
-        store, before, run_id = self._store, self._trial.steps_before, self._runner.journal.run_id
+        store = self._store
+        before = self._trial.steps_before
+        run_id = self._runner.journal.run_id
         step = store.steps
         if any(checkpoint.run_id != run_id for checkpoint in store.described(range(before + 1, step + 1))):
             raise InputError(f"another run has trained @{store.name} since this one started; use --continue")
@@ -234,22 +252,26 @@ class Training:
             step = self._step_back(step)
         own = store.described(range(before + 1, step + 1))
         for _, block in itertools.groupby(own, lambda checkpoint: checkpoint.step // _STEPS_A_FILE):
-            *self._unfiled, last = block
+            *self._current_block, last = block
             self._publish(last)
         picked = store.describe(step) if step else None
         store.remove_leftovers(picked)
         return picked
 
     def _can_go_on_from(self, step: int, allowance: _Allowance) -> bool:
-        """A checkpoint without a state will only do if it is the run's last."""
+        """Tell whether a checkpoint is sound. One without a state will only do if it is the run's last."""
         if not self._store.is_sound(step):
             return False
         checkpoint = self._store.describe(step)
         return not checkpoint.is_stateless or allowance.used_by(checkpoint) == 1
 
     def _step_back(self, step: int) -> int:
-        """Two states are kept, so a damaged step can be taken again. A large trial has one, and starts its run anew."""
-        store, before = self._store, self._trial.steps_before
+        """Return the step to go on from after a damaged one.
+
+        Two states are kept, so the damaged step can be taken again. A large trial keeps one, and starts its run anew.
+        """
+        store = self._store
+        before = self._trial.steps_before
         if self._trial.footprint is None:
             return step - 1
         if before:
@@ -258,19 +280,21 @@ class Training:
         return before
 
     def _publish(self, checkpoint: Checkpoint) -> None:
-        """Safe to repeat. A block of steps shares a file, which is written again until it is full."""
-        block, journal = checkpoint.step // _STEPS_A_FILE, self._runner.journal
-        self._unfiled = [*(kept for kept in self._unfiled if kept.step // _STEPS_A_FILE == block), checkpoint]
+        """Log a checkpoint and store its rows, which is safe to repeat. Its block's file is written again each time."""
+        journal = self._runner.journal
+        block = checkpoint.step // _STEPS_A_FILE
+        self._current_block = [kept for kept in self._current_block if kept.step // _STEPS_A_FILE == block]
+        self._current_block.append(checkpoint)
         journal.log_curve(self._mlflow_run_id, [self._curve_entry(checkpoint)])
         for table in ("curves", *checkpoint.rows):
             journal.store(table, self._rows(table), part=f"{checkpoint.name}-{block}")
 
     def _rows(self, table: str) -> Iterator[dict[str, Any]]:
-        for checkpoint in self._unfiled:
-            owner = checkpoint.model_dump(include={"name", "step", "mlflow_run_id"}) | {
-                "game": self._trial.plan.game.identity
-            }
-            for row in curve_rows(checkpoint) if table == "curves" else checkpoint.rows.get(table, []):
+        for checkpoint in self._current_block:
+            owner = checkpoint.model_dump(include={"name", "step", "mlflow_run_id"})
+            owner["game"] = self._trial.plan.game.identity
+            rows = curve_rows(checkpoint) if table == "curves" else checkpoint.rows.get(table, [])
+            for row in rows:
                 yield owner | row
 
 
@@ -281,11 +305,13 @@ def curve_of(store: CheckpointStore, last: int) -> list[Checkpoint]:
 
 
 def curve_rows(checkpoint: Checkpoint) -> list[dict[str, Any]]:
+    """Return a checkpoint's rows of the curves table, one for each metric."""
     about = checkpoint.model_dump(include={"name", "step", "seconds", "method", "seed"})
     return [about | {"metric": metric} | figure.model_dump() for metric, figure in checkpoint.figures.items()]
 
 
 def flat_figures(checkpoint: Checkpoint) -> dict[str, float]:
+    """Return a checkpoint's figures and the ends of their intervals, under names that MLflow accepts."""
     flat = {}
     for name, figure in checkpoint.figures.items():
         family, slash, label = name.partition("/")

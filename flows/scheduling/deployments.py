@@ -36,7 +36,10 @@ def queue_name(flow: str, name: str) -> str:
 
 
 def _schedule_fields(schedule: Schedule) -> dict[str, Any]:
-    """The jobs are not among the parameters: a firing reads them from the workspace, so it never runs old ones."""
+    """Describe a schedule's deployment.
+
+    The jobs are not among its parameters: a firing reads them from the workspace, so it never runs old ones.
+    """
     timing = schedule.timing
     rules: list[Any] = []
     if timing.cron is None:
@@ -53,12 +56,15 @@ def _schedule_fields(schedule: Schedule) -> dict[str, Any]:
 
 
 def _start_fields(kind: str) -> dict[str, Any]:
+    """Describe the deployment that runs queued jobs of this kind."""
     schema = firing.start.parameters.model_dump_for_openapi()
     schema["properties"]["spec"] |= JOBS[kind].spec_model.model_json_schema()  # Prefect's UI makes its form from this
     return {"parameters": {"kind": kind}, "parameter_openapi_schema": schema}
 
 
 class Deployments:
+    """One workspace's work pool and deployments on a Prefect server."""
+
     def __init__(self, workspace: Workspace, client: SyncPrefectClient) -> None:
         self._workspace = workspace
         self._client = client
@@ -67,6 +73,7 @@ class Deployments:
         self._suffix = f"-{identity}" if is_prefect_shared(workspace) else ""  # other workspaces use that server too
 
     def of_flow(self, flow: str) -> dict[str, DeploymentResponse]:
+        """Return this workspace's deployments of a flow, by name."""
         return self._named(flow + self._suffix)
 
     def _named(self, flow_name: str) -> dict[str, DeploymentResponse]:
@@ -74,7 +81,10 @@ class Deployments:
         return {deployment.name: deployment for deployment in self._client.read_deployments(flow_filter=of_flow)}
 
     def remove_those_of_format_1(self) -> None:
-        """No worker can run them. On a shared server they were told apart by the host's name and the path."""
+        """Delete the first release's deployments, which no worker can run.
+
+        On a shared server they were told apart by the host's name and the workspace's path.
+        """
         place = hashlib.sha256(f"{socket.gethostname()}{self._workspace.root}".encode(errors="replace")).hexdigest()[:6]
         for name in [f"{SCHEDULED}-{place}", f"{START}-{place}"] if self._suffix else [START]:
             for deployment in self._named(name).values():
@@ -82,7 +92,10 @@ class Deployments:
                     self._client.delete_deployment(deployment.id)
 
     def sync_schedules(self) -> dict[str, DeploymentResponse]:
-        """Only what has changed is sent, so runs that are due and edits in Prefect's UI are left alone."""
+        """Make the deployments match the workspace's schedules, and return them by name.
+
+        Only what has changed is sent, so runs that are due and edits in Prefect's UI are left alone.
+        """
         known = self.of_flow(SCHEDULED)
         deployed = {}
         for folder, schedule in read_schedules(self._workspace):
@@ -104,6 +117,7 @@ class Deployments:
         return self._client.read_deployment(self._deploy(SCHEDULED, name, version, _schedule_fields(schedule)))
 
     def deploy_start(self, kind: str) -> UUID:
+        """Return the id of the deployment for queued jobs of this kind, and create or update it if need be."""
         fields = _start_fields(kind)
         version = self._version(repr(fields))
         known = self.of_flow(START).get(kind)
@@ -121,6 +135,7 @@ class Deployments:
             )
 
     def _deploy(self, flow: str, name: str, version: str, fields: dict[str, Any]) -> UUID:
+        """Create or replace a deployment, with a work queue of its own, and return its id."""
         self.make_pool()
         queue = queue_name(flow, name)
         with suppress(ObjectAlreadyExists):

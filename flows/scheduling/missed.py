@@ -25,7 +25,7 @@ def skip_missed(workspace: Workspace, client: SyncPrefectClient, deployed: Mappi
         for run in earlier:
             client.set_flow_run_state(run.id, skipped("A later firing takes its place."), force=True)
         with passing_over_damage():
-            _judge(client, ScheduleFolder(workspace, name), deployment, latest)
+            _skip_if_stale(client, ScheduleFolder(workspace, name), deployment, latest)
 
 
 def _time_of(run: FlowRunResponse) -> datetime:
@@ -33,10 +33,13 @@ def _time_of(run: FlowRunResponse) -> datetime:
     return run.expected_start_time
 
 
-def _judge(
+def _skip_if_stale(
     client: SyncPrefectClient, folder: ScheduleFolder, deployment: DeploymentResponse, run: FlowRunResponse
 ) -> None:
-    """Prefect keeps a run that is overdue even if its deployment is paused or changed afterwards."""
+    """Skip an overdue run that should no longer start.
+
+    Prefect keeps one even if its deployment is paused or changed.
+    """
     if deployment.paused:
         why = "The schedule is paused."
     elif folder.process.is_alive or any(last.started > _time_of(run) for last in folder.stored_firings(1)):

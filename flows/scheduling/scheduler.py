@@ -25,7 +25,7 @@ from ...infra.workspace import Workspace
 
 _POLL_SECONDS = 2
 _POLLS_TO_A_HEARTBEAT = 10
-_POLLS_TO_AFTERCARE = 3
+_POLLS_TO_A_RECOVERY = 3
 _IDLE_SECONDS = 30
 
 
@@ -38,7 +38,7 @@ def use_scheduler(workspace: Workspace) -> AbstractContextManager[Callable[[], s
 
 
 def _worker_for(workspace: Workspace, kind: str) -> Server:
-    """Without `sparring up`, a queued job gets a worker for its kind alone, which fires no schedule."""
+    """Return the handle on the worker that a queued job gets without `sparring up`. It fires no schedule."""
     return Server(workspace, f"worker-{kind}", is_client=True)
 
 
@@ -72,6 +72,7 @@ def queue_job(workspace: Workspace, values: Mapping[str, Any]) -> int:
 
 @contextmanager
 def _logged() -> Iterator[None]:
+    """Print an error of the block to the log, and go on."""
     try:
         yield
     except Exception:  # most likely a server is restarting
@@ -79,20 +80,21 @@ def _logged() -> Iterator[None]:
 
 
 class Guards:
-    """What is done around the worker's polls. `kind` is that of its one queue, or None if it serves them all."""
+    """The work around each of the worker's polls. `kind` is that of its one queue, or None if it serves them all."""
 
     def __init__(self, workspace: Workspace, client: Any, kind: str | None) -> None:
-        from .aftercare import Aftercare
         from .deployments import Deployments
+        from .recovery import Recovery
 
         self._workspace = workspace
         self._client = client
         self._kind = kind
-        self._aftercare = Aftercare(workspace, client)
+        self._recovery = Recovery(workspace, client)
         self._schedules: Mapping[str, Any] = {}
         self.deployments = Deployments(workspace, client)
 
     def before_polling(self) -> None:
+        """Send changed schedules to Prefect, and skip the firings that were missed."""
         from .missed import skip_missed
 
         if self._kind is None:
@@ -100,23 +102,23 @@ class Guards:
             skip_missed(self._workspace, self._client, self._schedules)
 
     def after_polling(self) -> None:
-        """Each part goes on whatever becomes of the others."""
+        """Recover from whatever has died. Each part goes on whatever becomes of the others."""
         from ...infra.schedules import ScheduleFolder
         from .deployments import START
         from .firing import job_process
 
         folders = {each.id: ScheduleFolder(self._workspace, name) for name, each in self._schedules.items()}
         with _logged():
-            self._aftercare.settle_jobs()
+            self._recovery.settle_jobs()
         with _logged():
             queued = self.deployments.of_flow(START)
             processes = {each.id: job_process(self._workspace, kind) for kind, each in queued.items()}
             processes |= {deployment: folder.process for deployment, folder in folders.items()}
-            self._aftercare.settle_flow_runs(processes, folders)
-            self._aftercare.note_unstarted(folders)
+            self._recovery.settle_flow_runs(processes, folders)
+            self._recovery.record_unstarted(folders)
         if self._kind is None:
             with _logged():
-                self._aftercare.tell_the_untold()
+                self._recovery.catch_up_on_notices()
 
     def has_work(self) -> bool:
         """Tell whether a worker for one kind of job is still needed."""
@@ -129,6 +131,7 @@ class Guards:
 
 
 async def _poll(guards: Guards, host: Host, kind: str | None, has_server_moved: Callable[[], bool]) -> None:
+    """Make the worker poll for ever, with the guards around each poll."""
     from prefect.workers.process import ProcessWorker
 
     from .deployments import START, queue_name
@@ -146,13 +149,13 @@ async def _poll(guards: Guards, host: Host, kind: str | None, has_server_moved: 
                     await worker.sync_with_backend()
                 if await asyncio.to_thread(guards.has_work):
                     host.note_use()
-            if count % _POLLS_TO_AFTERCARE == 1:
+            if count % _POLLS_TO_A_RECOVERY == 1:
                 await asyncio.to_thread(guards.after_polling)
             await asyncio.sleep(_POLL_SECONDS)
 
 
 def _stop_jobs(workspace: Workspace) -> None:
-    """Jobs outlive their worker, except at `sparring down`. That cannot find those which have no lock yet."""
+    """At `sparring down`, stop the jobs, with those that have no lock yet. Otherwise they outlive their worker."""
     import psutil
 
     if not is_going_down(workspace):
@@ -166,7 +169,7 @@ def _stop_jobs(workspace: Workspace) -> None:
 
 def _serve(workspace: Workspace, kind: str | None = None) -> None:
     server = _worker_for(workspace, kind) if kind else scheduler_server(workspace)
-    host = Host(server, _IDLE_SECONDS if kind else 0, on_stop=lambda: _stop_jobs(workspace))
+    host = Host(server, idle_seconds=_IDLE_SECONDS if kind else 0, on_stop=lambda: _stop_jobs(workspace))
     import_prefect()
     from prefect import get_client
 

@@ -33,6 +33,7 @@ def mlflow_address(workspace: Workspace) -> str | None:
 
 
 def _serve(workspace: Workspace) -> None:
+    """Make this process the workspace's MLflow server."""
     host = Host(mlflow_server(workspace))
     open_client(workspace)  # makes the database, or mends its paths after a move
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # with one worker: 2 processes instead of 16

@@ -142,6 +142,7 @@ def idle_seconds() -> float:
 
 
 def _serve(workspace: Workspace, idle: float) -> None:
+    """Make this process the workspace's Prefect server, until it has been idle for so many seconds."""
     host = Host(prefect_server(workspace), idle, grace_seconds=_SHUTDOWN_SECONDS)
     # The password and the port outlast a restart, so that running jobs find the server again. A copy gets its own.
     if not _own_password(workspace):

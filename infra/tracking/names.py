@@ -26,6 +26,14 @@ def metric_name(measure: str, label: str) -> str:
     return f"{safe_name(measure)}/{safe_name(label)}"
 
 
+def interval_metrics(ci95: tuple[float, float] | None, prefix: str = "") -> dict[str, float]:
+    """Return the ends of an interval as the metrics `ci95_low` and `ci95_high`, or none if there is no interval."""
+    if ci95 is None:
+        return {}
+    low, high = ci95
+    return {f"{prefix}ci95_low": low, f"{prefix}ci95_high": high}
+
+
 def check_tag(key: str, value: str) -> None:
     """Refuse a user's tag before the job starts, if MLflow would refuse it afterwards."""
     if not re.fullmatch(r"\w[\w. :-]*(/\w[\w. :-]*)*", key) or len(key) > _MAX_TAG_KEY:

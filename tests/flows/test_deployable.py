@@ -65,6 +65,20 @@ def test_every_kind_of_job_has_a_flow_whose_form_has_a_spec_files_keys():
         assert set(schema["properties"]) == {key.rstrip("_") for key in job.spec_model.model_fields}
 
 
+@pytest.mark.slow
+def test_a_served_flow_is_found_again_by_its_entry_point():
+    import_prefect()
+    from prefect.flows import load_flow_from_entrypoint
+
+    from sparring.flows import deployable
+
+    served = deployable.sweep.to_deployment("weekly").entrypoint
+    assert served.endswith("deployable.py:sweep")
+    for entry_point in (served, "sparring.flows.deployable.sweep"):
+        found = load_flow_from_entrypoint(entry_point, use_placeholder_flow=False)
+        assert (found.name, found.description) == ("sweep", "Try an agent with each setting of a grid.")
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

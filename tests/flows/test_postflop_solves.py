@@ -57,7 +57,7 @@ def test_a_game_without_a_pot_has_no_share_of_it(refused, repository):
     refused(["solve", repository / "examples" / "games" / "bluff.py", "--target", "1%"], "has no pot")
 
 
-def test_the_room_is_told_before_the_work(monkeypatch):
+def test_the_memory_is_told_before_the_work(monkeypatch):
     events = []
     watcher = Watcher()
     watcher.note = events.append
@@ -107,7 +107,7 @@ def test_a_solve_that_runs_out_of_minutes_keeps_its_rivers(store, workspace):
 
 def test_a_grid_leaves_out_its_rivers_unless_it_is_told_to_keep_them(store, workspace):
     options = {"game": "postflop", "grid": {"board": BOARDS}, "iterations": 3}
-    assert "--keep-rivers keeps them" in make_job("solve", options).check_room(is_recorded=True)
+    assert "--keep-rivers keeps them" in make_job("solve", options).check_resources(is_recorded=True)
     store("solve", name="small", **options)
     store("solve", name="whole", no_rivers=False, **options)
     store("solve", name="whole", continue_=True, **options)

@@ -206,7 +206,7 @@ def test_a_schedule_that_was_given_other_times_drops_the_old_ones(slept):
 def test_runs_whose_process_has_gone_are_settled_or_queued_again(slept, served, monkeypatch, webhook):
     from prefect.states import Crashed, Pending, Running
 
-    from sparring.flows.scheduling import aftercare
+    from sparring.flows.scheduling import recovery
     from sparring.infra.notifications import Recipients
     from sparring.infra.schedules import Firing
 
@@ -216,8 +216,8 @@ def test_runs_whose_process_has_gone_are_settled_or_queued_again(slept, served, 
     ids = {name: client.create_flow_run_from_deployment(deployment, state=state).id for name, state in states.items()}
     slept.folder.note(Firing(flow_run_id=str(ids["killed"])))
     slept.folder.note(Firing(flow_run_id=str(ids["unheard"]), status="completed"))
-    monkeypatch.setattr(aftercare, "_GRACE_SECONDS", -1)
-    guard = aftercare.Aftercare(served, client)
+    monkeypatch.setattr(recovery, "_GRACE_SECONDS", -1)
+    guard = recovery.Recovery(served, client)
 
     def look():
         guard.settle_flow_runs({deployment: slept.folder.process}, {deployment: slept.folder})
@@ -226,8 +226,8 @@ def test_runs_whose_process_has_gone_are_settled_or_queued_again(slept, served, 
     with lock(slept.folder.process.file("alive")):
         assert look() == ["Pending", "Running", "Running", "Crashed"]
     for _ in range(2):
-        guard.note_unstarted({deployment: slept.folder})
-        guard.tell_the_untold()
+        guard.record_unstarted({deployment: slept.folder})
+        guard.catch_up_on_notices()
     assert look()[1:] == ["Crashed", "Completed", "NeverStarted"]
     assert client.read_flow_run(ids["waiting"]).state.is_scheduled()
     told = sorted(notice["message"].splitlines()[0] for notice in webhook.notices)

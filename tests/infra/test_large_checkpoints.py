@@ -17,7 +17,7 @@ from sparring.agents.learning.fitting import footprint_of
 from sparring.agents.learning.method import method_class_for
 from sparring.agents.learning.trained import TrainedAgent
 from sparring.engine import InputError, make_game
-from sparring.flows.jobs.room import disk_needed
+from sparring.flows.jobs.resources import disk_needed
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.training import Budget, Training, Trial
 from sparring.infra.checkpoints import CheckpointStore
@@ -250,5 +250,5 @@ def test_the_disk_that_is_announced_is_the_disk_that_is_used(workspace, monkeypa
     monkeypatch.setattr("os.fsync", measure)
     train(store, 3, before=before, **options)
     measure()
-    disk = disk_needed([trial_of(before=before, **options)], is_afar=False)
+    disk = disk_needed([trial_of(before=before, **options)], on_cluster=False)
     assert (max(sizes) - sizes[0], sizes[-1] - sizes[0]) == pytest.approx(disk, abs=10_000)

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from sparring.flows.scheduling.telling import conclude, tell
+from sparring.flows.scheduling.notices import send_notice, store_outcome
 from sparring.infra.notifications import Notice, send
 from sparring.infra.prefect_settings import talking_to
 from sparring.infra.schedules import Firing, ScheduleFolder
@@ -21,8 +21,8 @@ def fired(workspace, sparring, tmp_path):
         (tmp_path / "job.toml").write_text(JOB + lines)
         assert sparring("schedule", "add", tmp_path / "job.toml", "--replace").status == 0
         folder, firing = ScheduleFolder(workspace, "job"), Firing(**ending)
-        conclude(workspace, folder, firing)
-        return lambda: tell(workspace, folder, folder.firings()[0])
+        store_outcome(workspace, folder, firing)
+        return lambda: send_notice(workspace, folder, folder.firings()[0])
 
     return fire
 

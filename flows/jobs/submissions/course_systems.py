@@ -35,7 +35,7 @@ class Student:
 
     name: str
     items: list[Item]
-    """These are theirs, among the items at the top of the download."""
+    """These are the student's items at the top of the download."""
     sources: list[Item]
     """Each of these may hold their bot."""
     id: str = ""
@@ -46,12 +46,14 @@ class Student:
 
 
 class _Upload(NamedTuple):
+    """An item whose name has a course system's form, with the parts of that name."""
+
     item: Item
     found: re.Match[str]
 
     @property
     def own_name(self) -> str:
-        """The student called the file this. A receipt, and a folder of Moodle's, have no such name."""
+        """This is what the student called the file. A receipt, and a folder of Moodle's, have no such name."""
         return self.found["file"] or ""
 
     @property
@@ -100,7 +102,7 @@ def _as_one(name: str, items: list[Item]) -> Item:
 
 
 def _moodle_students(uploads: Sequence[_Upload]) -> list[Student]:
-    """Moodle gives each student a folder, or on request puts the folder's name before each file's."""
+    """Group Moodle's uploads. It gives each student a folder, or puts the folder's name before each file's."""
     students = []
     for (name, number), own in _by_id(uploads).items():
         files = [upload.renamed for upload in own if upload.found["kind"] == "submission_file"]
@@ -109,7 +111,10 @@ def _moodle_students(uploads: Sequence[_Upload]) -> list[Student]:
 
 
 def _blackboard_students(uploads: Sequence[_Upload]) -> list[Student]:
-    """A name is the assignment's title and the username, either of which may have underscores."""
+    """Group Blackboard's uploads, and take each student's last attempt.
+
+    A name starts with the assignment's title and the username, either of which may have underscores.
+    """
     titles = sorted({upload.found["name"].rpartition("_")[0] + "_" for upload in uploads}, key=len)
     by_username: dict[str, list[_Upload]] = defaultdict(list)
     for upload in uploads:
@@ -134,10 +139,10 @@ def _canvas_students(uploads: Sequence[_Upload]) -> list[Student]:
 
 
 def _canvas_files(uploads: Sequence[_Upload]) -> list[Item]:
-    """Canvas turns a name that it has had before into `bot-1.py`. That is undone, so that imports work.
+    """Return a student's files under their own names, so that imports work.
 
-    Of several copies of code the newest counts. Other files keep their number if they need it to be told apart, or
-    if the code has it.
+    Canvas turns a name that it has had before into `bot-1.py`. Of several copies of code the newest counts. Other files
+    keep their number if they need it to be told apart, or if the code mentions it.
     """
     newest_last = sorted((upload for upload in uploads if upload.own_name), key=lambda each: int(each.found["time"]))
     names = [_CANVAS_COPY_NUMBER.sub("", upload.own_name, count=1) for upload in newest_last]
@@ -156,7 +161,7 @@ def _canvas_files(uploads: Sequence[_Upload]) -> list[Item]:
 
 
 def _gradescope_students(items: Sequence[Item]) -> tuple[list[Student], Sequence[Item]]:
-    """Gradescope numbers its folders, and says in one file whose they are."""
+    """Return Gradescope's students and the other items. It numbers its folders, and one file says whose they are."""
     numbered = [item for item in items if _GRADESCOPE.fullmatch(_stem(item.name))]
     metadata = [item for item in items if item.name == GRADESCOPE_METADATA and isinstance(item, File)]
     if not numbered or not metadata:

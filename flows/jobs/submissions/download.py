@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path, PurePosixPath
 
 from ....agents.outside.files.archives import is_archive, open_zip, unpack, without_archive_suffix
@@ -27,7 +28,7 @@ from ....engine.errors import InputError, located
 from .course_systems import Student, course_students, is_from_course_system
 
 MAX_WRAPPERS = 4
-"""So many folders and zips may lie around the class."""
+"""The submissions may lie within at most this many nested folders and zips."""
 
 _DOCUMENT = re.compile(
     r"(readme|licen[cs]e|makefile|dockerfile)"
@@ -39,6 +40,8 @@ _DOCUMENT = re.compile(
 
 @dataclass
 class Download:
+    """The students in a download, with notes on whatever else was in it."""
+
     students: list[Student]
     notes: list[str]
 
@@ -50,7 +53,7 @@ def folded(name: str) -> str:
 
 @contextmanager
 def open_download(path: Path) -> Iterator[Download]:
-    """The students' files can be read until the block ends."""
+    """Open a download and sort it by student. Their files can be read until the block ends."""
     with ExitStack() as stack:
         with located(f"cannot list the entrants in {path}"):
             top = _top_folder(path, stack)
@@ -77,17 +80,20 @@ def _top_folder(path: Path, stack: ExitStack) -> Folder:
 
 
 def _listed(folder: Folder) -> list[Item]:
-    return [item for item in folder.items() if not _goes_unmentioned(item.name)]
+    return [item for item in folder.items() if not _is_ignored(item.name)]
 
 
-def _goes_unmentioned(name: str) -> bool:
-    """Litter does, but not a path out of the download, nor a student's upload that ends like an editor's backup."""
+def _is_ignored(name: str) -> bool:
+    """Tell whether to skip an item without a note.
+
+    That holds for litter, but not for a path out of the download, nor for an upload that ends like an editor's backup.
+    """
     is_upload = not name.startswith(".") and is_from_course_system(name)
     return is_litter(name) and "/" not in name and not is_upload
 
 
 def _followed(item: Item, download: Path) -> Item:
-    """A link at the top of a folder is the teacher's own, since no course system makes one."""
+    """Follow a link at the top of a folder, which is the teacher's own, unless it leads to another entrant."""
     if not isinstance(item, Link):
         return item
     root = Path(os.path.realpath(download))
@@ -99,6 +105,7 @@ def _followed(item: Item, download: Path) -> Item:
 
 
 def _sorted_out(folder_name: str, items: list[Item], notes: list[str]) -> Download:
+    """Sort items by student, after opening any folders and zips that only wrap the whole class."""
     for _ in range(MAX_WRAPPERS + 1):
         students, others = course_students(items)
         plain, passed_over = _plain_students(others, {item.name for item in items})
@@ -162,7 +169,8 @@ def _plain_students(items: Sequence[Item], all_names: set[str]) -> tuple[list[St
             passed_over.append(item)
             continue
         if student is None:
-            student = students[name] = Student(name, [], [])
+            student = Student(name, items=[], sources=[])
+            students[name] = student
             alike.append(student)
         student.items.append(item)
         student.sources.append(item)
@@ -175,13 +183,21 @@ def _own_name(item: Item) -> str:
     return without_archive_suffix(item.name) if is_archive(item.name) else PurePosixPath(item.name).stem
 
 
-def _rank(item: Item) -> int:
-    """Put what can be run as it is first, then archives, then other attempts at a bot, and documents last."""
+class _Rank(IntEnum):
+    """The order in which items get to name a student."""
+
+    RUNNABLE = 0
+    ARCHIVE = 1
+    OTHER = 2
+    DOCUMENT = 3
+
+
+def _rank(item: Item) -> _Rank:
     if isinstance(item, Folder) or is_python(item.name) or _is_program(item):
-        return 0
+        return _Rank.RUNNABLE
     if is_archive(item.name):
-        return 1
-    return 3 if _is_document(item) else 2
+        return _Rank.ARCHIVE
+    return _Rank.DOCUMENT if _is_document(item) else _Rank.OTHER
 
 
 def _is_program(item: Item) -> bool:
@@ -191,7 +207,7 @@ def _is_program(item: Item) -> bool:
 
 
 def _is_document(item: Item) -> bool:
-    """A name such as `ada.py.txt` is an attempt at a bot."""
+    """Tell whether an item is a document. A name such as `ada.py.txt` is an attempt at a bot instead."""
     is_named_so = _DOCUMENT.fullmatch(item.name) is not None and ".py." not in item.name.lower()
     return is_named_so and not isinstance(item, Folder) and not _is_program(item)
 
@@ -216,7 +232,7 @@ def _was_unpacked_here(item: Item, all_names: set[str]) -> bool:
 
 
 def _add_github_usernames(students: Sequence[Student], folder_name: str) -> None:
-    """GitHub Classroom clones `poker-submissions/poker-USERNAME`. The repository names the student, as any folder."""
+    """Add each username as an alias, where GitHub Classroom has cloned `poker-submissions/poker-USERNAME`."""
     names = [student.name for student in students if isinstance(student.items[0], Folder) and "-" in student.name]
     starts = [name.split("-")[:-1] for name in names]
     shared = "-".join(os.path.commonprefix(starts))  # noqa: RUF071 - these are lists of words

@@ -21,9 +21,11 @@ _MAX_KEY_BYTES = 200
 
 
 class Submission(BaseModel):
+    """A student's name, with the spec of their bot if one was found."""
+
     name: str
     spec: str | None = None
-    """Its path only stands for a snapshot, and need not exist."""
+    """The path in this spec only stands for a snapshot, and need not exist."""
     reason: str | None = None
     """This says why there is no spec."""
 
@@ -36,6 +38,7 @@ class Intake(BaseModel):
 
 
 def shown_name(label: str) -> str:
+    """Replace the characters of a name that cannot be printed."""
     return "".join(letter if letter.isprintable() else "?" for letter in label)
 
 
@@ -104,7 +107,10 @@ def _apply_roster(
 def _distinct_names(
     students: Sequence[Student], rows_of: Sequence[Sequence[Row]], taken_names: set[str], intake: Intake
 ) -> list[str]:
-    """Namesakes get their ids. Any other clash is numbered, and a name from the roster has the first claim."""
+    """Give each student a name that no other entrant has.
+
+    Namesakes get their ids. Any other clash is numbered, and a name from the roster has the first claim.
+    """
     wanted = [
         shown_name(" & ".join(sorted(row.name for row in rows)) or student.name)[:_MAX_NAME_LENGTH]
         for student, rows in zip(students, rows_of, strict=True)
@@ -125,7 +131,7 @@ def _distinct_names(
 
 
 def _bot_of(student: Student) -> BotFiles:
-    """Choose among such as `ada/`, `ada.py` and `ada.zip`. An archive counts only if nothing else holds a bot."""
+    """Find a student's bot among such as `ada/`, `ada.py` and `ada.zip`. An archive counts only if all else fails."""
     found: dict[str, BotFiles] = {}
     errors = []
     for archives in (False, True):

@@ -32,6 +32,8 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Row:
+    """One student on a roster."""
+
     name: str
     file: str = ""
     """This is a file's name, or what the course system calls the student. Without it, the name is looked for."""
@@ -73,6 +75,7 @@ class _Header:
 
 
 def _header(cells: list[str]) -> _Header | None:
+    """Read a row as the header, or return None if it has no column for a name."""
     titles = [plain_name(cell) for cell in cells]
     columns = {}
     for meaning, spellings in _COLUMNS.items():
@@ -125,6 +128,7 @@ def match_roster(rows: Sequence[Row], students: Sequence[Student]) -> dict[Row, 
 
 
 def _keys(student: Student, comparable: Callable[[str], str]) -> set[str]:
+    """Return every name that a student's submission goes by, in the form in which they are compared."""
     return set(map(comparable, [student.name, student.id, *student.aliases, *(item.name for item in student.items)]))
 
 
@@ -133,7 +137,7 @@ def _as_written(text: str) -> list[str]:
 
 
 def _loosely(text: str) -> list[str]:
-    """A file may be given with its folder, with another suffix or with an earlier round's ids; a name in any order."""
+    """List looser spellings: a file without its folder, suffix or an earlier round's ids, and a name in any order."""
     path = PurePosixPath(text.replace("\\", "/"))
     file_name = without_archive_suffix(path.name).removesuffix(".py")
     words = text.replace(",", " ").split()

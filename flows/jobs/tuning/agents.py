@@ -8,7 +8,7 @@ from typing import Any
 
 from ....agents.learning.metrics import Measurement
 from ....agents.outside.sandbox import SANDBOX_IN_FORCE
-from ....agents.registry import distinct_labels, split_label, with_arguments
+from ....agents.registry import split_label, with_arguments
 from ....engine.agent import Agent
 from ....engine.errors import InputError, located
 from ....engine.game import Game
@@ -16,10 +16,9 @@ from ....engine.match import Match
 from ....engine.ratings.estimate import Estimate
 from ....engine.specs import Settings, fields_of, split_path
 from ..inputs import ResolvedInputs
-from ..ranking import tally_of
 from ..runner import Runner
 from ..stored_games import FirstFault, first_faults
-from ..tables_in_play import PlayedTable, play_on, warm_up_matches
+from ..tables_in_play import PlayedTable, alone_among, lone_tally, play_deals, warm_up_matches
 from .attempts import Attempt
 from .objectives import return_against
 from .space import Range, probes, read_space
@@ -40,11 +39,14 @@ class _Contest:
 
     tables: list[PlayedTable]
     means: dict[int, Estimate] = field(default_factory=dict)
+    """This has the mean return after each number of deals at which the setting was judged."""
     faults: dict[int, list[FirstFault]] = field(default_factory=dict)
-    """This and `means` are by the number of deals after which it was judged."""
+    """This has the faults up to each of those numbers of deals."""
 
 
 class AgentSubject(Subject):
+    """An agent that is tuned for its mean return against some opponents."""
+
     def __init__(self, spec: TuneSpec, inputs: ResolvedInputs, game: Game, shared: Mapping[str, Any]) -> None:
         self._spec = spec
         self._inputs = inputs
@@ -68,9 +70,7 @@ class AgentSubject(Subject):
                 inputs.note(
                     f"{key} was tried in whole numbers, as its range is written. For any number, write 1.0 for 1."
                 )
-        against = spec.opponents or ["random"]
-        agents = [self._agent(split_label(text)[1]) for text in against]
-        self._opponents = dict(zip(distinct_labels(against), agents, strict=True))
+        self._opponents = inputs.labelled_agents(game, spec.opponents or ["random"], spec.limits)
         self.objective = return_against(list(self._opponents))
         self._deals = spec.deals or DEFAULT_DEALS
         self.budget_text = f"{self._deals:,} deals"
@@ -78,7 +78,7 @@ class AgentSubject(Subject):
         self._contests: dict[tuple[str, int], _Contest] = {}
 
     def _untuned(self) -> Agent | None:
-        """A user's bot may have parameters without defaults, and then it only loads with those of the space."""
+        """Load the agent as it was given. Return None for a user's bot that only loads with the space's settings."""
         if not split_path(self._base):
             return self._agent(self._base)
         with suppress(InputError):
@@ -89,7 +89,7 @@ class AgentSubject(Subject):
         return self._inputs.agent(self._game, spec, self._spec.limits)
 
     def _matches(self, agent: Agent, seed: int) -> list[Match]:
-        lineups = ([agent, *[opponent] * (self._game.seats - 1)] for opponent in self._opponents.values())
+        lineups = [alone_among(agent, opponent, self._game.seats) for opponent in self._opponents.values()]
         return [Match(self._game, lineup, seed, self._spec.limits, kept_deals=0) for lineup in lineups]
 
     def spec_with(self, parameters: Mapping[str, Any]) -> str:
@@ -106,7 +106,7 @@ class AgentSubject(Subject):
         return self._spec.seed
 
     def fresh_seeds(self) -> list[int]:
-        """Deals are independent of each other, so one seed with more of them stands for several."""
+        """Return one seed. Deals are independent of each other, so one seed with more of them stands for several."""
         return [derived_seed(self._spec.seed, 1)]
 
     def try_all(self, runner: Runner, attempts: Sequence[Attempt]) -> None:
@@ -136,7 +136,7 @@ class AgentSubject(Subject):
     def _add_deals(
         self, runner: Runner, matches: Mapping[tuple[str, int], list[Match]], deals: range, share: float
     ) -> None:
-        """A setting that is drawn again would play the very same games, so it plays only those that it lacks."""
+        """Play these deals for each setting that lacks them. One that is drawn again would play the very same games."""
         for key in matches:
             self._contests.setdefault(key, _Contest([PlayedTable.empty(self._game.seats) for _ in self._opponents]))
         behind = {key: self._contests[key] for key in matches if deals.stop not in self._contests[key].means}
@@ -144,16 +144,15 @@ class AgentSubject(Subject):
             runner.advance(share)
             return
         tables = [table for contest in behind.values() for table in contest.tables]
-        play_on(runner, [match for key in behind for match in matches[key]], tables, deals, share)
-        seating = (0, *[1] * (self._game.seats - 1))
-        labels = [[_TUNED, *[label] * (self._game.seats - 1)] for label in self._opponents]
+        play_deals(runner, [match for key in behind for match in matches[key]], tables, deals, share)
+        labels = [alone_among(_TUNED, label, self._game.seats) for label in self._opponents]
         for contest in behind.values():
-            each = [tally_of(seating, table, deals.stop).mean_of(0, self._game) for table in contest.tables]
+            each = [lone_tally(table, deals.stop).mean_of(0, self._game) for table in contest.tables]
             contest.means[deals.stop] = Estimate.weighted_sum([1 / len(each)] * len(each), each)
             contest.faults[deals.stop] = first_faults(contest.tables, labels)
 
     def _judge(self, attempt: Attempt, deals: int, budget_used: float) -> None:
-        """The referee moves for a bot that has a fault, so its return would not be that of its settings."""
+        """Give an attempt its mean so far. A fault fails it, since the referee's moves would count as its own."""
         contest = self._contests[attempt.agent, attempt.seed]
         if own := [fault for fault in contest.faults[deals] if fault.agent == _TUNED]:
             attempt.observe(None, budget_used, deals=deals)

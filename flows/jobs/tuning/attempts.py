@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from ....agents.learning.metrics import Measurement
 from ....engine.errors import shortened
 from ....infra.damage import passing_over_damage, read_stored
+from ....infra.tracking.names import interval_metrics
 from ....infra.trials import State, TrialResult
 from ....infra.workspace import write_atomically
 from ..runner import Runner
@@ -24,7 +25,9 @@ STAGE_PERCENT = 10
 """The pruner hears of a trial at most once for each such part of its budget, so that time can be a budget too."""
 
 
-class _Kept(BaseModel):
+class _StoredAttempt(BaseModel):
+    """What a resumed run needs of an attempt that has ended."""
+
     result: TrialResult
     stages: dict[int, float]
     name: str | None
@@ -33,6 +36,8 @@ class _Kept(BaseModel):
 
 @dataclass
 class Attempt:
+    """One setting that is being tried from one seed."""
+
     runner: Runner
     role: Role
     number: int
@@ -43,10 +48,10 @@ class Attempt:
     """This is its part of the job."""
     should_prune: Callable[[int, float], bool] = lambda percent, value: False
     name: str | None = None
-    """A learner's curves are stored under this."""
+    """A learner's curves are stored under this name."""
     mlflow_run_id: str | None = None
     result: TrialResult | None = None
-    """It has one once it has ended."""
+    """This is None until the attempt has ended."""
     _stages: dict[int, float] = field(default_factory=dict)
     _progress: dict[str, Any] = field(default_factory=lambda: {"budget_used": 0.0})
 
@@ -57,12 +62,13 @@ class Attempt:
         digest = hashlib.sha256(f"{self.agent} {self.seed}".encode()).hexdigest()[:12]
         return scratch / f"{self.role}-{self.number}-{digest}" if scratch else None
 
-    def recall(self) -> None:
+    def restore(self) -> None:
         """If it ended before the run was interrupted, take its result and tell the pruner again what it heard."""
-        if not (self.folder and (file := self.folder.with_suffix(".json")).exists()):
+        file = self.folder.with_suffix(".json") if self.folder else None
+        if file is None or not file.exists():
             return
         with passing_over_damage():
-            kept = read_stored(file, _Kept, "it is tried again")
+            kept = read_stored(file, _StoredAttempt, "it is tried again")
             for percent, value in kept.stages.items():
                 self.should_prune(percent, value)
             self.result = kept.result
@@ -78,8 +84,9 @@ class Attempt:
         if budget_used == 1:
             self._end("complete", figure)
             return
-        percent = round(100 * budget_used, 6) // STAGE_PERCENT * STAGE_PERCENT
-        if (stage := int(percent)) not in self._stages:
+        percent = round(100 * budget_used, 6)  # so that 0.3 of the budget does not count as 29.99%
+        stage = int(percent // STAGE_PERCENT * STAGE_PERCENT)
+        if stage not in self._stages:
             self._stages[stage] = figure.value
             if self.should_prune(stage, figure.value):
                 self._end("pruned", figure)
@@ -120,7 +127,9 @@ class Attempt:
         if self.ended.reason:
             journal.fail_child(self.mlflow_run_id, self.ended.reason)
         if self.folder:
-            kept = _Kept(result=self.ended, stages=self._stages, name=self.name, mlflow_run_id=self.mlflow_run_id)
+            kept = _StoredAttempt(
+                result=self.ended, stages=self._stages, name=self.name, mlflow_run_id=self.mlflow_run_id
+            )
             write_atomically(self.folder.with_suffix(".json"), kept.model_dump_json())
             shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -129,6 +138,4 @@ class Attempt:
         metrics = {"objective/budget_used": result.budget_used}
         if result.value is not None:
             metrics["objective/value"] = result.value
-        if result.ci95:
-            metrics["objective/ci95_low"], metrics["objective/ci95_high"] = result.ci95
-        return metrics
+        return metrics | interval_metrics(result.ci95, "objective/")

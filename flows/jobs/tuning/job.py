@@ -11,6 +11,7 @@ from ....charts.findings import counted
 from ....engine.errors import InputError, unknown
 from ....engine.specs import parse_spec, plain_name, split_path
 from ....infra.library import is_model, is_saved
+from ....infra.tracking.names import interval_metrics
 from ....infra.trials import TrialResult
 from ..inputs import ResolvedInputs
 from ..job import Job, Outcome, game_parameters
@@ -28,7 +29,10 @@ if TYPE_CHECKING:
 
 
 class Tune(Job[TuneSpec, TuneReport]):
+    """A study of a learner or an agent. What differs between the two is in its `Subject`."""
+
     kind = "tune"
+    summary = "Search for the best settings of a learner or an agent."
     spec_model = TuneSpec
     report_model = TuneReport
 
@@ -44,7 +48,8 @@ class Tune(Job[TuneSpec, TuneReport]):
         if is_saved(text) or is_model(text) or split_label(text)[1] != text.strip():
             return False
         if split_path(text):
-            return "act" not in self.inputs.methods_in(text) or "step" in self.inputs.methods_in(text)
+            methods = self.inputs.methods_in(text)
+            return "step" in methods or "act" not in methods
         name = plain_name(parse_spec(text)[0])
         learners = learner_names(self.game)
         agents = agents_for(type(self.game))
@@ -96,6 +101,7 @@ class Tune(Job[TuneSpec, TuneReport]):
         return Outcome(report, lambda: {"trials": self._rows([*trials, *winners, *defaults])})
 
     def _search(self, runner: Runner) -> list[Attempt]:
+        """Run the trials in waves of `at_once`, and store their rows after each wave."""
         from .study import Study  # it imports Optuna
 
         spec = self.spec
@@ -103,7 +109,8 @@ class Tune(Job[TuneSpec, TuneReport]):
         prune = subject.prunes if spec.prune is None else spec.prune
         study = Study(subject.space, subject.objective, trials=spec.trials, seed=spec.seed, prune=prune)
         trials: list[Attempt] = []
-        while left := spec.trials - len(trials):
+        while len(trials) < spec.trials:
+            left = spec.trials - len(trials)
             suggestions = [study.ask() for _ in range(min(spec.at_once, left))]
             wave = [
                 Attempt(
@@ -119,7 +126,7 @@ class Tune(Job[TuneSpec, TuneReport]):
                 for suggestion in suggestions
             ]
             for attempt in wave:
-                attempt.recall()
+                attempt.restore()
             subject.try_all(runner, wave)
             for suggestion, attempt in zip(suggestions, wave, strict=True):
                 study.tell(suggestion, attempt.ended)
@@ -128,7 +135,7 @@ class Tune(Job[TuneSpec, TuneReport]):
         return trials
 
     def _best_of(self, trials: Sequence[TrialResult]) -> TrialResult:
-        """Of trials that tie, the first wins."""
+        """Return the complete trial with the best value. Of trials that tie, the first wins."""
         complete = [trial for trial in trials if trial.state == "complete"]
         if not complete:
             raise InputError(f"every trial failed. The first was {trials[0].agent}: {trials[0].reason}")
@@ -164,8 +171,7 @@ class Tune(Job[TuneSpec, TuneReport]):
         for name, of in figures.items():
             if figure := report.figure(of):
                 metrics[f"{name}/value"] = figure.value
-                if figure.ci95:
-                    metrics[f"{name}/ci95_low"], metrics[f"{name}/ci95_high"] = figure.ci95
+                metrics |= interval_metrics(figure.ci95, f"{name}/")
         return metrics
 
     def publish(self, journal: Journal, report: TuneReport) -> None:

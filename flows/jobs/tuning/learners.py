@@ -13,7 +13,7 @@ from ....agents.learning.fitting import check_plan, fitting_settings
 from ....agents.learning.method import LearnerError
 from ....agents.learning.metrics import Measurement
 from ....agents.learning.registry import command_for
-from ....agents.registry import distinct_labels, split_label, with_arguments
+from ....agents.registry import with_arguments
 from ....charts.findings import counted
 from ....engine.errors import InputError, located, unknown
 from ....engine.formatting import number_text
@@ -23,8 +23,9 @@ from ....engine.specs import fields_of, parse_spec, split_path
 from ....infra.checkpoints import Checkpoint, CheckpointStore, agent_name
 from ....infra.memory_store import MemoryStore
 from ....infra.workspace import Workspace
+from ..continuing import trainable_store
 from ..inputs import ResolvedInputs
-from ..learning import mean_across_seeds, trainable_store
+from ..learning_reports import mean_across_seeds
 from ..runner import Journal, Runner
 from ..steps import warm_up_learner
 from ..training import Budget, Training, Trial
@@ -42,6 +43,8 @@ _NUMERICAL_ERRORS = (ArithmeticError, RuntimeError, ValueError)
 
 
 class LearnerSubject(Subject):
+    """A learner that is tuned for a metric of its best checkpoint."""
+
     def __init__(self, spec: TuneSpec, inputs: ResolvedInputs, game: Game, shared: Mapping[str, Any]) -> None:
         spec.refuse(("deals",), "a learner's trials are given --steps or --minutes")
         spec.refuse(("sandbox",), "a learner runs in Sparring's own process")
@@ -54,8 +57,7 @@ class LearnerSubject(Subject):
             raise InputError(f"{self._kind.name} has nothing to tune; see sparring exploit")
         self._given = self._kind.current_keys(given)
         self._suitable = inputs.defaults.setdefault("", fitting_settings(self._kind, game, self._given))
-        agents = [inputs.agent(game, split_label(text)[1], spec.limits) for text in spec.opponents]
-        self._opponents = dict(zip(distinct_labels(spec.opponents), agents, strict=True))
+        self._opponents = inputs.labelled_agents(game, spec.opponents, spec.limits)
         self._histories = inputs.text_file(spec.histories) if spec.histories else None
         self.space = read_space(self._kind.current_keys(spec.space), fields_of(self._kind))
         with located("the space"):
@@ -75,9 +77,13 @@ class LearnerSubject(Subject):
         self._reported: set[str] = set()
 
     def _defaults_and_example(self, probed: Sequence[Plan]) -> tuple[str | None, Plan]:
-        """Find a plan that the learner accepts. One that it refuses only fails its trial, unless it refuses all."""
+        """Return the spec of the defaults if the learner accepts them, and some plan that it accepts.
+
+        A plan that it refuses only fails its trial, unless it refuses them all.
+        """
         with suppress(InputError):
-            check_plan(plan := self._plan({}, self._spec.seed))
+            plan = self._plan({}, self._spec.seed)
+            check_plan(plan)
             return self.spec_with({}), plan
         for plan in probed[:-1]:
             with suppress(InputError):
@@ -127,7 +133,7 @@ class LearnerSubject(Subject):
             self._check_metric_exists()
 
     def _check_metric_exists(self) -> None:
-        """A metric that the learner does not declare can only be checked against those that the learner reports."""
+        """Refuse an objective that the learner neither declares nor has reported in the first trials."""
         for metric in self.objective.metrics:
             if self._reported and metric not in self._reported and not is_declared(metric, self._kind.metrics):
                 raise unknown("metric", metric, self._reported)
@@ -153,7 +159,7 @@ class LearnerSubject(Subject):
         return CheckpointStore(Workspace(attempt.folder), name) if attempt.folder else MemoryStore(name)
 
     def _train(self, attempt: Attempt, plan: Plan, store: CheckpointStore) -> None:
-        trial = Trial("", plan, attempt.parameters, 0, self._spec.opponents)
+        trial = Trial(suffix="", plan=plan, parameters=attempt.parameters, steps_before=0, against=self._spec.opponents)
         training = Training(trial, store, attempt.runner, attempt.mlflow_run_id)
         try:
             training.run(self._budget, attempt.share, partial(self._should_stop, attempt, store))
@@ -167,7 +173,7 @@ class LearnerSubject(Subject):
             attempt.fail(f"it ended without a finite value for {', '.join(self.objective.metrics)}")
 
     def _should_stop(self, attempt: Attempt, store: CheckpointStore, latest: Checkpoint, budget_used: float) -> bool:
-        """A trial is judged by the checkpoint that its name would mean, as the report of `train` is."""
+        """Tell whether an attempt ends here. It is judged by its best checkpoint, as the report of `train` is."""
         self._reported.update(latest.figures)
         work = {"steps": latest.step, "seconds": latest.seconds}
         if diverged := [name for name, figure in latest.figures.items() if not math.isfinite(figure.value)]:
@@ -180,7 +186,7 @@ class LearnerSubject(Subject):
 
     def compare(self, runner: Runner, winners: Sequence[Attempt], defaults: Sequence[Attempt]) -> Comparison:
         for attempt in (*winners, *defaults):
-            attempt.recall()
+            attempt.restore()
         self.try_all(runner, [*winners, *defaults])
         if self.name and winners[0].ended.reason:
             self._inputs.note(f"The training of @{self.name} failed, so it has at most the checkpoints before that.")

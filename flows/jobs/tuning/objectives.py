@@ -36,6 +36,7 @@ def learner_objective(plan: Plan, metric: str | None, better: Literal["lower", "
 
 
 def is_declared(metric: str, declared: Mapping[str, Metric]) -> bool:
+    """Tell whether a metric is declared, by its own name or by that of its family, such as `bot/*`."""
     family, slash, _ = metric.partition("/")
     return metric in declared or (bool(slash) and f"{family}/*" in declared)
 
@@ -53,6 +54,7 @@ def objective_in(figures: Mapping[str, Measurement], objective: Objective) -> Me
 
 
 def _usual(plan: Plan) -> Objective:
+    """Choose the exploitability where it is measured, and otherwise the return against the strongest opponent."""
     if _measures_exploitability(plan):
         return _named(plan, _EXPLOITABILITY)
     is_tested = "bots" in attribute(plan.method.learner_class, "tests")
@@ -63,7 +65,7 @@ def _usual(plan: Plan) -> Objective:
 
 
 def _reports_returns(plan: Plan) -> bool:
-    """A built-in learner that takes opponents measures itself against them, if Sparring does not."""
+    """Tell whether the learner measures itself against opponents, as a built-in one does if it takes any."""
     return plan.method.is_built_in and "against" in attribute(plan.method.learner_class, "takes")
 
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class FreshFigure(BaseModel):
+    """The objective as measured on seeds or deals that no trial has seen."""
+
     value: float
     ci95: tuple[float, float]
 
@@ -30,6 +32,8 @@ class Winner(TrialResult):
 
 
 class Defaults(BaseModel):
+    """The agent as it was before tuning."""
+
     agent: str
     fresh: FreshFigure | None
 
@@ -77,6 +81,7 @@ class TuneReport(Report):
         return f"The objective is {named} after {self.budget}; {self.objective.better} is better."
 
     def verdict(self) -> str:
+        """Say in one sentence whether the winner beats the defaults."""
         failures = sum(result.state == "failed" for result in self.fresh_winner)
         if failures:
             where = f"{failures} of the {self.measured_on}" if len(self.fresh_winner) > 1 else f"the {self.measured_on}"

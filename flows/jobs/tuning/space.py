@@ -26,7 +26,7 @@ _DIGITS = 3
 
 @dataclass(frozen=True)
 class Range:
-    """It includes both of its ends."""
+    """A range of numbers that includes both of its ends."""
 
     low: float
     high: float
@@ -35,10 +35,11 @@ class Range:
 
     @property
     def samples(self) -> list[Any]:
-        """A setting that takes these takes the whole range."""
+        """These are its two ends. A setting that accepts both accepts the whole range."""
         return [self.rounded(self.low), self.rounded(self.high)]
 
     def rounded(self, value: float) -> float:
+        """Round a value that was drawn from the range, without leaving the range."""
         if self.is_whole:
             return int(value)
         if value in (self.low, self.high):
@@ -51,6 +52,8 @@ class Range:
 
 @dataclass(frozen=True)
 class Choices:
+    """A list of the values that a setting may take."""
+
     samples: list[Any]
 
 
@@ -121,6 +124,7 @@ def _choices(values: list[Any]) -> Choices:
 
 
 def _range(found: re.Match[str], field: FieldInfo | None) -> Range:
+    """Read a range. It is of whole numbers if the setting is, or else if its ends are written so and it may be."""
     low = float(found["low"])
     high = float(found["high"])
     is_log = bool(found["log"])

@@ -7,7 +7,7 @@ from pydantic import Field
 from ....engine.errors import InputError
 from ..grid import MAX_CELLS
 from ..job import BotsSpec
-from ..learning import MAX_SEEDS
+from ..learning import MAX_SEEDS, MAX_STEPS
 from ..tables_in_play import MAX_DEALS
 
 MAX_AT_ONCE = 64
@@ -23,7 +23,7 @@ class TuneSpec(BotsSpec):
     against: list[str] | str = Field([])
     metric: str | None = Field(None, pattern=r"\S")
     better: Literal["lower", "higher"] | None = None
-    steps: int | None = Field(None, ge=1, le=10**6)
+    steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     minutes: float | None = Field(None, gt=0)
     deals: int | None = Field(None, ge=2, le=MAX_DEALS // MAX_SEEDS)
     histories: str | None = None

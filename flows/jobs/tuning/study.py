@@ -21,7 +21,7 @@ from .space import Choices, Range, Space
 WARM_UP_PERCENT = 25
 """No trial is pruned before it has used this much of its budget."""
 TRIALS_BEFORE_PRUNING = 3
-"""So many must be complete before their median means anything."""
+"""This many trials must be complete before their median means anything."""
 _LEAST_RANDOM_TRIALS = 4
 _MOST_RANDOM_TRIALS = 10
 """The first quarter of the trials is drawn at random, within these bounds."""
@@ -29,6 +29,8 @@ _MOST_RANDOM_TRIALS = 10
 
 @dataclass(frozen=True)
 class Suggestion:
+    """The settings that Optuna has chosen for one trial."""
+
     number: int
     """Trials count from 1."""
     parameters: dict[str, Any]
@@ -41,7 +43,7 @@ class Suggestion:
 
 
 class Study:
-    """It samples with the tree-structured Parzen estimator, and prunes by the median."""
+    """An Optuna study that samples with the tree-structured Parzen estimator, and prunes by the median."""
 
     def __init__(self, space: Space, objective: Objective, *, trials: int, seed: int, prune: bool) -> None:
         self._space = space
@@ -68,7 +70,7 @@ class Study:
         return Suggestion(trial.number + 1, self._settings(trial.params), trial)
 
     def tell(self, suggestion: Suggestion, result: TrialResult) -> None:
-        """A failure is told as pruned. The sampler ignores failed trials, and so would keep trying their settings."""
+        """Tell how a trial ended. A failure counts as pruned, or else the sampler would keep trying its settings."""
         if result.state == "complete":
             self._study.tell(suggestion.trial, result.value)
         else:
@@ -97,7 +99,7 @@ def _every_setting(space: Space, at_most: int) -> list[dict[str, Any]]:
 
 
 def _distribution(dimension: Range | Choices) -> BaseDistribution:
-    """Choices go by their places, since Optuna takes no list as a value."""
+    """Return Optuna's form of a dimension. Choices go by their places, since Optuna takes no list as a value."""
     if isinstance(dimension, Choices):
         return CategoricalDistribution(range(len(dimension.samples)))
     if dimension.is_whole:

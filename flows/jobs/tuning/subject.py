@@ -28,12 +28,14 @@ class Comparison:
 
 
 def derived_seed(seed: int, number: int) -> int:
-    """Give the study's seed of this number. None is its own, and studies with neighbouring seeds share none."""
+    """Derive a study's seed of this number. None is the study's own, and studies with neighbouring seeds share none."""
     offset = int(np.random.default_rng(seed).integers(2**31))
     return (seed + offset + number) % (MAX_SEED + 1)
 
 
 class Subject(ABC):
+    """The learner or the agent that a study tunes."""
+
     space: Space
     objective: Objective
     defaults: str | None
@@ -43,12 +45,13 @@ class Subject(ABC):
     fresh_text: str
     """This says what the winner is measured on, as in "5 fresh seeds"."""
     name: str | None = None
-    """The winner is saved under this."""
+    """The winner is saved under this name."""
     prunes: bool = True
     """This tells whether its trials are pruned if the user does not say."""
 
     @abstractmethod
-    def spec_with(self, parameters: Mapping[str, Any]) -> str: ...
+    def spec_with(self, parameters: Mapping[str, Any]) -> str:
+        """Write the subject's spec with these settings."""
 
     @abstractmethod
     def is_default(self, parameters: Mapping[str, Any]) -> bool:
@@ -58,11 +61,12 @@ class Subject(ABC):
     def warm_up(self) -> None: ...
 
     @abstractmethod
-    def trial_seed(self, number: int) -> int: ...
+    def trial_seed(self, number: int) -> int:
+        """Return the seed of the trial with this number."""
 
     @abstractmethod
     def fresh_seeds(self) -> list[int]:
-        """No trial has any of these."""
+        """List the seeds that the winner is measured on. No trial has any of them."""
 
     @abstractmethod
     def try_all(self, runner: Runner, attempts: Sequence[Attempt]) -> None:

@@ -1,4 +1,4 @@
-"""Starting a job's flow for a job that is ready, as a command does. The flow then has no job of its own to build."""
+"""Starting a flow for a job that is built already, as a command does, so that the flow need not build it again."""
 
 import signal
 import threading
@@ -16,11 +16,12 @@ from .jobs.job import Report
 from .jobs.runner import Watcher
 from .jobs.spec_files import spec_file_values
 
-ready_job: ContextVar[Callable[[], Any] | None] = ContextVar("ready_job", default=None)
-"""While `in_new_flow` starts a flow, this is what that flow is to do."""
+prebuilt_job: ContextVar[Callable[[], Any] | None] = ContextVar("prebuilt_job", default=None)
+"""While `in_new_flow` starts a flow, this holds the function that the flow is to call."""
 
 
 def cancelled() -> State[Any]:
+    """Make the final state of a flow run that was interrupted."""
     return Cancelled(message="It was stopped. `sparring resume` finishes it.")
 
 
@@ -32,7 +33,7 @@ def in_new_flow(run: Run, record: RunRecord, watcher: Watcher, work: Callable[[]
     on_sigterm = signal.getsignal(signal.SIGTERM)
 
     def body() -> State[Any] | None:
-        ready_job.set(None)
+        prebuilt_job.set(None)
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_sigterm)  # Prefect has just put its own in place
         try:
@@ -41,9 +42,9 @@ def in_new_flow(run: Run, record: RunRecord, watcher: Watcher, work: Callable[[]
             return cancelled()
         return None
 
-    token = ready_job.set(body)
+    token = prebuilt_job.set(body)
     try:
-        ended = getattr(deployable, record.kind)(spec_file_values(record.kind, record.spec), return_state=True)
+        ended = deployable.FLOWS[record.kind](spec_file_values(record.kind, record.spec), return_state=True)
     except httpx.HTTPError:
         if not reports:
             raise
@@ -51,7 +52,7 @@ def in_new_flow(run: Run, record: RunRecord, watcher: Watcher, work: Callable[[]
         watcher.note("Prefect did not answer. The results are stored, and the next job tells it so.")
         return reports[0]
     finally:
-        ready_job.reset(token)
+        prebuilt_job.reset(token)
     if ended.is_cancelled():
         raise KeyboardInterrupt
     ended.result()

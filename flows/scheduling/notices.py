@@ -1,4 +1,4 @@
-"""What a firing has to tell, and to whom."""
+"""The notice of a firing: what it says, and who has yet to get it."""
 
 from contextlib import suppress
 
@@ -10,7 +10,7 @@ from ...infra.schedules import Firing, ScheduleFolder
 from ...infra.servers.links import dashboard_link, mlflow_link, prefect_link
 from ...infra.workspace import Workspace
 from ..jobs.history import HistoryReport
-from ..launch import stored_report
+from ..jobs.stored_runs import stored_report
 
 
 def _news(workspace: Workspace, firing: Firing) -> list[tuple[Event, str]]:
@@ -33,16 +33,18 @@ def _news(workspace: Workspace, firing: Firing) -> list[tuple[Event, str]]:
 
 
 def _notice(workspace: Workspace, folder: ScheduleFolder, firing: Firing) -> Notice | None:
+    """Write a firing's notice, or return None if nothing happened that the recipients asked to hear of."""
     wanted = folder.recipients().events
     news = [(event, text) for event, text in _news(workspace, firing) if event in wanted]
     if not news:
         return None
-    events, texts = (dict.fromkeys(column) for column in zip(*news, strict=True))
+    events = dict.fromkeys(event for event, _ in news)
+    texts = dict.fromkeys(text for _, text in news)
     when = f"The schedule {folder.name} fired at {minute_text(firing.started)}."
     return Notice(f"Sparring, {folder.name}: {' and '.join(events)}", "\n\n".join([*texts, when]))
 
 
-def conclude(workspace: Workspace, folder: ScheduleFolder, firing: Firing) -> None:
+def store_outcome(workspace: Workspace, folder: ScheduleFolder, firing: Firing) -> None:
     """Store how a firing ended, together with who is yet to hear of it."""
     addresses = folder.recipients().addresses
     if addresses and _notice(workspace, folder, firing):
@@ -50,7 +52,7 @@ def conclude(workspace: Workspace, folder: ScheduleFolder, firing: Firing) -> No
     folder.note(firing)
 
 
-def tell(workspace: Workspace, folder: ScheduleFolder, firing: Firing) -> list[str]:
+def send_notice(workspace: Workspace, folder: ScheduleFolder, firing: Firing) -> list[str]:
     """Send a firing's notice to those who lack it, and say which of them it did not reach."""
     addresses = dict(enumerate(folder.recipients().addresses, start=1))
     notice = _notice(workspace, folder, firing)

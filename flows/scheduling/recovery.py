@@ -1,4 +1,4 @@
-"""The guard for runs whose process has gone without a word. A worker knows only of processes that it started."""
+"""Recovering from runs whose process has died. A worker knows only of the processes that it started itself."""
 
 import time
 from collections.abc import Mapping
@@ -19,11 +19,11 @@ from ...infra.runs import Run
 from ...infra.schedules import Firing, ScheduleFolder, schedule_folders
 from ...infra.servers.control import Server
 from ...infra.workspace import Workspace
-from ..ready_jobs import cancelled
+from ..prebuilt_jobs import cancelled
 from ..settling import settle_runs
 from ..unattended import record_failure
 from .firing import chain_of
-from .telling import conclude, tell
+from .notices import send_notice, store_outcome
 
 _GRACE_SECONDS = 10
 """A flow run is under way a moment before its process takes its lock."""
@@ -36,6 +36,7 @@ _NEVER_STARTED = "NeverStarted"
 
 
 def processes_of_flow_runs() -> dict[str, list[psutil.Process]]:
+    """Find this machine's processes that work for a flow run, by the flow run's id."""
     found: dict[str, list[psutil.Process]] = {}
     for process in psutil.process_iter(["environ"]):
         if flow_run_id := (process.info["environ"] or {}).get("PREFECT__FLOW_RUN_ID"):
@@ -43,7 +44,9 @@ def processes_of_flow_runs() -> dict[str, list[psutil.Process]]:
     return found
 
 
-class Aftercare:
+class Recovery:
+    """The checks that the scheduler repeats, which bring Prefect, MLflow and the notices in line with what has died."""
+
     def __init__(self, workspace: Workspace, client: SyncPrefectClient) -> None:
         self._workspace = workspace
         self._client = client
@@ -58,6 +61,7 @@ class Aftercare:
         return self._client.read_flow_runs(flow_run_filter=chosen, sort=FlowRunSort.START_TIME_DESC, limit=_MOST_RUNS)
 
     def settle_jobs(self) -> None:
+        """Tell the servers of the workspace's runs that died. A completed run is not looked at again."""
         runs = [run for run in Run.all(self._workspace) if run not in self._finished and not run.is_alive]
         settle_runs(self._workspace, runs)
         for run in runs:
@@ -66,7 +70,10 @@ class Aftercare:
                     self._finished.add(run)
 
     def settle_flow_runs(self, processes: Mapping[UUID, Server], folders: Mapping[UUID, ScheduleFolder]) -> None:
-        """Each mapping is by deployment. A run that only seems to be under way would hold up its queue for ever."""
+        """End or queue again each flow run that only seems to be under way, and would hold up its queue for ever.
+
+        Both mappings are by the id of a deployment.
+        """
         held = {deployment for deployment, process in processes.items() if process.is_alive}
         runs = self._flow_runs(processes, state={"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}})
         now = time.monotonic()
@@ -77,8 +84,8 @@ class Aftercare:
                 assert run.deployment_id
                 self._client.set_flow_run_state(run.id, _ending(run, folders.get(run.deployment_id)), force=True)
 
-    def note_unstarted(self, folders: Mapping[UUID, ScheduleFolder]) -> None:
-        """A firing whose process died before its flow began has left no trace but Prefect's."""
+    def record_unstarted(self, folders: Mapping[UUID, ScheduleFolder]) -> None:
+        """Record as failed each firing whose process died before its flow began, and left no trace but Prefect's."""
         processes = {deployment: folder.process for deployment, folder in folders.items()}
         for run in self._flow_runs(processes, state={"name": {"any_": ["Crashed"]}}):
             if run.run_count or not run.work_queue_id:  # it began, or it is from before there was a worker
@@ -89,26 +96,26 @@ class Aftercare:
             error = f"it did not start. {run.state.message}"
             run_id = record_failure(chain_of(self._workspace, folder.read()), 0, error)
             firing = Firing(status="failed", error=error, run_ids=[run_id], flow_run_id=str(run.id))
-            conclude(self._workspace, folder, firing)
+            store_outcome(self._workspace, folder, firing)
 
-    def tell_the_untold(self) -> None:
-        """Conclude the firings that were killed, and send the notices that have not arrived."""
+    def catch_up_on_notices(self) -> None:
+        """Store how the killed firings ended, and send the notices that have not arrived."""
         for folder in schedule_folders(self._workspace):
             for firing in folder.ended_firings(_LATEST_FIRINGS):
                 if firing.status == "running":
-                    self._conclude_killed(folder, firing)
+                    self._record_killed(folder, firing)
                 is_recent = datetime.now(UTC) - firing.started < _RESEND_FOR
                 if firing.untold and is_recent and time.monotonic() >= self._next_resend.get(firing.flow_run_id, 0):
                     self._next_resend[firing.flow_run_id] = time.monotonic() + _RESEND_SECONDS
-                    for trouble in tell(self._workspace, folder, firing):
+                    for trouble in send_notice(self._workspace, folder, firing):
                         print(trouble, flush=True)
 
-    def _conclude_killed(self, folder: ScheduleFolder, firing: Firing) -> None:
+    def _record_killed(self, folder: ScheduleFolder, firing: Firing) -> None:
         firing.was_killed = True
         with suppress(InputError, IndexError):  # a crash in native code leaves its cause with the run
             firing.error = Run(self._workspace.runs / firing.run_ids[-1]).read().error
         firing.status = "failed" if firing.error else "interrupted"
-        conclude(self._workspace, folder, firing)
+        store_outcome(self._workspace, folder, firing)
 
 
 def _ending(run: FlowRun, folder: ScheduleFolder | None) -> Any:
