@@ -1,4 +1,4 @@
-"""The fixture `fork`, for tests that need a job in a process of its own, mostly to kill it."""
+"""The fixtures `fork`, for a job in a process of its own that a test can kill, and `host`, for a networked table."""
 
 import json
 import os
@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+
+from .table_clients import Hosted
 
 FORK_SERVER = Path(__file__).with_name("fork_server.py")
 FIRST_ENVIRONMENT = {
@@ -110,3 +112,23 @@ def fork(request, spawn):
     yield start
     for process in processes:
         process.close()
+
+
+@pytest.fixture
+def pool():
+    with ThreadPoolExecutor(8) as pool:
+        yield pool
+
+
+@pytest.fixture
+def host(pool):
+    """Start tables in threads, and stop them when the test ends."""
+    tables = []
+
+    def start(game, **spec):
+        tables.append(Hosted(pool, game, spec))
+        return tables[-1]
+
+    yield start
+    for table in tables:
+        table.runner.stop()
