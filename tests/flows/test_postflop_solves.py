@@ -62,7 +62,12 @@ def test_the_memory_is_told_before_the_work(monkeypatch):
     watcher = Watcher()
     watcher.note = events.append
     run = Training.run
-    monkeypatch.setattr(Training, "run", lambda *arguments: (events.append("work"), run(*arguments)))
+
+    def watched_run(*arguments, **options):
+        events.append("work")
+        run(*arguments, **options)
+
+    monkeypatch.setattr(Training, "run", watched_run)
     run_unrecorded(make_job("solve", {"game": "postflop", "iterations": 1}), watcher)
     assert [event.split()[-3:] for event in events] == [["MB", "of", "memory."], ["work"]]
 
