@@ -5,14 +5,15 @@ import re
 
 from ...engine.errors import InputError
 
+_MAX_NAME = 100
 _MAX_TAG_KEY = 250
 _MAX_TAG_VALUE = 5000
 _OWN_TAGS = ("sparring.", "prefect.", "mlflow.parentRunId")
 
 
 def safe_name(text: str) -> str:
-    """Characters that MLflow refuses become `_`, and a short hash then keeps names apart."""
-    safe = re.sub(r"[^\w-]+", "_", text).strip("_")[:100]
+    """Replace the characters that MLflow refuses with `_`. A name that changes gets a short hash, to stay distinct."""
+    safe = re.sub(r"[^\w-]+", "_", text).strip("_")[:_MAX_NAME]
     return safe if safe and safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 
@@ -23,6 +24,14 @@ def fitting_text(text: str) -> str:
 
 def metric_name(measure: str, label: str) -> str:
     return f"{safe_name(measure)}/{safe_name(label)}"
+
+
+def interval_metrics(ci95: tuple[float, float] | None, prefix: str = "") -> dict[str, float]:
+    """Return the ends of an interval as the metrics `ci95_low` and `ci95_high`, or none if there is no interval."""
+    if ci95 is None:
+        return {}
+    low, high = ci95
+    return {f"{prefix}ci95_low": low, f"{prefix}ci95_high": high}
 
 
 def check_tag(key: str, value: str) -> None:

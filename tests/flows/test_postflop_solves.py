@@ -18,7 +18,7 @@ from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.flows.jobs.training import Training
 from sparring.flows.launch import run_unrecorded
 from sparring.infra import load_agent
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.runs import Run
 from sparring.infra.tracking import Tracker
 
@@ -57,12 +57,17 @@ def test_a_game_without_a_pot_has_no_share_of_it(refused, repository):
     refused(["solve", repository / "examples" / "games" / "bluff.py", "--target", "1%"], "has no pot")
 
 
-def test_the_room_is_told_before_the_work(monkeypatch):
+def test_the_memory_is_told_before_the_work(monkeypatch):
     events = []
     watcher = Watcher()
     watcher.note = events.append
     run = Training.run
-    monkeypatch.setattr(Training, "run", lambda *arguments: (events.append("work"), run(*arguments)))
+
+    def watched_run(*arguments, **options):
+        events.append("work")
+        run(*arguments, **options)
+
+    monkeypatch.setattr(Training, "run", watched_run)
     run_unrecorded(make_job("solve", {"game": "postflop", "iterations": 1}), watcher)
     assert [event.split()[-3:] for event in events] == [["MB", "of", "memory."], ["work"]]
 
@@ -107,7 +112,7 @@ def test_a_solve_that_runs_out_of_minutes_keeps_its_rivers(store, workspace):
 
 def test_a_grid_leaves_out_its_rivers_unless_it_is_told_to_keep_them(store, workspace):
     options = {"game": "postflop", "grid": {"board": BOARDS}, "iterations": 3}
-    assert "--keep-rivers keeps them" in make_job("solve", options).check_room(is_recorded=True)
+    assert "--keep-rivers keeps them" in make_job("solve", options).check_resources(is_recorded=True)
     store("solve", name="small", **options)
     store("solve", name="whole", no_rivers=False, **options)
     store("solve", name="whole", continue_=True, **options)
