@@ -9,14 +9,15 @@ import torch
 from torch import Tensor
 
 from ...engine.env.batch_env import BatchEnv
-from .memory import require_memory
+from .memory import require_memory_for_settings
 from .repeats import find_repeats
 
 _USUAL_BYTES = 100e6
 """By default a buffer is no larger than this, since every checkpoint's state has all of it."""
 _COPIES = 4
-"""While a checkpoint is written, a buffer is held so many times."""
+"""This many copies of a buffer exist while a checkpoint is written."""
 _BYTES_AN_ACTION = 5
+"""For each action a decision may keep a flag that says whether it is legal, and a float32."""
 _BYTES_A_FEATURE = 4
 
 
@@ -25,20 +26,24 @@ def _decision_bytes(env: BatchEnv) -> int:
 
 
 def usual_capacity(env: BatchEnv, wanted: int, decisions_a_row: int = 1) -> int:
-    """Give the capacity that is wanted, or a round number below it in a game whose observations are large."""
+    """Return `wanted`, or a smaller round number of rows if that many would take more than 100 MB."""
     fitting = int(_USUAL_BYTES / (_decision_bytes(env) * decisions_a_row))
-    return min(wanted, max(1, round(fitting, 1 - len(str(fitting)))))
+    to_one_digit = round(fitting, 1 - len(str(fitting)))
+    return min(wanted, max(1, to_one_digit))
 
 
 def require_room(env: BatchEnv, kept: int, games: int) -> None:
-    """Raise InputError if so many decisions could not be kept and checkpointed, beside those of so many games."""
+    """Raise InputError if memory cannot hold `kept` decisions in buffers, and those of `games` games in play."""
     decisions = kept + games * env.game.typical_moves
     needed = _COPIES * decisions * _decision_bytes(env)
-    require_memory(needed, "these settings need", "Use smaller buffers or fewer games.")
+    require_memory_for_settings({"Use smaller buffers or fewer games.": needed})
 
 
 class Buffer(ABC):
-    """Rows with named columns, which the first rows define. A row lies in one piece, so sampling is quick."""
+    """A store of rows with named columns, which are defined by the first rows that are added.
+
+    A row lies in one piece of memory, so sampling is quick.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
@@ -51,7 +56,10 @@ class Buffer(ABC):
 
     @abstractmethod
     def _places(self, numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Give the place of each new row, by its number among all that were offered. One past the end is dropped."""
+        """Return where to store each new row, given its number among all rows that were ever offered.
+
+        A row whose place is at or past the capacity is dropped.
+        """
 
     def _write(self, places: np.ndarray, columns: Mapping[str, np.ndarray]) -> None:
         kept = places < self.capacity
@@ -67,19 +75,21 @@ class Buffer(ABC):
         self._rows.view(as_bytes)[places[kept]] = rows.view(as_bytes)
 
     def add(self, rng: np.random.Generator, **columns: np.ndarray) -> None:
+        """Offer new rows. Each keyword is a column, as an array with an entry for each row."""
         count = len(next(iter(columns.values())))
         self._write(self._places(self.added + np.arange(count), rng), columns)
         self.added += count
 
     def sample(self, count: int, rng: np.random.Generator, device: torch.device | str = "cpu") -> dict[str, Tensor]:
-        """Draw rows with replacement, or take all if it has no more than `count`. Give each column as a tensor."""
-        drawn = self._rows.take(rng.integers(len(self), size=count) if len(self) > count else np.arange(len(self)))
+        """Draw rows with replacement, or take all if it has no more than `count`. Return each column as a tensor."""
+        places = rng.integers(len(self), size=count) if len(self) > count else np.arange(len(self))
+        drawn = self._rows.take(places)
         return {name: torch.from_numpy(drawn[name].copy()).to(device) for name in drawn.dtype.names or ()}
 
     def merged(self, rng: np.random.Generator) -> "Buffer":
-        """Make one row of all that have the same `observation`, `legal` and `seat`, or give itself if few do.
+        """Return a buffer with one row for each distinct `observation`, `legal` and `seat`, or this one if few repeat.
 
-        That row has the sum of their `weight` and the weighted mean of their `target`. A squared error or a
+        A merged row has the sum of the rows' `weight` and the weighted mean of their `target`. A squared error or a
         cross-entropy has the same gradient as before, without the noise of drawing among those rows.
         """
         rows = self._rows[: len(self)]
@@ -104,7 +114,7 @@ class Buffer(ABC):
         return {"added": self.added, "capacity": self.capacity, "columns": columns}
 
     def load(self, state: Mapping[str, Any]) -> None:
-        """A state of another capacity counts as a stream of just the rows that it has."""
+        """Restore what `state` returned. If the capacity has changed, only the rows that it held count as offered."""
         held = min(state["added"], state["capacity"])
         self.added = state["added"] if state["capacity"] == self.capacity else held
         if held:
@@ -112,14 +122,14 @@ class Buffer(ABC):
 
 
 class ReplayBuffer(Buffer):
-    """It keeps the latest rows."""
+    """A buffer that keeps the latest rows."""
 
     def _places(self, numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return np.asarray(numbers % self.capacity)
 
 
 class Reservoir(Buffer):
-    """It keeps a uniform sample of all the rows that it was ever offered (Vitter, 1985)."""
+    """A buffer that keeps a uniform sample of all the rows that it was ever offered (Vitter, 1985)."""
 
     def _places(self, numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return np.where(numbers < self.capacity, numbers, rng.integers(numbers + 1))

@@ -28,12 +28,12 @@ from .trained import TrainedAgent
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
 _ENV_LANE = 1
-"""With the seed and the step, this seeds the environment that a step is given."""
+"""A step's environment is seeded by the run's seed, the step and this. The lanes in trainer.py differ from it."""
 
 
 @dataclass(frozen=True)
 class Goal:
-    """Where a solver stops in this run. That is a budget, not a setting."""
+    """Where a solver stops in this run. A goal is no setting, so a continued solve may have another."""
 
     exploitability: float | None = None
     iterations: int | None = None
@@ -41,19 +41,25 @@ class Goal:
 
 @dataclass(frozen=True)
 class Plan:
-    """One learner's training, with all that the user gave it."""
+    """All that defines one learner's training: the game, the learner with its settings, the seed and the inputs."""
 
     game: Game
     method: Method
     seed: int
     opponents: Mapping[str, Agent] = field(default_factory=dict)
+    """These are the agents of --against, by label."""
     start: TrainedAgent | None = None
+    """This is the agent of --start, whose weights the learner begins with."""
     histories: TextFile | None = None
+    """This is the file of --histories, with recorded games to learn from."""
     goal: Goal = Goal()
 
 
 class Host(Protocol):
-    """What a job provides to a learner's context."""
+    """What a job provides to a learner's context: threads, a way to stop, and the weights of earlier steps.
+
+    Each member is described at the member of `TrainContext` that has its name.
+    """
 
     @property
     def workers(self) -> int: ...
@@ -68,7 +74,7 @@ class Host(Protocol):
 
 
 class LocalHost:
-    """This works in the calling thread, and keeps the weights that it is given in memory."""
+    """A host without a job. It works in the calling thread, and looks weights up in `saved`, which its user fills."""
 
     workers = 1
 
@@ -79,7 +85,7 @@ class LocalHost:
         return list(map(work, items))
 
     def check(self) -> None:
-        """Nothing stops it."""
+        """Do nothing, since there is no job that could be stopping."""
 
     def weights(self, step: int) -> Tensors:
         return self.saved[step]
@@ -105,7 +111,10 @@ class TrainingEnv(BatchEnv):
 
 
 class TrainContext:
-    """A learner's methods get this if they have a parameter `context`. One context serves all of its steps."""
+    """The services that a learner may call on.
+
+    A learner's method is given the context if it has a parameter `context`. One context serves all of a run's steps.
+    """
 
     def __init__(
         self, plan: Plan, learner: object, host: Host | None = None, bots: Mapping[str, Agent] | None = None
@@ -118,11 +127,11 @@ class TrainContext:
         self.goal = plan.goal
         self.seed = plan.seed
         self.samples = 0
-        """It counts those of the current step."""
+        """This counts the decisions of the current step."""
         self.rows: dict[str, list[dict[str, Any]]] = {}
         """A built-in learner puts here what the current step adds to its own result tables."""
         self.recipe: TrainedAgent | None = None
-        """This is the agent that the learner's weights make, once it has started."""
+        """Once the learner has started, this is its agent without any weights."""
         self._plan = plan
         self._learner = learner
         self._host = host or LocalHost()
@@ -130,7 +139,7 @@ class TrainContext:
         self.begin(0)
 
     def begin(self, step: int) -> None:
-        """Give a step its new environment. Sparring calls this, and steps count from 1."""
+        """Reset the counters for a step, and make its environment. Step 0 is the learner's `start`."""
         settle_torch_threads()
         self.step = step
         self.samples = 0
@@ -139,10 +148,14 @@ class TrainContext:
         lineups = [lineup for opponent in self.opponents.values() for lineup in in_turn(opponent, seats)]
         rng = np.random.default_rng([self.seed, step, _ENV_LANE])
         options = attribute(self._learner, "env_options")
-        self.env = self.make_env(attribute(self._learner, "env_size"), rng, players=lineups or None, **options)
+        size = attribute(self._learner, "env_size")
+        self.env = self.make_env(size, rng, players=lineups or None, **options)
 
     def close(self) -> None:
-        """Let go of the learner. The context and its environment refer to each other, and so are freed only late."""
+        """Let go of the learner.
+
+        The context and its environment refer to each other, so only the garbage collector would free its tables.
+        """
         self._learner = None
 
     def make_env(
@@ -179,7 +192,10 @@ class TrainContext:
         return self._host.workers
 
     def parallel(self, work: Callable[[_Item], _Done], items: Iterable[_Item], name: str | None = None) -> list[_Done]:
-        """Do the work on the job's threads, and give the results in order. With a name, each piece is a task."""
+        """Call `work` on each item on the job's threads, and return the results in order.
+
+        With a `name`, each call is also recorded as a task of the flow.
+        """
 
         def settled_work(item: _Item) -> _Done:
             settle_torch_threads()
@@ -197,22 +213,22 @@ class TrainContext:
         return self._host.weights(int(step))
 
     def weights(self, step: int) -> Any:
-        """Give the weights that an earlier step left."""
+        """Return the weights that an earlier step left."""
         return unpack(self._stored_weights(step))
 
     def checkpoint(self, step: int) -> TrainedAgent:
-        """Give the agent of an earlier step, which can take a seat."""
+        """Return the agent of an earlier step, which can take a seat."""
         return self.checkpoint_recipe().with_weights(self._plan.game, self._stored_weights(step))
 
     def checkpoint_recipe(self) -> TrainedAgent:
-        """Give the agent that a checkpoint's weights make. That of a population is the mixture of its members."""
+        """Return the agent, without weights, that plays from a checkpoint. For a population it is a `Mixture`."""
         method = self._plan.method
         if method.has_population():
             return Mixture.of(self._started_recipe(), method.encoding_version or 1)
         return self._started_recipe()
 
     def agent(self, weights: Mapping[str, Any]) -> TrainedAgent:
-        """Give the agent that plays from a copy of these weights, which can take a seat."""
+        """Return the agent that plays from a copy of these weights, which can take a seat."""
         return self._started_recipe().with_weights(self._plan.game, pack(weights))
 
     def _started_recipe(self) -> TrainedAgent:
@@ -226,6 +242,9 @@ class TrainContext:
 
     @property
     def exact(self) -> ExactGame:
-        """The game's information sets, with exact returns and best responses. It raises InputError if too large."""
+        """Return the game's information sets, with exact returns and best responses.
+
+        It raises InputError if the game is too large.
+        """
         history = bool(attribute(self._learner, "reads_history"))
         return exact_game(self._plan.game, self._plan.method.encoding_version, history)

@@ -4,18 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.env.backend import Setup
 from ...engine.env.batch_env import BatchEnv
 from ...engine.env.encoding import Batch
 from ...engine.errors import InputError
-from .playing import Choose, play_out, sample_actions
+from .playing import Choose, play_out, sample_actions, sample_env
 
 NO_ROW = -1
 _PROBED_GAMES = 256
 
 
 class Decisions(NamedTuple):
-    """Every array but `returns` has a row for each decision, in the order in which they were made."""
+    """The decisions of some whole games, in the order in which they were made.
+
+    Every array but `returns` has a row for each decision. `observation` is [decision, feature], `legal` is
+    [decision, action], and the others have one number in a row.
+    """
 
     observation: np.ndarray
     legal: np.ndarray
@@ -26,11 +29,11 @@ class Decisions(NamedTuple):
     following: np.ndarray
     """This is the row of the same seat's next decision in that game, or -1 after its last."""
     returns: np.ndarray
-    """These are what the games paid, by game and seat."""
+    """These are what the games paid, as [game, seat]."""
 
     @property
     def outcome(self) -> np.ndarray:
-        """For each decision, this is what its seat won in the end."""
+        """Return for each decision what its seat won in the end."""
         return np.asarray(self.returns[self.game, self.seat])
 
     def advantages(self, values: np.ndarray, return_scale: float, gae_lambda: float) -> np.ndarray:
@@ -42,7 +45,7 @@ class Decisions(NamedTuple):
         previous = np.full(len(values), NO_ROW)
         previous[self.following[goes_on]] = np.flatnonzero(goes_on)
         advantages = np.zeros_like(values)
-        rows = np.flatnonzero(~goes_on)
+        rows = np.flatnonzero(~goes_on)  # start at each seat's last decision, and go back one at a time
         targets = self.outcome[rows] / return_scale
         while len(rows):
             advantages[rows] = targets - values[rows]
@@ -67,6 +70,8 @@ def play_games(env: BatchEnv, choose: Choose) -> Decisions:
     returns = play_out(env, record)
     if not plies:
         raise InputError(f"{env.game.spec} leaves its players no choice, so there is nothing to learn")
+
+    # Going backwards, link each decision to the next one of the same game and seat.
     next_rows = np.full(returns.shape, NO_ROW)
     end = sum(len(games) for *_, games in plies)
     following = np.zeros(end, np.int64)
@@ -84,6 +89,7 @@ def has_few_situations(env: BatchEnv) -> bool:
     if not env.is_compiled:
         return False
     rng = np.random.default_rng(0)
-    games = BatchEnv(Setup(env.game, _PROBED_GAMES, 0, [[None] * env.seats], env.encoding.version, auto_reset=False))
+    games = sample_env(env.game, _PROBED_GAMES, env.encoding.version)
     made = play_games(games, lambda batch, rows: sample_actions(batch.legal, rng.random(len(rows))))
-    return 2 * len(np.unique(made.observation, axis=0)) < len(made.observation)
+    distinct = len(np.unique(made.observation, axis=0))
+    return distinct < len(made.observation) / 2

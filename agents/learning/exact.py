@@ -18,16 +18,22 @@ _DECISIONS_AT_ONCE = 4096
 
 
 class BestResponse(NamedTuple):
+    """The best response to a policy, in every seat."""
+
     exploitability: float
     """This is what a best response gains over the policy itself, as a mean over the seats."""
     returns: np.ndarray
-    """By seat, this is what it wins against the policy in the others."""
+    """This is what the response wins in each seat, while the other seats follow the policy."""
     probabilities: np.ndarray
-    """This is its own policy, with a one for its action at each decision."""
+    """This is the response's own policy, with a one for its action at each decision."""
 
 
 class ExactGame:
-    """A policy is an array like `decisions.legal`: the probability of each action at each information set."""
+    """A small game with all of its information sets listed.
+
+    `decisions` is a batch with a row for each information set. A *policy* is an array of probabilities shaped like
+    `decisions.legal`, as [information set, action]. A *strategy* has the same numbers in the layout of `tree`.
+    """
 
     def __init__(self, game: Game, version: int | None, history: bool) -> None:
         tree = small_tree(game)
@@ -39,7 +45,7 @@ class ExactGame:
         self._game = game
         self.tree = tree
         self.states = simulator.from_states(states)
-        """There is one of each information set."""
+        """This has one state from each information set."""
         self.decisions = encoding.batch_of(states, game.seats)
         self._cells = np.array(
             [
@@ -53,11 +59,11 @@ class ExactGame:
 
     @property
     def keys(self) -> np.ndarray:
-        """The key of each decision, as the simulator's `information_sets` gives them."""
+        """Return the key of each decision, as the simulator's `information_sets` gives them."""
         return self._simulator.information_sets(self.states)
 
     def strategy_of(self, policy: np.ndarray) -> np.ndarray:
-        """Lay a policy out as the tree has it."""
+        """Convert a policy into the tree's layout, or raise InputError if it is no policy."""
         legal = self.decisions.legal
         if np.shape(policy) != legal.shape or not (np.asarray(policy) >= 0).all():
             raise InputError(f"a policy is an array of probabilities of shape {legal.shape}, like decisions.legal")
@@ -66,13 +72,13 @@ class ExactGame:
         return self.tree.normalised(weights)
 
     def policy_of(self, strategy: np.ndarray) -> np.ndarray:
-        """This is the inverse of `strategy_of`."""
+        """Convert a strategy in the tree's layout into a policy."""
         policy = np.zeros(self.decisions.legal.shape)
         policy[self.decisions.legal] = strategy.flat[self._cells]
         return policy
 
     def stated_strategy(self, agent: Agent, check: Callable[[], None] = lambda: None) -> np.ndarray:
-        """Ask an agent for its probabilities. One that reads these observations is asked for many at once."""
+        """Ask an agent for its probabilities at every decision, in batches if it can take them."""
         if not isinstance(agent, EncodedAgent):
             return self.tree.stated_strategy(agent)
         policy = agent.batch_policy(self._game)
@@ -88,15 +94,16 @@ class ExactGame:
         return self.tree.returns(self.strategy_of(policy))
 
     def best_response(self, policy: np.ndarray) -> BestResponse:
+        """Work out the best response to a policy, and with it the policy's exploitability."""
         response = self.tree.best_response(self.strategy_of(policy))
         return BestResponse(response.exploitability, response.returns, self.policy_of(response.strategy))
 
     def mix(self, policies: Sequence[np.ndarray], shares: Sequence[float] | np.ndarray) -> np.ndarray:
-        """Give the policy that plays just as drawing one of these for each game does."""
+        """Return the policy that plays just as drawing one of these for each game does."""
         return self.policy_of(self.tree.mixed(map(self.strategy_of, policies), np.asarray(shares)))
 
 
 @remember_last
 def exact_game(game: Game, version: int | None, history: bool) -> ExactGame:
-    """The last is remembered, since listing a game's decisions takes far longer than a best response."""
+    """Return the game's `ExactGame`. The last one is reused, since making it takes far longer than a best response."""
     return ExactGame(game, version, history)

@@ -1,4 +1,4 @@
-"""Whether a learner fits a game, its settings and what it is given. All of this is told before any training."""
+"""The checks, before any training, of whether a learner fits its game, its settings and its inputs."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,15 +17,16 @@ from .trained import TrainedAgent
 
 
 def fitting_settings(kind: type[Method], game: Game, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Give the settings that a new run on this game gets unless it names others, or raise InputError with why not.
+    """Return the learner's defaults for this game, or raise InputError if it does not fit the game.
 
-    They may depend on those that are `given`.
+    The defaults may depend on the settings that the user has `given`.
     """
-    env = BatchEnv(Setup(game, 1, 0, read_lineups(None, game.seats)))
+    env = BatchEnv(Setup(game, size=1, seed=0, lineups=read_lineups(None, game.seats)))
     settings = {}
     if hasattr(kind.learner_class, "settings_for"):
         with users_errors(kind.file_name()):
-            settings = kind.current_keys(call(kind.learner_class.settings_for, env, given=dict(given or {})))
+            suggested = call(kind.learner_class.settings_for, env, given=dict(given or {}))
+            settings = kind.current_keys(suggested)
     if attribute(kind.learner_class, "uses_encoding"):
         settings.setdefault(ENCODING_KEY, env.encoding.version)
     return settings
@@ -35,15 +36,14 @@ def check_plan(plan: Plan) -> None:
     """Raise InputError for what can be told to be wrong before any training."""
     method = plan.method
     given = {"against": plan.opponents, "start": plan.start, "histories": plan.histories}
-    if unused := [
-        name for name, value in given.items() if value and name not in attribute(method.learner_class, "takes")
-    ]:
-        raise InputError(f"{method.name} takes no --{unused[0]}")
+    for flag, value in given.items():
+        if value and flag not in attribute(method.learner_class, "takes"):
+            raise InputError(f"{method.name} takes no --{flag}")
     learner = method.create()
     with users_errors(method.file_name()):
         context = TrainContext(plan, learner)
         if method.encoding_version:
-            assert context.env.backend
+            assert context.env.backend  # it is made on first use, which refuses a game that cannot be encoded
         if hasattr(learner, "check"):
             call(learner.check, context.env, context=context)
     if plan.start:
@@ -51,7 +51,7 @@ def check_plan(plan: Plan) -> None:
 
 
 def footprint_of(plan: Plan, threads: int = 1) -> Footprint | None:
-    """Tell what room a plan needs, if its learner will lend its state."""
+    """Return the memory and the disk space that a plan needs, or None unless its learner lends its state."""
     if not plan.method.is_built_in or not hasattr(plan.method.learner_class, "footprint"):
         return None
     footprint: Footprint | None = plan.method.create().footprint(plan.game, threads)
@@ -59,7 +59,10 @@ def footprint_of(plan: Plan, threads: int = 1) -> Footprint | None:
 
 
 def recipe_of(method: Method, learner: Any, context: TrainContext) -> TrainedAgent:
-    """Give the agent that plays from a learner's weights. A built-in learner has one of its own, which is quicker."""
+    """Return the agent, without weights, that plays for a learner.
+
+    A built-in learner names a quick agent of its own. A user's learner plays through its `probabilities`.
+    """
     if not method.is_built_in:
         return LearnerAgent.of(method, learner, context)
     agent: TrainedAgent = learner.agent(context.env)

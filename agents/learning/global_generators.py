@@ -12,6 +12,7 @@ import numpy as np
 
 
 def seed_globals(seed: int) -> None:
+    """Seed all three generators. Torch is left alone unless it has been imported."""
     random.seed(seed)
     np.random.seed(seed)
     if "torch" in sys.modules:

@@ -29,13 +29,13 @@ class Learner(Protocol):
         """Train for a while, and return the values of any metrics."""
 
     def state(self) -> Mapping[str, Any]:
-        """Give all that the next step depends on, as named arrays or tensors."""
+        """Return all that the next step depends on, as named arrays or tensors."""
 
     def load(self, state: Any) -> None:
-        """Take back what `state` gave. `start` has been called before."""
+        """Restore what `state` returned. `start` has been called before."""
 
     def probabilities(self, observation: np.ndarray, legal: np.ndarray) -> Any:
-        """Give each action's probability, for a batch. It may also take a parameter `seat`."""
+        """Return each action's probability as [row, action], for a batch. It may also take a parameter `seat`."""
 
 
 REQUIRED_METHODS = ("start", "step", "state", "load")
@@ -55,10 +55,11 @@ _OPTIONAL_ATTRIBUTES: Mapping[str, Any] = {
     "finished": False,
     "lends_state": False,
 }
+"""These are the attributes that a learner may have, each with the value that applies where it has not."""
 
 
 def attribute(learner: object, name: str) -> Any:
-    """Read an optional attribute of a learner or of its class, or else give its default."""
+    """Read an optional attribute of a learner or of its class, or else return its default."""
     return getattr(learner, name, _OPTIONAL_ATTRIBUTES[name])
 
 
@@ -68,18 +69,18 @@ def _parameters(function: Callable[..., Any]) -> frozenset[str]:
 
 
 def call(method: Callable[..., Any], *arguments: Any, **offered: Any) -> Any:
-    """Call a learner's method. Of the offered keywords, it gets those that it has a parameter for."""
+    """Call a learner's method with these arguments, and with those offered keywords that it has a parameter for."""
     wanted = _parameters(getattr(method, "__func__", method))
     return method(*arguments, **{name: value for name, value in offered.items() if name in wanted})
 
 
 def bytes_of(tensor: np.ndarray) -> memoryview:
-    """Give a tensor's bytes in C order. Unless it is strided, they are its own memory."""
+    """Return a tensor's bytes in C order. They are only copied if the tensor is not contiguous."""
     return tensor.ravel().view(np.uint8).data
 
 
 def in_parts(**parts: Mapping[str, np.ndarray]) -> Tensors:
-    """Join groups of tensors, each under a prefix of its own."""
+    """Join groups of tensors into one dict, in which each name becomes `group/name`."""
     return {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
 
 

@@ -24,11 +24,12 @@ if TYPE_CHECKING:
 _TOLERANCE = 1e-3
 """Probabilities may miss a sum of one by this much, as float32 and a finite mask do."""
 _KEPT_LEARNERS = 8
+"""Each thread keeps this many started learners, since a match asks for the same ones again and again."""
 _by_thread = threading.local()
 
 
 def checked_probabilities(answer: Any, legal: np.ndarray) -> np.ndarray:
-    """Take a learner's answer for a batch, or raise ValueError with what is wrong with it."""
+    """Return a learner's answer as probabilities [row, action], or raise ValueError with what is wrong with it."""
     chances = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, np.float64)
     if chances.shape != legal.shape:
         raise ValueError(f"probabilities must give an array of shape {legal.shape}, like legal, not {chances.shape}")
@@ -54,11 +55,13 @@ class LearnerAgent(EncodedAgent):
     fixed_keys = ("method", "history")
 
     method: str
+    """This is the learner's spec."""
     history: bool = False
     _method: Method = PrivateAttr()
 
     @classmethod
     def of(cls, method: Method, learner: Any, context: TrainContext) -> Self:
+        """Make the agent, without weights, for a learner that has been created."""
         encoding = context.env.encoding
         agent = cls(
             method=method.spec,
@@ -69,6 +72,7 @@ class LearnerAgent(EncodedAgent):
         return agent.with_method(method)
 
     def with_method(self, method: Method) -> Self:
+        """Return a copy that has the learner's code, which a saved spec only names."""
         agent = self.model_copy()
         agent._method = method
         return agent
@@ -83,7 +87,7 @@ class LearnerAgent(EncodedAgent):
 
     @property
     def shape(self) -> dict[str, Any]:
-        """Another version of the same class has the same shape, if its fixed settings are the same."""
+        """Return what training has fixed. It leaves out the file's hash, so an edited learner has the same shape."""
         return {"class": lineage(self._method.name), "digest": self.digest, "settings": self.fixed_settings}
 
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
@@ -91,11 +95,11 @@ class LearnerAgent(EncodedAgent):
         return weights
 
     def learner(self, game: Game) -> Any:
-        """Start the learner and load its weights. Each thread keeps its latest few, since a match asks again."""
+        """Return a started learner that has this agent's weights. Each thread has its own."""
         kept = vars(_by_thread).setdefault("learners", OrderedDict())
         key = self.identity, game.identity
         if key not in kept:
-            with globals_kept():  # or a step that seats a checkpoint would depend on which are kept
+            with globals_kept():  # else a step's draws would depend on whether this learner was kept already
                 kept[key] = self._new_learner(game)
             if len(kept) > _KEPT_LEARNERS:
                 kept.popitem(last=False)

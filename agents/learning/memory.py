@@ -1,6 +1,7 @@
 """The refusal of a job that could not fit into this machine's memory."""
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...engine.errors import InputError
@@ -8,7 +9,7 @@ from ...engine.formatting import number_text
 
 
 class Footprint(NamedTuple):
-    """A learner that lends its state needs these bytes, in memory and for each file of a checkpoint."""
+    """The bytes that a learner with very large tables needs: in memory, and for each file of a checkpoint."""
 
     memory: int
     state: int
@@ -24,7 +25,7 @@ def size_text(count: float) -> str:
 
 
 def memory_limit() -> int:
-    """A job may plan for half of the machine's memory, in bytes."""
+    """Return the bytes that a job may plan for, which is half of the machine's memory."""
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
 
 
@@ -35,3 +36,12 @@ def require_memory(needed: float, reason: str, way_out: str) -> None:
             f"{reason} about {number_text(needed / 1e9, 2)} GB; the limit is half of this machine's memory,"
             f" {number_text(memory_limit() / 1e9, 2)} GB. {way_out}"
         )
+
+
+def require_memory_for_settings(needs: Mapping[str, float]) -> None:
+    """Raise InputError if a learner's settings need more memory than the limit.
+
+    `needs` has the bytes of each part, under the advice that would shrink it. The error gives that of the largest.
+    """
+    way_out = max(needs, key=lambda advice: needs[advice])
+    require_memory(sum(needs.values()), "these settings need", way_out)

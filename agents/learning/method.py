@@ -23,8 +23,12 @@ from .metrics import Metric
 from .packing import unpack
 
 ENCODING_KEY = "encoding_version"
-_ENCODING_FIELD = Annotated[int, Field(ge=1, description="Which of the game's descriptions as numbers it learns from")]
+_ENCODING_FIELD = Annotated[
+    int, Field(ge=1, description="The version of the game's observations and actions that it learns from")
+]
 _SPARRINGS_FOLDER = str(Path(__file__).parents[2])
+_HASH_DIGITS = 10
+_LONGEST_STEM = 60
 
 
 class LearnerError(Exception):
@@ -37,22 +41,27 @@ class Source:
 
     content: bytes
     path: str
-    """Tracebacks name this."""
+    """This is where the file was read from, which tracebacks show."""
     stem: str
 
     @property
     def file(self) -> str:
-        """What its copy is called, which tells its versions apart."""
-        return f"{self.stem}.{hashlib.sha256(self.content).hexdigest()[:10]}.py"
+        """Return the name of the file's stored copy. It has a hash of the content, which tells versions apart."""
+        return f"{self.stem}.{hashlib.sha256(self.content).hexdigest()[:_HASH_DIGITS]}.py"
 
 
 class Method(Settings):
-    """Its fields are the parameters of the learner's `__init__`. They have prefixed names, so that any name will do."""
+    """A learner's class together with values for its settings.
+
+    `method_class_for` makes a subclass for each learner, with a field for each parameter of its `__init__`. The field
+    for `width` is called `setting_width`, so that no parameter can clash with a member of this class.
+    """
 
     model_config = ConfigDict(serialize_by_alias=True)
 
     learner_class: ClassVar[Any]
     source: ClassVar[Source | None]
+    """This is the file of a user's learner. Built-in and installed learners have none."""
     is_built_in: ClassVar[bool]
     parameter_names: ClassVar[dict[str, str]]
     """For each key of a spec, this is the parameter's own spelling."""
@@ -60,7 +69,7 @@ class Method(Settings):
 
     @classmethod
     def current_keys(cls, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Spell each key as it is spelt now. A setting that was renamed keeps its old spelling too."""
+        """Return the arguments under the settings' present names. A renamed setting still accepts its old name."""
         renamed = attribute(cls.learner_class, "renamed_settings")
         current = {renamed.get(plain_name(key), plain_name(key)): value for key, value in arguments.items()}
         if len(current) < len(arguments):
@@ -79,6 +88,7 @@ class Method(Settings):
 
     @property
     def settings(self) -> dict[str, Any]:
+        """Return the value of every setting, by the key that users write."""
         return {key: getattr(self, f"setting_{key}") for key in fields_of(type(self))}
 
     @property
@@ -94,7 +104,7 @@ class Method(Settings):
             return self.learner_class(**arguments)
 
     def for_this_machine(self) -> Self:
-        """Give the method with `device=cpu` if its setting `device` names a GPU and there is none here."""
+        """Return the method with `device=cpu` if its setting `device` names a GPU and there is none here."""
         if not str(self.settings.get("device")).startswith("cuda"):
             return self
         import torch
@@ -112,11 +122,13 @@ class Method(Settings):
         return callable(getattr(cls.learner_class, "population", None))
 
     def load_weights(self, learner: Any, weights: Tensors) -> None:
+        """Give a started learner some weights. For one without weights of its own, those are a whole state."""
         load = learner.load_weights if self.has_own_weights() else learner.load
         load(unpack(weights))
 
     @classmethod
     def file_name(cls) -> str:
+        """Return the path of the learner's file, by which its frames in a traceback are recognised."""
         return cls.source.path if cls.source else inspect.getfile(cls.learner_class)
 
     @classmethod
@@ -133,7 +145,7 @@ class Method(Settings):
             raise LearnerError(_users_traceback(error, cls.learner_class.__name__, cls.file_name())) from error
 
     def __reduce__(self) -> tuple[Callable[..., "Method"], tuple[Any, ...]]:
-        """Its class is made at run time, so another process has to make that again."""
+        """Tell another process how to make this method. Its class is made at run time, so it cannot be imported."""
         settings = self.model_dump(mode="json", exclude_defaults=True)
         if self.source:
             return _from_source, (self.source, self.learner_class.__name__, settings)
@@ -149,7 +161,7 @@ def _from_class(learner: type, name: str, is_built_in: bool, settings: dict[str,
 
 
 def _users_traceback(error: BaseException, class_name: str, file: str) -> str:
-    """Leave out the frames before the user's first, and Sparring's own after it."""
+    """Write an error's traceback from the user's first frame on, without Sparring's own frames."""
     frames = traceback.extract_tb(error.__traceback__)
     first = next((place for place, frame in enumerate(frames) if frame.filename == file), len(frames))
     shown = [frame for frame in frames[first:] if frame.filename == file or not _is_sparrings(frame.filename)]
@@ -175,16 +187,18 @@ def _is_plain(annotation: Any) -> bool:
 
 
 def _type_of(parameter: inspect.Parameter) -> Any:
-    """Without a plain annotation, the default says whether a number is wanted."""
+    """Return the type that a setting accepts. Without a plain annotation, its default decides."""
     if _is_plain(parameter.annotation):
         return parameter.annotation
     if isinstance(parameter.default, bool):
         return bool
-    return float | int | None if isinstance(parameter.default, int | float) else Any
+    if isinstance(parameter.default, int | float):
+        return float | int | None
+    return Any
 
 
 def _is_setting(parameter: inspect.Parameter) -> bool:
-    """A parameter whose default is a function or the like cannot be written in a spec, so it keeps that default."""
+    """Tell whether a spec can set a parameter. One whose default is a function or the like keeps that default."""
     if parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
         return False
     try:
@@ -195,6 +209,7 @@ def _is_setting(parameter: inspect.Parameter) -> bool:
 
 
 def _parameters_of(learner: type) -> dict[str, inspect.Parameter]:
+    """Return the parameters of a learner's `__init__` that are settings, by their keys in a spec."""
     try:
         signature = inspect.signature(learner, eval_str=True)
     except (NameError, AttributeError, SyntaxError):  # an annotation that only a type checker can read
@@ -214,12 +229,14 @@ def _declared_metrics(learner: type) -> dict[str, Metric]:
 
 
 def _check_methods(learner: type, is_built_in: bool) -> None:
+    """Raise InputError if a learner lacks a method that it needs."""
     wanted = [*REQUIRED_METHODS, "agent" if is_built_in else "probabilities"]
     if callable(getattr(learner, "population", None)):
         wanted.append("load_weights")
     elif is_built_in or hasattr(learner, "load_weights"):
         wanted.append("weights")
-    if missing := [method for method in wanted if not callable(getattr(learner, method, None))]:
+    missing = [method for method in wanted if not callable(getattr(learner, method, None))]
+    if missing:
         raise InputError(
             f"the learner {learner.__name__} needs the methods {', '.join(missing)}; see docs/own-learner.md"
         )
@@ -229,14 +246,15 @@ def _check_methods(learner: type, is_built_in: bool) -> None:
 def method_class_for(
     learner: type, name: str, *, source: Source | None = None, is_built_in: bool = False
 ) -> type[Method]:
+    """Make the subclass of `Method` for a learner's class, or raise InputError if that class is no learner."""
     _check_methods(learner, is_built_in)
     parameters = _parameters_of(learner)
     if ENCODING_KEY in parameters:
         raise InputError(f"{learner.__name__} needs another name for its parameter {ENCODING_KEY}, which is Sparring's")
-    fields: dict[str, Any] = {
-        f"setting_{key}": (_type_of(about), Field(... if about.default is about.empty else about.default, alias=key))
-        for key, about in parameters.items()
-    }
+    fields: dict[str, Any] = {}
+    for key, parameter in parameters.items():
+        default = ... if parameter.default is parameter.empty else parameter.default  # Pydantic's mark for "required"
+        fields[f"setting_{key}"] = _type_of(parameter), Field(default, alias=key)
     if attribute(learner, "uses_encoding"):
         fields[f"setting_{ENCODING_KEY}"] = _ENCODING_FIELD, Field(1, alias=ENCODING_KEY)
     kind = create_model(learner.__name__, __base__=Method, __doc__=inspect.getdoc(learner) or "", **fields)
@@ -256,11 +274,12 @@ def method_in_source(source: Source, class_name: str | None) -> type[Method]:
 
 
 def source_of(content: bytes, path: Path) -> Source:
-    """The stem is made safe for a spec and for a file's name. That of a copy loses its hash."""
-    stem = re.sub(r"\.[0-9a-f]{10}$", "", path.stem)
-    return Source(content, str(path), re.sub(r"[^A-Za-z0-9]+", "_", stem)[:60] or "learner")
+    """Describe a learner's file. Its stem is made safe for a spec, and loses the hash that a stored copy's has."""
+    stem = re.sub(rf"\.[0-9a-f]{{{_HASH_DIGITS}}}$", "", path.stem)
+    safe_stem = re.sub(r"[^A-Za-z0-9]+", "_", stem)[:_LONGEST_STEM]
+    return Source(content, str(path), safe_stem or "learner")
 
 
 def lineage(method_name: str) -> str:
-    """Give what stays the same in a learner's name when its file is edited or moved."""
+    """Return the part of a learner's name that stays when its file is edited or moved, which is the class's name."""
     return method_name.rpartition(":")[2]

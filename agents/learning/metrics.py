@@ -14,7 +14,7 @@ RETURNS_PANEL = "returns"
 EXPLOITABILITY_PANEL = "exploitability"
 TRAINING_PANEL = "training"
 COUNTERS_PANEL = "counters"
-"""Its metrics count the work done. They serve as axes, and are not drawn themselves."""
+"""The metrics of this panel count the work done. They serve as axes, and are not drawn themselves."""
 
 
 class Metric(BaseModel):
@@ -37,13 +37,14 @@ class Measurement(Metric):
     value: float
     ci95: tuple[float, float] | None = None
     is_return: bool = False
-    """Whether it is a return that the agent won in a test."""
+    """This tells whether it is a return that the agent won in a test."""
 
     @classmethod
     def of(cls, estimate: Estimate) -> "Measurement":
         return cls(value=estimate.mean, ci95=estimate.ci95)
 
     def declared_as(self, metric: Metric) -> "Measurement":
+        """Return a copy that carries this declaration."""
         is_return = metric.unit == RETURN and metric.panel == RETURNS_PANEL
         return self.model_copy(update=dict(metric) | {"is_return": is_return})
 
@@ -66,7 +67,7 @@ COMMON_METRICS = {
 
 
 def declaration_of(name: str, declared: Mapping[str, Metric]) -> Metric:
-    """Find how a metric was declared. One that was not is titled by its name, and drawn with the course of training."""
+    """Return a metric's declaration. One that has none is titled by its name, and goes in the training panel."""
     known = COMMON_METRICS | dict(declared)
     family, _, label = name.partition("/")
     if name in known:

@@ -15,7 +15,7 @@ from ...engine.game import Action, Game
 from .exact import exact_game
 from .interface import Tensors, in_parts, part_of
 from .packing import pack
-from .trained import TrainedAgent
+from .trained import TrainedAgent, draw_action
 
 _SHARES = "shares"
 _TOLERANCE = 1e-6
@@ -23,7 +23,7 @@ _PYTHON_MOVE_SECONDS = 150e-6
 
 
 def population_weights(members: Sequence[Mapping[str, Any]], shares: Any) -> Tensors:
-    """Give a mixture's weights, from what a learner's `population` gave. Members without a share are left out."""
+    """Return a mixture's weights, from what a learner's `population` gave. Members without a share are left out."""
     shares = np.asarray(shares, float)
     if shares.shape != (len(members),) or not (shares >= 0).all() or abs(shares.sum() - 1) > _TOLERANCE:
         raise ValueError("population must give a list of weights, and a share for each, which add up to one")
@@ -37,7 +37,10 @@ def _count_own_moves(view: Any) -> int:
 
 
 class MixturePlayer:
-    """It keeps to one member for a game. What it states weighs each member by that member's own reach."""
+    """A player that draws one member at its first move of a game, and keeps to it.
+
+    The probabilities that it states weigh each member by its share, and by its chance of the moves made so far.
+    """
 
     def __init__(self, game: Game, agent: "Mixture") -> None:
         self._game = game
@@ -49,8 +52,9 @@ class MixturePlayer:
 
     @cached_property
     def _table_player(self) -> Any:
+        """Return a player of the mixture's equivalent table, or None in a game that is too large for one."""
         table = self._agent.table(self._game)
-        return table and table.new_player(self._game)
+        return table.new_player(self._game) if table else None
 
     def _player(self, member: int) -> Any:
         if member not in self._players:
@@ -65,7 +69,10 @@ class MixturePlayer:
         return bool(last.seat == view.seat and last.history == view.history[: len(last.history)])
 
     def _earlier_moves(self, view: Any) -> list[tuple[Any, Action]]:
-        """A compiled game is played again from the view. In a plain one, only its memory has the earlier views."""
+        """Return this seat's views and actions so far in the game.
+
+        A compiled game is replayed from the view. In a plain game the player has to have made the moves itself.
+        """
         if not _count_own_moves(view):
             return []
         if not isinstance(self._game, CompiledGame):
@@ -81,7 +88,10 @@ class MixturePlayer:
         return moves
 
     def _member_chances(self, view: Any) -> np.ndarray:
-        """Give the chance that each member was drawn. A move that none of them would make says nothing."""
+        """Return each member's chance of being the one that was drawn, given the moves so far, by Bayes' rule.
+
+        A move that no member would make is ignored.
+        """
         chances = self._agent.shares
         for seen, action in self._earlier_moves(view):
             reach = np.zeros(len(chances))
@@ -93,6 +103,7 @@ class MixturePlayer:
         return chances
 
     def _mixed(self, view: Any, chances: np.ndarray) -> dict[Action, float]:
+        """Return the mean of the members' probabilities, each weighted by its entry in `chances`."""
         mixed: dict[Action, float] = {}
         for member in np.flatnonzero(chances).tolist():
             for action, chance in self._player(member).action_probabilities(view).items():
@@ -115,13 +126,13 @@ class MixturePlayer:
         return action
 
     def _take_over(self, view: Any, rng: np.random.Generator) -> Action:
-        """Move in a game that it did not begin, so that it has drawn no member."""
+        """Move in a game that it did not begin, and for which it has therefore drawn no member."""
         self._moves = []
         try:
             chances = self.action_probabilities(view)
         except NoExactAnswerError:
             chances = self._mixed(view, self._agent.shares)
-        return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+        return draw_action(chances, rng)
 
 
 class Mixture(TrainedAgent):
@@ -138,7 +149,7 @@ class Mixture(TrainedAgent):
 
     @classmethod
     def of(cls, recipe: TrainedAgent, encoding_version: int) -> Self:
-        """The version is the learner's, which members that are tables do not have."""
+        """Make a mixture of agents like `recipe`. The version is the learner's, since a table has none of its own."""
         mixture = cls(member=recipe.spec, encoding_version=encoding_version)
         mixture._recipe = recipe
         return mixture
@@ -164,7 +175,7 @@ class Mixture(TrainedAgent):
         return self._weights[_SHARES]
 
     def table(self, game: Game) -> TrainedAgent | None:
-        """In a small game, give the one strategy that plays just as the mixture does (Kuhn's theorem)."""
+        """Return the one strategy that plays just as the mixture does (Kuhn's theorem), or None in a large game."""
         if game.identity not in self._tables:
             self._tables[game.identity] = self._tabulated(game)
         return self._tables[game.identity]
@@ -178,7 +189,7 @@ class Mixture(TrainedAgent):
         return exact.tree.agent().with_weights(game, exact.tree.weights(strategy))
 
     def new_policy(self, game: Game) -> Policy | None:
-        """Compiled code keeps nothing from one move to the next, so it plays the table where there is one."""
+        """Return the table's policy, if there is one. Compiled code could not remember which member it drew."""
         table = self.table(game)
         return table.new_policy(game) if table else None
 

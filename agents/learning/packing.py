@@ -28,7 +28,7 @@ def _checked_copy(array: Any, path: str) -> np.ndarray:
 
 
 def _describe(value: Any, path: str, tensors: Tensors) -> Any:
-    """Give a value as JSON, and put its arrays into `tensors`."""
+    """Return a value's structure as JSON, and put its arrays into `tensors`, named after their `path` in it."""
 
     def stored(kind: str, array: Any) -> list[str]:
         name = path if path not in tensors else f"{path}#{len(tensors)}"
@@ -57,6 +57,7 @@ def _describe(value: Any, path: str, tensors: Tensors) -> Any:
 
 
 def _rebuild(description: Any, tensors: Tensors) -> Any:
+    """Make a value again from what `_describe` returned and stored."""
     match description:
         case ["array", name]:
             return tensors[name].copy()
@@ -78,7 +79,7 @@ def _rebuild(description: Any, tensors: Tensors) -> Any:
 
 
 def pack(state: Any) -> Tensors:
-    """Copy a state, or raise TypeError for a part that cannot be stored."""
+    """Copy a state into named arrays, or raise TypeError for a part that cannot be stored."""
     if not isinstance(state, Mapping):
         raise TypeError(f"a state is a dict of named arrays or tensors, not a {type(state).__name__}")
     if all(isinstance(name, str) and isinstance(value, np.ndarray) for name, value in state.items()):
@@ -89,7 +90,7 @@ def pack(state: Any) -> Tensors:
 
 
 def unpack(tensors: Tensors) -> Any:
-    """Give back what was packed, as a copy that the learner may change."""
+    """Return the state that was packed, as a copy that the learner may change."""
     if _STRUCTURE in tensors:
         return _rebuild(json.loads(tensors[_STRUCTURE].tobytes()), tensors)
     return {name: tensors[name].copy() for name in sorted(tensors)}

@@ -21,55 +21,69 @@ from .remembering import remember_last
 from .trained import EncodedAgent
 
 MAX_PLAIN_DECISIONS = 1000
-"""In training and in its tests, a plain game is a draw after so many decisions. Poor players may never end it."""
+"""In training and its tests, a plain game is a draw after this many decisions, since it might never end."""
 
 _GAMES_AT_ONCE = 1024
 _SAMPLED_GAMES = 128
 _SLOW_MOVE_SECONDS = 2e-5
+"""An opponent whose moves take at least this long is slow."""
 _SLOW_TEST_SECONDS = 2.0
-"""A test against a slower opponent than that is cut to about this long, by an estimate that is the same everywhere."""
+"""A test against a slow opponent is cut to about this long, by an estimate that is the same on any machine."""
 _LEAST_DEALS = 32
 _COMPILED_MOVE_SECONDS = 1e-6
 _REFEREED_MOVE_SECONDS = 1.5e-4
 _HASH_FACTOR = 1_000_003
 
 Choose = Callable[[Batch, np.ndarray], np.ndarray]
-"""It is given the games that wait for a decision and their rows in the environment, and gives an action for each."""
+"""Given a batch of the waiting games and their rows in the environment, it returns an action for each."""
 
 
 def sample_actions(probabilities: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Pick an action for each row by its uniform draw. One without weight is never picked."""
+    """Pick an action for each row of `probabilities` [row, action], by that row's uniform draw from [0, 1).
+
+    A row need not add up to one. An action without weight is never picked.
+    """
     cumulative = probabilities.cumsum(axis=1)
     return np.asarray((cumulative > draws[:, None] * cumulative[:, -1:]).argmax(axis=1))
 
 
 def play_out(env: BatchEnv, choose: Choose, deals: np.ndarray | None = None) -> np.ndarray:
-    """Play each game of an environment without `auto_reset` once, and give the returns by game and seat."""
+    """Play each game of an environment without `auto_reset` once, and return the returns as [game, seat]."""
     batch = env.reset(deals)
     actions = np.zeros(env.size, np.int64)
     decisions = 0
-    while len(rows := np.flatnonzero(~batch.done)):
+    while not batch.done.all():
         if decisions == MAX_PLAIN_DECISIONS and not isinstance(env.game, CompiledGame):
             break
-        actions[rows] = choose(batch if len(rows) == env.size else batch.pick(rows), rows)
+        rows = np.flatnonzero(~batch.done)
+        waiting = batch if len(rows) == env.size else batch.pick(rows)
+        actions[rows] = choose(waiting, rows)
         batch = env.step(actions)
         decisions += 1
     return batch.returns
 
 
+def sample_env(game: Game, size: int, version: int) -> BatchEnv:
+    """Make an environment for a fixed sample of games: its seed is always the same, and all of its seats are free."""
+    return BatchEnv(Setup(game, size, seed=0, lineups=[[None] * game.seats], version=version, auto_reset=False))
+
+
 class RandomGames(NamedTuple):
+    """What a sample of games between random players was like."""
+
     returns: np.ndarray
+    """These are by game and seat."""
     mean_decisions: float
     mean_squares: np.ndarray
-    """This is the mean over the decisions, for each of the numbers that describe the situation."""
+    """For each feature of the situation, this is the mean of its square over all decisions."""
     shares_set: np.ndarray
-    """This is how often each of those numbers is not zero."""
+    """For each of those features, this is the share of the decisions at which it is not zero."""
 
 
 @remember_last
 def random_games(game: Game, version: int) -> RandomGames:
     """Play a fixed sample of games at random, for a sense of how long they are and what they pay."""
-    env = BatchEnv(Setup(game, _SAMPLED_GAMES, 0, [[None] * game.seats], version, auto_reset=False))
+    env = sample_env(game, _SAMPLED_GAMES, version)
     rng = np.random.default_rng(0)
     squares = np.zeros(env.encoding.situation_size)
     times_set = np.zeros(env.encoding.situation_size)
@@ -86,7 +100,7 @@ def random_games(game: Game, version: int) -> RandomGames:
 
 
 def typical_return(env: BatchEnv) -> float:
-    """Give the spread of returns in random play, which is a good unit for a network's values."""
+    """Return the spread of returns in random play, which is a good unit for a network's values."""
     return float(random_games(env.game, env.encoding.version).returns.std()) or 1.0
 
 
@@ -96,6 +110,7 @@ def in_turn(opponent: Agent | None, seats: int) -> list[Lineup]:
 
 
 def alone_against(game: Game, agent: Agent, opponent: Agent, seed: int) -> Match:
+    """Make the match in which an agent sits alone among copies of an opponent."""
     return Match(game, [agent, *[opponent] * (game.seats - 1)], seed, kept_deals=0)
 
 
@@ -106,10 +121,13 @@ def move_seconds(game: Game, agent: Agent) -> float:
 
 
 def affordable_deals(game: Game, opponent: Agent, deals: int) -> int:
+    """Return how many of the wanted deals a test should play, which is fewer against a slow opponent."""
     cost = opponent.move_cost(game)
     if cost < _SLOW_MOVE_SECONDS:
         return deals
-    return min(deals, max(_LEAST_DEALS, int(_SLOW_TEST_SECONDS / (cost * game.typical_moves * (game.seats - 1)))))
+    seconds_a_deal = cost * game.typical_moves * (game.seats - 1)
+    affordable = int(_SLOW_TEST_SECONDS / seconds_a_deal)
+    return min(deals, max(_LEAST_DEALS, affordable))
 
 
 def mean_return(
@@ -121,16 +139,19 @@ def mean_return(
         totals, distinct = _play_in_batches(game, agent, opponent, deals, seed, check)
     else:
         played = match.play(0, deals, lambda _: check())
-        totals, distinct = np.array(played.totals[0]), len(played.game_hashes)
-    return Tally(bucket_sizes(0, deals) * game.seats, {0: totals}, distinct).mean_of(0, game)
+        totals = np.array(played.totals[0])
+        distinct = len(played.game_hashes)
+    games_by_bucket = bucket_sizes(0, deals) * game.seats
+    return Tally(games_by_bucket, {0: totals}, distinct).mean_of(0, game)
 
 
 def _can_share_batch(agent: EncodedAgent, opponent: EncodedAgent) -> bool:
+    """Tell whether two agents read the same observations."""
     return (agent.encoding_version, agent.reads_history) == (opponent.encoding_version, opponent.reads_history)
 
 
 def _batches(deals: int, seats: int, lineups: list[Lineup]) -> Iterator[np.ndarray]:
-    """Give the deal of each game, for one batch after another."""
+    """Yield, for one batch after another, the number of each game's deal. A deal comes once for each seat."""
     each = max(1, largest_size(lineups, _GAMES_AT_ONCE) // seats)
     for first in range(0, deals, each):
         yield np.arange(first, min(first + each, deals)).repeat(seats)
@@ -139,7 +160,11 @@ def _batches(deals: int, seats: int, lineups: list[Lineup]) -> Iterator[np.ndarr
 def _play_in_batches(
     game: Game, agent: EncodedAgent, opponent: Agent, deals: int, seed: int, check: Callable[[], None]
 ) -> tuple[np.ndarray, int]:
-    """Give the agent's totals by bucket, and in a game without chance a lower bound on the distinct games."""
+    """Play an agent against an opponent in the environment, which is quicker than a move at a time.
+
+    Return the agent's total returns by bucket of deals. In a game without chance, where deals may repeat each other,
+    also return a lower bound on the number of distinct games, and otherwise zero.
+    """
     policies = [agent.batch_policy(game)]
     if isinstance(opponent, EncodedAgent) and _can_share_batch(agent, opponent):
         policies.append(opponent.batch_policy(game))
@@ -153,7 +178,8 @@ def _play_in_batches(
         chances = np.zeros(batch.legal.shape)
         is_opponents = batch.seat != rows % game.seats
         for side, policy in enumerate(policies):
-            if len(own := np.flatnonzero(is_opponents == side)):
+            own = np.flatnonzero(is_opponents == side)
+            if len(own):
                 chances[own] = policy(batch.pick(own), partial(_states_in, env, rows[own]))
         actions = sample_actions(chances, rng.random(len(rows)))
         if not game.has_chance:  # an observation shows what a seated opponent did
@@ -176,7 +202,8 @@ def _play_in_batches(
         hashes = own_seats.copy()
         with BatchEnv(setup) as env:
             returns = play_out(env, partial(choose, env, hashes), numbers)
-        totals += np.bincount(numbers % BUCKETS, returns[np.arange(len(numbers)), own_seats], BUCKETS)
+        own_returns = returns[np.arange(len(numbers)), own_seats]
+        totals += np.bincount(numbers % BUCKETS, weights=own_returns, minlength=BUCKETS)
         distinct.update(hashes.tolist())
     return totals, 0 if game.has_chance else len(distinct)
 

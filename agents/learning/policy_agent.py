@@ -22,16 +22,21 @@ from .trained import BatchPolicy, EncodedAgent
 if TYPE_CHECKING:
     from .policy_network import PolicyNetwork
 
+_LEAST_TEMPERATURE = 1e-12
+_TORCH_MOVE_SECONDS = 1e-3
+_SECONDS_A_SQUARED_WIDTH = 3e-10
+"""A move in compiled code takes about this long, times the square of the network's width."""
+
 
 def softmax(logits: np.ndarray, legal: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-    """Give the probabilities of the legal actions. At a temperature of zero the favourite has them all."""
+    """Turn logits [row, action] into probabilities of the legal actions. At temperature zero the best has them all."""
     masked = np.where(legal, logits.astype(np.float64), -np.inf)
-    weights = np.exp((masked - masked.max(axis=1, keepdims=True)) / max(temperature, 1e-12))
+    weights = np.exp((masked - masked.max(axis=1, keepdims=True)) / max(temperature, _LEAST_TEMPERATURE))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def compiled_logits(shape: PolicyShape, networks: np.ndarray, owners: np.ndarray, batch: Batch) -> np.ndarray:
-    """Score each row of a batch with the flat weights that `owners` picks from `networks`."""
+    """Return the logits [row, action] of a batch. Row r is scored by the flat weights `networks[owners[r]]`."""
     logits = np.zeros(batch.legal.shape, np.float32)
     batch_kernel(shape)(networks, owners, batch.observation, batch.legal, batch.seat, logits)
     return logits
@@ -45,7 +50,9 @@ class PolicyAgent(EncodedAgent):
 
     network: Architecture
     width: int
-    temperature: float = Field(ge=0, description="1 plays its probabilities, and 0 its favourite")
+    temperature: float = Field(
+        ge=0, description="How freely it mixes: 1 plays the network's probabilities, and 0 always its favourite action"
+    )
 
     @property
     def reads_history(self) -> bool:
@@ -58,6 +65,7 @@ class PolicyAgent(EncodedAgent):
         for name, (inputs, outputs) in self.network_shape(game).layers.items():
             if np.shape(weights.get(f"{name}.weight", 0)) != (outputs, inputs):
                 raise InputError(f"its weights are not those of {self.spec} for {game.spec}")
+        # An evolved network's checkpoint also holds that epoch's new members of the hall of fame.
         return {name: tensor for name, tensor in weights.items() if not name.startswith("hall.")}
 
     def torch_module(self, game: Game) -> "PolicyNetwork":
@@ -70,6 +78,7 @@ class PolicyAgent(EncodedAgent):
         return network
 
     def _logits(self, game: Game) -> Callable[[Batch], np.ndarray]:
+        """Return a function that scores a batch: through torch if the network reads history, and else compiled."""
         if self.reads_history:
             from .torch_tools import consult
 
@@ -94,10 +103,12 @@ class PolicyAgent(EncodedAgent):
 
     def move_cost(self, game: Game) -> float:
         if self.reads_history:
-            return 1e-3
-        return 3e-10 * self.width**2 if isinstance(self.encoding(game), CompiledEncoding) else super().move_cost(game)
+            return _TORCH_MOVE_SECONDS
+        if isinstance(self.encoding(game), CompiledEncoding):
+            return _SECONDS_A_SQUARED_WIDTH * self.width**2
+        return super().move_cost(game)
 
 
 def network_agent(env: BatchEnv, width: int, temperature: float, network: Architecture = "mlp") -> PolicyAgent:
-    """Give the agent that plays from the weights of `new_network`, in compiled code where it can."""
+    """Return the agent that plays from the weights of `new_network`, in compiled code where it can."""
     return PolicyAgent(network=network, width=width, temperature=temperature, **PolicyAgent.fields_for(env.encoding))

@@ -17,14 +17,21 @@ from .policy_shape import PolicyShape
 MEMORY = record_type(weights=SPAN, memo=SPAN, temperature=np.float64)
 _NO_FLOOR = -np.inf
 _RELU = 0.0
+"""These two are the floors at which a layer can clip its inputs."""
+_TINY = 1e-300
+"""This keeps a uniform draw of zero out of a logarithm."""
 
 Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray, int, np.ndarray], None]
-"""(weights, observation, legal, seat, logits): fill in the logits of the legal actions."""
+"""A scorer takes (weights, observation, legal, seat, logits), and fills in the logits of the legal actions."""
 
 
 @kernel
 def _dense(weights: np.ndarray, inputs: np.ndarray, outputs: np.ndarray, floor: float) -> None:
-    """The inputs are clipped at `floor` first, so that zero makes that a ReLU. Inputs of zero cost nothing."""
+    """Apply one layer, whose weights are a row for each input and then the biases.
+
+    The inputs are clipped at `floor` first, so a floor of zero is the ReLU of the layer before. Inputs of zero are
+    skipped.
+    """
     width = np.uint64(len(outputs))
     for unit in range(width):
         outputs[unit] = weights[np.uint64(len(inputs)) * width + unit]
@@ -36,7 +43,10 @@ def _dense(weights: np.ndarray, inputs: np.ndarray, outputs: np.ndarray, floor: 
 
 
 def _table_scorer(shape: PolicyShape) -> Scorer:
-    inputs, width, columns = shape.inputs, shape.width, shape.columns
+    """Make the scorer for a game that describes each legal action in a row of a table."""
+    inputs = shape.inputs
+    width = shape.width
+    columns = shape.columns
     half, quarter = shape.layers["mix"]
     _, second_at, context_at, option_at, mix_at, score_at = shape.starts.values()
 
@@ -66,7 +76,10 @@ def _table_scorer(shape: PolicyShape) -> Scorer:
 
 
 def _layer_scorer(shape: PolicyShape) -> Scorer:
-    inputs, width, seats = shape.inputs, shape.width, shape.seats
+    """Make the scorer whose last layer has an output for each action."""
+    inputs = shape.inputs
+    width = shape.width
+    seats = shape.seats
     _, second_at, seat_at, policy_at = shape.starts.values()
 
     @inlined
@@ -76,7 +89,7 @@ def _layer_scorer(shape: PolicyShape) -> Scorer:
         hidden = scratch(width, np.float32)
         trunk = scratch(width, np.float32)
         _dense(weights, observation[:inputs], hidden, _NO_FLOOR)
-        for unit in range(width):
+        for unit in range(width):  # the seat's layer has a one-hot input, so it adds one row and its biases
             hidden[unit] += weights[seat_at + seat * width + unit] + weights[seat_at + seats * width + unit]
         _dense(weights[second_at:], hidden, trunk, _RELU)
         _dense(weights[policy_at:], trunk, logits, _RELU)
@@ -91,6 +104,7 @@ def _scorer(shape: PolicyShape) -> Scorer:
 
 @cache
 def batch_kernel(shape: PolicyShape) -> Callable[..., None]:
+    """Make the kernel that scores a batch of observations, for networks of this shape."""
     score = _scorer(shape)
 
     @kernel
@@ -111,8 +125,11 @@ def batch_kernel(shape: PolicyShape) -> Callable[..., None]:
 
 @cache
 def policy_kernel(shape: PolicyShape, kernels: EncodingKernels) -> Choose:
+    """Make the kernel that chooses a move. It draws from the softmax by adding Gumbel noise to the logits."""
     score = _scorer(shape)
-    legal_actions, encode, move_for = kernels.legal, kernels.encode, kernels.move_for
+    legal_actions = kernels.legal
+    encode = kernels.encode
+    move_for = kernels.move_for
     actions = shape.actions
     size = shape.inputs + shape.rows * shape.columns
 
@@ -132,7 +149,7 @@ def policy_kernel(shape: PolicyShape, kernels: EncodingKernels) -> Choose:
             while mask:
                 action = lowest_bit(mask)
                 mask &= mask - 1
-                gumbel_noise = -np.log(-np.log(uniform(stream) + 1e-300))
+                gumbel_noise = -np.log(-np.log(uniform(stream) + _TINY))
                 noisy = logits[action] + memory.temperature * gumbel_noise
                 if noisy > best_score:
                     best = action

@@ -36,7 +36,7 @@ class HistoryReader(nn.Module):
             )
 
     def forward(self, history: Tensor) -> Tensor:
-        """Read a history of [batch, moves, 2] into [batch, HISTORY_WIDTH]."""
+        """Read a history [batch, move, 2] of movers and actions into [batch, HISTORY_WIDTH]. Mover 0 is padding."""
         lengths = (history[:, :, 0] > 0).sum(1)
         history = nn.functional.pad(history[:, : int(lengths.max())], (0, 0, 1, 0))  # a blank move opens each game
         moves = self.movers(history[:, :, 0]) + self.actions(history[:, :, 1])
@@ -50,11 +50,16 @@ class HistoryReader(nn.Module):
 
 
 class PolicyNetwork(nn.Module):
+    """A network that scores each legal action, and estimates the mover's return.
+
+    Its inputs are a batch's `observation` [batch, feature], `legal` [batch, action] and `seat` [batch].
+    """
+
     def __init__(self, shape: PolicyShape) -> None:
         super().__init__()
         self.shape = shape
         self.merges_repeats = False
-        """Whether rows that are the same are worked out once. That changes the results only by rounding."""
+        """If this is set, identical rows are worked out only once. That changes the results only by rounding."""
         self.recall = None if shape.network == "mlp" else HistoryReader(shape)
         layers = {name: nn.Linear(*sizes) for name, sizes in shape.layers.items()}
         self.first = layers["first"]
@@ -70,12 +75,12 @@ class PolicyNetwork(nn.Module):
             self.policy = layers["policy"]
 
     def forward(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the log probabilities as [batch, actions], and the mover's value as [batch]."""
+        """Return the log probabilities as [batch, actions], and the mover's value as [batch]."""
         logits, value = self.scores(observation, legal, seat)
         return logits.log_softmax(1), value
 
     def scores(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the head's raw output for each action, which is -1e9 where it is not legal, and the mover's value."""
+        """Return the head's raw output for each action, which is -1e9 where it is not legal, and the mover's value."""
         if self.merges_repeats and observation.is_cpu:
             repeats = find_repeats(observation.detach().numpy(), legal.numpy(), seat.numpy())
             if repeats:
@@ -105,19 +110,19 @@ class PolicyNetwork(nn.Module):
         return self.first.weight.device
 
     def rate(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Give `scores` for arrays, without gradients."""
+        """Return what `scores` does, but from arrays and as arrays, without gradients."""
         settle_torch_threads()
         with torch.inference_mode():
-            logits, value = self.scores(
-                *(torch.from_numpy(array).to(self.device) for array in (observation, legal, seat))
-            )
+            inputs = [torch.from_numpy(array).to(self.device) for array in (observation, legal, seat)]
+            logits, value = self.scores(*inputs)
         return logits.cpu().numpy(), value.cpu().numpy()
 
     def probabilities(
         self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray, temperature: float = 1.0
     ) -> np.ndarray:
-        """Give the softmax of the scores. At a temperature of zero the best action has it all."""
-        return softmax(self.rate(observation, legal, seat)[0], legal, temperature)
+        """Return the softmax of the scores. At a temperature of zero the best action has it all."""
+        logits, _ = self.rate(observation, legal, seat)
+        return softmax(logits, legal, temperature)
 
     def weights(self) -> Tensors:
         return weights_of(self)
@@ -126,13 +131,16 @@ class PolicyNetwork(nn.Module):
         load_weights(self, self.weights() | weights)  # an evolved network brings no value
 
     def _score_legal_actions(self, trunk: Tensor, observation: Tensor, legal: Tensor) -> Tensor:
+        """Return logits [batch, action], from the observation's table that has a row for each legal action in order."""
         shape = self.shape
         table = observation[:, shape.inputs : shape.inputs + shape.rows * shape.columns]
         games, actions = legal.nonzero(as_tuple=True)
         counts = legal.sum(1)
-        places = torch.arange(len(games), device=games.device) - (counts.cumsum(0) - counts)[games]
+        firsts = counts.cumsum(0) - counts
+        places = torch.arange(len(games), device=games.device) - firsts[games]  # among its own game's legal actions
         described = table.view(-1, shape.rows, shape.columns)[games, places]
-        mixed = self.mix((self.context(trunk).index_select(0, games) + self.option(described)).relu_())
+        context = self.context(trunk).index_select(0, games)
+        mixed = self.mix((context + self.option(described)).relu_())
         scores = self.score(mixed.relu_()).squeeze(1)
         return torch.full(legal.shape, MASKED, device=legal.device).index_put((games, actions), scores)
 
@@ -149,6 +157,7 @@ def new_network(
     module = PolicyNetwork(PolicyShape.of(network, width, env.encoding, env.seats))
     module.merges_repeats = merges_repeats
     if merges_repeats:  # so that compiling this is not taken for training
-        find_repeats(*env.encoding.empty_batch(1, env.seats)[:3])
+        empty = env.encoding.empty_batch(1, env.seats)
+        find_repeats(empty.observation, empty.legal, empty.seat)
     randomise(module, rng)
     return module.to(find_device(device))

@@ -10,18 +10,21 @@ from .interface import Tensors
 
 Architecture = Literal["mlp", "lstm", "transformer"]
 HISTORY_WIDTH = 32
-"""The moves so far are read into so many numbers."""
+"""A network that reads history sums up the moves so far in this many numbers."""
 
 
 class PolicyShape(NamedTuple):
+    """The sizes that decide a policy network's layers."""
+
     network: Architecture
     width: int
     inputs: int
+    """This many features at the start of an observation describe the situation."""
     seats: int
     actions: int
     rows: int
     columns: int
-    """This and `rows` are those of the table of legal actions, or zero where the game has none."""
+    """`rows` and `columns` are the size of the observation's table of legal actions, or zero if it has none."""
 
     @classmethod
     def of(cls, network: Architecture, width: int, encoding: Encoding, seats: int) -> "PolicyShape":
@@ -31,7 +34,7 @@ class PolicyShape(NamedTuple):
 
     @property
     def layers(self) -> dict[str, tuple[int, int]]:
-        """The numbers of inputs and outputs of each layer that leads to the policy."""
+        """Return the numbers of inputs and outputs of each layer that leads to the policy, by its name."""
         width = self.width
         inputs = self.inputs + (0 if self.network == "mlp" else HISTORY_WIDTH)
         trunk = {"first": (inputs, width), "second": (width, width)}
@@ -48,14 +51,16 @@ class PolicyShape(NamedTuple):
 
     @property
     def starts(self) -> dict[str, int]:
-        """Where each layer starts in the flat vector. A layer is a row for each input, and then its biases."""
+        """Return where each layer starts in the flat vector. A layer is a row for each input, and then its biases."""
         sizes = [(inputs + 1) * outputs for inputs, outputs in self.layers.values()]
         return dict(zip(self.layers, itertools.accumulate(sizes, initial=0), strict=False))
 
     def flatten(self, weights: Tensors) -> np.ndarray:
+        """Lay torch's named weights out as the flat vector that compiled code reads. The value head is left out."""
         return np.concatenate([np.append(weights[f"{name}.weight"].T, weights[f"{name}.bias"]) for name in self.layers])
 
     def unflatten(self, flat: np.ndarray) -> Tensors:
+        """Turn a flat vector back into torch's named weights."""
         weights = {}
         for (name, (inputs, outputs)), start in zip(self.layers.items(), self.starts.values(), strict=True):
             layer = flat[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs)

@@ -8,7 +8,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def remember_last(function: _Function) -> _Function:
-    """The result is used again while the very same objects are the arguments."""
+    """Make a function reuse its last result, for as long as it is called with the very same objects."""
     last: list[tuple[tuple[Any, ...], Any]] = []
 
     @wraps(function)

@@ -6,9 +6,10 @@ from ...engine.compiled.jit import inlined, kernel
 
 _FREE = -1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+"""This is 2**64 divided by the golden ratio, as in Fibonacci hashing."""
 _TRIAL_ROWS = 512
 _LEAST_TRIAL_REPEATS = 128
-"""If so many first rows have fewer repeats than this, the search is not worth its time."""
+"""If the first _TRIAL_ROWS rows have fewer repeats than this, the search is not worth its time."""
 
 
 @inlined
@@ -52,9 +53,13 @@ def _number_rows(
 
 
 def find_repeats(observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """Give the first row of each kind, and for each row its kind's place among those; or None if few rows repeat."""
+    """Group the identical rows of a batch, or return None unless that at least halves their number.
+
+    The result is `(firsts, kinds)`. `firsts` has the first row of each group, and `kinds` has each row's group, so that
+    `observation[firsts][kinds]` is `observation`.
+    """
     rows = len(seat)
-    slots = np.full(2 << rows.bit_length(), _FREE, np.int32)
+    slots = np.full(2 << rows.bit_length(), _FREE, np.int32)  # a power of two, and more than half of it stays free
     firsts = np.zeros(rows, np.int64)
     numbers = np.zeros(rows, np.int64)
     words = observation.astype(np.float32, copy=False).view(np.uint32)

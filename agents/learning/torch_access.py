@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TorchNetwork:
+    """A saved agent's torch module, with the means to make its inputs."""
+
     module: "nn.Module"
-    """It is a copy, so changing it does not change the agent."""
+    """This is a copy, so changing it does not change the agent."""
     _game: Game
     _agent: TrainedAgent
 
@@ -30,7 +32,7 @@ class TorchNetwork:
         )
 
     def inputs(self, seen: Any) -> tuple["Tensor", ...]:
-        """Give the module's arguments, for a batch of that environment or for the view of a seat to move."""
+        """Return the module's arguments, for a batch of that environment or for the view of a seat to move."""
         import torch
 
         if not isinstance(seen, Batch):
@@ -40,7 +42,7 @@ class TorchNetwork:
 
 
 def torch_network(game: Game, agent: Agent) -> TorchNetwork:
-    """Get the network of an agent that `load_agent` gave."""
+    """Return the network of an agent that `load_agent` opened."""
     if not isinstance(agent, TrainedAgent):
         raise InputError("only a saved agent has a torch module; open one with sparring.infra.load_agent")
     return TorchNetwork(agent.torch_module(game).eval(), game, agent)

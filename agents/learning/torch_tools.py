@@ -14,25 +14,26 @@ from .context import TrainContext
 from .interface import Tensors
 from .torch_threads import settle_torch_threads
 
-# Sparring's workers are the threads. One each also makes the same seed give the same weights with any number of them.
+# Sparring runs its own worker threads, so torch uses one in each. A seed then gives the same weights on any number.
 torch.set_num_threads(1)
 
 SHARDS = 2
-"""Of a batch, whatever the number of workers, so that gradients are summed alike."""
+"""A batch is cut into this many parts whatever the number of workers, so that gradients are always summed alike."""
 MASKED = -1e9
 """This is the logit of an action that is not legal."""
 MAX_GRADIENT_NORM = 1.0
 
 Losses = tuple[Tensor, Mapping[str, Tensor]]
-"""This is the loss to descend, and the terms to log by their metrics' names."""
+"""This is a loss to descend, with the terms to log under their metrics' names."""
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 _CUBLAS_WORKSPACE = ":4096:8"
 """Older versions of torch ask for this setting before they take cuBLAS's products for repeatable."""
+_EMBEDDING_BOUND = 0.7
 _Shard = TypeVar("_Shard")
 
 
 def find_device(name: str) -> torch.device:
-    """Give the device for `auto`, `cpu` or `cuda`. Choosing a GPU also makes torch's results on it repeatable."""
+    """Return the device for `auto`, `cpu` or `cuda`. Choosing a GPU also makes torch's results on it repeatable."""
     if name != "cpu" and torch.cuda.is_available():
         _make_gpu_repeatable()
         return torch.device("cuda")
@@ -42,7 +43,10 @@ def find_device(name: str) -> torch.device:
 
 
 def _make_gpu_repeatable() -> None:
-    """By default a GPU sums some gradients in whatever order its threads finish, so no run would replay or resume."""
+    """Turn on torch's deterministic algorithms.
+
+    By default a GPU sums some gradients in whatever order its threads finish, so no run would replay or resume.
+    """
     if torch.are_deterministic_algorithms_enabled():
         return
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", _CUBLAS_WORKSPACE)
@@ -51,15 +55,22 @@ def _make_gpu_repeatable() -> None:
 
 
 def randomise(network: nn.Module, rng: np.random.Generator) -> None:
-    """From our own generator, since torch's is global."""
+    """Draw a network's first weights from `rng`, and not from torch's global generator.
+
+    A layer's weights and biases are uniform within ±1 / sqrt(its inputs). Layer norms keep their ones and zeros.
+    """
     for module in network.modules():
-        parameters = [] if isinstance(module, nn.LayerNorm) else list(module.parameters(recurse=False))
+        parameters = list(module.parameters(recurse=False))
+        if not parameters or isinstance(module, nn.LayerNorm):
+            continue
+        inputs = parameters[0][0].numel()
+        bound = _EMBEDDING_BOUND if isinstance(module, nn.Embedding) else inputs**-0.5
         for parameter in parameters:
-            bound = 0.7 if isinstance(module, nn.Embedding) else parameters[0][0].numel() ** -0.5
             parameter.data.copy_(torch.from_numpy(rng.uniform(-bound, bound, parameter.shape)))
 
 
 def weights_of(network: nn.Module) -> Tensors:
+    """Return a copy of a network's weights as named arrays."""
     return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
 
 
@@ -74,7 +85,7 @@ def as_tensors(network: nn.Module, *arrays: np.ndarray) -> list[Tensor]:
 
 
 def consult(network: nn.Module, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-    """Give a network's logits and values for a batch, without gradients."""
+    """Return a network's logits [row, action] and values [row] for a batch, without gradients."""
     settle_torch_threads()
     with torch.inference_mode():
         logits, values = network(*as_tensors(network, batch.observation, batch.legal, batch.seat))
@@ -90,6 +101,7 @@ class Optimiser:
         self._adam = torch.optim.AdamW(self._parameters, weight_decay=weight_decay, fused=True)
 
     def state(self) -> Tensors:
+        """Return Adam's moments as named arrays. There are none before the first update."""
         state = self._adam.state_dict()["state"]
         return {f"{n}.{key}": values[key].cpu().numpy() for n, values in state.items() for key in _MOMENTS}
 
@@ -101,7 +113,10 @@ class Optimiser:
     def descend(
         self, losses: Callable[[_Shard], Losses], shards: Sequence[_Shard], learning_rate: float, alone: bool = False
     ) -> dict[str, float]:
-        """Take one step down the loss, in this thread if `alone`. Give the mean of each term that is logged."""
+        """Make one update from the mean loss of the shards, and return the mean of each logged term.
+
+        The shards go to the job's threads, unless `alone` keeps them in this one.
+        """
 
         def gradients(shard: _Shard) -> tuple[tuple[Tensor, ...], dict[str, float]]:
             loss, terms = losses(shard)
@@ -110,7 +125,8 @@ class Optimiser:
 
         self._context.check()
         results = list(map(gradients, shards)) if alone else self._context.parallel(gradients, shards)
-        for parameter, *parts in zip(self._parameters, *(found for found, _ in results), strict=True):
+        by_shard = [found for found, _ in results]
+        for parameter, *parts in zip(self._parameters, *by_shard, strict=True):
             parameter.grad = sum(parts[1:], parts[0]).contiguous()  # fused Adam reads it in its parameter's layout
         nn.utils.clip_grad_norm_(self._parameters, MAX_GRADIENT_NORM, foreach=True)
         self._adam.param_groups[0]["lr"] = learning_rate
@@ -120,11 +136,13 @@ class Optimiser:
 
 def mean_terms(logged: Sequence[Mapping[str, float]]) -> dict[str, float]:
     """Average each term of the loss over updates."""
-    return {name: sum(terms[name] for terms in logged) / len(logged) for name in logged[0]} if logged else {}
+    if not logged:
+        return {}
+    return {name: sum(terms[name] for terms in logged) / len(logged) for name in logged[0]}
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor, learning_rate: float) -> float:
-    """Take one step down a loss at this rate, and give the loss as a number."""
+    """Take one step down a loss at this rate, and return the loss as a number."""
     optimiser.param_groups[0]["lr"] = learning_rate
     optimiser.zero_grad()
     torch.autograd.backward(loss)

@@ -24,22 +24,34 @@ if TYPE_CHECKING:
     from torch import nn
 
 BatchPolicy = Callable[[Batch, Callable[[], np.ndarray]], np.ndarray]
-"""It gives each action's probability for a batch. An agent that searches also calls for the states behind that."""
+"""A batch policy takes a batch and returns each action's probability, as [row, action].
+
+Its second argument makes the states behind the batch. Only an agent that searches calls it.
+"""
+
+
+_IDENTITY_DIGITS = 16
+_ENCODED_MOVE_SECONDS = 100e-6
 
 
 class TrainedAgent(Settings, CompiledAgent):
-    """Its fields say how it plays, and `@name(key=value)` can change those that are not fixed."""
+    """An agent that plays from the weights of a checkpoint, which it gets through `with_weights`.
+
+    Its fields say how it plays, and `@name(key=value)` can change those that are not fixed.
+    """
 
     fixed_keys: ClassVar[tuple[str, ...]] = ()
+    """Training has fixed these fields, since the weights depend on them."""
     encoding_version: int = 1
     _weights: Tensors = PrivateAttr()
     _weights_digest: str | None = PrivateAttr(None)
 
     @abstractmethod
     def fitted(self, game: Game, weights: Tensors) -> Tensors:
-        """Give the tensors that it plays from, or raise InputError if they do not fit the game."""
+        """Return the tensors that it plays from, or raise InputError if they do not fit the game."""
 
     def with_weights(self, game: Game, weights: Tensors) -> Self:
+        """Return a copy of this agent that plays from these weights."""
         agent = self.model_copy()
         agent._weights = self.fitted(game, weights)
         agent._weights_digest = None
@@ -51,12 +63,12 @@ class TrainedAgent(Settings, CompiledAgent):
 
     @property
     def shape(self) -> dict[str, Any]:
-        """The fields that training has fixed."""
+        """Return the fields that training has fixed. Agents of one kind and shape can take each other's weights."""
         return self.model_dump(include=self.all_fixed_keys())
 
     @property
     def fixed_settings(self) -> dict[str, Any]:
-        """A learner that starts from this agent takes those of these that it has."""
+        """Return the settings that a learner inherits if it starts from this agent, and has them too."""
         return self.shape
 
     @property
@@ -65,22 +77,23 @@ class TrainedAgent(Settings, CompiledAgent):
 
     @property
     def identity(self) -> str:
-        if self._weights_digest is None:  # a large solve's takes a second
+        if self._weights_digest is None:  # it is kept, since hashing a large solve takes a second
             digest = hashlib.sha256()
             for _, tensor in sorted(self._weights.items()):
                 digest.update(bytes_of(tensor))
             self._weights_digest = digest.hexdigest()
-        return f"{self.spec}#{self._weights_digest[:16]}"
+        return f"{self.spec}#{self._weights_digest[:_IDENTITY_DIGITS]}"
 
     @property
     def reads_history(self) -> bool:
         return False
 
     def torch_module(self, game: Game) -> "nn.Module":
-        """Build its network, which is called with a batch's observation, legal and seat."""
+        """Build the agent's network in torch, with a copy of its weights."""
         raise InputError(f"a {self.name} has no torch module")
 
     def torch_inputs(self, game: Game, batch: Batch) -> tuple[np.ndarray, ...]:
+        """Return the arguments with which that network is called for a batch."""
         return batch.observation, batch.legal, batch.seat
 
 
@@ -91,7 +104,7 @@ def draw_action(chances: dict[Action, float], rng: np.random.Generator) -> Actio
 
 @dataclass(frozen=True)
 class EncodedPlayer:
-    """A policy for batches, which is given one view at a time."""
+    """A player that answers one view at a time, by asking a batch policy about a batch of one."""
 
     game: Game
     agent: "EncodedAgent"
@@ -99,13 +112,17 @@ class EncodedPlayer:
     policy: BatchPolicy
 
     def __reduce__(self) -> tuple[Callable[[Game], Player], tuple[Game]]:
-        """It remembers nothing between moves, so a new player is a true copy."""
+        """Copy it by making a new player, which is exact because it remembers nothing between moves."""
         return self.agent.new_player, (self.game,)
 
     def action_probabilities(self, view: Any) -> dict[Action, float]:
         state = self.encoding.state_for(self.game, view)
         batch = self.encoding.batch_of([state], self.game.seats)
-        chances = self.policy(batch, lambda: simulator_for(self.game, self.encoding.version).from_states([state]))[0]
+
+        def states() -> np.ndarray:
+            return simulator_for(self.game, self.encoding.version).from_states([state])
+
+        chances = self.policy(batch, states)[0]
         legal = np.flatnonzero(batch.legal[0]).tolist()
         return {self.encoding.action_for(state, number): float(chances[number]) for number in legal}
 
@@ -117,15 +134,16 @@ class EncodedAgent(TrainedAgent):
     """An agent that sees the game through its encoding, and so can play many games at once."""
 
     digest: str = ""
-    """It is that of the encoding, where the game's parameters or an edit of its file could change the features."""
+    """This is a hash of the encoding, in a game whose parameters or file could change the features."""
 
     @staticmethod
     def fields_for(encoding: Encoding) -> dict[str, Any]:
-        """Give the fields that tie an agent to an encoding."""
+        """Return the fields that tie an agent to an encoding."""
         digest = "" if isinstance(encoding, CompiledEncoding) else encoding.digest
         return {"encoding_version": encoding.version, "digest": digest}
 
     def encoding(self, game: Game) -> Encoding:
+        """Return the encoding that the agent was trained on, or raise InputError if the game's has changed."""
         encoding = encoding_of(game, self.encoding_version, self.reads_history)
         if self.digest and self.digest != encoding.digest:
             raise InputError(f"{game.spec} has other features or actions than the game that it was trained on")
@@ -133,7 +151,7 @@ class EncodedAgent(TrainedAgent):
 
     @abstractmethod
     def batch_policy(self, game: Game) -> BatchPolicy:
-        """Its probabilities are float64, and add up to one over the legal actions."""
+        """Return the agent's policy for batches. Its probabilities are float64, and add up to one in each row."""
 
     def new_policy(self, game: Game) -> Policy | None:
         return None
@@ -142,4 +160,4 @@ class EncodedAgent(TrainedAgent):
         return EncodedPlayer(game, self, self.encoding(game), self.batch_policy(game))
 
     def move_cost(self, game: Game) -> float:
-        return 100e-6
+        return _ENCODED_MOVE_SECONDS

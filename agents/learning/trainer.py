@@ -25,8 +25,12 @@ from .playing import affordable_deals, alone_against
 from .trained import EncodedAgent, TrainedAgent
 
 MAX_METRICS = 200
-_TEST_LANE, _GLOBAL_LANE = 2, 3
-"""With the seed and the step, these seed the tests, and the generators that Python, NumPy and torch keep globally."""
+_TEST_LANE = 2
+"""A step's tests are seeded by the run's seed, the step and this."""
+_GLOBAL_LANE = 3
+"""This does the same for the generators that Python, NumPy and torch keep globally."""
+_LEAST_TEST_DEALS = 2
+"""Fewer would give no interval."""
 
 
 @dataclass(frozen=True)
@@ -37,29 +41,39 @@ class Progress:
     """This is the spec of the agent that plays from the weights."""
     encoding_version: int
     weights: Tensors
-    """They are kept for ever."""
+    """This is what playing needs. Every checkpoint keeps its weights."""
     state: Tensors
-    """Only the last two are kept."""
+    """This is what the next step needs. Only the last two checkpoints keep their state."""
     figures: dict[str, Measurement]
+    """These are the step's metrics, by name."""
     rows: dict[str, list[dict[str, Any]]]
+    """These are added to the learner's own result tables, by table."""
     samples: int
     seconds: float
-    """This and `samples` are of the step's training alone, without its tests."""
+    """`samples` and `seconds` count the step's training alone, without its tests."""
     best: int
+    """This is the step whose checkpoint `@name` stands for."""
     finished: bool
     interim_weights: Tensors | None = None
-    """Only a learner that lends its state has these. Its `weights` and `state` then hold only until its next step."""
+    """This small stand-in for the weights comes only from a learner that lends its state.
+
+    `weights` and `state` are then the learner's own arrays, and hold only until its next step.
+    """
 
 
 class Trainer:
-    """A learner that has started, or that goes on from a step's state."""
+    """The driver of one learner, which seeds, times and tests each of its steps."""
 
     def __init__(self, plan: Plan, host: Host, state: Tensors | None = None) -> None:
+        """Start the plan's learner. With the `state` of an earlier step, it goes on from there."""
         self._plan = plan
-        self._method = method = plan.method
+        method = plan.method
+        self._method = method
         self._seed_globals(0)
-        self._learner = learner = method.create()
-        self._context = context = TrainContext(plan, learner, host, yardsticks(plan.game))
+        learner = method.create()
+        self._learner = learner
+        context = TrainContext(plan, learner, host, yardsticks(plan.game))
+        self._context = context
         with method.blaming_user(), context.env:
             call(learner.start, context.env, np.random.default_rng([plan.seed, 0]), context=context)
             self._is_lending = method.is_built_in and bool(attribute(learner, "lends_state"))
@@ -80,14 +94,16 @@ class Trainer:
         return dict(tensors) if self._is_lending else pack(tensors)
 
     def _seed_globals(self, step: int) -> None:
+        """Seed the global generators for a user's learner. A built-in one never draws from them."""
         if not self._method.is_built_in:
             seed_globals(int(np.random.default_rng([self._plan.seed, step, _GLOBAL_LANE]).integers(2**32)))
 
     def agent(self, weights: Tensors) -> TrainedAgent:
+        """Return the agent that plays from a step's weights."""
         return self._recipe.with_weights(self._plan.game, weights)
 
     def _weights(self, state: Tensors) -> Tensors:
-        """Give the part of the learner that plays."""
+        """Return the part of the learner that plays."""
         if self._method.has_population():
             return population_weights(*self._learner.population())
         return self._taken(self._learner.weights()) if self._method.has_own_weights() else state
@@ -107,14 +123,19 @@ class Trainer:
                 alone_against(game, agent, opponent, 0).warm_up()
 
     def step(self, number: int) -> Progress:
-        """Steps count from 1. The result depends only on the seed, the number and the steps before."""
-        learner, context = self._learner, self._context
+        """Train and test step `number`, counted from 1.
+
+        The result depends only on the seed, the number and the steps before.
+        """
+        learner = self._learner
+        context = self._context
         context.begin(number)
         self._seed_globals(number)
+        rng = np.random.default_rng([self._plan.seed, number])
         test_rng = np.random.default_rng([self._plan.seed, number, _TEST_LANE])
         with self._method.blaming_user(), context.env:
             start = time.perf_counter()
-            values = call(learner.step, context.env, np.random.default_rng([self._plan.seed, number]), context=context)
+            values = call(learner.step, context.env, rng, context=context)
             seconds = time.perf_counter() - start
             samples = context.samples
             figures = _measurements(values)
@@ -127,12 +148,15 @@ class Trainer:
         if attribute(learner, "tests"):
             tested = self._test(self.agent(weights), test_rng)
             figures = tested | {name: figure for name, figure in figures.items() if name not in tested}
+        declared = {
+            name: figure.declared_as(declaration_of(name, self._method.metrics)) for name, figure in figures.items()
+        }
         return Progress(
             player=self._recipe.spec,
             encoding_version=self._recipe.encoding_version,
             weights=weights,
             state=state,
-            figures={name: f.declared_as(declaration_of(name, self._method.metrics)) for name, f in figures.items()},
+            figures=declared,
             rows=context.rows,
             samples=samples,
             seconds=seconds,
@@ -142,14 +166,16 @@ class Trainer:
         )
 
     def _tested_bots(self) -> dict[str, Agent]:
+        """Return the opponents that each checkpoint is tested against, by the names of their metrics."""
         if "bots" not in attribute(self._learner, "tests"):
             return {}
         return {f"bot/{label}": bot for label, bot in (self._context.bots | self._context.opponents).items()}
 
     def _test(self, agent: TrainedAgent, rng: np.random.Generator) -> dict[str, Measurement]:
         """Test a checkpoint on deals that training never sees. Nothing that is learnt or chosen depends on this."""
-        context, tests = self._context, attribute(self._learner, "tests")
-        wanted = max(2, int(attribute(self._learner, "test_deals")))
+        context = self._context
+        tests = attribute(self._learner, "tests")
+        wanted = max(_LEAST_TEST_DEALS, int(attribute(self._learner, "test_deals")))
         matches = {
             name: (bot, affordable_deals(self._plan.game, bot, wanted)) for name, bot in self._tested_bots().items()
         }
@@ -165,8 +191,8 @@ class Trainer:
         # A user's learner may draw from global generators as it starts, so its copies are not made side by side.
         played = context.parallel(play, jobs) if self._method.is_built_in else list(map(play, jobs))
         figures = dict(zip(matches, played, strict=True))
-        if "exploitability" in tests and isinstance(agent, EncodedAgent | Mixture) and (exact := self._exact_game):
-            figures["exploitability"] = Measurement(value=self._exploitability(agent, exact))
+        if "exploitability" in tests and isinstance(agent, EncodedAgent | Mixture) and self._exact_game:
+            figures["exploitability"] = Measurement(value=self._exploitability(agent, self._exact_game))
         return figures
 
     @cached_property
@@ -177,11 +203,12 @@ class Trainer:
             return None
 
     def _exploitability(self, agent: TrainedAgent, exact: ExactGame) -> float:
-        return exact.tree.best_response(exact.stated_strategy(agent, self._context.check)).exploitability
+        strategy = exact.stated_strategy(agent, self._context.check)
+        return exact.tree.best_response(strategy).exploitability
 
 
 def _measurements(values: Any) -> dict[str, Measurement]:
-    """Take what a step returned. A value that is None or not finite leaves a gap in its curve."""
+    """Turn what a step returned into measurements. A value that is None or not finite is left out."""
     if not isinstance(values, Mapping | None) or len(values or ()) > MAX_METRICS:
         raise TypeError(f"a step must return None, or a dict of at most {MAX_METRICS} metrics' values")
     figures = {}
@@ -190,8 +217,10 @@ def _measurements(values: Any) -> dict[str, Measurement]:
             figures[name] = value
         elif isinstance(value, Estimate):
             figures[str(name)] = Measurement.of(value)
-        elif value is not None and math.isfinite(number := _number(name, value)):
-            figures[str(name)] = Measurement(value=number)
+        elif value is not None:
+            number = _number(name, value)
+            if math.isfinite(number):
+                figures[str(name)] = Measurement(value=number)
     return figures
 
 
