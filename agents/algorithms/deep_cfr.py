@@ -22,17 +22,23 @@ from torch import Tensor
 from sparring.agents import toolkit
 
 MAX_DEPTH = 200
+"""A traversal that goes deeper than this many decisions is given up."""
 MAX_OBSERVED_NUMBERS = 2**27
-"""The states at one depth of a seat's traversals may have so many features in all."""
+"""The observations at one depth of a seat's traversals may have this many features in all."""
 STATES_AN_ITERATION = 100_000
 PLAIN_STATES_AN_ITERATION = 5000
-"""By default an iteration visits about so many states. A game in which one traversal visits more is refused."""
+"""By default an iteration visits about this many states, in a compiled game and in a plain one.
+
+A game in which a single traversal visits more is refused.
+"""
 PROBES = 12
+"""This many traversals among random players measure how large a game's traversals are."""
 MAX_PLAIN_PROBE_DEPTH = 40
 """A plain game whose probes go deeper may have no end, as with dice, and then some traversal would be vast."""
 
 
 Errors = Callable[[toolkit.PolicyNetwork, dict[str, Tensor]], Tensor]
+"""Given a network and rows from its reservoir, it returns the loss of each row."""
 
 
 def _squared_errors(network: toolkit.PolicyNetwork, drawn: dict[str, Tensor]) -> Tensor:
@@ -57,7 +63,10 @@ class Model:
     def remember(
         self, batch: toolkit.Batch, targets: np.ndarray, rows: np.ndarray, iteration: int, rng: np.random.Generator
     ) -> None:
-        """Offer some rows of a batch to the reservoir. Each counts by its iteration, as in linear CFR."""
+        """Offer the reservoir the rows of a batch that the mask `rows` picks, with their `targets` [row, action].
+
+        Each row is weighted by its iteration, as in linear CFR.
+        """
         self.memory.add(
             rng,
             observation=batch.observation[rows],
@@ -70,7 +79,7 @@ class Model:
     def fit(
         self, updates: int, batch: int, learning_rate: float, rng: np.random.Generator, context: toolkit.TrainContext
     ) -> float:
-        """Train at a rate that falls to zero, and give the last loss."""
+        """Train at a rate that falls to zero, and return the last loss."""
         if not len(self.memory):
             return 0.0
         rows = self.memory.merged(rng)
@@ -102,24 +111,48 @@ class DeepCfr:
     fixed_settings: ClassVar = ("width",)
     takes: ClassVar = ()
 
-    width: Annotated[int, Field(ge=4, le=1024, description="Of each network's two hidden layers")] = 64
-    iterations: Annotated[int, Field(ge=1, le=10**4, description="Of CFR, in each step")] = 10
-    traversals: Annotated[int, Field(ge=1, le=10**6, description="For each seat, in each iteration")] = 1500
-    reservoir: Annotated[int, Field(ge=64, le=10**8, description="Of each seat, and of the average")] = 1_000_000
-    batch: Annotated[int, Field(ge=8, le=2**14, description="Rows in each update of either network")] = 2048
-    advantage_updates: Annotated[int, Field(ge=1, le=10**5, description="For each seat, in each iteration")] = 60
-    policy_updates: Annotated[int, Field(ge=1, le=10**5, description="Of the average policy, in each step")] = 400
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's; it falls to zero in each fit")] = 0.005
-    device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
+    width: Annotated[
+        int, Field(ge=4, le=1024, description="Units in each of the two hidden layers of every network")
+    ] = 64
+    iterations: Annotated[int, Field(ge=1, le=10**4, description="Iterations of CFR in each step")] = 10
+    traversals: Annotated[
+        int, Field(ge=1, le=10**6, description="Deals that each seat traverses in each iteration")
+    ] = 1500
+    reservoir: Annotated[
+        int,
+        Field(
+            ge=64,
+            le=10**8,
+            description="Rows kept in each seat's reservoir of regrets, and in the reservoir of strategies",
+        ),
+    ] = 1_000_000
+    batch: Annotated[int, Field(ge=8, le=2**14, description="Rows in each update of a network")] = 2048
+    advantage_updates: Annotated[
+        int, Field(ge=1, le=10**5, description="Updates of each seat's advantage network in each iteration")
+    ] = 60
+    policy_updates: Annotated[
+        int, Field(ge=1, le=10**5, description="Updates of the average policy's network in each step")
+    ] = 400
+    learning_rate: Annotated[
+        float,
+        Field(gt=0, le=1, description="Adam's learning rate at the start of each fit, during which it falls to zero"),
+    ] = 0.005
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"],
+        Field(description="Where to train: cpu, cuda, or auto for a GPU if there is one"),
+    ] = "cpu"
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
+        """Return the defaults for this game. The longer its traversals are, the fewer of them it makes."""
         traversals = _states_an_iteration(env) / (env.seats * _traversal_size(env))
         settings = {
             "traversals": max(1, min(DeepCfr.traversals, int(traversals))),
             "reservoir": toolkit.usual_capacity(env, DeepCfr.reservoir, decisions_a_row=env.seats),
         }
-        return settings if toolkit.has_few_situations(env) else settings | {"iterations": 3, "batch": 512}
+        if toolkit.has_few_situations(env):
+            return settings
+        return settings | {"iterations": 3, "batch": 512}
 
     def check(self, env: toolkit.BatchEnv) -> None:
         toolkit.find_device(self.device)
@@ -135,6 +168,7 @@ class DeepCfr:
         self.average = new_model(_cross_entropies)
         self.network = self.average.network
         self.return_scale = toolkit.typical_return(env)
+        """Regrets are learnt in units of this typical return."""
         self.iteration = 0
 
     def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
@@ -142,7 +176,8 @@ class DeepCfr:
         for _ in range(self.iterations):
             self.iteration += 1
             for seat, advantage in enumerate(self.advantages):
-                self._traverse(env.simulator.deal(self.traversals, rng), seat, 0, rng, context)
+                deals = env.simulator.deal(self.traversals, rng)
+                self._traverse(deals, traverser=seat, depth=0, rng=rng, context=context)
                 losses.append(advantage.fit(self.advantage_updates, self.batch, self.learning_rate, rng, context))
         policy_loss = self.average.fit(self.policy_updates, self.batch, self.learning_rate, rng, context)
         return {"advantage_loss": float(np.mean(losses)), "policy_loss": policy_loss}
@@ -155,7 +190,10 @@ class DeepCfr:
         rng: np.random.Generator,
         context: toolkit.TrainContext,
     ) -> np.ndarray:
-        """Give each state's value to the traverser. All states of one depth go through the network together."""
+        """Return each state's value to the traverser, and store the regrets and strategies that are met below it.
+
+        All states of one depth go through the network together.
+        """
         context.check()
         simulator = context.env.simulator
         if depth > MAX_DEPTH or len(states) * context.env.observation_size > MAX_OBSERVED_NUMBERS:
@@ -174,7 +212,8 @@ class DeepCfr:
         children = simulator.apply(states[waiting[rows]], actions, rng)
         action_values = np.zeros(tried.shape)
         action_values[rows, actions] = self._traverse(children, traverser, depth + 1, rng, context)
-        values[waiting] = (np.where(is_traverser[:, None], strategy, tried) * action_values).sum(axis=1)
+        chances = np.where(is_traverser[:, None], strategy, tried)  # another seat's one sampled action counts fully
+        values[waiting] = (chances * action_values).sum(axis=1)
 
         regrets = action_values - values[waiting, None]
         has_choice = batch.legal.sum(axis=1) > 1
@@ -183,10 +222,14 @@ class DeepCfr:
         return np.asarray(values)
 
     def _matched_regrets(self, batch: toolkit.Batch) -> np.ndarray:
-        """Play in proportion to the positive advantages, or else the best action. Before any regrets, play any."""
+        """Return the current strategy as [row, action], by regret matching on the predicted advantages.
+
+        Where no advantage is positive, the best action is played. A seat without any regrets yet plays uniformly.
+        """
         advantages = batch.legal.astype(float)
         for seat, model in enumerate(self.advantages):
-            if len(model.memory) and len(rows := np.flatnonzero(batch.seat == seat)):
+            rows = np.flatnonzero(batch.seat == seat)
+            if len(model.memory) and len(rows):
                 advantages[rows], _ = model.network.rate(batch.observation[rows], batch.legal[rows], batch.seat[rows])
         best = advantages.max(axis=1, keepdims=True)
         weights = np.where(best > 0, advantages.clip(min=0), advantages == best)
@@ -196,7 +239,7 @@ class DeepCfr:
         return self.network.probabilities(observation, legal, seat)
 
     def agent(self, env: toolkit.BatchEnv) -> Any:
-        """This plays as `probabilities` does, in compiled code."""
+        """Return the compiled agent that plays as `probabilities` does. Only a built-in learner is asked for it."""
         return toolkit.network_agent(env, self.width, temperature=1)
 
     def weights(self) -> dict[str, np.ndarray]:
@@ -234,7 +277,8 @@ def _traversal_size(env: toolkit.BatchEnv) -> float:
             return visited / PROBES
         waiting = np.flatnonzero(~batch.done)
         legal = batch.legal[waiting]
-        rows, actions = _tried_actions(legal, legal, batch.seat[waiting] == traversers[waiting], rng).nonzero()
+        is_traverser = batch.seat[waiting] == traversers[waiting]
+        rows, actions = _tried_actions(legal, legal, is_traverser, rng).nonzero()
         states = env.simulator.apply(states[waiting[rows]], actions, rng)
         traversers = traversers[waiting[rows]]
     raise toolkit.InputError(
@@ -249,7 +293,7 @@ def _states_an_iteration(env: toolkit.BatchEnv) -> int:
 def _tried_actions(
     legal: np.ndarray, strategy: np.ndarray, is_traverser: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """The traverser tries every action, and any other seat one that it draws from its strategy."""
+    """Return a mask [row, action] of all legal actions for the traverser, and of one drawn action for other seats."""
     tried: np.ndarray = legal & is_traverser[:, None]
     tried[np.arange(len(tried)), toolkit.sample_actions(strategy, rng.random(len(tried)))] = True
     return tried

@@ -22,6 +22,7 @@ from sparring.agents import toolkit
 FIRST_EXPLORATION = 0.5
 """In the first step this share of the moves is random, and it halves in each step until it is `exploration`."""
 RATE_HALVING_STEPS = 4
+"""The learning rate is a half after this many steps, a third after twice as many, and so on."""
 
 
 @dataclass(kw_only=True)
@@ -35,22 +36,44 @@ class Dqn:
     fixed_settings: ClassVar = ("width",)
     env_options: ClassVar = {"auto_reset": False, "skip_forced": True}
 
-    width: Annotated[int, Field(ge=4, le=1024, description="Of the network's two hidden layers")] = 64
-    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 200_000
-    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 512
-    buffer: Annotated[int, Field(ge=64, le=10**8, description="How many of the latest transitions are kept")] = 200_000
+    width: Annotated[int, Field(ge=4, le=1024, description="Units in each of the network's two hidden layers")] = 64
+    decisions: Annotated[
+        int, Field(ge=1, le=10**8, description="The least number of decisions that are played in each step")
+    ] = 200_000
+    games: Annotated[
+        int, Field(ge=16, le=10**5, description="Games that are played at once, between rounds of updates")
+    ] = 512
+    buffer: Annotated[
+        int, Field(ge=64, le=10**8, description="How many of the latest transitions the replay buffer keeps")
+    ] = 200_000
     batch: Annotated[int, Field(ge=8, le=2**14, description="Transitions in each update")] = 512
-    reuse: Annotated[float, Field(gt=0, le=1000, description="How often a transition is trained on, on average")] = 2
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.002
-    target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 50
-    exploration: Annotated[float, Field(ge=0, le=1, description="The share of random moves, in the end")] = 0.1
-    device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
+    reuse: Annotated[float, Field(gt=0, le=1000, description="How often each transition is trained on, on average")] = 2
+    learning_rate: Annotated[
+        float, Field(gt=0, le=1, description="Adam's learning rate in the first step; it falls over the steps")
+    ] = 0.002
+    target_updates: Annotated[
+        int, Field(ge=1, description="Updates between copies of the network to the target network")
+    ] = 50
+    exploration: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1,
+            description="The final share of random moves; it starts at 0.5, and halves in each step until it is this",
+        ),
+    ] = 0.1
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"],
+        Field(description="Where to train: cpu, cuda, or auto for a GPU if there is one"),
+    ] = "cpu"
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
-        """A game in plain Python is slow, so it plays less and learns more from each transition."""
+        """Return the defaults for this game. A plain Python game is slow, so it plays less and reuses that more."""
         settings = {"buffer": toolkit.usual_capacity(env, Dqn.buffer, decisions_a_row=2)}
-        return settings if env.is_compiled else settings | {"decisions": 20_000, "games": 64, "batch": 128, "reuse": 8}
+        if env.is_compiled:
+            return settings
+        return settings | {"decisions": 20_000, "games": 64, "batch": 128, "reuse": 8}
 
     @property
     def env_size(self) -> int:
@@ -58,7 +81,7 @@ class Dqn:
 
     def check(self, env: toolkit.BatchEnv) -> None:
         toolkit.find_device(self.device)
-        toolkit.require_room(env, 2 * self.buffer, self.games)
+        toolkit.require_room(env, 2 * self.buffer, self.games)  # a transition holds two decisions
 
     def start(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
         self.network = toolkit.new_network(env, self.width, rng, self.device)
@@ -66,6 +89,7 @@ class Dqn:
         self.optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
         self.replay = toolkit.ReplayBuffer(self.buffer)
         self.return_scale = toolkit.typical_return(env)
+        """Action values are learnt in units of this typical return."""
         self.updates = 0
         self.steps = 0
 
@@ -78,7 +102,8 @@ class Dqn:
             decisions = toolkit.play_games(env, partial(self._explore, exploration, rng))
             played += len(decisions.action)
             self.remember(decisions, rng)
-            for _ in range(max(1, round(self.reuse * len(decisions.action) / self.batch))):
+            updates = max(1, round(self.reuse * len(decisions.action) / self.batch))
+            for _ in range(updates):
                 logged.append({"td_loss": self.update(learning_rate, rng)})
         self.steps += 1
         return toolkit.mean_terms(logged) | {"exploration": exploration}
@@ -88,7 +113,8 @@ class Dqn:
 
     def act(self, batch: toolkit.Batch, exploration: float, rng: np.random.Generator) -> np.ndarray:
         """Take the best action, or with the chance `exploration` any legal one."""
-        best = self.network.rate(batch.observation, batch.legal, batch.seat)[0].argmax(axis=1)
+        scores, _ = self.network.rate(batch.observation, batch.legal, batch.seat)
+        best = scores.argmax(axis=1)
         random = toolkit.sample_actions(batch.legal, rng.random(len(best)))
         return np.where(rng.random(len(best)) < exploration, random, best)
 
@@ -108,7 +134,7 @@ class Dqn:
         )
 
     def update(self, learning_rate: float, rng: np.random.Generator) -> float:
-        """Learn from one batch of transitions, and give the loss."""
+        """Learn from one batch of transitions, and return the loss."""
         if self.updates % self.target_updates == 0:
             self.target.load_state_dict(self.network.state_dict())
         self.updates += 1
@@ -118,18 +144,20 @@ class Dqn:
         with torch.no_grad():
             goes_on = ~drawn["is_last"]
             following = drawn["next_observation"][goes_on], drawn["next_legal"][goes_on], drawn["seat"][goes_on]
-            best = self.network.scores(*following)[0].argmax(1)
+            scores, _ = self.network.scores(*following)
+            best = scores.argmax(1)
             targets = drawn["reward"]
             targets[goes_on] = _q_values(self.target, *following, best)
 
         predicted = _q_values(self.network, drawn["observation"], drawn["legal"], drawn["seat"], drawn["action"])
-        return toolkit.descend(self.optimiser, (predicted - targets).square().mean(), learning_rate)
+        td_loss = (predicted - targets).square().mean()
+        return toolkit.descend(self.optimiser, td_loss, learning_rate)
 
     def probabilities(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> np.ndarray:
         return self.network.probabilities(observation, legal, seat, temperature=0)
 
     def agent(self, env: toolkit.BatchEnv) -> Any:
-        """This plays as `probabilities` does, in compiled code."""
+        """Return the compiled agent that plays as `probabilities` does. Only a built-in learner is asked for it."""
         return toolkit.network_agent(env, self.width, temperature=0)
 
     def weights(self) -> dict[str, np.ndarray]:
@@ -160,6 +188,6 @@ class Dqn:
 def _q_values(
     network: toolkit.PolicyNetwork, observation: Tensor, legal: Tensor, seat: Tensor, action: Tensor
 ) -> Tensor:
-    """An action's value is the situation's value plus the action's own score, as in a duelling network."""
+    """Return each row's action value, which is the situation's value plus the action's score (a duelling network)."""
     scores, value = network.scores(observation, legal, seat)
     return value + scores.gather(1, action[:, None]).squeeze(1)

@@ -23,9 +23,11 @@ from torch import Tensor
 from sparring.agents import toolkit
 
 VALUE_WEIGHT = 0.5
+"""The value loss counts this much beside the policy loss."""
 RATE_HALVING_STEPS = 4
+"""The learning rate is a half after this many steps, a third after twice as many, and so on."""
 LEAST_LOG_PROBABILITY = -30
-"""Less than this adds nothing to a divergence, and the exponential of a masked action's is slow."""
+"""Log probabilities are clipped here. Lower ones add nothing to a divergence, and their exponential is slow."""
 
 
 @dataclass(kw_only=True)
@@ -40,23 +42,57 @@ class Mmd:
     takes: ClassVar = ("start",)
     env_options: ClassVar = {"auto_reset": False, "skip_forced": True}
 
-    width: Annotated[int, Field(ge=4, le=1024, description="Of the network's two hidden layers")] = 128
-    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 2_000_000
-    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 4096
-    epochs: Annotated[int, Field(ge=1, le=100, description="Passes over those games' decisions")] = 1
+    width: Annotated[int, Field(ge=4, le=1024, description="Units in each of the network's two hidden layers")] = 128
+    decisions: Annotated[
+        int, Field(ge=1, le=10**8, description="The least number of decisions that are played in each step")
+    ] = 2_000_000
+    games: Annotated[
+        int, Field(ge=16, le=10**5, description="Games that are played at once, between rounds of updates")
+    ] = 4096
+    epochs: Annotated[int, Field(ge=1, le=100, description="Passes over the decisions of each batch of games")] = 1
     batch: Annotated[int, Field(ge=8, le=2**14, description="Decisions in each update")] = 4096
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.003
-    temperature: Annotated[float, Field(ge=0, le=10, description="The magnet's pull, in typical returns")] = 0.2
-    magnet_rate: Annotated[float, Field(ge=0, le=1, description="How far the magnet follows, in each update")] = 0.001
-    uniform_share: Annotated[float, Field(ge=0, le=1, description="The uniform policy's part in the magnet")] = 0.17
-    proximity: Annotated[float, Field(ge=0, le=100, description="The pull of the policy that played")] = 0.05
-    clip: Annotated[float, Field(gt=0, le=1, description="How far a probability may move, as a share")] = 0.2
-    gae_lambda: Annotated[float, Field(ge=0, le=1, description="The lambda of generalised advantages")] = 0.3
-    device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
+    learning_rate: Annotated[
+        float, Field(gt=0, le=1, description="Adam's learning rate in the first step; it falls over the steps")
+    ] = 0.003
+    temperature: Annotated[
+        float,
+        Field(ge=0, le=10, description="How hard the magnet pulls, in units of the spread of returns in random play"),
+    ] = 0.2
+    magnet_rate: Annotated[
+        float,
+        Field(ge=0, le=1, description="The share of the way that the magnet moves towards the policy in each update"),
+    ] = 0.001
+    uniform_share: Annotated[
+        float,
+        Field(ge=0, le=1, description="The uniform policy's share in the magnet; 1 gives a fixed, uniform magnet"),
+    ] = 0.17
+    proximity: Annotated[
+        float, Field(ge=0, le=100, description="How hard an update is pulled back towards the policy that played")
+    ] = 0.05
+    clip: Annotated[
+        float,
+        Field(
+            gt=0,
+            le=1,
+            description="The share by which an action's probability may change before PPO's objective is clipped",
+        ),
+    ] = 0.2
+    gae_lambda: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1,
+            description="The lambda of generalised advantages: 0 trusts the value network, and 1 only the final return",
+        ),
+    ] = 0.3
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"],
+        Field(description="Where to train: cpu, cuda, or auto for a GPU if there is one"),
+    ] = "cpu"
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
-        """The defaults suit a small game. The slower a game is, the less it plays, and the more it learns from that."""
+        """Return the defaults for this game. The slower it is, the less it plays and the more it learns from that."""
         if toolkit.has_few_situations(env):
             return {}
         if env.is_compiled:
@@ -76,6 +112,7 @@ class Mmd:
         self.magnet = copy.deepcopy(self.network).requires_grad_(False)
         self.optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
         self.return_scale = toolkit.typical_return(env)
+        """Values are learnt in units of this typical return."""
 
     def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
         learning_rate = self.learning_rate / (1 + (context.step - 1) / RATE_HALVING_STEPS)
@@ -91,7 +128,7 @@ class Mmd:
         return toolkit.mean_terms(logged)
 
     def _play(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        """Play each game once, in all seats, and give what the loss needs of each decision."""
+        """Play each game once, in all seats, and return what the loss needs of each decision."""
         notes = []
 
         def act(batch: toolkit.Batch, games: np.ndarray) -> np.ndarray:
@@ -102,19 +139,21 @@ class Mmd:
         decisions = toolkit.play_games(env, act)
         scores, value = map(np.concatenate, zip(*notes, strict=True))
         magnet_scores, _ = self.magnet.rate(decisions.observation, decisions.legal, decisions.seat)
+        # Shrinking the scores blends the uniform policy in. Illegal actions keep their masked scores.
+        magnet_scores = np.where(decisions.legal, (1 - self.uniform_share) * magnet_scores, scores)
         return {
             "observation": decisions.observation,
             "legal": decisions.legal,
             "seat": decisions.seat,
             "action": decisions.action,
             "old_scores": scores,
-            "magnet_scores": np.where(decisions.legal, (1 - self.uniform_share) * magnet_scores, scores),
+            "magnet_scores": magnet_scores,
             "old_value": value,
             "advantage": decisions.advantages(value, self.return_scale, self.gae_lambda),
         }
 
     def _update(self, experience: dict[str, np.ndarray], rows: np.ndarray, learning_rate: float) -> dict[str, float]:
-        """Learn from some of the decisions, move the magnet, and give the terms of the loss."""
+        """Learn from some of the decisions, move the magnet, and return the terms of the loss."""
         device = self.network.device
         drawn = {name: torch.from_numpy(column.take(rows, axis=0)).to(device) for name, column in experience.items()}
         scores, value = self.network.scores(drawn["observation"], drawn["legal"], drawn["seat"])
@@ -133,7 +172,8 @@ class Mmd:
         magnet_divergence = (policy * (log_policy - _log_softmax(drawn["magnet_scores"]))).sum(1).mean()
 
         pulls = self.proximity * kl_divergence + self.temperature * magnet_divergence
-        toolkit.descend(self.optimiser, policy_loss + VALUE_WEIGHT * value_loss + pulls, learning_rate)
+        loss = policy_loss + VALUE_WEIGHT * value_loss + pulls
+        toolkit.descend(self.optimiser, loss, learning_rate)
         for trailing, leading in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
             trailing.lerp_(leading.detach(), self.magnet_rate)
         return {
@@ -147,7 +187,7 @@ class Mmd:
         return self.network.probabilities(observation, legal, seat)
 
     def agent(self, env: toolkit.BatchEnv) -> Any:
-        """This plays as `probabilities` does, in compiled code."""
+        """Return the compiled agent that plays as `probabilities` does. Only a built-in learner is asked for it."""
         return toolkit.network_agent(env, self.width, temperature=1)
 
     def weights(self) -> dict[str, np.ndarray]:

@@ -20,10 +20,11 @@ from pydantic import Field
 from sparring.agents import Dqn, toolkit
 
 RATE_HALVING_STEPS = 4
+"""The learning rates are a half after this many steps, a third after twice as many, and so on."""
 RENEWED_SHARE = 0.1
-"""Each step blends so much of a new network into the DQN, whose units otherwise die one by one."""
+"""Each step blends this share of a new network into the DQN, whose units otherwise die one by one."""
 MOST_RESPONSE_SLOWING = 2.5
-"""The DQN's rate falls no further. A response that lags behind its opponents sends the average round in circles."""
+"""The DQN's rate is divided by at most this. A response that lags behind sends the average round in circles."""
 
 
 @dataclass(kw_only=True)
@@ -35,23 +36,60 @@ class Nfsp:
     takes: ClassVar = ()
     env_options: ClassVar = {"auto_reset": False, "skip_forced": True}
 
-    width: Annotated[int, Field(ge=4, le=1024, description="Of each network's two hidden layers")] = 128
-    decisions: Annotated[int, Field(ge=1, le=10**8, description="At least so many are played in each step")] = 4_000_000
-    games: Annotated[int, Field(ge=16, le=10**5, description="Played at once, between updates")] = 4096
-    anticipation: Annotated[float, Field(gt=0, le=1, description="The share of games by the best response")] = 0.25
-    buffer: Annotated[int, Field(ge=64, le=10**8, description="The latest transitions, for the DQN")] = 100_000
-    reservoir: Annotated[int, Field(ge=64, le=10**8, description="Moves of all best responses so far")] = 1_000_000
+    width: Annotated[
+        int, Field(ge=4, le=1024, description="Units in each of the two hidden layers of both networks")
+    ] = 128
+    decisions: Annotated[
+        int, Field(ge=1, le=10**8, description="The least number of decisions that are played in each step")
+    ] = 4_000_000
+    games: Annotated[
+        int, Field(ge=16, le=10**5, description="Games that are played at once, between rounds of updates")
+    ] = 4096
+    anticipation: Annotated[
+        float,
+        Field(
+            gt=0,
+            le=1,
+            description="The chance that a seat follows its best response in a game, and not the average policy",
+        ),
+    ] = 0.25
+    buffer: Annotated[
+        int, Field(ge=64, le=10**8, description="How many of the latest transitions the DQN's replay buffer keeps")
+    ] = 100_000
+    reservoir: Annotated[
+        int,
+        Field(
+            ge=64,
+            le=10**8,
+            description="How many moves of all best responses so far are kept for the average policy to imitate",
+        ),
+    ] = 1_000_000
     batch: Annotated[int, Field(ge=8, le=2**14, description="Rows in each update of either network")] = 4096
-    reuse: Annotated[float, Field(gt=0, le=1000, description="How often a transition is trained on, on average")] = 1
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="The DQN's at first; both rates fall")] = 0.005
-    average_learning_rate: Annotated[float, Field(gt=0, le=1, description="The average policy's at first")] = 0.002
-    target_updates: Annotated[int, Field(ge=1, description="The target network is renewed after so many")] = 10
-    exploration: Annotated[float, Field(ge=0, le=1, description="The DQN's share of random moves")] = 0.12
-    device: Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto uses a GPU where there is one")] = "cpu"
+    reuse: Annotated[
+        float, Field(gt=0, le=1000, description="How often the DQN trains on each transition, on average")
+    ] = 1
+    learning_rate: Annotated[
+        float,
+        Field(
+            gt=0, le=1, description="The DQN's learning rate in the first step; it falls over the steps, to 40% of that"
+        ),
+    ] = 0.005
+    average_learning_rate: Annotated[
+        float,
+        Field(gt=0, le=1, description="The average policy's learning rate in the first step; it falls over the steps"),
+    ] = 0.002
+    target_updates: Annotated[
+        int, Field(ge=1, description="Updates between copies of the DQN's network to its target network")
+    ] = 10
+    exploration: Annotated[float, Field(ge=0, le=1, description="The share of the DQN's moves that are random")] = 0.12
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"],
+        Field(description="Where to train: cpu, cuda, or auto for a GPU if there is one"),
+    ] = "cpu"
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
-        """The defaults suit a small game. The slower a game is, the less it plays, and the more it learns from that."""
+        """Return the defaults for this game. The slower it is, the less it plays and the more it learns from that."""
         settings: dict[str, Any] = {
             "buffer": toolkit.usual_capacity(env, Nfsp.buffer, decisions_a_row=2),
             "reservoir": toolkit.usual_capacity(env, Nfsp.reservoir),
@@ -105,7 +143,7 @@ class Nfsp:
         return toolkit.mean_terms(logged)
 
     def _renew_response(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
-        """This is shrink and perturb (Ash and Adams, 2020)."""
+        """Move the DQN's weights a little towards new random ones: shrink and perturb (Ash and Adams, 2020)."""
         new = toolkit.new_network(env, self.width, rng, self.device)
         for weight, new_weight in zip(self.response.network.parameters(), new.parameters(), strict=True):
             weight.detach().lerp_(new_weight.detach(), RENEWED_SHARE)
@@ -113,7 +151,7 @@ class Nfsp:
     def _act(
         self, responds: np.ndarray, rng: np.random.Generator, batch: toolkit.Batch, games: np.ndarray
     ) -> np.ndarray:
-        """`responds[game, seat]` says whether a seat follows its best response in this game."""
+        """Choose an action for each waiting game. `responds[game, seat]` says who follows the best response."""
         average = self.network.probabilities(batch.observation, batch.legal, batch.seat)
         actions = toolkit.sample_actions(average, rng.random(len(games)))
         rows = np.flatnonzero(responds[games, batch.seat])
@@ -121,29 +159,31 @@ class Nfsp:
         return actions
 
     def _remember(self, decisions: toolkit.Decisions, is_response: np.ndarray, rng: np.random.Generator) -> None:
-        """The DQN learns from every decision, and the average only from the best response's.
+        """Store every decision for the DQN, and those of the best response for the average policy.
 
-        The average is shown the action that the best response preferred, even where it explored. Later responses
-        count for more, in proportion to their time, so that the poor first ones fade sooner than in the paper.
+        The average is shown the action that the best response preferred, even where it explored. Later responses count
+        for more, in proportion to their time, so that the poor first ones fade sooner than in the paper.
         """
         self.response.remember(decisions, rng)
         seen = {name: getattr(decisions, name)[is_response] for name in ("observation", "legal", "seat")}
-        preferred = self.response.network.rate(**seen)[0].argmax(axis=1)
+        scores, _ = self.response.network.rate(**seen)
+        preferred = scores.argmax(axis=1)
         weight = np.full(len(preferred), 1 + self.response.updates, np.float32)
         self.responses.add(rng, **seen, action=preferred, weight=weight)
 
     def _imitate(self, learning_rate: float, rng: np.random.Generator) -> float:
+        """Update the average policy once, by its cross-entropy with the best responses' moves, and return that loss."""
         drawn = self.responses.sample(self.batch, rng, self.network.device)
         log_probabilities, _ = self.network(drawn["observation"], drawn["legal"], drawn["seat"])
-        surprises = -log_probabilities.gather(1, drawn["action"][:, None]).squeeze(1)
-        loss = (surprises * drawn["weight"]).sum() / drawn["weight"].sum()
+        cross_entropies = -log_probabilities.gather(1, drawn["action"][:, None]).squeeze(1)
+        loss = (cross_entropies * drawn["weight"]).sum() / drawn["weight"].sum()
         return toolkit.descend(self.optimiser, loss, learning_rate)
 
     def probabilities(self, observation: np.ndarray, legal: np.ndarray, seat: np.ndarray) -> np.ndarray:
         return self.network.probabilities(observation, legal, seat)
 
     def agent(self, env: toolkit.BatchEnv) -> Any:
-        """This plays as `probabilities` does, in compiled code."""
+        """Return the compiled agent that plays as `probabilities` does. Only a built-in learner is asked for it."""
         return toolkit.network_agent(env, self.width, temperature=1)
 
     def weights(self) -> dict[str, np.ndarray]:

@@ -22,7 +22,7 @@ from sparring.agents import Dqn, toolkit
 Weights = dict[str, np.ndarray]
 EXACT_RESPONSES_A_STEP = 10
 DQN_STEPS = 4
-"""A response is learned in so many steps, in each of which it explores less."""
+"""A response is learned in this many steps of DQN, each of which explores less than the one before."""
 NEGLIGIBLE = 1e-7
 """A share or a gain below this is the rounding error of a linear program."""
 
@@ -39,18 +39,41 @@ class Psro:
     fixed_settings: ClassVar = ("oracle", "width")
     takes: ClassVar = ()
 
-    oracle: Annotated[Literal["exact", "learned"], Field(description="How a best response is found")] = "learned"
-    responses: Annotated[int, Field(ge=1, le=1000, description="New members in each step")] = 1
-    members: Annotated[int, Field(ge=2, le=2000, description="Training ends when it has so many")] = 500
-    uniform_share: Annotated[float, Field(ge=0, le=1, description="Of all members alike, in what a response meets")] = (
-        0.0
-    )
-    width: Annotated[int, Field(ge=4, le=1024, description="Of a learned member's network")] = 64
-    decisions: Annotated[int, Field(ge=64, le=10**9, description="That DQN plays for a learned response")] = 400_000
-    deals: Annotated[int, Field(ge=2, le=10**7, description="For each measured cell of the cross-table")] = 20_000
+    oracle: Annotated[
+        Literal["exact", "learned"],
+        Field(description="How a best response is found: exact in a small game, or learned by DQN"),
+    ] = "learned"
+    responses: Annotated[
+        int, Field(ge=1, le=1000, description="Best responses that join the population in each step")
+    ] = 1
+    members: Annotated[
+        int, Field(ge=2, le=2000, description="Training ends when the population has this many members")
+    ] = 500
+    uniform_share: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1,
+            description="The share of a response's opponents drawn evenly, and not from the Nash mixture",
+        ),
+    ] = 0.0
+    width: Annotated[
+        int, Field(ge=4, le=1024, description="Units in each of the two hidden layers of a learned member's network")
+    ] = 64
+    decisions: Annotated[
+        int,
+        Field(ge=64, le=10**9, description="Decisions that DQN plays to learn one response"),
+    ] = 400_000
+    deals: Annotated[
+        int,
+        Field(
+            ge=2, le=10**7, description="Deals that measure each cell of the cross-table, where responses are learned"
+        ),
+    ] = 20_000
 
     @staticmethod
     def settings_for(env: toolkit.BatchEnv) -> dict[str, Any]:
+        """Return the defaults for this game, which are exact responses wherever a policy fits in a table."""
         try:
             toolkit.PolicyTable(env)
         except toolkit.InputError:  # the game is too large for a table
@@ -64,12 +87,14 @@ class Psro:
     def start(self, env: toolkit.BatchEnv, rng: np.random.Generator) -> None:
         is_exact = self.oracle == "exact"
         self.member = toolkit.PolicyTable(env) if is_exact else toolkit.new_network(env, self.width, rng)
-        """This holds one member at a time."""
+        """This is the table or network that plays. It holds one member's weights at a time."""
         self.weights_by_member = [self.member.weights()]
         self.policies: list[np.ndarray] = []
         """These are the members as arrays, where responses are exact."""
         self.cross_table = np.zeros((1, 1))
+        """This has each member's lead over each other one, as [member, opponent]."""
         self.shares = np.ones(1)
+        """This is the Nash mixture of the cross-table."""
         self.finished = False
 
     def step(self, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext) -> dict[str, float]:
@@ -79,11 +104,11 @@ class Psro:
             if self.finished:
                 break
             context.check()
-            met = (1 - self.uniform_share) * self.shares + self.uniform_share / len(self.shares)
+            opponent_shares = (1 - self.uniform_share) * self.shares + self.uniform_share / len(self.shares)
             if isinstance(self.member, toolkit.PolicyTable):
-                response, leads = self._exact_response(self.member, met, context)
+                response, leads = self._exact_response(self.member, opponent_shares, context)
             else:
-                response, leads = self._learned_response(met, env, rng, context)
+                response, leads = self._learned_response(opponent_shares, env, rng, context)
             gain = float(leads @ self.shares)
             self.finished = self.oracle == "exact" and not self.uniform_share and gain < NEGLIGIBLE
             if self.finished:  # nothing beats the mixture
@@ -96,22 +121,26 @@ class Psro:
         return {"members": len(self.shares), "support": int(np.count_nonzero(self.shares)), "gain": gain}
 
     def _exact_response(
-        self, table: toolkit.PolicyTable, met: np.ndarray, context: toolkit.TrainContext
+        self, table: toolkit.PolicyTable, opponent_shares: np.ndarray, context: toolkit.TrainContext
     ) -> tuple[Weights, np.ndarray]:
-        """Give the best response to a mixture of the members, and its lead over each member."""
+        """Return the best response to a mixture of the members, and its lead over each member."""
         exact = context.exact
         for weights in self.weights_by_member[len(self.policies) :]:
             table.load_weights(weights)
             self.policies.append(table.policy)
-        support = np.flatnonzero(met)
-        mixture = exact.mix([self.policies[member] for member in support], met[support])
-        table.policy = response = exact.best_response(mixture).probabilities
+        support = np.flatnonzero(opponent_shares)
+        mixture = exact.mix([self.policies[member] for member in support], opponent_shares[support])
+        response = exact.best_response(mixture).probabilities
+        table.policy = response
         context.add_samples(len(response))
 
         def alone_among(policy: np.ndarray, others: np.ndarray) -> float:
-            movers = exact.decisions.seat[:, None]
-            seats = range(context.env.seats)
-            return float(np.mean([exact.returns(np.where(movers == seat, policy, others))[seat] for seat in seats]))
+            """Return what a policy wins alone among copies of another, as a mean over the seats."""
+            returns = []
+            for seat in range(context.env.seats):
+                is_own = exact.decisions.seat[:, None] == seat
+                returns.append(exact.returns(np.where(is_own, policy, others))[seat])
+            return float(np.mean(returns))
 
         if _is_duel(context.env):
             leads = [alone_among(response, member) for member in self.policies]
@@ -120,7 +149,11 @@ class Psro:
         return table.weights(), np.array(leads)
 
     def _learned_response(
-        self, met: np.ndarray, env: toolkit.BatchEnv, rng: np.random.Generator, context: toolkit.TrainContext
+        self,
+        opponent_shares: np.ndarray,
+        env: toolkit.BatchEnv,
+        rng: np.random.Generator,
+        context: toolkit.TrainContext,
     ) -> tuple[Weights, np.ndarray]:
         """Train a DQN against a mixture of the members, from the newest one's weights, and measure its leads."""
         members = [context.agent(weights) for weights in self.weights_by_member]
@@ -131,7 +164,7 @@ class Psro:
         learner.load_weights(self.weights_by_member[-1])
         for _ in range(DQN_STEPS):
             # In each game the learner has one seat, in turn, and a member that is drawn has the others.
-            drawn = rng.choice(len(members), learner.games, p=met)
+            drawn = rng.choice(len(members), learner.games, p=opponent_shares)
             lineups = [
                 [None if seat == game % env.seats else members[member] for seat in range(env.seats)]
                 for game, member in enumerate(drawn)
@@ -142,12 +175,16 @@ class Psro:
 
         def lead(member: Any, own_rng: np.random.Generator) -> float:
             won = context.mean_return(response, member, self.deals, own_rng).mean
-            return won if _is_duel(env) else (won - context.mean_return(member, response, self.deals, own_rng).mean) / 2
+            if _is_duel(env):
+                return won
+            conceded = context.mean_return(member, response, self.deals, own_rng).mean
+            return (won - conceded) / 2
 
-        return learner.weights(), np.array(list(map(lead, members, rng.spawn(len(members)))))
+        leads = list(map(lead, members, rng.spawn(len(members))))
+        return learner.weights(), np.array(leads)
 
     def population(self) -> tuple[list[Weights], np.ndarray]:
-        """The saved agent draws one of these members for each game, by these shares."""
+        """Return the members' weights and their shares, by which the saved agent draws one for each game."""
         return self.weights_by_member, self.shares
 
     def load_weights(self, weights: Weights) -> None:
@@ -160,7 +197,7 @@ class Psro:
         return self.member.probabilities(observation, legal, seat, temperature=0)
 
     def agent(self, env: toolkit.BatchEnv) -> Any:
-        """This plays one member as `probabilities` does, in compiled code."""
+        """Return the compiled agent that plays one member. Only a built-in learner is asked for it."""
         if self.oracle == "exact":
             return toolkit.PolicyTable(env).agent()
         return toolkit.network_agent(env, self.width, temperature=0)

@@ -24,11 +24,12 @@ from .cfr.public_form import PublicForm
 from .cfr.walker import ONE_THREAD
 
 MAX_CELLS = 10**6
-"""A game is scored by a pass over every node and hand, so there may be no more of those than this."""
+"""Scoring a game takes a pass over every node and hand, so a tree may have at most this many pairs of them."""
 _MODEL_ITERATIONS = 200
 _MAX_SURVEYED_DECISIONS = 20_000
 _SURVEY_SECONDS = 30.0
 _models: dict[tuple[object, ...], np.ndarray] = {}
+"""This caches the strategies that serve as models, by game and agent."""
 
 
 def states_its_table(game: Game, agent: Agent) -> bool:
@@ -37,16 +38,18 @@ def states_its_table(game: Game, agent: Agent) -> bool:
 
 
 def _near_equilibrium(game: Game, form: PublicForm) -> np.ndarray:
+    """Return the strategy of a short solve, which is the model of an agent that states nothing."""
     key = (game.identity,)
-    if (strategy := _models.get(key)) is None:
-        iterations = form.iterations(Options(), 0, ONE_THREAD)
+    strategy = _models.get(key)
+    if strategy is None:
+        iterations = form.iterations(Options(), seed=0, threads=ONE_THREAD)
         iterations.run(0, _MODEL_ITERATIONS)
         strategy = remember(_models, key, form.normalised(iterations.weights()["strategy"]))
     return strategy
 
 
 class _SurveyedBot(Agent):
-    """A bot's seat, in the guise of an agent that is its own player."""
+    """An adapter that lets a user's bot, in its own process, be asked for its probabilities like any agent."""
 
     def __init__(self, seat: GuardedSeat) -> None:
         self._seat = seat
@@ -69,7 +72,10 @@ class _SurveyedBot(Agent):
 
 
 def _surveyed(game: Game, form: PublicForm, bot: SitsApart, limits: Limits) -> np.ndarray | None:
-    """Ask an instance that will play no game for a bot's whole table. A false answer can only add variance."""
+    """Ask a bot for its whole table, or return None if it does not answer.
+
+    The instance that is asked plays no game. A false answer can add variance, but no bias.
+    """
     if form.count_decisions() > _MAX_SURVEYED_DECISIONS:
         return None
     with bot.new_seat(game, private_seed("survey"), limits._replace(time_bank=_SURVEY_SECONDS)) as seat:
@@ -83,18 +89,22 @@ def _surveyed(game: Game, form: PublicForm, bot: SitsApart, limits: Limits) -> n
 
 
 def _model_of(game: Game, form: PublicForm, agent: Agent, limits: Limits) -> np.ndarray:
+    """Return the strategy [node, hand] by which an agent's moves are valued."""
     key = (game.identity, agent.identity, limits)
-    if (strategy := _models.get(key)) is not None:
+    strategy = _models.get(key)
+    if strategy is not None:
         return strategy
     if states_its_table(game, agent):
         strategy = form.stated_strategy(agent)
     elif isinstance(agent, SitsApart):
         strategy = _surveyed(game, form, agent, limits)
-    return remember(_models, key, _near_equilibrium(game, form) if strategy is None else strategy)
+    if strategy is None:
+        strategy = _near_equilibrium(game, form)
+    return remember(_models, key, strategy)
 
 
 def _deal_weights(tree: PublicTree) -> np.ndarray:
-    """Give the weight of each deal, as [board, first hand, second hand]. Board zero is the sum of the others."""
+    """Return the weight of each deal, as [board, first hand, second hand]. Board zero is the sum of the others."""
     holdings = tree.holdings
     held = holdings.boards
     pairs = np.outer(holdings.weights[0] * held["count"][0], holdings.weights[1])
@@ -123,22 +133,26 @@ def _fill_values(
             value = 0.0
             if node.kind > CHANCE:
                 value = weights[node.board, other] * first_players_return(node, boards[node.board], first, second)
+            movers_hand = second if node.kind else first
             for child in range(node.first_child, node.first_child + node.children):
-                chance = 1.0 if node.kind == CHANCE else strategy[child, second if node.kind else first]
+                chance = 1.0 if node.kind == CHANCE else strategy[child, movers_hand]
                 value += chance * values[child, other]
             values[number, other] = value
 
 
 class TreeScorer(Scorer):
+    """AIVAT's scorer for a match between two agents in a small poker."""
+
     def __init__(self, game: Game, agents: Sequence[Agent], limits: Limits) -> None:
         assert isinstance(game, IsPublicTree)
-        self._tree = tree = game.public_tree
+        tree = game.public_tree
+        self._tree = tree
         self._agents = agents
         self.known = [states_its_table(game, agent) for agent in agents]
         form = PublicForm(game)
         models = [_model_of(game, form, agent, limits) for agent in agents]
         is_first_players = (tree.nodes["kind"][tree.nodes["parent"]] == 0)[:, None]
-        # Both of these are by the slot that has the first seat.
+        # The next two lists have an entry for either agent being in the first seat.
         self._strategies = [np.where(is_first_players, models[slot], models[1 - slot]) for slot in (0, 1)]
         self._game_values = [float(form.returns(strategy)[0]) for strategy in self._strategies]
         self._deal_weights = _deal_weights(tree)
@@ -157,17 +171,21 @@ class TreeScorer(Scorer):
         return self._game_values[game.slots[0]] + advantages
 
     def _moves_to(self, last: int) -> Iterator[tuple[int, int, int]]:
-        """Give each move's player, the node where it was made, and the node that it led to."""
+        """Yield the player, the node and the next node of each move on the way to the node `last`."""
         node = 0
         for child in self._tree.path(last):
-            if (mover := self._tree.spot(node).kind) != CHANCE:
+            mover = self._tree.spot(node).kind
+            if mover != CHANCE:
                 yield mover, node, child
             node = child
 
     def _advantages(
         self, game: FinishedGame, moves: Sequence[tuple[int, int, int]], hands: Sequence[int], known: Sequence[bool]
     ) -> float:
-        """Add up what the moves that need not follow the model gained over it, on average over a known range."""
+        """Add up what the moves of agents with unknown probabilities gained over the model's play.
+
+        If the other agent's probabilities are known, each gain is averaged over all hands that it could hold there.
+        """
         tree = self._tree
         strategy = self._strategies[game.slots[0]]
         seat = known.index(False)
@@ -182,7 +200,8 @@ class TreeScorer(Scorer):
                 reach *= strategy[child]
                 continue
             after = self._values[child]
-            if chances := game.drawn.get(number):
+            chances = game.drawn.get(number)
+            if chances:  # the move was drawn for a bot from these, so their mean takes its place
                 children = [tree.children(node)[int(tree.spot(node).moves[action])] for action in chances]
                 after = np.array(list(chances.values())) @ self._values[children]
             total += reach @ (after - self._values[node]) / (reach @ weights[tree.spot(node).board])

@@ -18,7 +18,9 @@ from .metrics import IMITATION_METRICS
 from .policy_learner import PolicyLearner
 
 _VALIDATION_TENTH = 7
+"""A game whose number ends in this digit is for validation. Lower digits are for training, and higher for the test."""
 _RATE_DECAY = 0.7
+"""The learning rate falls with this power of the step's number."""
 
 
 @dataclass(kw_only=True)
@@ -31,11 +33,13 @@ class Imitation(PolicyLearner):
     weight_decay = 0.01
 
     batch: Annotated[int, Field(ge=8, le=10**6, description="Decisions in each update")] = 128
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.003
+    learning_rate: Annotated[
+        float, Field(gt=0, le=1, description="Adam's learning rate in the first step; it falls over the steps")
+    ] = 0.003
 
     @staticmethod
     def settings_for(env: BatchEnv) -> dict[str, Any]:
-        lesson_reader(env.game)
+        lesson_reader(env.game)  # which refuses a game without recorded games
         return {}
 
     def _read(self, env: BatchEnv, context: TrainContext) -> Lessons:
@@ -71,10 +75,10 @@ class Imitation(PolicyLearner):
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
         order = rng.permutation(self.training_rows)
         learning_rate = self.learning_rate / context.step**_RATE_DECAY
-        logged = [
-            self.optimiser.descend(self._losses, np.array_split(rows, SHARDS), learning_rate, alone=True)
-            for rows in np.array_split(order, max(1, len(order) // self.batch))
-        ]
+        logged = []
+        for rows in np.array_split(order, max(1, len(order) // self.batch)):
+            shards = np.array_split(rows, SHARDS)
+            logged.append(self.optimiser.descend(self._losses, shards, learning_rate, alone=True))
         context.add_samples(len(order))
         with torch.inference_mode():
             validation_loss = self._losses(self.validation_rows)[0].item()
@@ -85,7 +89,8 @@ class Imitation(PolicyLearner):
 
     def evaluate(self, env: BatchEnv, rng: np.random.Generator) -> dict[str, Measurement]:
         actions = self.lessons.actions
-        guesses = consult(self.model, self.lessons.decisions.pick(self.test_rows))[0].argmax(axis=1)
+        log_probabilities, _ = consult(self.model, self.lessons.decisions.pick(self.test_rows))
+        guesses = log_probabilities.argmax(axis=1)
         commonest = np.bincount(actions[self.training_rows]).argmax()
         return {
             "accuracy": self._accuracy(guesses == actions[self.test_rows]),
@@ -93,6 +98,9 @@ class Imitation(PolicyLearner):
         }
 
     def _accuracy(self, right: np.ndarray) -> Measurement:
-        """One game is one sample, since its moves depend on each other."""
+        """Return the percentage of the test's moves that are `right`.
+
+        Its interval counts each game as one sample, since a game's moves depend on each other.
+        """
         games = self.lessons.games[self.test_rows]
         return Measurement.of(Estimate.of_ratio(np.bincount(games, 100.0 * right), np.bincount(games)))

@@ -21,11 +21,15 @@ from .rollouts import Experience, Rollout, roll_out
 
 GAMES_AT_ONCE = 1024
 VALUE_WEIGHT = 0.5
+"""The value loss counts this much beside the policy loss."""
 GIVEN_OPPONENTS_SHARE = 0.5
 """This share of the games is against the agents named with --against, where there are any."""
 RATE_HALVING_STEPS = 8
+"""The learning rate is a half after this many steps, a third after twice as many, and so on."""
 _LEAST_LOG_PROBABILITY = -30
-"""Less than this adds nothing to the entropy, and the exponential of a masked action's is slow."""
+"""Log probabilities are clipped here. Lower ones add nothing to the entropy, and their exponential is slow."""
+_LEAST_SPREAD = 1e-8
+_FREE_SEAT = -1
 _DECISIONS_A_GAME = 8
 """A small round plays fewer games at once, as if each had this many decisions."""
 
@@ -39,20 +43,53 @@ class Ppo(PolicyLearner):
     tests: ClassVar[tuple[str, ...]] = ("bots", "halfway", "exploitability")
     weight_decay = 0.0
 
-    rounds: Annotated[int, Field(ge=1, le=10**4, description="Of playing and updating, in each step")] = 10
-    decisions: Annotated[int, Field(ge=64, le=10**7, description="At least so many are played in each round")] = 32_768
-    epochs: Annotated[int, Field(ge=1, le=100, description="Passes over a round's decisions")] = 2
+    rounds: Annotated[int, Field(ge=1, le=10**4, description="Rounds of playing and then updating in each step")] = 10
+    decisions: Annotated[
+        int, Field(ge=64, le=10**7, description="The least number of decisions that are played in each round")
+    ] = 32_768
+    epochs: Annotated[int, Field(ge=1, le=100, description="Passes over each round's decisions")] = 2
     batch: Annotated[int, Field(ge=8, le=10**6, description="Decisions in each update")] = 2048
-    learning_rate: Annotated[float, Field(gt=0, le=1, description="Adam's at first; it falls over the steps")] = 0.002
-    clip: Annotated[float, Field(gt=0, le=1, description="How far a probability may move, as a share")] = 0.2
-    entropy: Annotated[float, Field(ge=0, le=10, description="The bonus for keeping options open")] = 0.02
-    gae_lambda: Annotated[float, Field(ge=0, le=1, description="The lambda of generalised advantages")] = 0.8
-    pool: Annotated[float, Field(ge=0, le=1, description="The share of games against an earlier checkpoint")] = 0.25
-    test_games: Annotated[int, Field(ge=2, le=10**6, description="For each point of each learning curve")] = 4096
+    learning_rate: Annotated[
+        float, Field(gt=0, le=1, description="Adam's learning rate in the first step; it falls over the steps")
+    ] = 0.002
+    clip: Annotated[
+        float,
+        Field(
+            gt=0,
+            le=1,
+            description="The share by which an action's probability may change before PPO's objective is clipped",
+        ),
+    ] = 0.2
+    entropy: Annotated[
+        float,
+        Field(ge=0, le=10, description="The weight of the entropy bonus, which keeps the policy trying other actions"),
+    ] = 0.02
+    gae_lambda: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1,
+            description="The lambda of generalised advantages: 0 trusts the value network, and 1 only the final return",
+        ),
+    ] = 0.8
+    pool: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1,
+            description="The share of games in which the other seats hold one of its own earlier checkpoints",
+        ),
+    ] = 0.25
+    test_games: Annotated[
+        int,
+        Field(
+            ge=2, le=10**6, description="Games in each test of a checkpoint, which gives one point of a learning curve"
+        ),
+    ] = 4096
 
     @staticmethod
     def settings_for(env: BatchEnv) -> dict[str, Any]:
-        """A game in plain Python is slow, so its rounds are smaller."""
+        """Return the defaults for this game. A plain Python game is slow, so its rounds are smaller."""
         settings: dict[str, Any] = {}
         if not isinstance(env.game, CompiledGame):
             settings |= {"decisions": 8192, "batch": 512, "test_games": 512}
@@ -86,14 +123,18 @@ class Ppo(PolicyLearner):
             shards = context.parallel(partial(self._gather, context, earlier), rng.spawn(SHARDS))
             played = Experience.join([part for shard in shards for part in shard])
             age = context.step - 1 + done / self.rounds
-            logged += self._update(played, self.learning_rate / (1 + age / RATE_HALVING_STEPS), rng)
+            learning_rate = self.learning_rate / (1 + age / RATE_HALVING_STEPS)
+            logged += self._update(played, learning_rate, rng)
         self._choose_best(context, rng)
         return mean_terms(logged)
 
     def _typical_return(self, context: TrainContext, rng: np.random.Generator) -> float:
-        return float(self._play(context, None, [], rng).decisions.returns.std()) or 1.0
+        """Measure the spread of the returns in one batch of self-play."""
+        rollout = self._play(context, earlier=None, opponents=[], rng=rng)
+        return float(rollout.decisions.returns.std()) or 1.0
 
     def _earlier_network(self, context: TrainContext, rng: np.random.Generator) -> nn.Module | None:
+        """Draw the network of an earlier checkpoint to play against. The first step has none."""
         if context.step == 1:
             return None
         checkpoint = context.checkpoint(int(rng.integers(1, context.step)))
@@ -102,21 +143,28 @@ class Ppo(PolicyLearner):
     def _play(
         self, context: TrainContext, earlier: nn.Module | None, opponents: list[Agent], rng: np.random.Generator
     ) -> Rollout:
-        """In each game the learner has one seat, in turn. The rest hold itself, an earlier network or an opponent."""
+        """Play one batch of games.
+
+        In each game the learner has one seat, in turn. The others all hold the learner too, or the earlier network, or
+        one of the opponents.
+        """
         seats = context.env.seats
         size = min(GAMES_AT_ONCE, self.decisions // _DECISIONS_A_GAME)
         is_other = np.arange(seats) != np.arange(size)[:, None] % seats
         meets_earlier = rng.random(size) < (self.pool if earlier else 0)
-        owners = (is_other & meets_earlier[:, None]).astype(np.int64)
+        owners = (is_other & meets_earlier[:, None]).astype(np.int64)  # by game and seat: 1 for the earlier network
         lineups = None
         if opponents:
-            seated = np.where(rng.random(size) < GIVEN_OPPONENTS_SHARE, rng.integers(len(opponents), size=size), -1)
-            choices = np.array([*opponents, None], object)
-            lineups = choices[np.where(is_other, seated[:, None], -1)].tolist()
+            meets_opponent = rng.random(size) < GIVEN_OPPONENTS_SHARE
+            drawn = rng.integers(len(opponents), size=size)
+            seated = np.where(is_other & meets_opponent[:, None], drawn[:, None], _FREE_SEAT)
+            choices = np.array([*opponents, None], object)  # so _FREE_SEAT picks None
+            lineups = choices[seated].tolist()
         with context.make_env(size, rng, lineups, auto_reset=False, skip_forced=True) as env:
             return roll_out(env, [self.model, earlier or self.model], owners, rng)
 
     def _gather(self, context: TrainContext, earlier: nn.Module | None, rng: np.random.Generator) -> list[Experience]:
+        """Play until there are enough of the learner's decisions for one shard of a round."""
         gathered: list[Experience] = []
         while sum(len(part.action) for part in gathered) < self.decisions / SHARDS:
             rollout = self._play(context, earlier, list(context.opponents.values()), rng)
@@ -124,15 +172,18 @@ class Ppo(PolicyLearner):
         return gathered
 
     def _update(self, played: Experience, learning_rate: float, rng: np.random.Generator) -> list[dict[str, float]]:
+        """Make `epochs` passes over a round's decisions, and return the logged terms of each update."""
         size = len(played.action)
-        losses = partial(self._losses, played, float(played.advantage.std()) + 1e-8)
-        return [
-            self.optimiser.descend(losses, np.array_split(rows, SHARDS), learning_rate)
-            for _ in range(self.epochs)
-            for rows in np.array_split(rng.permutation(size), max(1, size // self.batch))
-        ]
+        advantage_spread = float(played.advantage.std()) + _LEAST_SPREAD
+        losses = partial(self._losses, played, advantage_spread)
+        logged = []
+        for _ in range(self.epochs):
+            for rows in np.array_split(rng.permutation(size), max(1, size // self.batch)):
+                logged.append(self.optimiser.descend(losses, np.array_split(rows, SHARDS), learning_rate))
+        return logged
 
     def _losses(self, played: Experience, advantage_spread: float, rows: np.ndarray) -> Losses:
+        """Work out PPO's loss on some rows, with advantages and values in units of the advantages' spread."""
         observation, legal, seat, action, old_log_probability, old_value, advantage = as_tensors(
             self.model, *played.pick(rows)
         )
@@ -161,9 +212,11 @@ class Ppo(PolicyLearner):
         }
 
     def _choose_best(self, context: TrainContext, rng: np.random.Generator) -> None:
-        """The newest is the best, unless it loses significantly to the best so far."""
+        """Make this step the best one, unless it loses significantly to the best so far."""
         if self.best_step:
             newest = context.agent(self.weights())
-            if context.mean_return(newest, context.checkpoint(self.best_step), self.test_deals, rng).ci95[1] < 0:
+            best = context.checkpoint(self.best_step)
+            _, upper_bound = context.mean_return(newest, best, self.test_deals, rng).ci95
+            if upper_bound < 0:
                 return
         self.best_step = context.step

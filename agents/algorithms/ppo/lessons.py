@@ -16,14 +16,17 @@ LEAST_GAMES = 20
 
 
 class Lessons(NamedTuple):
+    """Recorded decisions, with the action that was taken at each and the game that it is from."""
+
     decisions: Batch
     actions: np.ndarray
-    """Each is the nearest to the recorded move."""
+    """Each is the action that is nearest to the recorded move."""
     games: np.ndarray
-    """They are numbered from zero, among those with a decision."""
+    """The games that have any decision are numbered from zero."""
 
 
 def lesson_reader(game: Game) -> ReadsLessons:
+    """Return the game as a reader of recorded games, or raise InputError if it is none."""
     if not isinstance(game, ReadsLessons):
         raise InputError(f"{game.name} has no recorded games to imitate")
     return game
@@ -31,7 +34,10 @@ def lesson_reader(game: Game) -> ReadsLessons:
 
 @remember_last
 def lessons_from(game: Game, file: TextFile | None, version: int, history: bool) -> Lessons:
-    """Take every real choice whose mover's cards are known. A fold where a check was free is no action."""
+    """Read every decision with a real choice whose mover's cards are known.
+
+    A move that is not among the legal actions, such as a fold where a check was free, is left out.
+    """
     reader = lesson_reader(game)
     if file is None:
         raise InputError("imitation needs --histories FILE")
@@ -56,9 +62,11 @@ def lessons_from(game: Game, file: TextFile | None, version: int, history: bool)
                     actions.append(action)
                     games.append(number)
             past.append((seat, action))
-    if (count := len(set(games))) < LEAST_GAMES:
+    count = len(set(games))
+    if count < LEAST_GAMES:
         raise InputError(
             f"{file.name} has {count} hands with a move by a player whose cards are known; it needs {LEAST_GAMES}"
         )
     joined = Batch(*map(np.concatenate, zip(*decisions, strict=True)))
-    return Lessons(joined, np.array(actions), np.unique(games, return_inverse=True)[1])
+    _, game_numbers = np.unique(games, return_inverse=True)
+    return Lessons(joined, np.array(actions), game_numbers)

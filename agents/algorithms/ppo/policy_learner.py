@@ -9,13 +9,13 @@ from pydantic import Field
 from ....engine.env.batch_env import BatchEnv
 from ...learning.context import TrainContext
 from ...learning.interface import Device, Tensors, in_parts, part_of
-from ...learning.memory import require_memory
+from ...learning.memory import require_memory_for_settings
 from ...learning.policy_agent import PolicyAgent, network_agent
 from ...learning.policy_network import new_network
 from ...learning.policy_shape import Architecture
 from ...learning.torch_tools import Optimiser
 
-# These are measured from the peak memory of a step on a CPU, for each decision.
+# These size one decision's part in the peak memory of a step on a CPU, as it was measured.
 _COPIES = 2.2
 _BYTES_A_TRUNK_UNIT = 18
 _BYTES_AN_OPTION_UNIT = 4
@@ -26,16 +26,22 @@ _USUAL_OPTIONS = 8
 
 @dataclass(kw_only=True)
 class PolicyLearner:
+    """The base of a learner that trains one policy network."""
+
     fixed_settings: ClassVar = ("network", "width")
     weight_decay: ClassVar[float]
     merges_repeats: ClassVar[bool] = False
-    """Merging rounds differently, so a released spec would no longer give the very weights that it gave."""
+    """It is off by default, since merging rounds differently and would change the weights of released specs."""
 
     network: Annotated[
-        Architecture, Field(description="mlp; or lstm or transformer, which also read the moves so far")
+        Architecture,
+        Field(description="The kind of network: mlp, or the slower lstm or transformer, which also read past moves"),
     ] = "mlp"
-    width: Annotated[int, Field(ge=4, le=1024, description="Of the trunk")] = 128
-    device: Annotated[Device, Field(description="auto uses a GPU where there is one")] = "auto"
+    width: Annotated[int, Field(ge=4, le=1024, description="Units in each of the network's two hidden layers")] = 128
+    device: Annotated[
+        Device,
+        Field(description="Where to train: cpu, cuda, or auto for a GPU if there is one"),
+    ] = "auto"
 
     @property
     def reads_history(self) -> bool:
@@ -57,7 +63,7 @@ class PolicyLearner:
             "Use fewer decisions.": held * decisions,
             "Use a smaller batch or a smaller width.": activations * min(batch, decisions),
         }
-        require_memory(sum(needs.values()), "these settings need", max(needs, key=needs.__getitem__))
+        require_memory_for_settings(needs)
 
     def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
         self.model = new_network(env, self.width, rng, self.device, self.network, self.merges_repeats)

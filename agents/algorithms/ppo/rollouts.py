@@ -21,7 +21,7 @@ class Experience(NamedTuple):
     seat: np.ndarray
     action: np.ndarray
     log_probability: np.ndarray
-    """This is the action's, when it was taken."""
+    """This is the log probability that the action had when it was taken."""
     value: np.ndarray
     advantage: np.ndarray
 
@@ -40,31 +40,35 @@ class Rollout(NamedTuple):
     log_probability: np.ndarray
     value: np.ndarray
     is_learners: np.ndarray
+    """This marks the decisions that the learner made, and not an earlier network."""
 
     def experience(self, return_scale: float, gae_lambda: float) -> Experience:
+        """Return the learner's own decisions, with their advantages."""
         made = self.decisions
         advantage = made.advantages(self.value, return_scale, gae_lambda)
         columns = made.observation, made.legal, made.seat, made.action, self.log_probability, self.value, advantage
-        return Experience(*columns) if self.is_learners.all() else Experience(*columns).pick(self.is_learners)
+        everyones = Experience(*columns)
+        return everyones if self.is_learners.all() else everyones.pick(self.is_learners)
 
 
 def roll_out(env: BatchEnv, networks: Sequence[nn.Module], owners: np.ndarray, rng: np.random.Generator) -> Rollout:
-    """Play each game once. `owners[game, seat]` says which network has a free seat, and the first is the learner's."""
+    """Play each game once. A free seat is played by `networks[owners[game, seat]]`; the first is the learner's."""
     notes = []
 
     def choose(batch: Batch, games: np.ndarray) -> np.ndarray:
         actions = np.zeros(len(games), np.int64)
-        of_taken = np.zeros(len(games), np.float32)
+        taken_log_probabilities = np.zeros(len(games), np.float32)
         values = np.zeros(len(games), np.float32)
         movers = owners[games, batch.seat]
         for number, network in enumerate(networks):
             rows = np.flatnonzero(movers == number)
             if not len(rows):
                 continue
-            log_probabilities, values[rows] = consult(network, batch if len(rows) == len(games) else batch.pick(rows))
+            own_batch = batch if len(rows) == len(games) else batch.pick(rows)
+            log_probabilities, values[rows] = consult(network, own_batch)
             actions[rows] = sample_actions(np.exp(log_probabilities), rng.random(len(rows)))
-            of_taken[rows] = log_probabilities[np.arange(len(rows)), actions[rows]]
-        notes.append((of_taken, values, movers == 0))
+            taken_log_probabilities[rows] = log_probabilities[np.arange(len(rows)), actions[rows]]
+        notes.append((taken_log_probabilities, values, movers == 0))
         return actions
 
     decisions = play_games(env, choose)

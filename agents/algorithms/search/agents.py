@@ -23,20 +23,32 @@ from .plain import PlainSearcher
 from .tree import Budget, RolloutMove, children_of, grown_tree, search_policy
 
 _VALUING_TREES = 40
+_COMPILED_SECONDS_A_MOVE = 12e-9
+_PLAIN_SECONDS_A_MOVE = 10e-6
+"""One move of a play-out takes about this long, in a compiled game and in a plain one."""
 _Work = Annotated[int, Field(ge=1, le=5 * 10**6)]
 
 
 class Searcher(BuiltIn):
+    """What `mcts` and `ismcts` share. They differ only in their `budget`."""
+
     needs = "a game with discrete moves"
     is_yardstick = False
 
-    c: float = Field(20, ge=0, description="How much it explores, in the game's unit")
-    rollouts: Literal["random", "rules"] = Field("random", description="Who plays a game out: random or rules")
+    c: float = Field(
+        20,
+        ge=0,
+        description="The exploration constant of UCT, in the game's unit; about 1 suits a game that is won or lost",
+    )
+    rollouts: Literal["random", "rules"] = Field(
+        "random", description="Who plays a game out: random moves, or rules for the game's rule player where it has one"
+    )
     voids: bool = Field(True, description="Whether sampled deals respect the suits that players have failed to follow")
 
     @property
     @abstractmethod
-    def budget(self) -> Budget: ...
+    def budget(self) -> Budget:
+        """Return how much it searches for a move, and when it deals the unseen cards again."""
 
     @classmethod
     def plays(cls, game: type[Game]) -> bool:
@@ -52,10 +64,12 @@ class Searcher(BuiltIn):
             raise InputError(f"samples=0 looks at hidden cards, which {game.name} does not offer")
 
     def ingredients(self, game: Game) -> tuple[Rules, Discrete, RolloutMove, Budget]:
+        """Return the first four arguments of `search_policy` and `grown_tree`, with the game's guide applied."""
         assert isinstance(game, CompiledGame)
         assert isinstance(game, HasDiscreteMoves)
         guide = guide_for(game)
-        rollout_move = (guide.rules if self.rollouts == "rules" else guide.random) or game.rules.random_move
+        guided_move = guide.rules if self.rollouts == "rules" else guide.random
+        rollout_move = guided_move or game.rules.random_move
         discrete = replace(game.discrete, legal_moves=guide.considered or game.discrete.legal_moves)
         return game.rules, discrete, rollout_move, self.budget
 
@@ -66,7 +80,10 @@ class Searcher(BuiltIn):
         return PlainSearcher(game, self.budget) if isinstance(game, SamplesStates) else super().new_player(game)
 
     def move_values(self, game: Game, state: State, rng: np.random.Generator) -> dict[str, list[float]]:
-        """Grow several trees, and give the mean return of each move that all of them tried. Plain games have none."""
+        """Grow several trees, and list each tree's mean return for each move that all of them tried.
+
+        The result is empty in a plain game.
+        """
         if not isinstance(state, CompiledState):
             return {}
         ingredients = self.ingredients(game)
@@ -78,23 +95,31 @@ class Searcher(BuiltIn):
         return {state.suppose(move)[0]: found for move, found in means.items() if len(found) == _VALUING_TREES}
 
     def move_cost(self, game: Game) -> float:
-        each = (12e-9 if isinstance(game, CompiledGame) else 10e-6) * game.typical_moves
-        return self.budget.trees * self.budget.simulations * each
+        seconds_a_move = _COMPILED_SECONDS_A_MOVE if isinstance(game, CompiledGame) else _PLAIN_SECONDS_A_MOVE
+        seconds_a_playout = seconds_a_move * game.typical_moves
+        return self.budget.trees * self.budget.simulations * seconds_a_playout
 
 
 class Mcts(Searcher):
     """Deals the unseen cards several times, searches each deal, and lets the trees vote."""
 
     name: ClassVar[str] = "mcts"
-    samples: int = Field(20, ge=0, le=10**5, description="How many deals; 0 sees all hands")
-    playouts: _Work = Field(50, description="For each deal")
+    samples: int = Field(
+        20,
+        ge=0,
+        le=10**5,
+        description="Deals of the unseen cards that are searched for each move; 0 looks at all hands instead",
+    )
+    playouts: _Work = Field(50, description="Games that are played out in the search of each deal")
 
     @classmethod
     def shorthand(cls, name: str) -> dict[str, Any] | None:
+        """Read a name such as `mcts_20_50_200`, which is samples, playouts and c. `off` stands for samples=0."""
         found = re.fullmatch(r"mcts_(off|\d+)_(\d+)_(\d+(?:\.\d+)?)", name)
         if not found:
             return None
-        return {"samples": 0 if found[1] == "off" else int(found[1]), "playouts": int(found[2]), "c": float(found[3])}
+        samples, playouts, c = found.groups()
+        return {"samples": 0 if samples == "off" else int(samples), "playouts": int(playouts), "c": float(c)}
 
     @property
     def peeks(self) -> bool:
@@ -116,7 +141,9 @@ class Ismcts(Searcher):
     """Grows one tree over its information sets, dealing the unseen cards anew for every simulation."""
 
     name: ClassVar[str] = "ismcts"
-    simulations: _Work = Field(1000, description="For each move")
+    simulations: _Work = Field(
+        1000, description="Games that are played out for each move, each on a new deal of the unseen cards"
+    )
 
     @property
     def budget(self) -> Budget:

@@ -1,4 +1,4 @@
-"""What a game's own players lend to search. A game without a guide is searched with random play-outs."""
+"""Knowledge that a game lends to search. A game without a guide is searched with random play-outs."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from .tree import RolloutMove
 
 
 class Guide(NamedTuple):
+    """The kernels with which a game improves search. Each is optional."""
+
     rules: RolloutMove | None = None
     """This plays games out with `rollouts=rules`."""
     random: RolloutMove | None = None
@@ -21,6 +23,7 @@ _guides: dict[type[Game], Guide] = {}
 
 
 def register_guides(guides: Mapping[type[Game], Guide]) -> None:
+    """Add guides by their games' classes. agents/registry.py calls this, since algorithms import no game."""
     _guides.update(guides)
 
 

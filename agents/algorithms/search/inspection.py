@@ -1,4 +1,4 @@
-"""A search's tree, for looking at."""
+"""A search's tree as data and as a picture, for people to look at."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,8 @@ from .agents import Searcher
 from .tree import CHANCE, children_of, grown_tree
 
 MAX_SHOWN_SIMULATIONS = 100_000
+_THINNEST_EDGE = 0.5
+_WIDTH_OF_ALL_VISITS = 8
 
 
 class Branch(BaseModel):
@@ -32,7 +34,10 @@ class Branch(BaseModel):
 
 
 def search_tree(state: State, agent: Agent, seed: int = 0) -> list[Branch]:
-    """Search a position, and list its tree depth first, the most visited first. Of several trees, it is the first."""
+    """Search a position, and list its tree depth first, with the most visited children first.
+
+    If the agent grows several trees, this is the first.
+    """
     if not isinstance(agent, Searcher) or not isinstance(state, CompiledState):
         raise InputError("only mcts and ismcts have a tree to show")
     if agent.budget.simulations > MAX_SHOWN_SIMULATIONS:
@@ -42,7 +47,11 @@ def search_tree(state: State, agent: Agent, seed: int = 0) -> list[Branch]:
     def below(parent: int, depth: int, position: CompiledState) -> Iterator[Branch]:
         for child in sorted(children_of(nodes, parent), key=lambda child: -nodes["visits"][child]):
             node = nodes[child]
-            text, after = ("a card", position) if node["move"] >= CHANCE else position.suppose(float(node["move"]))
+            if node["move"] >= CHANCE:
+                text = "a card"
+                after = position
+            else:
+                text, after = position.suppose(float(node["move"]))
             yield Branch(
                 id=child,
                 parent=parent,
@@ -75,6 +84,7 @@ def tree_dot(tree: Sequence[Branch]) -> str:
         label = f"{branch.move}\n{branch.visits} visits"
         if branch.mean is not None:
             label = f"seat {branch.seat}: {label}\nmean {number_text(branch.mean, 3, signed=True)}"
-            lines.append(f"  {branch.parent} -> {branch.id} [penwidth={0.5 + 8 * branch.visits / tree[0].visits:.2f}];")
+            width = _THINNEST_EDGE + _WIDTH_OF_ALL_VISITS * branch.visits / tree[0].visits
+            lines.append(f"  {branch.parent} -> {branch.id} [penwidth={width:.2f}];")
         lines.append(f"  {branch.id} [label={json.dumps(label)}];")
     return "\n".join([*lines, "}\n"])

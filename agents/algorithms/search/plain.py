@@ -1,4 +1,4 @@
-"""The same search in plain Python. It serves games that are not compiled, and is the compiled one's test oracle."""
+"""The search of tree.py in plain Python. It serves games that are not compiled, and tests compare the two."""
 
 import math
 from collections import Counter
@@ -10,11 +10,13 @@ import numpy as np
 
 from ....engine.capabilities import SamplesStates
 from ....engine.game import Action, State
-from .tree import Budget
+from .tree import VOTE, Budget
 
 
 @dataclass
 class Node:
+    """A node of the tree. Its fields are those of the compiled search's NODE."""
+
     mover: int = -1
     visits: int = 0
     offered: int = 0
@@ -26,16 +28,18 @@ class Node:
         return self.total / self.visits
 
     def most_visited(self) -> Action:
+        """Return the action of the most visited child. Ties go to the higher mean, and then to the newer child."""
         return max(
             reversed(self.children), key=lambda action: (self.children[action].visits, self.children[action].mean)
         )
 
 
 def grow(next_world: Callable[[], State], budget: Budget, pick: Callable[[Sequence[Action]], Action]) -> Node:
-    """`next_world` gives a state to play out, and `pick` one of some actions at random."""
+    """Grow one tree, and return its root. `next_world` makes a state to play out, and `pick` draws an action."""
     root = Node()
     for _ in range(budget.simulations):
-        state, path = next_world(), [root]
+        state = next_world()
+        path = [root]
         while state.to_move is not None and (path[-1] is root or path[-1].visits):
             action = _choose(path[-1], state, budget, pick)
             path.append(path[-1].children[action])
@@ -50,12 +54,14 @@ def grow(next_world: Callable[[], State], budget: Budget, pick: Callable[[Sequen
 
 
 def _choose(parent: Node, state: State, budget: Budget, pick: Callable[[Sequence[Action]], Action]) -> Action:
+    """Add a child for a random untried action, or else choose the one with the highest upper confidence bound."""
     assert state.to_move is not None
     legal = state.legal_actions()
     offered = {action: child for action, child in reversed(parent.children.items()) if action in legal}
     for child in offered.values():
         child.offered += 1
-    if untried := [action for action in legal if action not in offered]:
+    untried = [action for action in legal if action not in offered]
+    if untried:
         action = pick(untried)
         parent.children[action] = Node(state.to_move, offered=1)
         return action
@@ -70,6 +76,8 @@ def _choose(parent: Node, state: State, budget: Budget, pick: Callable[[Sequence
 
 @dataclass(frozen=True)
 class PlainSearcher:
+    """The player of `mcts` and `ismcts` in a game that is not compiled."""
+
     game: SamplesStates
     budget: Budget
 
@@ -80,9 +88,13 @@ class PlainSearcher:
         def sample() -> State:
             return self.game.sample_state(view, rng)
 
+        def pick(actions: Sequence[Action]) -> Action:
+            return actions[int(rng.integers(len(actions)))]
+
         votes: Counter[Action] = Counter()
         for _ in range(self.budget.trees):
             worlds = sample if self.budget.redeals_each_simulation else sample().copy
-            tree = grow(worlds, self.budget, lambda actions: actions[int(rng.integers(len(actions)))])
-            votes[tree.most_visited()] += (1 << 40) + tree.children[tree.most_visited()].visits
+            tree = grow(worlds, self.budget, pick)
+            winner = tree.most_visited()
+            votes[winner] += VOTE + tree.children[winner].visits
         return max(votes, key=votes.__getitem__)

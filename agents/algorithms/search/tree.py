@@ -1,4 +1,7 @@
-"""The compiled search. Returns are vectors, and each node keeps the entry of the seat that moved into it."""
+"""Monte Carlo tree search with UCT, in compiled code.
+
+A game's returns are a vector by seat, and each node keeps the mean for the seat that moved into it.
+"""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -27,7 +30,10 @@ NODE = record_type(
     mean=np.float64,
 )
 CHANCE = 64
-_ROOTS = record_type(of_log=np.float64, inverse=np.float64)
+"""Moves are the bits of a word, so they are all below this. From here on a node's `move` is a turned card."""
+VOTE = 1 << 40
+"""A tree's vote counts this much. That is more than all visits together, so those only break ties."""
+_SQUARE_ROOTS = record_type(of_log=np.float64, inverse=np.float64)
 _MEMORY = record_type(
     trees=np.int64,
     simulations=np.int64,  # for each tree
@@ -36,48 +42,73 @@ _MEMORY = record_type(
     redeals_each_simulation=np.bool_,
     blind=np.bool_,
     width=np.int64,  # how many moves the game has
-    used=np.int64,
-    linked=np.int64,
+    used=np.int64,  # how many of the nodes the present tree has taken
+    linked=np.int64,  # and how many of the links
     links=SPAN,
     nodes=SPAN,
     roots=SPAN,
 )
 
 RolloutMove = Callable[[Record, Record], float]
+"""A rollout move is a kernel that takes a state and a random stream, and returns the move to play."""
 
 
 class Budget(NamedTuple):
+    """How much a search does for one move, and how it treats the cards that it cannot see."""
+
     trees: int
     simulations: int
+    """Each tree has this many."""
     c: float
+    """This is UCT's exploration constant."""
     redeals_each_tree: bool
     redeals_each_simulation: bool
     blind: bool
+    """If this is set, new deals ignore what the play so far has shown about the unseen cards."""
 
 
 @lru_cache(maxsize=4)
 def _square_roots(simulations: int) -> np.ndarray:
-    """sqrt(2 ln n) and 1 / sqrt(n), so that scoring a child takes two look-ups."""
-    counts, roots = np.arange(1, simulations + 1), np.zeros(simulations + 1, _ROOTS)
-    roots["of_log"][1:], roots["inverse"][1:] = np.sqrt(2 * np.log(counts)), 1 / np.sqrt(counts)
+    """Tabulate sqrt(2 ln n) and 1 / sqrt(n), so that scoring a child takes two look-ups."""
+    counts = np.arange(1, simulations + 1)
+    roots = np.zeros(simulations + 1, _SQUARE_ROOTS)
+    roots["of_log"][1:] = np.sqrt(2 * np.log(counts))
+    roots["inverse"][1:] = 1 / np.sqrt(counts)
     return roots
 
 
 @inlined
 def _new_node(memory: Record, nodes: np.ndarray, parent: int, move: int, mover: int) -> int:
+    """Take the next free node, make it the parent's newest child, and return its number."""
     number = memory.used
     memory.used += 1
     node = nodes[number]
-    node.move, node.mover, node.visits, node.offered, node.child, node.tried, node.total = move, mover, 0, 0, 0, 0, 0.0
-    node.sibling, nodes[parent].child = nodes[parent].child, number
+    node.move = move
+    node.mover = mover
+    node.visits = 0
+    node.offered = 0
+    node.child = 0
+    node.tried = 0
+    node.total = 0.0
+    node.sibling = nodes[parent].child
+    nodes[parent].child = number
     return int(number)
 
 
 @inlined
 def _descend(memory: Record, nodes: np.ndarray, parent: int, legal: int, mover: int, stream: Record) -> int:
-    """A new child for a random untried move; else the child with the highest upper confidence bound, or the newest."""
-    roots, links, above = spanned(memory.roots, _ROOTS), spanned(memory.links, np.uint32), nodes[parent]
-    best, best_score, tried, untried = 0, -np.inf, legal & above.tried, legal & ~above.tried
+    """Return the child to go on to.
+
+    That is a new child for a random untried move, if there is one. Otherwise it is the child with the highest upper
+    confidence bound, and of several such the newest.
+    """
+    roots = spanned(memory.roots, _SQUARE_ROOTS)
+    links = spanned(memory.links, np.uint32)
+    above = nodes[parent]
+    tried = legal & above.tried
+    untried = legal & ~above.tried
+    best = 0
+    best_score = -np.inf
     while tried:
         child = links[np.uint64(above.links + lowest_bit(tried))]
         tried &= tried - 1
@@ -87,20 +118,23 @@ def _descend(memory: Record, nodes: np.ndarray, parent: int, legal: int, mover: 
         chances = node.offered if memory.redeals_each_simulation else above.visits
         score = node.mean + memory.c * roots[np.uint32(chances)].of_log * roots[np.uint32(node.visits)].inverse
         better = (score > best_score) | ((score == best_score) & (child > best))
-        best, best_score = best + better * (child - best), max(score, best_score)
+        best = best + better * (child - best)  # arithmetic in place of a branch that could not be predicted
+        best_score = max(score, best_score)
     if untried:
         if not above.tried:
             above.links = memory.linked
             memory.linked += memory.width
         move = random_bit(stream, untried)
         best = _new_node(memory, nodes, parent, move, mover)
-        links[above.links + move], nodes[best].offered = best, 1
+        links[above.links + move] = best
+        nodes[best].offered = 1
         above.tried |= 1 << move
     return int(best)
 
 
 @inlined
 def _chance_child(memory: Record, nodes: np.ndarray, parent: int, card: int) -> int:
+    """Return the child for a card that was turned, and add it if this is the card's first time."""
     child = nodes[parent].child
     while child and nodes[child].move != CHANCE + card:
         child = nodes[child].sibling
@@ -109,7 +143,9 @@ def _chance_child(memory: Record, nodes: np.ndarray, parent: int, card: int) -> 
 
 @inlined
 def _most_visited(nodes: np.ndarray) -> int:
-    best = child = nodes[0].child
+    """Return the root's most visited child. Ties go to the higher mean, and then to the newer child."""
+    child = nodes[0].child
+    best = child
     while child:
         if (nodes[child].visits, nodes[child].mean) > (nodes[best].visits, nodes[best].mean):
             best = child
@@ -119,32 +155,54 @@ def _most_visited(nodes: np.ndarray) -> int:
 
 @cache
 def _kernels(rules: Rules, discrete: Discrete, rollout_move: RolloutMove) -> tuple[Callable[..., None], Choose]:
-    layout, apply, payoff, longest = rules.state, rules.apply, rules.payoff, discrete.longest + 1
-    legal_moves, redeal, forget, revealed = discrete.legal_moves, discrete.redeal, discrete.forget, discrete.revealed
+    """Make a game's two kernels: one that grows a tree, and one that chooses a move from several trees."""
+    layout = rules.state
+    apply = rules.apply
+    payoff = rules.payoff
+    longest = discrete.longest + 1
+    legal_moves = discrete.legal_moves
+    redeal = discrete.redeal
+    forget = discrete.forget
+    revealed = discrete.revealed
 
     @kernel
     def grow_tree(position: Record, memory: Record, stream: Record) -> None:
-        world, state, nodes = scratch(1, layout)[0], scratch(1, layout)[0], spanned(memory.nodes, NODE)
-        path, returns = scratch(longest, np.int64), scratch(MAX_SEATS, np.float64)
+        """Run the simulations of one tree, in the nodes of `memory`."""
+        world = scratch(1, layout)[0]
+        state = scratch(1, layout)[0]
+        nodes = spanned(memory.nodes, NODE)
+        path = scratch(longest, np.int64)
+        returns = scratch(MAX_SEATS, np.float64)
         copy_record(world, position)
         if memory.blind:
             forget(world)
         if memory.redeals_each_tree:
             redeal(world, world.to_move, stream)
-        memory.used, memory.linked, nodes[0].visits, nodes[0].child, nodes[0].tried = 1, 0, 0, 0, 0
+        memory.used = 1
+        memory.linked = 0
+        nodes[0].visits = 0
+        nodes[0].child = 0
+        nodes[0].tried = 0
         for _ in range(memory.simulations):
             copy_record(state, world)
             if memory.redeals_each_simulation:
                 redeal(state, state.to_move, stream)
-            node, depth = 0, 0
+
+            # Go down the tree until a new node has been added.
+            node = 0
+            depth = 0
             while state.to_move != OVER and (node == 0 or nodes[node].visits):
                 node = _descend(memory, nodes, node, legal_moves(state), state.to_move, stream)
                 apply(state, float(nodes[node].move))
-                path[depth], depth = node, depth + 1
+                path[depth] = node
+                depth += 1
                 card = revealed(state)
                 if card:
                     node = _chance_child(memory, nodes, node, card)
-                    path[depth], depth = node, depth + 1
+                    path[depth] = node
+                    depth += 1
+
+            # Play the game out, and add its returns to the nodes on the way.
             while state.to_move != OVER:
                 apply(state, rollout_move(state, stream))
             payoff(state, returns)
@@ -157,17 +215,18 @@ def _kernels(rules: Rules, discrete: Discrete, rollout_move: RolloutMove) -> tup
 
     @kernel
     def search(state: Record, memory: Record, stream: Record) -> float:
-        """Each tree votes for its most visited move. Visits break ties."""
+        """Return the move that most trees visited most. Their visits break ties."""
         moves = legal_moves(state)
         if count_bits(moves) == 1:
             return float(lowest_bit(moves))
-        nodes, votes = spanned(memory.nodes, NODE), scratch(CHANCE, np.int64)
+        nodes = spanned(memory.nodes, NODE)
+        votes = scratch(CHANCE, np.int64)
         for move in range(CHANCE):
             votes[move] = 0
         for _ in range(memory.trees):
             grow_tree(state, memory, stream)
             winner = nodes[_most_visited(nodes)]
-            votes[winner.move] += (1 << 40) + winner.visits
+            votes[winner.move] += VOTE + winner.visits
         best = 0
         for move in range(CHANCE):
             if votes[move] > votes[best]:
@@ -178,26 +237,32 @@ def _kernels(rules: Rules, discrete: Discrete, rollout_move: RolloutMove) -> tup
 
 
 def search_policy(rules: Rules, discrete: Discrete, rollout_move: RolloutMove, budget: Budget) -> Policy:
-    """Its pool has room for a node and a turned card a simulation, and is used afresh for every tree."""
-    nodes, roots = np.empty(2 * budget.simulations + 1, NODE), _square_roots(budget.simulations)
+    """Make the policy of a search, with memory that each of its trees uses in turn."""
+    nodes = np.empty(2 * budget.simulations + 1, NODE)  # a simulation adds at most a move and a turned card
+    roots = _square_roots(budget.simulations)
     links = np.empty(budget.simulations * discrete.moves, np.uint32)
     spans = {"nodes": span_of(nodes), "roots": span_of(roots), "links": span_of(links)}
     memory = new_record(_MEMORY, **budget._asdict(), **spans, width=discrete.moves)
-    return Policy(_kernels(rules, discrete, rollout_move)[1], memory, [nodes, roots, links])
+    _, search = _kernels(rules, discrete, rollout_move)
+    return Policy(search, memory, [nodes, roots, links])
 
 
 def grown_tree(
     rules: Rules, discrete: Discrete, rollout_move: RolloutMove, budget: Budget, position: Record, stream: Record
 ) -> np.ndarray:
-    """The nodes of a search's first tree, root first."""
+    """Grow one tree from a position, and return its nodes, with the root first."""
     policy = search_policy(rules, discrete, rollout_move, budget)
-    _kernels(rules, discrete, rollout_move)[0](position, policy.memory, stream)
-    return policy.arrays[0][: policy.memory["used"]]
+    grow_tree, _ = _kernels(rules, discrete, rollout_move)
+    grow_tree(position, policy.memory, stream)
+    nodes = policy.arrays[0]
+    return nodes[: policy.memory["used"]]
 
 
 def children_of(nodes: np.ndarray, parent: int) -> list[int]:
-    """List a node's children in a grown tree."""
-    children = [int(nodes["child"][parent])]
-    while children[-1]:
-        children.append(int(nodes["sibling"][children[-1]]))
-    return children[:-1]
+    """List a node's children in a grown tree, the newest first."""
+    children = []
+    child = int(nodes["child"][parent])
+    while child:
+        children.append(child)
+        child = int(nodes["sibling"][child])
+    return children
