@@ -53,7 +53,7 @@ def rock_paper_scissors(networks, opponent):
 
 def epoch_in(arena, number=1, hall=None):
     rng = np.random.default_rng(number)
-    return Epoch(number, SimpleNamespace(seats=2), arena, hall, Nursery(number, arena.scales, rng), {}, rng, 800)
+    return Epoch(number, SimpleNamespace(seats=2), arena, hall, Nursery(number, arena.scales, rng), {}, rng)
 
 
 def evolved(arena, epochs):

@@ -11,36 +11,45 @@ from ....engine.game import Game
 from ...learning.interface import Tensors
 
 BLOCKS = 16
-"""A trial's deals are cut into so many, whatever the number of workers. Their spread gives a result its interval."""
+"""A trial's deals are cut into this many blocks, whatever the number of workers.
+
+The spread between the blocks gives a result its interval.
+"""
 
 
 class Table(NamedTuple):
+    """A game with a player in each seat. In a trial, the network that is tried replaces one of them."""
+
     game: Game
     players: Sequence[np.ndarray | Agent]
     """Each seat has a network's weights, or a bot."""
     weight: float = 1.0
-    """This is how much its returns count."""
+    """The returns at this table are multiplied by this."""
 
 
 class Arena(ABC):
-    """An arena knows one kind of network, whose weights are a flat vector."""
+    """A place where networks of one kind play. Each network is a flat vector of weights."""
 
     scales: np.ndarray
-    """This is how large each fresh weight is: enough that a new network answers to its inputs, without saturating."""
+    """This is the standard deviation of each weight in a new network.
+
+    It is large enough for the network to respond to its inputs, and too small for it to saturate.
+    """
 
     @abstractmethod
     def weights(self, network: np.ndarray) -> Tensors:
-        """Give a network as its agent takes it."""
+        """Convert a network into the named weights that its agent plays from."""
 
     @abstractmethod
     def network(self, weights: Tensors) -> np.ndarray:
-        """Take back what `weights` gave."""
+        """Convert an agent's named weights back into a flat vector."""
 
     @abstractmethod
     def score_blocks(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
-        """Sum the weighted returns by block and network. The blocks are equally large if BLOCKS divides the deals.
+        """Try `networks` [network, weight], and return the sums of their weighted returns as [block, network].
 
-        All networks take the same seat at the same table, on the same deals.
+        All networks take the same seat at the same table, on the same deals. The blocks are equally large if BLOCKS
+        divides `deals`.
         """
 
     def score(self, tables: Sequence[Table], networks: np.ndarray, deals: int, seed: int) -> np.ndarray:
@@ -49,8 +58,11 @@ class Arena(ABC):
 
     @abstractmethod
     def play(self, tables: Sequence[Table], seed: int) -> np.ndarray:
-        """Play one game at each table, and give the returns by table and seat."""
+        """Play one game at each table, and return the returns by table and seat."""
 
     def style(self, network: np.ndarray, deals: int, seed: int) -> list[dict[str, Any]]:
-        """Count what a network does at a table of its own copies, where the game has a way to describe that."""
+        """Count a network's kinds of move among its own copies, as rows of the table `styles`.
+
+        There are none unless the game can describe a move in that way.
+        """
         return []

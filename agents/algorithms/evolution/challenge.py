@@ -16,31 +16,33 @@ from .roster import Roster
 
 MOST_PAIRS = 100
 VISITORS = 4
-"""So many members are drawn from the whole hall in each epoch, and are rivals beside the roster."""
+"""In each epoch this many members are drawn from the whole hall, and are rivals beside the roster."""
 CENTRE_WEIGHT = 0.3
-"""A rival that beats the family's centre counts so much, beside a champion that beat its last challenger."""
+"""A rival's threat to the family's centre counts this much, beside its threat to the last challenger."""
 ROUND = 50
-"""The rivals' threats are measured again after so many generations."""
+"""The rivals' threats are measured again after this many generations."""
 EXPLOITER_SHARE = 0.1
 """The exploiters have this many generations for each one of the main family."""
 EXPLOITER_EPOCHS = 4
-"""A family of exploiters lives so long. Then it enters the hall, and the next one is founded."""
+"""A family of exploiters lives for this many epochs. Then it enters the hall, and the next one is founded."""
 
 TITLE_DEALS = 1.5
 FORMER_CHAMPION_DEALS = 0.5
 BOT_DEALS = 0.1
 THREAT_DEALS = 0.1
 CROSS_TABLE_DEALS = 0.04
-"""These five are an epoch's deals against one opponent, as multiples of those on which the main family is bred."""
+"""These five size an epoch's matches against one opponent, as multiples of the deals that the main family breeds on."""
 
 
 def pairs_in(population: int) -> int:
-    """Give the pairs of children in a generation. Many small generations learn faster than a few large ones."""
+    """Return the pairs of children in a generation. Many small generations learn faster than a few large ones."""
     return min(MOST_PAIRS, round(math.sqrt(population / 2)))
 
 
 @dataclass
 class Challenge:
+    """The default scheme. docs/evolution.md describes one of its epochs step by step."""
+
     population: int
     deals: int
     mutation: float
@@ -50,12 +52,15 @@ class Challenge:
     exploiters: Family = field(init=False)
     roster: Roster = field(init=False)
     last_challenger: int = 0
+    """This is the id of the last epoch's challenger, which counts as the parent of the next."""
 
     @property
     def _generations(self) -> int:
+        """Return how many generations the main family has in an epoch."""
         return self.population // (2 * pairs_in(self.population))
 
     def _match_deals(self, epoch: Epoch, multiple: float) -> int:
+        """Return the deals of a match that is `multiple` times as long as the main family's breeding."""
         return whole_blocks(multiple * self._generations * self.deals, epoch.game)
 
     def step(self, epoch: Epoch) -> Outcome:
@@ -64,7 +69,8 @@ class Challenge:
         champion = self.roster.champion.weights[0]
         visitors = epoch.hall.draw(epoch.rng, VISITORS)
         rivals = np.vstack([self.roster.members.weights, visitors.weights])
-        challenger = self._breed_challenger(epoch, rivals, np.pad(self.roster.threats, (0, visitors.count)))
+        lasting_threats = np.pad(self.roster.threats, (0, visitors.count))  # a visitor has none yet
+        challenger = self._breed_challenger(epoch, rivals, lasting_threats)
         entrants = [challenger, *self._breed_exploiter(epoch, champion, visitors)]
         inductees = Networks.join(*entrants)
 
@@ -80,16 +86,17 @@ class Challenge:
         return Outcome(self.roster.champion.weights[0], inductees, {"hall": rows} | self.roster.rows())
 
     def _first_epoch(self, epoch: Epoch) -> Outcome:
-        """The best of one generation of newcomers founds the main family, whose first challenger takes the title."""
+        """Found the main family on the best of some newcomers. Its first challenger takes the title unopposed."""
         opposition = Opposition(epoch, self.bot_weight)
         newcomers = epoch.nursery.newcomers(2 * pairs_in(self.population))
         scores = epoch.arena.score(opposition.tables(newcomers.weights), newcomers.weights, self.deals, epoch.seed())
         founder = newcomers.pick([int(scores.argmax())])
         self.main = Family.founded_by(founder.weights[0], int(founder.ids[0]))
         self.exploiters = Family.founded_by(founder.weights[0], 0)  # the next epoch founds the first real one
-        champion = self._breed_challenger(epoch, newcomers.weights[:0], np.zeros(0))
+        champion = self._breed_challenger(epoch, rivals=newcomers.weights[:0], lasting_threats=np.zeros(0))
         self.roster = Roster.of(champion)
-        return Outcome(champion.weights[0], champion, {"hall": [hall_row(champion, 1, 0, 0)]} | self.roster.rows())
+        row = hall_row(champion, place=1, score=0, games=0)
+        return Outcome(champion.weights[0], champion, {"hall": [row]} | self.roster.rows())
 
     def _breed(self, epoch: Epoch, family: Family, seating: Seating, generations: int) -> None:
         generation = Generation(pairs_in(self.population), self.deals, self.mutation, self.step_size)
@@ -97,14 +104,17 @@ class Challenge:
             family.evolve(epoch, seating, generation)
 
     def _breed_challenger(self, epoch: Epoch, rivals: np.ndarray, lasting_threats: np.ndarray) -> Networks:
-        """A rival is played only until it is beaten, so its threat to the centre is measured afresh in each round.
+        """Breed the main family for an epoch, and return its running mean as the challenger.
 
-        The lasting threats are to the last challenger, which follows the centre only slowly.
+        A rival's *threat* is the chance that it beats the family. It is played only until it is beaten, so its threat
+        to the centre is measured afresh in each round. `lasting_threats` are to the last challenger, which follows the
+        centre only slowly.
         """
         for done in range(0, self._generations, ROUND):
             generations = min(ROUND, self._generations - done)
             deals = whole_blocks(THREAT_DEALS * generations * self.deals, epoch.game)
-            threats = np.maximum(lasting_threats, CENTRE_WEIGHT * threats_to(epoch, self.main.centre, rivals, deals))
+            to_centre = threats_to(epoch, self.main.centre, rivals, deals)
+            threats = np.maximum(lasting_threats, CENTRE_WEIGHT * to_centre)
             opposition = Opposition(epoch, self.bot_weight, list(rivals), threats.tolist())
             self._breed(epoch, self.main, opposition.tables, generations)
         challenger = epoch.nursery.named(self.main.average, self.main.id, self.last_challenger)
@@ -112,8 +122,8 @@ class Challenge:
         return challenger
 
     def _breed_exploiter(self, epoch: Epoch, champion: np.ndarray, visitors: Networks) -> list[Networks]:
-        """Breed the exploiters against the champion alone. In their last epoch, give the one that enters the hall."""
-        age = (epoch.number - 2) % EXPLOITER_EPOCHS
+        """Breed the exploiters against the champion alone, and in their last epoch return the one for the hall."""
+        age = (epoch.number - 2) % EXPLOITER_EPOCHS  # the first family is founded in epoch 2
         if age == 0:
             founder = epoch.nursery.named(visitors.weights[0], family=None)
             self.exploiters = Family.founded_by(founder.weights[0], int(founder.ids[0]))
@@ -124,13 +134,16 @@ class Challenge:
         return [epoch.nursery.named(self.exploiters.average, self.exploiters.id)]
 
     def _earns_title(self, epoch: Epoch, challenger: Networks, gain: np.ndarray) -> bool:
-        """Decide from its gain over the champion, by block, and from its matches with former champions and bots."""
+        """Tell whether the challenger beats the champion, and holds its own against former champions and bots.
+
+        `gain` is what it won from the champion in each block of their match.
+        """
         self.roster.threats[self.roster.champions[-1]] = chance_of_loss(gain)
         holds_its_own = self._meet_former_champions(epoch, challenger)
         return is_win(gain) and holds_its_own and not self._falls_behind_bots(epoch, challenger)
 
     def _meet_former_champions(self, epoch: Epoch, challenger: Networks) -> bool:
-        """Note how likely each is to be better than the challenger, and tell whether it is behind none."""
+        """Play each former champion and update its threat. Tell whether the challenger is behind none of them."""
         deals = self._match_deals(epoch, FORMER_CHAMPION_DEALS)
         holds_its_own = True
         for place in self.roster.champions[:-1]:

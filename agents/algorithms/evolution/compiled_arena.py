@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ....engine.agent import Agent
 from ....engine.compiled.policy import Policy
 from ....engine.compiled.rules import CompiledGame
 from ....engine.env.compiled_encoding import BETTING_KINDS
@@ -22,6 +23,8 @@ from .network import Shape
 
 
 class CompiledArena(Arena):
+    """The arena in which the networks of network.py play, by the kernels of compiled_games.py."""
+
     def __init__(self, game: CompiledGame, shape: Shape, context: TrainContext) -> None:
         self._game = game
         self._shape = shape
@@ -35,13 +38,20 @@ class CompiledArena(Arena):
     def network(self, weights: Tensors) -> np.ndarray:
         return weights["champion"]
 
+    def _policy_of(self, player: np.ndarray | Agent) -> Policy:
+        if isinstance(player, np.ndarray):
+            return self._shape.policy(player)
+        policy = player.new_policy(self._game)
+        assert policy
+        return policy
+
     def _lay(self, tables: Sequence[Table]) -> tuple[Tables, dict[int, Policy]]:
-        """The policies must be kept for as long as the tables are used."""
+        """Convert tables for the kernels. The caller must keep the policies while it uses them, or they are freed."""
         policies: dict[int, Policy] = {}
-        for player in (player for table in tables for player in table.players if id(player) not in policies):
-            policy = self._shape.policy(player) if isinstance(player, np.ndarray) else player.new_policy(self._game)
-            assert policy
-            policies[id(player)] = policy
+        for table in tables:
+            for player in table.players:
+                if id(player) not in policies:
+                    policies[id(player)] = self._policy_of(player)
         seated = [(table.game, [policies[id(player)] for player in table.players], table.weight) for table in tables]
         return lay_tables(seated), policies
 

@@ -17,23 +17,24 @@ from .network import Shape
 STYLE_BINS = 20
 _NOBODY = -1
 _RECENT_MOVES = 64
-"""So many of a decision's moves are remembered by a hash. One that is forgotten only starts a branch of its own."""
+"""A split remembers this many moves, by a hash. A move that is forgotten only starts one branch more."""
 _GROUP = record_type(first=np.int64, move=np.float64)
 
 
 class Tables(NamedTuple):
-    """Tables of one game, with any parameters. Deal d is played at table d mod their number."""
+    """Tables of one game, each with its own parameters, as kernels take them. Deal d is at table d mod their number."""
 
     blanks: np.ndarray
+    """These are the tables' states before any cards are dealt."""
     seats: np.ndarray
     players: np.ndarray
-    """Handles, by table and seat."""
+    """These are the handles of the policies, as [table, seat]."""
     weights: np.ndarray
-    """How much a table's returns count."""
+    """Each table's returns are multiplied by its weight."""
 
 
 def lay_tables(tables: Sequence[tuple[Any, Sequence[Policy], float]]) -> Tables:
-    """Each table is a compiled game, its policies and its weight. The policies must outlive the result."""
+    """Make `Tables` from each table's compiled game, policies and weight. The policies must outlive the result."""
     players = np.zeros((len(tables), MAX_SEATS), HANDLE)
     handles: dict[int, tuple[int, int]] = {}
     for row, (game, policies, _) in zip(players, tables, strict=True):
@@ -50,23 +51,27 @@ def lay_tables(tables: Sequence[tuple[Any, Sequence[Policy], float]]) -> Tables:
 
 
 class Branches(NamedTuple):
-    """Room for a stack of the ways in which one deal goes on. Each is a game, a move, and the networks that make it."""
+    """Room for a stack of the ways in which one deal goes on.
+
+    A *branch* is a state, a move to make in it, and the *group* of networks that chose that move. A group is a linked
+    list through `following`.
+    """
 
     states: np.ndarray
     streams: np.ndarray
-    """By branch and seat."""
+    """These are the seats' random streams, as [branch, seat]."""
     groups: np.ndarray
-    """Each has the move, and the first of its networks."""
+    """Each branch has its move here, and the first network of its group."""
     following: np.ndarray
     """For each network, this is the next one in its branch."""
     members: np.ndarray
-    """These are the networks of the branch that is being played. Their layers follow, in the same order."""
+    """These are the networks of the branch that is being played. `hidden` and `outputs` have a row for each."""
     hidden: np.ndarray
     outputs: np.ndarray
 
     @classmethod
     def for_networks(cls, count: int, rules: Rules, shape: Shape) -> "Branches":
-        """A network is in one branch at a time, so there are never more branches than networks."""
+        """Make room for `count` networks. Each is in one branch at a time, so there are no more branches than that."""
         return cls(
             states=np.empty(count, rules.state),
             streams=np.empty((count, MAX_SEATS), STREAM),
@@ -85,6 +90,8 @@ def _copy_streams(target: np.ndarray, source: np.ndarray) -> None:
 
 
 class Kernels(NamedTuple):
+    """The kernels that play one game with networks of one shape."""
+
     try_networks: Callable[[Tables, np.ndarray, np.ndarray, Branches, int, int, int, np.ndarray], int]
     """(tables, networks, memo, branches, seed, first, last, totals): play all networks on the same deals.
 
@@ -98,7 +105,11 @@ class Kernels(NamedTuple):
 
 @cache
 def kernels_for(rules: Rules, shape: Shape) -> Kernels:
-    layout, deal_cards, apply, payoff = rules.state, rules.deal, rules.apply, rules.payoff
+    """Make the kernels for one game's rules and one shape of network. `Kernels` says what each does."""
+    layout = rules.state
+    deal_cards = rules.deal
+    apply = rules.apply
+    payoff = rules.payoff
     encode = shape.controls.encode
     decode = shape.controls.decode
     is_out = shape.controls.is_out
@@ -109,6 +120,7 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
 
     @inlined
     def start(tables: Tables, seed: int, deal: int, state: Record, streams: np.ndarray) -> int:
+        """Deal a game into `state`, open its seats' streams, and return the number of its table."""
         table = deal % len(tables.seats)
         copy_record(state, tables.blanks[table])
         open_stream(streams[0], seed, deal, CARDS_LANE)
@@ -119,6 +131,7 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
 
     @inlined
     def play_until(seat: int, state: Record, players: np.ndarray, streams: np.ndarray) -> int:
+        """Let the table's players move until it is this seat's turn or the game is over, and count their moves."""
         moves = 0
         while state.to_move != OVER and state.to_move != seat:
             apply(state, call_any(players[state.to_move], state, streams[state.to_move]))
@@ -127,7 +140,7 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
 
     @inlined
     def think(inputs: np.ndarray, networks: np.ndarray, first: int, room: Branches) -> int:
-        """Work out the outputs of a group of networks, and give its size.
+        """Work out the outputs of a group of networks, and return its size.
 
         One layer is taken for all of them before the next, so that the processor can overlap their work.
         """
@@ -145,16 +158,17 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
 
     @inlined
     def split(state: Record, streams: np.ndarray, count: int, room: Branches, top: int) -> int:
-        """Push a branch for each move that the group's outputs make, and give the stack's new height."""
+        """Push a branch for each move that the group's outputs make, and return the stack's new height."""
         recent = scratch(_RECENT_MOVES, np.int64)
         for slot in range(_RECENT_MOVES):
             recent[slot] = _NOBODY
         for place in range(count):
             move = decode(state, room.outputs[place])
-            slot = int(move) & _RECENT_MOVES - 1
+            slot = int(move) & (_RECENT_MOVES - 1)
             branch = recent[slot]
             if branch == _NOBODY or room.groups[branch].move != move:
-                branch = recent[slot] = top
+                branch = top
+                recent[slot] = branch
                 top += 1
                 copy_record(room.states[branch], state)
                 _copy_streams(room.streams[branch], streams)
@@ -175,6 +189,7 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
         last: int,
         totals: np.ndarray,
     ) -> int:
+        """Play each deal once for all networks, and split them into branches wherever their moves differ."""
         state = scratch(1, layout)[0]
         streams = scratch(MAX_SEATS, STREAM)
         inputs = scratch(size, np.float32)
@@ -183,7 +198,7 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
         for deal in range(first, last):
             table = start(tables, seed, deal, state, streams)
             seat = (deal // len(tables.seats) + table) % tables.seats[table]
-            for number in range(len(networks)):
+            for number in range(len(networks)):  # at first all networks are one group
                 room.following[number] = number - 1
             group = len(networks) - 1
             top = 0
@@ -211,16 +226,20 @@ def kernels_for(rules: Rules, shape: Shape) -> Kernels:
 
     @kernel
     def play_table(tables: Tables, seed: int, deal: int, returns: np.ndarray) -> int:
-        state, streams = scratch(1, layout)[0], scratch(MAX_SEATS, STREAM)
-        moves = play_until(OVER, state, tables.players[start(tables, seed, deal, state, streams)], streams)
+        state = scratch(1, layout)[0]
+        streams = scratch(MAX_SEATS, STREAM)
+        table = start(tables, seed, deal, state, streams)
+        moves = play_until(OVER, state, tables.players[table], streams)
         payoff(state, returns)
         return moves
 
     @kernel
     def tally_style(tables: Tables, memo: np.ndarray, seed: int, deals: int, counts: np.ndarray) -> None:
-        state, streams = scratch(1, layout)[0], scratch(MAX_SEATS, STREAM)
+        state = scratch(1, layout)[0]
+        streams = scratch(MAX_SEATS, STREAM)
         for deal in range(deals):
-            players = tables.players[start(tables, seed, deal, state, streams)]
+            table = start(tables, seed, deal, state, streams)
+            players = tables.players[table]
             while state.to_move != OVER:
                 move = call_any(players[state.to_move], state, streams[state.to_move])
                 chance, kind = style(state, memo, move)

@@ -11,13 +11,13 @@ from .network import has_controls
 _LEAST_DEALS = 160
 _MOST_DEALS = 1500
 _GAMES_AN_EPOCH = 3_000_000
-"""A smaller population than usual plays more deals, so that an epoch still has about so many games."""
+"""A smaller population than usual plays more deals, so that an epoch still has about this many games."""
 _LARGE_NETWORK: dict[str, Any] = {"mutation": 0.5, "step_size": 2}
 """A policy network has thousands of weights, of which few matter, so it takes larger steps."""
 
 
 def new_settings(env: BatchEnv, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The scheme is `challenge`, unless another is named, or `parents`, which only `trials` has."""
+    """Return a new run's defaults. Its scheme is `challenge`, unless the user names another or sets `parents`."""
     scheme = given.get("scheme", "trials" if "parents" in given else "challenge")
     if scheme == "challenge":
         return {"scheme": scheme} | _for_challenge(env, given.get("population"))
@@ -25,7 +25,7 @@ def new_settings(env: BatchEnv, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _for_challenge(env: BatchEnv, population: object) -> dict[str, Any]:
-    """Games in the environment are dearer than those with controls, and plain ones dearest."""
+    """Return the defaults of `challenge`. They are smaller in the environment, and smallest in a plain game."""
     if has_controls(env.encoding):
         deals = _LEAST_DEALS
         if isinstance(population, int) and population > 0:
@@ -38,6 +38,7 @@ def _for_challenge(env: BatchEnv, population: object) -> dict[str, Any]:
 
 
 def _for_selection(env: BatchEnv) -> dict[str, Any]:
+    """Return the defaults of `trials` and `original`. In a game with controls they are the learner's own."""
     if has_controls(env.encoding):
         return {}
     if isinstance(env.game, CompiledGame):

@@ -15,12 +15,13 @@ from .arena import BLOCKS, Arena, Table
 
 _MOST_GAMES = 4096
 _MOST_NUMBERS = 2**22
-"""No more games are played at once than either of these allows."""
+"""A batch has at most _MOST_GAMES games, and at most this many numbers in its observations and masks."""
+_NO_SEAT = -1
 _BIAS_SCALE = 0.2
 _RELU_GAIN = 2
 """This is the variance that a fresh layer gives each unit (He et al., 2015)."""
 _LEAST_SHARE = 0.05
-"""A rarer input counts as if it were set this often."""
+"""An input that is set more rarely than this counts as if it were set this often."""
 
 
 def _input_scales(sample: RandomGames) -> np.ndarray:
@@ -37,6 +38,8 @@ def _input_scales(sample: RandomGames) -> np.ndarray:
 
 
 class EnvArena(Arena):
+    """The arena in which policy networks play any game, a batch of games at a time."""
+
     def __init__(self, env: BatchEnv, hidden: int, context: TrainContext) -> None:
         self._context = context
         self._seats = env.seats
@@ -51,7 +54,7 @@ class EnvArena(Arena):
 
     @staticmethod
     def agent_for(env: BatchEnv, hidden: int) -> PolicyAgent:
-        """It plays its probabilities, as it did when it was selected."""
+        """Return the agent for these networks. It plays its probabilities, as they did when they were selected."""
         return PolicyAgent(network="mlp", width=hidden, temperature=1, **PolicyAgent.fields_for(env.encoding))
 
     def weights(self, network: np.ndarray) -> Tensors:
@@ -68,29 +71,36 @@ class EnvArena(Arena):
             drawn = [tables[number] for number in rng.integers(len(tables), size=count)]
             seats = np.arange(count) % self._seats
             blocks = (first_deal + np.arange(count)) * BLOCKS // deals
-            weights = (blocks == np.arange(BLOCKS)[:, None]) * [table.weight for table in drawn]
+            is_in_block = blocks == np.arange(BLOCKS)[:, None]
+            weights = is_in_block * [table.weight for table in drawn]  # by block and deal
             shared_seed = int(rng.integers(2**62))
             each = self._games_at_once // count
             for first in range(0, len(networks), each):
                 returns = self._play(drawn, networks[first : first + each], seats, shared_seed)
-                totals[:, first : first + each] += weights @ returns[:, np.arange(count), seats].T
+                own_returns = returns[:, np.arange(count), seats]  # by network and deal
+                totals[:, first : first + each] += weights @ own_returns.T
         return totals
 
     def play(self, tables: Sequence[Table], seed: int) -> np.ndarray:
-        nobody = np.zeros((1, len(self.scales)), np.float32)
-        firsts = range(0, len(tables), self._games_at_once)
-        groups = [tables[first : first + self._games_at_once] for first in firsts]
-        played = [self._play(group, nobody, np.full(len(group), -1), seed + n)[0] for n, group in enumerate(groups)]
+        nobody = np.zeros((1, len(self.scales)), np.float32)  # one candidate, which takes no seat
+        played = []
+        for number, first in enumerate(range(0, len(tables), self._games_at_once)):
+            group = tables[first : first + self._games_at_once]
+            played.append(self._play(group, nobody, np.full(len(group), _NO_SEAT), seed + number)[0])
         return np.concatenate(played)
 
     def _play(self, tables: Sequence[Table], candidates: np.ndarray, seats: np.ndarray, seed: int) -> np.ndarray:
-        """Each candidate plays one game at each table, in the given seat. Returns are by candidate, table and seat."""
+        """Let each candidate play one game at each table, in that table's entry of `seats`.
+
+        Return the returns as [candidate, table, seat].
+        """
         seated = {id(player): player for table in tables for player in table.players if isinstance(player, np.ndarray)}
         places = {key: place for place, key in enumerate(seated, start=len(candidates))}
         networks = np.vstack([candidates, *seated.values()])
         by_table = np.array([[places.get(id(player), 0) for player in table.players] for table in tables])
         is_candidate = np.arange(self._seats) == seats[:, None]
-        owners = np.where(is_candidate, np.arange(len(candidates))[:, None, None], by_table).reshape(-1, self._seats)
+        by_candidate = np.where(is_candidate, np.arange(len(candidates))[:, None, None], by_table)
+        owners = by_candidate.reshape(-1, self._seats)  # by game and seat: the row of `networks` that plays there
         lineups = [
             [
                 player if isinstance(player, Agent) and seat != taken else None

@@ -16,11 +16,13 @@ from .arena import Arena
 from .breeding import Hall, Networks, Nursery
 
 TRAINING_BOTS = ("check_call", "random", "all_in")
-"""Of these, a game has `random` at least. The original scheme seats the first two."""
+"""Networks train against those of these bots that a game has. The scheme `original` seats only the first two."""
 
 
 @dataclass(frozen=True)
 class Epoch:
+    """All that a scheme works with in one epoch."""
+
     number: int
     game: Game
     arena: Arena
@@ -28,12 +30,13 @@ class Epoch:
     nursery: Nursery
     bots: dict[str, Agent]
     rng: np.random.Generator
-    population: int
 
     def seated_bots(self, names: tuple[str, ...]) -> list[Agent]:
+        """Return those of the named bots that the game has."""
         return [self.bots[name] for name in names if name in self.bots]
 
     def seed(self) -> int:
+        """Draw a seed for fresh deals."""
         return int(self.rng.integers(MAX_SEED))
 
     @cached_property
@@ -42,10 +45,11 @@ class Epoch:
 
     @property
     def own_table(self) -> Game:
+        """Return the variant of the game on which titles are decided, as `own_table_of` does."""
         return self._variants[0][0]
 
     def training_games(self, count: int) -> list[Game]:
-        """Draw the variants of the game that so many tables play."""
+        """Draw a variant of the game for each of `count` tables."""
         games, shares = zip(*self._variants, strict=True)
         return [games[choice] for choice in self.rng.choice(len(games), count, p=shares)]
 
@@ -56,11 +60,13 @@ def _variants_of(game: Game) -> Sequence[tuple[Game, float]]:
 
 
 def own_table_of(game: Game) -> Game:
-    """Give the variant that is most like the game itself. In hold'em it has single hands, and all-in equity."""
+    """Return the variant that is most like the game itself. In hold'em it has single hands, and all-in equity."""
     return _variants_of(game)[0][0]
 
 
 class Outcome(NamedTuple):
+    """What an epoch leaves."""
+
     champion: np.ndarray
     inductees: Networks
     """These enter the hall."""
@@ -79,7 +85,7 @@ class Scheme(Protocol):
 
 
 def hall_row(member: Networks, place: int, score: float, games: int) -> dict[str, Any]:
-    """Describe one inductee for the table `hall`."""
+    """Describe one inductee as a row of the table `hall`."""
     return {
         "network": int(member.ids[0]),
         "family": int(member.families[0]),

@@ -12,37 +12,40 @@ from .arena import Table
 from .epoch import Epoch
 
 Seating = Callable[[np.ndarray], list[Table]]
-"""It is given a generation's children, and seats their opponents."""
+"""A seating takes a generation's children, and returns the tables at which they are tried."""
 
 YOUTH = 400
-"""A family's age is counted in so many generations. Its step falls with the square root of its age."""
+"""A family's age starts at 1, and grows by 1 in this many generations. Its step falls with the age's square root."""
 NARROWING = 0.15
-"""Its mutation falls with this power of its age, so that the children come to play as the family's centre does."""
+"""The mutation falls with this power of the age, so that the children come to play as the family's centre does."""
 WEIGHT_DECAY = 0.05
 """This pull towards zero keeps weights from drifting, and steadies play against its own copies."""
 DECAY_EASING = 0.35
-"""The pull falls with this power of its age. Under a steady one, a family settles within minutes."""
+"""The pull falls with this power of the age. Under a steady pull, a family stops changing within minutes."""
 RECENCY = 1
-"""A generation counts in the average by this power of its number, so that its youth is forgotten."""
+"""A generation counts in the running mean by this power of its number, so that the early ones are forgotten."""
 
 
 class Generation(NamedTuple):
-    """These are the settings of each generation."""
+    """The settings with which a family breeds each generation."""
 
     pairs: int
     deals: int
     mutation: float
     step_size: float
-    """This is a young family's step as a multiple of its mutation, if it had as many pairs of children as weights."""
+    """This is a young family's step, as a multiple of its mutation, if it had a pair of children for each weight."""
 
 
 @dataclass
 class Family:
-    """Children are mutations of the family's centre, which then moves towards the better ones."""
+    """A line of networks under an evolution strategy.
+
+    Its children are mutations of its centre, which then moves towards the better ones.
+    """
 
     centre: np.ndarray
     average: np.ndarray
-    """This running mean of the centre plays for the family. It has neither the noise of a step nor its circles."""
+    """This running mean of the centre plays for the family, since it averages out the centre's noise and cycles."""
     generations: int
     id: int
 
@@ -61,6 +64,8 @@ class Family:
         mutations = noise * (np.float32(mutation / age**NARROWING) * scales)
         children = np.concatenate([self.centre + mutations, self.centre - mutations])
         scores = epoch.arena.score(seating(children), children, deals, epoch.seed())
+
+        # Each pair pulls the centre along its mutation, by how far its first child ranks above its second.
         ranks = rankdata(scores)
         preferences = (ranks[:pairs] - ranks[pairs:]).astype(np.float32)
         if preferences.any():

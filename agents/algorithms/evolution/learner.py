@@ -1,4 +1,4 @@
-"""The epochs of coevolution: select, induct, and describe the champion."""
+"""Coevolution as a learner. Each step is an epoch of one scheme, after which the champion is tested."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from ....engine.env.batch_env import BatchEnv
 from ....engine.ratings.estimate import Estimate
 from ...learning.context import TrainContext
 from ...learning.interface import Tensors
-from ...learning.memory import require_memory
+from ...learning.memory import require_memory_for_settings
 from ...learning.trained import TrainedAgent
 from .arena import Arena, Table
 from .breeding import MAX_PARENTS, Hall, Nursery
@@ -29,7 +29,7 @@ from .network import Network, Shape, has_controls
 from .selection import Selection, by_freezeouts, by_trials
 
 _BYTES_A_WEIGHT = 24
-"""This covers the pool, the noise and the parents that make it, and a round's picks from it."""
+"""This covers a weight's copies: in the pool, in the noise and the parents that make that, and in a round's picks."""
 MAX_POPULATION = 100_000
 _RECENT_GAIN_DEALS = 0.005
 """This share of the games that an epoch's networks play is spent again, on measuring whether it still improves."""
@@ -46,22 +46,49 @@ class Coevolution:
 
     scheme: Annotated[
         Literal["challenge", "trials", "original"],
-        Field(description="Families that challenge for a title, trials of a large pool, or freeze-outs"),
+        Field(description="How it breeds: challenge (title matches), trials (a large pool) or original (freeze-outs)"),
     ] = "trials"
-    population: Annotated[int, Field(ge=4, le=MAX_POPULATION, description="Networks in each epoch")] = 2000
-    hidden: Annotated[int, Field(ge=1, le=64, description="Units in a hidden layer")] = 20
+    population: Annotated[
+        int, Field(ge=4, le=MAX_POPULATION, description="Networks that are bred and tried in each epoch")
+    ] = 2000
+    hidden: Annotated[int, Field(ge=1, le=64, description="Units in each hidden layer of a network")] = 20
     mutation: Annotated[
-        float, Field(ge=0, le=10, description="A child's noise, as a share of a newcomer's weights")
+        float,
+        Field(
+            ge=0, le=10, description="The size of a child's noise, as a share of the size of a new network's weights"
+        ),
     ] = 0.3
     step_size: Annotated[
-        float, Field(gt=0, le=100, description="In challenge, how far a family moves towards its better children")
+        float,
+        Field(
+            gt=0,
+            le=100,
+            description="In challenge, how far a family moves towards its better children in each generation",
+        ),
     ] = 0.35
     parents: Annotated[
-        int, Field(ge=1, le=MAX_PARENTS, description="In trials, how many relatives a child is the mean of")
+        int,
+        Field(
+            ge=1,
+            le=MAX_PARENTS,
+            description="In trials, how many relatives a child is the mean of; naming it alone selects trials",
+        ),
     ] = 8
-    deals: Annotated[int, Field(ge=10, le=10**6, description="That every network plays")] = 1500
-    bot_weight: Annotated[float, Field(ge=0, le=100, description="How much returns count at tables with bots")] = 0.25
-    test_deals: Annotated[int, Field(ge=2, le=10**7, description="For each point of each learning curve")] = 600
+    deals: Annotated[int, Field(ge=10, le=10**6, description="Deals that every network plays when it is tried")] = 1500
+    bot_weight: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=100,
+            description="How much returns count at tables with bots, where they are far larger than among networks",
+        ),
+    ] = 0.25
+    test_deals: Annotated[
+        int,
+        Field(
+            ge=2, le=10**7, description="Deals in each test of a champion, which gives one point of a learning curve"
+        ),
+    ] = 600
 
     @staticmethod
     def settings_for(env: BatchEnv, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -70,9 +97,7 @@ class Coevolution:
     def check(self, env: BatchEnv) -> None:
         at_once = 2 * pairs_in(self.population) if self.scheme == "challenge" else self.population
         weights = at_once * self.hidden * (env.encoding.situation_size + env.action_count + self.hidden)
-        require_memory(
-            _BYTES_A_WEIGHT * weights, "these settings need", "Use a smaller population or fewer hidden units."
-        )
+        require_memory_for_settings({"Use a smaller population or fewer hidden units.": _BYTES_A_WEIGHT * weights})
 
     def agent(self, env: BatchEnv) -> TrainedAgent:
         if has_controls(env.encoding):
@@ -81,11 +106,24 @@ class Coevolution:
 
     def _new_scheme(self) -> Scheme:
         if self.scheme == "challenge":
-            return Challenge(self.population, self.deals, self.mutation, self.step_size, self.bot_weight)
+            return Challenge(
+                population=self.population,
+                deals=self.deals,
+                mutation=self.mutation,
+                step_size=self.step_size,
+                bot_weight=self.bot_weight,
+            )
         if self.scheme == "original":
-            return Selection(by_freezeouts)
-        breeding = partial(by_trials, parents=self.parents, mutation=self.mutation)
-        return Selection(partial(breeding, deals=self.deals, bot_weight=self.bot_weight))
+            return Selection(partial(by_freezeouts, population=self.population))
+        select = partial(
+            by_trials,
+            population=self.population,
+            deals=self.deals,
+            parents=self.parents,
+            mutation=self.mutation,
+            bot_weight=self.bot_weight,
+        )
+        return Selection(select)
 
     def start(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> None:
         self.arena: Arena
@@ -95,7 +133,7 @@ class Coevolution:
             self.arena = EnvArena(env, self.hidden, context)
         self.hall = Hall(context.weights)
         self.breeder = self._new_scheme()
-        self.champion = self.arena.scales
+        self.champion = self.arena.scales  # any network of the right size serves for warming up
         self.inductees: Tensors = {}
 
     def warm_up(self, context: TrainContext) -> None:
@@ -108,7 +146,7 @@ class Coevolution:
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
         self.style_seed = int(rng.integers(MAX_SEED))
         nursery = Nursery(context.step, self.arena.scales, rng)
-        epoch = Epoch(context.step, env.game, self.arena, self.hall, nursery, context.bots, rng, self.population)
+        epoch = Epoch(context.step, env.game, self.arena, self.hall, nursery, context.bots, rng)
         outcome = self.breeder.step(epoch)
         self.hall.grow(outcome.inductees.count)
         self.champion = outcome.champion
@@ -117,9 +155,12 @@ class Coevolution:
         return {"hall_of_fame": self.hall.size}
 
     def evaluate(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, Estimate]:
-        if style := self.arena.style(self.champion, 2 * self.test_deals, self.style_seed):
+        """Describe the champion's style, and measure what it gains over a recent champion."""
+        style = self.arena.style(self.champion, 2 * self.test_deals, self.style_seed)
+        if style:
             context.rows["styles"] = style
-        if not (epoch := recent_epoch(context.step)):
+        epoch = recent_epoch(context.step)
+        if not epoch:
             return {}
         earlier = self.arena.network(context.weights(epoch))
         table = own_table_of(env.game)
@@ -128,7 +169,7 @@ class Coevolution:
         return {RECENT_GAIN: mean_of(gains[0])}
 
     def weights(self) -> Tensors:
-        """An epoch's inductees stay in its checkpoint, from where the hall draws them."""
+        """Return the champion, and this epoch's inductees, which the hall later draws from its checkpoint."""
         return self.arena.weights(self.champion) | self.inductees
 
     def state(self) -> Tensors:

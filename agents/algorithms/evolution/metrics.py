@@ -14,5 +14,5 @@ METRICS = {
 
 
 def recent_epoch(epoch: int) -> int:
-    """Give the earlier epoch against whose champion an epoch's recent gain is measured."""
+    """Return the earlier epoch against whose champion an epoch's recent gain is measured."""
     return epoch * 3 // 4

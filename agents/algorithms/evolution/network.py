@@ -20,13 +20,23 @@ if TYPE_CHECKING:
     from torch import nn
 
 _MEMORY = record_type(weights=SPAN, memo=SPAN)
+_BIAS_SALIENCE = 0.5
+_FIRST_LAYER_GAIN = 1.5
+"""The standard deviations of a hidden unit's first weights have this Euclidean norm."""
+_MOVE_SECONDS = 500e-9
 
 
 def has_controls(encoding: Encoding) -> bool:
+    """Tell whether an encoding has controls, by which a small network's outputs become a move of any size."""
     return isinstance(encoding, CompiledEncoding) and encoding.controls is not None
 
 
 class Shape(NamedTuple):
+    """The inputs, hidden units and outputs of a network.
+
+    Its flat vector holds the two layers in turn, each as a row for each input and then a row of biases.
+    """
+
     encoding: CompiledEncoding
     controls: Controls
     hidden: int
@@ -40,19 +50,21 @@ class Shape(NamedTuple):
 
     @property
     def scales(self) -> np.ndarray:
-        """How large each fresh weight is: enough that a new network answers to its inputs, without saturating."""
-        salience = np.array([*self.controls.salience, 0.5])  # the last row of each layer is its bias
-        first = np.repeat(salience / np.linalg.norm(salience) * 1.5, self.hidden)
+        """Return the standard deviation of each weight in a new network, which is larger for more salient inputs."""
+        salience = np.array([*self.controls.salience, _BIAS_SALIENCE])  # the last row of each layer is its bias
+        first = np.repeat(salience / np.linalg.norm(salience) * _FIRST_LAYER_GAIN, self.hidden)
         second = np.full((self.hidden + 1) * self.controls.outputs, 1 / np.sqrt(self.hidden))
         return np.concatenate([first, second]).astype(np.float32)
 
     def policy(self, weights: np.ndarray) -> Policy:
+        """Return the compiled policy that plays by these weights."""
         memory = new_record(_MEMORY, weights=span_of(weights), memo=span_of(self.encoding.memo))
         return Policy(_policy_kernel(self), memory, [weights])
 
 
 @cache
 def _policy_kernel(shape: Shape) -> Choose:
+    """Make the kernel that encodes a state, applies the two layers, and decodes their outputs into a move."""
     encode = shape.controls.encode
     decode = shape.controls.decode
     size = shape.controls.inputs
@@ -94,7 +106,7 @@ class Network(TrainedAgent):
         return self._shape(game).policy(self._weights["champion"])
 
     def torch_module(self, game: Game) -> "nn.Module":
-        """Its outputs are those of the game's controls."""
+        """Build the network in torch. Its outputs are those that the game's controls turn into a move."""
         import torch
         from torch import nn
 
@@ -111,4 +123,4 @@ class Network(TrainedAgent):
         return (batch.observation[:, : self._shape(game).controls.inputs],)
 
     def move_cost(self, game: Game) -> float:
-        return 500e-9
+        return _MOVE_SECONDS

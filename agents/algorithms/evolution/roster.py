@@ -25,24 +25,34 @@ _WEIGHT_THAT_STAYS = 0.15
 
 @dataclass
 class Roster:
-    """Its members are in order of age, the oldest first. Its size is bounded, and so is what an epoch costs."""
+    """The champion, some former champions and some exploiters, the oldest first.
+
+    Its size is bounded, so an epoch's cost does not grow with the hall.
+    """
 
     members: Networks
     is_exploiter: np.ndarray
     threats: np.ndarray
-    """For one that has held the title, this is the chance that it is better than the last challenger."""
+    """For a member that has held the title, this is the chance that it is better than the last challenger."""
     sums: np.ndarray
-    """This sums what a member gained among copies of another over their deals, by member, other and block."""
+    """This sums what a member gained among copies of another over all their deals, as [member, other, block]."""
     deals: np.ndarray
-    """This counts those deals, by member and other."""
+    """This counts those deals, as [member, other]."""
 
     @classmethod
     def of(cls, champion: Networks) -> "Roster":
-        return cls(champion, np.zeros(1, bool), np.zeros(1), np.zeros((1, 1, BLOCKS)), np.zeros((1, 1), np.int64))
+        """Start a roster with its first champion."""
+        return cls(
+            members=champion,
+            is_exploiter=np.zeros(1, bool),
+            threats=np.zeros(1),
+            sums=np.zeros((1, 1, BLOCKS)),
+            deals=np.zeros((1, 1), np.int64),
+        )
 
     @property
     def champions(self) -> np.ndarray:
-        """These are the places of those who have held the title. The last one holds it."""
+        """Return the places of the members that have held the title. The last of them holds it now."""
         return np.flatnonzero(~self.is_exploiter)
 
     @property
@@ -50,6 +60,7 @@ class Roster:
         return self.members.pick(self.champions[-1:])
 
     def admit(self, member: Networks, *, is_exploiter: bool) -> None:
+        """Add a member. Unless it is an exploiter, it is the new champion."""
         self.members = Networks.join(self.members, member)
         self.is_exploiter = np.append(self.is_exploiter, is_exploiter)
         self.threats = np.append(self.threats, 0.0)
@@ -65,7 +76,7 @@ class Roster:
         self.deals = self.deals[np.ix_(kept, kept)]
 
     def play(self, epoch: Epoch, deals: int) -> None:
-        """Add so many fresh deals to every cell of the cross-table."""
+        """Play a round robin, which adds `deals` fresh deals to every cell of the cross-table."""
         weights = self.members.weights
         for other, opponent in enumerate(weights):
             returns = returns_among(epoch.arena, epoch.own_table, opponent, weights, deals, epoch.seed())
@@ -73,17 +84,22 @@ class Roster:
         self.deals = self.deals + deals
 
     def _gains(self) -> np.ndarray:
+        """Return the mean gain a deal, as [member, other, block]."""
         return np.asarray(self.sums / np.maximum(self.deals, 1)[..., None])
 
     def nash(self) -> np.ndarray:
-        """Give the mixture that no member beats. A pair's two cells are averaged, which makes the game zero-sum."""
+        """Return the mixture that no member beats. A pair's two cells are averaged, which makes the game zero-sum."""
         gains = self._gains()
         edges = (gains - gains.transpose(1, 0, 2)) / 2
         means = edges.mean(axis=2)
         return nash_weights(means, (edges - means[..., None]) / BLOCKS, np.zeros_like(means), _RESAMPLES)
 
     def trim(self) -> None:
-        """Send members back to the hall. The former champions that stay carry weight, or are spread over its life."""
+        """Dismiss an exploiter and a former champion, where there are too many.
+
+        The exploiter with the least Nash weight leaves. Of the former champions that carry little weight, the one
+        leaves whose neighbours are closest in time, so that the rest stay spread over the run.
+        """
         exploiters = np.flatnonzero(self.is_exploiter)
         if len(exploiters) > MOST_EXPLOITERS:
             self._dismiss(exploiters[self.nash()[exploiters].argmin()])
@@ -101,7 +117,7 @@ class Roster:
         return CHAMPION if place == self.champions[-1] else FORMER_CHAMPION
 
     def rows(self) -> dict[str, list[dict[str, Any]]]:
-        """Describe it for the tables `rosters` and `cross_tables`."""
+        """Describe the roster as rows of the tables `rosters` and `cross_tables`."""
         weights = self.nash()
         ids = self.members.ids.tolist()
         members = [

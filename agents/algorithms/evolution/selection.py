@@ -1,4 +1,7 @@
-"""The two schemes that select the best of a large population, once in each epoch."""
+"""The two schemes that select the best of a large population, once in each epoch: `trials` and `original`.
+
+`original` is the method of the project alexbeloi/nn-holdem, as that first described it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,17 +21,21 @@ _TABLES = 100
 _BOT_TABLES = 24
 _FINALISTS = 16
 _MOST_FAMOUS = 32
+"""A pool has at most this many members of the hall of fame."""
 _MOST_OPPONENTS = 64
 _MOST_FAMOUS_IN_FREEZEOUTS = 256
-_SECOND_ROUND, _PLAY_OFF = 4, 12
-"""These rounds have so many times the deals of the first."""
+_SECOND_ROUND = 4
+_PLAY_OFF = 12
+"""These two rounds have this many times the deals of the first."""
+_BLENDS = 4
+"""This many of the finalists are unmutated children of the best."""
 
 
 class Ranked(NamedTuple):
-    """An epoch's result."""
+    """The best networks of an epoch, with the score and the number of games of each inductee."""
 
     inductees: Networks
-    """The best is first. Those already in the hall are not added again."""
+    """The best comes first. Those that are already in the hall are not added again."""
     scores: np.ndarray
     games: np.ndarray
     stock: Networks
@@ -37,7 +44,7 @@ class Ranked(NamedTuple):
 
 @dataclass
 class Selection:
-    """The schemes `trials` and `original`, in which an epoch's best network is the champion."""
+    """A scheme in which each epoch's best network is its champion. `select` breeds and ranks an epoch's pool."""
 
     select: Callable[[Epoch, Networks | None], Ranked]
     stock: Networks | None = None
@@ -61,12 +68,24 @@ class Selection:
 
 
 def by_trials(
-    epoch: Epoch, stock: Networks | None, deals: int, parents: int, mutation: float, bot_weight: float
+    epoch: Epoch,
+    stock: Networks | None,
+    *,
+    population: int,
+    deals: int,
+    parents: int,
+    mutation: float,
+    bot_weight: float,
 ) -> Ranked:
-    """Every network plays the same deals against the same opponents. Each of three rounds has fewer, for longer."""
-    population, nursery = epoch.population, epoch.nursery
+    """Breed a pool from the last epoch's `stock`, and rank it in three rounds, each with fewer networks and more deals.
+
+    In a round every network plays the same deals against the same opponents. The best tenth of the pool reaches the
+    second round, and the best twentieth becomes the next stock.
+    """
+    nursery = epoch.nursery
     if stock is None:
-        pool = opponents = nursery.newcomers(population)
+        pool = nursery.newcomers(population)
+        opponents = pool
     else:
         famous = epoch.hall.draw(epoch.rng, max(1, min(population // 20, _MOST_FAMOUS)))
         fresh = nursery.newcomers(max(1, population // 50))
@@ -85,7 +104,7 @@ def by_trials(
     ranked = pool.pick(kept[_best(second, max(_FINALISTS, population // 20))])
 
     # The play-off adds unmutated children of the best, whose noise has averaged out, and the reigning champion.
-    blends = nursery.children(ranked, nursery.relatives(ranked, _FINALISTS // 4, _FINALISTS), mutation=0.0)
+    blends = nursery.children(ranked, nursery.relatives(ranked, count=_BLENDS, each=_FINALISTS), mutation=0.0)
     reigning = [stock.pick([0])] if stock else []
     finalists = Networks.join(*reigning, blends, ranked.pick(slice(_FINALISTS - blends.count - 1)))
     scores = trial(finalists, _PLAY_OFF * deals) / (_PLAY_OFF * deals)
@@ -99,11 +118,15 @@ def by_trials(
 
 
 def _best(scores: np.ndarray, count: int) -> np.ndarray:
+    """Return the places of the `count` highest scores, the highest first."""
     return np.argsort(-scores, kind="stable")[:count]
 
 
 def _gauntlet(epoch: Epoch, networks: list[np.ndarray], bot_weight: float) -> list[Table]:
-    """Most tables hold networks alone. The others have one of each bot among them, or nothing but one bot."""
+    """Seat the opponents of a trial.
+
+    Most tables hold only networks. The others have one of each bot among the networks, or only copies of one bot.
+    """
     bots = epoch.seated_bots(TRAINING_BOTS)
     tables = []
     for number, game in enumerate(epoch.training_games(_TABLES)):
@@ -117,18 +140,19 @@ def _gauntlet(epoch: Epoch, networks: list[np.ndarray], bot_weight: float) -> li
     return tables
 
 
-def by_freezeouts(epoch: Epoch, stock: Networks | None) -> Ranked:
-    """The original: a network that wins its table enters the hall and goes on, until one is left.
+def by_freezeouts(epoch: Epoch, stock: Networks | None, *, population: int) -> Ranked:
+    """Rank a pool as nn-holdem does: a network that wins its table enters the hall and goes on, until one is left.
 
-    Its parents come from the hall alone, and not from the stock.
+    The pool's parents come from the hall alone, so the stock is not used.
     """
-    population, nursery = epoch.population, epoch.nursery
+    nursery = epoch.nursery
     groups = []
     if epoch.hall.size:
         famous = epoch.hall.draw(epoch.rng, min(population // 3, _MOST_FAMOUS_IN_FREEZEOUTS))
         couples = epoch.rng.integers(famous.count, size=(population // 3, 2))
         groups = [famous, nursery.children(famous, couples, mutation=0.0)]
-    pool = Networks.join(*groups, nursery.newcomers(population - sum(group.count for group in groups)))
+    newcomers = nursery.newcomers(population - sum(group.count for group in groups))
+    pool = Networks.join(*groups, newcomers)
     wins = np.zeros(pool.count)
     games = np.zeros(pool.count, int)
     left = np.arange(pool.count)
@@ -141,15 +165,16 @@ def by_freezeouts(epoch: Epoch, stock: Networks | None) -> Ranked:
 
 
 def _knock_out(epoch: Epoch, pool: Networks, entrants: np.ndarray) -> np.ndarray:
-    """Give the networks that win their tables. Bots take two seats where there is room, and any that are spare."""
+    """Return the networks that win their tables. Bots take two seats where there is room, and any that are spare."""
     game = epoch.game.knockout() if isinstance(epoch.game, HasTrainingTables) else epoch.game
     bots = epoch.seated_bots(TRAINING_BOTS[:2])
     size = max(2, game.seats - len(bots))
-    lineups = []
+    lineups = []  # a network is its place in the pool, and bot b is -1 - b
     for start in range(0, len(entrants), size):
         networks = entrants[start : start + size].tolist()
         bot_numbers = [-1 - n % len(bots) for n in range(game.seats - len(networks))]
         lineups.append(np.array(networks + bot_numbers)[epoch.rng.permutation(game.seats)])
     tables = [Table(game, [pool.weights[n] if n >= 0 else bots[-1 - n] for n in lineup]) for lineup in lineups]
-    winners = np.array(lineups)[np.arange(len(tables)), epoch.arena.play(tables, epoch.seed()).argmax(axis=1)]
+    winning_seats = epoch.arena.play(tables, epoch.seed()).argmax(axis=1)
+    winners = np.array(lineups)[np.arange(len(tables)), winning_seats]
     return np.asarray(winners[winners >= 0])
