@@ -1,4 +1,4 @@
-"""Outcome accuracy: the agent plays itself twice, once with each seat starting, and that is set beside the truth."""
+"""Outcome accuracy: the agent predicts a position's outcome by playing itself twice, once with each seat starting."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -27,19 +27,21 @@ class MoveValue(NamedTuple):
 
 
 def smaller_tests(game: Game, positions: int) -> dict[int, OutcomeTest]:
-    """Give the tests of a few smaller sizes, such as 6, 10 and 14 nodes for a game of 18."""
+    """Return the tests of a few smaller sizes, such as 6, 10 and 14 nodes for a game of 18."""
     if not isinstance(game, HasSizes):
         return {}
     tests = {}
-    for size in sorted(range(game.size - _SIZE_STEP, _LEAST_TESTED_SIZE - 1, -_SIZE_STEP)[:_SMALLER_TESTS]):
+    largest_first = range(game.size - _SIZE_STEP, _LEAST_TESTED_SIZE - 1, -_SIZE_STEP)
+    for size in sorted(largest_first[:_SMALLER_TESTS]):
         smaller = game.smaller(size)
-        if isinstance(smaller, HasOutcomes) and (test := smaller.outcome_test(positions)):
+        test = smaller.outcome_test(positions) if isinstance(smaller, HasOutcomes) else None
+        if test:
             tests[size] = test
     return tests
 
 
 def starters_win(searcher: Searcher, starts: np.ndarray) -> list[tuple[bool, bool]]:
-    """Tell whether each seat wins when it starts, for `starts` by position and starting seat."""
+    """Tell for each position whether each seat wins when it starts. `starts` are states, as [position, seat]."""
     values = play_match([searcher] * 2, starts.ravel()).reshape(-1, 2)
     return [(first > 0, second < 0) for first, second in values.tolist()]
 
@@ -47,11 +49,12 @@ def starters_win(searcher: Searcher, starts: np.ndarray) -> list[tuple[bool, boo
 def predict(searcher: Searcher, test: OutcomeTest, parallel: Callable[..., Iterable[Any]] = map) -> list[str]:
     """Predict each position's outcome. The two halves of the test may be played side by side."""
     halves = [starts for starts in np.array_split(test.starts, 2) if len(starts)]
-    return [test.name(*wins) for half in parallel(partial(starters_win, searcher), halves) for wins in half]
+    played = parallel(partial(starters_win, searcher), halves)
+    return [test.name(*wins) for half in played for wins in half]
 
 
 def move_values(searcher: Searcher, state: State) -> list[MoveValue]:
-    """Search on from each legal move of a state."""
+    """Value each legal move of a state, by a search from the state that it leads to."""
     mover = state.to_move
     if mover is None:
         return []
@@ -62,23 +65,25 @@ def move_values(searcher: Searcher, state: State) -> list[MoveValue]:
         if after.to_move is None:
             value = float(np.sign(after.returns()[mover]))
         else:
-            next_movers = float(searcher.search(searcher.simulator.from_states([after])).best_value[0])
-            value = next_movers if after.to_move == mover else -next_movers
+            value_to_next_mover = float(searcher.search(searcher.simulator.from_states([after])).best_value[0])
+            value = value_to_next_mover if after.to_move == mover else -value_to_next_mover
         moves.append(MoveValue(action, after, value))
     return moves
 
 
 def error_rate(truths: Sequence[str], predictions: Sequence[str]) -> Measurement:
-    """Errors per 100 positions, with Wilson's interval."""
-    errors = sum(truth != prediction for truth, prediction in zip(truths, predictions, strict=True))
+    """Return the errors per 100 positions, with Wilson's 95% interval."""
     from scipy import stats  # slow to import, and every command imports this module
 
+    errors = sum(truth != prediction for truth, prediction in zip(truths, predictions, strict=True))
     low, high = stats.binomtest(errors, len(truths)).proportion_ci(method="wilson")
     return Measurement(value=100 * errors / len(truths), ci95=(100 * low, 100 * high))
 
 
 def commonest_rate(test: OutcomeTest) -> Measurement:
-    return error_rate(test.truths, [Counter(test.truths).most_common(1)[0][0]] * len(test.truths))
+    """Return the error rate of always predicting the test's commonest outcome."""
+    commonest, _ = Counter(test.truths).most_common(1)[0]
+    return error_rate(test.truths, [commonest] * len(test.truths))
 
 
 def confusions(simulations: int, truths: Sequence[str], predictions: Sequence[str]) -> list[dict[str, Any]]:

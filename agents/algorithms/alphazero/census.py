@@ -4,13 +4,18 @@ import torch
 from torch import Tensor
 
 COUNTS = 21
-"""Each node gets so many: three of its own, and six for each of three graphs."""
+"""Each node gets this many counts: three of its own, and six for each of three graphs."""
 FEATURES = 4 * COUNTS
+"""`features_of` shows each count in four ways."""
 _COUNT_SCALE = 0.25
 
 
 def _totals(parts: Tensor, out: Tensor, into: Tensor) -> Tensor:
-    """Count each part's nodes, its lone nodes, sources, sinks and inner nodes, and whether its edges are odd."""
+    """Count each part's nodes, its lone nodes, sources, sinks and inner nodes, and whether its edges are odd.
+
+    `parts` marks each part's nodes, and `out` and `into` are their degrees within it, all as [batch, part, node]. The
+    result is [batch, part, 6].
+    """
     has_out = out.clamp(max=1)
     has_in = into.clamp(max=1)
     nodes = parts.sum(2)
@@ -22,7 +27,7 @@ def _totals(parts: Tensor, out: Tensor, into: Tensor) -> Tensor:
 
 
 def _twins(related: Tensor, others: Tensor) -> Tensor:
-    """Count the other nodes that have just the same neighbours, in both directions."""
+    """Count for each node the other nodes that have just the same neighbours, in both directions."""
     links = torch.cat([related, related.mT], dim=2)
     degrees = links.sum(2, keepdim=True)
     differences = degrees + degrees.mT - 2 * links @ links.mT
@@ -30,7 +35,7 @@ def _twins(related: Tensor, others: Tensor) -> Tensor:
 
 
 def census(relations: Tensor, present: Tensor) -> Tensor:
-    """Give counts [batch, n, COUNTS], from relations [batch, n, n] and the nodes that are present [batch, n, 1].
+    """Return counts [batch, n, COUNTS], from relations [batch, n, n] and the nodes that are present [batch, n, 1].
 
     A node has its edges out, its edges in and its twins. Then come the totals of the graph without it and those that it
     points to, of the graph without it and those that point to it, and of the whole graph.

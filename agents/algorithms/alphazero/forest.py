@@ -1,6 +1,7 @@
-"""The kernels of many searches at once. Each tree grows until it needs a new state, so that those come in batches.
+"""The kernels of many searches at once.
 
-The kernels know nothing of any game. In one without chance they also back up proofs: a move that ends in a win is
+Each tree grows until it needs a new state. The caller then makes and evaluates the states of all trees as one batch, so
+the kernels know nothing of any game. In a game without chance they also back up proofs: a move that ends in a win is
 certain, and so is a position whose moves all are. With chance, a move has a child for each outcome that was sampled.
 """
 
@@ -18,12 +19,16 @@ EXPLORATION = 1.5
 UNVISITED_PENALTY = 0.2
 """A move without a visit is taken to be this much worse than its position."""
 NOISE_SHARE = 0.25
+"""This share of the root's priors is Dirichlet noise, in self-play with PUCT."""
 VALUE_SCALE = 0.12
 VISITS_OFFSET = 50
 """This and VALUE_SCALE are c_visit and c_scale of Gumbel search (Danihelka et al., 2022)."""
 MAX_CONSIDERED = 8
-"""Gumbel search starts with so many of the root's moves."""
+"""Gumbel search starts with at most this many of the root's moves."""
 _NEVER = 1e6
+"""A move whose score is lowered by this is chosen only if all are."""
+LEAST_PRIOR = 1e-9
+"""This keeps a prior of zero out of a logarithm."""
 
 EDGE = record_type(
     child=np.int32,  # the newest, or zero for none, since the root is nobody's child
@@ -48,48 +53,52 @@ NODE = record_type(
 )
 TREE = record_type(nodes=np.int32, simulations=np.int32, proven=np.bool_)
 LEAF = record_type(game=np.int64, parent=np.int64, action=np.int64, parent_state=np.int64)
-"""This is a move whose state a tree waits for. A root has the parent -1."""
+"""A leaf is a move whose state a tree waits for. A root is a leaf whose parent is -1."""
 
 
 class Forest(NamedTuple):
-    """Every array is by game first. Values are the mover's, from -1 to 1."""
+    """The trees of many searches, with one for each game. Values are the mover's, from -1 to 1."""
 
     trees: np.ndarray
     nodes: np.ndarray
+    """These are NODE records, as [game, node]. Node 0 is the root."""
     edges: np.ndarray
-    """By game, node and action."""
+    """These are EDGE records, as [game, node, action]."""
     noise: np.ndarray
-    """By game and action, for the root: Gumbel draws, or gamma draws that make Dirichlet noise; zeros for none."""
+    """This is the root's noise as [game, action]: Gumbel draws, gamma draws for Dirichlet noise, or zeros."""
     halving: np.ndarray
-    """It is empty for PUCT. For Gumbel search, [moves considered, simulation] is the next move's number of visits."""
+    """This is `halving_schedule` for Gumbel search, and empty for PUCT."""
     simulations: int
     has_chance: bool
     memory: np.ndarray
-    """Every proof is written to it, unless it is empty."""
+    """This is the memory of proofs.py. Every proof is written to it, unless it is empty."""
 
 
 class Answers(NamedTuple):
-    """What is known of the states that the trees waited for. Every array is by state first."""
+    """What is known of the states that the trees waited for. Every array has a row for each state."""
 
     logits: np.ndarray
     values: np.ndarray
-    """They are the mover's, and in an ending the first seat's."""
+    """A value is the mover's, or the first seat's where the game is over."""
     certain: np.ndarray
-    """Whether the value is exact, so that the state needs no node."""
+    """This tells whether the value is exact, so that the state needs no node."""
     move_values: np.ndarray
-    """They are exact, and NaN for a move that is not known."""
+    """These are the exact values of moves as [state, action], with NaN for a move that is not known."""
     keys: np.ndarray
+    """These are the states' keys in the memory of proofs."""
 
 
 @inlined
 def _improved_logit(forest: Forest, game: int, action: int, most_visits: int) -> float:
+    """Return a root move's logit in Gumbel search's improved policy: its prior's logit plus its scaled value."""
     edge = forest.edges[game, 0, action]
     value = edge.value if edge.visits or edge.proven else forest.nodes[game, 0].value
-    return float(np.log(edge.prior + 1e-9) + VALUE_SCALE * (VISITS_OFFSET + most_visits) * value)
+    return float(np.log(edge.prior + LEAST_PRIOR) + VALUE_SCALE * (VISITS_OFFSET + most_visits) * value)
 
 
 @inlined
 def _gumbel_choice(forest: Forest, game: int) -> int:
+    """Choose the root's move by sequential halving: the best of those that have the visits that are due."""
     edges = forest.edges[game, 0]
     size = forest.nodes[game, 0].size
     legal = 0
@@ -111,14 +120,15 @@ def _gumbel_choice(forest: Forest, game: int) -> int:
 
 @inlined
 def _puct_choice(node: Record, edges: np.ndarray) -> int:
+    """Choose a node's move by PUCT: its value, plus a bonus that grows with its prior and falls with its visits."""
     best = 0
     best_score = -np.inf
-    urge = EXPLORATION * np.sqrt(node.visits + 1)
+    exploration = EXPLORATION * np.sqrt(node.visits + 1)
     for action in range(node.size):
         edge = edges[action]
         if edge.legal:
             value = edge.value if edge.visits else node.value - UNVISITED_PENALTY
-            score = value + urge * edge.prior / (1 + edge.visits)
+            score = value + exploration * edge.prior / (1 + edge.visits)
             if edge.proven:  # there is nothing more to learn about it
                 score -= _NEVER
             if score > best_score:
@@ -129,16 +139,17 @@ def _puct_choice(node: Record, edges: np.ndarray) -> int:
 
 @inlined
 def _next_node(forest: Forest, game: int, edge: Record) -> int:
-    """Give the child to go on to, or zero where a new one is due.
+    """Return the child to go on to, or zero where a new one is due.
 
-    With chance, a move's outcomes grow as the root of its visits, and take turns (progressive widening).
+    With chance, a move's outcomes grow as the square root of its visits, and take turns (progressive widening).
     """
     if not forest.has_chance:
         return int(edge.child)
     if edge.visits >= np.int64(edge.outcomes) ** 2:
         return 0
     nodes = forest.nodes[game]
-    least_visited = child = edge.child
+    child = edge.child
+    least_visited = child
     while child:
         if nodes[child].visits < nodes[least_visited].visits:
             least_visited = child
@@ -148,7 +159,7 @@ def _next_node(forest: Forest, game: int, edge: Record) -> int:
 
 @inlined
 def _proof(node: Record, edges: np.ndarray) -> tuple[bool, float]:
-    """Tell whether a position's value is certain, and give that of its best proven move."""
+    """Tell whether a position's value is certain, and return the value of its best proven move."""
     best = -1.0
     all_proven = True
     for action in range(node.size):
@@ -161,7 +172,7 @@ def _proof(node: Record, edges: np.ndarray) -> tuple[bool, float]:
 
 @inlined
 def _try_proof(forest: Forest, game: int, number: int) -> tuple[bool, float]:
-    """As `_proof`, and a position that is proved is marked and remembered."""
+    """Return what `_proof` does, and mark and remember the position if it is proved."""
     node = forest.nodes[game, number]
     proven, best = _proof(node, forest.edges[game, number])
     if proven:
@@ -172,7 +183,10 @@ def _try_proof(forest: Forest, game: int, number: int) -> tuple[bool, float]:
 
 @kernel
 def _back_up(forest: Forest, game: int, parent: int, action: int, value: float, seat: int, proven: bool) -> None:
-    """`value` is that of `seat`, and the other seat's is its negative."""
+    """Add a simulation's result to each edge from (`parent`, `action`) up to the root, and prove what follows.
+
+    `value` is that of `seat`, and the other seat's is its negative. `proven` says whether it is exact.
+    """
     forest.trees[game].simulations += 1
     while parent >= 0:
         node = forest.nodes[game, parent]
@@ -194,11 +208,11 @@ def _back_up(forest: Forest, game: int, parent: int, action: int, value: float, 
 
 @inlined
 def _descend(forest: Forest, game: int, leaf: Record) -> bool:
-    """Run one simulation. If it needs a new state, describe that in `leaf` and answer True."""
+    """Run one simulation. If it needs a new state, describe that in `leaf` and return True."""
     parent = 0
     while True:
         node = forest.nodes[game, parent]
-        if node.size == 0:
+        if node.size == 0:  # the game is over
             node.visits += 1
             _back_up(forest, game, node.parent, node.action, node.value, node.mover, False)
             return False
@@ -222,7 +236,7 @@ def _descend(forest: Forest, game: int, leaf: Record) -> bool:
 
 @kernel
 def find_leaves(forest: Forest, leaves: np.ndarray) -> int:
-    """Find the next state that each unfinished tree needs, and say how many there are."""
+    """Write to `leaves` the next state that each unfinished tree needs, and return how many there are."""
     count = 0
     for game in range(len(forest.trees)):
         tree = forest.trees[game]
@@ -235,7 +249,7 @@ def find_leaves(forest: Forest, leaves: np.ndarray) -> int:
 
 @inlined
 def _set_priors(edges: np.ndarray, legal: np.ndarray, logits: np.ndarray) -> int:
-    """Priors are over the legal moves alone. Give the last of those + 1."""
+    """Set a node's priors to the softmax over its legal actions, and return its last legal action + 1."""
     size = 0
     top = -np.inf
     for action in range(len(legal)):
@@ -264,7 +278,7 @@ def _add_dirichlet_noise(edges: np.ndarray, noise: np.ndarray) -> None:
 
 @inlined
 def _set_known_moves(forest: Forest, game: int, number: int, move_values: np.ndarray) -> None:
-    """The moves that are remembered may prove a new position at once."""
+    """Mark a new node's moves whose values are remembered as proven, which may prove the node at once."""
     node = forest.nodes[game, number]
     for action in range(node.size):
         if not np.isnan(move_values[action]):
@@ -277,7 +291,10 @@ def _set_known_moves(forest: Forest, game: int, number: int, move_values: np.nda
 
 @kernel
 def add_leaves(forest: Forest, leaves: np.ndarray, first_state: int, batch: Batch, answers: Answers) -> None:
-    """Take the states that the trees waited for."""
+    """Add a node for each state that a tree waited for, and back its value up.
+
+    `batch` and `answers` have a row for each leaf. The states are in the search's list from `first_state` on.
+    """
     for row in range(len(leaves)):
         leaf = leaves[row]
         game = leaf.game
@@ -322,7 +339,10 @@ def improved_logits(forest: Forest, logits: np.ndarray) -> None:
 
 @cache
 def halving_schedule(simulations: int) -> np.ndarray:
-    """Sequential halving: each phase visits the moves still considered equally, and then keeps the better half."""
+    """Return how many visits the move that is chosen next must have, as [moves considered, simulation].
+
+    This is sequential halving: each phase visits the moves still considered equally, and then keeps the better half.
+    """
     schedule = np.zeros((MAX_CONSIDERED + 1, max(1, simulations)), np.int32)
     for moves in range(1, MAX_CONSIDERED + 1):
         phases = max(1, int(np.ceil(np.log2(moves))))

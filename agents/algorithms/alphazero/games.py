@@ -1,4 +1,4 @@
-"""Many games at once: self-play, and matches."""
+"""Playing many games at once with a search: self-play, and matches."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from .search import Found, Searcher
 TRUST_IN_LATER = 0.5
 """This is the weight of the next position's value in a position's target."""
 NEARLY_BEST = 0.2
-"""A move that is worse than the best by more than this was an experiment."""
+"""A move whose value is below the best by more than this counts as exploration."""
 
 
 def openings(simulator: Simulator, count: int, most_moves: int, rng: np.random.Generator) -> np.ndarray:
@@ -29,15 +29,18 @@ def openings(simulator: Simulator, count: int, most_moves: int, rng: np.random.G
 
 
 def play_match(searchers: Sequence[Searcher], starts: np.ndarray) -> np.ndarray:
-    """Give the first seat's value in each game, with a searcher for each seat that does its best."""
+    """Play each of `starts` out, with a searcher for each seat and no noise, and return the first seat's values."""
     simulator = searchers[0].simulator
     states = starts.copy()
     chance = np.random.default_rng(0)
     for _ in range(MAX_PLAIN_DECISIONS):
         for seat, searcher in enumerate(searchers):
-            if len(games := np.flatnonzero(simulator.observe(states).seat == seat)):
-                states[games] = simulator.apply(states[games], searcher.best_actions(states[games]), chance)
-        if (batch := simulator.observe(states)).done.all():
+            games = np.flatnonzero(simulator.observe(states).seat == seat)
+            if len(games):
+                actions = searcher.best_actions(states[games])
+                states[games] = simulator.apply(states[games], actions, chance)
+        batch = simulator.observe(states)
+        if batch.done.all():
             break
     return searchers[0].first_seats_value(batch.returns)
 
@@ -45,18 +48,26 @@ def play_match(searchers: Sequence[Searcher], starts: np.ndarray) -> np.ndarray:
 def self_play(
     searcher: Searcher, starts: np.ndarray, rng: np.random.Generator, *, with_proved: bool = False
 ) -> Samples:
-    """Play each game out, and give every position that was met, and if asked all others that the searches proved."""
+    """Play each of `starts` out, and return every position that was met, with its training targets.
+
+    With `with_proved`, also return the positions inside the search trees that were proved.
+    """
     simulator = searcher.simulator
     states = starts.copy()
     plies: list[tuple[np.ndarray, Found]] = []
     samples = [Samples.none(simulator.encoding)]
-    while len(games := np.flatnonzero(~(batch := simulator.observe(states)).done)) and len(plies) < MAX_PLAIN_DECISIONS:
+    batch = simulator.observe(states)
+    while not batch.done.all() and len(plies) < MAX_PLAIN_DECISIONS:
+        games = np.flatnonzero(~batch.done)
         grown = searcher.grow(states[games], rng)
         found = searcher.conclude(grown, rng)
         if with_proved:
             samples.append(Samples.proved_in(grown, simulator))
         plies.append((games, found))
         states[games] = simulator.apply(states[games], found.chosen, rng)
+        batch = simulator.observe(states)
+
+    # Going backwards, `later` holds the first seat's value of each game's next position.
     later = searcher.first_seats_value(batch.returns)
     for games, found in reversed(plies):
         sign = 1 - 2 * found.roots.seat
@@ -67,7 +78,11 @@ def self_play(
 
 
 def _value_targets(found: Found, next_value: np.ndarray) -> np.ndarray:
-    """A position's value is the search's, mixed with the next position's unless the move played was an experiment."""
+    """Return each position's value target: the search's value, mixed with that of the next position.
+
+    The next position is ignored where the search proved the value, or where the move played was exploration.
+    """
     played_value = found.values[np.arange(len(found.chosen)), found.chosen]
-    trust = np.where(~found.proven & (played_value >= found.best_value - NEARLY_BEST), TRUST_IN_LATER, 0)
+    is_nearly_best = played_value >= found.best_value - NEARLY_BEST
+    trust = np.where(~found.proven & is_nearly_best, TRUST_IN_LATER, 0)
     return np.asarray((1 - trust) * found.best_value + trust * next_value)

@@ -1,4 +1,8 @@
-"""Networks for a game whose observation is a graph. They take graphs of any size."""
+"""Networks for a game whose observation is a graph. They take graphs of any size.
+
+Such an observation has room for n nodes. It holds each node's *kind*, which is zero where there is no node, and then
+the n × n *relations* between them. Each node is also an action.
+"""
 
 from collections.abc import Iterator
 
@@ -11,17 +15,22 @@ from ....engine.env.encoding import Batch
 from ...learning.torch_threads import settle_torch_threads
 from .census import FEATURES, census, features_of
 
-_BATCH_NODES = 5000  # more would not stay in the processor's cache
-_CALL_NODES = 300  # a call costs about as much as so many nodes
-_EXACT_COUNTS = 16  # larger ones are only odd or even
-_SUM_SCALE = 0.25  # sums, not means: these games turn on counts
+_BATCH_NODES = 5000
+"""A batch has about this many nodes at most, since more would not stay in the processor's cache."""
+_CALL_NODES = 300
+"""A call of the network costs about as much as this many nodes do."""
+_EXACT_COUNTS = 16
+"""Counts from this on are only told apart as odd or even."""
+_TOLD_COUNTS = 5
+_SUM_SCALE = 0.25
+"""Nodes are pooled by a scaled sum and not by a mean, since these games turn on counts."""
 
 
 class GraphInput(nn.Module):
-    """This cuts a flat observation into a graph, no larger than the batch needs."""
+    """The base of these networks, which cuts a flat observation into a graph no larger than the batch needs."""
 
     def on_graph(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
-        """Give a logit for each node and a value, from kinds [batch, n], relations [batch, n, n] and seats [batch]."""
+        """Return logits [batch, n] and values [batch], for kinds [batch, n], relations [batch, n, n] and seats."""
         raise NotImplementedError
 
     def forward(self, observation: Tensor, legal: Tensor, seat: Tensor) -> tuple[Tensor, Tensor]:
@@ -34,7 +43,7 @@ class GraphInput(nn.Module):
 
 
 class Heads(nn.Module):
-    """A logit for each node, and a value for the position."""
+    """The last layers, which give a logit for each node and a value for the position."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -48,6 +57,8 @@ class Heads(nn.Module):
 
 
 class GraphLayer(nn.Module):
+    """One round of messages, in which each node hears from its neighbours in both directions, and from all nodes."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
@@ -64,7 +75,7 @@ class GraphLayer(nn.Module):
 
 
 class MessagePassing(GraphInput):
-    """Each node hears from those that it is related to, either way, and from all. Labels cannot matter to it."""
+    """A stack of `GraphLayer`s. The order in which the nodes are labelled cannot matter to it."""
 
     def __init__(self, kinds: int, width: int, layers: int, counts: nn.Module) -> None:
         super().__init__()
@@ -75,7 +86,7 @@ class MessagePassing(GraphInput):
         self.layers = nn.ModuleList(GraphLayer(width) for _ in range(layers))
 
     def told_counts(self, relations: Tensor, present: Tensor) -> Tensor:
-        """Give what each node is told outright, since sums hardly show whether a count is odd or even."""
+        """Return features [batch, n, width] made from counts, since sums hardly show whether a count is odd or even."""
         raise NotImplementedError
 
     def on_graph(self, kinds: Tensor, relations: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
@@ -89,10 +100,11 @@ class MessagePassing(GraphInput):
 
 
 class GraphNetwork(MessagePassing):
-    """Each node is told to how many others it is related, and to how many it is not."""
+    """Message passing in which each node is told to how many others it is related, and to how many it is not."""
 
     def __init__(self, kinds: int, width: int, layers: int) -> None:
-        super().__init__(kinds, width, layers, nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(5)))
+        embeddings = nn.ModuleList(nn.Embedding(_EXACT_COUNTS + 2, width) for _ in range(_TOLD_COUNTS))
+        super().__init__(kinds, width, layers, embeddings)
 
     def told_counts(self, relations: Tensor, present: Tensor) -> Tensor:
         related = relations * present * present.mT
@@ -107,7 +119,7 @@ class GraphNetwork(MessagePassing):
 
 
 class CensusNetwork(MessagePassing):
-    """Each node is told a census of the graph, and of what would be left without it and its neighbours."""
+    """Message passing in which each node is told the counts of census.py."""
 
     def __init__(self, kinds: int, width: int, layers: int) -> None:
         super().__init__(kinds, width, layers, nn.Linear(FEATURES, width))
@@ -141,13 +153,16 @@ class ResidualCnn(GraphInput):
 
 
 def _batches(sizes: np.ndarray) -> Iterator[np.ndarray]:
-    """From the largest down, a size joins the batch above it where padding it costs less than a call.
+    """Yield the rows of each batch, given each graph's number of nodes. A batch has graphs of like size.
 
-    A size of zero is a game that is over, and is left out.
+    From the largest down, a size joins the batch above it where padding it costs less than a call. A size of zero is a
+    game that is over, and is left out.
     """
     order = np.argsort(-sizes, kind="stable")
     counts = np.bincount(sizes)
-    start = end = top = 0
+    start = 0
+    end = 0
+    top = 0  # the largest size in order[start:end]
     for size in np.flatnonzero(counts[1:])[::-1] + 1:
         if counts[size] * (top - size) > _CALL_NODES:
             yield from np.array_split(order[start:end], 1 + (end - start) * top // _BATCH_NODES)
@@ -160,7 +175,7 @@ def _batches(sizes: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def evaluate_graphs(network: GraphInput, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-    """Ask a network on the CPU, with graphs of like size together."""
+    """Return the logits and values of a batch from a network on the CPU, which gets graphs of like size together."""
     count, room = batch.legal.shape
     kinds = batch.observation[:, :room].astype(np.int64)
     relations = batch.observation[:, room:].reshape(count, room, room)
@@ -173,5 +188,7 @@ def evaluate_graphs(network: GraphInput, batch: Batch) -> tuple[np.ndarray, np.n
         for rows in _batches(sizes):
             size = sizes[rows[0]]
             inputs = kinds[rows, :size], relations[rows, :size, :size], seats[rows]
-            logits[rows, :size], values[rows] = map(Tensor.numpy, network.on_graph(*map(torch.from_numpy, inputs)))
+            own_logits, own_values = network.on_graph(*map(torch.from_numpy, inputs))
+            logits[rows, :size] = own_logits.numpy()
+            values[rows] = own_values.numpy()
     return logits, values

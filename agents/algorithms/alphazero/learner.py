@@ -1,6 +1,11 @@
-"""AlphaZero (Silver et al., 2018). The alpha makes the games, and the apprentice learns and takes over when better."""
+"""AlphaZero (Silver et al., 2018).
+
+It keeps two networks. The *alpha* plays the games of self-play. The *apprentice* learns from them, and becomes the
+alpha after each step, or with `gate` only when it has won a match against it.
+"""
 
 import copy
+import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -32,10 +37,15 @@ from .samples import Samples, without_most_small_graphs
 from .search import Root, Searcher
 
 PROMOTION_SHARE = 0.55
+"""With `gate`, the apprentice must win more than this share of the match's decided pairs."""
 GATE_SIMULATIONS = 4
-"""They are few, so that the networks decide the match and not the search."""
+"""The match has this few simulations, so that the networks decide it and not the search."""
 WARM_UP_UPDATES = 10
-RATE_HALVING_STEPS = 8
+RATE_FALL_IN_A_STEP = 0.95
+"""In each step the learning rate rises to its peak over WARM_UP_UPDATES, and then falls by this share of it."""
+RATE_SLOWING_STEPS = 8
+"""The peak is `learning_rate` divided by the square root of 1 + step / this."""
+_WARM_UP_GAMES = 16
 _MOST_SEARCHED_STATES = 1000
 """Exact exploitability takes a search at every decision of the game, so only a tiny game has it."""
 
@@ -49,53 +59,115 @@ class AlphaZero:
     takes: ClassVar = ("start",)
 
     network: Annotated[
-        Architecture, Field(description="census or graph for a graph, cnn for a board or a graph, or mlp")
+        Architecture,
+        Field(
+            description="The kind of network: census or graph for a graph, cnn for a board or a graph, mlp for anything"
+        ),
     ] = "graph"
-    width: Annotated[int, Field(ge=2, le=1024, description="Numbers for each node, or channels")] = 32
-    layers: Annotated[int, Field(ge=1, le=64, description="Rounds of messages, or residual blocks")] = 4
-    root: Annotated[Root, Field(description="Self-play's search at the root: gumbel, or puct with Dirichlet noise")] = (
-        "gumbel"
-    )
-    simulations: Annotated[int, Field(ge=1, le=MAX_SIMULATIONS, description="For each move of self-play")] = 24
-    games: Annotated[int, Field(ge=16, le=10**6, description="Of self-play in each step")] = 4096
-    opening_moves: Annotated[int, Field(ge=0, le=100, description="A game starts with up to so many random moves")] = 0
+    width: Annotated[
+        int,
+        Field(
+            ge=2,
+            le=1024,
+            description="Features of each node, or channels of a cnn; an mlp has four times as many units",
+        ),
+    ] = 32
+    layers: Annotated[
+        int, Field(ge=1, le=64, description="Rounds of messages in a graph network, or residual blocks in the others")
+    ] = 4
+    root: Annotated[
+        Root,
+        Field(description="How self-play searches at the root: puct with noise, or gumbel for small budgets"),
+    ] = "gumbel"
+    simulations: Annotated[
+        int,
+        Field(
+            ge=1,
+            le=MAX_SIMULATIONS,
+            description="Simulations for each move of self-play; a search ends early once its root is proved",
+        ),
+    ] = 24
+    games: Annotated[int, Field(ge=16, le=10**6, description="Games of self-play in each step")] = 4096
+    opening_moves: Annotated[
+        int, Field(ge=0, le=100, description="The most random moves that a game of self-play starts with")
+    ] = 0
     curriculum: Annotated[
-        int, Field(ge=0, le=10**4, description="So many first steps play smaller positions, which grow evenly")
+        int,
+        Field(
+            ge=0,
+            le=10**4,
+            description="How many first steps play smaller positions, which grow evenly towards the game's size",
+        ),
     ] = 0
     learn_proofs: Annotated[
         bool, Field(description="Whether it also trains on every position that a search proves on its way")
     ] = False
     proof_memory: Annotated[
-        int, Field(ge=0, le=10**9, description="How many proofs self-play can remember from one search to the next")
+        int,
+        Field(
+            ge=0,
+            le=10**9,
+            description="Places for the proofs that self-play remembers between searches, 8 bytes each; 0 turns it off",
+        ),
     ] = 0
     prior_temperature: Annotated[
         float,
         Field(
-            ge=MIN_PRIOR_TEMPERATURE, le=MAX_PRIOR_TEMPERATURE, description="Above 1, the agent searches more widely"
+            ge=MIN_PRIOR_TEMPERATURE,
+            le=MAX_PRIOR_TEMPERATURE,
+            description="The saved agent divides the policy's logits by this; above 1 it tries more moves",
         ),
     ] = 1.0
-    buffer: Annotated[int, Field(ge=256, le=10**7, description="How many of the latest positions are kept")] = 100_000
-    reuse: Annotated[float, Field(gt=0, le=1000, description="How often a position is trained on, on average")] = 4
+    buffer: Annotated[
+        int, Field(ge=256, le=10**7, description="How many of the latest positions are kept to train on")
+    ] = 100_000
+    reuse: Annotated[float, Field(gt=0, le=1000, description="How often each position is trained on, on average")] = 4
     lost_weight: Annotated[
-        int, Field(ge=1, le=16, description="A lost position is drawn so many times as often as a won one")
+        int,
+        Field(ge=1, le=16, description="How many times as often a lost position is drawn for training as a won one"),
     ] = 1
     optimiser: Annotated[
-        Literal["adamw", "muon"], Field(description="muon takes orthogonal steps in the hidden layers")
+        Literal["adamw", "muon"],
+        Field(description="The optimiser: adamw for all weights, or muon for the hidden layers and AdamW for the rest"),
     ] = "adamw"
     batch: Annotated[int, Field(ge=8, le=65_536, description="Positions in each update")] = 128
     learning_rate: Annotated[
-        float, Field(gt=0, le=1, description="The rate at first; it falls within each step, and over them")
+        float,
+        Field(
+            gt=0, le=1, description="The learning rate at first; it falls within each step, and slowly over the steps"
+        ),
     ] = 0.004
-    gate: Annotated[bool, Field(description="Whether the apprentice must beat the alpha to replace it")] = True
-    gate_starts: Annotated[int, Field(ge=8, le=10**5, description="Each is played from both sides")] = 512
-    overlap: Annotated[bool, Field(description="Self-play, train and match at once, at the price of exact replay")] = (
-        False
-    )
-    test_positions: Annotated[int, Field(ge=1, le=MAX_TEST_POSITIONS, description="For outcome accuracy")] = 200
+    gate: Annotated[
+        bool, Field(description="Whether the network in training must win a match before it takes over self-play")
+    ] = True
+    gate_starts: Annotated[
+        int,
+        Field(ge=8, le=10**5, description="Starting positions in the gate's match, each played from both sides"),
+    ] = 512
+    overlap: Annotated[
+        bool,
+        Field(description="Whether self-play, training and the match run at once; runs then no longer replay exactly"),
+    ] = False
+    test_positions: Annotated[
+        int,
+        Field(
+            ge=1,
+            le=MAX_TEST_POSITIONS,
+            description="Positions whose outcomes each checkpoint predicts, in a game that has such a test",
+        ),
+    ] = 200
     test_deals: Annotated[
-        int, Field(ge=2, le=10**5, description="Against each bot, in a game with no outcome test")
+        int,
+        Field(
+            ge=2,
+            le=10**5,
+            description="Deals against each bot in the test of a checkpoint, in a game without an outcome test",
+        ),
     ] = 16
-    device: Annotated[Device, Field(description="auto uses a GPU where there is one")] = "auto"
+    device: Annotated[
+        Device,
+        Field(description="Where to train: cpu, cuda, or auto for a GPU if there is one"),
+    ] = "auto"
 
     settings_for = staticmethod(suitable_settings)
 
@@ -103,8 +175,16 @@ class AlphaZero:
         find_device(self.device)
         check_teaching(env, curriculum=self.curriculum, learn_proofs=self.learn_proofs, proof_memory=self.proof_memory)
         positions = self.buffer + self.games * positions_a_game(env.game, self.simulations, self.learn_proofs)
-        check_memory(env.encoding, self.network, self.width, self.layers, self.batch, positions, self.proof_memory)
-        self.agent(env).new_network(env.game)
+        check_memory(
+            env.encoding,
+            network=self.network,
+            width=self.width,
+            layers=self.layers,
+            batch=self.batch,
+            positions=positions,
+            proofs=self.proof_memory,
+        )
+        self.agent(env).new_network(env.game)  # which refuses a kind of network that does not fit the game
 
     def agent(self, env: BatchEnv) -> Zero:
         game = env.game
@@ -125,21 +205,24 @@ class AlphaZero:
         randomise(self.apprentice, rng)
         self.apprentice.to(find_device(self.device))
         self.alpha = copy.deepcopy(self.apprentice)
-        self.descent = (Muon if self.optimiser == "muon" else Optimiser)(self.apprentice, context)
+        optimiser_class = Muon if self.optimiser == "muon" else Optimiser
+        self.descent = optimiser_class(self.apprentice, context)
         self.proofs = new_memory(self.proof_memory)
         self.positions = Samples.none(env.encoding)
         self.best_step = 0
+        """This is the step whose apprentice is now the alpha, or zero before the first."""
         self.promotions = 0
         self.games_played = 0
         self.fresh_positions = 0
-        """This is how many the latest self-play made."""
+        """This is how many positions the latest self-play made."""
         self.untrained: dict[str, Measurement] = {}
+        """These are the outcome test's results for `first_network`, which every checkpoint shows beside its own."""
         self.first_network = self.alpha
         self.adding = threading.Lock()
 
     @property
     def tests(self) -> tuple[str, ...]:
-        """A game's own test of outcomes says more than games against bots do."""
+        """Name the standard tests to run. A game with an outcome test needs none, since that says more."""
         game = self.simulator.game
         if isinstance(game, HasOutcomes):
             return ()
@@ -148,8 +231,9 @@ class AlphaZero:
 
     def warm_up(self, context: TrainContext) -> None:
         rng = np.random.default_rng(0)
-        searcher = replace(self._searcher(self.alpha, 2, self.root), memory=new_memory(min(1, self.proof_memory)))
-        self_play(searcher, self.simulator.deal(16, rng), rng)
+        searcher = self._searcher(self.alpha, simulations=2, root=self.root)
+        searcher = replace(searcher, memory=new_memory(min(1, self.proof_memory)))
+        self_play(searcher, self.simulator.deal(_WARM_UP_GAMES, rng), rng)
         add_entries(searcher.memory, new_memory(0))
         self._outcome_test()
 
@@ -171,18 +255,27 @@ class AlphaZero:
 
     def _searcher(self, network: nn.Module, simulations: int, root: Root = "puct") -> Searcher:
         return Searcher(
-            self.simulator, partial(evaluate, network), simulations, root, self.recipe.return_scale, self.context.check
+            self.simulator,
+            partial(evaluate, network),
+            simulations,
+            root=root,
+            return_scale=self.recipe.return_scale,
+            check=self.context.check,
         )
 
     def _as_saved(self, network: nn.Module, simulations: int) -> Searcher:
-        """Give a search like the saved agent's. Self-play takes the priors as they are, since it has noise instead."""
+        """Return a search like the saved agent's, which has the prior temperature. Self-play has noise instead."""
         return replace(self._searcher(network, simulations), prior_temperature=self.prior_temperature)
 
     def _self_play(self, rng: np.random.Generator, add_at_once: bool) -> None:
+        """Let the alpha play a step's games. With `add_at_once`, each chunk joins the buffer as soon as it ends."""
         dealer = self._dealer()
 
         def play(chunk: tuple[int, np.random.Generator]) -> tuple[Samples, np.ndarray]:
-            """Each chunk adds to its own copy of the proofs, so that the number of workers changes nothing."""
+            """Play one chunk, and return its positions and its new proofs.
+
+            Each chunk adds to its own copy of the proofs, so that the number of workers changes nothing.
+            """
             games, own_rng = chunk
             starts = openings(dealer, games, self.opening_moves, own_rng)
             searcher = replace(self._searcher(self.alpha, self.simulations, self.root), memory=self.proofs.copy())
@@ -194,7 +287,8 @@ class AlphaZero:
                 self._add(samples)
             return samples, searcher.memory[searcher.memory != self.proofs]
 
-        count = max(SHARDS, -(-self.games // self._searcher(self.alpha, self.simulations).games_at_once))
+        games_at_once = self._searcher(self.alpha, self.simulations).games_at_once
+        count = max(SHARDS, math.ceil(self.games / games_at_once))
         sizes = [len(games) for games in np.array_split(np.arange(self.games), count)]
         chunks = zip(sizes, rng.spawn(count), strict=True)
         played = self.context.parallel(play, chunks, name=f"self-play-{self.context.step}")
@@ -207,7 +301,7 @@ class AlphaZero:
         self.fresh_positions = len(fresh.value)
 
     def _dealer(self) -> Simulator:
-        """Give what deals this step's games. A curriculum of 4 steps has 2, 3, 4 and 5 sixths of the size."""
+        """Return what deals this step's games. A curriculum of 4 steps plays 2, 3, 4 and 5 sixths of the full size."""
         game = self.simulator.game
         if self.context.step > self.curriculum or not isinstance(game, HasSizes):
             return self.simulator
@@ -215,14 +309,16 @@ class AlphaZero:
         return simulator_for(game.smaller(size), self.simulator.encoding.version)
 
     def _add(self, samples: Samples) -> None:
+        """Add positions to the buffer, and drop the oldest that no longer fit."""
         with self.adding:
             self.positions = Samples.join([self.positions, samples]).pick(slice(-self.buffer, None))
 
     def _train(self, rng: np.random.Generator, alone: bool) -> dict[str, float]:
+        """Update the apprentice on the buffer, in this thread only if `alone`, and return the mean losses."""
         if not len(self.positions.value):  # every game so far was over before its first move
             return {}
         updates = max(1, round(self.reuse * self.fresh_positions / self.batch))
-        peak_rate = self.learning_rate / (1 + self.context.step / RATE_HALVING_STEPS) ** 0.5
+        peak_rate = self.learning_rate / (1 + self.context.step / RATE_SLOWING_STEPS) ** 0.5
         is_graph = self.simulator.encoding.node_kinds > 0 and self.network != "mlp"
         logged = []
         positions = None
@@ -230,13 +326,17 @@ class AlphaZero:
             if positions is not self.positions:  # with overlap, self-play adds to them meanwhile
                 positions = self.positions
                 pool = draw_pool(positions, self.lost_weight)
-            rate = peak_rate * min((update + 1) / WARM_UP_UPDATES, 1 - 0.95 * update / updates)
+            rate = peak_rate * min((update + 1) / WARM_UP_UPDATES, 1 - RATE_FALL_IN_A_STEP * update / updates)
             shards = draw_shards(positions, pool, self.batch, is_graph, rng)
             logged.append(self.descent.descend(partial(losses_of, self.apprentice), shards, rate, alone))
         return mean_terms(logged)
 
     def _match(self, challenger: nn.Module, step: int, rng: np.random.Generator) -> dict[str, float]:
-        """Each start is played from both sides. A split pair only shows a lopsided start, so it is a draw."""
+        """Promote the apprentice of `step` to alpha, unless it has to win a match for that and does not.
+
+        Each start is played from both sides. A pair with one win each only shows a lopsided start, so it is not
+        counted.
+        """
         if step == self.best_step:
             return {}
         results = {}
@@ -245,7 +345,8 @@ class AlphaZero:
             players = [self._as_saved(network, GATE_SIMULATIONS) for network in (challenger, self.alpha)]
             first, second = self.context.parallel(lambda seats: play_match(seats, starts), [players, players[::-1]])
             leads = first - second
-            results["match_share"] = float((leads > 0).sum() / (leads != 0).sum()) if leads.any() else 0.5
+            decided = leads[leads != 0]
+            results["match_share"] = float(np.mean(decided > 0)) if len(decided) else 0.5
         if results.get("match_share", 1) > PROMOTION_SHARE:
             self.alpha = copy.deepcopy(challenger)
             self.best_step = step
@@ -257,7 +358,7 @@ class AlphaZero:
         return game.outcome_test(self.test_positions) if isinstance(game, HasOutcomes) else None
 
     def evaluate(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, Measurement]:
-        """This is for the record only: nothing that is learnt or chosen depends on it."""
+        """Take the outcome test, where the game has one. Nothing that is learnt or chosen depends on it."""
         test = self._outcome_test()
         if test is None:
             return {}
@@ -304,12 +405,14 @@ class AlphaZero:
 
     def state(self) -> Tensors:
         counters = [self.best_step, self.promotions, self.games_played, self.fresh_positions]
-        return {"counters": np.array(counters), "proofs": self.proofs[self.proofs != 0]} | in_parts(
+        baseline = {name: np.array([figure.value, *(figure.ci95 or ())]) for name, figure in self.untrained.items()}
+        parts = in_parts(
             apprentice=self.weights(),
             optimiser=self.descent.state(),
             buffer=self.positions._asdict(),
-            baseline={name: np.array([figure.value, *(figure.ci95 or ())]) for name, figure in self.untrained.items()},
+            baseline=baseline,
         )
+        return {"counters": np.array(counters), "proofs": self.proofs[self.proofs != 0]} | parts
 
     def load(self, state: Tensors) -> None:
         self.best_step, self.promotions, self.games_played, self.fresh_positions = state["counters"].tolist()
@@ -317,7 +420,7 @@ class AlphaZero:
         load_weights(self.alpha, self.context.weights(self.best_step))
         self.descent.load(part_of(state, "optimiser"))
         self.positions = Samples.from_tensors(part_of(state, "buffer"))
-        if "proofs" in state:
+        if "proofs" in state:  # the first release had none
             add_entries(self.proofs, state["proofs"])
         self.untrained = {
             name: Measurement(value=value, ci95=(low, high))

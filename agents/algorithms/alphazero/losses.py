@@ -7,10 +7,11 @@ from ...learning.torch_tools import MASKED, SHARDS, Losses, as_tensors
 from .samples import Samples, relabelled
 
 POLICY_WEIGHT = 0.25
+"""The policy loss counts this much beside the value loss."""
 
 
 def draw_pool(positions: Samples, lost_weight: int) -> np.ndarray:
-    """List the rows that batches are drawn from. That of a position which looks lost comes `lost_weight` times."""
+    """List the rows that batches are drawn from. A position whose value is negative is listed `lost_weight` times."""
     return np.repeat(np.arange(len(positions.value)), np.where(positions.value < 0, lost_weight, 1))
 
 
@@ -29,6 +30,7 @@ def draw_shards(
 
 
 def losses_of(network: nn.Module, samples: Samples) -> Losses:
+    """Work out a network's loss on some positions: that of its policy, of its value and of its moves' chances."""
     observation, legal, seat, policy, move_values, value = as_tensors(network, *samples)
     logits, predicted_value = network(observation.float(), legal, seat)
     assert predicted_value.shape == value.shape  # broadcasting would hide a mismatch, and teach only the mean

@@ -3,6 +3,7 @@
 from ...learning.metrics import COUNTERS_PANEL, Metric
 
 TESTED_SIMULATIONS = (150, 16, 0)
+"""Each checkpoint takes the outcome test with each of these numbers of simulations."""
 MAX_TEST_POSITIONS = 10_000
 OUTCOMES_PANEL = "outcomes"
 SIZES_PANEL = "Errors by size"

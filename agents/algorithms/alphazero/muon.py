@@ -30,7 +30,8 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     matrices = nn.functional.normalize(matrices, dim=(1, 2))  # type: ignore[arg-type]
     for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = matrices @ matrices.mT
-        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=cubic, alpha=quintic), matrices, beta=linear)
+        higher_terms = gram.baddbmm(gram, gram, beta=cubic, alpha=quintic)
+        matrices = matrices.baddbmm(higher_terms, matrices, beta=linear)
     return matrices
 
 
@@ -41,7 +42,10 @@ def _hidden_matrices(network: nn.Module) -> list[Tensor]:
 
 
 class Muon(Optimiser):
-    """AdamW moves all other weights. It also keeps the matrices' momentum, in a group whose own rate is zero."""
+    """An optimiser that moves the hidden layers' matrices by Muon, and all other weights by AdamW.
+
+    AdamW also keeps the matrices' momentum, in a group whose own learning rate is zero.
+    """
 
     def __init__(self, network: nn.Module, context: TrainContext) -> None:
         super().__init__(network, context)
@@ -64,7 +68,10 @@ class Muon(Optimiser):
 
     def _move(self, matrices: Sequence[Tensor], learning_rate: float) -> None:
         """Step matrices of one shape together, with Nesterov's momentum."""
-        ahead = [torch.lerp(matrix.grad, self._adam.state[matrix]["exp_avg"], MOMENTUM) for matrix in matrices]  # type: ignore[arg-type]
+        ahead = []
+        for matrix in matrices:
+            assert matrix.grad is not None
+            ahead.append(torch.lerp(matrix.grad, self._adam.state[matrix]["exp_avg"], MOMENTUM))
         steps = orthogonalised(torch.stack(ahead).flatten(2))
         length = learning_rate * _ADAMS_STEP_SIZE * max(steps.shape[1:]) ** 0.5
         for matrix, step in zip(matrices, steps, strict=True):

@@ -10,8 +10,9 @@ from ....engine.env.batch_env import BatchEnv
 from ....engine.env.encoding import Encoding
 from ....engine.errors import InputError
 from ....engine.game import Game
-from ...learning.memory import require_memory
+from ...learning.memory import require_memory_for_settings
 from ...learning.playing import RandomGames, random_games
+from .networks import MLP_UNITS_A_CHANNEL
 
 # These are measured from the peak memory of a step on a CPU.
 _BYTES_A_WEIGHT = 80
@@ -24,20 +25,28 @@ _COPIES = 3
 _BYTES_A_PROOF = 32
 """A proof is a word, in the learner's memory, in two chunks' copies of that, and in a checkpoint."""
 _PROOFS_A_SIMULATION = 0.1
-"""Most searches end early, with a proof of their root."""
+"""A search proves about this many positions for each simulation that it is allowed, since most end early."""
 
 _MOST_GRAPHS = 200_000
 _MOST_GRAPH_BYTES = 105_000_000
 """A new run's buffer has no more graphs and bytes than these, since every checkpoint's state holds it."""
 _GRAPHS_A_GAME = 100
-"""With a game of self-play for so many places in the buffer, a step fills about half of it."""
+"""With one game of self-play for this many places in the buffer, a step fills about half of it."""
 _DECISIONS_A_STEP = 16_000
-"""In a plain game, a step has about so many decisions of self-play."""
+"""Outside games on a graph, a step has about this many decisions of self-play."""
 _DECISIONS_A_STEP_WITH_CHANCE = 4000
 """With chance nothing is proven, so values spread back only a few moves in each step, and more steps learn sooner."""
 
+_LEAST_GAMES = 16
+_MOST_OPENING_MOVES = 8
+
+
+def _nearest_power_of_two(number: float) -> int:
+    return int(2 ** round(math.log2(number)))
+
 
 def require_fit(env: BatchEnv) -> None:
+    """Raise InputError unless the game is for two players, with perfect information."""
     game = env.game
     if not has_perfect_information(game):
         raise InputError(f"alphazero needs a game of perfect information, and {game.name} hides something; try ppo")
@@ -46,7 +55,10 @@ def require_fit(env: BatchEnv) -> None:
 
 
 def suitable_settings(env: BatchEnv) -> dict[str, Any]:
-    """The learner's own defaults are those of the first release, which stored specs rely on."""
+    """Return the defaults of a new run in this game.
+
+    The defaults in the learner's class stay those of the first release, since stored specs leave them out.
+    """
     require_fit(env)
     if env.encoding.node_kinds:
         return _graph_settings(env.encoding)
@@ -55,14 +67,15 @@ def suitable_settings(env: BatchEnv) -> dict[str, Any]:
     return {
         "network": "cnn" if env.encoding.board else "mlp",
         "layers": 3,
-        "games": max(16, 2 ** round(math.log2(decisions / max(1.0, sample.mean_decisions)))),
+        "games": max(_LEAST_GAMES, _nearest_power_of_two(decisions / max(1.0, sample.mean_decisions))),
         "gate": False,
         "learning_rate": 0.002,
-        "opening_moves": 0 if env.game.has_chance else min(8, round(sample.mean_decisions / 3)),
+        "opening_moves": 0 if env.game.has_chance else min(_MOST_OPENING_MOVES, round(sample.mean_decisions / 3)),
     }
 
 
 def _graph_settings(encoding: Encoding) -> dict[str, Any]:
+    """Return the defaults for a game on a graph, which learns mostly from proofs."""
     buffer = min(_MOST_GRAPHS, round(_MOST_GRAPH_BYTES // _position_bytes(encoding), -3))
     return {
         "network": "census",
@@ -70,7 +83,7 @@ def _graph_settings(encoding: Encoding) -> dict[str, Any]:
         "layers": 3,
         "root": "puct",
         "simulations": 200,
-        "games": 2 ** round(math.log2(buffer / _GRAPHS_A_GAME)),
+        "games": _nearest_power_of_two(buffer / _GRAPHS_A_GAME),
         "learn_proofs": True,
         "proof_memory": 4_000_000,
         "prior_temperature": 2,
@@ -85,7 +98,7 @@ def _graph_settings(encoding: Encoding) -> dict[str, Any]:
 
 
 def check_teaching(env: BatchEnv, *, curriculum: int, learn_proofs: bool, proof_memory: int) -> None:
-    """Refuse the settings that would do nothing in this game, or something wrong."""
+    """Raise InputError for a way of teaching that would do nothing in this game, or something wrong."""
     game = env.game
     if curriculum and not isinstance(game, HasSizes):
         raise InputError(f"a curriculum needs positions of several sizes, which {game.name} lacks; use curriculum=0")
@@ -105,18 +118,19 @@ def positions_a_game(game: Game, simulations: int, learn_proofs: bool) -> float:
 
 
 def largest_lead(sample: RandomGames) -> float:
-    """Give half the widest gap between the two seats' returns, which the search takes for a sure win."""
+    """Return half the widest gap between the two seats' returns, which the search takes for a sure win."""
     return float(np.abs(sample.returns[:, 0] - sample.returns[:, 1]).max() / 2) or 1.0
 
 
 def _position_bytes(encoding: Encoding) -> int:
-    return encoding.size * (1 if encoding.node_kinds else 4) + _BYTES_AN_ACTION * len(encoding.actions)
+    bytes_a_feature = 1 if encoding.node_kinds else 4  # a graph is kept as bytes, and anything else may need float32
+    return encoding.size * bytes_a_feature + _BYTES_AN_ACTION * len(encoding.actions)
 
 
 def check_memory(
-    encoding: Encoding, network: str, width: int, layers: int, batch: int, positions: float, proofs: int
+    encoding: Encoding, *, network: str, width: int, layers: int, batch: int, positions: float, proofs: int
 ) -> None:
-    """Add up the parts that grow with the settings, and name the way to shrink the largest."""
+    """Raise InputError if the networks, a batch, the kept positions and the proofs would not fit into memory."""
     actions = len(encoding.actions)
     if network == "cnn":
         cells = math.prod(encoding.board[1:]) if encoding.board else actions**2
@@ -126,12 +140,13 @@ def check_memory(
         weights = 5 * width**2 * layers  # a layer's three matrices have five times the width in rows
         activations = _BYTES_A_GRAPH_UNIT * layers * actions * width
     else:
-        weights = 4 * width * (encoding.size + 4 * width * layers + actions)
-        activations = _BYTES_A_GRAPH_UNIT * layers * 4 * width
+        units = MLP_UNITS_A_CHANNEL * width
+        weights = units * (encoding.size + units * layers + actions)
+        activations = _BYTES_A_GRAPH_UNIT * layers * units
     needs = {
         "Use a smaller width or fewer layers.": _BYTES_A_WEIGHT * weights,
         "Use a smaller batch, a smaller width or fewer layers.": activations * batch,
         "Use a smaller buffer or fewer games.": _COPIES * _position_bytes(encoding) * positions,
         "Use a smaller proof_memory.": _BYTES_A_PROOF * proofs,
     }
-    require_memory(sum(needs.values()), "these settings need", max(needs, key=needs.__getitem__))
+    require_memory_for_settings(needs)

@@ -1,4 +1,7 @@
-"""AlphaZero's networks. Each is called with a batch's observation, legal and seat, and gives logits and values."""
+"""AlphaZero's networks.
+
+Each is called with a batch's observation, legal and seat, and returns logits [batch, action] and values [batch].
+"""
 
 import numpy as np
 import torch
@@ -11,8 +14,8 @@ from .graph_networks import CensusNetwork, GraphInput, GraphNetwork, ResidualCnn
 
 _HEAD_PLANES = 4
 _VALUE_WIDTH = 64
-_MLP_UNITS_A_CHANNEL = 4
-"""An MLP has this many units for each of `width`, so that one setting suits every network."""
+MLP_UNITS_A_CHANNEL = 4
+"""An MLP's layers have this many times `width` units, so that one value of that setting suits every network."""
 _GRAPH_NETWORKS = {"census": CensusNetwork, "graph": GraphNetwork, "cnn": ResidualCnn}
 _CPU_BATCH = 128
 """Larger batches would not stay in the processor's cache."""
@@ -25,6 +28,8 @@ def _with_seat(inputs: Tensor, seat: Tensor) -> Tensor:
 
 
 class DenseHeads(nn.Module):
+    """The last layers, which give a logit for each action and a value for the position."""
+
     def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
         self.policy = nn.Linear(inputs, actions)
@@ -39,7 +44,8 @@ class BoardNetwork(nn.Module):
 
     def __init__(self, board: tuple[int, int, int], actions: int, width: int, layers: int) -> None:
         super().__init__()
-        planes, rows, columns = self.board = board
+        self.board = board
+        planes, rows, columns = board
         self.first = nn.Conv2d(planes + 1, width, 3, padding=1)
         self.convolutions = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2 * layers))
         self.last = nn.Conv2d(width, _HEAD_PLANES, 1)
@@ -59,7 +65,7 @@ class MlpNetwork(nn.Module):
 
     def __init__(self, inputs: int, actions: int, width: int, layers: int) -> None:
         super().__init__()
-        units = _MLP_UNITS_A_CHANNEL * width
+        units = MLP_UNITS_A_CHANNEL * width
         self.first = nn.Linear(inputs + 1, units)
         self.layers = nn.ModuleList(nn.Linear(units, units) for _ in range(layers))
         self.heads = DenseHeads(units, actions)
@@ -73,6 +79,7 @@ class MlpNetwork(nn.Module):
 
 
 def build_network(kind: str, encoding: Encoding, width: int, layers: int) -> nn.Module:
+    """Make a network of this kind, or raise InputError if the game's observations do not suit it."""
     if kind == "mlp":
         return MlpNetwork(encoding.size, len(encoding.actions), width, layers)
     if encoding.node_kinds:
@@ -87,7 +94,7 @@ def build_network(kind: str, encoding: Encoding, width: int, layers: int) -> nn.
 
 
 def evaluate(network: nn.Module, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-    """Ask a network about each game that is not over, in batches that suit its device."""
+    """Return a network's logits and values for a batch, with zeros for the games that are over."""
     is_on_cpu = not next(network.parameters()).is_cuda
     if isinstance(network, GraphInput) and is_on_cpu:
         return evaluate_graphs(network, batch)

@@ -22,6 +22,7 @@ Architecture = Literal["census", "graph", "cnn", "mlp"]
 MAX_SIMULATIONS = 2000
 MIN_PRIOR_TEMPERATURE = 0.1
 MAX_PRIOR_TEMPERATURE = 100
+_SECONDS_A_SIMULATION = 2e-4
 
 
 class Zero(EncodedAgent):
@@ -34,11 +35,18 @@ class Zero(EncodedAgent):
     width: int
     layers: int
     return_scale: float = 1.0
-    simulations: int = Field(150, ge=0, le=MAX_SIMULATIONS)
-    root: Root = "puct"
-    prior_temperature: float = Field(1.0, ge=MIN_PRIOR_TEMPERATURE, le=MAX_PRIOR_TEMPERATURE)
+    """The search takes a lead of this much for a sure win."""
+    simulations: int = Field(150, ge=0, le=MAX_SIMULATIONS, description="Simulations for each move; 0 means no search")
+    root: Root = Field("puct", description="How it searches at the root: puct, or gumbel, made for small budgets")
+    prior_temperature: float = Field(
+        1.0,
+        ge=MIN_PRIOR_TEMPERATURE,
+        le=MAX_PRIOR_TEMPERATURE,
+        description="The policy's logits are divided by this; above 1 the search tries more moves",
+    )
 
     def new_network(self, game: Game) -> "nn.Module":
+        """Build a network of the agent's shape, without its weights."""
         from .networks import build_network
 
         return build_network(self.network, self.encoding(game), self.width, self.layers)
@@ -61,6 +69,7 @@ class Zero(EncodedAgent):
         return self._network_with(game, self.weights)
 
     def searcher(self, game: Game) -> Searcher:
+        """Return the search by which the agent plays."""
         from .networks import evaluate
 
         return Searcher(
@@ -83,4 +92,4 @@ class Zero(EncodedAgent):
         return policy
 
     def move_cost(self, game: Game) -> float:
-        return 2e-4 * (self.simulations + 2)
+        return _SECONDS_A_SIMULATION * (self.simulations + 2)

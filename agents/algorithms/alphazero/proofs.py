@@ -14,20 +14,25 @@ from ....engine.compiled.pointers import scratch
 from ....engine.env.encoding import Batch
 
 MAX_NODES = 64
-"""A set of nodes is the bits of a word."""
+"""A graph can have at most this many nodes, since a set of them is the bits of a word."""
 _REFINEMENTS = 2
+_FROM_TARGET = 3
+_FROM_ORIGIN = 193
+"""Any two different odd numbers would do. They make a node's colour depend on the direction of each edge."""
 _WON = 1
 _IN_USE = 2
 _FLAG_BITS = 2
+"""The lowest bits of an entry are the two flags above."""
 
 
 def new_memory(places: int) -> np.ndarray:
+    """Make an empty memory. One with no places turns remembering off."""
     return np.zeros(places, np.int64)
 
 
 @inlined
 def _mixed(word: int) -> int:
-    """This is the finaliser of SplitMix64 (Steele et al., 2014)."""
+    """Scramble a word, by the finaliser of SplitMix64 (Steele et al., 2014)."""
     bits = np.uint64(word) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -36,6 +41,7 @@ def _mixed(word: int) -> int:
 
 @kernel
 def _fill_keys(observations: np.ndarray, room: int, keys: np.ndarray) -> None:
+    """Write the key of each observation's graph, which has room for `room` nodes."""
     targets = scratch(MAX_NODES, np.int64)
     colours = scratch(MAX_NODES, np.int64)
     heard = scratch(MAX_NODES, np.int64)
@@ -60,8 +66,8 @@ def _fill_keys(observations: np.ndarray, room: int, keys: np.ndarray) -> None:
                 while rest:
                     other = lowest_bit(rest)
                     rest &= rest - 1
-                    heard[node] += 3 * colours[other]
-                    heard[other] += 193 * colours[node]
+                    heard[node] += _FROM_TARGET * colours[other]
+                    heard[other] += _FROM_ORIGIN * colours[node]
             for node in range(size):
                 colours[node] = _mixed(heard[node] ^ colours[node] >> 7)
         for node in range(size):
@@ -90,14 +96,14 @@ def keys_of(batch: Batch) -> np.ndarray:
 
 
 def recall(memory: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Give the mover's value in each position, or NaN where no proof is remembered."""
+    """Return the mover's value in each position, or NaN where no proof is remembered."""
     entries = memory[(keys >> _FLAG_BITS) % len(memory)]
     return np.where(entries & ~_WON == keys, 2.0 * (entries & _WON) - 1, np.nan)
 
 
 @inlined
 def remember(memory: np.ndarray, key: int, value: float) -> None:
-    """Only a win or a loss is kept."""
+    """Store a position's value under its key, if that value is a win or a loss."""
     if len(memory) and abs(value) == 1:
         memory[(key >> _FLAG_BITS) % len(memory)] = key | _WON * (value > 0)
 

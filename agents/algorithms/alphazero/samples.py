@@ -1,4 +1,4 @@
-"""Positions, with what the network should say of them."""
+"""Positions to train on, with what the network should say of each."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,22 +11,25 @@ from ...learning.interface import Tensors
 from .search import Found, Grown
 
 _SMALL_GRAPH = 6
-"""Graphs with fewer nodes are few and come up all the time, so only some of them are kept."""
+"""There are few graphs with fewer nodes than this, and they come up all the time, so only some are kept."""
 
 
 class Samples(NamedTuple):
+    """Positions with their targets. Every array has a row for each position."""
+
     observation: np.ndarray
-    """It is kept as bytes where that loses nothing, as on most boards."""
+    """Observations are kept as bytes where that loses nothing, as on most boards."""
     legal: np.ndarray
     seat: np.ndarray
     policy: np.ndarray
-    """It is all zero where every move is known to lose."""
+    """This is the search's policy as [position, action]. It is all zero where every move is known to lose."""
     move_values: np.ndarray
-    """They are NaN for moves that the search did not try."""
+    """These are the moves' values as [position, action], with NaN for those that the search did not try."""
     value: np.ndarray
 
     @classmethod
     def of(cls, found: Found, value: np.ndarray) -> "Samples":
+        """Make samples of the roots of a search, with these value targets."""
         is_lost = found.proven & (found.best_value == -1)
         return cls(
             observation=_compact(found.roots.observation),
@@ -39,7 +42,7 @@ class Samples(NamedTuple):
 
     @classmethod
     def proved_in(cls, grown: Grown, simulator: Simulator) -> "Samples":
-        """Give the positions below the roots that a search proved, with their proven moves. All labels are exact."""
+        """Return the positions below the roots that a search proved, with their proven moves. All labels are exact."""
         games, numbers = np.nonzero(grown.forest.nodes["proven"][:, 1:])
         numbers += 1
         edges = grown.forest.edges[games, numbers]
@@ -58,10 +61,16 @@ class Samples(NamedTuple):
 
     @classmethod
     def none(cls, encoding: Encoding) -> "Samples":
-        batch = encoding.empty_batch(0, 2)
+        """Make samples without any rows."""
+        batch = encoding.empty_batch(0, seats=2)
         by_action = np.zeros(batch.legal.shape, np.float32)
         return cls(
-            batch.observation.astype(np.uint8), batch.legal, batch.seat, by_action, by_action, np.zeros(0, np.float32)
+            observation=batch.observation.astype(np.uint8),
+            legal=batch.legal,
+            seat=batch.seat,
+            policy=by_action,
+            move_values=by_action,
+            value=np.zeros(0, np.float32),
         )
 
     @classmethod
@@ -71,7 +80,8 @@ class Samples(NamedTuple):
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> "Samples":
         if "relations" in tensors:  # as format 1 stored a graph, in two parts and without the seat
-            kinds, relations = tensors["kinds"], tensors["relations"]
+            kinds = tensors["kinds"]
+            relations = tensors["relations"]
             observation = np.hstack([kinds, relations.reshape(len(kinds), kinds.shape[1] ** 2)])
             tensors = tensors | {"observation": observation, "seat": np.zeros(len(kinds), np.int64)}
         return cls(*(tensors[name] for name in cls._fields))
@@ -81,7 +91,7 @@ class Samples(NamedTuple):
 
     @property
     def graph_sizes(self) -> np.ndarray:
-        """How many nodes each position has, in a game whose observation is a graph."""
+        """Return how many nodes each position has, in a game whose observation is a graph."""
         return np.asarray(np.count_nonzero(self.observation[:, : self.legal.shape[1]], axis=1))
 
 
@@ -91,7 +101,7 @@ def _compact(observation: np.ndarray) -> np.ndarray:
 
 
 def without_most_small_graphs(samples: Samples, rng: np.random.Generator) -> Samples:
-    """If that would leave none, all are kept."""
+    """Drop small graphs at random, the smaller the more often. If that would leave none, all are kept."""
     kept = rng.random(len(samples.value)) < (samples.graph_sizes / _SMALL_GRAPH) ** 2
     return samples.pick(kept) if kept.any() else samples
 
@@ -104,11 +114,11 @@ def relabelled(samples: Samples, rng: np.random.Generator) -> Samples:
     count, room = samples.legal.shape
     size = int(samples.graph_sizes.max())
     kinds = samples.observation[:, :room]
-    order = np.argsort(rng.random((count, size)) + (kinds[:, :size] == 0), axis=1)
+    is_padding = kinds[:, :size] == 0
+    order = np.argsort(rng.random((count, size)) + is_padding, axis=1)  # the padding stays at the end
     rows = np.arange(count)[:, None]
-    relation = samples.observation[:, room:].reshape(count, room, room)[
-        rows[:, :, None], order[:, :, None], order[:, None, :]
-    ]
+    relations = samples.observation[:, room:].reshape(count, room, room)
+    relation = relations[rows[:, :, None], order[:, :, None], order[:, None, :]]
     return Samples(
         observation=np.hstack([kinds[rows, order], relation.reshape(count, -1)]),
         legal=samples.legal[rows, order],

@@ -8,35 +8,49 @@ import numpy as np
 
 from ....engine.env.encoding import Batch
 from ....engine.env.simulator import Simulator
-from .forest import EDGE, LEAF, NODE, TREE, Answers, Forest, add_leaves, find_leaves, halving_schedule, improved_logits
+from .forest import (
+    EDGE,
+    LEAF,
+    LEAST_PRIOR,
+    NODE,
+    TREE,
+    Answers,
+    Forest,
+    add_leaves,
+    find_leaves,
+    halving_schedule,
+    improved_logits,
+)
 from .proofs import keys_of, new_memory, recall
 
 Root = Literal["puct", "gumbel"]
 Evaluate = Callable[[Batch], tuple[np.ndarray, np.ndarray]]
-"""It gives a logit for each action and the mover's value, as float32. Its answers for finished games are not used."""
+"""Given a batch, it returns float32 logits [row, action] and the movers' values [row], ignored where a game is over."""
 
 DIRICHLET_ALPHA = 0.5
 MOST_GAMES = 2048
 _MOST_NODES = 80_000
 _MOST_EDGES = 5_000_000
+"""The trees that grow at once have at most MOST_GAMES roots, _MOST_NODES nodes and this many edges."""
 _MOVES_AT_ONCE = 1024  # more would not stay in the processor's cache
 _NO_CHANCE = np.random.default_rng(0)
-"""A game with a memory of proofs draws nothing."""
+"""A game with a memory of proofs has no chance, so nothing is ever drawn from this."""
 _VISITS_FIRST = 1e3
 """Scores are visits times this plus a logit, so that the logit only decides between moves with equal visits."""
 
 
 class Found(NamedTuple):
-    """What a search found, by position and then by action."""
+    """What a search found. Every array has a row for each root."""
 
     roots: Batch
     chosen: np.ndarray
     policy: np.ndarray
-    """This is what the network should learn."""
+    """This is the policy that the network should learn, as [root, action]."""
     values: np.ndarray
-    """They are NaN where a move was not tried."""
+    """These are the moves' values as [root, action], with NaN for those that were not tried."""
     best_value: np.ndarray
     proven: np.ndarray
+    """This tells whether `best_value` is exact."""
 
 
 class Grown(NamedTuple):
@@ -50,6 +64,8 @@ class Grown(NamedTuple):
 
 @dataclass(frozen=True)
 class Searcher:
+    """A search that a network guides, from many states at once."""
+
     simulator: Simulator
     evaluate: Evaluate
     simulations: int
@@ -57,6 +73,7 @@ class Searcher:
     return_scale: float = 1.0
     """A lead of this much is a value of 1."""
     check: Callable[[], None] = lambda: None
+    """This is called between batches, and raises if the job is stopping."""
     memory: np.ndarray = field(default_factory=lambda: new_memory(0))
     """Unless it is empty, searches look positions up in this memory of proofs, and add their own to it."""
     prior_temperature: float = 1.0
@@ -64,26 +81,27 @@ class Searcher:
 
     @property
     def games_at_once(self) -> int:
-        """They are many, so that the network gets full batches, but fewer where their trees would be large."""
+        """Return how many trees to grow at once: many, for full batches, but fewer where each is large."""
         nodes = min(_MOST_NODES, _MOST_EDGES // len(self.simulator.encoding.actions))
         return max(1, min(MOST_GAMES, nodes // (self.simulations + 1)))
 
     def first_seats_value(self, returns: np.ndarray) -> np.ndarray:
-        """Give the value of endings to the first seat, which is half its lead."""
+        """Return the value of endings to the first seat, which is half its lead."""
         return np.asarray(np.clip((returns[:, 0] - returns[:, 1]) / (2 * self.return_scale), -1, 1))
 
     def best_actions(self, states: np.ndarray) -> np.ndarray:
+        """Search any number of states without noise, and return the action that is chosen in each."""
         size = self.games_at_once
         return np.concatenate(
             [self.search(states[first : first + size]).chosen for first in range(0, len(states), size)]
         )
 
     def search(self, states: np.ndarray, rng: np.random.Generator | None = None) -> Found:
-        """With `rng` it explores, as in self-play: noise is drawn once, for the root. No tree is kept."""
+        """Search each state with a new tree. With `rng` it explores, as in self-play, by noise at the root."""
         return self.conclude(self.grow(states, rng), rng)
 
     def conclude(self, grown: Grown, rng: np.random.Generator | None) -> Found:
-        """Choose a move at each root."""
+        """Choose a move at each root of a finished search, and work out the targets for training."""
         forest, roots, _ = grown
         edges = forest.edges[:, 0]
         legal = roots.legal
@@ -95,11 +113,14 @@ class Searcher:
             improved_logits(forest, logits)
             preference = _VISITS_FIRST * visits + logits + forest.noise
         else:
-            logits = np.log(visits + edges["prior"].clip(1e-9, 1), where=legal, out=np.zeros(legal.shape))
-            preference = logits + (rng.gumbel(size=legal.shape) if rng else 0)  # Gumbel noise samples by the visits
+            logits = np.log(visits + edges["prior"].clip(LEAST_PRIOR, 1), where=legal, out=np.zeros(legal.shape))
+            preference = logits
+            if rng:  # with Gumbel noise, the highest logit is a draw in proportion to the visits
+                preference = logits + rng.gumbel(size=legal.shape)
         logits = np.where(allowed, logits, -np.inf)
         policy = np.exp(logits - logits.max(axis=1, keepdims=True))
-        best_value = values[np.arange(len(legal)), (_VISITS_FIRST * visits + logits).argmax(axis=1)]
+        most_visited = (_VISITS_FIRST * visits + logits).argmax(axis=1)
+        best_value = values[np.arange(len(legal)), most_visited]
         return Found(
             roots=roots,
             chosen=np.where(allowed, preference, -np.inf).argmax(axis=1),
@@ -117,18 +138,21 @@ class Searcher:
         leaves = np.zeros(games, LEAF)
         leaves["game"] = np.arange(games)
         leaves["parent"] = -1
-        roots = self._add(forest, leaves, states, known, 0)
+        roots = self._add(forest, leaves, states, known, first=0)
         used = games
         chance = rng or np.random.default_rng(0)
-        while count := find_leaves(forest, leaves):
+        count = find_leaves(forest, leaves)
+        while count:
             self.check()
             waiting = leaves[:count]
             children = self.simulator.apply(known.take(waiting["parent_state"]), waiting["action"], chance)
             self._add(forest, waiting, children, known, used)
             used += count
+            count = find_leaves(forest, leaves)
         return Grown(forest, roots, known)
 
     def _plant(self, games: int, rng: np.random.Generator | None) -> Forest:
+        """Make the empty trees, and draw their roots' noise if there is an `rng`."""
         actions = len(self.simulator.encoding.actions)
         is_gumbel = self.root == "gumbel"
         noise = np.zeros((games, actions))
@@ -146,6 +170,7 @@ class Searcher:
         )
 
     def _add(self, forest: Forest, leaves: np.ndarray, states: np.ndarray, known: np.ndarray, first: int) -> Batch:
+        """Evaluate the states that `leaves` waited for, and add them to the trees, and to `known` from `first` on."""
         known[first : first + len(states)] = states
         batch = self.simulator.observe(states)
         if len(self.memory):
@@ -180,14 +205,17 @@ class Searcher:
         return Answers(logits, values, certain, move_values, keys)
 
     def _recall_moves(self, states: np.ndarray, actions: np.ndarray, movers: np.ndarray) -> np.ndarray:
-        """Give each move's value to its mover where it ends the game or leads to a proof, and otherwise NaN."""
+        """Return each move's value to its mover where it ends the game or leads to a proof, and otherwise NaN."""
         after = self.simulator.observe(self.simulator.apply(states, actions, _NO_CHANCE))
         values = np.where(after.done, self.first_seats_value(after.returns), recall(self.memory, keys_of(after)))
         return np.where(after.seat.clip(min=0) == movers, values, -values)
 
 
 def _sensible_actions(legal: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """These are the proven wins if there are any, and otherwise all but the proven losses if any others are left."""
+    """Mark the actions worth playing: the proven wins if there are any, and else all that are not proven losses.
+
+    Where every action is a proven loss, all of them are marked.
+    """
     wins = edges["proven"] & (edges["value"] == 1)
     hopeful = legal & ~(edges["proven"] & (edges["value"] == -1))
     without_wins = np.where(hopeful.any(axis=1, keepdims=True), hopeful, legal)

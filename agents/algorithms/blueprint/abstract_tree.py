@@ -22,28 +22,33 @@ STEP = record_type(
     won=np.float32,  # by the first player after a fold, or by the better hand at a showdown
 )
 SECTION = record_type(first_cell=np.int64, width=np.int64, buckets=np.int64)
-"""This is one player's part of a table for one street. Each bucket has `width` cells."""
+"""A section is one player's part of a table for one street. Each of its buckets has `width` cells."""
 
 
 @inlined
 def section_of(player: int, street: int) -> int:
+    """Return the number of a player's section for a street."""
     return MAX_STREETS * player + street
 
 
 @inlined
 def first_cell(section: Record, bucket: int) -> int:
+    """Return the place in a table at which a bucket's cells start."""
     return int(section.first_cell + bucket * section.width)
 
 
 class AbstractTree:
-    """Node 0 is the root. A chance node with several children leads to the one that the deal names."""
+    """A betting tree with the layout of its tables.
+
+    Node 0 is the root. A chance node with several children leads to the one that the deal names.
+    """
 
     def __init__(self, steps: np.ndarray, buckets: Sequence[int]) -> None:
-        """Take STEP records without their cells, and the number of buckets on each street."""
+        """Lay out the tables, given STEP records whose `cell` is not yet set, and each street's number of buckets."""
         self.steps = steps.copy()
         self.sections = np.zeros(2 * MAX_STREETS, SECTION)
         self.row_lengths: list[np.ndarray] = []
-        """By section, this is the number of actions at each of its decisions."""
+        """For each section, this has the number of actions at each of its decisions."""
         self.cells = 0
         for number in range(len(self.sections)):
             player, street = divmod(number, MAX_STREETS)
@@ -60,12 +65,12 @@ class AbstractTree:
         return int(self.steps["street"][self.steps["kind"] < CHANCE].max())
 
     def part(self, table: np.ndarray, section: int) -> np.ndarray:
-        """View one section of a table, by bucket and cell."""
+        """Return a view of one section of a table, as [bucket, cell]."""
         first, width, buckets = self.sections[section].tolist()
         return table[first : first + buckets * width].reshape(buckets, width)
 
     def row_sums(self, table: np.ndarray) -> np.ndarray:
-        """Give each cell the sum over the actions of its decision and bucket."""
+        """Return a table in which each cell has the sum over all actions of its decision and bucket."""
         lengths = np.concatenate(list(map(np.tile, self.row_lengths, self.sections["buckets"])))
         return np.repeat(np.add.reduceat(table, np.cumsum(lengths) - lengths), lengths)
 

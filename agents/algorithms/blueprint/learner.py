@@ -25,10 +25,14 @@ from ..cfr.walker import Threads
 from .abstract_tree import MAX_STREETS, AbstractTree, section_of, steps_of
 from .solver import Dealer, SampledCfr
 
-Iterations = Annotated[int, Field(ge=1, le=10**11, description="In each of the first steps; later ones have more")]
+Iterations = Annotated[
+    int,
+    Field(ge=1, le=10**11, description="Iterations in each of the first steps; later steps grow to ten times as many"),
+]
 _STEP_GROWTH = 1 / 20
+"""A step has this share of the iterations so far, but no fewer than the first step."""
 _LONGEST_STEP = 10
-"""A step has that share of the iterations so far, and from one to so many times those of the first step."""
+"""It has at most this many times the iterations of the first step."""
 
 
 def take_step(solver: SampledCfr, dealer: Dealer, iterations: int, context: TrainContext) -> dict[str, float]:
@@ -43,6 +47,7 @@ def take_step(solver: SampledCfr, dealer: Dealer, iterations: int, context: Trai
 
 @kernel
 def _deal_hands(tree: Arrays, seed: int, first: int, deals: np.ndarray) -> None:
+    """Fill in the DEAL records of a small poker, for the iterations from `first` on. Each hand is its own bucket."""
     stream = scratch(1, STREAM)[0]
     for number in range(len(deals)):
         open_stream(stream, seed, first + number, CARDS_LANE)
@@ -58,6 +63,7 @@ def _deal_hands(tree: Arrays, seed: int, first: int, deals: np.ndarray) -> None:
 
 
 def _unabstracted(tree: PublicTree) -> AbstractTree:
+    """Make the abstract tree of a small poker, with a bucket for each hand."""
     steps = steps_of(tree.nodes)
     steps["street"] = tree.nodes["board"] > 0
     return AbstractTree(steps, [len(tree.holdings.names)] * MAX_STREETS)
@@ -96,10 +102,11 @@ class Blueprint:
         return take_step(self.solver, self.dealer, self.iterations, context)
 
     def evaluate(self, env: BatchEnv, rng: np.random.Generator) -> dict[str, float]:
-        return {"exploitability": PublicForm(env.game).solution(self._strategy()).best_reply().exploitability}
+        solution = PublicForm(env.game).solution(self._strategy())
+        return {"exploitability": solution.best_reply().exploitability}
 
     def _strategy(self) -> np.ndarray:
-        """Give the average strategy by node and hand."""
+        """Return the average strategy by node and hand."""
         abstract = self.solver.tree
         table = self.solver.weights()
         weights = np.zeros(self.tree.shape)

@@ -21,7 +21,7 @@ HOPELESS = -1
 """This stands for a move that is not played, and whose regret is so low that most iterations do not try it."""
 _SECTIONS = 2 * MAX_STREETS
 _THOROUGH_EVERY = 8
-"""One iteration in so many also tries the hopeless moves. They then count so many times, which avoids any bias."""
+"""One iteration in this many also tries the hopeless moves. They then count as many times, which avoids any bias."""
 
 DEAL = record_type(
     buckets=(np.int16, _SECTIONS),  # by section
@@ -38,7 +38,7 @@ VISIT = record_type(
 BATCH = record_type(
     seed=np.int64,
     player=np.int64,  # whose regrets it updates; it adds to the other's average
-    scale=np.float64,  # a change of regret counts so many units for a chip
+    scale=np.float64,  # a change of regret counts this many units for a chip
     tremble=np.float64,  # the opponent draws this share of their moves uniformly
     weight=np.float64,  # of its regrets and its average
     hopeless_regret=np.float64,
@@ -46,15 +46,18 @@ BATCH = record_type(
 
 
 class Tables(NamedTuple):
+    """The solver's tables, each with a cell for every action of every decision and bucket."""
+
     regrets: np.ndarray
     averages: np.ndarray
     current: np.ndarray
+    """This is the current strategy, in units of 1 / CERTAIN, with HOPELESS for a move that is pruned."""
     changes: np.ndarray
-    """By thread and cell. The first cell of an opponent's decision counts its visits."""
+    """These are a batch's changes, as [thread, cell]. The first cell of an opponent's decision counts its visits."""
 
 
 class Walk(NamedTuple):
-    """This is what one thread samples with."""
+    """What one thread samples with: the tree, the current strategy, its own row of changes, and scratch space."""
 
     steps: np.ndarray
     sections: np.ndarray
@@ -66,6 +69,7 @@ class Walk(NamedTuple):
 
 @inlined
 def _draw_move(current: np.ndarray, cell: int, actions: int, tremble: float, stream: Record) -> int:
+    """Draw the opponent's move from the current strategy, or uniformly with the chance `tremble`."""
     point = uniform(stream)
     if point < tremble:
         return below(stream, actions)
@@ -79,7 +83,10 @@ def _draw_move(current: np.ndarray, cell: int, actions: int, tremble: float, str
 
 @inlined
 def _arrive(walk: Walk, starts: np.ndarray, deal: Record, sign: np.float32, visit: Record, node: Any) -> bool:
-    """Move a visit on to a node, and tell whether that is a decision, whose cells are then sent for."""
+    """Move a visit on to a node, past any chance nodes, and tell whether it has reached a decision.
+
+    An ending gives the visit its value. For a decision, the cells that it will need are prefetched.
+    """
     while walk.steps[node].kind == CHANCE:
         node = walk.steps[node].first_child + (deal.branch if walk.steps[node].children > 1 else 0)
     step = walk.steps[node]
@@ -98,7 +105,7 @@ def _arrive(walk: Walk, starts: np.ndarray, deal: Record, sign: np.float32, visi
 
 @inlined
 def _go_down(walk: Walk, starts: np.ndarray, batch: Record, deal: Record, stream: Record) -> int:
-    """Make a visit for each of the player's moves, and take it to their next decision or to an ending. Count them.
+    """Make a visit for each of the player's moves, take each on to their next decision or an ending, and count them.
 
     Most of the time goes to waiting for memory. So decisions wait in a queue, while their cells are fetched together.
     """
@@ -135,7 +142,7 @@ def _go_down(walk: Walk, starts: np.ndarray, batch: Record, deal: Record, stream
 
 @inlined
 def _go_up(walk: Walk, count: int) -> None:
-    """Find the value of each decision, and add what each move that was tried would have gained."""
+    """Find the value of each of the player's decisions, and add the regret of each move that was tried."""
     for number in range(count - 1, -1, -1):
         visit = walk.visits[number]
         if not visit.first_visit:
@@ -153,7 +160,7 @@ def _go_up(walk: Walk, count: int) -> None:
 
 @kernel
 def iterate(walk: Walk, batch: Record, first: int, deals: np.ndarray) -> int:
-    """Run an iteration for each deal, counting from `first`, and tell how many visits they made."""
+    """Run an iteration for each deal, numbered from `first`, and return how many visits they made."""
     stream = scratch(1, STREAM)[0]
     starts = scratch(_SECTIONS, np.int64)
     visits = 0
@@ -170,6 +177,7 @@ def iterate(walk: Walk, batch: Record, first: int, deals: np.ndarray) -> int:
 
 @inlined
 def _take_change(changes: np.ndarray, cell: int) -> int:
+    """Return the sum of the threads' changes to a cell, and clear them."""
     total = 0
     for thread in range(len(changes)):
         total += changes[thread, cell]
@@ -179,7 +187,7 @@ def _take_change(changes: np.ndarray, cell: int) -> int:
 
 @inlined
 def _match_regrets(tables: Tables, first: int, end: int, hopeless_regret: float) -> None:
-    """Play each move in proportion to its positive regret. With none, the least bad move is played."""
+    """Set one decision's current strategy in proportion to its positive regrets, or else to its least bad move."""
     total = 0.0
     best = first
     for cell in range(first, end):
@@ -191,12 +199,15 @@ def _match_regrets(tables: Tables, first: int, end: int, hopeless_regret: float)
         share = int(max(0.0, tables.regrets[cell]) * factor)
         tables.current[cell] = HOPELESS if tables.regrets[cell] < hopeless_regret else share
         left -= share
-    tables.current[best] = max(0, tables.current[best]) + left
+    tables.current[best] = max(0, tables.current[best]) + left  # what rounding left over
 
 
 @kernel
 def add_regrets(tables: Tables, batch: Record, lengths: np.ndarray, first: int, end: int, prunes: bool) -> None:
-    """Take in a batch's changes for the cells of some whole buckets. Their decisions have these numbers of actions."""
+    """Add a batch's changes to the regrets in cells `first` to `end`, and update the current strategy there.
+
+    Those cells are whole buckets, and `lengths` has the number of actions at each decision of a bucket.
+    """
     hopeless_regret = batch.hopeless_regret if prunes else -np.inf
     while first < end:
         for length in lengths:

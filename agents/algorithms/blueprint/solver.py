@@ -14,39 +14,54 @@ from .abstract_tree import MAX_STREETS, AbstractTree
 from .sampling import BATCH, CERTAIN, DEAL, VISIT, Tables, Walk, add_averages, add_regrets, iterate
 
 Dealer = Callable[[int, int, np.ndarray], None]
-"""(seed, first, deals): fill in the DEAL records of the iterations from `first` on, which is a multiple of GROUP."""
+"""A dealer takes (seed, first, deals), and fills in the DEAL records of the iterations from `first` on.
+
+`first` is always a multiple of GROUP.
+"""
 
 GROUP = 16
-"""So many iterations in a row stay on one thread, so that a dealer may share work among them."""
+"""This many iterations in a row stay on one thread, so that a dealer may share work among them."""
 _PIECE = 256 * GROUP
+"""A thread deals this many iterations at a time."""
 _LEAST_BATCH = 16 * GROUP
 _MOST_BATCH = 2**17
 _CELLS_AN_ITERATION = (500, 100)
-"""Taking in a batch costs a pass over the table. So batches grow from the first share of its size to the second."""
+"""A batch has an iteration for this many of the table's cells: for the first number early on, and the second later.
+
+Taking a batch in costs a pass over the table, so a large table needs large batches.
+"""
 _BATCH_GROWTH = 1 / 200
+"""Between those bounds, a batch has this share of the iterations so far."""
 _TOP_VALUE = 2**30 // _MOST_BATCH - 1
-"""The largest win counts so many units, so that a batch's changes fit 32 bits."""
+"""The largest win counts this many units, so that a batch's changes fit 32 bits."""
 _HOPELESS_WINS = 40
-"""A move is hopeless once its regret is below that of missing the largest win so often, at today's weight."""
+"""A move is hopeless once its regret is below that of missing the largest win this often, at the present weight."""
 _TREMBLE = 0.2
-"""Divided by the root of the batches, this is the opponent's share of random moves. They teach replies to odd play."""
+"""The opponent's share of random moves is this, divided by the square root of the number of batches.
+
+Those moves teach the player replies to odd play.
+"""
 _WEIGHT_AN_ITERATION = 1e-9
 
 
 def table_bytes(cells: int, threads: int) -> tuple[int, int]:
-    """Give the size of the solver's state, and of all its tables."""
-    state = cells * (4 + 4 + 2)
-    return state, state + 4 * cells * threads
+    """Return the bytes of the solver's state, and those of all its tables."""
+    state = cells * (4 + 4 + 2)  # regrets and averages are float32, and the current strategy is int16
+    changes = 4 * cells * threads
+    return state, state + changes
 
 
 def _without_idle_chance(steps: np.ndarray) -> np.ndarray:
-    """Put in place of each chance node with one child that child, which spares a walk one wait for memory."""
+    """Replace each chance node that has one child by that child, which spares a walk one wait for memory."""
     is_idle = (steps["kind"] == CHANCE) & (steps["children"] == 1)
     return np.asarray(steps[np.where(is_idle, steps["first_child"], np.arange(len(steps)))])
 
 
 class SampledCfr:
-    """The players take turns, a batch each. A batch counts in proportion to the iterations so far."""
+    """A solver that samples in batches of iterations.
+
+    The players take turns, with a batch each. A batch's weight is in proportion to the iterations so far.
+    """
 
     def __init__(self, tree: AbstractTree, seed: int, threads: Threads) -> None:
         self.tree = tree
@@ -78,6 +93,7 @@ class SampledCfr:
         return max(_LEAST_BATCH, int(size) // GROUP * GROUP)
 
     def _next_batch(self, size: int) -> Record:
+        """Return the BATCH record for the next `size` iterations."""
         weight = _WEIGHT_AN_ITERATION * (self.iterations + size)
         return new_record(
             BATCH,
@@ -90,6 +106,7 @@ class SampledCfr:
         )
 
     def _sample(self, dealer: Dealer, batch: Record, size: int, thread: int) -> int:
+        """Run one thread's share of a batch, and return how many moves it considered."""
         groups = size // GROUP
         first, end = (self.iterations + GROUP * (groups * n // self._threads.workers) for n in (thread, thread + 1))
         moves = 0
@@ -100,17 +117,20 @@ class SampledCfr:
         return moves
 
     def _take_in(self, batch: Record, thread: int) -> None:
+        """Add a batch's changes to the tables, for one thread's share of each section's buckets."""
         for section, (start, width, buckets) in enumerate(self.tree.sections.tolist()):
             player, street = divmod(section, MAX_STREETS)
             first, end = (start + width * (buckets * n // self._threads.workers) for n in (thread, thread + 1))
             lengths = self.tree.row_lengths[section]
             if player == batch["player"]:
-                add_regrets(self._tables, batch, lengths, first, end, street < self._last_street)
+                add_regrets(
+                    self._tables, batch, lengths, first, end, street < self._last_street
+                )  # no pruning on the last
             else:
                 add_averages(self._tables, batch, lengths, first, end)
 
     def run_batch(self, dealer: Dealer) -> int:
-        """Run the next batch, and tell how many moves it considered."""
+        """Run the next batch, and return how many moves it considered."""
         size = self._batch_size()
         batch = self._next_batch(size)
         threads = range(self._threads.workers)
@@ -127,11 +147,11 @@ class SampledCfr:
         self._sample(dealer, batch, GROUP, self._threads.workers - 1)
 
     def weights(self) -> np.ndarray:
-        """Give a table in proportion to the average strategy. Where that is empty, the current one decides."""
+        """Return a table in proportion to the average strategy. Where that is empty, the current one decides."""
         return np.asarray(self._tables.averages + np.float32(_WEIGHT_AN_ITERATION) * self._tables.current.clip(0))
 
     def state(self) -> Tensors:
-        """These are the live arrays."""
+        """Return the solver's own arrays, and not copies of them."""
         tables = self._tables
         counts = np.array([self.iterations, self._batches])
         return {"regrets": tables.regrets, "averages": tables.averages, "current": tables.current, "counts": counts}
