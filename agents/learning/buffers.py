@@ -62,6 +62,7 @@ class Buffer(ABC):
         """
 
     def _write(self, places: np.ndarray, columns: Mapping[str, np.ndarray]) -> None:
+        """Store rows at these places, and drop those whose place is past the end. The first call allocates."""
         kept = places < self.capacity
         if not kept.all():
             columns = {name: column[kept] for name, column in columns.items()}

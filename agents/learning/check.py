@@ -80,7 +80,7 @@ def _first_difference(first: list[Progress], second: list[Progress]) -> str | No
 
 
 def check_learner(plan: Plan, deals: int) -> LearnerCheck:
-    """Train a plan twice from the start and once from a checkpoint, and then play so many deals with its agent."""
+    """Train a plan twice from the start and once from a checkpoint, and then play `deals` deals with its agent."""
     check = LearnerCheck()
     try:
         trainer, steps = _train(plan, [])

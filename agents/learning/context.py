@@ -188,7 +188,7 @@ class TrainContext:
 
     @property
     def workers(self) -> int:
-        """This is the number of threads that `parallel` has. A learner's results must not depend on it."""
+        """Return the number of threads that `parallel` has. A learner's results must not depend on it."""
         return self._host.workers
 
     def parallel(self, work: Callable[[_Item], _Done], items: Iterable[_Item], name: str | None = None) -> list[_Done]:

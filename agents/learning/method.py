@@ -178,7 +178,8 @@ def _is_sparrings(file: str) -> bool:
 
 def _is_plain(annotation: Any) -> bool:
     """Tell whether a spec can give a value of this type."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin is Annotated:
         return _is_plain(arguments[0])
     if origin in (Union, UnionType, tuple, list):

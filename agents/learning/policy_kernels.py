@@ -116,7 +116,7 @@ def batch_kernel(shape: PolicyShape) -> Callable[..., None]:
         seat: np.ndarray,
         logits: np.ndarray,
     ) -> None:
-        """Each row of the batch is scored by the network that `owners` names for it."""
+        """Score each row of the batch with the network that `owners` names for it."""
         for row in range(len(owners)):
             score(networks[owners[row]], observation[row], legal[row], seat[row], logits[row])
 

@@ -9,5 +9,6 @@ def settle_torch_threads() -> None:
     Torch itself does so only at a thread's first large operation. Until then that thread multiplies matrices on all
     cores, which rounds differently, so a result would depend on what the thread had done before.
     """
-    if torch := sys.modules.get("torch"):
+    torch = sys.modules.get("torch")
+    if torch:
         torch.get_num_threads()  # asking applies it, once in each thread

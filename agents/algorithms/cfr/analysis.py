@@ -12,7 +12,10 @@ from ....engine.trees.public_tree import Place, PublicTree
 from .solution import Solution
 
 UNREACHED = 0.001
-"""An average strategy is never exactly zero. A cell that gets here less often than this is greyed out."""
+"""A cell of the chart that gets to a decision less often than this counts as not reached.
+
+An average strategy is never exactly zero, so some limit is needed.
+"""
 _DECIMALS = 7
 _LEAST_WEIGHT = 1e-12
 
@@ -21,11 +24,11 @@ class Hands(NamedTuple):
     """One player's hands at a decision. Each array has an entry for each hand."""
 
     dealt: np.ndarray
-    """This counts its combinations in the range, unless a turned card blocks it."""
+    """This counts each hand's combinations in the range, and is zero if a turned card blocks it."""
     here: np.ndarray
-    """This counts those that the player's own moves bring here."""
+    """This counts those of its combinations that the player's own moves bring here."""
     opponent_mass: np.ndarray
-    """This divides a counterfactual value into an EV."""
+    """A hand's counterfactual value, divided by this, is its EV."""
 
 
 class Choice(NamedTuple):
@@ -49,9 +52,10 @@ class Analysis:
         self.fold_is_zero = fold_is_zero
 
     def hands(self, place: Place, player: int) -> Hands:
+        """Return how much of each of a player's hands is at a place."""
         holdings = self.tree.holdings
-        counts = holdings.boards["count"][0]  # the opponent's mass has the chance of a board card
-        counts = counts * holdings.is_live(place.cards)
+        # The counts are those before any board card, since the opponent's mass already has that card's chance.
+        counts = holdings.boards["count"][0] * holdings.is_live(place.cards)
         return Hands(
             dealt=counts * holdings.weights[player],
             here=counts * self.solution.reach_at(place)[player],
@@ -59,11 +63,11 @@ class Analysis:
         )
 
     def values(self, place: Place, player: int) -> np.ndarray:
-        """Give each hand's counterfactual value under the strategy."""
+        """Return each hand's counterfactual value under the strategy."""
         return self._counted(self.solution.values_at(place, player), place, player)
 
     def choices(self, place: Place) -> list[Choice]:
-        """List the actions of the player to move."""
+        """List the actions of the player to move, with each hand's chance and value for them."""
         values = self._counted(self.solution.action_values_at(place), place, self.tree.player(place.node))
         columns = zip(self.actions(place), self.solution.strategy_at(place), values, strict=True)
         return [Choice(*column) for column in columns]
@@ -72,13 +76,14 @@ class Analysis:
         return [self.tree.actions[child] for child in self.tree.children(place.node)]
 
     def _counted(self, values: np.ndarray, place: Place, player: int) -> np.ndarray:
+        """Add back to counterfactual values what the player has put in, if EVs count only from the decision on."""
         if not self.fold_is_zero:
             return values
         put_in = self.tree.nodes["stakes"][place.node, player]
         return np.asarray(values + put_in * self.solution.opponent_mass(place, player))
 
     def rows(self, places: Iterable[Place]) -> Iterator[dict[str, Any]]:
-        """Give a row for each of these decisions, each hand and each action. Its `ev` is the action's."""
+        """Yield a row for each of these decisions, each hand and each action. Its `ev` is the action's."""
         for place in places:
             player = self.tree.player(place.node)
             hands = self.hands(place, player)
@@ -97,7 +102,7 @@ class Analysis:
                     }
 
     def cells(self, place: Place) -> list[dict[str, Any]]:
-        """Give a row for each action and cell of the chart. Cells out of the range are there too, unreached.
+        """Return a row for each action and cell of the chart. Cells out of the range are there too, unreached.
 
         `ev` is the cell's under the strategy, and `action_ev` is what it would be if all its hands took this action.
         """
@@ -110,6 +115,7 @@ class Analysis:
 
         dealt = by_cell(hands.dealt)
         here = by_cell(hands.here)
+        # A cell that never gets here still has EVs, so its hands are weighed as they are dealt.
         weights = np.where(here[holdings.cells] > 0, hands.here, hands.dealt)
         weight = by_cell(weights)
         mass = by_cell(weights * hands.opponent_mass)
@@ -150,7 +156,10 @@ class Analysis:
         return dict(zip(self.actions(place), shares.tolist(), strict=True))
 
     def lines(self, player: int, most: int) -> list[dict[str, Any]]:
-        """Give, for the shortest lines and each cell, how often the player takes all of their own moves in it."""
+        """Return rows as `cells` does for the `most` shortest lines that end in a move of this player.
+
+        A row's `frequency` is how often the player takes all of their own moves in that line, which `own` names.
+        """
         tree = self.tree
         rows = []
         for place in _first_decisions(tree, player, most):
@@ -158,16 +167,16 @@ class Analysis:
                 tree.actions[child]: {"line": tree.line(child), "own": self._own_moves(child, player)}
                 for child in tree.children(place.node)
             }
-            rows += [
-                row | about[row["action"]] | {"frequency": row["reach"] * row["frequency"]} for row in self.cells(place)
-            ]
+            for row in self.cells(place):
+                frequency = row["reach"] * row["frequency"]
+                rows.append(row | about[row["action"]] | {"frequency": frequency})
         return rows
 
     def _own_moves(self, node: int, player: int) -> str:
+        """Name a player's own moves on the way to a node, without their sizes, as in `check-raise`."""
         tree = self.tree
-        return "-".join(
-            tree.actions[s].split()[0] for s in tree.path(node) if tree.player(tree.nodes["parent"][s]) == player
-        )
+        own = [step for step in tree.path(node) if tree.player(tree.nodes["parent"][step]) == player]
+        return "-".join(tree.actions[step].split()[0] for step in own)
 
 
 def _cards_turned(tree: PublicTree, node: int) -> int:
@@ -180,7 +189,7 @@ def decisions_before_any_card(tree: PublicTree) -> list[Place]:
 
 
 def all_decisions(tree: PublicTree) -> Iterator[Place]:
-    """Give every decision, with every order of the cards that can be turned before it."""
+    """Yield every decision, with every order of the cards that can be turned before it."""
     deck = [card for card in range(DECK_SIZE) if card not in tree.board]
     for node in tree.decisions:
         for cards in itertools.permutations(deck, _cards_turned(tree, node)):
@@ -199,11 +208,12 @@ def count_rows(tree: PublicTree) -> int:
 
 
 def _first_decisions(tree: PublicTree, player: int, most_lines: int) -> list[Place]:
+    """List a player's earliest decisions, as many as have `most_lines` actions in all, and at least one."""
     own = [place for place in decisions_before_any_card(tree) if tree.player(place.node) == player]
     lines = np.cumsum([len(tree.children(place.node)) for place in own])
     return own[: max(1, int(np.searchsorted(lines, most_lines, side="right")))]
 
 
 def ratio(top: float, bottom: float) -> float | None:
-    """Divide, and round away the noise of the sums. There is no answer where nothing has any weight."""
+    """Divide, and round away the noise of the sums. Return None where the divisor has no weight."""
     return round(float(top / bottom), _DECIMALS) if bottom > _LEAST_WEIGHT else None

@@ -20,6 +20,7 @@ from .trees import is_postflop, tree_of
 
 @remember_last
 def _stated_strategy(game: Game, agent: Agent) -> Any:
+    """Ask an agent for its whole strategy. `check` and `start` both need it, so the answer is kept."""
     return tree_of(game).stated_strategy(agent)
 
 
@@ -54,20 +55,20 @@ class BestResponse:
         self.opponent = self._opponents_strategy(env.game, context)
 
     def warm_up(self, context: TrainContext) -> None:
-        if not is_postflop(context.env.game):  # where it may take minutes
-            self.tree.reply_to(self.opponent)
+        if not is_postflop(context.env.game):  # there it may take minutes
+            self.tree.respond_to(self.opponent)
 
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
-        reply, self.response = self.tree.reply_to(self.opponent)
+        response, self.response_weights = self.tree.respond_to(self.opponent)
         context.add_samples(self.tree.count_decisions())
-        by_seat = {f"seat/{seat}": value for seat, value in enumerate(reply.returns.tolist())}
-        return {"exploitability": reply.exploitability} | by_seat
+        by_seat = {f"seat/{seat}": value for seat, value in enumerate(response.returns.tolist())}
+        return {"exploitability": response.exploitability} | by_seat
 
     def weights(self) -> Tensors:
-        return self.response
+        return self.response_weights
 
     def state(self) -> Tensors:
         return {}
 
     def load(self, state: Tensors) -> None:
-        """Its one step depends on nothing before it."""
+        """Do nothing, since the one step depends on nothing before it."""

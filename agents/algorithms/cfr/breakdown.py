@@ -1,5 +1,6 @@
 """A range at a decision, broken down: into the combinations of a cell, by kind of hand, and by the card turned."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,15 +21,19 @@ _LEAST_SHARE = 0.0005
 
 
 def given_board(game: Game) -> int:
-    """Give the mask of the hold'em board that a game starts with, or zero if it has none."""
+    """Return the mask of the hold'em board that a game starts with, or zero if it has none."""
     if not isinstance(game, IsPublicTree) or game.public_tree.holdings.cards is None:
         return 0
     return mask_of(game.view_at(0, 0, 0).board)
 
 
+def _mask(cards: Iterable[int]) -> int:
+    return sum(1 << card for card in cards)
+
+
 def board_at(place: Place, board: int) -> int:
     """Add a place's turned cards to the mask of the given board."""
-    return board | sum(1 << card for card in place.cards)
+    return board | _mask(place.cards)
 
 
 class Group(NamedTuple):
@@ -36,12 +41,12 @@ class Group(NamedTuple):
 
     name: str
     combinations: float
-    """Each counts with its weight in the range, times the chance that its own moves bring it here."""
+    """Each combination counts with its weight in the range, times the chance that its own moves bring it here."""
     share: float
-    """This is its share of the deals that get here."""
+    """This is the group's share of the deals that get here."""
     is_reached: bool
     frequencies: dict[str, float | None]
-    """These and the actions' EVs are empty for the player who is not to move."""
+    """`frequencies` and `action_evs` are by action. They are empty for the player who is not to move."""
     action_evs: dict[str, float | None]
     ev: float | None
     equity: float | None
@@ -67,6 +72,7 @@ class RangeAt:
         return np.asarray(np.nan_to_num(equity_by_hand(self._masks, self._opponent, self._board)))
 
     def whole(self, name: str = WHOLE_RANGE) -> Group:
+        """Return the whole range as one group."""
         group = self._group(name, np.flatnonzero(self._hands.dealt))
         return group._replace(is_reached=group.share > 0)
 
@@ -78,14 +84,17 @@ class RangeAt:
         return [self._group(names[hand], np.array([hand])) for hand in ordered]
 
     def kinds(self) -> list[Group]:
-        """Sort the hands that get here by their kind, the best first."""
+        """Group the hands that get here by their kind, such as top pair, with the best kind first."""
         held = np.flatnonzero(self._hands.here)
         kinds = np.array([hand_kind(mask, self._board).value for mask in self._masks[held].tolist()], str)
         groups = [self._group(kind.value, held[kinds == kind.value]) for kind in HandKind]
         return [group._replace(is_reached=True) for group in groups if group.share >= _LEAST_SHARE]
 
     def _group(self, name: str, members: np.ndarray) -> Group:
-        """Hands that never get here are weighed as they are dealt, since they still have EVs."""
+        """Sum up some hands.
+
+        If none of them gets here, they are weighed as they are dealt, since they still have EVs.
+        """
         hands = self._hands
         here = hands.here[members]
         mass = hands.opponent_mass[members]
@@ -105,23 +114,23 @@ class RangeAt:
 
 
 def cell_weights(analysis: Analysis, place: Place) -> np.ndarray:
-    """Give, for each cell of a post-flop chart, the share of its possible combinations that the mover has here."""
+    """Return, for each cell of a post-flop chart, the share of its possible combinations that the mover has here."""
     tree = analysis.tree
     size = tree.holdings.chart_size
-    board = board_at(place, sum(1 << card for card in tree.board))
-    possible = np.bincount(CHART_CELLS[HANDS & board == 0], minlength=size)
+    board = board_at(place, _mask(tree.board))
+    possible = np.bincount(CHART_CELLS[(HANDS & board) == 0], minlength=size)
     here = analysis.hands(place, tree.player(place.node)).here
     return np.asarray(np.bincount(tree.holdings.cells, here, size) / possible.clip(min=1))
 
 
 def across_cards(analysis: Analysis, place: Place) -> list[Group]:
-    """Give the mover's whole range at this decision for each card that could have been turned last, aces first.
+    """Return the mover's whole range at this decision for each card that could have been turned last, aces first.
 
     A group's share is then the chance of its card, given the line.
     """
     tree = analysis.tree
     earlier = place.cards[:-1]
-    board = sum(1 << card for card in tree.board)
+    board = _mask(tree.board)
     deck = [card for card in range(DECK_SIZE) if card not in (*tree.board, *earlier)]
     groups = []
     shares = []

@@ -1,9 +1,9 @@
-"""What a walk does at the decisions of one block, for eight hands at a time.
+"""The arithmetic of a walk at the decisions of one block, for eight hands at a time.
 
 A walk is for one player. On the way down it spreads the opponent's reach: their weight for each hand, times the chance
 of their own moves. On the way back it finds the player's counterfactual values. Those replace the reach in a node's
 row, which nothing needs any more by then. A strategy is never stored, but taken in proportion to a table's positive
-cells where it is needed.
+cells where it is needed. layout.py explains tables, rows and blocks.
 """
 
 from typing import Any, NamedTuple
@@ -15,12 +15,17 @@ from ....engine.compiled.lanes import LANES, Lanes, filled, load, store, where_a
 from .layout import Route
 
 FOLLOW, RESPOND, MARK, UPDATE = range(4)
-"""At an open decision the player follows the strategy, takes the best move, marks that too, or updates regrets."""
-DOWN, UP, BRANCHES = 1, 2, 4
-"""A walk goes down its blocks, up them, or both. One from the given board may take all later boards in between."""
+"""A walk's `mode` says what its player does at their own decisions, unless those are locked.
+
+FOLLOW plays the strategy, and UPDATE also updates the regrets. RESPOND takes the best move, and MARK also records it.
+"""
+DOWN = 1
+UP = 2
+BRANCHES = 4
+"""A walk's `halves` are these flags. It goes down its blocks, up them, or both, with any later boards between."""
 _TWO: Any = np.int64(2)
 _THREE: Any = np.int64(3)
-"""As plain numbers, these would each have a kernel compiled for them."""
+"""Numba compiles a kernel again for each literal number that it is called with, but not for these."""
 
 WALK = record_type(
     board=np.int64,  # where it starts
@@ -38,15 +43,17 @@ WALK = record_type(
 
 
 class Tables(NamedTuple):
+    """The tables that a walk reads and updates, laid out as layout.py describes."""
+
     played: np.ndarray
-    """Both players follow this. While solving it is `regret` itself, unless the variant predicts."""
+    """Both players' strategies are in proportion to this. In a solve it is `regret`, unless the variant predicts."""
     regret: np.ndarray
     average: np.ndarray
     """This sums the strategies, each weighted by the player's own reach. A best response is marked here instead."""
     locked: np.ndarray
-    """By board and node, this tells whether the decision is held to `played`."""
+    """This tells whether a decision is held to `played`, as [board, node]."""
     first_cell: int = 0
-    """Tables that start at a later board start with this cell."""
+    """Tables that cover only one later board start with this cell of the whole layout."""
 
 
 @inlined
@@ -56,7 +63,10 @@ def _positive(lanes: Lanes) -> Lanes:
 
 @inlined
 def _matching(played: np.ndarray, cell: int, actions: int) -> tuple[Lanes, Lanes]:
-    """Give the factor and the addend that make probabilities of the positive cells. With none, those are even."""
+    """Do regret matching for eight hands: return `(factor, even)`, so that a chance is cell * factor + even.
+
+    Only positive cells count. For a hand that has none, `factor` is zero and `even` is the uniform chance.
+    """
     total = _positive(load(played, cell))
     for action in range(1, actions):
         total += _positive(load(played, cell + action * LANES))
@@ -67,6 +77,7 @@ def _matching(played: np.ndarray, cell: int, actions: int) -> tuple[Lanes, Lanes
 def _spread_at(
     step: Record, actions: int, cell: int, route: Route, tables: Tables, walk: Record, averages: bool, rows: np.ndarray
 ) -> None:
+    """Write the reach after each action of one of the opponent's decisions, and add it to their average if asked."""
     kept = filled(rows, walk.average_kept)
     weight = filled(rows, walk.average_weight)
     tiny = filled(rows, route.tiny)
@@ -104,6 +115,7 @@ def spread_reach(route: Route, block: Record, board: int, tables: Tables, walk: 
 def _mix_at(
     step: Record, actions: int, cell: int, route: Route, tables: Tables, walk: Record, updates: bool, rows: np.ndarray
 ) -> None:
+    """Write the value of one of the player's decisions under the strategy, and update its regrets if asked."""
     positive_kept = filled(rows, walk.positive_kept)
     negative_kept = filled(rows, walk.negative_kept)
     prediction = filled(rows, walk.prediction)
@@ -123,7 +135,8 @@ def _mix_at(
             for action in range(actions):
                 gain = load(rows, child_row + action * route.stride + hand) - mixed
                 summed = load(tables.regret, cell + action * LANES) + gain
-                kept = where_above(summed, tiny, positive_kept, where_above(summed, minus_tiny, 0, negative_kept))
+                kept_unless_positive = where_above(summed, minus_tiny, 0, negative_kept)  # a tiny regret becomes zero
+                kept = where_above(summed, tiny, positive_kept, kept_unless_positive)
                 store(tables.regret, cell + action * LANES, summed * kept)
                 if predicts:
                     store(tables.played, cell + action * LANES, summed * kept + gain * prediction)
@@ -132,7 +145,7 @@ def _mix_at(
 
 @inlined
 def _respond_at(step: Record, cell: int, route: Route, marks: np.ndarray, mode: int, rows: np.ndarray) -> None:
-    """Of equally good moves, the first is marked."""
+    """Write the value of the best move at one of the player's decisions. MARK marks the first such move with a one."""
     for hand in range(0, route.widths[step.kind], LANES):
         best = load(rows, step.child_row + hand)
         for action in range(1, step.children):
@@ -150,6 +163,7 @@ def _respond_at(step: Record, cell: int, route: Route, marks: np.ndarray, mode: 
 
 @inlined
 def _sum_at(step: Record, width: int, stride: int, rows: np.ndarray) -> None:
+    """Write a node's value as the sum of its children's, which already have the opponent's or the deal's chances."""
     own_row = step.row
     child_row = step.child_row
     for hand in range(0, width, LANES):

@@ -34,28 +34,35 @@ BATCH = record_type(
 
 
 class Endings(NamedTuple):
+    """A tree's endings in batches of eight, with a lane for each. `batches` are BATCH records."""
+
     batches: np.ndarray
     payoffs: np.ndarray
-    """By batch and player, these lanes say what a loss pays, and the step from that to a tie, and again to a win."""
+    """These are [batch, player, 2, lane]: what a loss pays, and the step from a loss to a tie, or a tie to a win."""
 
 
 class Sweep(NamedTuple):
-    """Scratch space, with lanes for each hand or slot."""
+    """One thread's scratch space for a sweep. Each array has eight lanes for each hand, or for each card's slot."""
 
     reach: np.ndarray
-    """One more than a row has hands. It stays zero."""
+    """This is the opponent's reach. It has room for one more hand, which stays zero and stands for a missing one."""
     values: np.ndarray
     blocked: np.ndarray
+    """For each card, this sums the reach so far of the opponent's hands that hold it."""
 
 
 def new_sweep(hands: HandLists, number_type: np.dtype[np.floating]) -> Sweep:
     columns = hands.orders.shape[2] * LANES
     slots = int(hands.held["slots"].max()) + 1
-    return Sweep(*(aligned_zeros(size, number_type) for size in (columns, columns, slots * LANES)))
+    return Sweep(
+        reach=aligned_zeros(columns, number_type),
+        values=aligned_zeros(columns, number_type),
+        blocked=aligned_zeros(slots * LANES, number_type),
+    )
 
 
 def _payoffs(nodes: np.ndarray) -> np.ndarray:
-    """Give the two payoffs of `Endings` by node and player."""
+    """Return the two payoffs of `Endings` as [node, player, 2]. A fold has its whole result in the first."""
     payoffs = np.zeros((len(nodes), 2, 2))
     rake = nodes["rake"]
     is_showdown = nodes["kind"] == SHOWDOWN
@@ -66,10 +73,17 @@ def _payoffs(nodes: np.ndarray) -> np.ndarray:
 
 
 def batched_endings(
-    nodes: np.ndarray, steps: np.ndarray, block_starts: np.ndarray, spare_row: int, unit: float,
+    nodes: np.ndarray,
+    steps: np.ndarray,
+    block_starts: np.ndarray,
+    spare_row: int,
+    unit: float,
     number_type: np.dtype[np.floating],
-) -> tuple[Endings, np.ndarray]:  # fmt: skip
-    """Group each block's endings by board, showdowns first. Give also where each block's batches start and end."""
+) -> tuple[Endings, np.ndarray]:
+    """Group each block's endings into batches on one board, with the showdowns first.
+
+    Also return each block's first batch, followed by the number of batches. An unused lane writes to `spare_row`.
+    """
     lanes: list[np.ndarray] = []
     batch_starts = [0]
     for first, end in itertools.pairwise([*block_starts.tolist(), len(nodes)]):
@@ -77,7 +91,8 @@ def batched_endings(
         endings = endings[np.argsort(nodes["kind"][endings] != SHOWDOWN, kind="stable")]
         for board in np.unique(nodes["board"][endings]):
             on_board = endings[nodes["board"][endings] == board]
-            lanes += list(np.r_[on_board, np.full(-len(on_board) % LANES, -1)].reshape(-1, LANES))
+            padding = np.full(-len(on_board) % LANES, -1)
+            lanes += list(np.concatenate([on_board, padding]).reshape(-1, LANES))
         batch_starts.append(len(lanes))
     members = np.array(lanes)
     is_used = members >= 0
@@ -87,18 +102,20 @@ def batched_endings(
     batches["reach"] = np.hstack([np.where(is_used, steps["reach"][members, player], 0) for player in (0, 1)])
     batches["rows"] = np.where(is_used, steps["row"][members], spare_row)
     payoffs = _payoffs(nodes)[members] * is_used[:, :, None, None] / unit
-    return Endings(batches, np.ascontiguousarray(payoffs.transpose(0, 2, 3, 1), number_type)), np.array(batch_starts)
+    lanes_last = np.ascontiguousarray(payoffs.transpose(0, 2, 3, 1), number_type)
+    return Endings(batches, lanes_last), np.array(batch_starts)
 
 
 @inlined
 def _eight(starts: np.ndarray, first: int) -> tuple[int, ...]:
+    """Return eight entries from `first` on as a tuple."""
     own = starts[first:]
     return own[0], own[1], own[2], own[3], own[4], own[5], own[6], own[7]
 
 
 @inlined
 def _count_in(held: np.ndarray, hand: int, sweep: Sweep) -> Lanes:
-    """Add one of the opponent's hands to the totals of its cards, and give its part of the whole."""
+    """Add one of the opponent's hands to the totals of its two cards, and return what it adds to the overall total."""
     holding = held[hand]
     reach = load(sweep.reach, hand * LANES)
     share = reach * holding.share
@@ -111,11 +128,13 @@ def _count_in(held: np.ndarray, hand: int, sweep: Sweep) -> Lanes:
 
 @inlined
 def _unblocked(holding: Record, total: Lanes, sweep: Sweep) -> Lanes:
+    """Return the reach counted so far, less that of the opponent's hands that share a card with this holding."""
     return total - load(sweep.blocked, holding.slots[0] * LANES) - load(sweep.blocked, holding.slots[1] * LANES)
 
 
 @inlined
 def _sweep(hands: HandLists, board: int, batch: Record, player: int, payoffs: np.ndarray, sweep: Sweep) -> None:
+    """Turn the opponent's reach in `sweep.reach` into the player's values in `sweep.values`, for one batch."""
     own = hands.held[batch.board, player]
     own_order = hands.orders[board, player]
     own_ranks = hands.ranks[board, player]
@@ -129,6 +148,8 @@ def _sweep(hands: HandLists, board: int, batch: Record, player: int, payoffs: np
     for slot in range(0, len(sweep.blocked), LANES):
         store(sweep.blocked, slot, zero)
 
+    # For showdowns, each hand first gets the reach of the weaker hands plus that of the weaker or equal ones.
+    # A win therefore counts two steps above a loss, and a tie one.
     one = np.uint64(1)  # unsigned places spare each look-up the test for a negative one
     counted = np.uint64(0)
     start = np.uint64(0)
@@ -152,10 +173,11 @@ def _sweep(hands: HandLists, board: int, batch: Record, player: int, payoffs: np
         total += _count_in(other, other_order[counted], sweep)
         counted += one
 
+    # Now that all hands are counted, every one that is not blocked pays a loss, and the steps are added to that.
     place = np.uint64(0)
     while own_ranks[place] != BLOCKED:
         hand = own_order[place]
-        same = load(sweep.reach, own[hand].same * LANES)  # which the totals of both cards took off
+        same = load(sweep.reach, own[hand].same * LANES)  # the very same cards were taken off twice
         value = (_unblocked(own[hand], total, sweep) + same) * loss
         if batch.has_showdown:
             value += (load(sweep.values, hand * LANES) + same) * step
@@ -167,9 +189,15 @@ def _sweep(hands: HandLists, board: int, batch: Record, player: int, payoffs: np
 
 @inner
 def settle_endings(
-    endings: Endings, hands: HandLists, block: Record, board: int, player: int, widths: tuple[int, int],
-    rows: np.ndarray, sweep: Sweep,
-) -> None:  # fmt: skip
+    endings: Endings,
+    hands: HandLists,
+    block: Record,
+    board: int,
+    player: int,
+    widths: tuple[int, int],
+    rows: np.ndarray,
+    sweep: Sweep,
+) -> None:
     """Write the player's values into the rows of a block's endings, from the rows of the opponent's reach."""
     for number in range(block.first_batch, block.end_batch):
         batch = endings.batches[number]

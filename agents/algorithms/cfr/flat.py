@@ -11,17 +11,18 @@ from .variants import Variant
 
 
 class Flat(NamedTuple):
-    """A tree with its scratch space, for kernels."""
+    """A flat tree with its scratch space, as kernels take it. A *row* stands for one move at one information set."""
 
     decisions: np.ndarray
     endings: np.ndarray
     payoffs: np.ndarray
     reach: np.ndarray
-    """By row: the chance of the mover's own moves up to there."""
+    """For each row, this is the chance of the mover's own moves up to and including that one."""
     values: np.ndarray
 
     @classmethod
     def of(cls, tree: FlatTree, strategy: np.ndarray) -> "Flat":
+        """Prepare a tree, with each player's reach under a strategy."""
         flat = cls(tree.decisions, tree.endings, tree.payoffs, np.ones(tree.shape[0]), np.zeros(tree.shape))
         for player in range(tree.players):
             _spread_reach(flat, player, strategy)
@@ -38,7 +39,10 @@ def _spread_reach(flat: Flat, player: int, strategy: np.ndarray) -> None:
 
 @inlined
 def _ending_values(flat: Flat, player: int) -> None:
-    """Each of the player's moves gets the endings that follow it at once, by everyone else's reach."""
+    """Set each of the player's rows to the value of the endings that follow it without another move of theirs.
+
+    An ending's payoff is weighted by the reach of all other players.
+    """
     flat.values.fill(0)
     for ending in range(len(flat.endings)):
         value = flat.payoffs[ending, player]
@@ -50,7 +54,7 @@ def _ending_values(flat: Flat, player: int) -> None:
 
 @inlined
 def _update_regrets(decision: Record, variant: Variant, kept: float, tables: PlainTables, values: np.ndarray) -> float:
-    """Add the regrets of one information set, and match its strategy to them. Give its value before that."""
+    """Add the regrets of one information set, and match its strategy to them. Return its value before that."""
     first = np.uint64(decision.first_child)  # unsigned rows spare each look-up the test for a negative one
     rows = range(first, first + np.uint64(decision.children))
     mixed = 0.0
@@ -73,7 +77,7 @@ def _update_regrets(decision: Record, variant: Variant, kept: float, tables: Pla
 
 @kernel
 def iterate_flat(flat: Flat, variant: Variant, tables: PlainTables, first: int, kept_shares: np.ndarray) -> None:
-    """Run an iteration after the first so many for each share of a positive regret that is to be kept."""
+    """Run the iterations from `first` + 1 on. `kept_shares` has for each the share of a positive regret that lasts."""
     for t, positive_kept in enumerate(kept_shares, first + 1):
         weight = float(t) ** variant.averaging_power
         for player in range(flat.endings.shape[1]):
@@ -89,8 +93,8 @@ def iterate_flat(flat: Flat, variant: Variant, tables: PlainTables, first: int, 
 
 
 @kernel
-def best_reply(flat: Flat, player: int, chosen: np.ndarray) -> float:
-    """Its return. Its moves are marked with a one in `chosen`."""
+def mark_best_response(flat: Flat, player: int, chosen: np.ndarray) -> float:
+    """Mark a best response's moves with a one in `chosen`, and return what it wins."""
     _ending_values(flat, player)
     for number in range(len(flat.decisions) - 1, -1, -1):
         decision = flat.decisions[number]

@@ -1,4 +1,4 @@
-"""A game as a flat tree, which any small game with listed chances has."""
+"""A game as a flat tree, which any small game that lists its chance outcomes has."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,9 +12,9 @@ from ....engine.errors import InputError, located
 from ....engine.game import Game, State
 from ....engine.trees.flat_tree import FlatTree
 from ...learning.interface import Tensors
-from .flat import Flat, best_reply, iterate_flat
+from .flat import Flat, iterate_flat, mark_best_response
 from .flat_strategy import FlatStrategy
-from .game_tree import GameTree, Response, refuse_postflop_options, stated_chances, stating_player
+from .game_tree import GameTree, Response, exploitability_of, refuse_postflop_options, stated_chances, stating_player
 from .iterations import Iterations, Options, PlainTables
 from .variants import SAMPLED, VARIANTS
 from .walker import Threads
@@ -23,6 +23,8 @@ _TARGET_SHARE_OF_STAKES = 1e-4
 
 
 class FlatIterations(Iterations):
+    """CFR's iterations on a flat tree."""
+
     def __init__(self, form: "FlatForm", algorithm: str) -> None:
         self._form = form
         self._variant = VARIANTS[algorithm]
@@ -58,7 +60,10 @@ class FlatIterations(Iterations):
 
 
 class FlatForm(GameTree):
-    """The tree is only listed when it is first needed."""
+    """The form of a game with a flat tree.
+
+    A strategy has a row for each move at each information set, and one column.
+    """
 
     def __init__(self, game: Game) -> None:
         assert isinstance(game, HasFlatTree)
@@ -66,6 +71,7 @@ class FlatForm(GameTree):
 
     @cached_property
     def tree(self) -> FlatTree:
+        """Return the tree, which is only listed when it is first needed."""
         with located(self._game.spec):
             return self._game.flat_tree()
 
@@ -89,8 +95,8 @@ class FlatForm(GameTree):
         flat = Flat.of(self.tree, strategy)
         own_returns = self._chances_of_endings(flat) @ self.tree.payoffs
         response = np.zeros(self.shape)
-        returns = np.array([best_reply(flat, player, response) for player in range(self.tree.players)])
-        return Response(max(0.0, float((returns - own_returns).mean())), returns, response)
+        returns = np.array([mark_best_response(flat, player, response) for player in range(self.tree.players)])
+        return Response(exploitability_of(returns, own_returns), returns, response)
 
     def iterations(self, options: Options, seed: int, threads: Threads) -> Iterations:
         return FlatIterations(self, options.algorithm)
@@ -99,7 +105,7 @@ class FlatForm(GameTree):
         refuse_postflop_options(options)
         if options.locks or options.algorithm == SAMPLED:
             raise InputError("locks and the sampled algorithm are for games with a public tree")
-        assert self.tree
+        assert self.tree  # listing it refuses a game that is too large
 
     def default_target(self) -> float:
         uniform = Flat.of(self.tree, self.normalised(np.zeros(self.shape)))
@@ -121,7 +127,7 @@ class FlatForm(GameTree):
     def stated_strategy(self, agent: Agent) -> np.ndarray:
         states = self._states()
         player = stating_player(self._game, agent)
-        strategy = [1.0] * self.tree.players
+        strategy = [1.0] * self.tree.players  # the first rows stand for each player before any move
         for state in states:
             assert state.to_move is not None
             view: Any = state.view(state.to_move)
@@ -133,7 +139,7 @@ class FlatForm(GameTree):
         return FlatStrategy()
 
     def weights(self, strategy: np.ndarray) -> Tensors:
-        """They are sorted by information set, so that playing needs no tree."""
+        """Return a strategy's weights, sorted by the information sets' keys so that playing needs no tree."""
         order = np.argsort(self.tree.keys)
-        rows = np.c_[self.tree.decisions["first_child"], self.tree.decisions["children"]]
+        rows = np.column_stack([self.tree.decisions["first_child"], self.tree.decisions["children"]])
         return {"keys": self.tree.keys[order], "rows": rows[order], "strategy": strategy[:, 0].astype(np.float32)}

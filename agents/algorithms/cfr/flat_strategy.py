@@ -10,17 +10,23 @@ from ....engine.capabilities import HasFlatTree
 from ....engine.errors import InputError
 from ....engine.game import Action, Game
 from ...learning.interface import Tensors
-from ...learning.trained import TrainedAgent
+from ...learning.trained import TrainedAgent, draw_action
+
+_MOVE_SECONDS = 40e-6
 
 
 @dataclass(frozen=True)
 class FlatPlayer:
+    """A player that looks each decision up by the key of its information set."""
+
     game: HasFlatTree
     weights: Tensors
 
     def action_probabilities(self, view: Any) -> dict[Action, float]:
-        """Uniform at a decision that its own game did not have."""
-        keys, key, chances = self.weights["keys"], self.game.information_set(view), np.ones(len(view.legal_actions))
+        """Return the stored probabilities, or uniform ones at a decision that the solved game did not have."""
+        keys = self.weights["keys"]
+        key = self.game.information_set(view)
+        chances = np.ones(len(view.legal_actions))
         place = min(int(np.searchsorted(keys, key)), len(keys) - 1)
         first, count = self.weights["rows"][place]
         if keys[place] == key and count == len(chances):
@@ -28,7 +34,7 @@ class FlatPlayer:
         return dict(zip(view.legal_actions, (chances / chances.sum()).tolist(), strict=True))
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:
-        return view.legal_actions[rng.choice(len(view.legal_actions), p=list(self.action_probabilities(view).values()))]
+        return draw_action(self.action_probabilities(view), rng)
 
 
 class FlatStrategy(TrainedAgent):
@@ -49,4 +55,4 @@ class FlatStrategy(TrainedAgent):
         return FlatPlayer(game, self.weights)
 
     def move_cost(self, game: Game) -> float:
-        return 40e-6
+        return _MOVE_SECONDS

@@ -17,24 +17,31 @@ BYTES_A_HAND = 6
 
 
 class HandLists(NamedTuple):
-    """Hands are numbered as the player's own. A board is a runout's number, or else a node's `board`."""
+    """The players' hands, as the sweep of endings.py takes them.
+
+    A hand's number is its place among that player's own hands. A board is a runout's number in a post-flop spot, and a
+    node's `board` in a small poker.
+    """
 
     held: np.ndarray
-    """By a node's `board`, player and hand, these are the fields of HOLDING, and the opponent's number for the hand."""
+    """This is [a node's `board`, player, hand]: the fields of HOLDING, and the opponent's number for the same hand."""
     orders: np.ndarray
-    """By board and player, these are the hands from the weakest. The blocked ones follow, and there is always one."""
+    """These are the hands from the weakest, as [board, player, place]. At least one blocked hand follows them."""
     ranks: np.ndarray
-    """These go with `orders`. A higher one wins."""
+    """These are the ranks of the hands in `orders`. A higher one wins."""
     alike: np.ndarray
-    """By board, player and hand, this is the first hand that the board's symmetries make of it."""
+    """This is [board, player, hand]: the first hand that the board's symmetries of suits make of this one."""
     is_symmetric: np.ndarray
+    """This tells for each board whether any two suits are alike on it."""
 
 
 def _dense_ranks(scores: np.ndarray) -> np.ndarray:
+    """Replace each score by its place among the distinct scores."""
     return np.searchsorted(np.unique(scores), scores).astype(np.uint16)
 
 
 def _ranks_by_board(tree: PublicTree, runouts: Runouts) -> np.ndarray:
+    """Return every hand's rank as [board, hand]. Before the river all hands that are not blocked rank alike."""
     if not tree.board:
         return _dense_ranks(tree.holdings.boards["strength"])
     hands = tree.holdings.masks
@@ -43,11 +50,12 @@ def _ranks_by_board(tree: PublicTree, runouts: Runouts) -> np.ndarray:
     rivers = slice(len(runouts.steps), None)
     scores[rivers] = scores_on_boards(boards[rivers], hands)
     ranks = _dense_ranks(scores)
-    ranks[boards[:, None] & hands != 0] = BLOCKED
+    ranks[(boards[:, None] & hands) != 0] = BLOCKED
     return ranks
 
 
 def _numbers_of(hands: np.ndarray, size: int, missing: int) -> np.ndarray:
+    """Return for each of the tree's `size` hands its place in `hands`, or `missing` if it is not there."""
     numbers = np.full(size, missing)
     numbers[hands] = np.arange(len(hands))
     return numbers
@@ -56,7 +64,10 @@ def _numbers_of(hands: np.ndarray, size: int, missing: int) -> np.ndarray:
 def hand_lists(
     tree: PublicTree, runouts: Runouts, hands: Sequence[np.ndarray], stride: int, number_type: np.dtype[np.floating]
 ) -> HandLists:
-    """A hand that the opponent cannot have has the number `stride` there."""
+    """Sort the players' `hands` on every board.
+
+    Where the opponent cannot have a hand, their number for it is `stride`.
+    """
     holdings = tree.holdings.boards
     size = holdings.shape[1]
     layout = record_type(slots=(np.uint16, 2), same=np.uint16, count=number_type, share=number_type, scale=number_type)

@@ -9,13 +9,16 @@ import numpy as np
 from ...learning.interface import Tensors
 
 _MILESTONES = (1, 2, 3, 5, 7, 10)
+"""Checkpoints come at these numbers of iterations, times each power of ten."""
 _STEP_CELLS = 10**10
-"""This much work takes about half a minute."""
-_CHECKS_A_DOUBLING = 20
-"""A check of the exploitability costs a few iterations, so they come after each further twentieth."""
+"""A step updates at most this many cells, which takes about half a minute."""
+_CHECK_DIVISOR = 20
+"""Checking the exploitability costs a few iterations, so it waits for those so far, divided by this."""
 
 
 class Options(NamedTuple):
+    """The settings of a solve, which `Cfr` in solver.py describes."""
+
     algorithm: str = "dcfr"
     locks: tuple[str, ...] = ()
     bits: Literal[32, 16] = 32
@@ -32,7 +35,7 @@ class Iterations(ABC):
     least_stride = 10
     """Exploitability is checked after no fewer iterations than this."""
     lends_state = False
-    """If so, `state` and `weights` are too large to be copied, and there are `interim_weights`."""
+    """If this is set, `state` and `weights` are too large to be copied, and `interim_weights` are smaller."""
 
     @abstractmethod
     def run(self, first: int, last: int) -> None:
@@ -40,7 +43,7 @@ class Iterations(ABC):
 
     @abstractmethod
     def exploitability(self) -> float:
-        """Work out that of the average strategy."""
+        """Work out the exploitability of the average strategy."""
 
     @abstractmethod
     def figures(self) -> dict[str, float]:
@@ -48,16 +51,18 @@ class Iterations(ABC):
 
     @abstractmethod
     def weights(self) -> Tensors:
-        """Give the average strategy, as its agent takes it."""
+        """Return the average strategy, as its agent takes it."""
 
     def interim_weights(self) -> Tensors:
+        """Return what stands in for the weights in all checkpoints but a run's last."""
         return self.weights()
 
     @abstractmethod
     def state(self) -> Tensors: ...
 
     @abstractmethod
-    def load(self, state: Tensors, iterations: int) -> None: ...
+    def load(self, state: Tensors, iterations: int) -> None:
+        """Restore what `state` returned after this many iterations."""
 
     def warm_up(self) -> None:
         """Compile the kernels."""
@@ -65,7 +70,7 @@ class Iterations(ABC):
         self.exploitability()
 
     def next_checkpoint(self, done: int) -> int:
-        """Give the iteration at which a step ends, unless it reaches its goal before."""
+        """Return the iteration at which a step ends, unless it reaches its goal before."""
         return min(next_milestone(done), done + self.iterations_a_step)
 
     @property
@@ -73,11 +78,12 @@ class Iterations(ABC):
         return max(1, _STEP_CELLS // self.cost)
 
     def next_check(self, done: int, target: float) -> int:
-        """Give the iteration after which to see whether the target is reached."""
-        return done + max(self.least_stride, done // _CHECKS_A_DOUBLING)
+        """Return the iteration after which to see whether the target is reached."""
+        return done + max(self.least_stride, done // _CHECK_DIVISOR)
 
 
 def next_milestone(iterations: int) -> int:
+    """Return the first of 1, 2, 3, 5, 7, 10, 20, 30 and so on that is above `iterations`."""
     power = 10 ** (len(str(iterations)) - 1)
     return next(int(power * factor) for factor in _MILESTONES if power * factor > iterations)
 
@@ -88,7 +94,7 @@ class PlainTables(NamedTuple):
     regret: np.ndarray
     strategy: np.ndarray
     average: np.ndarray
-    """The sum of the strategies, each weighted by the player's own reach."""
+    """This sums the strategies, each weighted by the player's own reach."""
 
     @classmethod
     def empty(cls, shape: tuple[int, int], strategy_from: Callable[[np.ndarray], np.ndarray]) -> "PlainTables":

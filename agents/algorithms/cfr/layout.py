@@ -9,6 +9,7 @@ A walk keeps one *row* of numbers by hand for each node. The last street is cut 
 which take turns in the same rows, so that those stay in the processor's cache.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,7 +28,9 @@ DEAL = -1
 SPARE_ROW = 2
 """The rows before this one hold the two ranges, and those after it belong to nodes."""
 _ENDINGS_A_BLOCK = 64
+"""A block of the last street ends at the first betting round that starts after it has this many endings."""
 _MARGIN_TO_SUBNORMAL = 1e14
+"""`Route.tiny` is this many times the smallest normal float."""
 
 STEP = record_type(
     kind=np.int64,  # a node's, or DEAL
@@ -36,7 +39,7 @@ STEP = record_type(
     child_row=np.int64,
     reach=(np.int64, 2),  # by player: the row of their last move
     cell=np.int64,  # where a decision's cells start, on any board
-    deal=np.int64,  # the number within its street of a deal
+    deal=np.int64,  # a deal's number within its street, or -1
     after_deal=np.int64,  # that of the deal which leads here, or -1
 )
 BLOCK = record_type(first=np.int64, end=np.int64, first_batch=np.int64, end_batch=np.int64)
@@ -51,7 +54,7 @@ BOARD = record_type(
 
 
 class Route(NamedTuple):
-    """This is a tree as the kernels that walk it take it."""
+    """A tree as the kernels that walk it take it. Its arrays are STEP, BLOCK and BOARD records."""
 
     steps: np.ndarray
     blocks: np.ndarray
@@ -61,11 +64,15 @@ class Route(NamedTuple):
     stride: int
     """This is the length of a row."""
     tiny: float
-    """Smaller regrets and averages become zero before they are subnormal, which some processors are very slow with."""
+    """Regrets and averages smaller than this become zero, since some processors are very slow with subnormal floats."""
 
 
 class Layout:
-    """A tree without a board has every hand for both players, and works in float64. Any other works in float32."""
+    """The places of all of a tree's numbers, in a table and in a walk's rows.
+
+    A tree without a board (a small poker) has cells for every hand of both players, and works in float64. A post-flop
+    spot has cells only for the hands in each range, and works in float32.
+    """
 
     def __init__(self, tree: PublicTree, symmetries: np.ndarray = NO_SYMMETRY) -> None:
         self.tree = tree
@@ -75,8 +82,8 @@ class Layout:
         self.hands = [np.flatnonzero(row) if tree.board else np.arange(len(row)) for row in weights]
         """By player, these are the hands that have cells."""
         self.unit = float(tree.nodes["stakes"].max() * weights.sum(axis=1).max()) if tree.board else 1.0
-        """A walk counts values in so many chips, which keeps regrets within the range of short floats."""
-        first, second = (-(-len(hands) // LANES) * LANES for hands in self.hands)
+        """A walk counts values in units of this many chips, which keeps regrets within the range of 16-bit floats."""
+        first, second = (LANES * math.ceil(len(hands) / LANES) for hands in self.hands)
         self.widths = first, second
         self.stride = max(self.widths)
         self.block_starts = _block_starts(tree)
@@ -89,6 +96,7 @@ class Layout:
 
     @property
     def rows(self) -> int:
+        """Count the rows that a walk needs."""
         return int(self.steps["row"].max()) // self.stride + 1
 
     @property
@@ -103,11 +111,12 @@ class Layout:
 
     @property
     def early_cells(self) -> int:
+        """Count the cells of the boards before the last street."""
         return int(self.boards["cell"][self.early_boards])
 
     @property
     def sums_shape(self) -> tuple[int, int, int]:
-        """Give the shape of one player's values wherever a card is due: by early board, deal and hand."""
+        """Return the shape of one player's values wherever a card is due: by early board, deal and hand."""
         return self.early_boards, int(self.steps["deal"].max()) + 1, self.stride
 
     @cached_property
@@ -118,13 +127,16 @@ class Layout:
         return int(sum(by_street[len(board.cards)] for board in self.runouts.boards))
 
     def cells_of(self, board: int) -> slice:
+        """Return a board's part of a table."""
         end = self.boards["cell"][board + 1] if board + 1 < len(self.boards) else self.cells
         return slice(int(self.boards["cell"][board]), int(end))
 
     def block_of(self, node: int) -> int:
+        """Return the number of the block that a node is in."""
         return int(np.searchsorted(self.block_starts, node, side="right")) - 1
 
     def _steps(self) -> np.ndarray:
+        """Make the STEP record of each node."""
         nodes = self.tree.nodes
         streets = nodes["street"]
         steps = np.zeros(len(nodes), STEP)
@@ -132,15 +144,18 @@ class Layout:
         steps["kind"] = np.where(is_deal, DEAL, nodes["kind"])
         steps["children"] = np.where(is_deal, 0, nodes["children"])
 
+        # Each node has a row. The blocks of the last street all start again at the same one.
         numbers = np.arange(len(nodes))
         last_street = np.searchsorted(streets, self.tree.streets - 1)
         own_block = self.block_starts[np.searchsorted(self.block_starts, numbers, side="right") - 1]
         rows = SPARE_ROW + 1 + numbers - np.maximum(0, own_block - last_street)
-        starts = np.r_[rows, 0, 1] * self.stride  # `last` points past the nodes for a player who has not moved
+        # For a player who has not moved yet, a node's `last` points past the nodes, and so to their range's row.
+        starts = np.append(rows, [0, 1]) * self.stride
         steps["row"] = starts[numbers]
         steps["child_row"] = starts[np.where(steps["children"], nodes["first_child"], 0)]
         steps["reach"] = starts[nodes["last"]]
 
+        # Deals and cells are numbered within each street.
         steps["deal"] = -1
         steps["after_deal"] = -1
         for street in range(self.tree.streets):
@@ -153,14 +168,17 @@ class Layout:
         return steps
 
     def decisions_on(self, street: int) -> np.ndarray:
+        """List a street's decisions in the order of their cells, which has the first player's first."""
         nodes = self.tree.nodes
         return np.concatenate([np.flatnonzero((nodes["street"] == street) & (nodes["kind"] == p)) for p in (0, 1)])
 
     def _cells_at(self, decisions: np.ndarray) -> np.ndarray:
+        """Return how many cells each of these decisions has on one board."""
         nodes = self.tree.nodes[decisions]
         return np.asarray(nodes["children"] * np.array(self.widths)[nodes["kind"]])
 
     def _boards(self) -> tuple[np.ndarray, int]:
+        """Make the BOARD record of each board, and count the cells of all of them."""
         listed = self.runouts.boards
         streets = np.array([len(board.cards) for board in listed])
         boards = np.zeros(len(listed), BOARD)
@@ -201,7 +219,7 @@ class Layout:
         return Route(self.steps, blocks, self.boards, self.widths, self.stride, tiny)
 
     def cell_numbers(self, board: int, node: int) -> np.ndarray:
-        """Give the places in a table of a decision's cells, by action and by the mover's `hands`."""
+        """Return the places in a table of a decision's cells, as [action, the mover's own hand]."""
         step = self.steps[node]
         groups, lanes = np.divmod(np.arange(len(self.hands[step["kind"]])), LANES)
         actions = np.arange(step["children"])[:, None]
@@ -210,7 +228,7 @@ class Layout:
 
     @cached_property
     def dense_cells(self) -> tuple[np.ndarray, np.ndarray]:
-        """For a tree without a board, list the nodes that a player's move leads to, and their cells by hand."""
+        """For a tree without a board, list the nodes that a player's move leads to, and their cells as [node, hand]."""
         nodes = self.tree.nodes
         moves = 1 + np.flatnonzero(nodes["kind"][nodes["parent"][1:]] < CHANCE)
         parents = nodes["parent"][moves]
@@ -219,14 +237,14 @@ class Layout:
         return moves, firsts[:, None] + nodes["children"][parents, None] * groups * LANES + lanes
 
     def table_from(self, by_node: np.ndarray) -> np.ndarray:
-        """Lay out figures by node and hand, where a row belongs to the move that leads to its node."""
+        """Make a table from an array [node, hand], in which a row belongs to the move that leads to its node."""
         moves, cells = self.dense_cells
         table = np.zeros(self.cells)
         table[cells] = by_node[moves]
         return table
 
     def by_node(self, table: np.ndarray) -> np.ndarray:
-        """This is the inverse of `table_from`."""
+        """Turn a table back into an array [node, hand]."""
         moves, cells = self.dense_cells
         by_node = np.zeros(self.tree.shape)
         by_node[moves] = table[cells]
@@ -234,14 +252,16 @@ class Layout:
 
 
 def _block_starts(tree: PublicTree) -> np.ndarray:
-    """Give each block's first node. A street before the last is one block."""
+    """Return each block's first node. A street before the last is one block."""
     nodes = tree.nodes
     streets = nodes["street"]
     rounds = 1 + np.flatnonzero(streets[1:] != streets[nodes["parent"][1:]])
-    endings_before = np.r_[0, np.cumsum(nodes["kind"] > CHANCE)]
+    endings_before = np.append(0, np.cumsum(nodes["kind"] > CHANCE))
     starts = [0]
     for root in rounds.tolist():
         is_full = endings_before[root] - endings_before[starts[-1]] >= _ENDINGS_A_BLOCK
-        if streets[root] != streets[starts[-1]] or (is_full and streets[root] == tree.streets - 1):
+        is_new_street = streets[root] != streets[starts[-1]]
+        is_last_street = streets[root] == tree.streets - 1
+        if is_new_street or (is_full and is_last_street):
             starts.append(root)
     return np.array(starts)

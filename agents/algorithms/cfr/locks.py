@@ -9,12 +9,17 @@ from ....engine.errors import InputError, located
 from ....engine.formatting import number_text
 from ....engine.trees.public_tree import ANY_CARD, Place, PublicTree
 
+_TOLERANCE = 1e-9
+_SHOWN_DIGITS = 10
+
 
 class Lock(NamedTuple):
+    """A decision that is held to a strategy."""
+
     place: Place
-    """Its cards may be ANY_CARD."""
+    """This is the decision. Any of its cards may be ANY_CARD."""
     chances: np.ndarray
-    """They are by move and hand."""
+    """This is the strategy, as [move, hand]."""
 
     @property
     def named_cards(self) -> list[int]:
@@ -44,14 +49,16 @@ def read_locks(tree: PublicTree, locks: Sequence[str]) -> list[Lock]:
 
 
 def lock_doubts(tree: PublicTree, locks: Sequence[str]) -> list[str]:
-    """Give the notes on the ranges of locks that `read_locks` has taken."""
+    """Return the warnings about the ranges in these locks, which `read_locks` must have accepted."""
     ranges = [clause.partition("=")[2] for lock in locks for clause in lock.split(";")]
     return [doubt for text in ranges for doubt in tree.holdings.doubts(text)]
 
 
 def _read_clauses(tree: PublicTree, node: int, clauses: Sequence[str]) -> np.ndarray:
+    """Read a lock's clauses, each `ACTION=RANGE` or one bare action for the rest, into chances [move, hand]."""
     children = tree.children(node)
-    chances, rest = np.zeros((len(children), tree.shape[1])), []
+    chances = np.zeros((len(children), tree.shape[1]))
+    rest = []
     for clause in clauses:
         action, equals, hands = clause.partition("=")
         move = tree.child(node, action) - children.start
@@ -63,10 +70,13 @@ def _read_clauses(tree: PublicTree, node: int, clauses: Sequence[str]) -> np.nda
         raise InputError("only one action, with no range, can take the rest")
     if rest:
         chances[rest[0]] += np.maximum(0, 1 - chances.sum(axis=0))
-    is_wrong = np.abs(chances.sum(axis=0) - 1) > 1e-9
-    wrong = np.flatnonzero(is_wrong & (tree.holdings.weights[tree.player(node)] > 0) if tree.board else is_wrong)
+    is_wrong = np.abs(chances.sum(axis=0) - 1) > _TOLERANCE
+    if tree.board:  # a post-flop spot only has the hands of the range
+        is_wrong &= tree.holdings.weights[tree.player(node)] > 0
+    wrong = np.flatnonzero(is_wrong)
     if len(wrong):
-        total, hand = chances[:, wrong[-1]].sum(), tree.holdings.names[wrong[-1]]
+        total = chances[:, wrong[-1]].sum()
+        hand = tree.holdings.names[wrong[-1]]
         way_out = "; end with an action for the rest" if total < 1 else ""
-        raise InputError(f"the chances for {hand} add up to {number_text(total, 10)}, not 1{way_out}")
+        raise InputError(f"the chances for {hand} add up to {number_text(total, _SHOWN_DIGITS)}, not 1{way_out}")
     return chances

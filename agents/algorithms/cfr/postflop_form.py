@@ -13,13 +13,13 @@ from ....engine.trees.public_tree import Place
 from ....engine.trees.runouts import NO_SYMMETRY, find_symmetries
 from ...learning.interface import Tensors
 from ...learning.memory import Footprint, memory_limit, require_memory, size_text
-from .game_tree import MAX_ASKED_DECISIONS, Reply, Solvable, stated_chances, stating_player
+from .game_tree import MAX_ASKED_DECISIONS, Response, Solvable, stated_chances, stating_player
 from .iterations import Iterations, Options
 from .layout import Layout
 from .locks import read_locks
 from .postflop_strategy import PostflopStrategy, postflop_weights, spot_digest
 from .public_form import place_among
-from .public_iterations import PostflopIterations, footprint_of
+from .public_iterations import PostflopIterations, solve_footprint
 from .solution import Solution
 from .strategy import solvable
 from .variants import POSTFLOP_VARIANT, SAMPLED
@@ -29,6 +29,8 @@ _TARGET_SHARE_OF_POT = 0.003
 
 
 class PostflopForm(Solvable[Solution]):
+    """The form of a post-flop spot. Its strategy is a `Solution`, which reads the solver's own table."""
+
     default_algorithm = POSTFLOP_VARIANT
 
     def __init__(self, game: Game) -> None:
@@ -36,7 +38,7 @@ class PostflopForm(Solvable[Solution]):
         self._tree = solvable(game).public_tree
 
     def _layout(self, options: Options) -> Layout:
-        """Suits are merged as far as the board, the ranges and the locks allow."""
+        """Lay the tree out, with suits merged as far as the board, the ranges and the locks allow."""
         locks = read_locks(self._tree, options.locks)
         if not options.merge_suits:
             return Layout(self._tree, NO_SYMMETRY)
@@ -44,7 +46,7 @@ class PostflopForm(Solvable[Solution]):
         return Layout(self._tree, find_symmetries(self._tree, (lock.chances for lock in locks), cards))
 
     def footprint(self, options: Options, threads: int) -> Footprint:
-        return footprint_of(self._layout(options), options, threads)
+        return solve_footprint(self._layout(options), options, threads)
 
     def iterations(self, options: Options, seed: int, threads: Threads) -> Iterations:
         return PostflopIterations(self._layout(options), options, threads)
@@ -58,6 +60,7 @@ class PostflopForm(Solvable[Solution]):
             require_memory(needed, reason, self._ways_to_trim(options))
 
     def _ways_to_trim(self, options: Options) -> str:
+        """Advise how to make a solve that is too large fit into memory."""
         ways = "Use fewer sizes, above all for raises and on the river, a lower max_raises or narrower ranges."
         if options.bits == 16:
             return ways
@@ -68,14 +71,17 @@ class PostflopForm(Solvable[Solution]):
         return _TARGET_SHARE_OF_POT * self._tree.pot
 
     def count_decisions(self) -> int:
-        """Hands that hold a turned card are counted too."""
+        """Count the information sets, with those whose hand holds a turned card."""
         return Layout(self._tree).information_sets
 
     def agent(self, locks: tuple[str, ...] = ()) -> PostflopStrategy:
         return PostflopStrategy(digest=spot_digest(self._game), locks=locks)
 
     def stated_strategy(self, agent: Agent) -> Solution:
-        """Any agent but a solution is asked at every decision, since it need not treat suits alike."""
+        """Return an agent's strategy.
+
+        Any agent but a solution is asked on every board, since suits may matter to it.
+        """
         if isinstance(agent, PostflopStrategy):
             return agent.solution(self._game)
         assert isinstance(self._game, IsPublicTree)
@@ -90,20 +96,23 @@ class PostflopForm(Solvable[Solution]):
         for board, place in _decisions(layout):
             seat = self._tree.player(place.node)
             cells = layout.cell_numbers(board, place.node)
+            place_of = partial(place_among, self._tree, place.node)
             is_live = self._tree.holdings.is_live(place.cards)
             for hand, own_cells in zip(layout.hands[seat].tolist(), cells.T, strict=True):
                 if is_live[hand]:
                     view = self._game.view_at(place.node, seat, hand, cards=place.cards)
                     where = f"with {view.hand} at '{view.line}'"
-                    table[own_cells] = stated_chances(player, view, partial(place_among, self._tree, place.node), where)
+                    table[own_cells] = stated_chances(player, view, place_of, where)
         return Solution(layout, table)
 
-    def reply_to(self, stated: Solution) -> tuple[Reply, Tensors]:
+    def respond_to(self, stated: Solution) -> tuple[Response, Tensors]:
         marks = np.zeros(stated.layout.cells, stated.table.dtype)
-        return stated.best_reply(marks), postflop_weights(stated.layout, marks, sums=None)
+        response = stated.best_reply(marks)
+        return response, postflop_weights(stated.layout, response.strategy, sums=None)
 
 
 def _decisions(layout: Layout) -> Iterator[tuple[int, Place]]:
+    """Yield every decision on every board, as the board's number and the place."""
     for board, runout in enumerate(layout.runouts.boards):
         for node in layout.decisions_on(len(runout.cards)).tolist():
             yield board, Place(node, runout.cards)

@@ -18,11 +18,13 @@ from ....engine.game import Action, Game, State
 from ....engine.trees.nodes import NODE
 from ....engine.trees.public_tree import DECK_SIZE
 from ...learning.interface import Tensors
-from ...learning.trained import TrainedAgent
+from ...learning.trained import TrainedAgent, draw_action
 from .layout import BOARD, STEP, Layout
 from .solution import Solution
 from .strategy import solvable
 
+_DIGEST_DIGITS = 16
+_MOVE_SECONDS = 60e-9
 _MEMORY = record_type(
     table=SPAN,
     is_short=np.int64,
@@ -36,16 +38,19 @@ _MEMORY = record_type(
 
 
 def spot_digest(game: Game) -> str:
-    return hashlib.sha256(game.spec.encode()).hexdigest()[:16]
+    """Return a short hash of a spot's spec."""
+    return hashlib.sha256(game.spec.encode()).hexdigest()[:_DIGEST_DIGITS]
 
 
 def postflop_weights(layout: Layout, table: np.ndarray, sums: np.ndarray | None) -> Tensors:
+    """Return the weights of a solution. With `sums`, its values before the river need no walk over the rivers."""
     weights = {"strategy": table, "symmetries": layout.runouts.symmetries}
     return weights if sums is None else weights | {"sums": sums}
 
 
 @inlined
 def _weight_at(memory: Record, group: int, lane: int) -> float:
+    """Read one cell of the table, whether that has 16-bit or 32-bit floats."""
     lanes = scratch(LANES, np.float32)
     if memory.is_short:
         store(lanes, 0, load(spanned(memory.table, np.uint16), group))
@@ -56,7 +61,10 @@ def _weight_at(memory: Record, group: int, lane: int) -> float:
 
 @kernel
 def _play_solution(state: Record, memory: Record, stream: Record) -> float:
-    """Find the board and the hand as `Runouts.locate` does, and the cells as `Layout.cell_numbers` does."""
+    """Draw a move in proportion to the table's cells, or uniformly where they are all zero.
+
+    It finds the board and the hand as `Runouts.locate` does, and the cells as `Layout.cell_numbers` does.
+    """
     board = 0
     symmetry = 0
     hand = state.hands[state.to_move]
@@ -85,17 +93,20 @@ def _play_solution(state: Record, memory: Record, stream: Record) -> float:
 
 @dataclass(frozen=True)
 class SolutionPlayer:
+    """A player that looks each decision up in a solution."""
+
     game: Game
     agent: "PostflopStrategy"
 
     def action_probabilities(self, view: Any) -> dict[Action, float]:
         solution = self.agent.solution(self.game)
         tree = solution.tree
-        chances = solution.strategy_at(tree.place(view.line))[:, tree.holdings.names.index(view.hand)]
+        hand = tree.holdings.names.index(view.hand)
+        chances = solution.strategy_at(tree.place(view.line))[:, hand]
         return dict(zip(view.legal_actions, chances.tolist(), strict=True))
 
     def act(self, view: Any, rng: np.random.Generator) -> Action:
-        return str(rng.choice(view.legal_actions, p=list(self.action_probabilities(view).values())))
+        return draw_action(self.action_probabilities(view), rng)
 
 
 class PostflopStrategy(TrainedAgent):
@@ -104,9 +115,9 @@ class PostflopStrategy(TrainedAgent):
     name: ClassVar[str] = "postflop_strategy"
     fixed_keys = ("locks",)
     digest: str
-    """It is that of the spec which was solved. The spec itself may be as long as a spec can be."""
+    """This is a hash of the spec that was solved. That spec itself may be too long to fit inside this one."""
     locks: tuple[str, ...] = ()
-    """Rivers that are solved again keep to these."""
+    """Rivers that are solved again keep to these locks."""
     _solution: Solution | None = PrivateAttr(None)
 
     def __getstate__(self) -> dict[Any, Any]:
@@ -128,6 +139,7 @@ class PostflopStrategy(TrainedAgent):
         return agent
 
     def solution(self, game: Game) -> Solution:
+        """Return the solution that the weights hold, or raise InputError if they do not fit the spot."""
         if self._solution is None:
             weights = self._weights
             layout = Layout(solvable(game).public_tree, weights["symmetries"])
@@ -143,7 +155,7 @@ class PostflopStrategy(TrainedAgent):
         return self.solution(game).move_values(state.view(state.to_move))
 
     def new_policy(self, game: Game) -> Policy:
-        """Any rivers that were left out are solved first."""
+        """Return the compiled policy. Any rivers that the weights leave out are solved first."""
         solution = self.solution(game).whole()
         layout = solution.layout
         own_numbers = np.zeros(layout.tree.holdings.weights.shape, np.int64)
@@ -166,4 +178,4 @@ class PostflopStrategy(TrainedAgent):
         return SolutionPlayer(game, self)
 
     def move_cost(self, game: Game) -> float:
-        return 60e-9
+        return _MOVE_SECONDS

@@ -32,12 +32,13 @@ _TARGET_SHARE_OF_POT = 5e-5
 
 
 def place_among(tree: PublicTree, node: int, action: str) -> int:
-    """Give an action's place among a node's children."""
+    """Return an action's place among a node's children."""
     return tree.child(node, action) - tree.children(node).start
 
 
 @kernel
 def _multiply_down(nodes: np.ndarray, strategy: np.ndarray, reach: np.ndarray) -> None:
+    """Fill in `reach` [node, hand] after each move, as the mover's reach before it times the move's chance."""
     for node in nodes:
         if node.kind < CHANCE:
             for child in range(node.first_child, node.first_child + node.children):
@@ -46,7 +47,7 @@ def _multiply_down(nodes: np.ndarray, strategy: np.ndarray, reach: np.ndarray) -
 
 
 class PublicForm(GameTree):
-    """A strategy has a row for each node: by hand, the chance of the move that leads to it."""
+    """The form of a small poker. A strategy is [node, hand]: the chance of the move that leads to that node."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -57,6 +58,7 @@ class PublicForm(GameTree):
         return Layout(self._tree)
 
     def solution(self, strategy: np.ndarray) -> Solution:
+        """Return a strategy as a `Solution`, which has its values."""
         return Solution(self._layout, self._layout.table_from(strategy))
 
     @property
@@ -75,9 +77,8 @@ class PublicForm(GameTree):
         return self.solution(strategy).returns()
 
     def best_response(self, strategy: np.ndarray) -> Response:
-        marks = np.zeros(self._layout.cells)
-        reply = self.solution(strategy).best_reply(marks)
-        return Response(reply.exploitability, reply.returns, self._layout.by_node(marks))
+        response = self.solution(strategy).best_reply(marks=np.zeros(self._layout.cells))
+        return response._replace(strategy=self._layout.by_node(response.strategy))
 
     def iterations(self, options: Options, seed: int, threads: Threads) -> Iterations:
         if options.algorithm == SAMPLED:
@@ -89,7 +90,7 @@ class PublicForm(GameTree):
         nodes, hands = self.shape
         reason = f"the tree has {nodes:,} nodes and {hands:,} hands, which need"
         require_memory(nodes * hands * BYTES_A_CELL, reason, "Use fewer bet sizes or narrower ranges.")
-        read_locks(self._tree, options.locks)
+        read_locks(self._tree, options.locks)  # which refuses a lock that it cannot read
 
     def default_target(self) -> float:
         return _TARGET_SHARE_OF_POT * self._tree.pot
@@ -99,7 +100,7 @@ class PublicForm(GameTree):
         return int(hands[self._tree.nodes["kind"][self._tree.decisions]].sum())
 
     def _views(self) -> Iterator[tuple[int, int, Any]]:
-        """Give each node, each hand of its player's range, and what that player sees there."""
+        """Yield each decision's node, each hand of its player's range, and what that player sees there."""
         assert isinstance(self._game, IsPublicTree)
         for node in self._tree.decisions:
             player = self._tree.player(node)

@@ -9,6 +9,7 @@ from ....engine.trees.public_tree import Place
 from ...learning.interface import Tensors
 from ...learning.memory import Footprint
 from .decisions import RESPOND, Tables
+from .game_tree import exploitability_of
 from .iterations import Iterations, Options, next_milestone
 from .layout import Layout
 from .locks import read_locks
@@ -24,6 +25,8 @@ _LEAST_STEP = 100
 """Writing a post-flop checkpoint takes as long as several iterations, so they come only after this many."""
 _STEEPEST_FALL = 2.5
 """Exploitability seldom falls faster than with this power of the iterations."""
+_LARGEST_FALL = 10.0
+"""It is checked before it could have fallen by more than this factor."""
 _CLOSEST_CHECKS = 0.03
 """Near the target, it is checked after this share of the iterations so far."""
 
@@ -32,7 +35,8 @@ def _stored_type(layout: Layout, options: Options) -> np.dtype[np.generic]:
     return SHORT if options.bits == 8 * SHORT.itemsize else layout.number_type
 
 
-def footprint_of(layout: Layout, options: Options, threads: int) -> Footprint:
+def solve_footprint(layout: Layout, options: Options, threads: int) -> Footprint:
+    """Return the bytes that a post-flop solve needs, in memory and in a checkpoint."""
     cell = _stored_type(layout, options).itemsize
     tables = 3 if VARIANTS[options.algorithm].prediction else 2
     state = tables * layout.cells * cell
@@ -56,22 +60,26 @@ def average_figures(walker: Walker, average: Tables, outcome: Outcome) -> dict[s
         actions = (tree.actions[child] for child in tree.children(0))
         figures |= {f"frequency/{action}": share for action, share in zip(actions, frequencies, strict=True)}
     if average.locked.any():
-        replies = walker.returns(average._replace(locked=no_locks(walker.layout)), RESPOND)
-        figures["unlocked_exploitability"] = max(0.0, float(np.mean(replies - outcome.returns)))
+        responses = walker.returns(average._replace(locked=no_locks(walker.layout)), RESPOND)
+        figures["unlocked_exploitability"] = exploitability_of(responses, outcome.returns)
     return figures
 
 
 class PublicIterations(Iterations):
+    """CFR's iterations on a public tree, each of which is a walk for either player."""
+
     def __init__(self, layout: Layout, options: Options, threads: Threads) -> None:
         self._layout = layout
         self._variant = VARIANTS[options.algorithm]
         self._locks = read_locks(layout.tree, options.locks)
         self._walker = Walker(layout, threads)
-        self._use(new_tables(layout, self._variant, _stored_type(layout, options), slice(0, layout.cells)))
+        tables = new_tables(layout, self._variant, _stored_type(layout, options), cells=slice(0, layout.cells))
+        self._use(tables)
         self.cost = layout.cells
         self.samples = layout.information_sets
 
     def _use(self, tables: Tables) -> None:
+        """Take these tables for the solve's own, and apply the locks to them."""
         apply_locks(self._layout, self._locks, tables, range(len(self._layout.boards)))
         self._tables = tables
         self._average = tables._replace(played=tables.average)
@@ -86,7 +94,9 @@ class PublicIterations(Iterations):
         walks = iteration_walks(self._walker, self._variant, first, last)
         if self._tables.regret.dtype == SHORT:
             walks = dithered(walks, first)
-        self._walker.run(self._tables, walks if self._layout.tree.board else averaging_first(walks))
+        if not self._layout.tree.board:
+            walks = averaging_first(walks)
+        self._walker.run(self._tables, walks)
 
     def _outcome(self) -> Outcome:
         if self._known_outcome is None:
@@ -95,8 +105,9 @@ class PublicIterations(Iterations):
 
     def exploitability(self) -> float:
         if self._known_exploitability is None:
-            own = self._outcome().returns if self._layout.has_rake else 0  # else they add up to zero
-            self._known_exploitability = max(0.0, float(np.mean(self._walker.returns(self._average, RESPOND) - own)))
+            own_returns = self._outcome().returns if self._layout.has_rake else 0.0
+            responses = self._walker.returns(self._average, RESPOND)
+            self._known_exploitability = exploitability_of(responses, own_returns)
         return self._known_exploitability
 
     def figures(self) -> dict[str, float]:
@@ -107,7 +118,9 @@ class PublicIterations(Iterations):
 
     def state(self) -> Tensors:
         state = {"regrets": self._tables.regret, "averages": self._tables.average}
-        return state | {"predictions": self._tables.played} if self._variant.prediction else state
+        if self._variant.prediction:
+            state["predictions"] = self._tables.played
+        return state
 
     def load(self, state: Tensors, iterations: int) -> None:
         if "regrets" not in state:
@@ -117,7 +130,7 @@ class PublicIterations(Iterations):
         self._use(Tables(played, regrets, state["averages"], no_locks(self._layout)))
 
     def _from_first_release(self, state: Tensors, iterations: int) -> Tensors:
-        """Its tables were by node and hand, and its average was a plain weighted sum."""
+        """Convert a state of the first release, whose tables were [node, hand] and whose average was a plain sum."""
         lay_out = self._layout.table_from
         return {
             "regrets": lay_out(state["regret"]),
@@ -127,7 +140,7 @@ class PublicIterations(Iterations):
 
 
 class PostflopIterations(PublicIterations):
-    """These are the same updates, for tables that may fill the memory. Checks are few, and nothing is copied."""
+    """The same iterations, for tables that may fill the memory. Checks are few, and nothing is copied."""
 
     lends_state = True
 
@@ -135,22 +148,25 @@ class PostflopIterations(PublicIterations):
         return postflop_weights(self._layout, self._tables.average, self._outcome().sums)
 
     def interim_weights(self) -> Tensors:
-        """Leave out the rivers, unless they are all that there is."""
+        """Return the weights without the rivers, unless the spot is a river."""
         early = self._tables.average[: self._layout.early_cells or None]
         return postflop_weights(self._layout, early, self._outcome().sums)
 
     def warm_up(self) -> None:
-        """A check would take as long as an iteration."""
+        """Compile the kernels, but leave out the check, which would take as long as an iteration."""
         self.run(0, 0)
 
     def next_checkpoint(self, done: int) -> int:
         if done < _FIRST_CHECKPOINT:
             return _FIRST_CHECKPOINT
-        return min(next_milestone(max(done, _LEAST_STEP - 1)), done + max(_LEAST_STEP, self.iterations_a_step))
+        milestone = next_milestone(max(done, _LEAST_STEP - 1))
+        longest_step = max(_LEAST_STEP, self.iterations_a_step)
+        return min(milestone, done + longest_step)
 
     def next_check(self, done: int, target: float) -> int:
-        """Go on for as long as the target is unlikely to be reached."""
+        """Return the first iteration at which the target could plausibly have been reached."""
         if not done:
             return self.least_stride
-        growth = max(1 + _CLOSEST_CHECKS, min(10.0, self.exploitability() / target) ** (1 / _STEEPEST_FALL))
+        fall = min(_LARGEST_FALL, self.exploitability() / target)
+        growth = max(1 + _CLOSEST_CHECKS, fall ** (1 / _STEEPEST_FALL))
         return math.ceil(done * growth)

@@ -18,18 +18,20 @@ from .walker import Walker
 
 RIVER_ITERATIONS = 100
 _STRAY_SHARE = 0.01
-"""Against the likeliest hand of a line, every hand of the range counts at least this much. So each has a strategy."""
+"""Every hand of the range counts at least this much beside a line's likeliest hand, so that each gets a strategy."""
 _KEPT_RIVERS = 64
 
 
 class RiverSolver:
+    """A solver of single rivers, from the ranges that the `earlier` streets' strategy brings there."""
+
     def __init__(self, layout: Layout, earlier: Tables, locks: Sequence[str]) -> None:
         self._layout = layout
         self._earlier = earlier
         self._locks = read_locks(layout.tree, locks)
         self._walker = Walker(layout)
         self.solved = lru_cache(maxsize=_KEPT_RIVERS)(self._solve)
-        """This gives a board's part of the table."""
+        """Given a board, this returns its part of the table. The latest results are kept."""
 
     def _take_ranges(self, board: int) -> None:
         """Leave each player's range at the start of each river in the walker's rows."""

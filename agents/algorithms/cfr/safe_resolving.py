@@ -16,12 +16,12 @@ from .variants import POSTFLOP_VARIANT, VARIANTS
 from .walker import Walker
 
 CAUTION = 10.0
-"""All hands that the opponent may bring weigh so many times as much as the believed range."""
+"""The hands that the opponent may bring weigh this many times as much as the believed range, in all."""
 _LEAST_MASS = 1e-9
 
 
 def reply_returns(solution: Solution, place: Place, opponent: int) -> np.ndarray:
-    """Give what each of the opponent's hands can win from a place on, in chips for the whole hand."""
+    """Return what each of the opponent's hands can win from a place on, in chips for the whole hand."""
     mass = solution.opponent_mass(place, opponent)
     return np.asarray(solution.reply_values_at(place, opponent) / np.maximum(mass, _LEAST_MASS))
 
@@ -29,7 +29,10 @@ def reply_returns(solution: Solution, place: Place, opponent: int) -> np.ndarray
 def resolve_safely(
     layout: Layout, player: int, alternatives: np.ndarray, iterations: int, caution: float = CAUTION
 ) -> Solution:
-    """Solve a tree in which every hand that the opponent could hold has some weight. The alternatives are by hand."""
+    """Solve a tree for `player`, so that no hand of the opponent gains much over its entry in `alternatives`.
+
+    Every hand that the opponent could hold must have some weight in the tree. `alternatives` are in chips, by hand.
+    """
     opponent = 1 - player
     holdings = layout.tree.holdings
     hands = layout.hands[opponent]
@@ -44,9 +47,12 @@ def resolve_safely(
     playing_regrets = np.zeros(len(hands))
     leaving_regrets = np.zeros(len(hands))
     playing = np.full(len(hands), 0.5)
-    for walks in iteration_walks(walker, variant, 0, iterations).take([player, opponent], axis=1):
+    all_walks = iteration_walks(walker, variant, 0, iterations)
+    for walks in all_walks.take([player, opponent], axis=1):  # the opponent's is last, so that its values can be read
         walker.set_range(opponent, (believed + optional * playing) / (1 + caution))
         walker.run(tables, walks)
+
+        # Each hand's choice between playing on and its alternative is learnt by regret matching too.
         gains = walker.values_at(0, opponent) - alternative_values
         playing_regrets = np.maximum(0, playing_regrets + (1 - playing) * gains)
         leaving_regrets = np.maximum(0, leaving_regrets - playing * gains)

@@ -9,6 +9,7 @@ from ....engine.trees.nodes import CHANCE, first_players_return
 from ....engine.trees.public_tree import Arrays, draw_board, draw_hands
 from ...learning.interface import Tensors
 from .decisions import RESPOND, Tables
+from .game_tree import exploitability_of
 from .iterations import Iterations, Options, PlainTables
 from .layout import Layout
 from .locks import read_locks
@@ -17,6 +18,7 @@ from .strategy import strategy_weights
 from .walker import Walker, no_locks
 
 _COST_A_NODE = 10
+"""Visiting one node takes about as long as this many cells of a full walk."""
 
 
 @kernel
@@ -30,9 +32,15 @@ def _iterate(
     reach: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    """One deal an iteration, drawn with its true chance, so that it needs no weight. Scratch has a number a node."""
-    nodes, stream, hands = tree.nodes, scratch(1, STREAM)[0], scratch(2, np.int64)
-    reach[len(nodes)] = reach[len(nodes) + 1] = 1.0
+    """Run iterations `first` + 1 to `last`. Each draws one deal with its true chance, so it needs no weight.
+
+    `reach` and `values` are scratch space, with a number for each node.
+    """
+    nodes = tree.nodes
+    stream = scratch(1, STREAM)[0]
+    hands = scratch(2, np.int64)
+    reach[len(nodes)] = 1.0  # `last` points to these two places for a player who has not moved yet
+    reach[len(nodes) + 1] = 1.0
     for t in range(first, last):
         open_stream(stream, seed, t, CARDS_LANE)
         hands[0], hands[1] = draw_hands(tree.boards[0], tree.weights, tree.dealing, stream)
@@ -57,7 +65,13 @@ def _iterate(
 def _update_hand(
     node: Record, hand: int, weight: float, locked: bool, tables: PlainTables, values: np.ndarray
 ) -> float:
-    children, mixed, total = range(node.first_child, node.first_child + node.children), 0.0, 0.0
+    """Update one hand's regrets and strategy at a decision, and return the decision's value before that.
+
+    `weight` is the opponent's reach, and is negative for the second player, since values are the first player's.
+    """
+    children = range(node.first_child, node.first_child + node.children)
+    mixed = 0.0
+    total = 0.0
     for child in children:
         mixed += tables.strategy[child, hand] * values[child]
     if not locked:
@@ -72,6 +86,8 @@ def _update_hand(
 
 
 class SampledIterations(Iterations):
+    """The iterations of the algorithm `sampled`. Their average is judged by the usual walk."""
+
     def __init__(self, layout: Layout, options: Options, seed: int) -> None:
         tree = layout.tree
         nodes, hands = tree.shape
@@ -88,6 +104,7 @@ class SampledIterations(Iterations):
         self.least_stride *= hands
 
     def _strategy_from(self, weights: np.ndarray) -> np.ndarray:
+        """Return the strategy in proportion to weights [node, hand], with the locks applied."""
         tree = self._layout.tree
         strategy = tree.normalised(weights)
         for lock in self._locks:
@@ -102,7 +119,7 @@ class SampledIterations(Iterations):
         _iterate(self._layout.tree.arrays, self._seed, self._locked[0], self._tables, first, last, *self._scratch)
 
     def exploitability(self) -> float:
-        return max(0.0, float(self._walker.returns(self._average(), RESPOND).mean()))
+        return exploitability_of(self._walker.returns(self._average(), RESPOND))
 
     def figures(self) -> dict[str, float]:
         average = self._average()

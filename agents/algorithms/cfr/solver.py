@@ -22,6 +22,8 @@ from .trees import is_postflop, tree_of
 from .walker import Threads
 
 _FIRST_SLICE_CELLS = 10**6
+"""Iterations run in slices, between which the job can stop. The first slice updates about this many cells."""
+_NO_LIMIT = 2**62
 Algorithm = Literal["cfr", "cfr+", "dcfr", "dcfr4", "dcfr+", "pcfr+", "sampled"]
 
 
@@ -35,12 +37,21 @@ class Cfr:
     tests: ClassVar = ()
     uses_encoding: ClassVar = False
 
-    algorithm: Annotated[Algorithm, Field(description="The variant")] = "dcfr"
-    locks: Annotated[tuple[str, ...], Field(description="Decisions that are held to a given strategy")] = ()
-    bits: Annotated[Literal[32, 16], Field(description="Of each stored number, in postflop")] = 32
-    merge_suits: Annotated[bool, Field(description="Whether postflop deals only one of the cards that are alike")] = (
-        True
-    )
+    algorithm: Annotated[
+        Algorithm, Field(description="The variant of CFR: cfr, cfr+, dcfr, dcfr4, dcfr+, pcfr+ or sampled")
+    ] = "dcfr"
+    locks: Annotated[
+        tuple[str, ...],
+        Field(description="Decisions that are held to a given strategy, each written as in 'bet: call=QQ+; fold'"),
+    ] = ()
+    bits: Annotated[
+        Literal[32, 16],
+        Field(description="In postflop, the bits of each stored number; 16 halves the memory, but is slower"),
+    ] = 32
+    merge_suits: Annotated[
+        bool,
+        Field(description="In postflop, whether cards that suits make alike are solved once, which loses nothing"),
+    ] = True
 
     @property
     def options(self) -> Options:
@@ -50,12 +61,13 @@ class Cfr:
     def settings_for(env: BatchEnv) -> dict[str, Any]:
         game = env.game
         if isinstance(game, HasFlatTree) and not game.has_at_most(SURELY_TOO_MANY):
-            tree_of(game).check_solver(Options())  # which says why
+            tree_of(game).check_solver(Options())  # which refuses the game, and says why
         algorithm = tree_of(game).default_algorithm
         return {"algorithm": algorithm} if algorithm else {}
 
     @staticmethod
     def default_target(game: Game) -> float:
+        """Return the exploitability at which a solve of this game stops, unless it is told otherwise."""
         return tree_of(game).default_target()
 
     def footprint(self, game: Game, threads: int = 1) -> Footprint | None:
@@ -79,8 +91,9 @@ class Cfr:
         self.updates.warm_up()
 
     def step(self, env: BatchEnv, rng: np.random.Generator, context: TrainContext) -> dict[str, float]:
+        """Iterate up to the next checkpoint, or until the goal is reached."""
         target = context.goal.exploitability
-        last_iteration = context.goal.iterations or 2**62
+        last_iteration = context.goal.iterations or _NO_LIMIT
         stop = min(self.updates.next_checkpoint(self.iterations), last_iteration)
         while True:
             pause = stop if target is None else min(stop, self.updates.next_check(self.iterations, target))

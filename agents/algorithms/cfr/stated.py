@@ -17,6 +17,8 @@ from .trees import is_postflop, tree_of
 
 
 class StatedPolicy(NamedTuple):
+    """An agent's strategy, with the tree whose layout it has."""
+
     tree: GameTree
     strategy: np.ndarray
 
@@ -42,7 +44,7 @@ def stated_policy(game: Game, agent: Agent) -> StatedPolicy:
 
 
 def stated_solution(game: Game, agent: Agent) -> Solution:
-    """Do the same in a game with a public tree, for a policy that is to be studied."""
+    """Return an agent's strategy as a `Solution`, which can be studied, in a game with a public tree."""
     if is_postflop(game):
         return PostflopForm(game).stated_strategy(agent)
     return PublicForm(game).solution(stated_policy(game, agent).strategy)

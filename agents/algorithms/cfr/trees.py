@@ -11,22 +11,23 @@ from .public_form import PublicForm
 
 SMALL_STATES = 100_000
 SMALL_DECISIONS = 50_000
-"""A game with a flat tree of at most so many states, or a public tree of so many information sets, is small."""
+"""A game is small if its flat tree has at most SMALL_STATES states, or its public tree this many information sets."""
 
 
 def is_postflop(game: Game) -> bool:
+    """Tell whether a game is a post-flop spot, whose public tree starts with a board."""
     return isinstance(game, IsPublicTree) and bool(game.public_tree.board)
 
 
 def tree_of(game: Game) -> Solvable[Any]:
-    """Raise InputError for a game that has no tree."""
+    """Return the form through which a game is solved, or raise InputError if it has no tree."""
     if isinstance(game, HasFlatTree):
         return FlatForm(game)
     return PostflopForm(game) if is_postflop(game) else PublicForm(game)
 
 
 def small_tree(game: Game) -> GameTree | None:
-    """Give the tree of a game that is small enough to be exploited exactly at every checkpoint."""
+    """Return the form of a game that is small enough to be exploited exactly at every checkpoint, or else None."""
     if isinstance(game, HasFlatTree):
         return FlatForm(game) if game.has_at_most(SMALL_STATES) else None
     if is_postflop(game) or not isinstance(game, IsPublicTree):

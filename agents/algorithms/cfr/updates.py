@@ -14,6 +14,7 @@ from .variants import Variant
 from .walker import Walker, no_locks
 
 _WOBBLE = 0.02
+"""`dithered` changes the average's scale by up to this share."""
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -26,9 +27,10 @@ def new_tables(layout: Layout, variant: Variant, stored_type: np.dtype[np.generi
 
 
 def apply_locks(layout: Layout, locks: list[Lock], tables: Tables, boards: range) -> None:
-    """Hold the locked decisions on these boards to their strategies. A lock that names more cards overrides."""
+    """Hold the locked decisions on these boards to their strategies. Of two locks, that with more cards holds."""
     for lock in sorted(locks, key=lambda lock: len(lock.named_cards)):
-        chances = as_stored(lock.chances[:, layout.hands[layout.tree.player(lock.place.node)]], tables.played.dtype)
+        hands = layout.hands[layout.tree.player(lock.place.node)]
+        chances = as_stored(lock.chances[:, hands], tables.played.dtype)
         for board in boards:
             if lock.holds_on(layout.runouts.boards[board].cards):
                 cells = layout.cell_numbers(board, lock.place.node) - tables.first_cell
@@ -38,7 +40,7 @@ def apply_locks(layout: Layout, locks: list[Lock], tables: Tables, boards: range
 
 
 def iteration_walks(walker: Walker, variant: Variant, first: int, last: int, board: int = 0) -> np.ndarray:
-    """Describe iterations first + 1 to last, with a row of walks for each."""
+    """Return the WALK records of iterations `first` + 1 to `last`, as [iteration, player]."""
     t = np.arange(first + 1.0, last + 1.0)[:, None]
     walks = walker.walks(np.tile([0, 1], (len(t), 1)), UPDATE, board)
     walks["positive_kept"] = variant.positive_kept(t)
@@ -66,7 +68,7 @@ def averaging_first(walks: np.ndarray) -> np.ndarray:
 
     That takes one more pass down the tree, and only suits a tree of one street.
     """
-    longer = walks[:, [1, 0, 1]]
+    longer = walks[:, [1, 0, 1]]  # the second player's walk comes twice, at first only to average on the way down
     longer["halves"][:, 0] = DOWN
     longer["average_weight"][:, 2] = 0
     return longer

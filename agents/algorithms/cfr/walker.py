@@ -14,7 +14,10 @@ from .walks import DISMISSED, Scratch, Shared, Tree, take_part
 
 
 class Threads(NamedTuple):
-    """`parallel` must start its items in order."""
+    """The threads that a walk may use.
+
+    `parallel` must start its items in order, since item 0 leads and the others wait for its work.
+    """
 
     workers: int
     parallel: Callable[[Callable[[int], Any], Sequence[int]], list[Any]]
@@ -24,12 +27,15 @@ ONE_THREAD = Threads(1, lambda work, items: list(map(work, items)))
 
 
 class Outcome(NamedTuple):
+    """What comes of both players following a strategy: each one's return, and their values wherever a card is due."""
+
     returns: np.ndarray
     sums: np.ndarray
-    """By player, these are the walk's `Shared.sums`."""
+    """These are each player's `Shared.sums`, as [player, early board, deal, hand]."""
 
 
 def no_locks(layout: Layout) -> np.ndarray:
+    """Return a `Tables.locked` in which nothing is locked."""
     return np.zeros((len(layout.boards), len(layout.steps)), bool)
 
 
@@ -42,7 +48,7 @@ def walker_bytes(layout: Layout, threads: int) -> int:
 
 
 class Walker:
-    """It makes one walk at a time."""
+    """The owner of the rows and threads with which a tree is walked. It makes one walk at a time."""
 
     def __init__(self, layout: Layout, threads: Threads = ONE_THREAD) -> None:
         self.layout = layout
@@ -50,6 +56,7 @@ class Walker:
         holdings = layout.tree.holdings
         shares = holdings.weights * holdings.boards["count"][0] / holdings.deal_weights.sum()
         self._shares = [shares[player, hands] for player, hands in enumerate(layout.hands)]
+        """For each player and own hand, this weight turns the values at the root into an expected return."""
         branches = layout.branches
         self._threads = threads
         self._scratches = [self._new_scratch() for _ in range(max(1, min(threads.workers, branches)))]
@@ -69,6 +76,7 @@ class Walker:
         return aligned_zeros(boards * deals * layout.stride, layout.number_type).reshape(boards, deals, layout.stride)
 
     def _new_scratch(self) -> Scratch:
+        """Make one thread's scratch space, whose first two rows hold the players' ranges."""
         layout = self.layout
         rows = aligned_zeros(layout.rows * layout.stride, layout.number_type)
         ranges = rows[: SPARE_ROW * layout.stride].reshape(SPARE_ROW, layout.stride)
@@ -77,7 +85,7 @@ class Walker:
         return Scratch(rows, new_sweep(layout.hand_lists, layout.number_type))
 
     def walks(self, players: np.ndarray, mode: int, board: int = 0) -> np.ndarray:
-        """Describe a walk for each of these players, over the whole tree or over one board of the last street."""
+        """Return a WALK record for each of these players, over the whole tree or over one board of the last street."""
         record = self.layout.boards[board]
         walks = np.zeros(players.shape, WALK)
         walks["board"] = board
@@ -89,26 +97,28 @@ class Walker:
         return walks
 
     def run(self, tables: Tables, walks: np.ndarray) -> None:
-        """Make the walks in turn. The other threads take branches of them."""
+        """Make these walks in turn. The first thread leads, and the others take branches from it."""
         counters = self.shared.counters
         counters[DISMISSED] = 0
 
         def work(number: int) -> None:
             try:
-                take_part(self.tree, tables, self.shared, self._scratches[number], walks.ravel(), number > 0)
+                is_helper = number > 0
+                take_part(self.tree, tables, self.shared, self._scratches[number], walks.ravel(), is_helper)
             finally:
                 counters[DISMISSED] = 1
 
         if len(self._scratches) == 1:
-            return work(0)
-        self._threads.parallel(work, range(len(self._scratches)))
+            work(0)
+        else:
+            self._threads.parallel(work, range(len(self._scratches)))
 
     def _mean_return(self, tables: Tables, player: int, mode: int) -> float:
         self.run(tables, self.walks(np.array([player]), mode))
         return float((self._shares[player] * self.values_at(0, player)).sum())
 
     def returns(self, tables: Tables, mode: int) -> np.ndarray:
-        """Walk the whole tree for each player, and give what they make, in chips."""
+        """Walk the whole tree for each player, and return what they make, in chips."""
         return np.array([self._mean_return(tables, player, mode) for player in (0, 1)])
 
     def outcome(self, tables: Tables) -> Outcome:
@@ -127,8 +137,9 @@ class Walker:
 
     def set_range(self, player: int, weights: np.ndarray) -> None:
         """Give a player other weights for their own hands, from the next walk on."""
+        first = player * self.layout.stride
         for scratch in self._scratches:
-            scratch.rows[player * self.layout.stride :][: len(weights)] = weights
+            scratch.rows[first : first + len(weights)] = weights
 
     def spread_to(self, tables: Tables, player: int, board: int) -> None:
         """Spread the opponent's reach over the streets before a board's."""

@@ -23,7 +23,7 @@ OFFERED, TAKEN, FINISHED, DISMISSED = range(4)
 
 
 class Tree(NamedTuple):
-    """This holds all that no walk changes."""
+    """All that a walk reads and never changes."""
 
     route: Route
     endings: Endings
@@ -31,24 +31,25 @@ class Tree(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Each thread has its own."""
+    """The space that each thread has for itself."""
 
     rows: np.ndarray
     sweep: Sweep
 
 
 class Shared(NamedTuple):
-    """All threads see this."""
+    """The arrays that all threads of a walk see."""
 
     walk: np.ndarray
-    """Its one WALK says what is to be done."""
+    """This has one WALK record, which says what is to be done."""
     sums: np.ndarray
-    """By early board, deal and hand, these are the player's values before the card is turned."""
+    """These are the player's values before a card is turned, as [early board, deal, hand]."""
     branch_sums: np.ndarray
-    """By branch, deal and hand, these are the parts of the first board's `sums`."""
+    """These are each branch's part of the first board's `sums`, as [branch, deal, hand]."""
     unused_sums: np.ndarray
     """A walk that starts at a later board puts its part here."""
     leaders_rows: np.ndarray
+    """A helper copies the reach of the first street from these rows of the leading thread."""
     counters: np.ndarray
 
 
@@ -72,6 +73,7 @@ def _even_out(sums: np.ndarray, alike: np.ndarray, counts: np.ndarray) -> None:
 
 @inner
 def _merge_suits(hands: HandLists, board: int, player: int, sums: np.ndarray, counts: np.ndarray) -> None:
+    """Even out a board's sums among the hands that its symmetries make alike. `counts` is scratch space."""
     if hands.is_symmetric[board]:
         for deal in range(len(sums)):
             _even_out(sums[deal], hands.alike[board, player], counts)
@@ -79,6 +81,7 @@ def _merge_suits(hands: HandLists, board: int, player: int, sums: np.ndarray, co
 
 @inner
 def _take_sums(route: Route, block: Record, sums: np.ndarray, rows: np.ndarray) -> None:
+    """Copy the values of the later boards into the rows of a block's deals."""
     for node in range(block.first, block.end):
         step = route.steps[node]
         if step.kind == DEAL:
@@ -88,6 +91,7 @@ def _take_sums(route: Route, block: Record, sums: np.ndarray, rows: np.ndarray) 
 
 @inner
 def _add_to_sums(route: Route, block: Record, board: int, player: int, rows: np.ndarray, sums: np.ndarray) -> None:
+    """Add the values at the start of each of a block's betting rounds to `sums`, weighted by the board's chance."""
     chance = filled(rows, route.boards[board].chance)
     for node in range(block.first, block.end):
         step = route.steps[node]
@@ -100,9 +104,15 @@ def _add_to_sums(route: Route, block: Record, board: int, player: int, rows: np.
 
 @inner
 def _visit(
-    tree: Tree, board: int, blocks: tuple[int, int], halves: int | np.int64, tables: Tables, shared: Shared,
-    scratch: Scratch, sums: np.ndarray,
-) -> None:  # fmt: skip
+    tree: Tree,
+    board: int,
+    blocks: tuple[int, int],
+    halves: int | np.int64,
+    tables: Tables,
+    shared: Shared,
+    scratch: Scratch,
+    sums: np.ndarray,
+) -> None:
     """Go down or up some of a board's blocks, or both, and add the board's part to the sums of the board before."""
     route = tree.route
     walk = shared.walk[0]
@@ -126,6 +136,7 @@ def _blocks_of(record: Record) -> tuple[int, int]:
 
 @merged
 def _walk_branch(tree: Tree, branch: int, tables: Tables, shared: Shared, scratch: Scratch) -> None:
+    """Walk the board that one card leads to, and any rivers after it, and leave the result in its `branch_sums`."""
     boards = tree.route.boards
     board = 1 + branch
     record = boards[board]
@@ -167,7 +178,9 @@ def _take_branches(tree: Tree, tables: Tables, shared: Shared, scratch: Scratch,
         taken = read_counter(counters, TAKEN)
         offered = read_counter(counters, OFFERED)
         if taken >= offered:
-            if read_counter(counters, DISMISSED) > 0 if is_helper else read_counter(counters, FINISHED) == offered:
+            if is_helper and read_counter(counters, DISMISSED) > 0:
+                return
+            if not is_helper and read_counter(counters, FINISHED) == offered:
                 return
             yield_processor()
         elif step_counter(counters, TAKEN, taken):
@@ -180,6 +193,7 @@ def _take_branches(tree: Tree, tables: Tables, shared: Shared, scratch: Scratch,
 
 @inner
 def _add_up(branch_sums: np.ndarray, sums: np.ndarray) -> None:
+    """Set `sums` to the total of the branches' parts, which are always added in the same order."""
     _clear(sums)
     for branch in range(len(branch_sums)):
         part = branch_sums[branch]
@@ -188,9 +202,7 @@ def _add_up(branch_sums: np.ndarray, sums: np.ndarray) -> None:
 
 
 @kernel
-def take_part(
-    tree: Tree, tables: Tables, shared: Shared, scratch: Scratch, walks: np.ndarray, is_helper: bool
-) -> None:  # fmt: skip
+def take_part(tree: Tree, tables: Tables, shared: Shared, scratch: Scratch, walks: np.ndarray, is_helper: bool) -> None:
     """Lead these walks in turn, or help the leader. There is one way in, so that the kernels are compiled once."""
     if is_helper:
         _take_branches(tree, tables, shared, scratch, is_helper)
