@@ -14,7 +14,10 @@ from sparring.agents.algorithms.alphazero.networks import BoardNetwork
 from sparring.agents.learning.context import LocalHost
 from sparring.agents.learning.playing import _play_in_batches
 from sparring.agents.learning.policy_agent import PolicyAgent
+from sparring.agents.learning.registry import learner_names, method_class
 from sparring.agents.learning.torch_tools import Optimiser, randomise, weights_of
+from sparring.agents.learning.trained import TrainedAgent
+from sparring.agents.saved import TRAINED
 from sparring.engine import InputError, make_env, make_game
 from sparring.engine.conformance import check_agent
 from sparring.flows.jobs.inputs import ResolvedInputs
@@ -156,6 +159,20 @@ def test_list_shows_the_learners_that_fit_and_why_the_others_do_not(sparring):
 )
 def test_a_refusal_says_the_way_out(refused, arguments, words):
     refused(["train", *arguments], words)
+
+
+def subclasses_of(kind):
+    for subclass in kind.__subclasses__():
+        yield subclass
+        yield from subclasses_of(subclass)
+
+
+def test_every_kind_of_agent_that_a_built_in_learner_brings_can_be_opened_again():
+    for game in map(make_game, ("holdem", "unit_war")):
+        for name in learner_names(game):
+            method_class(name, game)  # which imports the learner, and with it its kind of agent
+    kinds = [kind for kind in subclasses_of(TrainedAgent) if kind.__module__.startswith("sparring.agents.")]
+    assert {kind.name: kind for kind in kinds if "name" in vars(kind)} == TRAINED
 
 
 def test_a_renamed_setting_keeps_its_old_spelling():
