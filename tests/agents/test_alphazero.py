@@ -65,7 +65,8 @@ def test_either_seat_takes_a_win_in_one(seat):
 
 
 def test_priors_are_over_legal_moves_and_noise_is_only_at_the_root_in_self_play():
-    searcher, states = Searcher(SIMULATOR, indifferent, 10), starts(50)
+    searcher = Searcher(SIMULATOR, indifferent, 10)
+    states = starts(50)
     for rng in (None, np.random.default_rng(0)):
         forest = searcher.grow(states, rng).forest
         for game, tree in enumerate(forest.trees):
@@ -82,7 +83,8 @@ def test_sequential_halving_spends_the_budget_on_ever_fewer_moves():
 
 
 def test_a_batch_changes_no_search():
-    searcher, states = Searcher(SIMULATOR, indifferent, 30), starts(20)
+    searcher = Searcher(SIMULATOR, indifferent, 30)
+    states = starts(20)
     alone = [searcher.search(states[game : game + 1]).policy[0] for game in range(len(states))]
     assert np.array_equal(searcher.search(states).policy, alone)
 
@@ -96,7 +98,8 @@ def test_a_position_and_its_negation_look_the_same_to_the_mover():
 
 @pytest.mark.parametrize("kind", ["census", "graph"])
 def test_the_graph_network_ignores_labels_and_relabelling_keeps_the_targets(kind):
-    network, rng = untrained(kind), np.random.default_rng(0)
+    network = untrained(kind)
+    rng = np.random.default_rng(0)
     samples = self_play(Searcher(SIMULATOR, indifferent, 4, "gumbel"), starts(20), rng)
     answers = []
     for shown in (samples, relabelled(samples, rng)):

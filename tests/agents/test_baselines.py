@@ -107,7 +107,8 @@ def test_dqn_finds_the_value_of_the_exact_best_response():
     plan = plan_for("kuhn_poker", "dqn", {"width": 16, "decisions": 20_000}, opponents=["random"])
     agent, _ = train(plan, 3)
     tree = tree_of(plan.game)
-    learnt, uniform = tree.stated_strategy(agent), tree.stated_strategy(plan.opponents["random"])
+    learnt = tree.stated_strategy(agent)
+    uniform = tree.stated_strategy(plan.opponents["random"])
     is_first_seats = plan.game.public_tree.nodes["kind"][plan.game.public_tree.nodes["parent"], None] == 0
     leading = tree.returns(np.where(is_first_seats, learnt, uniform))[0]
     following = tree.returns(np.where(is_first_seats, uniform, learnt))[1]
@@ -168,7 +169,8 @@ def test_it_trains_on_other_games(learner, spec):
     plan = plan_for(spec, learner, TINY[learner])
     trainer = Trainer(plan, LocalHost())
     trainer._learner.test_deals = 4
-    first, second = trainer.step(1), trainer.step(2)
+    first = trainer.step(1)
+    second = trainer.step(2)
     assert second.samples > 0
     assert "bot/random" in second.figures
     assert trainer.agent(first.weights).identity != trainer.agent(second.weights).identity

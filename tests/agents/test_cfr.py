@@ -97,13 +97,15 @@ def starts(game):
         chances = first[:, None] * holdings.unblocked(board) * holdings.weights[1] / holdings.deal_weights.sum()
         for hands in np.argwhere(chances > 0):
             state = game.state_class(game, game.blank_record())
-            state.record["hands"], state.record["board"] = hands, board
+            state.record["hands"] = hands
+            state.record["board"] = board
             yield state, float(chances[tuple(hands)])
 
 
 def obvious_best_reply(game, states, seat, player):
     """By the game's own states and views, with no vectors and no card-removal trick."""
-    total, groups = 0.0, defaultdict(list)
+    total = 0.0
+    groups = defaultdict(list)
     for state, weight in states:
         if state.to_move is None:
             total += weight * state.returns()[seat]
@@ -249,7 +251,8 @@ def test_a_locked_mistake_is_punished():
     ],
 )
 def test_a_strategy_keeps_the_agents_contract_also_with_other_parameters(other):
-    tree, game = make_game("two_card_poker").public_tree, make_game(other)
+    tree = make_game("two_card_poker").public_tree
+    game = make_game(other)
     strategy = random_strategy(tree)
     agent = Strategy(game="two_card_poker").with_weights(game, {"strategy": strategy})
     check_agent(game, agent, agent)

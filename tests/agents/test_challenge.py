@@ -90,7 +90,8 @@ def test_where_all_is_luck_the_title_seldom_changes_hands():
 
 def test_an_epochs_games_and_its_roster_stay_bounded_while_the_hall_grows():
     arena = Formula(lambda networks, opponent: networks[:, 0] - opponent[0], 0.01)  # there is always a better one
-    games, members = [0], []
+    games = [0]
+    members = []
     for outcome in evolved(arena, 49):
         games.append(arena.games)
         members += outcome.inductees.ids.tolist()

@@ -37,11 +37,9 @@ def layer(weights, inputs, outputs):
 def test_a_layer_is_numpys():
     rng = np.random.default_rng(0)
     for scale in (0.1, 1, 10):
-        weights, inputs, outputs = (
-            rng.normal(0, scale, 40).astype("f4"),
-            rng.normal(size=7).astype("f4"),
-            np.zeros(6, "f4"),
-        )
+        weights = rng.normal(0, scale, 40).astype("f4")
+        inputs = rng.normal(size=7).astype("f4")
+        outputs = np.zeros(6, "f4")
         layer(weights, inputs, outputs)
         assert outputs == pytest.approx([*np.tanh(inputs @ weights[:35].reshape(7, 5) + weights[35:]), 0], abs=2e-4)
 
@@ -58,7 +56,8 @@ def test_no_input_is_constant_and_all_are_centred():
 
 def test_fresh_networks_answer_to_their_inputs_and_size_their_raises():
     policies = [SHAPE.policy(weights) for weights in newcomers(40).weights]
-    stream, moves = GAME.new_state(0).record["chance"], []
+    stream = GAME.new_state(0).record["chance"]
+    moves = []
     for record in positions(GAME, 10):
         moves.append([policy.choose(record, policy.memory, stream) for policy in policies])
     moves = np.array(moves)
@@ -78,10 +77,13 @@ def test_a_child_is_a_mean_of_parents_from_one_family():
 
 def test_the_shortcuts_of_a_trial_change_no_return():
     """Relatives share much of a deal, and strangers little."""
-    networks, kernels = newcomers(9).weights, kernels_for(GAME.rules, SHAPE)
+    networks = newcomers(9).weights
+    kernels = kernels_for(GAME.rules, SHAPE)
     networks[1] = 0.9 * networks[0] + 0.1 * networks[1]
     opponents = [SHAPE.policy(weights) for weights in networks[3:]] + [make_agent(GAME, "random").new_policy(GAME)] * 2
-    totals, expected, returns = np.zeros(3), np.zeros(3), np.zeros(8)
+    totals = np.zeros(3)
+    expected = np.zeros(3)
+    returns = np.zeros(8)
     tables = lay_tables([(GAME, opponents, 1.0)])
     branches = Branches.for_networks(3, GAME.rules, SHAPE)
     kernels.try_networks(tables, networks[:3], SHAPE.encoding.memo, branches, 5, 0, 80, totals)

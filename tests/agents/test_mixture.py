@@ -74,7 +74,8 @@ def test_it_keeps_to_one_member_and_weighs_each_by_its_reach(spec):
 
 def test_members_are_drawn_by_their_shares():
     game, mixture = mixture_of_networks("holdem")
-    player, rng = mixture.new_player(game), np.random.default_rng(0)
+    player = mixture.new_player(game)
+    rng = np.random.default_rng(0)
     states = (game.new_state(1, deal) for deal in range(100))
     views = (state.view(state.to_move) for state in states)
     view = next(view for view in views if max(player.action_probabilities(view).values()) < 0.9)

@@ -222,7 +222,8 @@ def test_rivers_that_were_left_out_are_solved_again_and_earlier_values_stay_exac
     updates = solved(game, 300, locks=lock)
     whole, small = (agent_of(game, kept, locks=lock) for kept in (updates.weights(), updates.interim_weights()))
     assert small.weights["strategy"].size < whole.weights["strategy"].size / 20
-    whole, small = whole.solution(game), small.solution(game)
+    whole = whole.solution(game)
+    small = small.solution(game)
     assert (whole.has_rivers, small.has_rivers) == (True, False)
     turn, river = (game.public_tree.place(line) for line in ("check, bet", "check, check, board Kd"))
     assert np.array_equal(small.action_values_at(turn), whole.action_values_at(turn))

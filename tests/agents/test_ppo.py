@@ -17,16 +17,19 @@ TINY = "rounds=1, decisions=64, width=8, test_games=4"
 
 def fresh(game, network="mlp", temperature=0):
     agent = PolicyAgent(network=network, width=16, temperature=temperature, encoding_version=game.encodings[-1].version)
-    randomise(built := PolicyNetwork(agent.network_shape(game)), np.random.default_rng(1))
+    built = PolicyNetwork(agent.network_shape(game))
+    randomise(built, np.random.default_rng(1))
     return agent.with_weights(game, weights_of(built)), built
 
 
 @pytest.mark.parametrize("spec", GAMES)
 def test_the_compiled_network_is_torchs_and_sees_no_hidden_card(spec):
-    game, rng = make_game(spec), np.random.default_rng(0)
+    game = make_game(spec)
+    rng = np.random.default_rng(0)
     agent, built = fresh(game)
     check_agent(game, agent, make_agent(game, "random"))
-    policy, player = agent.new_policy(game), fresh(game, temperature=1)[0].new_player(game)
+    policy = agent.new_policy(game)
+    player = fresh(game, temperature=1)[0].new_player(game)
     for deal in range(5):
         state = game.new_state(1, deal)
         while state.to_move is not None:
@@ -57,7 +60,8 @@ def test_the_divergence_and_the_clipped_share_grow_with_the_learning_rate():
         method = f"ppo(rounds=1, decisions=512, batch=64, width=8, test_games=4, learning_rate={rate})"
         return flows.train("kuhn_poker", method, steps=1, seed=1, record=False).checkpoints["metrics"][0]
 
-    still, hasty = metrics(1e-9), metrics(0.1)
+    still = metrics(1e-9)
+    hasty = metrics(0.1)
     assert (still["kl_divergence"], still["clipped_share"]) == pytest.approx((0, 0), abs=1e-6)
     assert hasty["kl_divergence"] > 0.01
     assert 0.1 < hasty["clipped_share"] < 1

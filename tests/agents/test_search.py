@@ -23,7 +23,8 @@ GAME = make_game("schafkopf")
 
 
 def position(deal, moves):
-    state, rng = GAME.new_state(1, deal), np.random.default_rng(deal)
+    state = GAME.new_state(1, deal)
+    rng = np.random.default_rng(deal)
     for _ in range(moves):
         state.apply(GAME.random_action(state.view(state.to_move), rng))
     return state
@@ -34,7 +35,9 @@ def position(deal, moves):
 )
 @pytest.mark.parametrize("moves", [0, 13, 23])
 def test_the_compiled_search_grows_the_same_tree_as_its_plain_twin(spec, moves, monkeypatch):
-    state, agent, stream = position(moves, moves), make_agent(GAME, spec), new_stream(7)
+    state = position(moves, moves)
+    agent = make_agent(GAME, spec)
+    stream = new_stream(7)
     budget = agent.budget
 
     def redealt(world, again):
@@ -57,7 +60,8 @@ def test_the_compiled_search_grows_the_same_tree_as_its_plain_twin(spec, moves, 
             yield (*path, action), (child.mover, child.visits, child.mean)
             yield from flat(child, (*path, action))
 
-    paths, compiled = {0: ()}, {}
+    paths = {0: ()}
+    compiled = {}
     for branch in search_tree(state, agent, seed=7)[1:]:
         paths[branch.id] = (*paths[branch.parent], branch.move)
         compiled[paths[branch.id]] = (branch.seat, branch.visits, branch.mean)
@@ -78,7 +82,8 @@ def obvious_ending(state):
 
 
 def test_endings_are_solved_as_by_plain_recursion():
-    returns, pruned = np.zeros(4), 0
+    returns = np.zeros(4)
+    pruned = 0
     for deal in range(150):
         state = position(deal, 20 + deal % 9)
         solve_ending(state.record, returns)
@@ -90,7 +95,8 @@ def test_endings_are_solved_as_by_plain_recursion():
 @pytest.mark.parametrize("spec", ["MCTS_OFF_400_20", "mcts(samples=0, playouts=400, rollouts=rules)"])
 def test_with_open_hands_a_search_finds_the_last_choice_that_matters(spec):
     """Whoever takes a trick leads again, so the same seat often moves twice running here."""
-    policy, checked = make_agent(GAME, spec).new_policy(GAME), 0
+    policy = make_agent(GAME, spec).new_policy(GAME)
+    checked = 0
     for deal in range(300):
         state = position(deal, 27)
         values = {
@@ -103,7 +109,9 @@ def test_with_open_hands_a_search_finds_the_last_choice_that_matters(spec):
 
 def test_blind_sampling_ignores_voids_and_peeking_is_marked():
     state = next(s for s in (position(deal, 20) for deal in range(50)) if np.count_nonzero(s.record["voids"]) > 2)
-    voids, stream, broken = state.record["voids"].copy(), new_stream(0), [0, 0]
+    voids = state.record["voids"].copy()
+    stream = new_stream(0)
+    broken = [0, 0]
     for blind, _ in itertools.product((False, True), range(100)):
         world = state.copy()
         if blind:
@@ -153,7 +161,9 @@ class PileView:
 
 class PileState(State):
     def __init__(self, stones, seat):
-        self.stones, self.seat, self.history = stones, seat, []
+        self.stones = stones
+        self.seat = seat
+        self.history = []
 
     @property
     def to_move(self):
