@@ -127,7 +127,7 @@ def _counterparts(source: PublicTree, target: PublicTree) -> np.ndarray:
     known_cells, wanted_cells = (np.array(list(map(holdings.cell_name, holdings.cells))) for holdings in both)
     same_name = known_names[:, None] == wanted_names
     same_cell = known_cells[:, None] == wanted_cells
-    return np.where(same_name.any(axis=0), same_name, same_cell)
+    return np.asarray(np.where(same_name.any(axis=0), same_name, same_cell))
 
 
 def _translated(strategy: np.ndarray, source: PublicTree, target: PublicTree) -> np.ndarray:
