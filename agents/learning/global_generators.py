@@ -12,6 +12,7 @@ import numpy as np
 
 
 def seed_globals(seed: int) -> None:
+    """Seed all three generators. Torch is left alone unless it has been imported."""
     random.seed(seed)
     np.random.seed(seed)
     if "torch" in sys.modules:
@@ -24,7 +25,8 @@ def globals_kept() -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())
-        if torch := sys.modules.get("torch"):
+        torch = sys.modules.get("torch")
+        if torch:
             stack.callback(torch.set_rng_state, torch.get_rng_state())
             if torch.cuda.is_initialized():
                 stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
