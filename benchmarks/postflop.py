@@ -113,7 +113,7 @@ def postflop_rivers() -> None:
         seconds = time.process_time() - start
         percent = 100 / game.public_tree.pot
         what = f"{name}: {percent * updates.exploitability():.2f}%, and with rivers solved again in {seconds:.0f} s"
-        show(what, percent * whole.best_reply().exploitability, "%")
+        show(what, percent * whole.best_response().exploitability, "%")
 
 
 Schedule = Callable[[Walker, int], np.ndarray]

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..agents.learning.registry import LEARNER_TITLES
 from ..engine.game import Game
 from ..engine.specs import parse_spec, split_path
 from ..infra.library import Checkpoint, CheckpointStore
@@ -19,18 +20,6 @@ _DASHES = ((1, 0), (8, 3), (2, 2))
 _DASH = (8, 2)
 _DOT = (2, 2)
 _BLACK = "#222222"
-_LEARNER_TITLES = {
-    "alphazero": "AlphaZero",
-    "coevolution": "Coevolution",
-    "deep_cfr": "Deep CFR",
-    "dqn": "DQN",
-    "imitation": "Imitation",
-    "mmd": "MMD",
-    "nfsp": "NFSP",
-    "ppo": "PPO",
-    "psro": "PSRO",
-}
-"""These are the names in the literature. Any other learner goes by its own name."""
 
 
 class Band(StrEnum):
@@ -142,7 +131,7 @@ def _learner_title(method: str) -> str:
         algorithm = algorithm_of(method)
         return "Sampled CFR" if algorithm == "sampled" else algorithm.upper()
     name, _ = parse_spec(method)
-    return _LEARNER_TITLES.get(name, one_line(name))
+    return LEARNER_TITLES.get(name, one_line(name))
 
 
 def _print_look_of(number: int) -> Look:

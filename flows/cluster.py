@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..agents.learning.memory import size_text
+from ..agents.learning.memory import bytes_text
 from ..engine.errors import InputError, StoppedError, needs_extra
 from ..infra.locks import try_lock
 from .jobs.runner import Fetch, Stoppable
@@ -153,8 +153,8 @@ class DaskCluster:
         if not by_host:
             largest = max(about["memory_limit"] for about in workers.values())
             raise InputError(
-                f"a trial needs a worker with a memory limit of {size_text(memory / _USABLE_SHARE)}, and the cluster's"
-                f" largest is {size_text(largest)}. Start one worker on each machine, or raise its --memory-limit"
+                f"a trial needs a worker with a memory limit of {bytes_text(memory / _USABLE_SHARE)}, and the cluster's"
+                f" largest is {bytes_text(largest)}. Start one worker on each machine, or raise its --memory-limit"
             )
         return by_host
 

@@ -17,7 +17,7 @@ class Footprint(NamedTuple):
     interim_weights: int
 
 
-def size_text(count: float) -> str:
+def bytes_text(count: float) -> str:
     """Write a number of bytes in MB or GB."""
     if count < 1e9:
         return f"{number_text(count / 1e6, 2)} MB"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...agents.learning.memory import size_text
+from ...agents.learning.memory import bytes_text
 from ...engine.errors import InputError
 from .training import Trial
 
@@ -53,7 +53,7 @@ def check_disk(trials: Sequence[Trial], folder: Path, ways_to_save: Sequence[str
         return
     ways_out = [*ways_to_save, "set SPARRING_WORKSPACE to a larger disk", "store nothing with --no-record"]
     raise InputError(
-        f"the checkpoints need about {size_text(needed)} of disk, but {folder} has {size_text(free)} free."
+        f"the checkpoints need about {bytes_text(needed)} of disk, but {folder} has {bytes_text(free)} free."
         f" Make room, or {', or '.join(ways_out)}"
     )
 
@@ -64,8 +64,8 @@ def resources_notice(trials: Sequence[Trial], *, is_recorded: bool, on_cluster: 
     if not memories:
         return None
     tree = "The tree" if len(memories) == 1 else f"The largest of the {len(memories)} trees"
-    notice = f"{tree} needs {size_text(max(memories))} of memory."
+    notice = f"{tree} needs {bytes_text(max(memories))} of memory."
     if is_recorded:
         disk = disk_needed(trials, on_cluster=on_cluster)
-        notice += f" Checkpoints need up to {size_text(disk.at_most)} of disk, and {size_text(disk.at_the_end)} stay."
+        notice += f" Checkpoints need up to {bytes_text(disk.at_most)} of disk, and {bytes_text(disk.at_the_end)} stay."
     return notice

@@ -130,7 +130,7 @@ def test_best_replies_match_the_obvious_ones(spec):
     agent = Strategy(game=game.spec).with_weights(game, {"strategy": random_strategy(game.public_tree)})
     for seat in (0, 1):
         obvious = obvious_best_reply(game, starts(game), seat, agent.new_player(game))
-        assert agent.solution(game).best_reply().returns[seat] == pytest.approx(obvious)
+        assert agent.solution(game).best_response().returns[seat] == pytest.approx(obvious)
 
 
 def test_a_rivers_deals_and_showdowns_are_holdems():

@@ -108,7 +108,7 @@ def test_returns_and_exploitability_are_those_of_the_obvious_walk(game, bits):
     own = np.array([obvious_return(game, solution, player, responds=False) for player in (0, 1)])
     best = np.array([obvious_return(game, solution, player, responds=True) for player in (0, 1)])
     assert [updates.figures()[f"ev/{player}"] for player in (1, 2)] == pytest.approx(own + 50, abs=1e-3)
-    assert solution.best_reply().returns == pytest.approx(best, abs=1e-3)
+    assert solution.best_response().returns == pytest.approx(best, abs=1e-3)
     assert updates.exploitability() == pytest.approx((best - own).mean(), abs=1e-3)
 
 
@@ -155,7 +155,7 @@ def test_merging_suits_changes_no_value(board, range1, symmetries):
     gap = abs(merged.figures()["value"] - apart.figures()["value"])
     assert gap <= 2 * (merged.exploitability() + apart.exploitability()) < 1
     on_every_card = unmerged(agent_of(game, merged.weights()).solution(game))
-    assert on_every_card.best_reply().exploitability == pytest.approx(merged.exploitability(), abs=1e-4)
+    assert on_every_card.best_response().exploitability == pytest.approx(merged.exploitability(), abs=1e-4)
     assert on_every_card.returns()[0] == pytest.approx(merged.figures()["value"], abs=1e-4)
 
 

@@ -67,7 +67,7 @@ def test_a_best_response_wins_less_on_the_river(blueprint, resolver, deal, playe
         ranges[int(view.seat == view.button)] *= stated(before).chance_of(before.read_action(action), view)
     layout = subgame_layout(state, ranges, (SIZES,), max_raises=2)
     plain, resolved = (
-        played_by(range_policy(GAME, agent), layout, state, player).best_reply().returns[1 - player]
+        played_by(range_policy(GAME, agent), layout, state, player).best_response().returns[1 - player]
         for agent in (blueprint, resolver)
     )
     assert resolved < plain - 0.02 * layout.tree.pot
@@ -90,7 +90,7 @@ def test_a_turn_is_solved_with_its_rivers_and_each_river_again():
     layout = subgame_layout(turn, np.ones((2, 1)) * (HANDS & board_of(turn) == 0), (SIZES, SIZES), max_raises=2)
     follows = played_by(plain, layout, turn, 0)
     assert follows.reply_values_at(Place(0), 1).sum() == pytest.approx(
-        follows.best_reply().returns[1] * 1128 * 1035, rel=1e-3
+        follows.best_response().returns[1] * 1128 * 1035, rel=1e-3
     )
     before = reply_returns(follows, Place(0), 1)
     gains = (reply_returns(resolve_safely(layout, 0, before, iterations=60), Place(0), 1) - before)[layout.hands[1]]

@@ -103,7 +103,7 @@ class Blueprint:
 
     def evaluate(self, env: BatchEnv, rng: np.random.Generator) -> dict[str, float]:
         solution = PublicForm(env.game).solution(self._strategy())
-        return {"exploitability": solution.best_reply().exploitability}
+        return {"exploitability": solution.best_response().exploitability}
 
     def _strategy(self) -> np.ndarray:
         """Return the average strategy by node and hand."""

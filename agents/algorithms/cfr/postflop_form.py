@@ -12,7 +12,7 @@ from ....engine.game import Game
 from ....engine.trees.public_tree import Place
 from ....engine.trees.runouts import NO_SYMMETRY, find_symmetries
 from ...learning.interface import Tensors
-from ...learning.memory import Footprint, memory_limit, require_memory, size_text
+from ...learning.memory import Footprint, bytes_text, memory_limit, require_memory
 from .game_tree import MAX_ASKED_DECISIONS, Response, Solvable, stated_chances, stating_player
 from .iterations import Iterations, Options
 from .layout import Layout
@@ -65,7 +65,7 @@ class PostflopForm(Solvable[Solution]):
         if options.bits == 16:
             return ways
         halved = self.footprint(options._replace(bits=16), threads=1)
-        return f"With --bits 16 it needs {size_text(halved.memory)}. {ways}"
+        return f"With --bits 16 it needs {bytes_text(halved.memory)}. {ways}"
 
     def default_target(self) -> float:
         return _TARGET_SHARE_OF_POT * self._tree.pot
@@ -107,7 +107,7 @@ class PostflopForm(Solvable[Solution]):
 
     def respond_to(self, stated: Solution) -> tuple[Response, Tensors]:
         marks = np.zeros(stated.layout.cells, stated.table.dtype)
-        response = stated.best_reply(marks)
+        response = stated.best_response(marks)
         return response, postflop_weights(stated.layout, response.strategy, sums=None)
 
 

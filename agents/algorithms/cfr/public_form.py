@@ -77,7 +77,7 @@ class PublicForm(GameTree):
         return self.solution(strategy).returns()
 
     def best_response(self, strategy: np.ndarray) -> Response:
-        response = self.solution(strategy).best_reply(marks=np.zeros(self._layout.cells))
+        response = self.solution(strategy).best_response(marks=np.zeros(self._layout.cells))
         return response._replace(strategy=self._layout.by_node(response.strategy))
 
     def iterations(self, options: Options, seed: int, threads: Threads) -> Iterations:

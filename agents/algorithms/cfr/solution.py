@@ -194,7 +194,7 @@ class Solution:
         """Work out each seat's expected return."""
         return self._by_seat(FOLLOW)
 
-    def best_reply(self, marks: np.ndarray | None = None) -> Response:
+    def best_response(self, marks: np.ndarray | None = None) -> Response:
         """Work out what a best response wins. Given `marks`, a table of zeros, it also writes its moves there."""
         returns = self._by_seat(RESPOND if marks is None else MARK, marks)
         own_returns = self.returns() if self.layout.has_rake else 0.0
