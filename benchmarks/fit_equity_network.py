@@ -9,12 +9,11 @@ import sys
 import numpy as np
 import torch
 
-from sparring.engine.cards.deck import DECK, DECK_SIZE, FULL_BOARD
+from sparring.engine.cards.deck import DECK, DECK_SIZE, FULL_BOARD, STARTING_HANDS
 from sparring.engine.cards.equity_network import (
     EQUITIES,
     MOST_OPPONENTS,
     NETWORK,
-    STARTING_HANDS,
     TIER_EDGES,
     TIERS,
     equities_by,

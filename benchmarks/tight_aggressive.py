@@ -10,7 +10,8 @@ import numpy as np
 
 from sparring.agents.built_in import BuiltIn
 from sparring.engine.betting import CALL, FOLD
-from sparring.engine.cards.equity_network import STARTING_HANDS, starting_hand
+from sparring.engine.cards.deck import STARTING_HANDS
+from sparring.engine.cards.equity_network import starting_hand
 from sparring.engine.cards.hand_features import drawing_outs
 from sparring.engine.cards.ranges import HANDS
 from sparring.engine.cards.strength import MEMO, equity_of

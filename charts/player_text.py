@@ -8,9 +8,9 @@ from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
 from ..engine.review import Cost, ReviewedDecision
 from ..engine.sitting import YOU
+from ..engine.stats.definition import WINNINGS, Breakdown, Statistic
 from ..engine.stats.players import BigPot, PlayerStats, Stats
 from ..engine.stats.ratios import Figure
-from ..engine.stats.scheme import WINNINGS, Breakdown, Statistic
 from .cells import PERCENT, Number, Table, count_cell, share_cell
 from .wording import counted
 
@@ -39,13 +39,13 @@ def figure_cell(statistic: Statistic, figure: Figure, unit: Unit, with_count: bo
 
 
 def _hands_header(stats: Stats) -> str:
-    return f"{stats.scheme.noun.capitalize()}s"
+    return f"{stats.definition.noun.capitalize()}s"
 
 
 def player_tables(stats: Stats, players: Sequence[PlayerStats]) -> dict[str, Table]:
     """Make a table for each group of statistics, by its title. Those that nobody had a chance for are left out."""
     tables: dict[str, Table] = {}
-    for title, statistics in stats.scheme.tables.items():
+    for title, statistics in stats.definition.tables.items():
         shown = [each for each in statistics if any(player.figures[each.key].chances for player in players)]
         if not shown:
             continue
@@ -81,13 +81,13 @@ def breakdown_table(stats: Stats, player: PlayerStats, breakdown: Breakdown) -> 
 
 
 def biggest_title(stats: Stats) -> str:
-    return "Biggest pots" if stats.scheme.has_pots else "Biggest results"
+    return "Biggest pots" if stats.definition.has_pots else "Biggest results"
 
 
 def pot_row(stats: Stats, pot: BigPot) -> dict[str, object]:
     """Write one of a player's biggest pots as the cells of a row."""
     row: dict[str, object] = {}
-    if stats.scheme.has_pots:
+    if stats.definition.has_pots:
         row["Pot, bb"] = Number(number_text(pot.size), pot.size)
     row["Result"] = Number(number_text(pot.won, _DIGITS, signed=True), pot.won)
     return row | {"Cards": pot.cards}
@@ -96,7 +96,7 @@ def pot_row(stats: Stats, pot: BigPot) -> dict[str, object]:
 def interval_sentences(stats: Stats) -> list[str]:
     sentences = ["Intervals are 95%. A share is of all that the player was dealt, unless its count follows it."]
     if stats.unfinished:
-        noun = stats.scheme.noun
+        noun = stats.definition.noun
         sentences.append(f"The records give no result for {counted(stats.unfinished, noun)}, which winnings leave out.")
     return sentences
 
@@ -106,7 +106,7 @@ def leak_sentence(player: PlayerStats) -> str:
 
 
 def player_sentence(stats: Stats, player: PlayerStats) -> str:
-    played = counted(player.hands, stats.scheme.noun)
+    played = counted(player.hands, stats.definition.noun)
     winnings = figure_cell(WINNINGS, player.figures[WINNINGS.key], stats.unit)
     result = f"makes {winnings} {stats.unit.shown} over {played}" if winnings else f"has {played} without a result"
     sentence = f"{player.player} {result}."

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from ..engine.stats.definition import WINNINGS
 from ..engine.stats.players import PlayerStats, Stats
-from ..engine.stats.scheme import WINNINGS
 from .standings import interval_plot
 from .style import Chart
 

@@ -205,12 +205,12 @@ def _print_text(found: _Found, players: Sequence[PlayerStats]) -> None:
         _print_titled(title, table)
     if len(shown) <= _MOST_BROKEN_DOWN:
         for player in shown:
-            for breakdown in stats.scheme.breakdowns:
+            for breakdown in stats.definition.breakdowns:
                 _print_titled(f"{player.player} by {breakdown.key}", breakdown_table(stats, player, breakdown))
     if len(shown) == 1 or found.player:
         rows = [{"Game": pot.title or pot.game.text} | pot_row(stats, pot) for pot in shown[0].biggest]
         _print_titled(f"{biggest_title(stats)} of {shown[0].player}", Table(rows))
-    if stats.scheme.leak_tests:
+    if stats.definition.leak_tests:
         say("\nLeaks", style="bold")
         leaks = [leak_sentence(player) for player in shown if player.leak]
         say("\n".join(leaks) or "These players' games show no plain one.")

@@ -3,11 +3,13 @@
 What is particular to a game is in the `starter.toml` beside its view.
 """
 
+import dataclasses
 import inspect
 import os
 import shlex
 import tomllib
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from ..engine.errors import InputError
 from ..engine.files import user_path
 from ..engine.formatting import number_text
 from ..engine.game import Game, View, view_adapter, view_json
+from ..engine.games.plain.view import PlainView
 from ..engine.match import MATCH_DEALS
 from ..engine.referee import Limits
 from ..engine.specs import split_path
@@ -49,8 +52,18 @@ class Starter(BaseModel):
 
 
 def starter_of(game: Game) -> Starter:
-    package = game.view_class.__module__.rpartition(".")[0]
-    return Starter(**tomllib.loads(files(package).joinpath("starter.toml").read_text("utf-8")))
+    """Read a game's starter. One without its own gets the bot of plain games, which can play any game."""
+    own = _starter_file(game.view_class)
+    if own.is_file():
+        return Starter(**tomllib.loads(own.read_text("utf-8")))
+    general = tomllib.loads(_starter_file(PlainView).read_text("utf-8"))
+    meanings = general["fields"] | {"history": "The moves so far, each with its `seat` and `action`"}
+    fields = {field.name: meanings.get(field.name, "") for field in dataclasses.fields(game.view_class)}
+    return Starter(**general | {"fields": fields})
+
+
+def _starter_file(view_class: type) -> Traversable:
+    return files(view_class.__module__.rpartition(".")[0]).joinpath("starter.toml")
 
 
 def write_starter(spec: str, folder: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from ..engine.bet_sizes import BetSizes, size_text
+from ..engine.bet_sizes import BetSizes, bet_size_text
 from ..engine.errors import InputError
 from ..engine.formatting import number_text
 from ..engine.game import Action
@@ -71,7 +71,7 @@ def _show_bet_field(session: Session, sizes: BetSizes) -> None:
     ):
         arguments = (session, session.position, key)
         st.form_submit_button(sizes.verb, on_click=_play_entered, args=arguments, type="primary")
-        st.text_input("Amount", size_text(sizes.usual), key=key, label_visibility="collapsed", width=_AMOUNT_WIDTH)
+        st.text_input("Amount", bet_size_text(sizes.usual), key=key, label_visibility="collapsed", width=_AMOUNT_WIDTH)
 
 
 def _show_legal_moves(session: Session) -> None:

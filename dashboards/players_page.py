@@ -23,8 +23,8 @@ from ..engine.errors import InputError
 from ..engine.files import StreamedFile
 from ..engine.games.record_files import RecordFiles
 from ..engine.records import Unread
+from ..engine.stats.definition import Statistic
 from ..engine.stats.players import PlayerStats, Stats
-from ..engine.stats.scheme import Statistic
 from ..flows.jobs.job import JobSpec
 from ..flows.jobs.runner import Watcher
 from ..flows.more_games import Sample, deal_again
@@ -153,7 +153,7 @@ def players() -> None:
 def _show_everyone(stats: Stats, players: Sequence[PlayerStats]) -> None:
     for title, table in player_tables(stats, players).items():
         st.subheader(title, anchor=False)
-        download = partial(_with_counts, table.rows, players, stats.scheme.tables[title])
+        download = partial(_with_counts, table.rows, players, stats.definition.tables[title])
         show_table(title.lower().replace(" ", "_"), table.rows, table.caption, download=download, pinned="Player")
 
 
@@ -168,7 +168,7 @@ def _with_counts(rows: Rows, players: Sequence[PlayerStats], statistics: Sequenc
 
 def _show_player(run: Run, stats: Stats, player: PlayerStats) -> None:
     st.header(plain(player.player), anchor=False)
-    for breakdown in stats.scheme.breakdowns:
+    for breakdown in stats.definition.breakdowns:
         table = breakdown_table(stats, player, breakdown)
         if table.rows:
             st.subheader(f"By {breakdown.key}", anchor=False)

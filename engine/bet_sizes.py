@@ -20,7 +20,7 @@ _EXACT_DECIMALS = 6
 """Beyond this many decimals, a share of the pot has only the error of floating-point numbers."""
 
 
-def size_text(amount: float) -> str:
+def bet_size_text(amount: float) -> str:
     """Write an amount so that it can be typed back."""
     return number_text(amount, _SHOWN_DIGITS, grouped=False)
 
@@ -78,7 +78,7 @@ class BetSizes:
         if found["amount"]:
             amount = _number(found["amount"])
             if self.kind == "raise" and amount <= self.standing:
-                raise self._refusal(f"{size_text(amount)} is no raise")
+                raise self._refusal(f"{bet_size_text(amount)} is no raise")
         elif found["percent"] or found["word"] == "pot":
             amount = self._allowed_share(_number(found["percent"] or "100"))
         else:
@@ -88,11 +88,11 @@ class BetSizes:
     def _allowed_share(self, percent: float) -> float:
         amount = self.share_of_pot(percent / 100)
         if not self.least <= amount <= self.most:
-            raise self._refusal(f"{size_text(percent)}% of the pot makes {size_text(amount)}")
+            raise self._refusal(f"{bet_size_text(percent)}% of the pot makes {bet_size_text(amount)}")
         return amount
 
     def _refusal(self, cause: str) -> IllegalActionError:
-        bounds = f"from {size_text(self.least)} (min) to {size_text(self.most)} (allin)"
+        bounds = f"from {bet_size_text(self.least)} (min) to {bet_size_text(self.most)} (allin)"
         return IllegalActionError(f"{cause}; you may {self.verb} an amount {bounds}")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .agent import Agent
-from .bet_sizes import BetSizes, size_text
+from .bet_sizes import BetSizes, bet_size_text
 from .capabilities import CarriesStacks, EndedHand, ExplainsEnding, PlaysHands, SizesBets
 from .errors import IllegalActionError, InputError
 from .formatting import chips_text
@@ -196,7 +196,7 @@ def help_text(game: Game, view: Any, commands: Mapping[str, str]) -> str:
         entries |= _SIZES
     paragraphs.append("\n".join(f"  {typed:<14}{meaning}" for typed, meaning in {**entries, **commands}.items()))
     if (sizes := _bet_sizes(game, view)) and sizes.is_free:
-        shortcuts = ", ".join(f"{name.lower()} {size_text(amount)}" for name, amount in sizes.shortcuts().items())
+        shortcuts = ", ".join(f"{name.lower()} {bet_size_text(amount)}" for name, amount in sizes.shortcuts().items())
         paragraphs.append(f"Here you may {sizes.verb}: {shortcuts}, or any amount between.")
     return "\n\n".join(filter(None, paragraphs))
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 from .betting import amount_in
 from .game import Game, State
-from .stats.scheme import AGGRESSION, WINNINGS, Breakdown, Counts, Participation, Statistic, StatsDefinition
+from .stats.definition import AGGRESSION, WINNINGS, Breakdown, Counts, Participation, Statistic, StatsDefinition
 
 COMMON_COLUMNS: dict[str, Any] = {
     "move": int,

@@ -14,7 +14,6 @@ from sparring.engine.cards.deck import read_cards
 from sparring.engine.cards.ranges import read_range
 from sparring.engine.errors import MAX_MESSAGE, shortened
 from sparring.engine.files import TextFile, user_path
-from sparring.engine.games.registry import replay_file
 from sparring.engine.games.upset_downset.files import read_positions
 from sparring.engine.specs import parse_spec, validate
 from sparring.flows.jobs.grid import grid_cells, read_grid
@@ -23,6 +22,8 @@ from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.infra import load_agent
 from sparring.infra.due_times import lines_for_prefect
 from sparring.infra.schedules import Timing
+
+from .engine.replaying import replay_file
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 TRIES = 400

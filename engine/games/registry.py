@@ -7,9 +7,8 @@ from typing import Any
 
 from ..capabilities import ReadsRecords, WritesRecords
 from ..errors import InputError, unknown
-from ..files import Lines, user_path
+from ..files import user_path
 from ..game import Game
-from ..records import Replay, Replays
 from ..specs import parse_spec, plain_name, split_path
 from ..transcripts import COMMON_COLUMNS
 from ..user_code import installed_classes
@@ -89,7 +88,3 @@ def reader_of(name: str) -> ReadsRecords:
     if suffix not in READERS:
         raise InputError(f"cannot tell what {name} holds: game records end in {', '.join(READERS)}")
     return READERS[suffix]
-
-
-def replay_file(file: Lines) -> Replays[Replay]:
-    return Replays(file.name, reader_of(file.name).entries_in(file))

@@ -10,8 +10,8 @@ from scipy import special
 
 from ..game import Game, Unit
 from ..transcripts import GameKey, PlacedGame, stats_definition_of
+from .definition import WINNINGS, Breakdown, LeakTest, Participation, Statistic, StatsDefinition
 from .ratios import NO_FIGURE, Figure, Ratio, wilson_interval
-from .scheme import WINNINGS, Breakdown, LeakTest, Participation, Statistic, StatsDefinition
 
 BIGGEST_KEPT = 10
 FALSE_LEAKS = 0.01
@@ -80,7 +80,7 @@ def _flat(figures: Mapping[str, Figure]) -> dict[str, Any]:
 class Stats:
     """These are the statistics of all the players in some games."""
 
-    scheme: StatsDefinition
+    definition: StatsDefinition
     unit: Unit
     games: int
     deals: int
@@ -93,8 +93,8 @@ class Stats:
 class _PlayerTally:
     """This adds up one player's counts, a hand at a time."""
 
-    def __init__(self, scheme: StatsDefinition, unit: Unit) -> None:
-        self._scheme = scheme
+    def __init__(self, definition: StatsDefinition, unit: Unit) -> None:
+        self._definition = definition
         self._unit = unit
         self._hands = Ratio()
         self._ratios: Ratios = defaultdict(Ratio)
@@ -105,7 +105,7 @@ class _PlayerTally:
         self._hands.add(key.deal, part.won or 0)
         for name, count in part.counts.items():
             self._ratios[name].add(key.deal, *count)
-        for breakdown in self._scheme.breakdowns:
+        for breakdown in self._definition.breakdowns:
             if label := part.labels.get(breakdown.key):
                 group = self._groups[breakdown.key, label]
                 group["hands"].add(key.deal, 1)
@@ -119,15 +119,15 @@ class _PlayerTally:
                 heapq.heappop(self._biggest)
 
     def stats(self, player: str) -> PlayerStats:
-        groups = {breakdown.key: self._grouped(breakdown) for breakdown in self._scheme.breakdowns}
+        groups = {breakdown.key: self._grouped(breakdown) for breakdown in self._definition.breakdowns}
         return PlayerStats(
             player=player,
             hands=self._hands.chances,
             total=round(self._hands.total, 8),
-            figures=self._figures(self._ratios, self._scheme.statistics),
+            figures=self._figures(self._ratios, self._definition.statistics),
             groups=groups,
             biggest=sorted(self._biggest, key=lambda pot: (-pot.size, pot.game)),
-            leak=plainest_leak(self._scheme.leak_tests(self._ratios)) if self._scheme.leak_tests else None,
+            leak=plainest_leak(self._definition.leak_tests(self._ratios)) if self._definition.leak_tests else None,
         )
 
     def _figures(self, ratios: Ratios, statistics: Iterable[Statistic]) -> dict[str, Figure]:
@@ -164,9 +164,9 @@ def plainest_leak(leak_tests: Sequence[LeakTest]) -> str | None:
 
 def stats_of(game: Game, played: Iterable[PlacedGame]) -> Stats:
     """Add up games that come in the order of their deals. One deal, at every table and rotation, is one sample."""
-    scheme = stats_definition_of(game)
-    unit = scheme.unit or game.unit
-    tallies: dict[str, _PlayerTally] = defaultdict(lambda: _PlayerTally(scheme, unit))
+    definition = stats_definition_of(game)
+    unit = definition.unit or game.unit
+    tallies: dict[str, _PlayerTally] = defaultdict(lambda: _PlayerTally(definition, unit))
     games = Ratio()
     unfinished = 0
     for key, transcript in played:
@@ -176,4 +176,4 @@ def stats_of(game: Game, played: Iterable[PlacedGame]) -> Stats:
             tallies[part.player].add(key, transcript.title, part)
     players = [tally.stats(player) for player, tally in tallies.items()]
     players.sort(key=lambda player: (-player.hands, player.player))
-    return Stats(scheme, unit, games.chances, games.samples, unfinished, players)
+    return Stats(definition, unit, games.chances, games.samples, unfinished, players)

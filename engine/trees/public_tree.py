@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..betting import FOLD
-from ..cards.deck import DECK_SIZE as DECK_SIZE
-from ..cards.deck import card_name, read_cards
+from ..cards.deck import DECK_SIZE, card_name, read_cards
 from ..compiled.jit import Record, inlined, kernel
 from ..compiled.streams import uniform
 from ..errors import InputError, unknown

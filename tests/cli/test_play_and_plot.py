@@ -13,10 +13,12 @@ from sparring import flows
 from sparring.dashboards.figures import charts_of
 from sparring.engine import make_game
 from sparring.engine.files import TextFile
-from sparring.engine.games.registry import GAMES, replay_file
+from sparring.engine.games.registry import GAMES
 from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.infra import load_agent
 from sparring.infra.library import house_agent, house_agents
+
+from ..engine.replaying import replay_file
 
 SPECS = [*GAMES, "holdem(players=9)", "schafkopf(contracts=all)", "upset_downset(nodes=40)"]
 
@@ -37,8 +39,11 @@ def test_every_game_draws_itself_and_only_legal_moves_can_be_clicked(spec):
         state.apply(game.random_action(state.view(state.to_move), rng))
 
 
-@pytest.mark.parametrize("spec", [spec for spec in SPECS[:-1] if spec != "openspiel"])
-def test_every_game_has_a_house_agent_that_beats_random(spec):
+HOUSE_GAMES = {spec.partition("(")[0] for spec in house_agents().values()}
+
+
+@pytest.mark.parametrize("spec", [spec for spec in SPECS[:-1] if spec.partition("(")[0] in HOUSE_GAMES])
+def test_every_house_agent_beats_random(spec):
     agent = house_agent(make_game(spec))
     assert agent.startswith("@house_")
     deals = 3000

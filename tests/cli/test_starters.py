@@ -1,6 +1,7 @@
 """`sparring new bot`, and `sparring check --view`."""
 
 import dataclasses
+import importlib
 import json
 import re
 import shlex
@@ -159,3 +160,12 @@ def test_a_program_gets_the_view_however_it_was_saved(sparring, tmp_path):
 def test_a_bad_view_is_refused(text, words, refused, tmp_path):
     (tmp_path / "view.json").write_text(text)
     refused(["check", "kuhn_poker", "random", "--view", tmp_path / "view.json"], words)
+
+
+def test_a_game_without_a_starter_gets_a_general_one(tmp_path, repository, monkeypatch, unhosted):
+    monkeypatch.syspath_prepend(repository / "examples")
+    game = importlib.import_module("nim.game").Nim()
+    starter = starter_of(game)
+    assert list(starter.fields) == ["seat", "stones", "legal_actions", "history"]
+    (tmp_path / "bot.py").write_text(starter.bot)
+    assert played(game, tmp_path / "bot.py", "random", 12).timed_moves[0] > 0

@@ -11,9 +11,9 @@ from sparring.engine import make_game
 from sparring.engine.files import TextFile
 from sparring.engine.games.holdem.records.positions import positions_at
 from sparring.engine.games.record_files import placed
+from sparring.engine.stats.definition import LeakTest
 from sparring.engine.stats.players import plainest_leak, stats_of
 from sparring.engine.stats.ratios import Ratio
-from sparring.engine.stats.scheme import LeakTest
 from sparring.engine.transcripts import transcript_of
 from sparring.flows.jobs.runner import Watcher
 from sparring.flows.more_games import Sample

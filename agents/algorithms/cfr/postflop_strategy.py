@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from ....engine.agent import Player
+from ....engine.cards.deck import DECK_SIZE
 from ....engine.compiled.jit import Record, inlined, kernel, new_record, record_type
 from ....engine.compiled.lanes import LANES, SHORT, load, store
 from ....engine.compiled.pointers import SPAN, scratch, span_of, spanned, spanned_rows
@@ -16,7 +17,6 @@ from ....engine.compiled.streams import uniform
 from ....engine.errors import InputError
 from ....engine.game import Action, Game, State
 from ....engine.trees.nodes import NODE
-from ....engine.trees.public_tree import DECK_SIZE
 from ...learning.interface import Tensors
 from ...learning.trained import TrainedAgent, draw_action
 from .layout import BOARD, STEP, Layout

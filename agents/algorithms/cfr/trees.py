@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ....engine.capabilities import HasFlatTree, IsPublicTree
+from ....engine.capabilities import HasFlatTree, IsPublicTree, spot_tree
 from ....engine.game import Game
 from .flat_form import FlatForm
 from .game_tree import GameTree, Solvable
@@ -16,7 +16,7 @@ SMALL_DECISIONS = 50_000
 
 def is_postflop(game: Game) -> bool:
     """Tell whether a game is a post-flop spot, whose public tree starts with a board."""
-    return isinstance(game, IsPublicTree) and bool(game.public_tree.board)
+    return spot_tree(game) is not None
 
 
 def tree_of(game: Game) -> Solvable[Any]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ....engine.compiled.bits import count_bits, lowest_bit
 from ....engine.compiled.jit import Record, inlined, kernel
+from ....engine.games.schafkopf.cards import TRICKS
 from ....engine.games.schafkopf.contracts import (
     ACES,
     CALLED_ACE,
@@ -24,7 +25,7 @@ from ....engine.games.schafkopf.contracts import (
     TRUMP_ORDER,
     UNTERS,
 )
-from ....engine.games.schafkopf.full_rules import TRICKS, legal_contracts, legal_moves, suit_of, top_cards
+from ....engine.games.schafkopf.full_rules import legal_contracts, legal_moves, suit_of, top_cards
 from ....engine.games.schafkopf.rules import SEATS
 
 _DOUBT = 1.0

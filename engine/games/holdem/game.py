@@ -16,7 +16,7 @@ from ...compiled.streams import stream_from
 from ...files import Lines
 from ...game import Game, State, Unit
 from ...records import Entry, Replay, Replays
-from ...stats.scheme import StatsDefinition
+from ...stats.definition import StatsDefinition
 from ...transcripts import Transcript
 from .encoding import ENCODING
 from .ending import explain_hand

@@ -10,8 +10,7 @@ from ...compiled.jit import Record, inlined, kernel, record_type
 from ...compiled.rules import OVER, Rules
 from ...compiled.streams import random_bit
 from . import rules as ramsch
-from .cards import CARD_COUNT, POINTS
-from .cards import TRICKS as TRICKS
+from .cards import CARD_COUNT, POINTS, TRICKS
 from .contracts import (
     BEATERS,
     CALLED_ACE,

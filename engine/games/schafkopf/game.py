@@ -16,7 +16,7 @@ from ...files import Lines
 from ...game import State, Unit
 from ...masks import bits_of
 from ...records import Entry, Replay
-from ...stats.scheme import StatsDefinition
+from ...stats.definition import StatsDefinition
 from ...transcripts import Transcript
 from . import full_rules
 from .cards import CARD_COUNT, CARDS, DECK, TRICKS

@@ -10,7 +10,7 @@ from ...errors import InputError, located, unknown
 from ...files import Lines, filled_lines, json_object
 from ...records import Entry, Replay
 from ...specs import validate
-from ...stats.scheme import Participation
+from ...stats.definition import Participation
 from ...transcripts import DecisionRow
 from .cards import CARDS, TRICKS, card_names, read_card
 from .contracts import CONTRACTS, find_contract

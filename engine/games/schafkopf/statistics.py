@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from ...formatting import number_text
+from ...stats.definition import WINNINGS, Breakdown, Counts, LeakTest, Participation, Statistic, StatsDefinition
 from ...stats.ratios import Ratio
-from ...stats.scheme import WINNINGS, Breakdown, Counts, LeakTest, Participation, Statistic, StatsDefinition
 from ...transcripts import PlayedTranscript
 from .cards import TRICKS
 from .contracts import CONTRACTS, RAMSCH, family_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ....cards.deck import card_names
 from ....compiled.rules import OVER
 from ....game import Unit
-from ....stats.scheme import AGGRESSION, WINNINGS, Breakdown, Counts, Participation, Statistic, StatsDefinition
+from ....stats.definition import AGGRESSION, WINNINGS, Breakdown, Counts, Participation, Statistic, StatsDefinition
 from ....transcripts import AGGRESSIVE_KINDS
 from ..table import PREFLOP
 from .hand import HandInProgress

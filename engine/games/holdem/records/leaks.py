@@ -7,8 +7,8 @@ or bets that do worse than the fold that was there for free.
 from collections.abc import Hashable, Mapping, Sequence
 
 from ....formatting import number_text
+from ....stats.definition import Counts, LeakTest
 from ....stats.ratios import Ratio
-from ....stats.scheme import Counts, LeakTest
 from ....transcripts import AGGRESSIVE_KINDS
 from ..table import PREFLOP
 from ..view import STREETS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ....stats.scheme import Participation
+from ....stats.definition import Participation
 from ....transcripts import DecisionRow, Transcript
 from ..state import HoldemState
 from .decisions import described_moves

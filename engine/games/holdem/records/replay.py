@@ -9,7 +9,7 @@ from ....capabilities import Lesson
 from ....cards.deck import HOLE_SIZE
 from ....compiled.jit import record_from
 from ....records import Replay
-from ....stats.scheme import Participation
+from ....stats.definition import Participation
 from ....transcripts import DecisionRow
 from ..table import STATE
 from .counts import participations
