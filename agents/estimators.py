@@ -15,7 +15,7 @@ from ..engine.match import Match
 from ..engine.ratings.savings import EstimatorName
 from ..engine.referee import Limits
 from .algorithms.tree_aivat import MAX_CELLS, TreeScorer, states_its_table
-from .games.holdem.aivat import HoldemScorer, states_ranges_quickly
+from .games.holdem.aivat.scorer import HoldemScorer, states_ranges_quickly
 from .uniform import Random
 
 _HOLDEM_GAME_SECONDS = 4e-3

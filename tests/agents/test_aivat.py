@@ -9,7 +9,7 @@ import pytest
 from sparring.agents import make_agent
 from sparring.agents.algorithms.cfr.public_form import PublicForm
 from sparring.agents.estimators import Aivat
-from sparring.agents.games.holdem.sampled_showdowns import SampledShowdowns
+from sparring.agents.games.holdem.aivat.sampled_showdowns import SampledShowdowns
 from sparring.agents.games.holdem.stated_ranges import RangeStrategy, possible_hands, range_policy
 from sparring.engine import InputError, make_game
 from sparring.engine.agent import Agent

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....engine.betting import CALL, FOLD
-from ....engine.compiled.jit import field_reader, kernel
-from ....engine.games.holdem.state import HoldemState
-from ....engine.games.holdem.table import STATE
+from .....engine.betting import CALL, FOLD
+from .....engine.compiled.jit import field_reader, kernel
+from .....engine.games.holdem.state import HoldemState
+from .....engine.games.holdem.table import STATE
 from .sampled_showdowns import SampledShowdowns
 
 _GROWTH = (1.8, 1.8, 1.7, 1.35, 1.0)

@@ -10,21 +10,21 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ....engine.agent import Agent
-from ....engine.betting import CALL
-from ....engine.cards.ranges import HANDS
-from ....engine.estimator import FinishedGame, Scorer, broke_its_word
-from ....engine.game import Game
-from ....engine.games.holdem.game import Holdem
-from ....engine.games.holdem.state import HoldemState
-from ....engine.games.holdem.table import PREFLOP
-from ...built_in import CompiledAgent
-from ...learning.trained import EncodedAgent
-from ...uniform import Random
-from .aivat_values import Stakes, edge_value, move_value
+from .....engine.agent import Agent
+from .....engine.betting import CALL
+from .....engine.cards.ranges import HANDS
+from .....engine.estimator import FinishedGame, Scorer, broke_its_word
+from .....engine.game import Game
+from .....engine.games.holdem.game import Holdem
+from .....engine.games.holdem.state import HoldemState
+from .....engine.games.holdem.table import PREFLOP
+from ....built_in import CompiledAgent
+from ....learning.trained import EncodedAgent
+from ....uniform import Random
+from ..stated_ranges import ANY_SIZE, PreflopCache, RangeStrategy, StatesRanges, board_of, range_policy
 from .followed_ranges import FollowedRanges
 from .range_rollouts import MoveRanges, RangeRollouts
-from .stated_ranges import ANY_SIZE, PreflopCache, RangeStrategy, StatesRanges, board_of, range_policy
+from .values import Stakes, edge_value, move_value
 
 _BET_ROLLOUT_WEIGHT = 0.35
 _RAISE_ROLLOUT_WEIGHT = 0.8

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....engine.cards.ranges import HANDS
-from ....engine.cards.suits import HAND_NUMBERS
-from ....engine.games.holdem.state import HoldemState
-from ....engine.masks import bits_of
+from .....engine.cards.ranges import HANDS
+from .....engine.cards.suits import HAND_NUMBERS
+from .....engine.games.holdem.state import HoldemState
+from .....engine.masks import bits_of
 from .sampled_showdowns import SampledShowdowns
 
 _LEAST_RUNOUTS = 8

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from ....engine.cards.deck import DECK, DECK_SIZE, FULL_BOARD
-from ....engine.cards.range_equity import rank_on_boards, showdowns
-from ....engine.cards.ranges import HANDS
-from ....engine.compiled.bits import count_bits, highest_bit, lowest_bit
-from ....engine.compiled.jit import kernel
-from ....engine.compiled.pointers import scratch
-from ....engine.compiled.rules import MAX_SEATS
-from ....engine.compiled.streams import FIRST_SEAT_LANE, STREAM, open_stream, random_bit
+from .....engine.cards.deck import DECK, DECK_SIZE, FULL_BOARD
+from .....engine.cards.range_equity import rank_on_boards, showdowns
+from .....engine.cards.ranges import HANDS
+from .....engine.compiled.bits import count_bits, highest_bit, lowest_bit
+from .....engine.compiled.jit import kernel
+from .....engine.compiled.pointers import scratch
+from .....engine.compiled.rules import MAX_SEATS
+from .....engine.compiled.streams import FIRST_SEAT_LANE, STREAM, open_stream, random_bit
 
 _FIRST_LANE = FIRST_SEAT_LANE + MAX_SEATS
 """No card and no agent draws from the lanes from here on, so a sample is independent of the game."""

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....engine.cards.deck import DECK
-from ....engine.compiled.jit import Cell, Record, inlined, kernel
-from ....engine.compiled.pointers import copy_record, scratch
-from ....engine.compiled.policy import HANDLE, Policy, call_any
-from ....engine.compiled.rules import MAX_SEATS, OVER
-from ....engine.compiled.streams import STREAM, open_stream, random_bit, random_word, uniform
-from ....engine.estimator import FinishedGame
-from ....engine.games.holdem.rules import apply, payoff
-from ....engine.games.holdem.state import HoldemState
-from ....engine.games.holdem.table import PREFLOP, RIVER, STATE
+from .....engine.cards.deck import DECK
+from .....engine.compiled.jit import Cell, Record, inlined, kernel
+from .....engine.compiled.pointers import copy_record, scratch
+from .....engine.compiled.policy import HANDLE, Policy, call_any
+from .....engine.compiled.rules import MAX_SEATS, OVER
+from .....engine.compiled.streams import STREAM, open_stream, random_bit, random_word, uniform
+from .....engine.estimator import FinishedGame
+from .....engine.games.holdem.rules import apply, payoff
+from .....engine.games.holdem.state import HoldemState
+from .....engine.games.holdem.table import PREFLOP, RIVER, STATE
 from .sampled_showdowns import FIRST_FREE_LANE
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
