@@ -11,9 +11,7 @@ from ..engine.ratings.tally import is_mostly_repeats
 from .cells import Number, count_cell, return_cell, share_cell
 from .estimator_text import estimator_sentences, scored_by
 from .headlines import shown_name
-from .wording import counted as counted
-from .wording import minute_text as minute_text
-from .wording import setting_text as setting_text
+from .wording import counted, minute_text
 
 if TYPE_CHECKING:
     from ..infra.gates import Decision

@@ -18,7 +18,7 @@ from ..agents.learning.metrics import (
 from ..engine.formatting import MAX_DECIMALS, errors_text, number_text, with_margin
 from ..engine.game import Game, Unit
 from .cells import Number
-from .wording import one_line as one_line
+from .wording import one_line
 
 PANEL_TITLES = {
     RETURNS_PANEL: "Returns",

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from ..engine.capabilities import HasPublicTree, IsPublicTree
 from ..engine.formatting import number_text, with_margin
 from ..engine.game import Game
-from .spec_text import board_text as board_text
-from .spec_text import brief as brief
-from .spec_text import game_text as game_text
+from .spec_text import game_text
 
 NO_GUARANTEE = "CFR is only sure to find an equilibrium in zero-sum games for two."
 ON_A_GRID = "These figures are for the game on a grid. `sparring exploit` measures the real one."

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..charts.solve_findings import brief
+from ..charts.spec_text import brief
 from ..flows.jobs.runner import Watcher
 from ..flows.jobs.spec_files import read_spec_file
 from ..flows.launch import run_recorded

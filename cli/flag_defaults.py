@@ -61,8 +61,8 @@ def _worked_out_defaults(command: str) -> dict[str, object]:
 
             return {"minutes": f"{DEFAULT_MINUTES:g}, unless --steps is given"}
         case "history" | "gate":
-            from ..flows.jobs.gate import _USUAL_DEALS as USUAL_GATE_DEALS
-            from ..flows.jobs.history import _USUAL_DEALS as USUAL_PANEL_DEALS
+            from ..flows.jobs.gate import USUAL_GATE_DEALS
+            from ..flows.jobs.history import USUAL_PANEL_DEALS
 
             return {
                 "deals": f"{USUAL_GATE_DEALS}, or fewer for slow agents",

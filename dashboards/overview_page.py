@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from ..charts.findings import counted, minute_text
 from ..charts.headlines import leader_sentence
+from ..charts.spec_text import with_brief_specs
+from ..charts.wording import counted, minute_text, status_text
 from ..engine.errors import InputError
 from ..flows.launch import stored_report
 from ..infra.library import list_stores
 from ..infra.runs import KINDS_WITHOUT_JOB, Event, Run, RunRecord, list_runs
 from ..infra.workspace import Workspace, spec_of
 from .access import is_read_only
-from .brief_specs import with_brief_specs
 from .controls import choose
 from .data import loadable, remembered
 from .rankings import pools, ranking_of
-from .runs_page import show_troubles, status_text
+from .runs_page import show_troubles
 from .trends import trend_of
 from .url_state import link
 from .visits import end_of_last_visit

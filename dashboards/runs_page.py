@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from ..charts.wording import counted, minute_text
-from ..charts.wording import status_text as status_text
+from ..charts.wording import counted, minute_text, status_text
 from ..infra.runs import RunRecord, list_runs
 from ..infra.schedules import schedule_rows
 from ..infra.servers.links import mlflow_page, prefect_pages

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..agents.registry import best_yardstick, distinct_labels, split_label
-from ..charts.findings import counted
+from ..charts.wording import counted
 from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.match import KEPT_DEALS, MATCH_DEALS, Match

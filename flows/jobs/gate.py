@@ -24,7 +24,7 @@ from .job import Outcome
 from .runner import Journal, Runner
 from .tables_in_play import MAX_DEALS, PlayedTable, play_deals, tally_of, warm_up_matches
 
-_USUAL_DEALS = 50_000
+USUAL_GATE_DEALS = 50_000
 _USUAL_SECONDS = 120
 _MATCH_SHARE = 0.5
 """The match is this part of the job's progress, and the history is the rest."""
@@ -80,7 +80,7 @@ class Gate(PanelJob[GateSpec, GateReport]):
         self.matches = [
             Match(self.game, lineup, seed, spec.limits, kept_deals=0, estimator=self.estimator) for lineup in lineups
         ]
-        self.most_deals = spec.deals or deals_within(_USUAL_SECONDS, self.matches, _USUAL_DEALS)
+        self.most_deals = spec.deals or deals_within(_USUAL_SECONDS, self.matches, USUAL_GATE_DEALS)
         self.spec.deals = self.most_deals
         if not self.game.zero_sum:
             inputs.note("This game is not zero-sum, so the match only tells who earns more at the same table.")

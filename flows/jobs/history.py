@@ -33,7 +33,7 @@ MAX_PANEL = 20
 PANEL_SEED = private_seed("panel")
 """Every checkpoint plays the same deals, so the same weights always get the same figure. Nothing is chosen by them."""
 
-_USUAL_DEALS = 5000
+USUAL_PANEL_DEALS = 5000
 _SECONDS_A_CHECKPOINT = 30
 
 
@@ -125,7 +125,7 @@ class PanelJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
         self._members = [self.inputs.agent(self.game, text, self.spec.limits) for text in panel.values()]
         deals = self.spec.panel_deals or (last.deals if last else None)
         if deals is None:
-            deals = deals_within(_SECONDS_A_CHECKPOINT, self._panel_matches(self.checkpoint.step), _USUAL_DEALS)
+            deals = deals_within(_SECONDS_A_CHECKPOINT, self._panel_matches(self.checkpoint.step), USUAL_PANEL_DEALS)
         identities = [member.identity for member in self._members]
         scale = Scale(game=self.game.identity, panel=panel, identities=identities, deals=deals)
         if last and last.id != scale.id:

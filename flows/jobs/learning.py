@@ -15,7 +15,7 @@ from ...agents.learning.method import Method
 from ...agents.learning.registry import method_class
 from ...agents.learning.trained import TrainedAgent
 from ...agents.saved import trained_agent
-from ...charts.solve_findings import brief
+from ...charts.spec_text import brief
 from ...engine.capabilities import HasPublicTree
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError, unknown

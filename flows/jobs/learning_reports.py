@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from ...agents.learning.metrics import Measurement
-from ...charts.findings import counted, setting_text
 from ...charts.metric_text import figure_phrase, figure_text, shown_figures, unit_text
+from ...charts.wording import counted, setting_text
 from ...engine.ratings.estimate import Estimate
 from ...infra.checkpoints import Checkpoint
 from ...infra.stored_metrics import Measurements

@@ -13,15 +13,9 @@ from ...agents.algorithms.cfr.strategy import solvable
 from ...agents.learning.context import Goal, Plan
 from ...agents.learning.method import Method
 from ...charts.cells import Table, table_of
-from ...charts.findings import counted
-from ...charts.solve_findings import (
-    NO_GUARANTEE,
-    ON_A_GRID,
-    RIVERS_LEFT_OUT,
-    game_text,
-    has_value,
-    is_on_a_grid,
-)
+from ...charts.solve_findings import NO_GUARANTEE, ON_A_GRID, RIVERS_LEFT_OUT, has_value, is_on_a_grid
+from ...charts.spec_text import game_text
+from ...charts.wording import counted
 from ...engine.capabilities import HasPublicTree, IsPublicTree, spot_tree
 from ...engine.errors import InputError
 from ...engine.game import Game

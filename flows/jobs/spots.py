@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from ...charts.cells import PERCENT, Number, share_cell
-from ...charts.solve_findings import board_text, brief
+from ...charts.spec_text import board_text, brief
 from ...engine.formatting import number_text
 from ...engine.game import Unit
 from ...engine.trees.public_tree import PublicTree

@@ -14,8 +14,8 @@ from ...agents.table.messages import MAX_SECONDS, Totals
 from ...agents.table.relay import warm_up
 from ...agents.table.server import Server, listen
 from ...agents.table.totals import LEAST_ROUNDS, Score, totals_sentence, totals_table
-from ...charts.findings import counted
 from ...charts.headlines import PEEKS
+from ...charts.wording import counted
 from ...engine.capabilities import CarriesStacks
 from ...engine.compiled.streams import MAX_SEED
 from ...engine.errors import InputError

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ...charts.findings import minute_text
+from ...charts.wording import minute_text
 from ...engine.errors import InputError
 from ...infra.notifications import Notice, send
 from ...infra.runs import Event, Run

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ....agents.learning.metrics import Measurement
 from ....agents.learning.registry import learner_names
 from ....agents.registry import agents_for, split_label
-from ....charts.findings import counted
+from ....charts.wording import counted
 from ....engine.errors import InputError, unknown
 from ....engine.specs import parse_spec, plain_name, split_path
 from ....infra.library import is_model, is_saved

@@ -14,7 +14,7 @@ from ....agents.learning.method import LearnerError
 from ....agents.learning.metrics import Measurement
 from ....agents.learning.registry import command_for
 from ....agents.registry import with_arguments
-from ....charts.findings import counted
+from ....charts.wording import counted
 from ....engine.errors import InputError, located, unknown
 from ....engine.formatting import number_text
 from ....engine.game import Game

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from ....agents.learning.metrics import Measurement
-from ....charts.findings import setting_text
-from ....charts.metric_text import figure_text, one_line, unit_text
+from ....charts.metric_text import figure_text, unit_text
 from ....charts.trial_findings import scale_of, trials_table
+from ....charts.wording import one_line, setting_text
 from ....engine.formatting import MAX_DECIMALS, with_margin
 from ....infra.trials import Objective, TrialResult
 from ..job import Report
