@@ -18,7 +18,7 @@ from sparring.engine import make_game
 from sparring.engine.formatting import with_margin
 from sparring.engine.ratings.estimate import Estimate
 from sparring.infra import load_agent
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.workspace import Workspace
 
 from .tight_aggressive import TightAggressive

@@ -21,7 +21,7 @@ from sparring.engine.compiled.rules import CompiledGame
 from sparring.engine.compiled.streams import new_stream
 from sparring.flows.jobs.runner import Runner, Watcher
 from sparring.flows.jobs.training import JobHost
-from sparring.infra.library import Checkpoint, CheckpointStore
+from sparring.infra.checkpoints import Checkpoint, CheckpointStore
 from sparring.infra.workspace import Workspace
 
 from .commands import sparring

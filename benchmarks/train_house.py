@@ -7,7 +7,7 @@ from pathlib import Path
 from sparring.flows.jobs.runner import Watcher
 from sparring.flows.jobs.spec_files import read_spec_file
 from sparring.flows.launch import run_unrecorded
-from sparring.infra.library import SHIPPED, CheckpointStore
+from sparring.infra.checkpoints import SHIPPED, CheckpointStore
 from sparring.infra.tensor_files import write_tensors
 
 SPECS = Path(__file__).parents[1] / "examples" / "house"

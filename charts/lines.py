@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..agents.learning.registry import LEARNER_TITLES
 from ..engine.game import Game
 from ..engine.specs import parse_spec, split_path
-from ..infra.library import Checkpoint, CheckpointStore
+from ..infra.checkpoints import Checkpoint, CheckpointStore
 from .solves import algorithm_of, is_solver
 from .style import PALETTE, YELLOW
 from .wording import one_line, setting_text

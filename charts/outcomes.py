@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from ..agents.algorithms.alphazero.metrics import ERRORS_UNIT, TESTED_SIMULATIONS, by_size, search_title
-from ..infra.library import Checkpoint
+from ..infra.checkpoints import Checkpoint
 from .axes import Axis
 from .lines import Line
 from .panels import RELEASED_COLUMNS, TABLE_COLUMNS, curve_layers, drawn_rows, in_plots, line_colours, shared_unit

@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ..infra.library import Checkpoint
+from ..infra.checkpoints import Checkpoint
 from .style import ACTION_COLOURS, WIDTH, Chart
 
 _WIDEST_BIN = 0.05

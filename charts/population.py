@@ -11,7 +11,7 @@ from ..agents.algorithms.evolution.roster import CHAMPION, EXPLOITER, FORMER_CHA
 from ..engine.game import Unit
 from ..engine.ratings.standings import Pair
 from ..engine.specs import parse_spec
-from ..infra.library import Checkpoint
+from ..infra.checkpoints import Checkpoint
 from .standings import pairs_chart
 from .style import BLUE, GREEN, GREY, NUMBER_FORMAT, ORANGE, PALETTE, WIDTH, Chart
 

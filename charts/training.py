@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..agents.algorithms.alphazero.metrics import OUTCOMES_PANEL
 from ..agents.learning.metrics import EXPLOITABILITY_PANEL, RETURNS_PANEL
-from ..infra.library import Checkpoint
+from ..infra.checkpoints import Checkpoint
 from .axes import ITERATIONS, STEPS, TIME, Axis
 from .convergence import convergence_chart, with_variant
 from .curve_points import measurements_of, points_of

@@ -12,7 +12,8 @@ from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import all_games, game_class, game_name
 from ..engine.specs import Settings, fields_of, format_spec
-from ..infra.library import house_agents, latest_checkpoints
+from ..infra.checkpoints import latest_checkpoints
+from ..infra.library import house_agents
 from ..infra.workspace import Workspace
 from .terminal import print_table, say
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..engine.errors import InputError
-from ..flows.more_games import deal_again
+from ..flows.jobs.games_to_study import deal_again
 from ..infra.decisions import decisions_of
 from ..infra.game_runs import import_records
 from ..infra.runs import Run

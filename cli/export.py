@@ -15,13 +15,13 @@ from ..flows.bundles.writing import bundle_of
 from ..flows.jobs.exploit import ExploitReport
 from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.job import GamesReport, Report
-from ..flows.jobs.learning import LearningReport
+from ..flows.jobs.learning_reports import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.registry import report_model_of
 from ..flows.jobs.solve import SolveReport
+from ..flows.jobs.stored_runs import stored_report
 from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.table import TableReport
-from ..flows.launch import stored_report
 from ..infra.exports import database, safe_csv, with_distinct_names, with_shown_values, write_new
 from ..infra.game_rows import replayed
 from ..infra.leagues import rounds_of

@@ -77,7 +77,7 @@ def _worked_out_defaults(command: str) -> dict[str, object]:
 
             return {"games": USUAL_GAMES}
         case "stats" | "decisions":
-            from ..flows.more_games import USUAL_GAMES
+            from ..flows.jobs.games_to_study import USUAL_GAMES
 
             return {"deals": f"enough for about {USUAL_GAMES} games, or fewer for slow agents"}
         case "outcome":

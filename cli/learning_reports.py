@@ -8,7 +8,7 @@ from ..agents.learning.metrics import COUNTERS_PANEL, Measurement
 from ..charts.metric_text import figure_text, shown_figures, unit_text
 from ..charts.wording import counted, one_line, setting_text
 from ..flows.jobs.evolve import EvolveReport
-from ..flows.jobs.learning import LearningReport
+from ..flows.jobs.learning_reports import LearningReport
 from ..flows.jobs.train import TrainReport
 from .terminal import print_table, say
 

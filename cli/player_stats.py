@@ -93,7 +93,7 @@ class StatsRequest:
         return _Found(files.name, stats, unread=replays.unread, next_step=next_step)
 
     def _of_run(self) -> _Found:
-        from ..flows.more_games import deal_again
+        from ..flows.jobs.games_to_study import deal_again
         from ..infra.stored_games import can_deal_again, has_few_games, stats_of_run
         from ..infra.workspace import Workspace
         from .running import watched
@@ -127,9 +127,9 @@ class StatsRequest:
         from ..agents.registry import split_label
         from ..charts.spec_text import brief
         from ..engine.capabilities import CarriesStacks
+        from ..flows.jobs.games_to_study import Sample
         from ..flows.jobs.inputs import ResolvedInputs
         from ..flows.jobs.job import JobSpec
-        from ..flows.more_games import Sample
         from ..infra.library import is_saved
         from ..infra.stored_games import stats_of_run
         from ..infra.workspace import Workspace

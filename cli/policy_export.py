@@ -12,9 +12,9 @@ from ..engine.errors import InputError, located
 from ..engine.game import Game
 from ..engine.games.registry import make_game
 from ..engine.trees.public_tree import START
-from ..flows.jobs.strategy_files import openspiel_json, policy_csv, policy_json, range_text
 from ..infra.exports import write_new
 from ..infra.library import find_checkpoint, is_saved, load_agent
+from ..infra.strategy_files import openspiel_json, policy_csv, policy_json, range_text
 from ..infra.workspace import Workspace
 
 

@@ -24,9 +24,9 @@ from ..flows.jobs.gate import GateReport
 from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.job import Report
 from ..flows.jobs.league import LeagueReport
-from ..flows.jobs.learning import LearningReport
+from ..flows.jobs.learning_reports import LearningReport
+from ..flows.jobs.played_rows import FirstFault
 from ..flows.jobs.ranking import RankingReport
-from ..flows.jobs.stored_games import FirstFault
 from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.table import TableReport
 from ..flows.jobs.tournament import TournamentReport

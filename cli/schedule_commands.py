@@ -99,7 +99,7 @@ def list_(as_json: AsJson = False) -> None:
     for row in rows:
         if row["problem"]:
             say(f"{row['name']}: {row['problem']}.", style="red")
-        if row["firings"] and row["firings"][0].untold:
+        if row["firings"] and row["firings"][0].undelivered:
             say(f"{row['name']}: the last firing's notice has not arrived; is the address right?", style="yellow")
     _remind_of_scheduler()
 

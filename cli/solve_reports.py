@@ -10,7 +10,7 @@ from ..engine.cards.deck import RANKS
 from ..engine.formatting import number_text, with_margin
 from ..engine.game import Unit
 from ..flows.jobs.exploit import PROVES_NOTHING, ExploitReport
-from ..flows.jobs.learning import SettingReport
+from ..flows.jobs.learning_reports import SettingReport
 from ..flows.jobs.solve import SolveReport
 from .learning_reports import seeds_per_setting
 from .terminal import console, print_rows, print_table, say

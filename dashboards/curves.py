@@ -14,7 +14,8 @@ from ..charts.omissions import agents_text
 from ..charts.style import Chart
 from ..charts.training import PanelChart, learner_charts, panel_charts
 from ..engine.errors import unknown
-from ..infra.library import Checkpoint, CheckpointStore, find_checkpoint
+from ..infra.checkpoints import Checkpoint, CheckpointStore
+from ..infra.library import find_checkpoint
 from ..infra.stored_metrics import declared_rows
 from ..infra.workspace import Workspace
 from .stored_curves import read_curves

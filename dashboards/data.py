@@ -16,8 +16,9 @@ from ..engine.errors import InputError
 from ..engine.game import Game
 from ..engine.games.registry import game_name
 from ..flows.jobs.job import Report
+from ..infra.checkpoints import Checkpoint, latest_checkpoints, list_stores
 from ..infra.damage import DamagedFileError, warn_of
-from ..infra.library import Checkpoint, find_checkpoint, house_agent, house_agents, latest_checkpoints, list_stores
+from ..infra.library import find_checkpoint, house_agent, house_agents
 from ..infra.opponents import can_play
 from ..infra.results import select
 from ..infra.runs import Run, list_runs

@@ -13,7 +13,7 @@ from ..engine.cards.deck import card_name
 from ..engine.formatting import number_text
 from ..engine.game import Unit
 from ..engine.trees.public_tree import ANY_CARD, Place, PublicTree
-from ..flows.jobs.strategy_files import range_text
+from ..infra.strategy_files import range_text
 from ..infra.workspace import Workspace
 from . import url_state
 from .board_pictures import board_picture

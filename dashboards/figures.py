@@ -26,17 +26,18 @@ from ..engine.games.registry import make_game
 from ..engine.specs import parse_spec
 from ..flows.jobs.history import HistoryReport
 from ..flows.jobs.league import LeagueReport
-from ..flows.jobs.learning import LearningReport
+from ..flows.jobs.learning_reports import LearningReport
 from ..flows.jobs.ranking import RankingReport
 from ..flows.jobs.solve import SolveReport
+from ..flows.jobs.stored_runs import stored_report
 from ..flows.jobs.sweep import SweepReport
 from ..flows.jobs.training import curve_of
 from ..flows.jobs.tuning.report import TuneReport
-from ..flows.launch import stored_report
+from ..infra.checkpoints import Checkpoint, CheckpointStore
 from ..infra.history import HistoryFolder
 from ..infra.leaderboard import Pool, pooled_ranking
 from ..infra.leagues import league_history
-from ..infra.library import Checkpoint, CheckpointStore, find_checkpoint, load_agent, open_checkpoint
+from ..infra.library import find_checkpoint, load_agent, open_checkpoint
 from ..infra.runs import KINDS_WITHOUT_JOB, Run, is_run_id
 from ..infra.workspace import Workspace
 from .curves import Overlay

@@ -5,9 +5,9 @@ import streamlit as st
 from ..charts.findings import gate_sentence, history_sentence, history_table
 from ..charts.wording import minute_text
 from ..engine.game import Unit
+from ..infra.checkpoints import CheckpointStore, list_stores
 from ..infra.gates import Decision
 from ..infra.history import HistoryFolder
-from ..infra.library import CheckpointStore, list_stores
 from ..infra.promotions import promotions_of
 from ..infra.workspace import Workspace
 from .controls import choose

@@ -11,7 +11,7 @@ from ..charts.population import score_meaning
 from ..charts.progress_text import progress_sentence
 from ..charts.wording import one_line
 from ..engine.game import Game
-from ..infra.library import Checkpoint, CheckpointStore
+from ..infra.checkpoints import Checkpoint, CheckpointStore
 from ..infra.workspace import Workspace
 from . import url_state
 from .controls import choose, choose_agents, choose_number

@@ -10,7 +10,8 @@ from ..agents.algorithms.alphazero.player import Zero
 from ..agents.algorithms.alphazero.search import Searcher
 from ..engine.capabilities import HasOutcomes
 from ..engine.game import Game
-from ..infra.library import Checkpoint, find_checkpoint, open_checkpoint
+from ..infra.checkpoints import Checkpoint
+from ..infra.library import find_checkpoint, open_checkpoint
 from ..infra.workspace import Workspace
 
 _MOST_RETESTED_POSITIONS = 1000

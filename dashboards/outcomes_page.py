@@ -13,7 +13,7 @@ from ..charts.wording import counted
 from ..engine.capabilities import ShowsOutcomes
 from ..engine.formatting import errors_text
 from ..engine.game import Unit
-from ..infra.library import Checkpoint
+from ..infra.checkpoints import Checkpoint
 from ..infra.workspace import Workspace
 from . import url_state
 from .controls import choose, choose_agents, choose_number

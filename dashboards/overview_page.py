@@ -11,8 +11,8 @@ from ..charts.headlines import leader_sentence
 from ..charts.spec_text import with_brief_specs
 from ..charts.wording import counted, minute_text, status_text
 from ..engine.errors import InputError
-from ..flows.launch import stored_report
-from ..infra.library import list_stores
+from ..flows.jobs.stored_runs import stored_report
+from ..infra.checkpoints import list_stores
 from ..infra.runs import KINDS_WITHOUT_JOB, Event, Run, RunRecord, list_runs
 from ..infra.workspace import Workspace, spec_of
 from .access import is_read_only

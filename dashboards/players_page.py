@@ -25,9 +25,9 @@ from ..engine.games.record_files import RecordFiles
 from ..engine.records import Unread
 from ..engine.stats.definition import Statistic
 from ..engine.stats.players import PlayerStats, Stats
+from ..flows.jobs.games_to_study import Sample, deal_again
 from ..flows.jobs.job import JobSpec
 from ..flows.jobs.runner import Watcher
-from ..flows.more_games import Sample, deal_again
 from ..infra.game_runs import import_records
 from ..infra.parts import parts_of_run
 from ..infra.runs import Run

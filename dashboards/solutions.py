@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ..agents.algorithms.cfr.solution import Solution
 from ..engine.game import Game
-from ..infra.library import CheckpointStore, find_checkpoint
+from ..infra.checkpoints import CheckpointStore
+from ..infra.library import find_checkpoint
 from ..infra.workspace import Workspace
 from .figures import solution_of
 

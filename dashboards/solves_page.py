@@ -12,7 +12,7 @@ from ..charts.spec_text import board_in
 from ..engine.capabilities import IsPublicTree, spot_tree
 from ..engine.errors import InputError
 from ..flows.jobs.solve import SolveReport
-from ..flows.launch import stored_report
+from ..flows.jobs.stored_runs import stored_report
 from ..infra.damage import DamagedFileError
 from ..infra.library import find_checkpoint
 from ..infra.runs import Run

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..flows.jobs.training import curve_rows
-from ..infra.library import CheckpointStore
+from ..infra.checkpoints import CheckpointStore
 from ..infra.results import ask, select
 from ..infra.tables import TABLES, flatten
 from ..infra.workspace import Workspace

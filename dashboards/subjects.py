@@ -9,9 +9,10 @@ from ..charts.lines import LineStyle
 from ..charts.wording import one_line
 from ..engine.errors import InputError
 from ..engine.specs import plain_name
-from ..flows.jobs.learning import LearningReport
-from ..flows.launch import stored_report
-from ..infra.library import CheckpointStore, find_checkpoint, is_saved, list_stores
+from ..flows.jobs.learning_reports import LearningReport
+from ..flows.jobs.stored_runs import stored_report
+from ..infra.checkpoints import CheckpointStore, list_stores
+from ..infra.library import find_checkpoint, is_saved
 from ..infra.runs import Run, is_run_id
 from ..infra.workspace import Workspace
 

@@ -11,8 +11,8 @@ from ..charts.findings import change_words
 from ..charts.metric_text import figure_cell, shown_figures, shown_scale, unit_text
 from ..charts.wording import one_line
 from ..engine.game import Game, Unit
+from ..infra.checkpoints import Checkpoint, CheckpointStore
 from ..infra.history import HistoryFolder, HistoryPoint
-from ..infra.library import Checkpoint, CheckpointStore
 
 _POINTS = 12
 

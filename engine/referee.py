@@ -19,7 +19,7 @@ from .capabilities import StatesProbabilities
 from .compiled.policy import Policy
 from .compiled.rules import CompiledState
 from .compiled.streams import FIRST_SEAT_LANE, MAX_SEED, new_stream
-from .errors import CannotPlayError, IllegalActionError
+from .errors import CannotPlayError, IllegalActionError, InputError
 from .game import Action, Game, State, View, view_json
 from .user_code import stated_as_text
 
@@ -44,6 +44,11 @@ class Limits(NamedTuple):
     """The kernel keeps each bot from the user's files, the network and other processes."""
     forgetful: bool = False
     """A bot's file is loaded anew for each match, so that not even memory that it shares at import outlives one."""
+
+    def check(self) -> None:
+        """Raise InputError if these limits contradict each other."""
+        if self.debug and self.sandbox:
+            raise InputError("--debug plays bots in Sparring's own process, so it cannot go with --sandbox")
 
 
 class Fault(BaseModel):

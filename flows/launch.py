@@ -25,8 +25,7 @@ from .jobs.job import Report
 from .jobs.registry import AnyJob, make_job
 from .jobs.runner import Cluster, Runner, Watcher
 from .jobs.spec_files import Chain
-from .jobs.stored_runs import stored_inputs
-from .jobs.stored_runs import stored_report as stored_report
+from .jobs.stored_runs import stored_inputs, stored_report
 
 Start = Callable[[AnyJob, Workspace, Watcher, str | None], Report]
 """A function that runs a built job, given its workspace, a watcher and the id of its chain."""

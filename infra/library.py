@@ -16,11 +16,7 @@ from ..engine.errors import InputError, located, unknown
 from ..engine.game import Game
 from ..engine.games.registry import game_family, game_name, make_game
 from ..engine.specs import MODELS, parse_spec, split_path
-from .checkpoints import SHIPPED as SHIPPED
-from .checkpoints import Checkpoint as Checkpoint
-from .checkpoints import CheckpointStore as CheckpointStore
-from .checkpoints import latest_checkpoints as latest_checkpoints
-from .checkpoints import list_stores as list_stores
+from .checkpoints import SHIPPED, Checkpoint, CheckpointStore, list_stores
 from .workspace import Workspace
 
 _MAX_CHAMPIONS = 8

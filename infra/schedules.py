@@ -104,13 +104,14 @@ class Schedule(BaseModel):
 class Firing(BaseModel):
     """One pass through a schedule's jobs."""
 
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
     status: Status = "running"
     error: str | None = None
     run_ids: list[str] = []
     flow_run_id: str | None = None
     was_killed: bool = False
-    untold: list[int] = []
+    undelivered: list[int] = Field([], alias="untold")
     """These are the numbers, from 1, of the addresses that its notice has not reached yet."""
 
 

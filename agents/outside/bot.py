@@ -147,8 +147,7 @@ class UserBot(Agent):
 
     def _plays_here(self, limits: Limits) -> bool:
         """Tell whether the bot plays in Sparring's own process, as a Python bot does while it is debugged."""
-        if limits.debug and limits.sandbox:
-            raise InputError("--debug plays a bot in Sparring's own process, so it cannot go with --sandbox")
+        limits.check()
         return limits.debug and self.snapshot.is_python
 
 

@@ -16,10 +16,10 @@ from ...engine.referee import Limits, private_seed
 from .estimation import EstimatorSetting, ScoredTable, checked_estimator, estimation_of
 from .fresh_deals import FreshDeals
 from .job import AS_PLAIN_NAME, BotsSpec
+from .played_rows import Labels
 from .ranking import RankingJob, RankingReport
 from .runner import Journal
 from .safeguards import UNGRADED_SETTINGS, cheating_notice, graded_settings, safeguards_in_force
-from .stored_games import Labels
 from .tables_in_play import PlayedTable, tally_of
 
 

@@ -22,8 +22,8 @@ from ...infra.runs import Event
 from ...infra.tracking.names import interval_metrics
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Job, Outcome, Report
+from .played_rows import first_faults
 from .runner import CurveEntry, Journal, Runner
-from .stored_games import first_faults
 from .tables_in_play import MAX_DEALS, alone_among, deal_seconds, lone_tally, play_tables, warm_up_matches
 
 if TYPE_CHECKING:

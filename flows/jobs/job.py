@@ -121,8 +121,7 @@ class BotsSpec(JobSpec):
 
     def check_limits(self, inputs: ResolvedInputs) -> None:
         """Refuse limits that cannot be kept, before any bot is loaded."""
-        if self.sandbox and self.debug:
-            raise InputError("--debug plays bots in Sparring's own process, so it cannot be used with a sandbox")
+        self.limits.check()
         if self.sandbox:
             hide_from_bots(inputs.workspace.root)
             check_sandbox()

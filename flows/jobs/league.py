@@ -23,10 +23,10 @@ from .estimation import ScoredTable
 from .inputs import ResolvedInputs
 from .job import Outcome, PlannedTable
 from .league_tables import FinishedTable, TableCache, table_key
+from .played_rows import first_faults, played_rows
 from .ranking import RankingReport, annotate, ranking_rows
 from .round_time import RoundTime, duration_text
 from .runner import Runner
-from .stored_games import first_faults, played_rows
 from .tables_in_play import MAX_DEALS, PlayedTable, alone_among, tally_of, warm_up_matches
 from .try_outs import TRY_OUT_DEALS, is_surely_over, try_out, try_out_limits
 

@@ -29,11 +29,7 @@ from .continuing import checkpoint_to_continue, continued_method
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
 from .job import Job, JobSpec, Outcome, game_parameters
-from .learning_reports import CurvePoint as CurvePoint
-from .learning_reports import LearningReport as LearningReport
-from .learning_reports import SettingReport as SettingReport
-from .learning_reports import TrialReport as TrialReport
-from .learning_reports import setting_report
+from .learning_reports import CurvePoint, LearningReport, TrialReport, setting_report
 from .resources import check_disk, resources_notice
 from .runner import Journal, Runner
 from .steps import warm_up_learner

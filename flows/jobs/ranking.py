@@ -14,7 +14,7 @@ from ...infra.rounds import Entry
 from ...infra.tracking.names import interval_metrics, metric_name
 from .estimation import saving_rows
 from .job import Job, JobSpec, Report
-from .stored_games import FirstFault
+from .played_rows import FirstFault
 
 if TYPE_CHECKING:
     from ...charts.style import Chart

@@ -22,10 +22,10 @@ from ...engine.game import Game
 from ...engine.trees.public_tree import Place
 from ...infra.checkpoints import Checkpoint
 from ...infra.exports import safe_csv
+from ...infra.strategy_files import MAX_ARTIFACT_CELLS, strategy_csv, strategy_json
 from .learning import LearningJob, LearningSpec
 from .learning_reports import LearningReport
 from .spots import SpotRow, spot_table
-from .strategy_files import MAX_ARTIFACT_CELLS, strategy_csv, strategy_json
 from .training import Budget
 
 if TYPE_CHECKING:

@@ -19,8 +19,8 @@ from ...infra.tracking.names import interval_metrics
 from .grid import Grid, grid_cells
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Job, Outcome, PlannedTable, Report
+from .played_rows import FirstFault, first_faults, played_rows
 from .runner import Runner
-from .stored_games import FirstFault, first_faults, played_rows
 from .tables_in_play import MAX_DEALS, alone_among, lone_tally, play_tables, warm_up_matches
 
 if TYPE_CHECKING:

@@ -25,8 +25,8 @@ from ...infra.results import select
 from ...infra.tracking.names import interval_metrics, metric_name
 from .inputs import ResolvedInputs
 from .job import BotsSpec, Job, Outcome, Report
+from .played_rows import FirstFault, fault_rows, game_rows
 from .runner import Journal, Runner
-from .stored_games import FirstFault, fault_rows, game_rows
 from .tables_in_play import PlayedTable
 
 MAX_DEALS = 100_000

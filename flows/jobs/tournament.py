@@ -22,9 +22,9 @@ from .entrants import load_field
 from .estimation import ScoredTable
 from .inputs import ResolvedInputs
 from .job import Outcome, PlannedTable, Tables
+from .played_rows import first_faults, played_rows
 from .ranking import MAX_ENTRANTS, RankingReport, annotate, ranking_rows
 from .runner import Runner
-from .stored_games import first_faults, played_rows
 from .tables_in_play import MAX_DEALS, PlayedTable, play_tables, slots_of, tally_of, warm_up_matches
 
 

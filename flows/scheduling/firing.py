@@ -105,7 +105,7 @@ def scheduled(schedule: str, changes: dict[str, Any] | None = None) -> State[Any
         raise
     finally:
         store_outcome(workspace, folder, firing)
-        if firing.untold:
+        if firing.undelivered:
             notify(schedule, firing)
     return None
 

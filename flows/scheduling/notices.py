@@ -48,7 +48,7 @@ def store_outcome(workspace: Workspace, folder: ScheduleFolder, firing: Firing) 
     """Store how a firing ended, together with who is yet to hear of it."""
     addresses = folder.recipients().addresses
     if addresses and _notice(workspace, folder, firing):
-        firing.untold = list(range(1, len(addresses) + 1))
+        firing.undelivered = list(range(1, len(addresses) + 1))
     folder.note(firing)
 
 
@@ -57,13 +57,13 @@ def send_notice(workspace: Workspace, folder: ScheduleFolder, firing: Firing) ->
     addresses = dict(enumerate(folder.recipients().addresses, start=1))
     notice = _notice(workspace, folder, firing)
     troubles = []
-    for number in list(firing.untold):
+    for number in list(firing.undelivered):
         try:
             if notice and number in addresses:
                 send(addresses[number], notice)
         except ConnectionError as error:
             troubles.append(f"The notice of {folder.name} did not reach its address {number}: {error}.")
         else:
-            firing.untold.remove(number)
+            firing.undelivered.remove(number)
             folder.note(firing)
     return troubles

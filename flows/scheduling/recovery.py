@@ -105,7 +105,11 @@ class Recovery:
                 if firing.status == "running":
                     self._record_killed(folder, firing)
                 is_recent = datetime.now(UTC) - firing.started < _RESEND_FOR
-                if firing.untold and is_recent and time.monotonic() >= self._next_resend.get(firing.flow_run_id, 0):
+                if (
+                    firing.undelivered
+                    and is_recent
+                    and time.monotonic() >= self._next_resend.get(firing.flow_run_id, 0)
+                ):
                     self._next_resend[firing.flow_run_id] = time.monotonic() + _RESEND_SECONDS
                     for trouble in send_notice(self._workspace, folder, firing):
                         print(trouble, flush=True)

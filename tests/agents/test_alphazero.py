@@ -14,7 +14,7 @@ from sparring.engine import Position, make_env, make_game, outcome
 from sparring.engine.conformance import check_agent
 from sparring.engine.games.upset_downset import game as game_module
 from sparring.infra import load_agent, query
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 
 GAME = make_game("upset_downset(nodes=8, green=0.4)")
 TINY = "alphazero(games=48, width=8, layers=1, simulations=4, gate_starts=16, test_positions=4, batch=32, buffer=256{})"

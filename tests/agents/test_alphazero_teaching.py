@@ -16,7 +16,8 @@ from sparring.agents.algorithms.alphazero.samples import Samples
 from sparring.agents.algorithms.alphazero.search import Searcher
 from sparring.engine import Position, make_env, make_game, outcome
 from sparring.infra import load_agent
-from sparring.infra.library import CheckpointStore, find_checkpoint
+from sparring.infra.checkpoints import CheckpointStore
+from sparring.infra.library import find_checkpoint
 
 GAME = make_game("upset_downset(nodes=8, green=0.5)")
 SIMULATOR = make_env(GAME).simulator

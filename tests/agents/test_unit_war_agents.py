@@ -18,7 +18,7 @@ from sparring.agents.learning.registry import method_class
 from sparring.engine import InputError, make_env, make_game
 from sparring.engine.compiled.streams import load_dice, new_stream, uniform
 from sparring.infra import load_agent
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 
 SPEC = "unit_war(ante=0.1)"
 GAME = make_game(SPEC)

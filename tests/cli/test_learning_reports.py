@@ -6,7 +6,7 @@ import pytest
 
 from sparring.agents.learning.metrics import Measurement, Metric, declaration_of
 from sparring.cli.reports import print_report
-from sparring.flows.jobs.learning import CurvePoint, SettingReport, TrialReport
+from sparring.flows.jobs.learning_reports import CurvePoint, SettingReport, TrialReport
 from sparring.flows.jobs.train import TrainReport
 
 DECLARED = {"td": Metric(title="[red]TD[/red]\nerror", unit="volts", panel="mine", better="lower")}

@@ -21,7 +21,7 @@ from sparring.agents.learning.metrics import Measurement, Metric, declaration_of
 from sparring.dashboards.server import ENTRY_SCRIPT, use_dashboard
 from sparring.engine import make_game
 from sparring.flows.jobs.training import curve_rows
-from sparring.infra.library import Checkpoint, CheckpointStore
+from sparring.infra.checkpoints import Checkpoint, CheckpointStore
 from sparring.infra.privacy import private_settings
 from sparring.infra.results import write_table
 from sparring.infra.runs import Run, RunRecord

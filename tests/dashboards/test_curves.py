@@ -15,7 +15,7 @@ from sparring.dashboards.data import drawn, trained_names
 from sparring.dashboards.figures import charts_against, charts_of, training_charts
 from sparring.engine import make_game
 from sparring.infra import query
-from sparring.infra.library import CheckpointStore
+from sparring.infra.checkpoints import CheckpointStore
 from sparring.infra.removal import delete_run
 from sparring.infra.runs import Run
 

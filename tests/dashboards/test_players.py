@@ -50,7 +50,7 @@ def test_an_imports_biggest_pot_opens_in_watch(sparring, page, hands):
 
 
 def test_an_agent_is_sampled_at_a_click(page, monkeypatch):
-    monkeypatch.setattr("sparring.flows.more_games.USUAL_GAMES", 40)
+    monkeypatch.setattr("sparring.flows.jobs.games_to_study.USUAL_GAMES", 40)
     app = page("Players", from_an_agent="true", game="kuhn_poker", agent="random")
     next(button for button in app.button if button.label == "Play fresh deals").click().run()
     assert finding_of(app).startswith("##### random makes")

@@ -15,8 +15,8 @@ from sparring.engine.stats.definition import LeakTest
 from sparring.engine.stats.players import plainest_leak, stats_of
 from sparring.engine.stats.ratios import Ratio
 from sparring.engine.transcripts import transcript_of
+from sparring.flows.jobs.games_to_study import Sample
 from sparring.flows.jobs.runner import Watcher
-from sparring.flows.more_games import Sample
 
 from .replaying import replay_file
 

@@ -100,7 +100,7 @@ def test_a_league_says_in_one_line_what_it_is_open_to(sandboxed, sparring):
     [
         ("league unit_war carrot ilama --rank-by luck", "'rating', 'runoff', 'matches' or 'knockout'"),
         ("league schafkopf rules random --rank-by knockout", "needs two seats"),
-        ("league unit_war carrot ilama --graded --debug", "cannot be used with a sandbox"),
+        ("league unit_war carrot ilama --graded --debug", "cannot go with --sandbox"),
         ("tournament unit_war carrot --against ilama --rank-by runoff", "do not meet"),
     ],
 )

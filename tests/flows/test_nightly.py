@@ -65,7 +65,7 @@ def test_the_example_trains_gates_and_tells_through_a_kill_and_a_restart(
     start_servers(workspace, spawn)
     eventually(lambda: len(completed()) > before, seconds=300)
     sparring("schedule", "pause", "nightly")
-    eventually(lambda: not processes(workspace, "prefect.engine") and not folder.firings()[0].untold)
+    eventually(lambda: not processes(workspace, "prefect.engine") and not folder.firings()[0].undelivered)
 
     client, firings = Tracker(workspace)._client, folder.firings()
     assert sum(firing.was_killed for firing in firings) == 1

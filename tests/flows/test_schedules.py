@@ -89,7 +89,7 @@ def test_schedules_fire_across_a_restart_and_down_leaves_nothing(
 
     assert sparring("schedule", "pause", "often").status == 0  # its firings would keep a core busy meanwhile
     prefect(workspace, "POST", f"/deployments/{deployments['broken']['id']}/create_flow_run", json={})
-    (failed,) = eventually(lambda: [firing for firing in broken.firings() if firing.error and not firing.untold])
+    (failed,) = eventually(lambda: [firing for firing in broken.firings() if firing.error and not firing.undelivered])
     record = Run.find(workspace, failed.run_ids[0]).read()
     assert (record.kind, record.status, "cannot read" in record.error) == ("tournament", "failed", True)
     assert Tracker(workspace)._client.get_run(record.mlflow_run_id).info.status == "FAILED"

@@ -16,8 +16,8 @@ from ....engine.match import Match
 from ....engine.ratings.estimate import Estimate
 from ....engine.specs import Settings, fields_of, split_path
 from ..inputs import ResolvedInputs
+from ..played_rows import FirstFault, first_faults
 from ..runner import Runner
-from ..stored_games import FirstFault, first_faults
 from ..tables_in_play import PlayedTable, alone_among, lone_tally, play_deals, warm_up_matches
 from .attempts import Attempt
 from .objectives import return_against

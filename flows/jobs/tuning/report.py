@@ -11,7 +11,7 @@ from ....charts.wording import one_line, setting_text
 from ....engine.formatting import MAX_DECIMALS, with_margin
 from ....infra.trials import Objective, TrialResult
 from ..job import Report
-from ..stored_games import FirstFault
+from ..played_rows import FirstFault
 
 if TYPE_CHECKING:
     from ....charts.style import Chart

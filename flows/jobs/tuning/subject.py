@@ -10,8 +10,8 @@ import numpy as np
 from ....agents.learning.metrics import Measurement
 from ....engine.compiled.streams import MAX_SEED
 from ....infra.trials import Objective
+from ..played_rows import FirstFault
 from ..runner import Journal, Runner
-from ..stored_games import FirstFault
 from .attempts import Attempt
 from .space import Space
 

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from ...agents.algorithms.cfr.analysis import Analysis, all_decisions, count_rows
-from ...agents.algorithms.cfr.breakdown import board_at
-from ...agents.algorithms.cfr.flat_form import FlatForm
-from ...agents.algorithms.cfr.stated import stated_policy, stated_solution
-from ...engine.agent import Agent
-from ...engine.capabilities import HasPublicTree
-from ...engine.cards.ranges import HANDS, weighted_text, write_range
-from ...engine.errors import InputError
-from ...engine.game import Game, as_plain
-from ...engine.trees.public_tree import START, Place
+from ..agents.algorithms.cfr.analysis import Analysis, all_decisions, count_rows
+from ..agents.algorithms.cfr.breakdown import board_at
+from ..agents.algorithms.cfr.flat_form import FlatForm
+from ..agents.algorithms.cfr.stated import stated_policy, stated_solution
+from ..engine.agent import Agent
+from ..engine.capabilities import HasPublicTree
+from ..engine.cards.ranges import HANDS, weighted_text, write_range
+from ..engine.errors import InputError
+from ..engine.game import Game, as_plain
+from ..engine.trees.public_tree import START, Place
 
 MAX_ARTIFACT_CELLS = 100_000
 """Larger strategies are only written on request."""
@@ -84,7 +84,7 @@ def policy_csv(game: Game, agent: Agent, line: str | None = None, *, fold_is_zer
     """Write a row for each decision and action. A plain game's texts are a user's, so they are guarded."""
     import pandas as pd
 
-    from ...infra.exports import safe_csv
+    from .exports import safe_csv
 
     if isinstance(game, HasPublicTree):
         return strategy_csv(Analysis(stated_solution(game, agent), fold_is_zero=fold_is_zero), line)
@@ -104,7 +104,7 @@ def policy_json(game: Game, agent: Agent, line: str | None = None) -> str:
 
 def openspiel_json(game: Game, agent: Agent) -> str:
     """Write OpenSpiel's name for the game, and the table that `pyspiel.TabularPolicy` takes. Nothing is rounded."""
-    from ...agents import openspiel_policy
+    from ..agents import openspiel_policy
 
     policy = openspiel_policy(game, agent)
     table = {

@@ -7,27 +7,27 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from ..agents.registry import best_yardstick, distinct_labels, split_label
-from ..charts.wording import counted
-from ..engine.errors import InputError
-from ..engine.game import Game
-from ..engine.match import KEPT_DEALS, MATCH_DEALS, Match
-from ..engine.stats.players import Stats, stats_of
-from ..infra.game_rows import key_of, transcribed
-from ..infra.game_runs import keep_record, new_record
-from ..infra.library import house_agent
-from ..infra.results import write_table
-from ..infra.runs import KINDS_WITHOUT_JOB, SAMPLE, Run
-from ..infra.stored_games import KINDS_TO_DEAL_AGAIN, keep_later_games, kept_games, later_deals
-from ..infra.tables import Row
-from ..infra.workspace import Workspace
-from .jobs.inputs import ResolvedInputs
-from .jobs.job import PlannedTable
-from .jobs.registry import make_job
-from .jobs.runner import Watcher
-from .jobs.stored_games import game_row
-from .jobs.stored_runs import stored_inputs
-from .jobs.tables_in_play import alone_among, deal_seconds
+from ...agents.registry import best_yardstick, distinct_labels, split_label
+from ...charts.wording import counted
+from ...engine.errors import InputError
+from ...engine.game import Game
+from ...engine.match import KEPT_DEALS, MATCH_DEALS, Match
+from ...engine.stats.players import Stats, stats_of
+from ...infra.game_rows import key_of, transcribed
+from ...infra.game_runs import keep_record, new_record
+from ...infra.library import house_agent
+from ...infra.results import write_table
+from ...infra.runs import KINDS_WITHOUT_JOB, SAMPLE, Run
+from ...infra.stored_games import KINDS_TO_DEAL_AGAIN, keep_later_games, kept_games, later_deals
+from ...infra.tables import Row
+from ...infra.workspace import Workspace
+from .inputs import ResolvedInputs
+from .job import PlannedTable
+from .played_rows import game_row
+from .registry import make_job
+from .runner import Watcher
+from .stored_runs import stored_inputs
+from .tables_in_play import alone_among, deal_seconds
 
 USUAL_GAMES = 10_000
 """Unless a number of deals is given, about this many games are played, or fewer by agents that think for long."""
