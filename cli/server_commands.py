@@ -14,10 +14,13 @@ if TYPE_CHECKING:
     from ..dashboards.server import Audience
 
 commands = Typer()
-Port = Annotated[int, Option(min=1, max=65535, help="The dashboard's port. If it is taken, a free one is used.")]
+Port = Annotated[
+    int, Option(min=1, max=65535, metavar="N", help="The dashboard's port. If it is taken, a free one is used.")
+]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the dashboard's address, and open no browser.")]
 ReadOnly = Annotated[
-    bool, Option("--read-only", help="For others to browse: no jobs, Play, uploads, tracebacks, seeds or league deals.")
+    bool,
+    Option("--read-only", help="Let others browse it, with no jobs, Play, uploads, tracebacks, seeds or league deals."),
 ]
 Address = Annotated[
     str, Option("--address", "--host", metavar="IP", help="With --read-only, serve here: 0.0.0.0 is every address.")
@@ -71,7 +74,7 @@ def demo(
     port: Port = _USUAL_PORT,
     no_browser: NoBrowser = False,
 ) -> None:
-    """Open the dashboard, and fill it with a small version of every study."""
+    """Open the dashboard, and fill it with small studies."""
     from ..dashboards.server import OWNER
 
     def fill_workspace() -> None:

@@ -1,26 +1,27 @@
 """Write the docs' tables of settings, flags and learners from the code. `make docs` runs this.
 
-A page asks for a table with a line such as `<!-- generated: learner ppo -->`, and all that stands between it and the
+A page asks for a table with a line such as `<!-- generated: learner ppo holdem -->`. All that stands between it and the
 next `<!-- end -->` is replaced. The tests fail while a page differs from what this would write.
 """
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
+from typer.main import get_command
 
 from sparring.agents.built_in import BuiltIn
-from sparring.agents.learning.method import ENCODING_KEY
-from sparring.agents.learning.registry import command_for, learner_names, learners_for, method_class
+from sparring.agents.learning.registry import command_for, learner_names, learners_for
 from sparring.agents.registry import BUILT_INS
 from sparring.cli.flag_help import flags_of
 from sparring.cli.groups import COMMAND_GROUPS
+from sparring.cli.main import app
 from sparring.engine import InputError, make_game
 from sparring.engine.game import Game
 from sparring.engine.games.registry import GAMES
@@ -34,11 +35,8 @@ OTHER_GAMES = {
     "`holdem(players=6)`": "holdem(players=6)",
     "Your own, small: Bluff": str(EXAMPLES / "games" / "bluff.py"),
     "Your own, large: Pig": str(EXAMPLES / "games" / "pig.py"),
-    "OpenSpiel's tic-tac-toe": 'openspiel(name="tic_tac_toe")',
 }
 EXPLOIT_METHODS = ("exact", "lbr", "learned")
-MOST_EXCEPTIONS = 2
-"""A default that differs in more games than this is not spelt out for each."""
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -47,6 +45,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {line} |" for line in lines]
     lines.insert(1, "|---" * len(header) + "|")
     return "\n".join(lines)
+
+
+def prose(text: str) -> str:
+    """Keep a terminal's text from being read as Markdown's emphasis."""
+    return text.replace("*", "\\*")
 
 
 def value_text(value: Any) -> str:
@@ -66,13 +69,13 @@ def meaning_of(kind: type[Settings], key: str) -> str:
     return description
 
 
-def settings_table(kind: type[Settings], defaults: Mapping[str, str]) -> str:
+def settings_table(kind: type[Settings], defaults: Mapping[str, Any], default_title: str = "Default") -> str:
     """List a model's settings. `defaults` replaces the model's own where new runs get others."""
     rows = [
-        [f"`{key}`", defaults.get(key) or default_text(field), meaning_of(kind, key)]
+        [f"`{key}`", value_text(defaults[key]) if key in defaults else default_text(field), meaning_of(kind, key)]
         for key, field in fields_of(kind).items()
     ]
-    return table(["Setting", "Default", "Meaning"], rows)
+    return table(["Setting", default_title, "Meaning"], rows)
 
 
 def game_table(name: str) -> str:
@@ -101,9 +104,8 @@ def agents_table(game_name: str) -> str:
 
 @cache
 def built_in_games() -> dict[str, Game]:
-    """Make each built-in game that needs no argument."""
-    needs_argument = {name for name, kind in GAMES.items() if any(map(FieldInfo.is_required, fields_of(kind).values()))}
-    return {name: make_game(name) for name in GAMES if name not in needs_argument}
+    """Make each built-in game with its default settings."""
+    return {name: make_game(name) for name in GAMES}
 
 
 @cache
@@ -112,32 +114,17 @@ def fitting_learners(game_name: str) -> dict[str, Any]:
     return {name: learner for name, learner in found.items() if not isinstance(learner, InputError)}
 
 
-def usual_default(by_game: Mapping[str, str]) -> str:
-    """Give the default that most games get, and say where it differs."""
-    ((usual, _),) = Counter(by_game.values()).most_common(1)
-    exceptions = [f"{text} in {game}" for game, text in by_game.items() if text != usual]
-    if len(exceptions) > MOST_EXCEPTIONS:
-        return "by game"
-    return "; ".join([usual, *exceptions])
+def learner_table(name: str, game_name: str) -> str:
+    """List a learner's settings, with the defaults that a new run gets in one game."""
+    kind, defaults = fitting_learners(game_name)[name]
+    return settings_table(kind, defaults, f"Default in `{game_name}`")
 
 
-def learner_table(name: str, game_name: str | None = None) -> str:
-    """List a learner's settings with the defaults that a new run gets. A game may have its own class for the name."""
-    fits = {game: fitting_learners(game)[name] for game in built_in_games() if name in fitting_learners(game)}
-    if game_name:
-        kind = method_class(name, built_in_games()[game_name])
-    else:
-        ((kind, _),) = Counter(kind for kind, _ in fits.values()).most_common(1)
-    suitable = {game: settings for game, (its_kind, settings) in fits.items() if its_kind is kind}
-    defaults = {ENCODING_KEY: "by game"}
-    for key, field in fields_of(kind).items():
-        by_game = {
-            game: value_text(settings[key]) if key in settings else default_text(field)
-            for game, settings in suitable.items()
-        }
-        if by_game:
-            defaults.setdefault(key, usual_default(by_game))
-    return settings_table(kind, defaults)
+def with_subcommands(name: str) -> list[str]:
+    """List a command and its subcommands. One that only gathers others is left out."""
+    command = get_command(app).commands[name]
+    subcommands = [f"{name} {subcommand}" for subcommand in getattr(command, "commands", ())]
+    return subcommands if subcommands and not flags_of(name) else [name, *subcommands]
 
 
 def flags_tables() -> str:
@@ -145,8 +132,8 @@ def flags_tables() -> str:
     parts = []
     for title, commands in COMMAND_GROUPS.items():
         parts.append(f"## {title}")
-        for command in commands:
-            rows = [[f"`{flag.spelling}`", flag.default, flag.meaning] for flag in flags_of(command)]
+        for command in chain.from_iterable(map(with_subcommands, commands)):
+            rows = [[f"`{flag.spelling}`", prose(flag.default), prose(flag.meaning)] for flag in flags_of(command)]
             parts.append(f"### {command}")
             parts.append(table(["Argument", "Default", "Meaning"], rows) if rows else "It takes no arguments.")
     return "\n\n".join(parts)
@@ -162,10 +149,10 @@ def is_accepted(kind: str, **spec: Any) -> bool:
 
 
 def can_learn(game_spec: str, learner: str) -> bool:
-    spec = {"game": game_spec, "method": learner}
+    """Imitation's job would need a file of each game's records, so only the learner itself is asked about it."""
     if learner == "imitation":
-        spec["histories"] = str(EXAMPLES / "pokerstars.txt")
-    return is_accepted(command_for(learner), **spec)
+        return not isinstance(learners_for(make_game(game_spec))[learner], InputError)
+    return is_accepted(command_for(learner), game=game_spec, method=learner)
 
 
 def fit_table(columns: Sequence[str], fits: Callable[[str, str], bool]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from ..agents.learning.method import Method, method_in_source
 from ..agents.learning.registry import method_class
 from ..agents.learning.trained import TrainedAgent
-from ..agents.registry import best_yardstick, make_agent
+from ..agents.registry import best_yardstick, built_ins_for, make_agent
 from ..agents.saved import trained_agent
 from ..engine.agent import Agent
 from ..engine.errors import InputError, located, unknown
@@ -43,7 +43,7 @@ def house_agent(game: Game) -> str:
         with suppress(InputError):
             load_agent(game, spec)
             return spec
-    if game.win_lose:
+    if game.win_lose and "mcts" in built_ins_for(type(game)):
         return "mcts(c=1.4)"
     return best_yardstick(game)
 

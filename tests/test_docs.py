@@ -81,8 +81,12 @@ def test_every_model_with_settings_has_one_table(generator):
     listed = {agent for name in GAMES if f"agents {name}" in asked for agent in generator.own_agents(name)}
     wanted = {f"game {name}" for name, game in GAMES.items() if game.model_fields}
     wanted |= {f"agent {agent.name}" for agent in BUILT_INS if agent.model_fields and agent not in listed}
-    wanted |= {f"learner {name}" for game in games for name in generator.fitting_learners(game)}
-    assert wanted - {" ".join(request.split()[:2]) for request in asked} == set()
+    assert wanted - set(asked) == set()
+    text = "".join(page.read_text() for page in PAGES)
+    for game in games:
+        for name in generator.fitting_learners(game):  # learners with the same settings share a table
+            has_own = any(request.startswith(f"learner {name} ") for request in asked)
+            assert has_own or generator.learner_table(name, game) in text, name
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.toml")), ids=lambda path: path.name)

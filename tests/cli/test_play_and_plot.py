@@ -126,11 +126,3 @@ def test_plot_writes_every_chart_with_its_data(store, sparring, tmp_path, monkey
     assert "'@house_unit_war" in set(pd.read_csv(tmp_path / "a.csv")["agent"])
     assert "File exists" in sparring("plot", "@f", "--out", tmp_path / "a.png").err
     assert "Did you mean ratings" in sparring("plot", "unit_war", "--chart", "rating").err
-
-
-def test_the_demo_covers_every_study(repository):
-    chain, _ = read_spec_file(repository / "cli" / "demo.toml")
-    chain.check()
-    played = {job["game"] for job in chain.jobs if job["kind"] == "tournament"}
-    assert played == {job["game"] for job in chain.jobs if job["kind"] not in ("tournament", "league")}
-    assert len(played) == 5
