@@ -35,6 +35,8 @@ OTHER_GAMES = {
     "`holdem(players=6)`": "holdem(players=6)",
     "Your own, small: Bluff": str(EXAMPLES / "games" / "bluff.py"),
     "Your own, large: Pig": str(EXAMPLES / "games" / "pig.py"),
+    "OpenSpiel's, small: Kuhn poker": 'openspiel(name="kuhn_poker")',
+    "OpenSpiel's, large: connect four": 'openspiel(name="connect_four")',
 }
 EXPLOIT_METHODS = ("exact", "lbr", "learned")
 
@@ -104,8 +106,8 @@ def agents_table(game_name: str) -> str:
 
 @cache
 def built_in_games() -> dict[str, Game]:
-    """Make each built-in game with its default settings."""
-    return {name: make_game(name) for name in GAMES}
+    """Make each built-in game with its default settings. OpenSpiel's games are among the others."""
+    return {name: make_game(name) for name in GAMES if name != "openspiel"}
 
 
 @cache

@@ -1,6 +1,7 @@
 """The demo's jobs, and the order in which it opens the dashboard and runs them."""
 
 import os
+from unittest import mock
 
 import httpx
 import pytest
@@ -21,13 +22,12 @@ def test_the_demo_covers_every_study():
 
 @pytest.mark.slow
 def test_the_dashboard_answers_before_the_first_job_starts(sparring, workspace, monkeypatch):
-    monkeypatch.setattr(os, "environ", os.environ.copy())  # the command passes settings on to its servers
-
     def look_and_stop(seed):
         assert httpx.get(f"{dashboard_server(workspace).address}/_stcore/health").status_code == 200
         raise SystemExit(seed)
 
     monkeypatch.setattr(demo, "run_demo", look_and_stop)
-    ended = sparring("demo", "--seed", 7, "--no-browser")
+    with mock.patch.dict(os.environ):  # the command puts settings there, for its servers
+        ended = sparring("demo", "--seed", 7, "--no-browser")
     assert ended.status == 7
     assert ended.out.startswith("Dashboard: http://127.0.0.1:")
