@@ -6,12 +6,10 @@ here. Ours are those of the real command: they include laying out the tree, all 
 
 import json
 import time
-from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
-import numpy as np
 import pyspiel
 
 from sparring.agents.algorithms.cfr.decisions import RESPOND
@@ -116,43 +114,19 @@ def postflop_rivers() -> None:
         show(what, percent * whole.best_response().exploitability, "%")
 
 
-Schedule = Callable[[Walker, int], np.ndarray]
-"""A schedule returns the walks of the iteration with some number, counted from 1."""
-
-
-def _plain(variant: Variant) -> Schedule:
-    return lambda walker, t: iteration_walks(walker, variant, t - 1, t)
-
-
-def _restarting(walker: Walker, t: int) -> np.ndarray:
-    """Run DCFR with cubic weights, whose average starts afresh at each power of four."""
-    walks = iteration_walks(walker, VARIANTS["dcfr"], t - 1, t)
-    since = t - 4 ** ((t.bit_length() - 1) // 2) + 1
-    walks["average_kept"] = ((since - 1) / since) ** 4
-    walks["average_weight"] = 1 / since
-    return walks
-
-
-def _scheduled(walker: Walker, t: int) -> np.ndarray:
-    """Run DCFR with powers that drift over a thousand iterations, after Zhang, McAleer and Sandholm (2024)."""
-    drift = t / 1000
-    growth = t ** (-1 - 2 * drift)
-    return iteration_walks(walker, Variant(1 + 3 * drift, growth / (growth + 1), 0, 30 - 5 * drift), t - 1, t)
-
-
-def _iterations_needed(spec: str, schedule: Schedule, predicts: bool) -> list[int]:
-    """Count the iterations that a schedule takes to an exploitability of 0.5% and of 0.1% of the pot."""
+def _iterations_needed(spec: str, variant: Variant) -> list[int]:
+    """Count the iterations that a variant of CFR takes to an exploitability of 0.5% and of 0.1% of the pot."""
     tree = make_game(spec).public_tree
     layout = Layout(tree, find_symmetries(tree))
     walker = Walker(layout)
-    tables = new_tables(layout, VARIANTS["pcfr+" if predicts else "dcfr"], layout.number_type, slice(0, layout.cells))
+    tables = new_tables(layout, variant, layout.number_type, slice(0, layout.cells))
     needed = []
     t = 0
     for share in (0.005, 0.001):
         while not t or walker.returns(tables._replace(played=tables.average), RESPOND).mean() > share * tree.pot:
             for _ in range(max(2, t // 30)):
                 t += 1
-                walker.run(tables, schedule(walker, t))
+                walker.run(tables, iteration_walks(walker, variant, t - 1, t))
         needed.append(t)
     return needed
 
@@ -161,12 +135,8 @@ def postflop_schedules() -> None:
     """Iterations to 0.5% and to 0.1% of the pot on two turns and a narrow flop, as a mean ratio to the default's."""
     narrow = {"board": "Td9d6d", "range1": "TT+,AQs+,76s,98s", "range2": "99-66,AJs,KQs,JTs,87s"}
     specs = [_spec("turn"), _spec("three_bet_pot", board="QsJh2h7c"), _spec("small_flop", **narrow)]
-    schedules = {name: _plain(VARIANTS[name]) for name in (POSTFLOP_VARIANT, "dcfr", "dcfr+", "cfr+", "pcfr+")}
-    schedules |= {"restarts": _restarting, "hs-dcfr": _scheduled, "pdcfr+": _plain(Variant(2.3, 0, 1, 5))}
-    needed = {
-        name: [count for spec in specs for count in _iterations_needed(spec, schedule, name.startswith("p"))]
-        for name, schedule in schedules.items()
-    }
+    names = (POSTFLOP_VARIANT, "dcfr", "dcfr+", "cfr+", "pcfr+")
+    needed = {name: [count for spec in specs for count in _iterations_needed(spec, VARIANTS[name])] for name in names}
     for name, counts in needed.items():
         show(f"{name} {counts}", geometric_mean(counts) / geometric_mean(needed[POSTFLOP_VARIANT]))
 

@@ -78,6 +78,8 @@ class Schedule(BaseModel):
     """Paths in the jobs are relative to this folder."""
     paused: bool = False
     added: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    fits_settings: bool = False
+    """Whether new learners get today's settings for their game. The first release's schedules leave this out."""
 
     def times_from(self, start: datetime, count: int) -> list[datetime]:
         """Give the first times from `start` on at which it is due, or raise InputError if its cron line is refused."""

@@ -117,6 +117,9 @@ def commands_on(page):
     return re.findall(r"^(?:\$ )?(sparring .*)", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
 
 
+NEEDS_THE_READERS_OWN = re.compile(
+    r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring|autumn|ada/|--cluster|bundle\.zip"
+)
 COMMANDS = list(dict.fromkeys(line for page in PAGES for line in commands_on(page)))
 
 
@@ -126,8 +129,7 @@ def test_every_command_in_the_docs_is_understood(line, monkeypatch, sparring, tm
     _, name, *arguments = shlex.split(line, comments=True)
     monkeypatch.chdir(tmp_path if name in ("plot", "new") else ROOT)  # these write to the current folder
     monkeypatch.setattr("sparring.cli.running.run_jobs", lambda build, *_: next(iter(build())))
-    needs_the_readers_own = re.search(r"@|RUN_ID|mine\.py|submissions|hands\.phhs|spring|autumn|ada/|--cluster|bundle\.zip", line)
-    if needs_the_readers_own or name in ("play", "review", "dashboard", "up"):
+    if NEEDS_THE_READERS_OWN.search(line) or name in ("play", "review", "dashboard", "up"):
         get_command(app).commands[name].make_context(name, arguments)
     else:
         assert sparring(name, *arguments).status == 0

@@ -1,7 +1,7 @@
 """Each tutorial's commands run, in order, and print what the page shows. The README's example does too.
 
 The tutorials are small enough to be run just as they stand. In a page, `...` stands for lines that are left out, and a
-comment before a block can say `figures vary`, or `append to FILE` for code that the reader types in.
+comment before a block can say `append to FILE`, for code that the reader types in.
 """
 
 import re
@@ -34,13 +34,13 @@ def is_close(shown, printed):
     return printed == pytest.approx(shown, rel=SLACK, abs=1.01 * last_digit)
 
 
-def agrees(shown, printed, figures_vary=False):
+def agrees(shown, printed):
     parts = [steady(part) for part in re.split(r"^\.\.\.$", shown, flags=re.MULTILINE)]
     patterns = [f"({NUMBER})".join(map(re.escape, re.split(NUMBER, part))) for part in parts]
     found = re.fullmatch(".*?".join(patterns), steady(printed))
     if not found:
         return False
-    return figures_vary or all(map(is_close, re.findall(NUMBER, " ".join(parts)), found.groups()))
+    return all(map(is_close, re.findall(NUMBER, " ".join(parts)), found.groups()))
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,6 @@ def test_a_reader_gets_what_is_shown(page, served, sparring, tmp_path, monkeypat
         if block["language"] == "console":
             for step in COMMAND.finditer(block["text"]):
                 printed = terminal.run(step["command"]).replace(str(served.root), SHOWN_WORKSPACE)
-                assert agrees(step["shown"], printed, note == "figures vary"), f"$ {step['command']}\n{printed}"
+                assert agrees(step["shown"], printed), f"$ {step['command']}\n{printed}"
                 compared += 1
     assert compared

@@ -53,6 +53,8 @@ class InputRecord(BaseModel):
     """This is the workspace's folder. It is not stored, since a workspace may move."""
     trust: bool = Field(False, exclude=True)
     """This tells whether a model's code from elsewhere may run."""
+    fits_settings: bool = Field(True, exclude=True)
+    """This tells whether a new learner gets the settings that suit its game, or else those of the first release."""
     is_sealed: bool = Field(False, exclude=True)
     """A job that is repeated from a bundle reads the workspace's copies, and no other file or server."""
     steps_taken: dict[str, int] = Field({}, exclude=True)

@@ -165,7 +165,7 @@ class LearningJob(Job[_Spec, _Report], Generic[_Spec, _Report]):
     def _new_method(self, game: Game, given: Mapping[str, Any], suffix: str) -> Method:
         """Make a fresh learner. Settings that suit the game are recorded, so that a later release resumes with them."""
         suitable = fitting_settings(self.method_class, game, given)
-        if not self.is_resumed:
+        if self.inputs.fits_settings and not self.is_resumed:
             self.inputs.defaults[suffix] = suitable
         return self.method_class.from_arguments(self.inputs.defaults.get(suffix, {}) | dict(given))
 

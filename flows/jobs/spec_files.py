@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,8 @@ class Chain:
     jobs: list[dict[str, Any]]
     folder: Path
     workspace: Path | None = None
+    fits_settings: bool = True
+    """Whether new learners get today's settings for their game, and not those of the first release."""
 
     @classmethod
     def of(cls, title: str, values: Mapping[str, Any], folder: Path, workspace: Path | None = None) -> "Chain":
@@ -47,7 +49,7 @@ class Chain:
     def changed(self, overrides: Mapping[str, Any]) -> "Chain":
         """Return the chain with these values in every job. A value of None changes nothing."""
         given = {key: value for key, value in overrides.items() if value is not None}
-        return Chain(self.title, [job | given for job in self.jobs], self.folder, self.workspace)
+        return replace(self, jobs=[job | given for job in self.jobs])
 
     def tagged(self, flags: Sequence[str]) -> "Chain":
         """Add `KEY=VALUE` tags to those that each job has."""
@@ -57,7 +59,7 @@ class Chain:
         for job in self.jobs:
             own = with_tags_read(job)
             jobs.append(own | {"tags": {**own.get("tags", {}), **read_tags(flags)}})
-        return Chain(self.title, jobs, self.folder, self.workspace)
+        return replace(self, jobs=jobs)
 
     def place_of(self, number: int) -> str:
         """Name a job for messages. `number` counts from 0."""
@@ -65,8 +67,9 @@ class Chain:
 
     def build(self, number: int) -> AnyJob:
         values = dict(self.jobs[number])
+        inputs = ResolvedInputs(folder=self.folder, root=self.workspace, fits_settings=self.fits_settings)
         with located(self.place_of(number)):
-            return make_job(values.pop("kind", None), values, ResolvedInputs(folder=self.folder, root=self.workspace))
+            return make_job(values.pop("kind", None), values, inputs)
 
     def check(self, first: int = 0) -> None:
         for number in range(first, len(self.jobs)):

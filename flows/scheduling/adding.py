@@ -31,7 +31,7 @@ def add_schedule(
         recipients = Recipients.asked(table, notify)
         timing = validate(Timing, {key: value for key, value in table.items() if key not in notifications.KEYS})
         jobs = [as_json_values(job) for job in chain.jobs]
-        schedule = Schedule(name=folder.name, timing=timing, jobs=jobs, folder=chain.folder)
+        schedule = Schedule(name=folder.name, timing=timing, jobs=jobs, folder=chain.folder, fits_settings=True)
         schedule.times_from(datetime.now(UTC), 1)  # this refuses a bad cron line
     chain.check()
     _check_can_repeat(chain, path)

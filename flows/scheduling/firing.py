@@ -43,7 +43,7 @@ def skipped(why: str) -> State[Any]:
 
 
 def chain_of(workspace: Workspace, schedule: Schedule) -> Chain:
-    return Chain(schedule.name, schedule.jobs, schedule.folder, workspace.root)
+    return Chain(schedule.name, schedule.jobs, schedule.folder, workspace.root, fits_settings=schedule.fits_settings)
 
 
 def _claim_process(process: Server) -> bool:

@@ -31,7 +31,7 @@ class PolicyLearner:
     fixed_settings: ClassVar = ("network", "width")
     weight_decay: ClassVar[float]
     merges_repeats: ClassVar[bool] = False
-    """It is off by default, since merging rounds differently and would change the weights of released specs."""
+    """Whether rows that show one situation are merged. That rounds differently, and so gives other weights."""
 
     network: Annotated[
         Architecture,

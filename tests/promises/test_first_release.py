@@ -7,9 +7,11 @@ import pytest
 from sparring import flows
 from sparring.flows.jobs.inputs import ResolvedInputs
 from sparring.flows.jobs.registry import make_job
+from sparring.flows.scheduling.firing import chain_of
 from sparring.infra import leaderboard, query
 from sparring.infra.library import find_checkpoint
 from sparring.infra.runs import Run
+from sparring.infra.schedules import ScheduleFolder
 
 
 @pytest.fixture(autouse=True)
@@ -64,3 +66,12 @@ def test_leagues_schedules_and_unfinished_runs_go_on(store, sparring, workspace)
         update={"folder": workspace.root / "gone"}
     )
     assert make_job(run.read().kind, run.read().spec, inputs).title == "@bluff, random"
+
+
+def test_a_schedules_learner_keeps_the_settings_that_it_left_out(sparring, workspace, tmp_path):
+    folder = ScheduleFolder(workspace, "nightly")
+    released = folder.read().model_copy(update={"jobs": [{"kind": "evolve", "game": "holdem"}]})
+    assert chain_of(workspace, released).changed({}).build(0).title == "coevolution"
+    (tmp_path / "nightly.toml").write_text('kind = "evolve"\ngame = "holdem"\nschedule = { cron = "0 2 * * *" }')
+    assert sparring("schedule", "add", tmp_path / "nightly.toml", "--replace").status == 0
+    assert "challenge" in chain_of(workspace, folder.read()).build(0).title
