@@ -61,7 +61,7 @@ def _deal_again(workspace: Workspace, run_id: str, deals: int | None) -> _Filled
 def _import(workspace: Workspace, subjects: Sequence[str]) -> _Filled:
     files = record_files(subjects)
     replays = files.replays()
-    games = sum(1 for _ in replays)
+    games = sum(1 for _ in replays)  # this refuses a file without a readable game before anything is stored
     record = import_records(workspace, files)
     report_unread(replays.unread)
     sentence = f"Run {record.run_id} keeps the {games:,} games of {files.name}."

@@ -57,9 +57,10 @@ def _worked_out_defaults(command: str) -> dict[str, object]:
             steps = f"{DEFAULT_STEPS}, or {DEFAULT_SOLVER_STEPS} for cfr, unless --minutes is given"
             return {"steps": steps, "deals": DEFAULT_DEALS}
         case "exploit":
+            from ..engine.formatting import number_text
             from ..flows.jobs.exploit import DEFAULT_MINUTES
 
-            return {"minutes": f"{DEFAULT_MINUTES:g}, unless --steps is given"}
+            return {"minutes": f"{number_text(DEFAULT_MINUTES)}, unless --steps is given"}
         case "history" | "gate":
             from ..flows.jobs.gate import USUAL_GATE_DEALS
             from ..flows.jobs.history import USUAL_PANEL_DEALS

@@ -80,7 +80,9 @@ def _default_text(command_name: str, parameter: TyperArgument | TyperOption) -> 
         return ""
     if default is True:
         return parameter.opts[0]
-    return f"{default:g}" if isinstance(default, float) else str(default)
+    from ..engine.formatting import number_text
+
+    return number_text(default) if isinstance(default, float) else str(default)
 
 
 def _command_name(context: "Context") -> str:

@@ -22,7 +22,7 @@ from .rankings import pools, ranking_of
 from .runs_page import show_troubles
 from .trends import trend_of
 from .url_state import link
-from .visits import end_of_last_visit
+from .visits import end_of_last_visit, redraw_unasked
 from .widgets import heading, nothing_yet, plain, show_sentences, show_table
 
 _PERIODS = {"visit": "Your last visit", "day": "A day ago", "week": "A week ago", "month": "30 days ago"}
@@ -88,7 +88,7 @@ def _statuses(records: Sequence[RunRecord]) -> dict[str, str]:
 def _follow_runs(shown: dict[str, str]) -> None:
     """Draw the page again when a run has started or ended since it was drawn."""
     if _statuses(list_runs(Workspace.open())) != shown:
-        st.rerun()
+        redraw_unasked()
 
 
 def _choose_period() -> tuple[datetime, str]:

@@ -15,6 +15,7 @@ PAUSE_SECONDS = 30 * 60
 
 _KEPT_SECONDS = 400 * 24 * 3600
 _LOOKS = "looks"
+_IS_UNASKED = "is_unasked"
 
 
 def cookie_name(workspace: Workspace) -> str:
@@ -28,14 +29,22 @@ def _looks_in_cookie(name: str) -> tuple[int, int]:
     return (int(stored[1]), int(stored[2])) if stored else (0, 0)
 
 
+def redraw_unasked() -> None:
+    """Draw the page again without counting that as a look, since nobody may be there."""
+    st.session_state[_IS_UNASKED] = True
+    st.rerun()
+
+
 def end_of_last_visit() -> datetime | None:
     """Note this look, and tell when the visit before it ended. There is none on the first."""
     name = cookie_name(Workspace.open())
     earlier, latest = st.session_state.get(_LOOKS) or _looks_in_cookie(name)
-    now = int(time.time())
-    if now - latest > PAUSE_SECONDS:
-        earlier = latest
-    st.session_state[_LOOKS] = (earlier, now)
-    script = cookie_script(name, f"{earlier}-{now}", _KEPT_SECONDS)
+    if not st.session_state.pop(_IS_UNASKED, False):
+        now = int(time.time())
+        if now - latest > PAUSE_SECONDS:
+            earlier = latest
+        latest = now
+    st.session_state[_LOOKS] = (earlier, latest)
+    script = cookie_script(name, f"{earlier}-{latest}", _KEPT_SECONDS)
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     return datetime.fromtimestamp(earlier, UTC) if earlier else None

@@ -55,8 +55,10 @@ def test_news_outlasts_a_reload_and_is_old_on_the_next_visit(store, browse, work
     (cookie,) = [cookie for cookie in reader.tab.context.cookies() if cookie["name"] == cookie_name(workspace)]
 
     def come_back_after(seconds):
+        address = reader.tab.url
+        reader.tab.goto("about:blank")  # so that the page cannot write its own cookie over this one
         reader.tab.context.add_cookies([cookie | {"value": f"0-{int(time.time() - seconds)}"}])
-        return reader.reload().finding
+        return reader.do(lambda: reader.tab.goto(address)).finding
 
     assert come_back_after(6 * 3600).endswith(": 1 run completed.")
     assert reader.reload().finding.endswith(": 1 run completed.")
@@ -68,3 +70,15 @@ def test_an_open_page_fills_as_runs_end(store, browse, eventually):
     assert "with an error bar" in reader.finding
     store("tournament", game="unit_war", agents=["carrot", "daikon"], deals=10)
     eventually(lambda: reader.tab.get_by_text("1 run completed").count(), seconds=60)
+
+
+def test_a_page_that_is_left_open_overnight_keeps_the_nights_news(store, page, workspace):
+    report = store("tournament", game="unit_war", agents=["carrot", "daikon"], deals=10)
+    rewrite(workspace, report, started=ago(hours=3))
+    app = page("Overview")
+    evening = int(time.time()) - 8 * 3600
+    app.session_state["looks"] = (0, evening)
+    app.session_state["is_unasked"] = True
+    assert app.run().session_state["looks"] == (0, evening)
+    assert app.run().markdown[0].value.replace("\\", "").replace("\u2060", "").endswith(": 1 run completed.")
+    assert app.session_state["looks"][0] == evening

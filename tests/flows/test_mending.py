@@ -36,7 +36,7 @@ def failed(served, sparring, monkeypatch):
 
     def run(*command):
         with monkeypatch.context() as broken:
-            broken.setattr(recorded.RecordedRun, "_record_outcome", full)
+            broken.setattr(recorded.RecordingRunner, "_record_outcome", full)
             assert sparring(*command).status == 1
         return Run.find(served, list_runs(served)[0].run_id)
 
