@@ -52,7 +52,7 @@ $(BIN)/pip:
 	$(BIN)/python -m pip install --quiet pip==$(PIP_RELEASE)
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing Sparring into .venv; the first time takes about two minutes"
+	@echo "Installing Sparring into .venv; the first time takes a minute or two"
 	$(INSTALL) .
 	$(COMPILE_LIBRARIES)
 	@touch $@

@@ -102,6 +102,8 @@ class _Group:
         """Say how many of those that it has met the first row beats. It loses to none."""
         others = len(self._rows) - 1
         whom = f"{met} others" if met == others else f"{met} of {others} others that it has met"
+        if wins == met == others == 2:
+            return "beats both others"
         if wins == met:
             return f"beats all {whom}" if met == others else f"beats the {whom}"
         if not wins:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..charts.spec_text import brief
+from ..charts.spec_text import with_brief_specs
 from ..flows.jobs.runner import Watcher
 from ..flows.jobs.spec_files import read_spec_file
 from ..flows.launch import run_recorded
@@ -21,7 +21,7 @@ def run_demo(seed: int | None) -> None:
         for number, values in enumerate(chain.jobs):
             job_seed = None if values["kind"] == "league" else seed
             job = chain.changed({"seed": job_seed}).build(number)
-            watcher.note(f"{number + 1} of {len(chain.jobs)}: {job.kind} {brief(job.game.spec)}")
+            watcher.note(f"{number + 1} of {len(chain.jobs)}: {job.kind} {with_brief_specs(job.game.spec)}")
             report = run_recorded(job, Workspace.open(), watcher)
             watcher.note(f"  {report.finding()}")
 

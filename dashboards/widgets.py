@@ -32,7 +32,7 @@ _MOST_SENTENCES_IN_SIGHT = 8
 _SENTENCES_HEIGHT = 400
 _LETTER_WIDTH = 6.3
 _MOST_LETTERS = 60
-_CELL_PADDING = 18
+_CELL_PADDING = 28
 _ROWS_MEASURED = 10
 """The grid sizes its columns by this many rows, and would cut off a longer text below them, or its sign."""
 

@@ -24,7 +24,7 @@ def test_in_a_cycle_nobody_is_said_to_be_unbeaten(store):
 
 
 def test_a_clear_winner_twins_and_a_yardstick(store):
-    assert headline(store, "holdem", "equity", "check_fold", "random", deals=3000).startswith("equity beats all 2")
+    assert headline(store, "holdem", "equity", "check_fold", "random", deals=3000).startswith("equity beats both")
     assert headline(store, "unit_war", "a=carrot", "b=carrot", deals=100).startswith("a is not shown to beat b (+0.000")
     against = headline(store, "holdem(players=3)", "equity", "check_fold", against="check_call", deals=2000)
     assert against.startswith("1 of 2 entrants beats check_call. Against it, equity leads")
