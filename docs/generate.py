@@ -49,7 +49,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(lines)
 
 
-def prose(text: str) -> str:
+def without_emphasis(text: str) -> str:
     """Keep a terminal's text from being read as Markdown's emphasis."""
     return text.replace("*", "\\*")
 
@@ -89,9 +89,13 @@ def agent_table(name: str) -> str:
     return settings_table(agent, {})
 
 
+def games_played_by(agent: type[BuiltIn]) -> list[str]:
+    return [name for name, game in GAMES.items() if agent.plays(game)]
+
+
 def own_agents(game_name: str) -> list[type[BuiltIn]]:
     """List the built-in agents that play this game and no other."""
-    return [agent for agent in BUILT_INS if [name for name, game in GAMES.items() if agent.plays(game)] == [game_name]]
+    return [agent for agent in BUILT_INS if games_played_by(agent) == [game_name]]
 
 
 def agents_table(game_name: str) -> str:
@@ -135,7 +139,10 @@ def flags_tables() -> str:
     for title, commands in COMMAND_GROUPS.items():
         parts.append(f"## {title}")
         for command in chain.from_iterable(map(with_subcommands, commands)):
-            rows = [[f"`{flag.spelling}`", prose(flag.default), prose(flag.meaning)] for flag in flags_of(command)]
+            rows = [
+                [f"`{flag.spelling}`", without_emphasis(flag.default), without_emphasis(flag.meaning)]
+                for flag in flags_of(command)
+            ]
             parts.append(f"### {command}")
             parts.append(table(["Argument", "Default", "Meaning"], rows) if rows else "It takes no arguments.")
     return "\n\n".join(parts)
@@ -151,8 +158,8 @@ def is_accepted(kind: str, **spec: Any) -> bool:
 
 
 def can_learn(game_spec: str, learner: str) -> bool:
-    """Imitation's job would need a file of each game's records, so only the learner itself is asked about it."""
-    if learner == "imitation":
+    """Tell whether a learner fits a game."""
+    if learner == "imitation":  # its job would need a file of each game's records, so only the learner is asked
         return not isinstance(learners_for(make_game(game_spec))[learner], InputError)
     return is_accepted(command_for(learner), game=game_spec, method=learner)
 
@@ -165,17 +172,21 @@ def fit_table(columns: Sequence[str], fits: Callable[[str, str], bool]) -> str:
 
 
 def learners_by_game() -> str:
-    """The columns are the learners that every game may ask for."""
-    names = [set(learner_names(game)) for game in built_in_games().values()]
-    first = learner_names(next(iter(built_in_games().values())))
-    general = [name for name in first if all(name in each for each in names) and command_for(name) != "exploit"]
-    return fit_table(general, can_learn)
+    """Tabulate which learners fit which game. Exploiters and a game's own learners have no column."""
+    names_by_game = [learner_names(game) for game in built_in_games().values()]
+    common = set(names_by_game[0]).intersection(*names_by_game)
+    columns = [name for name in names_by_game[0] if name in common and command_for(name) != "exploit"]
+    return fit_table(columns, can_learn)
+
+
+def can_exploit(game_spec: str, method: str) -> bool:
+    """Tell whether a method of `exploit` fits a game, given an agent that states its probabilities."""
+    return is_accepted("exploit", game=game_spec, agent="random", method=method)
 
 
 def exploiters_by_game() -> str:
-    return fit_table(
-        EXPLOIT_METHODS, lambda game, method: is_accepted("exploit", game=game, agent="random", method=method)
-    )
+    """Tabulate which methods of `exploit` fit which game."""
+    return fit_table(EXPLOIT_METHODS, can_exploit)
 
 
 TABLES: dict[str, Callable[..., str]] = {
